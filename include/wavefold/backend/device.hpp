@@ -1,0 +1,122 @@
+// The one narrow interface that an API is put behind: allocate, copy, build, launch, wait and time.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "wavefold/core/capabilities.hpp"
+#include "wavefold/ir/kernel.hpp"
+
+namespace wavefold::detail::backend {
+
+/// Every binding starts at a multiple of this, the strictest alignment that Vulkan may ask for.
+inline constexpr u64 binding_alignment = 256;
+
+/// Something that a driver owns. Each keeps alive what it needs, so they may be dropped in any order, even in flight.
+class resource {
+ public:
+  resource() = default;
+  resource(const resource&) = delete;
+  resource& operator=(const resource&) = delete;
+  virtual ~resource() = default;
+};
+
+class memory : public resource {
+ public:
+  memory(u64 size, const void* identity) : bytes(size), origin(identity != nullptr ? identity : this) {}
+
+  const u64 bytes;
+  const void* const origin;  ///< Equal for two wrappers of one native buffer, so that overlaps can be seen.
+};
+
+/// Source, binary or statistics of a program, for a person to read.
+struct artifact {
+  std::string file_extension;
+  std::string content;
+};
+
+class program : public resource {
+ public:
+  /// What `device::build` can be given to skip the driver's compiler. May be empty.
+  virtual std::string binary() const = 0;
+  virtual std::vector<artifact> artifacts() const = 0;
+};
+
+class completion : public resource {
+ public:
+  virtual void wait() = 0;
+  virtual bool ready() = 0;
+};
+
+struct binding {
+  std::shared_ptr<memory> storage;
+  u64 offset = 0;  ///< A multiple of `binding_alignment`.
+  u64 bytes = 0;   ///< Positive. Bindings that a kernel writes may overlap.
+};
+
+/// One launch; or, with no kernel, the zeroing of its one binding. Each sees all that the commands before it wrote.
+struct command {
+  std::shared_ptr<program> kernel;
+  u32 groups = 0;
+  u32 first_binding = 0;
+  u32 binding_count = 0;
+  u32 first_argument = 0;
+  u32 argument_count = 0;
+};
+
+/// The commands of one call, kept flat so that refilling the list allocates nothing.
+struct command_list {
+  std::vector<command> commands;
+  std::vector<binding> bindings;
+  std::vector<u32> arguments;
+
+  std::span<const binding> bindings_of(const command& c) const {
+    return std::span(bindings).subspan(c.first_binding, c.binding_count);
+  }
+  std::span<const u32> arguments_of(const command& c) const {
+    return std::span(arguments).subspan(c.first_argument, c.argument_count);
+  }
+  void clear() {
+    commands.clear();
+    bindings.clear();
+    arguments.clear();
+  }
+};
+
+enum class placement {
+  device,    ///< The fastest for kernels.
+  readback,  ///< A few words that a kernel writes and `run` fetches at once.
+};
+
+/// Safe to call from several threads. Calls take effect in the order in which they are made; failures are `error`s.
+class device : public resource {
+ public:
+  virtual const device_info& info() const = 0;
+  virtual const capabilities& offers() const = 0;
+
+  /// `bytes` is a positive multiple of 64, within `max_allocation_bytes`. The contents are unspecified.
+  virtual std::shared_ptr<memory> allocate(u64 bytes, placement where) = 0;
+  /// Both copies take any offset and size. `from` may be reused as soon as `write` returns.
+  virtual void write(const std::shared_ptr<memory>& to, u64 offset, std::span<const std::byte> from) = 0;
+  virtual void read(const std::shared_ptr<memory>& from, u64 offset, std::span<std::byte> to) = 0;
+
+  /// `binary` is empty, or intact from `program::binary` for this kernel and driver. If it is refused, compiles afresh.
+  /// A kernel that builds but cannot run at its workgroup size is `errc::unsupported`.
+  virtual std::shared_ptr<program> build(const ir::kernel& kernel, const std::string& binary) = 0;
+
+  /// Starts the commands. Never blocks.
+  virtual std::shared_ptr<completion> submit(const command_list& list) = 0;
+  /// Runs the commands and fetches the start of `result`, which is readback memory, by the quickest way there is.
+  virtual void run(const command_list& list, const std::shared_ptr<memory>& result, std::span<std::byte> to) = 0;
+  /// Runs the commands and gives the seconds that they took by the device's clock.
+  virtual double time(const command_list& list) = 0;
+
+  /// Where checks and searches run: the same memory and programs, but never behind an application's pending work.
+  /// Null on a device adopted without a queue, which can only allocate and build.
+  virtual device* workshop() { return this; }
+};
+
+}  // namespace wavefold::detail::backend

@@ -1,0 +1,60 @@
+// The one exception type, and the joining of text and numbers that its messages are made with.
+#pragma once
+
+#include <concepts>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace wavefold {
+
+enum class errc {
+  invalid_argument = 1,  ///< An option, axis, name or output that makes no sense.
+  out_of_range,          ///< A view or a copy that leaves its buffer.
+  shape_mismatch,        ///< Shapes that do not broadcast, reshape or fit the plan.
+  device_mismatch,       ///< Data on two devices in one call.
+  no_device,             ///< No device has that name.
+  unsupported,           ///< A type, strategy or feature that the device lacks.
+  too_large,             ///< A size that overflows, passes the plan's, or cannot be split to fit the device.
+  out_of_memory,         ///< The device or the driver ran out of memory.
+  build_failed,          ///< The driver refused a kernel. The message carries its log.
+  check_failed,          ///< The kernel that was asked for gives wrong answers on this driver.
+  device_lost,           ///< The device was reset or removed.
+  driver_failure,        ///< Any other failed call of OpenCL, Vulkan or MPI.
+  bad_table,             ///< An imported tuning table has a bad line.
+  remote_failure,        ///< Another MPI rank failed.
+};
+
+class error : public std::runtime_error {
+ public:
+  error(errc code, const std::string& message) : std::runtime_error("wavefold: " + message), code_(code) {}
+  errc code() const noexcept { return code_; }
+
+ private:
+  errc code_;
+};
+
+namespace detail {
+
+inline void append(std::string& out, std::string_view piece) { out += piece; }
+inline void append(std::string& out, char piece) { out += piece; }
+template <std::integral T>
+void append(std::string& out, T number) {
+  out += std::to_string(number);
+}
+
+/// Joins strings and integers. Unlike a stream, it ignores the locale.
+template <class... Pieces>
+std::string text(const Pieces&... pieces) {
+  std::string out;
+  (append(out, pieces), ...);
+  return out;
+}
+
+template <class... Pieces>
+[[noreturn]] void fail(errc code, const Pieces&... pieces) {
+  throw error(code, text(pieces...));
+}
+
+}  // namespace detail
+}  // namespace wavefold

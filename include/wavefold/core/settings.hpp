@@ -1,0 +1,90 @@
+// The tuning policy: everything about a kernel and its launch that may change its speed but not its meaning.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "wavefold/core/error.hpp"
+
+namespace wavefold {
+
+/// How the invocations of a workgroup combine their states.
+enum class strategy { automatic, shared_memory, hybrid, workgroup };
+
+/// Whether neighbouring workgroups take neighbouring tiles, or each takes one run of them, as a CPU's caches need.
+enum class traversal { striped, contiguous };
+
+/// Whether the hybrid uses its subgroups before the shared memory or after it.
+enum class hybrid_order { subgroup_first, subgroup_last };
+
+/// The kernels. A call's operator and layout pick one.
+enum class kernel_family { flat, short_rows, rows, columns, segments, exact };
+
+/// Where a plan's settings came from.
+enum class settings_source { caller, cache, table, search, nearest_default };
+
+/// Sizes are powers of two. They are upper bounds: a plan lowers what the device or the operator cannot take.
+struct settings {
+  wavefold::strategy strategy = strategy::shared_memory;
+  std::uint32_t workgroup_size = 256;
+  std::uint32_t load_bytes = 16;      ///< What an invocation reads from one place, 4 to 64.
+  std::uint32_t loads_in_flight = 4;  ///< Loads issued before any is used, 1 to 16.
+  std::uint32_t groups_per_unit = 8;  ///< Workgroups launched per compute unit. Any positive number.
+  wavefold::traversal traversal = traversal::striped;
+  bool unrolled_tree = true;
+  hybrid_order order = hybrid_order::subgroup_first;
+  std::uint32_t shuffle_divisor = 1;  ///< The hybrid shuffles over a full (1), half (2) or quarter (4) subgroup.
+  bool single_launch = true;          ///< The last workgroup to arrive folds the partial results.
+  std::uint32_t tiles_per_lane = 1;   ///< A row or segment gets more lanes once each would have more tiles than this.
+
+  friend bool operator==(const settings&, const settings&) = default;
+};
+
+constexpr std::string_view to_string(strategy choice) {
+  switch (choice) {
+    case strategy::shared_memory: return "shared_memory";
+    case strategy::hybrid: return "hybrid";
+    case strategy::workgroup: return "workgroup";
+    default: return "automatic";
+  }
+}
+
+constexpr std::string_view to_string(traversal choice) {
+  return choice == traversal::striped ? "striped" : "contiguous";
+}
+
+constexpr std::string_view to_string(hybrid_order choice) {
+  return choice == hybrid_order::subgroup_first ? "subgroup_first" : "subgroup_last";
+}
+
+constexpr std::string_view to_string(kernel_family family) {
+  switch (family) {
+    case kernel_family::flat: return "flat";
+    case kernel_family::short_rows: return "short_rows";
+    case kernel_family::rows: return "rows";
+    case kernel_family::columns: return "columns";
+    case kernel_family::segments: return "segments";
+    default: return "exact";
+  }
+}
+
+constexpr std::string_view to_string(settings_source source) {
+  switch (source) {
+    case settings_source::caller: return "caller";
+    case settings_source::cache: return "cache";
+    case settings_source::table: return "table";
+    case settings_source::search: return "search";
+    default: return "default";
+  }
+}
+
+inline std::string to_string(const settings& s) {
+  return detail::text(
+      "strategy=", to_string(s.strategy), " workgroup_size=", s.workgroup_size, " load_bytes=", s.load_bytes,
+      " loads_in_flight=", s.loads_in_flight, " groups_per_unit=", s.groups_per_unit,
+      " traversal=", to_string(s.traversal), " unrolled_tree=", s.unrolled_tree, " order=", to_string(s.order),
+      " shuffle_divisor=", s.shuffle_divisor, " single_launch=", s.single_launch, " tiles_per_lane=", s.tiles_per_lane);
+}
+
+}  // namespace wavefold
