@@ -1,0 +1,2 @@
+// The one source file that holds the engine under separate compilation.
+#include <wavefold/engine.hpp>

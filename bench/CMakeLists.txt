@@ -1,0 +1,10 @@
+# Each NAME.cpp is the tool wavefold-NAME, together with the sources in a folder NAME/ beside it.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  file(GLOB parts CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_executable(wavefold-${name} ${source} ${parts})
+  target_include_directories(wavefold-${name} PRIVATE .)
+  target_compile_options(wavefold-${name} PRIVATE ${optimized})
+  target_link_libraries(wavefold-${name} PRIVATE wavefold_application)
+endforeach()
