@@ -1,0 +1,68 @@
+// Division and the elementary functions, defined on every input. The APIs leave the edges undefined, or trap on them.
+#pragma once
+
+#include "wavefold/ir/numbers.hpp"
+
+namespace wavefold::detail::ir {
+
+/// Integer division truncates, as in C++; x / 0 is 0.
+inline value quotient(value a, value b, bool is_signed) {
+  if (is_float(a.type())) return a / b;
+  if (!is_signed) return select(b == 0, 0, a / greater(b, 1));
+  const value size = quotient(absolute(a), absolute(b), false);
+  return select(is_negative(a ^ b), 0 - size, size);
+}
+
+/// x % 0 is x.
+inline value remainder(value a, value b, bool is_signed) {
+  if (!is_signed) return select(b == 0, a, a % greater(b, 1));
+  const value size = remainder(absolute(a), absolute(b), false);
+  return select(is_negative(a), 0 - size, size);
+}
+
+inline value with_sign_of(value size, value sign) {
+  return from_bits(magnitude_bits(size) | (to_bits(sign) & sign_bit(sign.type())));
+}
+
+inline value floor(value x) { return unary(opcode::floor, x.type(), x); }
+inline value fma(value a, value b, value c) { return a.owner->emit(opcode::fma, a.type(), a, b, c); }
+
+/// Whether x is NaN or below -0: outside the domain of roots and logarithms.
+inline value is_outside_domain(value x) {
+  return to_bits(x) > infinity_bits(x.type()) && to_bits(x) != sign_bit(x.type());
+}
+
+inline value sqrt(value x) {
+  const value root = select(is_nonzero(x) && is_finite(x), unary(opcode::sqrt, x.type(), x), x);
+  return unless(is_outside_domain(x), nan_bits(x.type()), root);
+}
+
+/// `base` is `opcode::exp` or `opcode::exp2`.
+inline value exponential(opcode base, value x) { return unary(base, x.type(), x); }
+
+/// `base` is `opcode::log` or `opcode::log2`.
+inline value logarithm(opcode base, value x) {
+  const type t = x.type();
+  const value inside = unless(!is_finite(x), infinity_bits(t), unary(base, t, x));
+  return unless(is_outside_domain(x), nan_bits(t), unless(!is_nonzero(x), sign_bit(t) | infinity_bits(t), inside));
+}
+
+/// An unsigned integer that orders as the float does, with -0 below +0 and NaNs beyond the infinities.
+inline value ordered_bits(value x) {
+  const value bits = to_bits(x);
+  return bits ^ (shift_signed(bits, width_of(x.type()) - 1) | sign_bit(x.type()));
+}
+
+inline value from_ordered_bits(value key) {
+  return from_bits(key ^ (shift_signed(~key, width_of(key.type()) - 1) | sign_bit(key.type())));
+}
+
+/// The lesser or greater of two numbers of a type. NaN propagates, and -0 is below +0.
+inline value extreme(value a, value b, scalar s, bool greatest) {
+  if (!is_floating(s))
+    return select(is_signed_integer(s) ? less_signed(a, b) : a < b, greatest ? b : a, greatest ? a : b);
+  const value ordered = extreme(ordered_bits(a), ordered_bits(b), scalar::uint64, greatest);
+  return unless(is_nan(a) || is_nan(b), nan_bits(a.type()), from_ordered_bits(ordered));
+}
+
+}  // namespace wavefold::detail::ir

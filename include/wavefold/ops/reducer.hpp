@@ -1,0 +1,150 @@
+// The operator concept: an identity, a lift, an associative and commutative combine, and a finish, all written in `ir`.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "wavefold/core/error.hpp"
+#include "wavefold/ir/math.hpp"
+
+namespace wavefold::detail {
+
+/// One element of the input.
+struct item {
+  ir::values parts;    ///< One for each component, two for a complex one.
+  ir::value valid;     ///< If false the parts hold anything, and the item must not count.
+  ir::value position;  ///< An int32 below 2^31 that rises through a batch. `advance` moves its origin.
+};
+
+/// The 1 to 256 items that an invocation holds at once. Lifting them together is what makes hard operators cheap:
+/// `logsumexp` rescales, `moments` divides and an integer sum widens once a batch, not once an element.
+using batch = std::vector<item>;
+
+struct exact_form;
+
+/// An operator bound to the types of its input. Kernels and the host device know operators only through this.
+class reducer {
+ public:
+  reducer() = default;
+  reducer(const reducer&) = delete;
+  reducer& operator=(const reducer&) = delete;
+  virtual ~reducer() = default;
+
+  virtual ir::values identity(ir::builder& b) const = 0;
+  virtual ir::values lift(const batch& items) const = 0;
+  virtual ir::values combine(const ir::values& a, const ir::values& b) const = 0;
+  /// The parts of the fields in `results`.
+  virtual ir::values finish(const ir::values& state) const { return state; }
+  /// The state had its items come `count` (an int64) places later. Only an `indexed` operator changes.
+  virtual ir::values advance(const ir::values& state, ir::value /*count*/) const { return state; }
+  /// Not null if the exact family of kernels can accumulate this operator's state.
+  virtual const exact_form* exact() const { return nullptr; }
+
+  std::string key;                          ///< Equal keys promise equal `ir`.
+  std::vector<scalar> results;              ///< The result's fields, flattened.
+  ir::builtin builtin = ir::builtin::none;  ///< What `combine` does to every field, if an API has it built in.
+  bool indexed = false;                     ///< The state depends on positions.
+  bool has_user_code = false;
+
+ protected:
+  template <class... Parameters>
+  void describe(std::string_view name, std::vector<scalar> fields, Parameters... parameters) {
+    key = name;
+    (ir::add_to_key(key, parameters), ...);
+    results = std::move(fields);
+  }
+};
+
+using reducer_ptr = std::shared_ptr<const reducer>;
+
+/// What binding an operator to its input's types gives: the reducer, tagged with the C++ type of its result.
+template <class Result>
+struct bound {
+  using result = Result;
+  reducer_ptr op;
+};
+
+template <class Reducer, class... Arguments>
+reducer_ptr make_reducer(Arguments&&... arguments) {
+  return reducer_ptr(static_cast<const reducer*>(new Reducer(std::forward<Arguments>(arguments)...)));
+}
+
+/// The base of the operators that users name. Each has a `bind<T...>()` that gives a `bound`. One that takes a single
+/// component is applied to each component of a wider input.
+template <std::size_t Components>
+struct operator_of {
+  static constexpr std::size_t components = Components;
+};
+inline constexpr std::size_t any_components = 0;
+
+/// Pairwise, so that rounding errors grow with the logarithm of the count and independent steps can overlap.
+template <class T, class Combine>
+T fold_pairwise(std::vector<T> terms, const Combine& combine) {
+  for (std::size_t count = terms.size(); count > 1; count = (count + 1) / 2) {
+    for (std::size_t i = 0; i < count / 2; ++i) terms[i] = combine(terms[i], terms[i + (count + 1) / 2]);
+  }
+  return terms[0];
+}
+
+/// Folds `term(item)` over a batch, with `neutral` standing in for the items that are not valid.
+template <class Term>
+ir::value fold_items(const batch& items, ir::value (*combine)(const ir::operand&, const ir::operand&),
+                     const ir::operand& neutral, const Term& term) {
+  ir::values terms;
+  for (const item& i : items) terms.push_back(select(i.valid, term(i), neutral));
+  return fold_pairwise(std::move(terms), combine);
+}
+
+template <class Term>
+ir::value sum_of(const batch& items, const Term& term) {
+  return fold_items(items, ir::operator+, 0, term);
+}
+
+/// As an int32.
+inline ir::value count_of(const batch& items) {
+  return sum_of(items, [](const item& i) { return i.valid.owner->word(1); });
+}
+
+/// The lift of an operator whose items are states already.
+inline ir::values combine_items(const reducer& op, const batch& items) {
+  const ir::values neutral = op.identity(*items[0].valid.owner);
+  std::vector<ir::values> states;
+  for (const item& i : items) states.push_back(select(i.valid, i.parts, neutral));
+  return fold_pairwise(std::move(states), [&](const ir::values& a, const ir::values& b) { return op.combine(a, b); });
+}
+
+/// The words in which a state is stored, as `ir::to_words` orders them.
+inline u32 state_words(const reducer& op) {
+  ir::builder b;
+  return static_cast<u32>(ir::to_words(op.identity(b)).size());
+}
+
+/// Another reducer, with whatever a derived class overrides.
+class adapter : public reducer {
+ public:
+  adapter(std::string_view name, reducer_ptr wrapped) : inner(std::move(wrapped)) {
+    describe(text(name, '(', inner->key, ')'), inner->results);
+    builtin = inner->builtin;
+    indexed = inner->indexed;
+    has_user_code = inner->has_user_code;
+  }
+
+  ir::values identity(ir::builder& b) const override { return inner->identity(b); }
+  ir::values lift(const batch& items) const override { return inner->lift(items); }
+  ir::values combine(const ir::values& a, const ir::values& b) const override { return inner->combine(a, b); }
+  ir::values finish(const ir::values& state) const override { return inner->finish(state); }
+  ir::values advance(const ir::values& state, ir::value count) const override { return inner->advance(state, count); }
+
+ protected:
+  const reducer_ptr inner;
+};
+
+}  // namespace wavefold::detail
+
+namespace wavefold {
+
+template <class Op>
+concept reduction_operator = std::derived_from<Op, detail::operator_of<Op::components>>;
+
+}  // namespace wavefold
