@@ -1,0 +1,39 @@
+// Merges contributed rows into the embedded table and writes it out as table_rows.hpp.
+#pragma once
+
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+#include <tuple>
+#include <vector>
+#include <wavefold/tuning/format.hpp>
+
+namespace wavefold::bench {
+
+namespace tuning = detail::tuning;
+
+/// A contributed row replaces the one for the same devices and workload. Verdicts hold for one machine and are dropped.
+inline void merge(std::vector<tuning::section>& table, const std::vector<tuning::section>& contributed) {
+  for (const tuning::section& added : contributed) {
+    auto into = std::ranges::find(table, added.devices, &tuning::section::devices);
+    if (into == table.end()) into = table.insert(into, {added.devices});
+    for (const tuning::row& r : added.rows) into->put(r);
+    std::ranges::sort(into->rows, {},
+                      [](const auto& r) { return std::tuple(r.family, r.element_bytes, r.state_bytes, r.size); });
+  }
+}
+
+inline std::string table_header(const std::vector<tuning::section>& table) {
+  std::string out =
+      "// The embedded table's rows, written by `wavefold-tune --merge`. docs/tuning.md explains the columns.\n"
+      "#pragma once\n\n#include <string_view>\n\nnamespace wavefold::detail::tuning {\n\n"
+      "// clang-format off\ninline constexpr std::string_view table_rows[] = {\n";
+  for (const tuning::section& s : table) {
+    const std::string rows = tuning::write_section(s);
+    if (rows.find(")rows\"") != std::string::npos) throw std::invalid_argument("a device's name cannot end in )rows");
+    out += "R\"rows(\n" + rows + ")rows\",\n";
+  }
+  return out + "};\n// clang-format on\n\n}  // namespace wavefold::detail::tuning\n";
+}
+
+}  // namespace wavefold::bench

@@ -1,0 +1,150 @@
+// Tuning rows as plain data: which devices and workloads a row is for, and which row is nearest to a workload.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "wavefold/core/capabilities.hpp"
+#include "wavefold/core/settings.hpp"
+
+namespace wavefold::detail::tuning {
+
+struct workload {
+  kernel_family family = kernel_family::flat;
+  u32 element_bytes = 4;
+  u32 state_bytes = 4;
+  u64 input_bytes = 0;
+};
+
+/// Inputs below 64 KiB, 1 MiB, 16 MiB and 256 MiB, and the rest.
+enum class size_class { tiny, small_input, medium, large, huge };
+inline constexpr u32 size_classes = 5;
+
+/// The size at which a class is timed: 16 KiB to 1 GiB, each in the middle of its class.
+constexpr u64 typical_bytes(size_class size) { return u64{1} << (14 + 4 * static_cast<int>(size)); }
+
+constexpr size_class class_of(u64 input_bytes) {
+  u32 size = 0;
+  while (size + 1 < size_classes && input_bytes >= 4 * typical_bytes(static_cast<size_class>(size))) ++size;
+  return static_cast<size_class>(size);
+}
+
+enum class origin { measured, published, by_default };
+
+struct row {
+  std::optional<kernel_family> family = {};  ///< Empty for any.
+  u32 element_bytes = 4;
+  u32 state_bytes = 4;
+  size_class size = size_class::large;
+  tuning::origin origin = origin::measured;
+  wavefold::settings settings = {};
+
+  bool same_workload(const row& other) const {
+    return family == other.family && element_bytes == other.element_bytes && state_bytes == other.state_bytes &&
+           size == other.size;
+  }
+  friend bool operator==(const row&, const row&) = default;
+};
+
+/// Names some devices. An empty field admits all.
+struct selector {
+  std::string backend = {};
+  std::string kind = {};  ///< "cpu" or "gpu".
+  std::string vendor = {};
+  std::string architecture = {};
+  std::string driver = {};  ///< Any part of the driver's name, as a CPU driver names its device after the processor.
+  std::string name = {};
+
+  /// 0 if the device is not admitted, else the higher the more narrowly it is named.
+  u32 closeness(const device_info& device) const {
+    u32 score = 1;
+    u32 weight = 1;
+    const auto consider = [&](const std::string& field, bool matches) {
+      weight *= 2;
+      if (!field.empty()) score = matches && score != 0 ? score + weight : 0;
+    };
+    consider(backend, backend == device.backend);
+    consider(kind, (kind == "cpu") == (device.kind == device_kind::cpu));
+    consider(vendor, vendor == device.vendor);
+    consider(architecture, architecture == device.architecture);
+    consider(driver, device.driver.find(driver) != std::string::npos);
+    consider(name, name == device.name);
+    return score;
+  }
+  friend bool operator==(const selector&, const selector&) = default;
+};
+
+/// Whether the kernels with this fingerprint reproduced known answers.
+struct verdict {
+  u64 kernels = 0;
+  bool passed = false;
+  friend bool operator==(const verdict&, const verdict&) = default;
+};
+
+struct section {
+  selector devices = {};
+  std::vector<row> rows = {};
+  std::vector<verdict> verdicts = {};
+
+  /// Adds the row, in place of any for the same workload.
+  void put(const row& added) {
+    for (row& r : rows) {
+      if (r.same_workload(added)) return void(r = added);
+    }
+    rows.push_back(added);
+  }
+  friend bool operator==(const section&, const section&) = default;
+};
+
+/// Null if no row serves the family. The size class weighs most, as it decides the launch shape; then the state's
+/// size, which decides what fits in registers and shared memory.
+inline const row* nearest_row(std::span<const row> rows, const workload& work) {
+  const auto apart = [](auto a, auto b) { return static_cast<u32>(a < b ? b - a : a - b); };
+  const row* best = nullptr;
+  u32 least = ~0U;
+  for (const row& r : rows) {
+    if (r.family && r.family != work.family) continue;
+    const u32 distance = (r.family ? 0 : 1U << 24) |
+                         apart(static_cast<int>(r.size), static_cast<int>(class_of(work.input_bytes))) << 16 |
+                         apart(std::bit_width(r.state_bytes), std::bit_width(work.state_bytes)) << 8 |
+                         apart(std::bit_width(r.element_bytes), std::bit_width(work.element_bytes));
+    if (distance < least) {
+      least = distance;
+      best = &r;
+    }
+  }
+  return best;
+}
+
+/// From the section that names the device most narrowly, among those that serve the family. The last wins a tie.
+inline const row* nearest_row(std::span<const section> sections, const device_info& device, const workload& work) {
+  const row* best = nullptr;
+  u32 closest = 1;
+  for (const section& s : sections) {
+    const u32 closeness = s.devices.closeness(device);
+    const row* found = closeness >= closest ? nearest_row(s.rows, work) : nullptr;
+    if (found != nullptr) {
+      best = found;
+      closest = closeness;
+    }
+  }
+  return best;
+}
+
+/// Settings that were chosen for one strategy, made fit for another.
+inline settings suited_to(strategy wanted, settings s) {
+  if (wanted == strategy::automatic || wanted == s.strategy) return s;
+  s.strategy = wanted;
+  // A CPU's workgroup of one has no subgroup to work with.
+  if (wanted != strategy::shared_memory) s.workgroup_size = std::max(s.workgroup_size, 32U);
+  // The workgroup may shrink to one subgroup, and a GPU then needs many more of them to hide its memory's latency.
+  if (wanted == strategy::workgroup && s.traversal == traversal::striped && s.workgroup_size > 64)
+    s.groups_per_unit = std::max(s.groups_per_unit, 32U);
+  return s;
+}
+
+}  // namespace wavefold::detail::tuning

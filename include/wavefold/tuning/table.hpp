@@ -1,0 +1,37 @@
+// The embedded table: the settings that a device starts from before anything is known from running on it.
+#pragma once
+
+#include <vector>
+
+#include "wavefold/tuning/format.hpp"
+#include "wavefold/tuning/table_rows.hpp"
+
+namespace wavefold::detail::tuning {
+
+struct choice {
+  wavefold::settings settings;
+  settings_source source = settings_source::nearest_default;
+};
+
+/// The table's sections that admit the device; or all of them, given none.
+inline std::vector<section> embedded_sections(const device_info* device) {
+  std::vector<section> out;
+  for (const std::string_view rows : table_rows) reader(rows).read_sections(out, device);
+  return out;
+}
+
+/// Only a measured row counts as the device's own. A published one is a starting point, like a default.
+inline choice look_up(std::span<const section> table, const device_info& device, const workload& work,
+                      strategy wanted) {
+  const row* found = nearest_row(table, device, work);
+  const bool own = found != nullptr && found->origin == origin::measured;
+  return {suited_to(wanted, found != nullptr ? found->settings : settings{}),
+          own ? settings_source::table : settings_source::nearest_default};
+}
+
+/// The settings are not yet lowered to the device's limits, and it may lack their strategy.
+inline choice look_up(const device_info& device, const workload& work, strategy wanted) {
+  return look_up(embedded_sections(&device), device, work, wanted);
+}
+
+}  // namespace wavefold::detail::tuning
