@@ -129,7 +129,7 @@ class reader {
     u32 number = 0;
     if (!next_line() || word() != format_name || !parse_whole(word(), number) || number == 0)
       refuse("a table begins with '", format_name, ' ', format_version, "'");
-    end_line();
+    if (number <= format_version) end_line();
     return number;
   }
 

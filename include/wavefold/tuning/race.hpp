@@ -1,0 +1,76 @@
+// Timing settings against each other in turns, so that a drifting clock or a busy neighbour touches all alike.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "wavefold/tuning/rows.hpp"
+
+namespace wavefold::detail::tuning {
+
+/// A reduction on private data that settings can be tried on.
+class trial {
+ public:
+  trial() = default;
+  trial(const trial&) = delete;
+  trial& operator=(const trial&) = delete;
+  virtual ~trial() = default;
+
+  /// Builds what the settings need and gives them as they would run. Nothing if the device cannot run them.
+  virtual std::optional<settings> prepare(const settings& wanted) = 0;
+  /// Whether prepared settings reproduce known answers.
+  virtual bool verify(const settings& prepared) = 0;
+  /// One sample of what a call costs, the host's part included.
+  virtual double seconds(const settings& prepared, size_class size) = 0;
+};
+
+struct runner {
+  wavefold::settings settings;
+  std::vector<double> samples = {};  ///< In rising order.
+  bool dropped = false;
+
+  double median() const { return samples[samples.size() / 2]; }
+  double lower_quartile() const { return samples[(samples.size() - 1) / 4]; }
+  double upper_quartile() const { return samples[samples.size() - 1 - (samples.size() - 1) / 4]; }
+};
+
+struct race_rules {
+  u32 rounds = 7;
+  double least_gain = 0.01;  ///< A smaller gain is not worth leaving the default for, however steady.
+};
+
+/// Fewer samples than this say nothing about noise.
+inline constexpr std::size_t least_samples = 3;
+
+/// Ends early once `out_of_time`, or when the first runner, the holder, has no challenger left.
+inline void race(trial& t, size_class size, std::vector<runner>& field, const race_rules& rules,
+                 const std::function<bool()>& out_of_time) {
+  for (u32 round = 0; round < rules.rounds; ++round) {
+    double best = 0;
+    for (runner& r : field) {
+      if (r.dropped) continue;
+      if (out_of_time()) return;
+      const double sample = t.seconds(r.settings, size);
+      r.samples.insert(std::upper_bound(r.samples.begin(), r.samples.end(), sample), sample);
+      if (best == 0 || r.median() < best) best = r.median();
+    }
+    // One sample may be a hiccup. After that, a loser is one whose best is clearly worse than the leader's usual.
+    if (round == 0) continue;
+    bool contested = false;
+    for (std::size_t i = 1; i < field.size(); ++i) {
+      field[i].dropped = field[i].dropped || field[i].samples[0] > best * (round == 1 ? 1.1 : 1.03);
+      contested = contested || !field[i].dropped;
+    }
+    if (!contested) return;
+  }
+}
+
+/// The gain must be worth having, and larger than the noise: the middle halves of the samples may not overlap.
+inline bool beats(const runner& challenger, const runner& holder, const race_rules& rules) {
+  return challenger.samples.size() >= least_samples && challenger.upper_quartile() < holder.lower_quartile() &&
+         challenger.median() < holder.median() * (1 - rules.least_gain);
+}
+
+}  // namespace wavefold::detail::tuning
