@@ -1,0 +1,119 @@
+// Finds a call's elements in host memory: which of them each result takes, and where they lie.
+#pragma once
+
+#include <cstring>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "wavefold/call/call.hpp"
+#include "wavefold/host/device.hpp"
+#include "wavefold/host/state.hpp"
+
+namespace wavefold::detail::host {
+
+/// No element lies across two parts, because their size is a multiple of every element's.
+inline std::byte* address_of(const storage& data, u64 byte) {
+  if (byte < data.part_bytes) return memory::data(*data.parts[0]) + byte;
+  return memory::data(*data.parts[byte / data.part_bytes]) + byte % data.part_bytes;
+}
+
+inline std::byte* element_of(const array& a, u64 index) {
+  return address_of(*a.data, a.where.place_of(index) * bytes_of(a.type));
+}
+
+/// Positions `begin` to `end` of the elements that go into one result.
+struct range {
+  u64 kept = 0;    ///< Counts row-major over the axes that are not reduced.
+  u64 origin = 0;  ///< Where position 0 is, counted over the axes that are.
+  u64 begin = 0;
+  u64 end = 0;
+
+  u64 size() const { return end - begin; }
+};
+
+/// An iota or a number is fetched as its place.
+inline u32 fetched_words(const operand& o) { return o.kind == operand_kind::buffer ? words_of(o.type) : 2; }
+
+class elements {
+ public:
+  elements(const input& in, const grouping& groups) : offsets_(groups.offsets) {
+    for (std::size_t axis = 0; axis < in.extents.rank(); ++axis) {
+      (groups.reduces(axis) ? reduced_count_ : kept_count_) *= in.extents[axis];
+    }
+    for (const operand& o : in.operands) {
+      source s{&o, {o.where.offset, {}, {}}, {}, {}};
+      for (std::size_t axis = 0; axis < in.extents.rank(); ++axis) {
+        layout& side = groups.reduces(axis) ? s.reduced : s.kept;
+        side.extents.push_back(in.extents[axis]);
+        side.steps.push_back(o.kind == operand_kind::number ? 0 : o.where.steps[axis]);
+      }
+      s.step = s.reduced.even_step();
+      sources_.push_back(s);
+    }
+  }
+
+  u64 size() const { return kept_count_ * reduced_count_; }
+  u64 result_count() const { return kept_count_ * (offsets_ ? offsets_->where.extents[0] - 1 : 1); }
+
+  range range_of(u64 result) const {
+    if (!offsets_) return {result, 0, 0, reduced_count_};
+    const u64 first = bound(result / kept_count_);
+    return {result % kept_count_, first, 0, std::max(first, bound(result / kept_count_ + 1)) - first};
+  }
+
+  /// Fills one lane's column with the range's elements: `depth` places for each operand in turn, a row for each word.
+  void fetch(const range& r, u32 depth, u64* column, std::size_t lanes) const {
+    for (const source& s : sources_) {
+      const u32 words = fetched_words(*s.from);
+      const u32 bytes = bytes_of(s.from->type);
+      const u64 base = s.kept.place_of(r.kept);
+      u64* out = column;
+      for (u64 index = r.origin + r.begin; index < r.origin + r.end; ++index) {
+        const u64 place = base + (s.step ? index * static_cast<u64>(*s.step) : s.reduced.place_of(index));
+        if (s.from->kind != operand_kind::buffer) {
+          out[0] = place & 0xffffffffU;
+          out[lanes] = place >> 32;
+        } else {
+          const std::byte* element = address_of(*s.from->data, place * bytes);
+          for (u32 word = 0; word < words; ++word) out[word * lanes] = word_at(element + 4 * word, bytes);
+        }
+        out += words * lanes;
+      }
+      column += depth * words * lanes;
+    }
+  }
+
+ private:
+  struct source {
+    const operand* from;
+    layout kept, reduced;
+    std::optional<i64> step;  ///< Of `reduced`, if it has just one. That saves a division for each axis.
+  };
+
+  template <class T>
+  static T read(const std::byte* from) {
+    T out;
+    std::memcpy(&out, from, sizeof out);
+    return out;
+  }
+
+  static u32 word_at(const std::byte* from, u32 bytes) {
+    return bytes >= 4 ? read<u32>(from) : bytes == 2 ? read<std::uint16_t>(from) : read<std::uint8_t>(from);
+  }
+
+  u64 bound(u64 index) const {
+    const std::byte* at = element_of(*offsets_, index);
+    const u32 bytes = bytes_of(offsets_->type);
+    const u64 bits = bytes == 8 ? read<u64>(at) : read<u32>(at);
+    const bool negative = is_signed_integer(offsets_->type) && bits >> (8 * bytes - 1) != 0;
+    return negative ? 0 : std::min(bits, reduced_count_);
+  }
+
+  std::optional<array> offsets_;
+  std::vector<source> sources_;
+  u64 kept_count_ = 1;
+  u64 reduced_count_ = 1;
+};
+
+}  // namespace wavefold::detail::host

@@ -1,0 +1,236 @@
+// Reduces on the host by interpreting the operator. It shares nothing with the kernels, so it can judge them.
+//
+// Up to 256 ranges go in lock step, one to a lane. A long range is split 16 ways, again and again, and its parts are
+// folded pairwise. That tree depends on the range's length alone, so neither threads nor neighbours change a result,
+// and a term passes through fewer than 80 additions at any length.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "wavefold/call/engine.hpp"
+#include "wavefold/host/elements.hpp"
+#include "wavefold/host/interpreter.hpp"
+#include "wavefold/host/state.hpp"
+#include "wavefold/host/team.hpp"
+
+namespace wavefold::detail::host {
+
+/// It serves any grouping, and any input with the key of the one that it was made for.
+class plan final : public plan_engine {
+ public:
+  plan(const input& in, reducer_ptr op, u32 threads = hardware_threads())
+      : op_(std::move(op)),
+        threads_(threads),
+        identity_(identity_words(*op_)),
+        step_(trace_step(in, *op_)),
+        combine_(trace_combine(*op_)),
+        finish_(trace_finish(*op_)) {
+    report_.strategy = strategy::shared_memory;
+  }
+
+  const plan_report& report() const override { return report_; }
+
+  void schedule(const call&, const std::shared_ptr<backend::memory>&, backend::command_list&) const override {
+    device::refuse_kernels();
+  }
+  void schedule(const call&, backend::command_list&) const override { device::refuse_kernels(); }
+
+  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
+    if (c.unfinished) {
+      const std::vector<u32> words = first_state(c.in, c.groups);
+      for (std::size_t i = 0; i < words.size(); ++i) std::memcpy(element_of(c.outputs[0], i), &words[i], 4);
+      return std::make_shared<finished>();
+    }
+    const elements data(c.in, c.groups);
+    const u64 count = data.result_count();
+    team threads(threads_);
+    threads.for_each(divide_up(count, max_lanes), data.size() + count, [&](u64 block) {
+      const u64 first = block * max_lanes;
+      std::vector<range> ranges;
+      for (u64 i = first; i < std::min(count, first + max_lanes); ++i) ranges.push_back(data.range_of(i));
+      store(reduce(data, ranges, threads), c.outputs, first);
+    });
+    return std::make_shared<finished>();
+  }
+
+  void run(const input& in, std::span<result_field> out) const override { finish(*op_, run_partial(in), out); }
+  partial_state run_partial(const input& in) const override { return {first_state(in, {}), size_of(in.extents)}; }
+
+ private:
+  static constexpr u32 batch_size = 8;
+  static constexpr u64 max_sweep = 16 * batch_size;
+  static constexpr std::size_t ways = 16;
+  static constexpr std::size_t max_lanes = ways * ways;
+
+  /// The states of some lanes: a row for each word, as in a frame.
+  struct states {
+    std::size_t lanes;
+    std::vector<u64> words;
+
+    void copy_lane(std::size_t to, const states& source, std::size_t from) {
+      for (; to < words.size(); to += lanes, from += source.lanes) words[to] = source.words[from];
+    }
+  };
+
+  static std::vector<u32> identity_words(const reducer& op) {
+    ir::builder b;
+    return known_words(to_words(op.identity(b)));
+  }
+
+  static ir::values word_parameters(ir::builder& b, std::size_t count) {
+    ir::values words;
+    while (words.size() < count) words.push_back(b.parameter(ir::type::int32));
+    return words;
+  }
+
+  static ir::values state_parameters(ir::builder& b, const reducer& op) {
+    const ir::values model = op.identity(b);
+    return from_words(model, word_parameters(b, to_words(model).size()));
+  }
+
+  /// Takes a state, a count of items, the first one's position, and what `elements::fetch` gives.
+  static ir::function trace_step(const input& in, const reducer& op) {
+    ir::builder b;
+    const ir::values state = state_parameters(b, op);
+    const ir::value count = b.parameter(ir::type::int32);
+    const ir::value position = b.parameter(ir::type::int64);
+    batch items;
+    for (u32 i = 0; i < batch_size; ++i) items.push_back({{}, i < count, b.word(i)});
+    for (const operand& o : in.operands) {
+      for (item& i : items) {
+        const ir::values words = word_parameters(b, fetched_words(o));
+        if (o.kind == operand_kind::iota) {
+          i.parts.push_back(cast(join(words[0], words[1]), scalar::uint64, o.type));
+        } else {
+          for (const ir::value part : decode(words, o.type)) i.parts.push_back(part);
+        }
+      }
+    }
+    for (item& i : items) {
+      if (in.map) i.parts = b.call(*in.map, i.parts);
+    }
+    return b.finish(to_words(select(count == 0, state, op.combine(state, op.advance(op.lift(items), position)))));
+  }
+
+  static ir::function trace_combine(const reducer& op) {
+    ir::builder b;
+    const ir::values first = state_parameters(b, op);
+    return b.finish(to_words(op.combine(first, state_parameters(b, op))));
+  }
+
+  static ir::function trace_finish(const reducer& op) {
+    ir::builder b;
+    return b.finish(finished_words(op, state_parameters(b, op)));
+  }
+
+  states identities(std::size_t lanes) const {
+    states out{lanes, {}};
+    for (const u32 word : identity_) out.words.insert(out.words.end(), lanes, word);
+    return out;
+  }
+
+  /// Runs the frame and takes its results as the next states.
+  void run_into(frame& f, states& out) const {
+    f.run();
+    out.words.resize(identity_.size() * out.lanes);
+    for (std::size_t w = 0; w < identity_.size(); ++w) std::copy_n(f.result(w), out.lanes, &out.words[w * out.lanes]);
+  }
+
+  std::vector<u32> first_state(const input& in, const grouping& groups) const {
+    const elements data(in, groups);
+    team threads(threads_);
+    std::vector<u32> words;
+    for (const u64 word : reduce(data, {data.range_of(0)}, threads).words) words.push_back(static_cast<u32>(word));
+    return words;
+  }
+
+  states reduce(const elements& data, const std::vector<range>& ranges, team& threads) const {
+    std::vector<std::size_t> long_lanes;
+    u64 long_size = 0;
+    for (std::size_t lane = 0; lane < ranges.size(); ++lane) {
+      if (ranges[lane].size() <= max_sweep) continue;
+      long_lanes.push_back(lane);
+      long_size += ranges[lane].size();
+    }
+    states out = sweep_short(data, ranges);
+    threads.for_each(divide_up(long_lanes.size(), ways), long_size, [&](u64 block) {
+      const auto lanes = std::span(long_lanes).subspan(block * ways, std::min(ways, long_lanes.size() - block * ways));
+      std::vector<range> parts;
+      for (std::size_t part = 0; part < ways; ++part) {
+        for (const std::size_t lane : lanes) parts.push_back(part_of(ranges[lane], part));
+      }
+      states folded = reduce(data, parts, threads);
+      while (folded.lanes > lanes.size()) fold_halves(folded);
+      for (std::size_t i = 0; i < lanes.size(); ++i) out.copy_lane(lanes[i], folded, i);
+    });
+    return out;
+  }
+
+  static range part_of(const range& r, u64 part) {
+    const u64 size = round_up(divide_up(r.size(), ways), batch_size);
+    return {r.kept, r.origin, std::min(r.begin + part * size, r.end), std::min(r.begin + (part + 1) * size, r.end)};
+  }
+
+  /// The long ranges are left at the identity.
+  states sweep_short(const elements& data, std::vector<range> ranges) const {
+    u64 longest = 0;
+    for (range& r : ranges) {
+      if (r.size() > max_sweep) r.end = r.begin;
+      longest = std::max(longest, r.size());
+    }
+    states out = identities(ranges.size());
+    if (longest == 0) return out;
+    frame f(step_, out.lanes);
+    u64* const counts = f.parameter(identity_.size());
+    u64* const positions = f.parameter(identity_.size() + 1);
+    u64* const fetched = f.parameter(identity_.size() + 2);
+    for (u64 done = 0; done < longest; done += batch_size) {
+      for (std::size_t lane = 0; lane < out.lanes; ++lane) {
+        range& rest = ranges[lane];
+        const range next{rest.kept, rest.origin, rest.begin, std::min(rest.begin + batch_size, rest.end)};
+        counts[lane] = next.size();
+        positions[lane] = next.begin;
+        data.fetch(next, batch_size, fetched + lane, out.lanes);
+        rest.begin = next.end;
+      }
+      std::copy(out.words.begin(), out.words.end(), f.parameter(0));
+      run_into(f, out);
+    }
+    return out;
+  }
+
+  void fold_halves(states& s) const {
+    s.lanes /= 2;
+    frame f(combine_, s.lanes);
+    for (std::size_t row = 0; row < 2 * identity_.size(); ++row) {
+      std::copy_n(&s.words[row * s.lanes], s.lanes, f.parameter(row / 2 + row % 2 * identity_.size()));
+    }
+    run_into(f, s);
+  }
+
+  void store(const states& s, std::span<const array> outputs, u64 first) const {
+    frame f(finish_, s.lanes);
+    std::copy(s.words.begin(), s.words.end(), f.parameter(0));
+    f.run();
+    std::size_t row = 0;
+    for (const array& output : outputs) {
+      const u32 words = words_of(output.type);
+      for (std::size_t lane = 0; lane < s.lanes; ++lane) {
+        result_field field{};
+        for (u32 word = 0; word < words; ++word) field[word] = static_cast<u32>(f.result(row + word)[lane]);
+        std::memcpy(element_of(output, first + lane), field.data(), bytes_of(output.type));
+      }
+      row += words;
+    }
+  }
+
+  reducer_ptr op_;
+  u32 threads_;
+  std::vector<u32> identity_;
+  program step_, combine_, finish_;
+  plan_report report_;
+};
+
+}  // namespace wavefold::detail::host

@@ -1,0 +1,60 @@
+// Merges and finishes single states on the host. Traced on constants, an operator folds to its answer.
+#pragma once
+
+#include <span>
+
+#include "wavefold/call/call.hpp"
+#include "wavefold/ops/reducer.hpp"
+
+namespace wavefold::detail::host {
+
+constexpr u32 words_of(scalar type) { return (bytes_of(type) + 3) / 4; }
+
+/// The words of all the results, as they are stored. Each starts a new word.
+inline ir::values finished_words(const reducer& op, const ir::values& state) {
+  const ir::values parts = op.finish(state);
+  std::span<const ir::value> rest = parts;
+  ir::values words;
+  for (const scalar field : op.results) {
+    for (const ir::value word : ir::encode(rest.first(ir::parts_of(field)), field)) words.push_back(word);
+    rest = rest.subspan(ir::parts_of(field));
+  }
+  return words;
+}
+
+inline std::vector<u32> known_words(const ir::values& words) {
+  std::vector<u32> out;
+  for (const ir::value word : words) out.push_back(static_cast<u32>(word.known().value()));
+  return out;
+}
+
+inline ir::values as_constants(ir::builder& b, const reducer& op, const partial_state& state) {
+  const ir::values model = op.identity(b);
+  if (const std::size_t expected = to_words(model).size(); state.words.size() != expected) {
+    fail(errc::invalid_argument, "a partial state has ", state.words.size(), " words where this operator's has ",
+         expected, ": use the operator and the types that made it");
+  }
+  ir::values words;
+  for (const u32 word : state.words) words.push_back(b.word(word));
+  return from_words(model, words);
+}
+
+/// The elements of `later` count after those of `earlier`.
+inline partial_state merge(const reducer& op, const partial_state& earlier, const partial_state& later) {
+  ir::builder b;
+  const ir::values first = as_constants(b, op, earlier);
+  const ir::values second = op.advance(as_constants(b, op, later), b.constant(ir::type::int64, earlier.count));
+  return {known_words(to_words(op.combine(first, second))), earlier.count + later.count};
+}
+
+inline void finish(const reducer& op, const partial_state& state, std::span<result_field> out) {
+  ir::builder b;
+  const std::vector<u32> words = known_words(finished_words(op, as_constants(b, op, state)));
+  std::size_t next = 0;
+  for (std::size_t field = 0; field < op.results.size(); ++field) {
+    out[field] = {};
+    for (u32 word = 0; word < words_of(op.results[field]); ++word) out[field][word] = words[next++];
+  }
+}
+
+}  // namespace wavefold::detail::host

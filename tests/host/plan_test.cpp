@@ -1,0 +1,165 @@
+// The host's reductions, through the engine's own interface, against plain loops.
+#include "wavefold/host/plan.hpp"
+
+#include <doctest/doctest.h>
+
+#include <numeric>
+#include <random>
+
+#include "wavefold/ops/sum.hpp"
+
+namespace wavefold::detail {
+namespace {
+
+/// The sum of each element times its position, which goes wrong if either is misplaced.
+class weighted_sum final : public reducer {
+ public:
+  weighted_sum() {
+    describe("weighted", {scalar::uint64});
+    indexed = true;
+  }
+  ir::values identity(ir::builder& b) const override { return ir::values(2, b.constant(ir::type::int64, 0)); }
+  ir::values lift(const batch& items) const override {
+    return {sum_of(items, [](const item& i) { return zero_extend(i.parts[0]) * zero_extend(i.position + 1); }),
+            sum_of(items, [](const item& i) { return zero_extend(i.parts[0]); })};
+  }
+  ir::values combine(const ir::values& a, const ir::values& b) const override { return {a[0] + b[0], a[1] + b[1]}; }
+  ir::values advance(const ir::values& s, ir::value count) const override { return {s[0] + s[1] * count, s[1]}; }
+  ir::values finish(const ir::values& s) const override { return {s[0]}; }
+};
+
+/// Spread over allocations of 256 bytes.
+template <class T>
+array upload(const std::vector<T>& data) {
+  host::device driver;
+  capabilities limits;
+  limits.max_allocation_bytes = 256;
+  const auto bytes = std::as_bytes(std::span(data));
+  const auto stored = allocate_storage(driver, limits, bytes.size());
+  stored->for_each_piece(0, bytes.size(), [&](const auto& part, u64 within, u64 done, u64 count) {
+    driver.write(part, within, bytes.subspan(done, count));
+  });
+  return {stored, scalar_of<T>, layout::dense({data.size()})};
+}
+
+input input_of(const array& a) { return {nullptr, a.where.extents, {{a}}, nullptr}; }
+
+template <class T>
+T run(const input& in, const reducer_ptr& op, u32 threads = 1) {
+  result_field field;
+  host::plan(in, op, threads).run(in, {&field, 1});
+  T out;
+  std::memcpy(&out, field.data(), sizeof out);
+  return out;
+}
+
+std::vector<u64> weighted(const input& in, const grouping& groups) {
+  const shape extents = groups.result_shape(in.extents);
+  std::vector<u64> out(size_of(extents), 123);
+  array output = upload(out);
+  output.where = layout::dense(extents);
+  host::plan(in, make_reducer<weighted_sum>()).enqueue({in, groups, {&output, 1}})->wait();
+  for (std::size_t i = 0; i < out.size(); ++i) std::memcpy(&out[i], host::element_of(output, i), 8);
+  return out;
+}
+
+std::vector<u32> random_words(std::size_t count) {
+  std::vector<u32> out(count);
+  std::generate(out.begin(), out.end(), [random = std::mt19937(1)]() mutable { return static_cast<u32>(random()); });
+  return out;
+}
+
+u64 weigh(std::span<const u32> data) {
+  u64 total = 0;
+  for (std::size_t i = 0; i < data.size(); ++i) total += data[i] * u64{i + 1};
+  return total;
+}
+
+TEST_CASE("the host counts every element once, at its position, at any length") {
+  for (const std::size_t n : {0U, 1U, 7U, 8U, 9U, 127U, 128U, 129U, 2047U, 2049U, 32769U}) {
+    const std::vector<u32> data = random_words(n);
+    CHECK(run<u64>(input_of(upload(data)), make_reducer<weighted_sum>()) == weigh(data));
+  }
+}
+
+TEST_CASE("the host reduces any set of axes of a reversed and padded view") {
+  const std::vector<u32> data = random_words(3 * 140 * 4);
+  array view = upload(data);
+  view.where = {2 * 560, {3, 140, 3}, {-560, 4, 1}};
+  for (u32 axes = 0; axes < 8; ++axes) {
+    const grouping groups{axes};
+    std::vector<std::vector<u32>> members(size_of(groups.result_shape(view.where.extents)));
+    for (u32 i = 0; i < 3 * 140 * 3; ++i) {
+      const std::array<u32, 3> at{i / 420, i / 3 % 140, i % 3};
+      u64 result = 0;
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        if (!groups.reduces(axis)) result = result * view.where.extents[axis] + at[axis];
+      }
+      members[result].push_back(data[(2 - at[0]) * 560 + at[1] * 4 + at[2]]);
+    }
+    std::vector<u64> expected;
+    for (const auto& group : members) expected.push_back(weigh(group));
+    CHECK(weighted(input_of(view), groups) == expected);
+  }
+}
+
+TEST_CASE("the host clamps segments and counts positions from their beginnings") {
+  const std::vector<u32> data = random_words(1000);
+  const auto part = [&](std::size_t first, std::size_t end) { return weigh({&data[first], end - first}); };
+  const grouping groups{1, upload(std::vector<i32>{-5, 3, 3, 900, 700, 5000, 6000})};
+  CHECK(weighted(input_of(upload(data)), groups) ==
+        std::vector<u64>{part(0, 3), 0, part(3, 900), 0, part(700, 1000), 0});
+}
+
+TEST_CASE("the host maps narrow buffers, iotas and numbers") {
+  ir::builder b;
+  const ir::value x = b.parameter(ir::type::int32), i = b.parameter(ir::type::int32), k = b.parameter(ir::type::int32);
+  const ir::value mapped = x * i + k;
+  input in = input_of(upload(std::vector<std::int8_t>{-1, 2, -3}));
+  in.operands.push_back({{nullptr, scalar::int32, {10, {3}, {2}}}, operand_kind::iota});
+  in.operands.push_back({{nullptr, scalar::int32, {100, {3}, {0}}}, operand_kind::number});
+  in.map = std::make_shared<ir::function>(b.finish({&mapped, 1}));
+  CHECK(run<i64>(in, op::sum.bind<i32>().op) == -10 + 24 - 42 + 300);
+}
+
+TEST_CASE("a float sum on the host is cascaded, and the same on any number of threads") {
+  array tenth = upload(std::vector<float>{0.1F});
+  tenth.where = {0, {300001}, {0}};
+  const float alone = run<float>(input_of(tenth), op::sum.bind<float>().op);
+  CHECK(std::abs(alone / (300001 * double{0.1F}) - 1) < 8 * 0x1p-23);
+  CHECK(run<float>(input_of(tenth), op::sum.bind<float>().op, 4) == alone);
+}
+
+TEST_CASE("merging states on the host counts the later elements after the earlier") {
+  const std::vector<u32> data = random_words(300);
+  const reducer_ptr op = make_reducer<weighted_sum>();
+  const input head = input_of(upload(std::vector(data.begin(), data.begin() + 77)));
+  const input tail = input_of(upload(std::vector(data.begin() + 77, data.end())));
+  const host::plan plan(head, op);
+
+  partial_state later{std::vector<u32>(4), 223};
+  const array words = upload(later.words);
+  plan.enqueue({tail, {}, {&words, 1}, true});
+  std::memcpy(later.words.data(), host::element_of(words, 0), 16);
+
+  const partial_state whole = host::merge(*op, plan.run_partial(head), later);
+  result_field field;
+  host::finish(*op, whole, {&field, 1});
+  CHECK(whole.count == 300);
+  CHECK((field[0] | u64{field[1]} << 32) == weigh(data));
+  CHECK_THROWS_AS(host::merge(*op, whole, {{1, 2}, 0}), error);
+}
+
+TEST_CASE("the host device zeroes ranges and refuses kernels") {
+  host::device driver;
+  const auto memory = driver.allocate(512, backend::placement::device);
+  std::vector<u32> words(128, 1);
+  driver.write(memory, 0, std::as_bytes(std::span(words)));
+  driver.run({{{nullptr, 0, 0, 1}}, {{memory, 256, 8}}, {}}, memory, std::as_writable_bytes(std::span(words)));
+  CHECK(std::accumulate(words.begin(), words.end(), 0U) == 126);
+  CHECK(words[64] + words[65] == 0);
+  CHECK_THROWS_AS(driver.build({}, {}), error);
+}
+
+}  // namespace
+}  // namespace wavefold::detail
