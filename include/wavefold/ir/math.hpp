@@ -40,12 +40,15 @@ inline value sqrt(value x) {
 /// `base` is `opcode::exp` or `opcode::exp2`.
 inline value exponential(opcode base, value x) { return unary(base, x.type(), x); }
 
-/// `base` is `opcode::log` or `opcode::log2`.
-inline value logarithm(opcode base, value x) {
+/// The logarithm of any x, given one that is right where x is positive and finite.
+inline value with_logarithm_edges(value x, value logarithm) {
   const type t = x.type();
-  const value inside = unless(!is_finite(x), infinity_bits(t), unary(base, t, x));
+  const value inside = unless(!is_finite(x), infinity_bits(t), logarithm);
   return unless(is_outside_domain(x), nan_bits(t), unless(!is_nonzero(x), sign_bit(t) | infinity_bits(t), inside));
 }
+
+/// `base` is `opcode::log` or `opcode::log2`.
+inline value logarithm(opcode base, value x) { return with_logarithm_edges(x, unary(base, x.type(), x)); }
 
 /// An unsigned integer that orders as the float does, with -0 below +0 and NaNs beyond the infinities.
 inline value ordered_bits(value x) {

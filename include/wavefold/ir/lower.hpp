@@ -1,0 +1,119 @@
+// Rewrites a function into the instructions that a device has. Everything before this may assume that it has them all.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "wavefold/core/capabilities.hpp"
+#include "wavefold/core/error.hpp"
+#include "wavefold/ir/elementary.hpp"
+#include "wavefold/ir/word_pair.hpp"
+
+namespace wavefold::detail::ir {
+
+inline value emit_like(builder& b, const instruction& i, type result, value x, value y = {}, value z = {}) {
+  return b.emit(i.op, result, x, y, z, i.immediate, i.buffer);
+}
+
+/// Every half is a normal float32, so no step here meets a subnormal.
+inline value expand_widen_half(value bits) {
+  const value size = bits & 0x7fff;
+  const value subnormal = to_bits(unary(opcode::to_float, type::float32, size) * 0x1p-24);
+  const value normal = (size << 13) + select(size < 0x7c00, bits.owner->word(0x38000000), 0x70000000);
+  return from_bits((bits & 0x8000) << 16 | select(size < 0x400, subnormal, normal));
+}
+
+inline bool must_expand(const instruction& i, const capabilities& offers) {
+  if (i.op == opcode::widen_half) return !offers.widens_half_exactly;
+  return i.op >= opcode::exp && i.op <= opcode::log2 && i.result == type::float64;
+}
+
+inline value expand(const instruction& i, value x) {
+  if (i.op == opcode::widen_half) return expand_widen_half(x >> 16 * i.immediate);
+  return i.op <= opcode::exp2 ? expand_exponential(i.op, x) : expand_logarithm(i.op, x);
+}
+
+inline function expand_built_ins(const function& f, const capabilities& offers) {
+  builder b;
+  for (const type t : f.parameters) b.parameter(t);
+  values copy;
+  for (const instruction& i : f.code) {
+    const auto source = [&](std::size_t k) { return i.operands[k] == no_id ? value{} : copy[i.operands[k]]; };
+    copy.push_back(must_expand(i, offers) ? expand(i, source(0))
+                                          : emit_like(b, i, i.result, source(0), source(1), source(2)));
+  }
+  values results;
+  for (const id result : f.results) results.push_back(copy[result]);
+  return b.finish(results);
+}
+
+/// An instruction that gives or takes an int64. Any other value is held in `low` alone.
+inline word_pair split(builder& b, const instruction& i, word_pair x, word_pair y, word_pair z) {
+  const auto alone = [](value v) { return word_pair{v, {}}; };
+  switch (i.op) {
+    case opcode::constant: return {b.word(static_cast<u32>(i.immediate)), b.word(static_cast<u32>(i.immediate >> 32))};
+    case opcode::add: return x + y;
+    case opcode::subtract: return x - y;
+    case opcode::multiply: return x * y;
+    case opcode::divide: return x / y;
+    case opcode::remainder: return x - x / y * y;
+    case opcode::shift_left: return x << y.low;
+    case opcode::shift_right:
+    case opcode::shift_right_signed: return shift_right(i.op, x, y.low);
+    case opcode::equal: return alone(x.low == y.low && x.high == y.high);
+    case opcode::less: return alone(x < y);
+    case opcode::less_signed: return alone(less_signed(x, y));
+    case opcode::select: return select(x.low, y, z);
+    case opcode::join: return {x.low, y.low};
+    case opcode::low: return alone(x.low);
+    case opcode::high: return alone(x.high);
+    case opcode::to_float: return alone(to_float(x, i.result));
+    case opcode::to_float_signed: return alone(to_float_signed(x, i.result));
+    case opcode::to_integer: return to_word_pair(x.low);
+    case opcode::subgroup_reduce:
+    case opcode::workgroup_reduce:
+      fail(errc::unsupported, "this device has no built-in reduction of 64-bit integers: use another strategy");
+    default: {  // Bit operations and variables treat each word by itself.
+      const type result = i.op == opcode::write ? type::none : type::int32;
+      return {emit_like(b, i, result, x.low, y.low), emit_like(b, i, result, x.high, y.high)};
+    }
+  }
+}
+
+/// An int64 parameter or result becomes two, low word first.
+inline function split_int64(const function& f) {
+  builder b;
+  std::vector<word_pair> parameters, copy;
+  for (const type t : f.parameters) {
+    const bool wide = t == type::int64;
+    parameters.push_back({b.parameter(wide ? type::int32 : t), wide ? b.parameter(type::int32) : value{}});
+  }
+  for (const instruction& i : f.code) {
+    const auto source = [&](std::size_t k) { return i.operands[k] == no_id ? word_pair{} : copy[i.operands[k]]; };
+    if (i.op == opcode::parameter) {
+      copy.push_back(parameters[i.immediate]);
+    } else if (i.result == type::int64 || source(0).high.id != no_id) {
+      copy.push_back(split(b, i, source(0), source(1), source(2)));
+    } else {
+      copy.push_back({emit_like(b, i, i.result, source(0).low, source(1).low, source(2).low), {}});
+    }
+  }
+  values results;
+  for (const id result : f.results) {
+    results.push_back(copy[result].low);
+    if (copy[result].high.id != no_id) results.push_back(copy[result].high);
+  }
+  return b.finish(results);
+}
+
+/// A function that needs nothing is moved through untouched.
+inline function lower(function f, const capabilities& offers) {
+  if (std::any_of(f.code.begin(), f.code.end(), [&](const instruction& i) { return must_expand(i, offers); })) {
+    f = expand_built_ins(f, offers);
+  }
+  const bool wide = uses(f, type::int64) || std::count(f.parameters.begin(), f.parameters.end(), type::int64) != 0;
+  if (wide && !offers.int64) f = split_int64(f);
+  return f;
+}
+
+}  // namespace wavefold::detail::ir
