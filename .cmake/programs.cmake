@@ -5,7 +5,6 @@ if(NOT (WAVEFOLD_OPENCL AND WAVEFOLD_VULKAN))
 endif()
 
 set(WAVEFOLD_OPTIMIZATION -O2 CACHE STRING "Optimisation of the engine and the tools when no build type is set")
-option(WAVEFOLD_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -19,8 +18,7 @@ find_library(WAVEFOLD_OPENCL_LIBRARY OpenCL)
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI COMPONENTS CXX)
 
-set(warnings $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-Wall -Wextra -Wpedantic -Wshadow -Wconversion
-             $<$<BOOL:${WAVEFOLD_WERROR}>:-Werror>>)
+set(warnings $<$<COMPILE_LANG_AND_ID:CXX,GNU,Clang,AppleClang>:-Wall -Wextra -Wpedantic -Wshadow -Wconversion>)
 # Without a build type, only what is timed or does the heavy work is optimised: tests compile far longer than they run.
 set(optimized $<$<CONFIG:>:${WAVEFOLD_OPTIMIZATION}>)
 target_compile_options(wavefold_engine PRIVATE ${warnings} ${optimized})

@@ -1,0 +1,34 @@
+"""Fails if a header includes from a later layer than its own, or an API's header from outside its back end."""
+
+import re
+import sys
+from pathlib import Path
+
+LAYERS = ["core", "ir", "emit", "ops", "kernels", "backend", "call", "host", "tuning", "engine", "top level"]
+KNOW_THE_APIS = {"backend", "top level"}
+ROOT = Path("include/wavefold")
+
+
+def layer_of(path):
+    return path.parts[0] if len(path.parts) > 1 else "top level"
+
+
+def faults(header):
+    layer = layer_of(header.relative_to(ROOT))
+    if layer not in LAYERS:
+        yield f"its folder is not among the layers of {__file__}"
+        return
+    for included in re.findall(r'^\s*#\s*include\s*[<"]([^>"]+)', header.read_text(), re.MULTILINE):
+        if included.startswith("wavefold/"):
+            if layer_of(Path(included).relative_to("wavefold")) not in LAYERS[: LAYERS.index(layer) + 1]:
+                yield f"{layer} may not include {included}"
+        elif re.match(r"CL/|vulkan/|volk", included) and layer not in KNOW_THE_APIS:
+            yield f"{layer} may not know of {included}"
+        elif (header.parent / included).exists():
+            yield f"{included} must be named from wavefold/"
+
+
+headers = sorted(ROOT.rglob("*.hpp"))
+found = [f"{header}: {fault}" for header in headers for fault in faults(header)]
+print(*found, f"{len(headers)} headers read", sep="\n")
+sys.exit(bool(found) or not headers)

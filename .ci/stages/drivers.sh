@@ -1,0 +1,117 @@
+# shellcheck shell=bash disable=SC2154
+# The stages that run the suite: on each driver, under each checker, and under the sanitizers.
+
+build_in() { # FOLDER TARGET [CMAKE ARGUMENT]...
+  mkdir -p "$1"
+  flock "$1" cmake -G Ninja -B "$1" --log-level=WARNING "${@:3}"
+  flock "$1" ninja -j1 -C "$1" "$2"
+}
+
+# Runs the test files that reach a device of this back end.
+suite_on() { # BACKEND [DOCTEST ARGUMENT]...
+  local other=opencl
+  [ "$1" = vulkan ] || other=vulkan
+  build_in build wavefold-tests
+  WAVEFOLD_TEST_DEVICES=$1 build/bin/wavefold-tests \
+    --source-file-exclude="*tests/core/*,*tests/ir/*,*tests/bench/*,*tests/host/*,*tests/*$other*" "${@:2}"
+}
+
+use_intel() { export OCL_ICD_VENDORS=$conda/wf-intel/etc/OpenCL/vendors LD_LIBRARY_PATH=$conda/wf-intel/lib; }
+
+stage_test() { CXXFLAGS=-Werror ./run test; }
+
+stage_pocl7() { OCL_ICD_VENDORS=$conda/wf-pocl/etc/OpenCL/vendors suite_on opencl; }
+
+stage_intel() {
+  use_intel
+  suite_on opencl
+}
+
+# Mesa saves each module that it is given, and a recent spirv-val judges them all.
+stage_lavapipe26() {
+  VK_ICD_FILENAMES=$conda/wf-lvp/share/vulkan/icd.d/lvp_icd.x86_64.json MESA_SPIRV_DUMP_PATH=$work \
+    MESA_SHADER_CACHE_DISABLE=true suite_on vulkan
+  local module modules=("$work"/*.spirv)
+  for module in "${modules[@]}"; do "$conda/wf-lvp/bin/spirv-val" --target-env vulkan1.1 "$module"; done
+  echo "${#modules[@]} modules are valid"
+}
+
+# Subgroups of 4 and 16. Every other stage has lavapipe's usual 8.
+stage_widths() {
+  LP_NATIVE_VECTOR_WIDTH=128 suite_on vulkan
+  LP_NATIVE_VECTOR_WIDTH=512 suite_on vulkan
+}
+
+# Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.
+stage_minimal() {
+  export WAVEFOLD_TEST_LIMITS=minimal
+  suite_on vulkan
+  use_intel
+  suite_on opencl
+}
+
+# Neither checker changes the exit status, so its reports are looked for, first in a program that must draw one.
+checked_by() { # PATTERN PLANTED_SOURCE LIBRARY COMMAND...
+  g++ -std=c++20 "$2" -o "$work/planted" "$3"
+  "$work/planted" >"$work/planted.log" 2>&1
+  grep -Eq "$1" "$work/planted.log" || { echo "The checker missed the fault planted in $2" && return 1; }
+  "${@:4}" 2>&1 | tee "$work/output.log"
+  if grep -E -m 5 -A 12 "$1" "$work/output.log"; then return 1; fi
+}
+
+vulkan_programs() {
+  suite_on vulkan
+  build_in build wavefold-examples
+  WAVEFOLD_DEVICE=vulkan ctest --test-dir build --label-regex example --verbose
+}
+
+stage_validation() {
+  export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
+  export VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
+  VK_LAYER_ENABLES+=:VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT
+  checked_by 'Validation (Error|Warning)' .ci/planted_hazard.cpp -lvulkan vulkan_programs
+}
+
+# Oclgrind interprets, so it gets only small cases.
+stage_oclgrind() {
+  mkdir "$work/vendors"
+  echo /usr/lib/oclgrind/liboclgrind-rt-icd.so >"$work/vendors/oclgrind.icd"
+  export OCL_ICD_VENDORS=$work/vendors OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 WAVEFOLD_TEST_LIMITS=minimal
+  checked_by 'data race|Invalid (read|write)|divergence|[Uu]naligned|OCLGRIND FATAL|Oclgrind - OpenCL runtime error' \
+    .ci/planted_race.cpp -lOpenCL suite_on opencl --source-file='*tests/small_cases_test.cpp'
+}
+
+sanitized() { # SANITIZERS TEST_FILES
+  build_in "$work" wavefold-tests -D CMAKE_CXX_FLAGS="-g1 -fsanitize=$1 -fno-sanitize-recover=all" \
+    -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_TEST_FILES="$2"
+  WAVEFOLD_TEST_DEVICES=vulkan,host "$work/bin/wavefold-tests"
+}
+
+# The drivers leak, so leaks are left to the tests that count the library's own objects.
+stage_address_sanitizer() { ASAN_OPTIONS=detect_leaks=0 sanitized address,undefined 'small_cases|^tuning/|error|plan'; }
+
+stage_thread_sanitizer() { sanitized thread 'thread'; }
+
+stage_soak() {
+  build_in build wavefold-soak
+  WAVEFOLD_TEST_DEVICES=vulkan,host build/bin/wavefold-soak --cases 200
+}
+
+stage_fuzz() {
+  local target
+  for target in tests/fuzz/*.cpp; do
+    clang++-14 -std=c++20 -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iinclude -Itests \
+      "$target" -o "$work/fuzzer"
+    "$work/fuzzer" -seed=1 -max_total_time=10 -verbosity=0 -artifact_prefix="$work/"
+  done
+}
+
+# The benchmarks check their own answers, so a tiny run of each is a test.
+stage_tools() {
+  build_in "$work" wavefold-tools -D CMAKE_CXX_FLAGS=-Werror -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_PEERS=ON
+  local tool
+  for tool in "$work"/bin/*; do "$tool" --help; done
+  "$work/bin/wavefold-compare" --device vulkan --size 16 --rounds 1 --out "$work"
+  "$work/bin/wavefold-compare" --device opencl --size 16 --rounds 1 --out "$work" --rows 'sum/2^16,dot/2^16'
+  "$work/bin/wavefold-roofline" --device vulkan --size 16 --runs 1 --out "$work"
+}

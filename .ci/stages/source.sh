@@ -1,0 +1,46 @@
+# shellcheck shell=bash disable=SC2154
+# The stages that read the source: format, lint, headers, compilers, layers and the manual's snippets.
+
+strict=(-std=c++20 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Iinclude)
+
+mpi_includes() { mpicxx --showme:incdirs | tr ' ' '\n' | sed 's/^/-isystem/'; }
+
+stage_format() {
+  git ls-files -z '*.hpp' '*.cpp' '*.cu' | xargs -0 clang-format-14 --dry-run --Werror
+  shellcheck --external-sources run .ci/run .ci/*.sh .ci/stages/*.sh bench/*.sh tests/*/*.sh
+}
+
+stage_tidy() {
+  local unit mpi status=0
+  mapfile -t mpi < <(mpi_includes)
+  python3 .ci/unity.py "$work" >"$work/units"
+  while read -r unit; do
+    clang-tidy-14 --quiet --config-file=.clang-tidy "$unit" -- "${strict[@]}" -Wno-error -Itests -Ibench "${mpi[@]}" \
+      -DWAVEFOLD_SEPARATE_COMPILATION -DWAVEFOLD_TEST_SCRATCH='""' -DOMPI_SKIP_MPICXX \
+      -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS 2>&1 | sed "s|$work/copies/||" || status=1
+  done <"$work/units"
+  return $status
+}
+
+stage_headers() {
+  local header compiler mpi status=0
+  mapfile -t mpi < <(mpi_includes)
+  for header in $(find include -name '*.hpp' | sort); do
+    for compiler in g++ clang++-14; do
+      echo "#include <${header#include/}>" | $compiler "${strict[@]}" "${mpi[@]}" -DOMPI_SKIP_MPICXX \
+        -DWAVEFOLD_SEPARATE_COMPILATION -fsyntax-only -x c++ - || status=1
+    done
+  done
+  return $status
+}
+
+stage_compilers() {
+  clang++-19 "${strict[@]}" -fsyntax-only tests/conflicts/fast_math.cpp examples/quick_start.cpp
+  # MinGW gets the APIs' headers and nothing else of this system's.
+  ln -s /usr/include/{CL,vulkan,vk_video} "$work"
+  x86_64-w64-mingw32-g++-posix "${strict[@]}" -isystem "$work" -O1 tests/conflicts/after_windows.cpp -o "$work/app.exe"
+}
+
+stage_layers() { python3 .ci/layers.py; }
+
+stage_snippets() { python3 .ci/snippets.py; }
