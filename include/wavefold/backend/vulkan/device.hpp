@@ -1,0 +1,165 @@
+// The back-end interface on Vulkan, and the listing and opening of its devices.
+#pragma once
+
+#include <bit>
+#include <cstring>
+
+#include "wavefold/backend/vulkan/instance.hpp"
+#include "wavefold/backend/vulkan/queue.hpp"
+
+namespace wavefold::detail::backend::vulkan {
+
+class completion final : public backend::completion {
+ public:
+  completion(std::shared_ptr<queue> on, u64 number) : queue_(std::move(on)), number_(number) {}
+  void wait() override { queue_->wait(number_); }
+  bool ready() override { return queue_->ready(number_); }
+
+ private:
+  std::shared_ptr<queue> queue_;
+  u64 number_;
+};
+
+class device final : public backend::device {
+ public:
+  device(shared_context owner, std::string id)
+      : context_(std::move(owner)), info_(info_of(context_->physical, std::move(id))) {
+    if (context_->handles.queue != VK_NULL_HANDLE) queue_ = std::make_shared<queue>(context_);
+  }
+
+  const device_info& info() const override { return info_; }
+  const capabilities& offers() const override { return context_->offers; }
+  backend::device* workshop() override { return queue_ ? this : nullptr; }
+  const shared_context& shared() const { return context_; }
+
+  std::shared_ptr<backend::memory> allocate(u64 bytes, placement where) override {
+    if (queue_) queue_->tidy();
+    try {
+      return std::make_shared<memory>(context_, bytes, where);
+    } catch (const error& failure) {
+      if (failure.code() != errc::out_of_memory || !queue_ || bytes > offers().max_allocation_bytes) throw;
+    }
+    queue_->drain();  // Calls in flight may be all that holds buffers which were dropped.
+    return std::make_shared<memory>(context_, bytes, where);
+  }
+
+  void write(const std::shared_ptr<backend::memory>& to, u64 offset, std::span<const std::byte> from) override {
+    const std::lock_guard lock(staging_mutex_);
+    for (std::size_t done = 0; done < from.size(); done += staging_bytes) {
+      const std::size_t bytes = std::min(from.size() - done, staging_bytes);
+      staging& through = next_staging(bytes);
+      std::memcpy(native(*through.storage).mapped(), from.data() + done, bytes);
+      through.last_submission = work().copy(through.storage, to, {0, offset + done, bytes});
+    }
+  }
+
+  void read(const std::shared_ptr<backend::memory>& from, u64 offset, std::span<std::byte> to) override {
+    const std::lock_guard lock(staging_mutex_);
+    const auto request = [&](std::size_t done) -> const staging* {
+      if (done >= to.size()) return nullptr;
+      const std::size_t bytes = std::min(to.size() - done, staging_bytes);
+      staging& through = next_staging(bytes);
+      through.last_submission = work().copy(from, through.storage, {offset + done, 0, bytes});
+      return &through;
+    };
+    const staging* coming = request(0);
+    for (std::size_t done = 0; coming != nullptr; done += staging_bytes) {
+      const staging* piece = std::exchange(coming, request(done + staging_bytes));
+      work().wait(piece->last_submission);
+      std::memcpy(to.data() + done, native(*piece->storage).mapped(), std::min(to.size() - done, staging_bytes));
+    }
+  }
+
+  std::shared_ptr<backend::program> build(const ir::kernel& kernel, const std::string& binary) override {
+    try {
+      return std::make_shared<program>(context_, kernel, binary);
+    } catch (const error&) {
+      if (binary.empty()) throw;
+    }
+    return build(kernel, {});
+  }
+
+  std::shared_ptr<backend::completion> submit(const command_list& list) override {
+    return std::make_shared<completion>(queue_, work().submit(list, purpose::queued));
+  }
+
+  void run(const command_list& list, const std::shared_ptr<backend::memory>& result, std::span<std::byte> to) override {
+    work().wait(work().submit(list, purpose::readback));
+    if (!to.empty()) std::memcpy(to.data(), native(*result).mapped(), to.size());
+  }
+
+  double time(const command_list& list) override {
+    const VkQueryPool pool = work().timestamps();
+    const context& c = *context_;
+    const u32 valid_bits = c.physical.families[c.handles.queue_family].timestampValidBits;
+    if (valid_bits == 0) return time_on_host(list);
+
+    const std::lock_guard lock(clock_mutex_);
+    work().wait(work().submit(list, purpose::timing));
+    u64 ticks[2] = {};
+    check(c.vk.vkGetQueryPoolResults(c.handles.device, pool, 0, 2, sizeof ticks, ticks, sizeof(u64),
+                                     VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT),
+          "vkGetQueryPoolResults");
+    const u64 elapsed = (ticks[1] - ticks[0]) & (~u64{0} >> (64 - valid_bits));
+    return static_cast<double>(elapsed) * static_cast<double>(c.physical.core.limits.timestampPeriod) * 1e-9;
+  }
+
+ private:
+  /// Copies go through two buffers of at most this size in turn, so that the host fills one while the other is in use.
+  static constexpr std::size_t staging_bytes = std::size_t{8} << 20;
+
+  struct staging {
+    std::shared_ptr<backend::memory> storage;
+    u64 last_submission = 0;
+  };
+
+  queue& work() const {
+    if (queue_) return *queue_;
+    fail(errc::unsupported, "this Vulkan device was adopted without a queue; give it one, or use vulkan::record");
+  }
+
+  staging& next_staging(std::size_t bytes) {
+    staging& next = staging_[turn_ ^= 1U];
+    work().wait(next.last_submission);
+    if (!next.storage || next.storage->bytes < bytes) {
+      next.storage = allocate(std::max<u64>(std::bit_ceil(bytes), 65536), placement::readback);
+    }
+    return next;
+  }
+
+  double time_on_host(const command_list& list) {
+    work().drain();
+    const auto start = std::chrono::steady_clock::now();
+    run(list, nullptr, {});
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  }
+
+  shared_context context_;
+  device_info info_;
+  std::shared_ptr<queue> queue_;
+  std::mutex staging_mutex_;
+  staging staging_[2];
+  u32 turn_ = 0;
+  std::mutex clock_mutex_;
+};
+
+inline std::vector<device_info> list(PFN_vkGetInstanceProcAddr entry = system_entry_point()) {
+  const instance system(entry);
+  std::vector<device_info> found;
+  for (const VkPhysicalDevice physical : system.physical_devices()) {
+    found.push_back(info_of({system.functions(), physical, instance::api_version}, text("vulkan:", found.size())));
+  }
+  return found;
+}
+
+inline std::shared_ptr<backend::device> open(std::size_t index,
+                                             PFN_vkGetInstanceProcAddr entry = system_entry_point()) {
+  const auto system = std::make_shared<instance>(entry);
+  const std::vector<VkPhysicalDevice> all = system->physical_devices();
+  if (index >= all.size()) fail(errc::no_device, "there is no vulkan:", index, "; Vulkan has ", all.size(), " devices");
+  const device_handles& handles = system->create_device(all[index]);
+  return std::make_shared<device>(std::make_shared<context>(handles, system->functions(), system),
+                                  text("vulkan:", index));
+}
+
+}  // namespace wavefold::detail::backend::vulkan

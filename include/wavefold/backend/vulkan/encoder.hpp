@@ -1,0 +1,172 @@
+// Records launches and copies into a command buffer, with their barriers and descriptors.
+//
+// Each command opens with a barrier against the launches before it, and each transfer also closes with one. So a launch
+// waits for the compute stage alone, whatever came before it.
+#pragma once
+
+#include <array>
+
+#include "wavefold/backend/vulkan/memory.hpp"
+#include "wavefold/backend/vulkan/program.hpp"
+
+namespace wavefold::detail::backend::vulkan {
+
+/// One side of a barrier.
+struct stage {
+  VkPipelineStageFlags stages;
+  VkAccessFlags writes;
+  VkAccessFlags reads;
+};
+
+inline constexpr stage launches{VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT,
+                                VK_ACCESS_SHADER_READ_BIT};
+inline constexpr stage transfers{VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT,
+                                 VK_ACCESS_TRANSFER_READ_BIT};
+inline constexpr stage host_reads{VK_PIPELINE_STAGE_HOST_BIT, 0, VK_ACCESS_HOST_READ_BIT};
+inline constexpr stage all_commands{VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_WRITE_BIT,
+                                    VK_ACCESS_MEMORY_READ_BIT};
+
+constexpr stage operator|(stage a, stage b) { return {a.stages | b.stages, a.writes | b.writes, a.reads | b.reads}; }
+
+/// The descriptor sets of one command buffer, on a device without push descriptors.
+class descriptor_arena {
+ public:
+  /// Frees the sets, which must be out of use, and makes room for those of `list`.
+  void reset(const context& c, const command_list& list) {
+    const auto sets = static_cast<u32>(list.commands.size());
+    if (sets == 0) return;
+    if (sets <= capacity_) {
+      check(c.vk.vkResetDescriptorPool(c.handles.device, pool_.get(), 0), "vkResetDescriptorPool");
+      return;
+    }
+    const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets * c.offers.max_buffers},
+                                          {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}};
+    auto info = tagged<VkDescriptorPoolCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO);
+    info.maxSets = sets;
+    info.poolSizeCount = 2;
+    info.pPoolSizes = sizes;
+    pool_ = c.create(c.vk.vkCreateDescriptorPool, c.vk.vkDestroyDescriptorPool, info, "vkCreateDescriptorPool");
+    capacity_ = sets;
+  }
+
+  VkDescriptorSet allocate(const context& c, const program& kernel) const {
+    auto info = tagged<VkDescriptorSetAllocateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO);
+    info.descriptorPool = pool_.get();
+    info.descriptorSetCount = 1;
+    info.pSetLayouts = &kernel.set_layout();
+    VkDescriptorSet set = VK_NULL_HANDLE;
+    check(c.vk.vkAllocateDescriptorSets(c.handles.device, &info, &set), "vkAllocateDescriptorSets");
+    return set;
+  }
+
+ private:
+  owned<VkDescriptorPool> pool_;
+  u32 capacity_ = 0;
+};
+
+/// What must outlive the execution of a command buffer.
+using resources = std::vector<std::shared_ptr<resource>>;
+
+inline void hold(resources& held, const command_list& list) {
+  for (const command& c : list.commands) held.push_back(c.kernel);
+  for (const binding& b : list.bindings) held.push_back(b.storage);
+}
+
+class encoder {
+ public:
+  encoder(const shared_context& owner, VkCommandBuffer commands)
+      : context_(owner), vk_(owner->vk), commands_(commands) {}
+
+  void barrier(stage before, stage after) const {
+    const VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, before.writes, after.writes | after.reads};
+    vk_.vkCmdPipelineBarrier(commands_, before.stages, after.stages, 0, 1, &memory, 0, nullptr, 0, nullptr);
+  }
+
+  void copy(const memory& from, const memory& to, const VkBufferCopy& region) const {
+    barrier(launches, transfers);
+    vk_.vkCmdCopyBuffer(commands_, from.handle(), to.handle(), 1, &region);
+    barrier(transfers, launches | transfers | host_reads);
+  }
+
+  /// `arguments` is made if a kernel has too many to push. Command buffers that run on one queue may share it.
+  void encode(const command_list& list, descriptor_arena& arena, std::unique_ptr<memory>& arguments) const {
+    if (!context_->handles.enabled.push_descriptor) arena.reset(*context_, list);
+    bool ordered = false;  // By the barrier that closes a transfer.
+    for (const command& c : list.commands) {
+      if (c.kernel == nullptr) {
+        zero(list.bindings[c.first_binding]);
+        ordered = true;
+        continue;
+      }
+      const program& kernel = native(*c.kernel);
+      const std::span<const u32> words = list.arguments_of(c);
+      if (!kernel.pushes_arguments) {
+        if (!arguments) arguments = std::make_unique<memory>(context_, argument_block_bytes, placement::device);
+        upload(words, *arguments);
+      } else if (!ordered) {
+        barrier(launches, launches);
+      }
+      ordered = false;
+      vk_.vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, kernel.pipeline());
+      bind(kernel, list.bindings_of(c), arguments.get(), arena);
+      if (kernel.pushes_arguments && !words.empty()) {
+        const auto size = static_cast<u32>(words.size_bytes());
+        vk_.vkCmdPushConstants(commands_, kernel.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0, size, words.data());
+      }
+      vk_.vkCmdDispatch(commands_, c.groups, 1, 1);
+    }
+  }
+
+  /// Writes query 0 or 1 of a pair, once all earlier commands have finished.
+  void timestamp(VkQueryPool pool, u32 query) const {
+    if (query == 0) vk_.vkCmdResetQueryPool(commands_, pool, 0, 2);
+    vk_.vkCmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, query);
+  }
+
+ private:
+  void zero(const binding& range) const {
+    barrier(launches, transfers);
+    vk_.vkCmdFillBuffer(commands_, native(*range.storage).handle(), range.offset, range.bytes, 0);
+    barrier(transfers, launches | transfers);
+  }
+
+  void upload(std::span<const u32> words, const memory& to) const {
+    constexpr stage uniform_reads{VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, VK_ACCESS_UNIFORM_READ_BIT};
+    barrier(launches, launches | transfers);
+    vk_.vkCmdUpdateBuffer(commands_, to.handle(), 0, words.size_bytes(), words.data());
+    barrier(transfers, uniform_reads | transfers);
+  }
+
+  void bind(const program& kernel, std::span<const binding> bindings, const memory* arguments,
+            const descriptor_arena& arena) const {
+    const bool pushes = context_->handles.enabled.push_descriptor;
+    const VkDescriptorSet set = pushes ? VK_NULL_HANDLE : arena.allocate(*context_, kernel);
+    std::array<VkDescriptorBufferInfo, max_descriptors> ranges;
+    std::array<VkWriteDescriptorSet, max_descriptors> writes;
+    u32 count = 0;
+    const auto add = [&](VkDescriptorType type, const VkDescriptorBufferInfo& range) {
+      ranges[count] = range;
+      writes[count] = {
+          VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, count, 0, 1, type, nullptr, &ranges[count], nullptr};
+      ++count;
+    };
+    for (const binding& b : bindings)
+      add(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {native(*b.storage).handle(), b.offset, b.bytes});
+    if (!kernel.pushes_arguments)
+      add(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, {arguments->handle(), 0, argument_block_bytes});
+    if (count == 0) return;
+    if (pushes) {
+      vk_.vkCmdPushDescriptorSetKHR(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, kernel.layout(), 0, count,
+                                    writes.data());
+    } else {
+      vk_.vkUpdateDescriptorSets(context_->handles.device, count, writes.data(), 0, nullptr);
+      vk_.vkCmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, kernel.layout(), 0, 1, &set, 0, nullptr);
+    }
+  }
+
+  const shared_context& context_;
+  const device_functions& vk_;
+  VkCommandBuffer commands_;
+};
+
+}  // namespace wavefold::detail::backend::vulkan
