@@ -1,0 +1,147 @@
+// The OpenCL back end: finding devices, opening or adopting one, and the interface that the engine drives it through.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "wavefold/backend/opencl/queue.hpp"
+
+namespace wavefold::detail::backend::opencl {
+
+class device final : public backend::device {
+ public:
+  /// Without a `calls` queue it is a workshop, on a private queue that can be timed.
+  device(const std::shared_ptr<context>& home, std::shared_ptr<queue> calls) : home_(home), queue_(std::move(calls)) {
+    if (queue_ == nullptr) {
+      queue_ = std::make_shared<queue>(home, cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE});
+    } else {
+      workshop_ = std::make_unique<device>(home, nullptr);
+    }
+  }
+
+  const device_info& info() const override { return home_->facts.info; }
+  const capabilities& offers() const override { return home_->facts.offers; }
+
+  std::shared_ptr<memory> allocate(u64 bytes, placement /*where*/) override {
+    std::shared_ptr<memory> made = create_buffer(home_, bytes);
+    // Drivers find the memory at its first use, and only then say that there is none.
+    private_queue().submit({{{nullptr, 0, 0, 1, 0, 0}}, {{made, 0, 4}}, {}})->wait();
+    return made;
+  }
+
+  void write(const std::shared_ptr<memory>& to, u64 offset, std::span<const std::byte> from) override {
+    for (std::size_t done = 0; done < from.size(); done += copy_bytes) {
+      queue_->write(buffer_of(to), static_cast<std::size_t>(offset) + done,
+                    from.subspan(done, std::min(copy_bytes, from.size() - done)));
+    }
+  }
+
+  void read(const std::shared_ptr<memory>& from, u64 offset, std::span<std::byte> to) override {
+    for (std::size_t done = 0; done < to.size(); done += copy_bytes) {
+      queue_->read(buffer_of(from), static_cast<std::size_t>(offset) + done,
+                   to.subspan(done, std::min(copy_bytes, to.size() - done)));
+    }
+  }
+
+  std::shared_ptr<program> build(const ir::kernel& kernel, const std::string& binary) override {
+    return std::make_shared<built_kernel>(home_, kernel, binary);
+  }
+
+  std::shared_ptr<completion> submit(const command_list& list) override { return queue_->submit(list); }
+
+  void run(const command_list& list, const std::shared_ptr<memory>& result, std::span<std::byte> to) override {
+    if (to.empty()) return submit(list)->wait();
+    buffer& place = buffer_of(result);
+    const std::lock_guard lock(place.fetching);
+    queue_->start(list);
+    queue_->read(place, 0, to);
+  }
+
+  /// Profiling slows every launch, so only the workshop's queue has it.
+  double time(const command_list& list) override {
+    if (workshop_ != nullptr) submit({})->wait();
+    return private_queue().time(list);
+  }
+
+  backend::device* workshop() override { return queue_->shared() ? workshop_.get() : this; }
+
+  const std::shared_ptr<context>& home() const { return home_; }
+  queue& calls() const { return *queue_; }
+
+ private:
+  /// A driver may stage a whole copy, so long ones go in pieces.
+  static constexpr std::size_t copy_bytes = std::size_t{64} << 20;
+
+  queue& private_queue() const { return workshop_ != nullptr ? *workshop_->queue_ : *queue_; }
+
+  std::shared_ptr<context> home_;
+  std::shared_ptr<queue> queue_;
+  std::unique_ptr<device> workshop_;
+};
+
+/// The system's loader and the usable devices behind it.
+struct installation {
+  api cl = load();
+  std::vector<cl_device_id> ids;
+  std::vector<device_info> infos;
+
+  installation() {
+    cl_uint count = 0;
+    if (!cl || cl.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return;
+    std::vector<cl_platform_id> platforms(count);
+    if (cl.clGetPlatformIDs(count, platforms.data(), nullptr) != CL_SUCCESS) return;
+    for (cl_platform_id platform : platforms) {
+      if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
+      std::vector<cl_device_id> found(count);
+      if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, found.data(), nullptr) != CL_SUCCESS) continue;
+      for (cl_device_id id : found) add(id);
+    }
+  }
+
+  void add(cl_device_id id) {
+    try {
+      description facts = describe(cl, id);
+      if (!facts.usable) return;
+      facts.info.id = text("opencl:", ids.size());
+      ids.push_back(id);
+      infos.push_back(std::move(facts.info));
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): one broken driver must not hide the others.
+    }
+  }
+};
+
+/// Found once: drivers that start up on two threads at a time report no devices to one of them.
+inline const installation& installed() {
+  static const installation found;
+  return found;
+}
+
+inline std::vector<device_info> list() { return installed().infos; }
+
+/// `cl` stands in for the loader's calls.
+inline std::shared_ptr<backend::device> open(std::size_t index, const api& cl = installed().cl) {
+  const installation& found = installed();
+  if (index >= found.ids.size()) fail(errc::no_device, "there is no device opencl:", index);
+  const auto home = std::make_shared<context>(cl, found.ids[index], nullptr, found.infos[index].id);
+  return std::make_shared<device>(home, std::make_shared<queue>(home, cl_command_queue_properties{0}));
+}
+
+/// A device that sends its calls to an application's queue.
+inline std::shared_ptr<backend::device> adopt(cl_command_queue handle, const api& cl = installed().cl) {
+  if (!cl) fail(errc::no_device, "the OpenCL loader could not be opened; install one for OpenCL 1.2 or later");
+  if (handle == nullptr) fail(errc::invalid_argument, "the OpenCL queue to adopt is null");
+  const auto ask = [&]<class T>(cl_command_queue_info what, T) {
+    return query<T>("clGetCommandQueueInfo", cl.clGetCommandQueueInfo, handle, what);
+  };
+  cl_device_id id = ask(CL_QUEUE_DEVICE, cl_device_id{});
+  const std::vector<cl_device_id>& ids = installed().ids;
+  const auto listed = std::find(ids.begin(), ids.end(), id);  // A sub-device is not.
+  const std::string name = listed == ids.end() ? "opencl:adopted" : text("opencl:", listed - ids.begin());
+  const auto home = std::make_shared<context>(cl, id, ask(CL_QUEUE_CONTEXT, cl_context{}), name);
+  return std::make_shared<device>(home, std::make_shared<queue>(home, handle));
+}
+
+}  // namespace wavefold::detail::backend::opencl
