@@ -122,12 +122,14 @@ inline const installation& installed() {
 inline std::vector<device_info> list() { return installed().infos; }
 
 /// `cl` stands in for the loader's calls.
-inline std::shared_ptr<backend::device> open(std::size_t index, const api& cl = installed().cl) {
+inline std::shared_ptr<backend::device> open_with(const api& cl, std::size_t index) {
   const installation& found = installed();
   if (index >= found.ids.size()) fail(errc::no_device, "there is no device opencl:", index);
   const auto home = std::make_shared<context>(cl, found.ids[index], nullptr, found.infos[index].id);
   return std::make_shared<device>(home, std::make_shared<queue>(home, cl_command_queue_properties{0}));
 }
+
+inline std::shared_ptr<backend::device> open(std::size_t index) { return open_with(installed().cl, index); }
 
 /// A device that sends its calls to an application's queue.
 inline std::shared_ptr<backend::device> adopt(cl_command_queue handle, const api& cl = installed().cl) {
