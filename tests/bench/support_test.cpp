@@ -1,9 +1,11 @@
-// The tools' command line, tables and plots.
+// What the tools share: command line, settings, tables, plots and the exact reference.
 #include <doctest/doctest.h>
 
 #include <limits>
 
 #include "support/arguments.hpp"
+#include "support/exact_reference.hpp"
+#include "support/settings.hpp"
 #include "support/svg.hpp"
 
 namespace bench = wavefold::bench;
@@ -51,4 +53,41 @@ TEST_CASE("a plot spans its points and leaves out what its axes cannot show") {
   const std::string picture = render(bench::svg::plot{
       "", {"", bench::svg::scale::log2}, {"", bench::svg::scale::log10}, {{"", {{2, 1}, {0, 5}, {4, nan}, {8, 100}}}}});
   CHECK(picture.find("points=\"76.0,388.0 776.0,48.0 \"") != std::string::npos);
+}
+
+TEST_CASE("settings are read as they are printed") {
+  const wavefold::settings unusual{wavefold::strategy::hybrid,
+                                   64,
+                                   8,
+                                   2,
+                                   3,
+                                   wavefold::traversal::contiguous,
+                                   false,
+                                   wavefold::hybrid_order::subgroup_last,
+                                   4,
+                                   false,
+                                   16};
+  CHECK(bench::changed({}, to_string(unusual)) == unusual);
+  CHECK(bench::changed(unusual, "load_bytes=32").workgroup_size == 64);
+  CHECK(bench::combinations("load_bytes=4,8 strategy=hybrid") ==
+        std::vector<std::string>{"load_bytes=4 strategy=hybrid", "load_bytes=8 strategy=hybrid"});
+  for (const char* bad : {"load=4", "load_bytes", "load_bytes=-4", "strategy=fast"})
+    CHECK_THROWS(bench::combinations(bad));
+}
+
+TEST_CASE("the benchmark's exact reference rounds once, to nearest even") {
+  const auto sum = [](std::initializer_list<double> terms) {
+    bench::exact_total total;
+    for (const double term : terms) total.add(term);
+    return total;
+  };
+  CHECK(sum({}).rounded<double>() == 0);
+  CHECK(sum({1e308, 1e308, -3, -1e308, -1e308}).rounded<double>() == -3);
+  CHECK(sum({0x1p24, 1}).rounded<float>() == 0x1p24F);
+  CHECK(sum({0x1p24, 3}).rounded<float>() == 0x1p24F + 4);
+  CHECK(sum({0x1p24, 1, 0x1p-1074}).rounded<float>() == 0x1p24F + 2);
+  CHECK(sum({-0x1p53, -1, -0x1p-200}).rounded<double>() == -0x1p53 - 2);
+  bench::exact_total square = sum({-1, -0x1p-29});
+  square.add_product(1 + 0x1p-30, 1 + 0x1p-30);
+  CHECK(square.rounded<double>() == 0x1p-60);
 }
