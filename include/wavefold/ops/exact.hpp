@@ -1,0 +1,73 @@
+// Sums and dots with no error but one last rounding. Integer addition is associative, so no order or split changes
+// them.
+#pragma once
+
+#include "wavefold/ops/exact_form.hpp"
+#include "wavefold/ops/result_types.hpp"
+
+namespace wavefold {
+namespace detail {
+
+class exact_reducer final : public reducer {
+ public:
+  exact_reducer(std::vector<ir::type> factors, scalar to) : form_{std::move(factors)} {
+    describe("exact", {to}, form_.factors.size(), form_.factors.front(), form_.factors.back());
+  }
+
+  const exact_form* exact() const override { return &form_; }
+
+  ir::values identity(ir::builder& b) const override { return ir::values(form_.total_words() + 1, b.word(0)); }
+
+  ir::values lift(const batch& items) const override {
+    ir::values state;
+    for (const item& i : items) {
+      const exact_term term = form_.term(i);
+      const ir::values placed =
+          fixed_point::shift_words(term.words, term.place, form_.highest_place(), form_.total_words());
+      state = state.empty() ? placed : fixed_point::add(state, placed);
+    }
+    state.push_back(exact_form::flags(items));
+    return state;
+  }
+
+  ir::values combine(const ir::values& a, const ir::values& b) const override {
+    ir::values state = fixed_point::add(total_of(a), total_of(b));
+    state.push_back(a.back() | b.back());
+    return state;
+  }
+
+  ir::values finish(const ir::values& state) const override {
+    const ir::type t = ir::type_of(results[0]);
+    const ir::value flags = state.back();
+    ir::value sum = fixed_point::round(total_of(state), form_.unit(), t);
+    sum = unless(flags == exact_form::plus_infinity, infinity_bits(t), sum);
+    sum = unless(flags == exact_form::minus_infinity, sign_bit(t) | infinity_bits(t), sum);
+    return {unless(flags == (exact_form::plus_infinity | exact_form::minus_infinity), nan_bits(t), sum)};
+  }
+
+ private:
+  static ir::values total_of(const ir::values& state) { return {state.begin(), state.end() - 1}; }
+
+  exact_form form_;
+};
+
+template <std::size_t Factors>
+struct exact_operator : operator_of<Factors> {
+  template <class... T>
+  bound<real_type<T...>> bind() const {
+    static_assert(
+        (real_float<T> && ...),
+        "wavefold: exact sums take half, bfloat16, float or double; a plain sum of integers is exact already");
+    return {make_reducer<exact_reducer>(std::vector{ir::type_of(scalar_of<T>)...}, scalar_of<real_type<T...>>)};
+  }
+};
+
+}  // namespace detail
+
+namespace op {
+
+inline constexpr detail::exact_operator<1> exact_sum{};
+inline constexpr detail::exact_operator<2> exact_dot{};
+
+}  // namespace op
+}  // namespace wavefold
