@@ -162,4 +162,37 @@ inline std::shared_ptr<backend::device> open(std::size_t index,
                                   text("vulkan:", index));
 }
 
+inline void validate(const device_handles& given) {
+  if (given.get_instance_proc_addr == nullptr || given.instance == VK_NULL_HANDLE ||
+      given.physical_device == VK_NULL_HANDLE || given.device == VK_NULL_HANDLE) {
+    fail(errc::invalid_argument,
+         "adopting a Vulkan device needs get_instance_proc_addr, instance, physical_device and "
+         "device; one of them is null");
+  }
+  const instance_functions vk(given.get_instance_proc_addr, given.instance);
+  VkPhysicalDeviceProperties core{};
+  vk.vkGetPhysicalDeviceProperties(given.physical_device, &core);
+  if (std::min(given.api_version, core.apiVersion) < VK_API_VERSION_1_1 ||
+      vk.vkGetPhysicalDeviceProperties2 == nullptr) {
+    fail(errc::unsupported, "Vulkan 1.1 is needed; create the instance with that apiVersion, on a device that has it");
+  }
+}
+
+/// The application keeps its instance and device alive for as long as anything made on this one.
+inline std::shared_ptr<backend::device> adopt(const device_handles& given) {
+  validate(given);
+  auto adopted =
+      std::make_shared<context>(given, instance_functions(given.get_instance_proc_addr, given.instance), nullptr);
+  const std::vector<VkQueueFamilyProperties>& families = adopted->physical.families;
+  if (given.queue != VK_NULL_HANDLE && (given.queue_family >= families.size() ||
+                                        (families[given.queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT) == 0)) {
+    fail(errc::invalid_argument, "queue family ", given.queue_family, " cannot compute; adopt a queue of one that can");
+  }
+  if (given.enabled.push_descriptor && adopted->vk.vkCmdPushDescriptorSetKHR == nullptr) {
+    fail(errc::invalid_argument,
+         "push_descriptor is stated, but the device was created without VK_KHR_push_descriptor");
+  }
+  return std::make_shared<device>(std::move(adopted), "vulkan:adopted");
+}
+
 }  // namespace wavefold::detail::backend::vulkan

@@ -1,0 +1,123 @@
+// The SPIR-V emitter, judged by spirv-val and spirv-dis.
+#include "wavefold/emit/spirv.hpp"
+
+#include <doctest/doctest.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <iterator>
+#include <set>
+
+#include "backend/harness.hpp"
+#include "backend/pure_cases.hpp"
+#include "backend/sample_kernels.hpp"
+#include "support/environment.hpp"
+
+namespace wavefold::test {
+namespace {
+
+using detail::emit::spirv;
+using detail::emit::spirv_target;
+
+struct tool_result {
+  bool accepted;
+  std::string output;
+
+  bool has(std::string_view piece) const { return output.find(piece) != std::string::npos; }
+};
+
+tool_result run_tool(const std::string& command, const std::vector<u32>& code) {
+  const std::filesystem::path folder = scratch_directory("spirv");
+  std::ofstream(folder / "module.spv", std::ios::binary)
+      .write(reinterpret_cast<const char*>(code.data()), static_cast<std::streamsize>(4 * code.size()));
+  const std::string line =
+      command + " <\"" + (folder / "module.spv").string() + "\" >\"" + (folder / "out.txt").string() + "\" 2>&1";
+  const bool accepted = std::system(line.c_str()) == 0;
+  std::ifstream output(folder / "out.txt");
+  return {accepted, {std::istreambuf_iterator<char>(output), {}}};
+}
+
+bool have_tools() {
+  if (run_tool("spirv-val --version", {}).accepted) return true;
+  skip_missing("spirv-tools");
+  return false;
+}
+
+tool_result validate(const std::vector<u32>& code) { return run_tool("spirv-val --target-env vulkan1.1 -", code); }
+tool_result listing(const ir::kernel& kernel, const spirv_target& target = {}) {
+  return run_tool("spirv-dis -", spirv(kernel, target));
+}
+
+detail::capabilities everything() {
+  detail::capabilities all;
+  all.int64 = all.float64 = all.subgroup_shuffle = all.subgroup_reduce = all.subgroup_reduce_64 = true;
+  return all;
+}
+
+std::vector<ir::kernel> samples() {
+  return {pure_kernel(pure_cases(everything())),
+          update_kernel(),
+          update_kernel(100),
+          memory_kernel(),
+          control_kernel(),
+          shared_kernel(),
+          ticket_kernel(),
+          collective_kernel(everything(), ir::opcode::subgroup_reduce)};
+}
+
+TEST_CASE("the sample kernels leave no opcode out") {
+  std::set<ir::opcode> seen{ir::opcode::workgroup_reduce};
+  for (const ir::kernel& kernel : samples()) {
+    for (const ir::instruction& i : kernel.body.code) seen.insert(i.op);
+  }
+  CHECK(seen.size() == static_cast<std::size_t>(ir::opcode::loop_end) + 1);
+}
+
+TEST_CASE("every opcode gives valid SPIR-V under both memory models") {
+  if (!have_tools()) return;
+  for (const spirv_target& target : {spirv_target{}, spirv_target{64, 112, 112, 16, true}}) {
+    for (const ir::kernel& kernel : samples()) {
+      const tool_result verdict = validate(spirv(kernel, target));
+      CHECK_MESSAGE(verdict.accepted, verdict.output);
+    }
+  }
+  std::vector<u32> cut_short = spirv(update_kernel(), {});
+  cut_short.pop_back();
+  CHECK(!validate(cut_short).accepted);
+}
+
+TEST_CASE("a module declares only the capabilities that it uses") {
+  if (!have_tools()) return;
+  detail::capabilities doubles_only;
+  doubles_only.float64 = true;
+  const tool_result doubles = listing(pure_kernel(pure_cases(doubles_only)));
+  CHECK(doubles.has("OpCapability Float64"));
+  for (const char* unused : {"Int64", "GroupNonUniform", "OpExtension"}) CHECK(!doubles.has(unused));
+
+  const tool_result modes = listing(control_kernel(), {32, 32, 32 + 64, 16, false});
+  for (const char* mode : {"SignedZeroInfNanPreserve 32", "RoundingModeRTE 64", "DenormPreserve 16", "NoContraction"}) {
+    CHECK(modes.has(mode));
+  }
+  CHECK(!modes.has("DenormPreserve 32"));
+}
+
+TEST_CASE("wide loads are single loads, and bindings say how they are used") {
+  if (!have_tools()) return;
+  const tool_result memory = listing(memory_kernel());
+  for (const char* piece : {"OpLoad %v4uint", "OpLoad %v2uint", "NonWritable", "Aliased"}) CHECK(memory.has(piece));
+  CHECK(!memory.has("Coherent"));
+  CHECK(listing(ticket_kernel()).has("Coherent"));
+}
+
+TEST_CASE("arguments are push constants until there are too many") {
+  if (!have_tools()) return;
+  CHECK(listing(update_kernel(32)).has("PushConstant"));
+  CHECK(!listing(update_kernel(33)).has("PushConstant"));
+}
+
+TEST_CASE("a reduction over the workgroup, which Vulkan lacks, is refused") {
+  CHECK(failure_of([] { spirv(collective_kernel({}, ir::opcode::workgroup_reduce), {}); }) == errc::unsupported);
+}
+
+}  // namespace
+}  // namespace wavefold::test
