@@ -1,6 +1,7 @@
 // The operator concept: an identity, a lift, an associative and commutative combine, and a finish, all written in `ir`.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -138,6 +139,24 @@ class adapter : public reducer {
 
  protected:
   const reducer_ptr inner;
+};
+
+/// Another reducer, on a function of each item's parts. The name must tell the function from any other.
+class mapped_reducer final : public adapter {
+ public:
+  using function = std::function<ir::values(const ir::values&)>;
+
+  mapped_reducer(std::string_view name, reducer_ptr wrapped, function map)
+      : adapter(name, std::move(wrapped)), map_(std::move(map)) {}
+
+  ir::values lift(const batch& items) const override {
+    batch mapped = items;
+    for (item& i : mapped) i.parts = map_(i.parts);
+    return inner->lift(mapped);
+  }
+
+ private:
+  function map_;
 };
 
 }  // namespace wavefold::detail

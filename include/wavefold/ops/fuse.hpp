@@ -1,0 +1,125 @@
+// Several operators in one pass, and how any operator is bound to an input of several components.
+#pragma once
+
+#include <tuple>
+#include <vector>
+
+#include "wavefold/ops/records.hpp"
+#include "wavefold/ops/reducer.hpp"
+
+namespace wavefold {
+namespace detail {
+
+/// The state is the members' states, one after another.
+class fused_reducer final : public reducer {
+ public:
+  /// Each member sees `part_counts[member]` parts of an item in turn, or all of them if there are no counts.
+  fused_reducer(std::vector<reducer_ptr> members, std::vector<u32> part_counts)
+      : members_(std::move(members)), part_counts_(std::move(part_counts)) {
+    describe(part_counts_.empty() ? "fuse" : "each", {}, members_.size());
+    builtin = members_[0]->builtin;
+    for (const reducer_ptr& member : members_) {
+      key += text(member->key.size(), ':', member->key);
+      results.insert(results.end(), member->results.begin(), member->results.end());
+      if (member->builtin != builtin) builtin = ir::builtin::none;
+      indexed = indexed || member->indexed;
+      has_user_code = has_user_code || member->has_user_code;
+    }
+  }
+
+  ir::values identity(ir::builder& b) const override {
+    ir::values state;
+    for (const reducer_ptr& member : members_) extend(state, member->identity(b));
+    return state;
+  }
+
+  ir::values lift(const batch& items) const override {
+    ir::values state;
+    batch own = items;
+    for (std::size_t member = 0, first = 0; member < members_.size(); ++member) {
+      if (!part_counts_.empty()) {
+        for (std::size_t i = 0; i < items.size(); ++i)
+          own[i].parts = slice(items[i].parts, first, part_counts_[member]);
+        first += part_counts_[member];
+      }
+      extend(state, members_[member]->lift(own));
+    }
+    return state;
+  }
+
+  ir::values combine(const ir::values& a, const ir::values& b) const override {
+    return each(a, b,
+                [](const reducer& member, const ir::values& x, const ir::values& y) { return member.combine(x, y); });
+  }
+  ir::values advance(const ir::values& state, ir::value count) const override {
+    return each(state, state, [&](const reducer& member, const ir::values& x, const ir::values&) {
+      return member.advance(x, count);
+    });
+  }
+  ir::values finish(const ir::values& state) const override {
+    return each(state, state,
+                [](const reducer& member, const ir::values& x, const ir::values&) { return member.finish(x); });
+  }
+
+ private:
+  static void extend(ir::values& to, const ir::values& more) { to.insert(to.end(), more.begin(), more.end()); }
+  static ir::values slice(const ir::values& from, std::size_t first, std::size_t count) {
+    return {from.data() + first, from.data() + first + count};
+  }
+
+  template <class Step>
+  ir::values each(const ir::values& a, const ir::values& b, const Step& step) const {
+    ir::values out;
+    std::size_t first = 0;
+    for (const reducer_ptr& member : members_) {
+      const std::size_t count = member->identity(*a[0].owner).size();
+      extend(out, step(*member, slice(a, first, count), slice(b, first, count)));
+      first += count;
+    }
+    return out;
+  }
+
+  std::vector<reducer_ptr> members_;
+  std::vector<u32> part_counts_;
+};
+
+template <class... R>
+bound<std::tuple<R...>> fuse_bound(std::vector<u32> part_counts, const bound<R>&... members) {
+  return {make_reducer<fused_reducer>(std::vector<reducer_ptr>{members.op...}, std::move(part_counts))};
+}
+
+/// Binds an operator to the components of an input.
+template <reduction_operator Op, class... T>
+auto bind_to(const Op& op, type_list<T...>) {
+  if constexpr (Op::components == 1 && sizeof...(T) > 1) {
+    return fuse_bound({ir::parts_of(scalar_of<T>)...}, op.template bind<T>()...);
+  } else {
+    static_assert(Op::components == any_components || Op::components == sizeof...(T),
+                  "wavefold: this operator takes another number of inputs; join them with wf::zip, or return a tuple "
+                  "from wf::map");
+    return op.template bind<T...>();
+  }
+}
+
+template <class... Ops>
+struct fuse_operator : operator_of<any_components> {
+  std::tuple<Ops...> members;
+
+  template <class... T>
+  auto bind() const {
+    return std::apply([](const Ops&... each) { return fuse_bound({}, bind_to(each, type_list<T...>{})...); }, members);
+  }
+};
+
+}  // namespace detail
+
+namespace op {
+
+/// Gives a tuple of the operators' results.
+template <reduction_operator First, reduction_operator... Rest>
+constexpr detail::fuse_operator<First, Rest...> fuse(const First& first, const Rest&... rest) {
+  return {{}, {first, rest...}};
+}
+
+}  // namespace op
+}  // namespace wavefold
