@@ -1,0 +1,91 @@
+// The private stage of every kernel: an invocation folds its share of the tiles into states, in a cascade.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "wavefold/kernels/load.hpp"
+
+namespace wavefold::detail::kernels {
+
+using states = std::vector<values>;
+
+/// Calls `use(batches)` on a tile, in one branch for the interior and another for the edges.
+template <class Source, class Use>
+void read_tile(const Source& from, value tile, const Use& use) {
+  ir::when(
+      from.is_interior(tile), [&] { use(from.read(tile, false)); }, [&] { use(from.read(tile, true)); });
+}
+
+/// The running states of `count` outputs.
+class accumulators {
+ public:
+  accumulators(context& k, u32 count) : op_(k.op) {
+    for (u32 i = 0; i < count; ++i) totals_.emplace_back(op_.identity(k.b));
+  }
+
+  void add(const states& more) const {
+    for (std::size_t i = 0; i < more.size(); ++i) totals_[i].set(op_.combine(totals_[i].get(), more[i]));
+  }
+  states get() const {
+    states out;
+    for (const ir::variables& total : totals_) out.push_back(total.get());
+    return out;
+  }
+
+ private:
+  const reducer& op_;
+  std::vector<ir::variables> totals_;
+};
+
+inline states lift_all(const context& k, const std::vector<batch>& batches) {
+  states out;
+  for (const batch& items : batches) out.push_back(k.spec.reads_states ? combine_items(k.op, items) : k.op.lift(items));
+  return out;
+}
+
+/// Runs `visit(tile, accumulators)` over a share of the tiles. Only states that round need the cascade.
+inline states accumulate(context& k, u32 count, const share& tiles,
+                         const std::function<void(value, const accumulators&)>& visit) {
+  const accumulators total(k, count);
+  bool rounds = false;
+  for (const value field : k.op.identity(k.b)) rounds = rounds || is_float(field.type());
+  if (!rounds || k.spec.family == kernel_family::short_rows) {
+    ir::loop(tiles.first, tiles.end, tiles.step, [&](value tile) { visit(tile, total); });
+    return total.get();
+  }
+  const value stride = tiles.step * cascade_run;
+  ir::loop(tiles.first, tiles.end, stride, [&](value first) {
+    const accumulators run(k, count);
+    ir::loop(first, ir::lesser(first + stride, tiles.end), tiles.step, [&](value tile) { visit(tile, run); });
+    total.add(run.get());
+  });
+  return total.get();
+}
+
+template <class Source>
+states accumulate_from(context& k, u32 count, const Source& from, const share& tiles) {
+  // Where a batch is a single element, masks cost little, and a second copy of a large operator costs a long build.
+  const bool always_mask = k.spec.reads_states || k.spec.loads * k.spec.width == 1;
+  return accumulate(k, count, tiles, [&](value tile, const accumulators& into) {
+    const auto add = [&](const std::vector<batch>& batches) { into.add(lift_all(k, batches)); };
+    always_mask ? add(from.read(tile, true)) : read_tile(from, tile, add);
+  });
+}
+
+/// This lane's share of `count` states that lie `step` words apart in scratch.
+inline values accumulate_scratch(context& k, const team& lanes, value first_word, value step, value count) {
+  const u32 loads = state_words(k.op) <= 8 ? 4 : 1;
+  const share tiles{k.b.word(0), lanes.tiles_for(count, loads), k.b.word(1)};
+  return accumulate(k, 1, tiles, [&](value tile, const accumulators& into) {
+    batch items;
+    for (u32 load = 0; load < loads; ++load) {
+      const value index = lanes.vector(tile, loads, load);
+      items.push_back(
+          {load_state(k.scratch, first_word + ir::lesser(index, count - 1) * step, k.op), index < count, index});
+    }
+    into.add({combine_items(k.op, items)});
+  })[0];
+}
+
+}  // namespace wavefold::detail::kernels

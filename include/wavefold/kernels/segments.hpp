@@ -1,0 +1,143 @@
+// Rows of any lengths, balanced on the device. One kernel is launched up to four times, with wider teams each time:
+//
+//   all     Looks at every segment. It reduces the small ones, lists the medium and the large ones, and marks the
+//           aligned blocks of the input that lie wholly inside a large one.
+//   medium  Reduces the first list.
+//   blocks  Reduces each marked block to a state, so that a giant segment keeps the whole device busy.
+//   large   Reduces the second list: a segment's head, its blocks' states and its tail.
+//
+// A block's state belongs to no segment, and a list that overflows is replaced by a look at every segment, so bounds
+// that decrease or overlap cost only time. The order of a list changes no result.
+#pragma once
+
+#include "wavefold/kernels/rows.hpp"
+
+namespace wavefold::detail::kernels {
+
+class segments_kernel {
+ public:
+  explicit segments_kernel(context& k) : k_(k), s_(k.g.segments), teams_(k) {}
+
+  void build() {
+    const value list = s_.pass - static_cast<u32>(segment_pass::medium);
+    const value has_list = in(segment_pass::medium) || in(segment_pass::large);
+    const value listed = k_.scratch.load(s_.counters_at + (list & 1));
+    const value from_list = has_list && listed <= s_.list_capacity;
+    const value tasks =
+        select(from_list, listed, select(in(segment_pass::blocks), s_.blocks * s_.columns, k_.g.outputs));
+    ir::loop(k_.group_id() * teams_.count, tasks, k_.group_count() * teams_.count, [&](value first) {
+      const value task = first + teams_.index;
+      const ir::variable output(ir::lesser(task, tasks - 1));
+      ir::when(from_list, [&] { output.set(k_.scratch.load(s_.lists_at + list * s_.list_capacity + output.get())); });
+      run(output.get(), task < tasks);
+    });
+  }
+
+ private:
+  struct range {
+    value begin, end;
+  };
+
+  value in(segment_pass pass) const { return s_.pass == static_cast<u32>(pass); }
+  value columns() const { return k_.spec.kept_rank == 1 ? k_.b.word(1) : s_.columns; }
+
+  /// In the pass over blocks, `output` counts blocks where it otherwise counts segments.
+  void run(value output, value is_task) {
+    const values kept = k_.kept_coordinates(output);
+    const value zero = k_.b.word(0);
+    const ir::variable begin(zero);
+    const ir::variable end(zero);
+    const ir::variable is_mine(k_.b.truth(false));
+    const ir::variable shift(k_.origin());
+    const auto find_block = [&] {
+      const value block = output / columns();
+      is_mine.set(is_task && k_.scratch.load(s_.marks_at + block) != 0);
+      begin.set(block << s_.block_bits);
+      end.set((block + 1) << s_.block_bits);
+    };
+    const auto find_segment = [&] {
+      const value at = step_along(s_.offsets.first, kept, s_.offsets.kept_steps);
+      const value first = bound(at);
+      const range segment{clamp(first), ir::greater(clamp(first), clamp(bound(at + s_.offset_step)))};
+      const value length = segment.end - segment.begin;
+      const value pass = as_word(length > s_.small_limit) + as_word(length > s_.medium_limit);
+      ir::when(is_task && in(segment_pass::all) && pass != 0, [&] { defer(output, segment, pass - 1); });
+      is_mine.set(is_task && pass == s_.pass);
+      begin.set(segment.begin);
+      end.set(segment.end);
+      shift.set(k_.origin() - first);
+    };
+    ir::when(in(segment_pass::blocks), find_block, find_segment);
+
+    const range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
+    const values state =
+        k_.group.reduce_teams(accumulate_range(kept, output % columns(), mine), teams_.lanes, k_.b.word(1));
+    ir::when(teams_.mine.lane == 0 && is_mine.get(), [&] {
+      const values words = ir::to_words(state);
+      ir::when(
+          in(segment_pass::blocks),
+          [&] { context::store_words(k_.scratch, s_.states_at + output * words.size(), words); },
+          [&] { k_.deliver(kept, zero, k_.op.advance(state, shift.get())); });
+    });
+  }
+
+  /// As an int64 that is not negative.
+  value bound(value at) const {
+    const scalar type = k_.spec.offset_type;
+    const value offset = load_element(k_.offsets, at, type)[0];
+    return ir::cast(is_signed_integer(type) ? select(ir::is_negative(offset), 0, offset) : offset, type,
+                    scalar::uint64);
+  }
+
+  /// A bound as an index into the part of the input that this launch sees.
+  value clamp(value offset) const {
+    return low(ir::lesser(ir::greater(offset, k_.origin()) - k_.origin(), zero_extend(k_.g.length)));
+  }
+
+  /// The blocks wholly inside a range. If there are none, `end` is at most `begin`.
+  range blocks_inside(const range& r) const {
+    return {(r.begin + (k_.b.word(1) << s_.block_bits) - 1) >> s_.block_bits, r.end >> s_.block_bits};
+  }
+
+  void defer(value output, const range& segment, value list) const {
+    // A branch for each list gives each atomic one address, which compilers turn into one atomic for a whole subgroup.
+    for (u32 which = 0; which < 2; ++which) {
+      ir::when(teams_.mine.lane == 0 && list == which, [&] {
+        const value slot = k_.scratch.atomic_add(s_.counters_at + which, k_.b.word(1));
+        ir::when(slot < s_.list_capacity,
+                 [&] { k_.scratch.store(s_.lists_at + which * s_.list_capacity + slot, output); });
+      });
+    }
+    // Only the first column marks, and atomically, because segments with bad bounds may share a block.
+    const range blocks = blocks_inside(segment);
+    ir::when(list == 1 && output % columns() == 0, [&] {
+      ir::loop(blocks.begin + teams_.mine.lane, blocks.end, teams_.lanes,
+               [&](value block) { k_.scratch.atomic_add(s_.marks_at + block, k_.b.word(1)); });
+    });
+  }
+
+  /// This lane's share of a range.
+  values accumulate_range(const values& kept, value column, const range& r) const {
+    const range blocks = blocks_inside(r);
+    const value has_blocks = in(segment_pass::large) && blocks.begin < blocks.end;
+    const accumulators total(k_, 1);
+    ir::loop(k_.b.word(0), 1 + as_word(has_blocks), 1, [&](value part) {
+      const value begin = select(part == 0, r.begin, blocks.end << s_.block_bits);
+      const value end = select(part == 0 && has_blocks, blocks.begin << s_.block_bits, r.end);
+      const row_source elements(k_, teams_.mine, kept, begin, end - begin);
+      total.add(accumulate_from(k_, 1, elements, {k_.b.word(0), elements.tiles(), k_.b.word(1)}));
+    });
+    ir::when(has_blocks, [&] {
+      const u32 words = state_words(k_.op);
+      const value first = s_.states_at + (blocks.begin * columns() + column) * words;
+      total.add({accumulate_scratch(k_, teams_.mine, first, columns() * words, blocks.end - blocks.begin)});
+    });
+    return total.get()[0];
+  }
+
+  context& k_;
+  const segment_geometry<value>& s_;
+  row_teams teams_;
+};
+
+}  // namespace wavefold::detail::kernels

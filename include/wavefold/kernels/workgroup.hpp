@@ -1,0 +1,218 @@
+// The three strategies: how the invocations of a workgroup, or of each team in it, combine their states.
+#pragma once
+
+#include <algorithm>
+
+#include "wavefold/core/capabilities.hpp"
+#include "wavefold/core/settings.hpp"
+#include "wavefold/ir/statements.hpp"
+#include "wavefold/ops/reducer.hpp"
+
+namespace wavefold::detail::kernels {
+
+using ir::value;
+using ir::values;
+
+/// Whether the device's built-in subgroup reduction can combine the operator's states.
+inline bool has_subgroup_builtin(const capabilities& device, const reducer& op) {
+  ir::builder b;
+  bool fits = device.subgroup_reduce && op.builtin != ir::builtin::none;
+  for (const value field : op.identity(b)) {
+    fits = fits && (field.type() != ir::type::int64 || (device.int64 && device.subgroup_reduce_64));
+  }
+  return fits;
+}
+
+inline bool has_workgroup_builtin(const capabilities& device, const reducer& op) {
+  ir::builder b;
+  bool fits = device.workgroup_reduce && op.builtin != ir::builtin::none;
+  for (const value field : op.identity(b)) fits = fits && (field.type() != ir::type::int64 || device.int64);
+  return fits;
+}
+
+/// Nothing here assumes lockstep, or a subgroup size that the driver was not made to use.
+class workgroup {
+ public:
+  workgroup(ir::builder& b, const settings& tuning, const capabilities& device, const reducer& op)
+      : b_(b),
+        op_(op),
+        tuning_(tuning),
+        shuffles_(device.subgroup_shuffle),
+        subgroup_builtin_(has_subgroup_builtin(device, op)),
+        workgroup_builtin_(tuning.strategy == strategy::workgroup && has_workgroup_builtin(device, op)),
+        index_(size() == 1 ? b.word(0) : b.emit(ir::opcode::local_id, ir::type::int32)),
+        width_(b.word(1)) {
+    if (tuning.strategy == strategy::shared_memory || workgroup_builtin_) return;
+    if (device.pins_subgroup_size && size() >= device.subgroup_size) pinned_ = device.subgroup_size;
+    width_ = pinned_ != 0 ? b.word(pinned_) : size() / b.emit(ir::opcode::subgroup_count, ir::type::int32);
+    // The local id has no defined link to subgroups, so the index is made from their own numbering.
+    index_ =
+        b.emit(ir::opcode::subgroup_id, ir::type::int32) * width_ + b.emit(ir::opcode::subgroup_lane, ir::type::int32);
+  }
+
+  u32 size() const { return tuning_.workgroup_size; }
+  value index() const { return index_; }
+  /// What the kernel must declare: the subgroup size that it demands, or 0, and the shared memory used so far.
+  u32 pinned_subgroup_size() const { return pinned_; }
+  u32 shared_words() const { return shared_words_; }
+  void reserve_shared(u32 words) { shared_words_ = std::max(shared_words_, words); }
+
+  void barrier(bool buffers_too = false) const {
+    if (size() > 1) b_.emit(ir::opcode::barrier, ir::type::none, {}, {}, {}, buffers_too ? 1 : 0);
+  }
+
+  /// Invocation 0 gets the result; under the workgroup strategy all do. A barrier must come before the next use of
+  /// shared memory.
+  values reduce(const values& state) {
+    if (tuning_.strategy == strategy::shared_memory) return tree(state, b_.word(size()), b_.word(1), false);
+    if (workgroup_builtin_) return builtin(ir::opcode::workgroup_reduce, op_.builtin, state);
+    if (tuning_.strategy == strategy::workgroup || pinned_ == size()) return subgroup_reduce(state, width_);
+    const value width = shuffles_ ? ir::greater(width_ / tuning_.shuffle_divisor, 1) : width_;
+    if (tuning_.order == hybrid_order::subgroup_first) return subgroups_first(state, width);
+    return subgroup_reduce(tree(state, b_.word(size()), width, false), width);
+  }
+
+  /// Whether `reduce_teams` can take teams other than single invocations and the whole workgroup.
+  static bool has_teams(const settings& tuning, const capabilities& device) {
+    return tuning.strategy == strategy::shared_memory || device.subgroup_shuffle;
+  }
+
+  /// Combines, within each aligned run of `span` invocations, those that are a multiple of `spacing` apart. The first
+  /// `spacing` of the run get the results. Calls may follow one another.
+  values reduce_teams(const values& state, value span, value spacing) {
+    if (tuning_.strategy == strategy::shared_memory) return tree(state, span, spacing, true);
+    if (!shuffles_) {
+      const ir::variables result(state);
+      ir::when(spacing < span, [&] {
+        result.set(reduce(state));
+        barrier();
+      });
+      return result.get();
+    }
+    if (tuning_.strategy == strategy::workgroup || pinned_ == size()) return butterfly(state, span, spacing);
+    return butterfly(tree(state, span, ir::greater(spacing, width_), true), ir::lesser(span, width_), spacing);
+  }
+
+  /// The same for neighbours, where a team is known to be no wider than a pinned subgroup.
+  values reduce_narrow_teams(const values& state, value span) {
+    return pinned_ != 0 && shuffles_ ? butterfly(state, span, b_.word(1)) : reduce_teams(state, span, b_.word(1));
+  }
+
+  /// Gives everyone a word that is 0 in all but invocation 0, and makes what that one has acquired visible to them.
+  value share_verdict(value word) {
+    if (size() == 1) return word;
+    if (tuning_.strategy != strategy::workgroup) {
+      const value slot = b_.word(shared_words_);
+      reserve_shared(shared_words_ + 1);
+      ir::when(index_ == 0, [&] { ir::shared_store(slot, word); });
+      barrier(true);
+      return ir::shared_load(slot);
+    }
+    if (workgroup_builtin_ || subgroup_builtin_) {
+      const ir::opcode scope = workgroup_builtin_ ? ir::opcode::workgroup_reduce : ir::opcode::subgroup_reduce;
+      word = builtin(scope, ir::builtin::add, {word})[0];
+    } else {
+      word = halving({word}, width_, b_.word(1), [](const values& mine, value offset) {
+        return values{mine[0] | shuffle_xor(mine[0], offset)};
+      })[0];
+    }
+    barrier(true);
+    return word;
+  }
+
+  /// Every lane of each aligned run of `width` gets its result. Without shuffles, that is the whole subgroup.
+  values subgroup_reduce(const values& state, value width) const {
+    if (subgroup_builtin_ && width.id == width_.id) return builtin(ir::opcode::subgroup_reduce, op_.builtin, state);
+    return butterfly(state, width, b_.word(1));
+  }
+  value subgroup_width() const { return width_; }
+
+ private:
+  /// Applies `step(state, offset)` for offset = span / 2, span / 4, ... down to `last`.
+  template <class Step>
+  values halving(values state, value span, value last, const Step& step) const {
+    if (span.known() && last.known() && (tuning_.unrolled_tree || span.known() <= last.known())) {
+      for (auto offset = static_cast<u32>(*span.known() / 2); offset >= *last.known(); offset /= 2) {
+        state = step(state, b_.word(offset));
+      }
+      return state;
+    }
+    const ir::variables carried(state);
+    const ir::variable offset(span / 2);
+    ir::loop_while(
+        b_, [&] { return offset.get() >= last; },
+        [&] {
+          carried.set(step(carried.get(), offset.get()));
+          offset.set(offset.get() / 2);
+        });
+    return carried.get();
+  }
+
+  /// At each level the upper half of those still in hands its states to the lower half. No slot is written twice, so
+  /// one barrier a level is enough unless another tree follows.
+  values tree(const values& state, value span, value last, bool another_follows) {
+    if (size() == 1) return state;
+    const value rank = index_ & (span - 1);
+    return halving(state, span, last, [&](const values& mine, value offset) {
+      const ir::variables next(mine);
+      ir::when(rank - offset < offset, [&] { store(index_, size(), mine); });
+      barrier();
+      ir::when(rank < offset, [&] { next.set(op_.combine(mine, load(index_ + offset, size(), mine))); });
+      if (another_follows) barrier();
+      return next.get();
+    });
+  }
+
+  values butterfly(const values& state, value span, value last) const {
+    return halving(state, span, last, [&](const values& mine, value offset) {
+      values words = ir::to_words(mine);
+      for (value& word : words) word = shuffle_xor(word, offset);
+      return op_.combine(mine, ir::from_words(mine, words));
+    });
+  }
+
+  /// Every subgroup does the second reduction: PoCL 7 miscompiles one that only the first enters.
+  values subgroups_first(const values& state, value width) {
+    const auto slots = static_cast<u32>(size() / width.known().value_or(1));
+    const value lane = index_ & (width - 1);
+    const values partial = subgroup_reduce(state, width);
+    ir::when(lane == 0, [&] { store(index_ / width, slots, partial); });
+    barrier();
+    const ir::variables total(op_.identity(b_));
+    if (width.known() >= slots) {
+      ir::when(lane < slots, [&] { total.set(load(lane, slots, state)); });
+    } else {
+      ir::loop(lane, size() / width, width,
+               [&](value slot) { total.set(op_.combine(total.get(), load(slot, slots, state))); });
+    }
+    return subgroup_reduce(total.get(), width);
+  }
+
+  values builtin(ir::opcode scope, ir::builtin kind, values state) const {
+    for (value& field : state) field = b_.emit(scope, field.type(), field, {}, {}, static_cast<u64>(kind));
+    return state;
+  }
+
+  /// Each word of the state has a row of `slots`, so that neighbours use different banks.
+  void store(value slot, u32 slots, const values& state) {
+    const values words = ir::to_words(state);
+    reserve_shared(slots * static_cast<u32>(words.size()));
+    for (std::size_t word = 0; word < words.size(); ++word) ir::shared_store(slot + word * slots, words[word]);
+  }
+
+  static values load(value slot, u32 slots, const values& model) {
+    values words = ir::to_words(model);
+    for (std::size_t word = 0; word < words.size(); ++word) words[word] = ir::shared_load(slot + word * slots);
+    return ir::from_words(model, words);
+  }
+
+  ir::builder& b_;
+  const reducer& op_;
+  settings tuning_;
+  bool shuffles_, subgroup_builtin_, workgroup_builtin_;
+  value index_, width_;
+  u32 pinned_ = 0;
+  u32 shared_words_ = 0;
+};
+
+}  // namespace wavefold::detail::kernels
