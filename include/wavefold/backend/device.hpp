@@ -79,6 +79,10 @@ struct command_list {
   std::span<const u32> arguments_of(const command& c) const {
     return std::span(arguments).subspan(c.first_argument, c.argument_count);
   }
+  void add_zeroing(binding range) {
+    commands.push_back({nullptr, 0, static_cast<u32>(bindings.size()), 1, 0, 0});
+    bindings.push_back(std::move(range));
+  }
   void clear() {
     commands.clear();
     bindings.clear();

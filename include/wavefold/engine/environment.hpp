@@ -1,0 +1,82 @@
+// A device's options: completed from the environment, and applied to what its driver offers.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "wavefold/core/capabilities.hpp"
+#include "wavefold/core/options.hpp"
+
+namespace wavefold::detail {
+
+/// An empty variable counts as unset.
+inline std::optional<std::string> environment_variable(const char* name) {
+  const char* found = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here writes the environment.
+  return found != nullptr && *found != '\0' ? std::optional<std::string>(found) : std::nullopt;
+}
+
+/// Afterwards only `cache_dir` may be unset, which stands for the platform's cache folder.
+inline device_options with_environment(device_options wishes) {
+  if (!wishes.cache_dir) wishes.cache_dir = environment_variable("WAVEFOLD_CACHE_DIR");
+  if (!wishes.disable) wishes.disable = environment_variable("WAVEFOLD_DISABLE").value_or("");
+  if (!wishes.log) wishes.log = environment_variable("WAVEFOLD_LOG").value_or(wishes.on_log ? "1" : "0") != "0";
+  if (!wishes.tune) {
+    const std::string mode = environment_variable("WAVEFOLD_TUNE").value_or("auto");
+    if (mode != "auto" && mode != "off" && mode != "force") {
+      fail(errc::invalid_argument, "WAVEFOLD_TUNE is \"", mode, "\"; write auto, off or force");
+    }
+    wishes.tune = mode == "auto" ? tune_mode::automatic : mode == "off" ? tune_mode::off : tune_mode::force;
+  }
+  return wishes;
+}
+
+inline void disable_feature(capabilities& device, std::string_view name) {
+  const std::pair<std::string_view, bool*> features[] = {{"shuffles", &device.subgroup_shuffle},
+                                                         {"subgroup_reduce", &device.subgroup_reduce},
+                                                         {"subgroup_size_control", &device.pins_subgroup_size},
+                                                         {"workgroup_reduce", &device.workgroup_reduce},
+                                                         {"int64", &device.int64},
+                                                         {"float64", &device.float64},
+                                                         {"single_launch", &device.single_launch},
+                                                         {"half_conversion", &device.widens_half_exactly}};
+  std::string known = "subgroups";
+  if (name == known) {
+    device.subgroup_shuffle = device.subgroup_reduce = false;
+    return;
+  }
+  for (const auto& [feature, offered] : features) {
+    if (feature == name) {
+      *offered = false;
+      return;
+    }
+    known += text(", ", feature);
+  }
+  fail(errc::invalid_argument, "cannot disable \"", name,
+       "\" (WAVEFOLD_DISABLE or device_options::disable); the features are ", known);
+}
+
+inline capabilities restricted(capabilities device, const device_options& wishes) {
+  const std::string list = wishes.disable.value_or("");
+  for (std::size_t begin = 0, end = 0; (begin = list.find_first_not_of(", ", end)) != std::string::npos;) {
+    end = list.find_first_of(", ", begin);
+    disable_feature(device, std::string_view(list).substr(begin, end - begin));
+  }
+  const auto lower = [](auto& offered, auto limit, u32 least, std::string_view name) {
+    if (limit != 0 && limit < least)
+      fail(errc::invalid_argument, "the limit ", name, " is ", limit, "; the least is ", least);
+    if (limit != 0) offered = std::min(offered, limit);
+  };
+  lower(device.max_workgroup_size, wishes.limits.workgroup_size, 1, "workgroup_size");
+  lower(device.shared_bytes, wishes.limits.shared_bytes, 1024, "shared_bytes");
+  lower(device.max_buffers, wishes.limits.buffers, 4, "buffers");
+  lower(device.max_binding_bytes, wishes.limits.binding_bytes, 512, "binding_bytes");
+  lower(device.max_allocation_bytes, wishes.limits.allocation_bytes, 256, "allocation_bytes");
+  if (device.max_workgroup_size < device.subgroup_size) disable_feature(device, "subgroups");
+  return device;
+}
+
+}  // namespace wavefold::detail
