@@ -1,0 +1,75 @@
+// Devices, and the events by which their work is waited for.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "wavefold/call/engine.hpp"
+#include "wavefold/call/internals.hpp"
+#include "wavefold/ops/result_types.hpp"
+
+namespace wavefold {
+
+/// Those of OpenCL, those of Vulkan, then "host", which is always there.
+inline std::vector<device_info> list_devices() { return detail::find_devices(); }
+
+/// A cheap shared handle, safe to use from several threads. Copies are the same device; one opened twice is two.
+class device {
+ public:
+  /// The one that WAVEFOLD_DEVICE names, or else the best.
+  device() : device(std::string_view()) {}
+  explicit device(const device_options& wishes) : device(std::string_view(), wishes) {}
+  /// An id, a back end, or "opencl:<part of a name>". It never opens another one instead.
+  explicit device(std::string_view name, const device_options& wishes = {})
+      : inside_(detail::open_engine(name, wishes)) {}
+
+  // There is no moved-from state to mind.
+  device(const device&) = default;
+  device& operator=(const device&) = default;
+  ~device() = default;
+
+  const device_info& info() const { return inside_->driver().info(); }
+
+  /// Only `double` can be missing. 64-bit integers are emulated where they are.
+  template <element T>
+  bool supports() const {
+    return !detail::double_precision<T> || inside_->offers().float64;
+  }
+  bool supports(strategy choice) const { return inside_->supports(choice); }
+
+  /// Searches now for the settings that first calls would otherwise search for.
+  void tune() const { inside_->tune(); }
+  /// This device's tuned settings, as versioned text that `import_tuning` takes in this and every later release.
+  std::string export_tuning() const { return inside_->export_tuning(); }
+  /// A table with a bad line is refused whole. Plans that exist keep their settings.
+  void import_tuning(std::string_view table) const { inside_->import_tuning(table); }
+
+  friend bool operator==(const device&, const device&) = default;
+
+ private:
+  friend detail::internals;
+  device(detail::internals, std::shared_ptr<detail::device_engine> engine) : inside_(std::move(engine)) {}
+
+  std::shared_ptr<detail::device_engine> inside_;
+};
+
+/// The end of some enqueued work. Dropping it cancels nothing, and a default one has already happened.
+class event {
+ public:
+  event() = default;
+
+  void wait() const {
+    if (inside_) inside_->wait();
+  }
+  bool ready() const { return !inside_ || inside_->ready(); }
+
+ private:
+  friend detail::internals;
+  event(detail::internals, std::shared_ptr<detail::backend::completion> done) : inside_(std::move(done)) {}
+
+  std::shared_ptr<detail::backend::completion> inside_;
+};
+
+}  // namespace wavefold

@@ -1,0 +1,91 @@
+// The named reductions. Each is `reduce` with the operator of its name, and takes what `reduce` takes.
+#pragma once
+
+#include "wavefold/ops/custom.hpp"
+#include "wavefold/ops/dot.hpp"
+#include "wavefold/ops/exact.hpp"
+#include "wavefold/ops/extremum.hpp"
+#include "wavefold/ops/logsumexp.hpp"
+#include "wavefold/ops/moments.hpp"
+#include "wavefold/ops/norm.hpp"
+#include "wavefold/ops/skip_nan.hpp"
+#include "wavefold/ops/sum.hpp"
+#include "wavefold/ops/then.hpp"
+#include "wavefold/reduce.hpp"
+#include "wavefold/stream.hpp"
+
+namespace wavefold {
+
+/// `sum<T>(...)` names the accumulator.
+template <class Accumulator = void, reduction_input In>
+auto sum(const In& input, const options& wishes = {}) {
+  return wavefold::reduce(input, detail::sum_operator<Accumulator>{}, wishes);
+}
+template <class Accumulator = void, reduction_input In, axes_or_segments By>
+auto sum(const In& input, const By& by, const options& wishes = {}) {
+  return wavefold::reduce(input, detail::sum_operator<Accumulator>{}, by, wishes);
+}
+template <class Accumulator = void, host_range Range>
+auto sum(const device& through, const Range& data, const options& wishes = {}) {
+  return wavefold::reduce(through, data, detail::sum_operator<Accumulator>{}, wishes);
+}
+
+// These are overloads, not function objects, so that they can share a scope with std::min and std::max.
+#define WAVEFOLD_OF_ONE_INPUT(name)                                                 \
+  template <reduction_input In>                                                     \
+  auto name(const In& input, const options& wishes = {}) {                          \
+    return wavefold::reduce(input, op::name, wishes);                               \
+  }                                                                                 \
+  template <reduction_input In, axes_or_segments By>                                \
+  auto name(const In& input, const By& by, const options& wishes = {}) {            \
+    return wavefold::reduce(input, op::name, by, wishes);                           \
+  }                                                                                 \
+  template <host_range Range>                                                       \
+  auto name(const device& through, const Range& data, const options& wishes = {}) { \
+    return wavefold::reduce(through, data, op::name, wishes);                       \
+  }
+
+#define WAVEFOLD_OF_TWO_INPUTS(name)                                                     \
+  template <reduction_input A, reduction_input B>                                        \
+  auto name(const A& a, const B& b, const options& wishes = {}) {                        \
+    return wavefold::reduce(wavefold::zip(a, b), op::name, wishes);                      \
+  }                                                                                      \
+  template <reduction_input A, reduction_input B, axes_or_segments By>                   \
+  auto name(const A& a, const B& b, const By& by, const options& wishes = {}) {          \
+    return wavefold::reduce(wavefold::zip(a, b), op::name, by, wishes);                  \
+  }                                                                                      \
+  template <host_range A, host_range B>                                                  \
+  auto name(const device& through, const A& a, const B& b, const options& wishes = {}) { \
+    return wavefold::reduce(through, a, b, op::name, wishes);                            \
+  }
+
+WAVEFOLD_OF_ONE_INPUT(product)
+WAVEFOLD_OF_ONE_INPUT(min)
+WAVEFOLD_OF_ONE_INPUT(max)
+WAVEFOLD_OF_ONE_INPUT(minmax)
+WAVEFOLD_OF_ONE_INPUT(argmin)
+WAVEFOLD_OF_ONE_INPUT(argmax)
+WAVEFOLD_OF_ONE_INPUT(any)
+WAVEFOLD_OF_ONE_INPUT(all)
+WAVEFOLD_OF_ONE_INPUT(count_nonzero)
+WAVEFOLD_OF_ONE_INPUT(norm1)
+WAVEFOLD_OF_ONE_INPUT(norm2)
+WAVEFOLD_OF_ONE_INPUT(norm_inf)
+WAVEFOLD_OF_ONE_INPUT(mean)
+WAVEFOLD_OF_ONE_INPUT(moments)
+WAVEFOLD_OF_ONE_INPUT(logsumexp)
+WAVEFOLD_OF_ONE_INPUT(exact_sum)
+WAVEFOLD_OF_TWO_INPUTS(dot)
+WAVEFOLD_OF_TWO_INPUTS(dotc)
+WAVEFOLD_OF_TWO_INPUTS(exact_dot)
+
+#undef WAVEFOLD_OF_ONE_INPUT
+#undef WAVEFOLD_OF_TWO_INPUTS
+
+/// The dot of every pair of inputs in one pass: result[i][j]. For axes or options, reduce their `zip` with `op::gram`.
+template <reduction_input First, reduction_input... Rest>
+auto gram(const First& first, const Rest&... rest) {
+  return wavefold::reduce(wavefold::zip(first, rest...), op::gram);
+}
+
+}  // namespace wavefold

@@ -1,0 +1,83 @@
+// How an operator's result reaches the caller: as a value on the host, or as one buffer for each of its fields.
+#pragma once
+
+#include <cstring>
+#include <tuple>
+#include <vector>
+
+#include "wavefold/lazy.hpp"
+#include "wavefold/ops/fuse.hpp"
+
+namespace wavefold {
+namespace detail {
+
+template <class In, class Op>
+auto bind_to_input(const Op& op) {
+  return bind_to(op, components_t<In>{});
+}
+
+template <class T>
+using stored_t = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+
+template <class... T>
+auto buffers_for(type_list<T...>) -> std::tuple<buffer<stored_t<T>>...>;
+template <class T>
+auto buffers_for(type_list<T>) -> buffer<stored_t<T>>;
+
+template <class... T>
+constexpr std::size_t count_of_fields(type_list<T...>) {
+  return sizeof...(T);
+}
+
+/// Has `fill` fetch the fields, and makes a `Result` of them.
+template <class Result, class Fill>
+Result fetch_result(const Fill& fill) {
+  std::array<result_field, count_of_fields(fields_t<Result>{})> fields{};
+  fill(std::span<result_field>(fields));
+  Result out{};
+  const result_field* next = fields.data();
+  for_each_field(out, [&](auto& field) { std::memcpy(static_cast<void*>(&field), next++, sizeof field); });
+  return out;
+}
+
+/// Outputs, typed and untyped: a view, or a tuple of them.
+template <class T>
+type_list<T> elements_of(const view<T>&);
+template <class... Views>
+requires(std::derived_from<std::remove_cvref_t<Views>, view<typename std::remove_cvref_t<Views>::value_type>>&&...)
+    type_list<typename std::remove_cvref_t<Views>::value_type...> elements_of(const std::tuple<Views...>&);
+
+template <class T>
+std::vector<array> arrays_of(const view<T>& output) {
+  return {internals::of(output)};
+}
+template <class... Views>
+std::vector<array> arrays_of(const std::tuple<Views...>& outputs) {
+  return std::apply([](const auto&... each) { return std::vector<array>{internals::of(each)...}; }, outputs);
+}
+
+template <class Buffers, class... T>
+Buffers allocate_buffers(const input& in, const grouping& groups, type_list<T...>) {
+  const shape extents = groups.result_shape(in.extents);
+  return Buffers{internals::make<buffer<T>>(allocate_array(in.device, scalar_of<T>, extents))...};
+}
+
+/// Enqueues a grouped reduction into new buffers.
+template <class Buffers>
+Buffers run_into_buffers(const plan_engine& planned, const input& in, const grouping& groups) {
+  auto out = allocate_buffers<Buffers>(in, groups, decltype(elements_of(std::declval<Buffers>())){});
+  planned.enqueue({in, groups, arrays_of(out)});
+  return out;
+}
+
+}  // namespace detail
+
+/// What reducing a whole input gives.
+template <reduction_input In, reduction_operator Op>
+using result_t = typename decltype(detail::bind_to_input<In>(std::declval<const Op&>()))::result;
+
+/// What reducing along axes or over segments gives: a buffer, or a flat tuple with one for each field of `result_t`.
+template <reduction_input In, reduction_operator Op>
+using buffers_t = decltype(detail::buffers_for(detail::fields_t<result_t<In, Op>>{}));
+
+}  // namespace wavefold

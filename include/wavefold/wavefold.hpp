@@ -1,0 +1,22 @@
+// Wavefold: reductions for any GPU, through OpenCL and Vulkan. This is the header to include.
+#pragma once
+
+#define WAVEFOLD_VERSION_MAJOR 1
+#define WAVEFOLD_VERSION_MINOR 0
+#define WAVEFOLD_VERSION_PATCH 0
+
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+#include "wavefold/named.hpp"
+#include "wavefold/partial.hpp"
+#include "wavefold/plan.hpp"
+
+#ifndef WAVEFOLD_SEPARATE_COMPILATION
+#include "wavefold/engine.hpp"
+#endif
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")
