@@ -33,11 +33,7 @@ target_link_libraries(wavefold_volk PUBLIC wavefold::wavefold)
 add_library(wavefold_application INTERFACE)
 target_include_directories(wavefold_application SYSTEM INTERFACE ${WAVEFOLD_CLHPP_INCLUDE_DIR})
 target_compile_options(wavefold_application INTERFACE ${warnings})
-target_link_libraries(wavefold_application INTERFACE wavefold_volk ${WAVEFOLD_OPENCL_LIBRARY})
-file(GLOB engine_header CONFIGURE_DEPENDS include/wavefold/engine.hpp)
-if(engine_header)
-  target_link_libraries(wavefold_application INTERFACE wavefold::engine)
-endif()
+target_link_libraries(wavefold_application INTERFACE wavefold::engine wavefold_volk ${WAVEFOLD_OPENCL_LIBRARY})
 
 # Runs a program on 1 to 4 ranks, however few cores there are and whoever the user is.
 function(wavefold_add_mpi_tests target)

@@ -13,9 +13,6 @@ wavefold_find_or_fetch(DOCTEST)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 list(FILTER support EXCLUDE REGEX "/main\\.cpp$|_test\\.cpp$")
-if(NOT engine_header)
-  list(FILTER support EXCLUDE REGEX "/devices\\.cpp$")
-endif()
 add_library(wavefold_test_support STATIC ${support})
 target_include_directories(wavefold_test_support PUBLIC . ../bench)
 target_include_directories(wavefold_test_support SYSTEM PUBLIC ${WAVEFOLD_DOCTEST_INCLUDE_DIR}

@@ -1,0 +1,178 @@
+// wavefold-compare: times the library beside CUB, cuBLAS, CLBlast and Boost.Compute, and judges its speed targets.
+#include <fnmatch.h>
+
+#include <bit>
+#include <chrono>
+#include <fstream>
+#include <set>
+
+#include "compare/report.hpp"
+#include "support/arguments.hpp"
+#include "support/settings.hpp"
+
+namespace wavefold::bench {
+namespace {
+
+struct suite {
+  std::string name;
+  std::vector<row> rows;
+};
+
+std::vector<device> open_devices(const std::vector<std::string>& names) {
+  std::vector<device> devices(names.begin(), names.end());
+  if (!names.empty()) return devices;
+  std::set<std::string> backends;
+  for (const device_info& info : list_devices()) {
+    if (info.backend != "host") backends.insert(info.backend);
+  }
+  if (backends.empty()) throw std::runtime_error("no OpenCL or Vulkan device was found; --device host times the host");
+  return {backends.begin(), backends.end()};
+}
+
+std::vector<peer> open_peers(const std::vector<device>& devices) {
+  std::vector<peer> peers;
+  [[maybe_unused]] const auto add = [&](const char* name, peer (*open)(const std::string&)) {
+    try {
+      peers.push_back(open(devices.front().info().name));
+    } catch (const std::exception& failure) {
+      std::fprintf(stderr, "%s left out: %s\n", name, failure.what());
+    }
+  };
+#ifdef WAVEFOLD_WITH_CUDA
+  add("CUB and cuBLAS are", open_cuda);
+#endif
+#ifdef WAVEFOLD_WITH_CLBLAST
+  add("CLBlast is", open_clblast);
+#endif
+#ifdef WAVEFOLD_WITH_BOOST_COMPUTE
+  add("Boost.Compute is", open_boost_compute);
+#endif
+  return peers;
+}
+
+/// Each API keeps its own copy of the data, and the largest row has four times the elements.
+int size_that_fits(const device_info& info) {
+  if (info.kind == device_kind::cpu) return 24;
+  return std::clamp(static_cast<int>(std::bit_width(info.memory_bytes / 128)) - 1, 16, full_size);
+}
+
+std::vector<suite> make_suites(const std::string& names, const workload& shared) {
+  const std::map<std::string, std::vector<row> (*)(const workload&)> known{
+      {"flat", flat_suite}, {"operators", operator_suite}, {"exact", exact_suite}, {"shapes", shape_suite}};
+  std::vector<suite> suites;
+  for (const std::string& name : split(names, ',')) {
+    if (!known.contains(name)) throw std::invalid_argument("no suite is named '" + name + "'; --help lists them");
+    suites.push_back({name, known.at(name)(shared)});
+  }
+  return suites;
+}
+
+void keep_matching(std::vector<suite>& suites, const std::string& patterns) {
+  const auto is_unwanted = [wanted = split(patterns, ',')](const row& r) {
+    return std::ranges::none_of(wanted,
+                                [&](const std::string& p) { return fnmatch(p.c_str(), r.name.c_str(), 0) == 0; });
+  };
+  for (suite& s : suites) std::erase_if(s.rows, is_unwanted);
+  std::erase_if(suites, [](const suite& s) { return s.rows.empty(); });
+  if (suites.empty()) throw std::invalid_argument("no row matches '" + patterns + "'; --list names them");
+}
+
+/// The flat sum, if a target refers to it and it was not chosen.
+std::vector<row> missing_baseline(const std::vector<suite>& suites, const workload& shared) {
+  bool needed = false;
+  for (const suite& s : suites) {
+    for (const row& r : s.rows) {
+      if (r.name == shared.flat_sum()) return {};
+      needed = needed || std::ranges::any_of(r.targets, [](const target& goal) { return !goal.row.empty(); });
+    }
+  }
+  std::vector<row> rows = flat_suite(shared);
+  std::erase_if(rows, [&](const row& r) { return !needed || r.name != shared.flat_sum(); });
+  return rows;
+}
+
+/// Reads what bench/pytorch.py wrote.
+std::map<std::string, result> read_pytorch(const std::string& path, int size) {
+  std::map<std::string, result> results;
+  if (path.empty()) return results;
+  std::ifstream file(path);
+  std::string line;
+  if (!std::getline(file, line)) throw std::runtime_error("cannot read " + path);
+  while (std::getline(file, line)) {
+    const auto cells = split(line, ',');
+    if (cells.size() != 5) throw std::runtime_error("'" + line + "' is not row,size,seconds,spread,error");
+    if (parse_number<int>(cells[1], "size") != size) throw std::runtime_error(path + " was timed at another --size");
+    results[cells[0]] = {
+        .row = cells[0],
+        .library = "PyTorch",
+        .variant = "",
+        .queued = {parse_number<double>(cells[2], "seconds"), parse_number<double>(cells[3], "spread")},
+        .error = parse_number<double>(cells[4], "error")};
+  }
+  return results;
+}
+
+int compare(arguments& given) {
+  const auto start = std::chrono::steady_clock::now();
+  const auto suite_names = given.text("--suites", "flat,operators,exact,shapes", "Comma list of suites");
+  const auto patterns = given.text("--rows", "*", "Comma list of rows, with wildcards, such as 'sum/2^2?,rows/*'");
+  const bool list = given.flag("--list", "Name the rows and time nothing");
+  const auto device_names = given.texts("--device", "An id or back end; repeatable (default: the best of each)");
+  const auto lists = given.texts("--settings", "Also time under \"key=value ...\"; repeatable; key=a,b tries each");
+  const bool alone = given.flag("--no-peers", "Time the library alone");
+  const auto pytorch_file = given.text("--pytorch", "", "Join the figures that bench/pytorch.py wrote to this file");
+  int size = given.number("--size", 0, "Large rows read 2^VALUE floats, 16 to 28; 0 is what suits the device");
+  const int rounds = given.number("--rounds", 7, "Turns that each contender gets");
+  const auto folder = given.text("--out", "build/results", "Folder for compare.md, compare.csv and sum.svg");
+  given.finish();
+  if (size != 0 && (size < 16 || size > full_size)) throw std::invalid_argument("--size must be 16 to 28");
+  if (rounds < 1) throw std::invalid_argument("--rounds must be at least 1");
+  std::vector<std::string> variations;
+  for (const std::string& text : lists) std::ranges::copy(combinations(text), std::back_inserter(variations));
+
+  entrants field{.devices = open_devices(device_names), .rounds = rounds};
+  std::vector<device_info> infos;
+  for (const device& dev : field.devices) infos.push_back(dev.info());
+  if (size == 0) size = size_that_fits(infos.front());
+  workload shared(size);
+  shared.on_h200 = infos.front().name.find("H200") != std::string::npos;
+  std::vector<suite> suites = make_suites(suite_names, shared);
+  keep_matching(suites, patterns);
+  if (list) {
+    for (const suite& s : suites) {
+      for (const row& r : s.rows) std::printf("%s\t%s\n", s.name.c_str(), r.name.c_str());
+    }
+    return 0;
+  }
+
+  const auto pytorch = read_pytorch(pytorch_file, size);
+  if (!alone) field.peers = open_peers(field.devices);
+  report output(folder, infos, size);
+  for (const row& baseline : missing_baseline(suites, shared)) {
+    output.begin_suite("baseline");
+    output.add(baseline, race(baseline, field));
+  }
+  field.settings = variations;
+  for (suite& s : suites) {
+    output.begin_suite(s.name);
+    for (row& waiting : s.rows) {
+      const row work = std::exchange(waiting, {});  // So that data which no later row needs is freed.
+      std::vector<result> results = race(work, field);
+      if (pytorch.contains(work.name)) results.emplace_back(pytorch.at(work.name)).bytes = work.bytes;
+      output.add(work, results);
+    }
+  }
+  const bool right = output.finish();
+  const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+  std::printf("Written to %s in %.0f s.\n", folder.c_str(), spent.count());
+  return right ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace wavefold::bench
+
+int main(int argc, char** argv) {
+  return wavefold::bench::run_tool(argc, argv,
+                                   "Times Wavefold beside its peers on the same data, and checks every answer.",
+                                   wavefold::bench::compare);
+}

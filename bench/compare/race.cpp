@@ -1,0 +1,164 @@
+// Checks a row's contenders and times them in turns.
+#include "compare/race.hpp"
+
+#include <chrono>
+#include <cmath>
+#include <limits>
+
+#include "support/settings.hpp"
+
+namespace wavefold::bench {
+namespace {
+
+struct runner {
+  result outcome;
+  contender entry = {};
+  bool running = true;
+  double one_call = 0;  ///< Seconds, roughly.
+  std::vector<double> queued = {};
+  std::vector<double> to_host = {};
+};
+
+template <class Step>
+void attempt(runner& r, const Step& step) {
+  if (!r.running) return;
+  try {
+    step();
+  } catch (const std::exception& failure) {
+    r.running = false;
+    r.outcome.failure = failure.what();
+  }
+}
+
+template <class Call>
+double seconds_of(const Call& call) {
+  const auto start = std::chrono::steady_clock::now();
+  call();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double seconds_per_queued_call(const contender& entry, int calls) {
+  const auto batch = [&] {
+    for (int call = 0; call < calls; ++call) entry.enqueue();
+    entry.wait();
+  };
+  return seconds_of(batch) / calls;
+}
+
+double largest_error(const field& got, const std::vector<double>& wanted) {
+  constexpr double hopeless = std::numeric_limits<double>::infinity();
+  if (got.count != wanted.size()) return hopeless;
+  double largest = 0;
+  std::mutex lock;
+  in_parallel(got.count, [&](u64 first, u64 last) {
+    double piece = 0;
+    for (u64 i = first; i < last; ++i) {
+      const double value = got.at(i);
+      const double error = value == wanted[i] ? 0 : std::fabs((value - wanted[i]) / wanted[i]);
+      piece = std::isnan(error) ? hopeless : std::max(piece, error);
+    }
+    const std::lock_guard guard(lock);
+    largest = std::max(largest, piece);
+  });
+  return largest;
+}
+
+void judge(result& outcome, const std::vector<field>& got, const std::vector<expected_field>& wanted, double slack) {
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const double error = largest_error(got.at(i), wanted[i].values);
+    outcome.error = std::max(outcome.error, error);
+    if (error > std::max(wanted[i].tolerance, slack)) outcome.failure = "wrong answer in field " + std::to_string(i);
+  }
+}
+
+/// Checks after the timing, when scratch has been reused many times.
+void check(runner& r, const std::vector<expected_field>& wanted, double slack) {
+  r.entry.poison();
+  seconds_per_queued_call(r.entry, 1);
+  judge(r.outcome, r.entry.read(), wanted, slack);
+  if (r.entry.to_host) judge(r.outcome, r.entry.to_host(), wanted, slack);
+}
+
+void warm_up(runner& r) {
+  seconds_per_queued_call(r.entry, 1);
+  if (r.entry.to_host) r.entry.to_host();
+  r.one_call = seconds_per_queued_call(r.entry, 1);
+}
+
+void take_turn(runner& r) {
+  constexpr double turn_seconds = 0.002;
+  // A call of many milliseconds hides its own launch, so it needs neither 20 in a row nor many samples.
+  const int calls = r.one_call < 0.005 ? 20 : 1;
+  if (r.one_call > 0.05 && r.queued.size() >= 3) return;
+  // The GPU has just served another API's context, and nobody is charged for the switch.
+  if (calls > 1) seconds_per_queued_call(r.entry, 2);
+  for (double spent = 0; spent < turn_seconds; spent += r.queued.back() * calls) {
+    r.queued.push_back(seconds_per_queued_call(r.entry, calls));
+  }
+  for (double spent = 0; r.entry.to_host && spent < turn_seconds; spent += r.to_host.back()) {
+    r.to_host.push_back(seconds_of(r.entry.to_host));
+  }
+}
+
+measurement summarize(std::vector<double> samples) {
+  if (samples.empty()) return {};
+  std::ranges::sort(samples);
+  const std::size_t count = samples.size();
+  return {samples[count / 2], (samples[count * 3 / 4] - samples[count / 4]) / samples[count / 2]};
+}
+
+std::vector<runner> line_up(const row& work, const entrants& field) {
+  std::vector<runner> runners;
+  const auto add = [&](const std::string& library, const std::string& variant) -> runner& {
+    return runners.emplace_back(runner{{work.name, work.bytes, library, variant}});
+  };
+  const auto add_ours = [&](const device& dev, const std::string& variant, const options& chosen) {
+    runner& r = add(our_library, variant);
+    attempt(r, [&] {
+      planned ready = work.ours(dev, chosen);
+      r.entry = std::move(ready.entry);
+      r.outcome.report = ready.report;
+    });
+    return r.outcome.report;
+  };
+  for (const device& dev : field.devices) {
+    const settings own = add_ours(dev, dev.info().id, {}).value_or(plan_report{}).settings;
+    for (const std::string& changes : field.settings) {
+      add_ours(dev, dev.info().id + " " + changes, {.settings = changed(own, changes)});
+    }
+  }
+  for (const job& task : work.jobs) {
+    for (const peer& enter : field.peers) {
+      runner absent{{work.name, work.bytes, "a peer", ""}};
+      attempt(absent, [&] {
+        for (const contender& entry : enter(task)) add(entry.library, entry.variant).entry = entry;
+      });
+      if (!absent.running) runners.push_back(absent);
+    }
+  }
+  return runners;
+}
+
+}  // namespace
+
+std::vector<result> race(const row& work, const entrants& field) {
+  std::vector<runner> runners = line_up(work, field);
+  for (runner& r : runners) attempt(r, [&] { warm_up(r); });
+  for (int round = 0; round < field.rounds; ++round) {
+    for (runner& r : runners) attempt(r, [&] { take_turn(r); });
+  }
+  std::vector<expected_field> wanted;
+  std::vector<result> results;
+  for (runner& r : runners) {
+    attempt(r, [&] {
+      if (wanted.empty()) wanted = work.reference();
+      check(r, wanted, r.outcome.library == our_library ? 0 : work.peer_tolerance);
+      r.outcome.queued = summarize(r.queued);
+      r.outcome.to_host = summarize(r.to_host);
+    });
+    results.push_back(r.outcome);
+  }
+  return results;
+}
+
+}  // namespace wavefold::bench

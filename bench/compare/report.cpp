@@ -1,0 +1,175 @@
+// The comparison's output: Markdown on the terminal and in a file, CSV, and a plot.
+#include "compare/report.hpp"
+
+#include <cstdio>
+#include <map>
+
+#include "support/svg.hpp"
+
+namespace wavefold::bench {
+namespace {
+
+std::string microseconds(const measurement& time) {
+  return time.seconds > 0 ? fixed(time.seconds * 1e6, 1) + " ±" + fixed(time.spread * 100, 0) + "%" : "";
+}
+
+std::string ratio(const result& r, const result* best, timing how) {
+  if (best == nullptr || r.bytes_per_second(how) == 0) return "";
+  return fixed(r.bytes_per_second(how) / best->bytes_per_second(how), 2);
+}
+
+std::string launch_of(const result& r) {
+  if (!r.report) return "";
+  const plan_report& p = *r.report;
+  return std::string(to_string(p.family)) + ", " + std::string(to_string(p.strategy)) + ", " +
+         std::to_string(p.groups) + "×" + std::to_string(p.workgroup_size) + ", " + std::to_string(p.launches) + ", " +
+         std::string(to_string(p.source));
+}
+
+template <class Results, class Filter>
+const result* fastest_of(const Results& results, timing how, Filter admits) {
+  const result* best = nullptr;
+  for (const result& r : results) {
+    const double to_beat = best != nullptr ? best->bytes_per_second(how) : 0;
+    if (admits(r) && r.bytes_per_second(how) > to_beat) best = &r;
+  }
+  return best;
+}
+
+bool is_gpu(const device_info& d) { return d.kind != device_kind::cpu; }
+
+}  // namespace
+
+report::report(std::filesystem::path folder, std::vector<device_info> devices, int size)
+    : folder_(std::move(folder)),
+      devices_(std::move(devices)),
+      size_(size),
+      csv_(csv_row({"row", "library", "variant", "bytes", "queued_seconds", "queued_spread", "to_host_seconds",
+                    "to_host_spread", "error", "failure", "scratch_bytes", "settings"})) {
+  print("# Wavefold beside its peers\n\n" + markdown_header({"Device", "Name", "Driver"}));
+  for (const device_info& d : devices_) print(markdown_row({d.id, d.name, d.driver}));
+  print("\nRows without a size read the bytes of 2^" + std::to_string(size) +
+        " floats. Times are medians in µs, with the interquartile range.\n"
+        "Queued is 20 calls and one wait. A ratio is speed over that of the row's fastest peer.\n");
+}
+
+void report::print(const std::string& text) {
+  markdown_ += text;
+  std::fputs(text.c_str(), stdout);
+  std::fflush(stdout);
+}
+
+void report::begin_suite(const std::string& name) {
+  print("\n## Suite: " + name + "\n\n" +
+        markdown_header({"Row", "Contender", "Queued", "GB/s", "Ratio", "To host", "Ratio", "Error",
+                         "Kernel, strategy, groups, launches, source"}));
+}
+
+void report::add(const row& work, const std::vector<result>& results) {
+  const auto is_peer = [](const result& r) { return r.library != our_library; };
+  const result* queued = fastest_of(results, timing::queued, is_peer);
+  const result* to_host = fastest_of(results, timing::to_host, is_peer);
+  for (const result& r : results) {
+    print(markdown_row({r.row, is_peer(r) ? r.library + " " + r.variant : r.variant, microseconds(r.queued),
+                        fixed(r.bytes_per_second(timing::queued) / 1e9, is_gpu(devices_.front()) ? 0 : 2),
+                        ratio(r, queued, timing::queued), microseconds(r.to_host), ratio(r, to_host, timing::to_host),
+                        significant(r.error, 1), r.failure.empty() ? launch_of(r) : "FAILED: " + r.failure}));
+    csv_ += csv_row({r.row, r.library, r.variant, std::to_string(r.bytes), significant(r.queued.seconds, 5),
+                     fixed(r.queued.spread, 4), significant(r.to_host.seconds, 5), fixed(r.to_host.spread, 4),
+                     significant(r.error, 3), r.failure, r.report ? std::to_string(r.report->scratch_bytes) : "",
+                     r.report ? to_string(r.report->settings) : ""});
+    results_.push_back(r);
+  }
+  goals_.push_back({work.name, work.targets, work.scratch_limit});
+  save(folder_ / "compare.csv", csv_);
+  save(folder_ / "compare.md", markdown_);
+}
+
+const result* report::fastest(const std::string& row, const std::string& library, const device_info& on,
+                              timing how) const {
+  return fastest_of(results_, how, [&](const result& r) {
+    return r.row == row && r.library == library &&
+           (library != our_library || (r.variant == on.id && r.failure.empty()));
+  });
+}
+
+std::string report::verdict(const std::string& row, const target& goal, const device_info& on) {
+  if (!goal.backend.empty() && goal.backend != on.backend) return "";
+  const result* ours = fastest(row, our_library, on, goal.timing);
+  const result* other = fastest(goal.row.empty() ? row : goal.row, goal.library, on, goal.timing);
+  if (ours != nullptr && other == nullptr) return "not timed";
+  const double reached =
+      ours != nullptr ? ours->bytes_per_second(goal.timing) / other->bytes_per_second(goal.timing) : 0;
+  const std::string figure = ours != nullptr ? fixed(reached, 3) : "failed,";
+  if (goal.on_cpu ? is_gpu(on) : !is_gpu(on) || size_ != full_size) return figure + " not judged";
+  const bool met = reached >= goal.least - goal.noise;
+  ++(met ? met_ : missed_);
+  if (!met) return figure + " MISSED";
+  return figure + (reached >= goal.least ? " met" : " met within noise");
+}
+
+void report::print_speed_targets() {
+  std::vector<std::string> header{"Row", "Target"};
+  for (const device_info& d : devices_) header.push_back(d.id);
+  print("\n## Targets\n\nRatios of bytes a second. A target is judged only on its kind of device and at its size.\n\n" +
+        markdown_header(header));
+  for (const goals& of_row : goals_) {
+    for (const target& goal : of_row.targets) {
+      const std::string other = goal.library == our_library ? "flat sum" : goal.library;
+      std::vector<std::string> cells{of_row.row, significant(goal.least, 3) + " × " + other +
+                                                     (goal.timing == timing::to_host ? " to host" : "") +
+                                                     (goal.on_cpu ? " on a CPU" : "")};
+      for (const device_info& d : devices_) cells.push_back(verdict(of_row.row, goal, d));
+      print(markdown_row(cells));
+    }
+  }
+}
+
+void report::print_scratch_targets() {
+  std::map<u64, std::vector<std::string>> rows_by_limit;
+  for (const goals& of_row : goals_) rows_by_limit[of_row.scratch_limit].push_back(of_row.row);
+  for (const auto& [limit, rows] : rows_by_limit) {
+    std::vector<std::string> cells{rows.front() + " to " + rows.back(),
+                                   "scratch ≤ " + std::to_string(limit / 1024) + " KiB"};
+    for (const device_info& d : devices_) {
+      std::optional<u64> most;
+      for (const std::string& row : rows) {
+        const result* ours = fastest(row, our_library, d, timing::queued);
+        if (ours != nullptr && ours->report) most = std::max(most.value_or(0), ours->report->scratch_bytes);
+      }
+      if (most) ++(*most <= limit ? met_ : missed_);
+      cells.push_back(most ? std::to_string(*most / 1024) + (*most <= limit ? " KiB met" : " KiB MISSED") : "failed");
+    }
+    print(markdown_row(cells));
+  }
+}
+
+void report::draw_sums() const {
+  svg::plot figure{
+      "Sum of floats on " + devices_.front().name, {"Elements", svg::scale::log2}, {"GB/s, 20 calls queued"}};
+  const auto draw = [&](const std::string& name, const std::string& library, const device_info& on, svg::mark mark) {
+    svg::series line{name, {}, mark};
+    for (int size = 0; size <= size_ + 2; ++size) {
+      const result* r = fastest("sum/2^" + std::to_string(size), library, on, timing::queued);
+      if (r != nullptr) line.points.push_back({std::exp2(size), r->bytes_per_second(timing::queued) / 1e9});
+    }
+    if (line.points.size() > 1) figure.series.push_back(line);
+  };
+  for (const device_info& d : devices_) draw("Wavefold, " + d.id, our_library, d, svg::mark::line);
+  for (const char* library : {"CUB", "Boost.Compute"}) draw(library, library, devices_.front(), svg::mark::dashed);
+  if (!figure.series.empty()) save(folder_ / "sum.svg", render(figure));
+}
+
+bool report::finish() {
+  print_speed_targets();
+  print_scratch_targets();
+  const auto failures =
+      std::ranges::count_if(results_, [](const result& r) { return r.library == our_library && !r.failure.empty(); });
+  print("\n" + std::to_string(met_) + " targets met, " + std::to_string(missed_) + " missed; " +
+        std::to_string(failures) + " of our runs failed or gave a wrong answer.\n");
+  save(folder_ / "compare.md", markdown_);
+  draw_sums();
+  return failures == 0;
+}
+
+}  // namespace wavefold::bench

@@ -1,0 +1,209 @@
+// CUB and cuBLAS at their best: scratch allocated ahead, 32-bit sizes, and results fetched into pinned memory.
+#include <cublas_v2.h>
+
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
+#include <stdexcept>
+
+#include "peers/peer.hpp"
+
+namespace wavefold::bench {
+namespace {
+
+void check(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would report this failure as its own.
+  throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+void check(cublasStatus_t status) {
+  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
+}
+
+std::shared_ptr<void> allocate(u64 bytes) {
+  void* memory = nullptr;
+  check(cudaMalloc(&memory, bytes));
+  return {memory, cudaFree};
+}
+
+template <class T>
+const T* on_device(const operand& input) {
+  dataset& data = *input.data;
+  const auto memory = data.copy("cuda", [&] {
+    auto copy = allocate(data.bytes());
+    check(cudaMemcpy(copy.get(), data.host(), data.bytes(), cudaMemcpyHostToDevice));
+    return copy;
+  });
+  return static_cast<const T*>(memory.get()) + input.first;
+}
+
+struct maximum {
+  float value;
+  std::int64_t index;
+};
+
+template <class T>
+std::vector<field> fields_of(std::vector<T> values) {
+  return {to_field(std::move(values))};
+}
+
+std::vector<field> fields_of(const std::vector<maximum>& values) {
+  return {to_field(std::vector{values[0].value}), to_field(std::vector{values[0].index})};
+}
+
+/// `launch(Result*)` starts the work on the default stream.
+template <class Result, class Launch>
+contender enter(const char* library, const char* routine, u64 outputs, Launch launch) {
+  const u64 bytes = outputs * sizeof(Result);
+  const auto out = allocate(bytes);
+  contender entry{library, routine};
+  entry.enqueue = [=] { launch(static_cast<Result*>(out.get())); };
+  entry.wait = [] { check(cudaStreamSynchronize(nullptr)); };
+  entry.poison = [=] { check(cudaMemset(out.get(), 0xff, bytes)); };
+  entry.read = [=] {
+    std::vector<Result> values(outputs);
+    check(cudaMemcpy(values.data(), out.get(), bytes, cudaMemcpyDeviceToHost));
+    return fields_of(std::move(values));
+  };
+  if (outputs == 1) {
+    Result* memory = nullptr;
+    check(cudaMallocHost(&memory, bytes));
+    entry.to_host = [=, pinned = std::shared_ptr<Result>(memory, cudaFreeHost)] {
+      launch(static_cast<Result*>(out.get()));
+      check(cudaMemcpyAsync(pinned.get(), out.get(), bytes, cudaMemcpyDeviceToHost));
+      check(cudaStreamSynchronize(nullptr));
+      return fields_of(std::vector<Result>{*pinned});
+    };
+  }
+  return entry;
+}
+
+template <class Result, class Routine>
+contender enter_cub(const char* name, u64 outputs, Routine routine) {
+  std::size_t bytes = 0;
+  check(routine(nullptr, bytes, static_cast<Result*>(nullptr)));
+  return enter<Result>("CUB", name, outputs, [=, scratch = allocate(bytes + 1)](Result* out) {
+    std::size_t size = bytes;
+    check(routine(scratch.get(), size, out));
+  });
+}
+
+template <class T>
+contender cub_sum(const job& work) {
+  return enter_cub<T>("Sum", 1, [x = on_device<T>(work.x), n = int(work.count)](void* scratch, auto& bytes, T* out) {
+    return cub::DeviceReduce::Sum(scratch, bytes, x, out, n);
+  });
+}
+
+contender cub_argmax(const job& work) {
+  const auto routine = [x = on_device<float>(work.x), n = int(work.count)](void* scratch, auto& bytes, maximum* out) {
+    return cub::DeviceReduce::ArgMax(scratch, bytes, x, out ? &out->value : nullptr, out ? &out->index : nullptr, n);
+  };
+  return enter_cub<maximum>("ArgMax", 1, routine);
+}
+
+contender cub_segment_sums(const job& work) {
+  const float* x = on_device<float>(work.x);
+  const int* offsets = on_device<int>(work.y);
+  return enter_cub<float>("segmented Sum", work.outputs, [=, k = work.outputs](void* scratch, auto& bytes, float* out) {
+    return cub::DeviceSegmentedReduce::Sum(scratch, bytes, x, out, k, offsets, offsets + 1);
+  });
+}
+
+class cuda_peer {
+ public:
+  cuda_peer() {
+    cublasHandle_t handle = nullptr;
+    check(cublasCreate(&handle));
+    blas_.reset(handle, cublasDestroy);
+    check(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE));
+  }
+
+  std::vector<contender> operator()(const job& work) const {
+    const u64 width = work.x.data->element_bytes();
+    switch (work.task) {
+      case task::sum: return {width == 8 ? cub_sum<double>(work) : cub_sum<float>(work)};
+      case task::argmax: return {cub_argmax(work)};
+      case task::segment_sums: return {cub_segment_sums(work)};
+      case task::dot: return {width == 8 ? dot<double>(work, cublasDdot) : dot<float>(work, cublasSdot)};
+      case task::norm2: return {norm2(work)};
+      default: return width == 2 ? half_products(work) : std::vector{product(work)};
+    }
+  }
+
+ private:
+  template <class T, class Routine>
+  contender dot(const job& work, Routine routine) const {
+    return enter<T>("cuBLAS", "dot", 1,
+                    [routine, blas = blas_, n = int(work.count), x = on_device<T>(work.x),
+                     y = on_device<T>(work.y)](T* out) { check(routine(blas.get(), n, x, 1, y, 1, out)); });
+  }
+
+  contender norm2(const job& work) const {
+    return enter<float>("cuBLAS", "nrm2", 1,
+                        [blas = blas_, n = int(work.count), x = on_device<float>(work.x)](float* out) {
+                          check(cublasSnrm2(blas.get(), n, x, 1, out));
+                        });
+  }
+
+  /// With its factors on the host, cuBLAS can see that beta is 0 before it picks a kernel.
+  template <class Routine>
+  contender with_host_factors(const char* name, u64 outputs, Routine routine) const {
+    return enter<float>("cuBLAS", name, outputs, [routine, blas = blas_](float* out) {
+      const float one = 1;
+      const float zero = 0;
+      check(cublasSetPointerMode(blas.get(), CUBLAS_POINTER_MODE_HOST));
+      const cublasStatus_t status = routine(blas.get(), &one, &zero, out);
+      check(cublasSetPointerMode(blas.get(), CUBLAS_POINTER_MODE_DEVICE));
+      check(status);
+    });
+  }
+
+  // cuBLAS is column-major, so it sees the transpose: `width` rows by `height` columns.
+  contender product(const job& work) const {
+    const bool by_row = work.task == task::matrix_vector;
+    const int width = int(by_row ? work.count / work.outputs : work.outputs);
+    const int height = int(work.count / width);
+    const float* matrix = on_device<float>(work.x);
+    const float* vector = on_device<float>(work.y);
+    return with_host_factors("gemv", work.outputs, [=](cublasHandle_t blas, auto one, auto zero, float* out) {
+      return cublasSgemv(blas, by_row ? CUBLAS_OP_T : CUBLAS_OP_N, width, height, one, matrix, width, vector, 1, zero,
+                         out, 1);
+    });
+  }
+
+  std::vector<contender> half_products(const job& work) const {
+    const int height = int(work.outputs);
+    const int width = int(work.count / work.outputs);
+    const __half* matrix = on_device<__half>(work.x);
+    const __half* vector = on_device<__half>(work.y);
+    const auto gemv = [=](cublasHandle_t blas, auto one, auto zero, float* out) {
+      return cublasHSSgemvStridedBatched(blas, CUBLAS_OP_T, width, height, one, matrix, width, 0, vector, 1, 0, zero,
+                                         out, 1, 0, 1);
+    };
+    const auto gemm = [=](cublasHandle_t blas, auto one, auto zero, float* out) {
+      return cublasGemmEx(blas, CUBLAS_OP_T, CUBLAS_OP_N, height, 1, width, one, matrix, CUDA_R_16F, width, vector,
+                          CUDA_R_16F, width, zero, out, CUDA_R_32F, height, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+    };
+    return {with_host_factors("gemv", work.outputs, gemv), with_host_factors("gemm", work.outputs, gemm)};
+  }
+
+  std::shared_ptr<cublasContext> blas_;
+};
+
+}  // namespace
+
+peer open_cuda(const std::string& device_name) {
+  int count = 0;
+  check(cudaGetDeviceCount(&count));
+  for (int index = 0; index < count; ++index) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, index));
+    if (device_name.find(properties.name) == std::string::npos) continue;
+    check(cudaSetDevice(index));
+    return cuda_peer();
+  }
+  throw std::runtime_error("CUDA has no device named " + device_name);
+}
+
+}  // namespace wavefold::bench
