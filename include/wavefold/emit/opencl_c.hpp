@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "wavefold/emit/printer.hpp"
 
@@ -34,67 +35,69 @@ inline std::size_t opencl_argument_words(const ir::kernel& k) {
   return words == 0 ? 1 : words;
 }
 
-class opencl_printer final : printer {
+class opencl_printer final : public printer {
  public:
-  opencl_printer(const ir::kernel& kernel, const opencl_dialect& dialect) : kernel_(kernel), dialect_(dialect) {}
+  /// `subgroup_size` is 0 unless the code demands one.
+  opencl_printer(const opencl_dialect& dialect, u32 workgroup_size, u32 subgroup_size)
+      : dialect_(dialect), workgroup_size_(workgroup_size), subgroup_size_(subgroup_size) {}
 
-  std::string as_kernel() {
-    launched_ = true;
-    std::string out =
-        text(pragmas(), "#pragma OPENCL FP_CONTRACT OFF\n\ntypedef struct { uint word[", opencl_argument_words(kernel_),
-             "]; } argument_block;\n\n", attributes(), "\nkernel void ", opencl_entry_point, '(');
+  std::string program(const ir::kernel& kernel) {
+    buffers_ = kernel.buffers;
+    const std::size_t parameters = kernel.body.parameters.size();
+    for (std::size_t i = 0; i < parameters; ++i) inputs_.push_back(text("arguments.word[", i, ']'));
+    std::string out = text(preamble(extensions(kernel.body), 0), no_contraction, "\ntypedef struct { uint word[",
+                           opencl_argument_words(kernel), "]; } argument_block;\n\n", attributes(), "\nkernel void ",
+                           opencl_entry_point, '(');
     std::string locals;
-    for (std::size_t slot = 0; slot < kernel_.buffers.size(); ++slot) {
+    for (std::size_t slot = 0; slot < buffers_.size(); ++slot) {
       const std::string pointer = pointer_to("uint", slot);
-      out += text(pointer, kernel_.buffers[slot] == ir::access::read ? " restrict" : "", " base", slot, ", ");
-      locals += text("  ", pointer, " buffer", slot, " = base", slot, " + (size_t)arguments.word[",
-                     kernel_.body.parameters.size() + slot, "] * ", opencl_offset_unit / 4, ";\n");
+      out += text(pointer, buffers_[slot] == ir::access::read ? " restrict" : "", " base", slot, ", ");
+      locals += text("  ", pointer, " buffer", slot, " = base", slot, " + (size_t)arguments.word[", parameters + slot,
+                     "] * ", opencl_offset_unit / 4, ";\n");
     }
-    if (kernel_.shared_words != 0) locals += text("  local uint scratch[", kernel_.shared_words, "];\n");
-    return out + "argument_block arguments) {\n" + locals + statements(kernel_.body) + "}\n";
+    if (kernel.shared_words != 0) locals += text("  local uint scratch[", kernel.shared_words, "];\n");
+    return out + "argument_block arguments) {\n" + locals + statements(kernel.body) + "}\n";
   }
 
-  /// Shared memory is its last parameter, as only a kernel may declare any.
-  std::string as_function(const signature& declared) const {
-    const ir::function& f = kernel_.body;
-    const bool returns = f.results.size() == 1;
-    std::string parameters;
-    std::string ending;
-    for (std::size_t i = 0; i < f.parameters.size(); ++i) parameters += text(", ", declared.parameters[i], " in", i);
-    for (std::size_t i = 0; i < f.results.size(); ++i) {
-      if (!returns) parameters += text(", ", declared.results[i], "* out", i);
-      ending += returns ? "  return (" : text("  *out", i, " = (");
-      ending += declared.results[i] + ')' + name_of(f, f.results[i]) + ";\n";
-    }
-    if (kernel_.shared_words != 0) parameters += ", local uint* scratch";
-    // Inside the braces the pragma leaves the user's own arithmetic alone.
-    return pragmas() + (returns ? declared.results[0] : "void") + ' ' + declared.name + '(' + parameters.erase(0, 2) +
-           ") {\n#pragma OPENCL FP_CONTRACT OFF\n" + statements(f) + ending + "}\n";
+  std::string_view number_name(ir::type t, bool is_signed) const override {
+    constexpr std::string_view names[] = {"void", "bool", "uint", "ulong", "float", "double"};
+    return names[static_cast<std::size_t>(t)].substr(is_signed ? 1 : 0);
   }
 
-  /// The extensions that the code calls on.
-  std::vector<std::string> extensions() const {
-    using enum ir::opcode;
-    const ir::function& f = kernel_.body;
+  std::string struct_definition(const record& type) const override {
+    return "typedef struct " + members(type) + ' ' + type.name + ";\n";
+  }
+
+  /// Inside the braces the pragma leaves the user's own arithmetic alone.
+  std::string function_definition(const ir::function& f, const signature& declared) override {
+    return function_text(f, declared, no_contraction);
+  }
+
+  std::vector<std::string> extensions(const ir::function& f) const override {
     std::vector<std::string> names;
-    bool subgroups = false;
-    for (const ir::opcode op : {subgroup_id, subgroup_lane, subgroup_count, shuffle_xor, subgroup_reduce}) {
-      subgroups = subgroups || uses(f, op);
-    }
-    if (uses(f, ir::type::float64)) names.emplace_back("cl_khr_fp64");
-    if (subgroups && dialect_.subgroups == calls::intel) names.emplace_back("cl_intel_subgroups");
-    if (subgroups && dialect_.subgroups == calls::khronos) {
+    if (has_type(f, ir::type::float64)) names.emplace_back("cl_khr_fp64");
+    if (uses_subgroups(f) && dialect_.subgroups == calls::intel) names.emplace_back("cl_intel_subgroups");
+    if (uses_subgroups(f) && dialect_.subgroups == calls::khronos) {
       names.emplace_back("cl_khr_subgroups");
-      if (uses(f, shuffle_xor)) names.emplace_back("cl_khr_subgroup_shuffle");
+      if (uses(f, ir::opcode::shuffle_xor)) names.emplace_back("cl_khr_subgroup_shuffle");
     }
     return names;
   }
 
-  /// What must stand before the kernel that runs the code.
-  std::string attributes() const {
-    std::string out = text("__attribute__((reqd_work_group_size(", kernel_.workgroup_size, ", 1, 1)))");
-    if (kernel_.subgroup_size != 0 && dialect_.size_attribute) {
-      out += text(" __attribute__((intel_reqd_sub_group_size(", kernel_.subgroup_size, ")))");
+  /// Where an extension has become a core feature, its name is unknown and needs no pragma. Only a kernel may declare
+  /// local memory.
+  std::string preamble(const std::vector<std::string>& enabled, u32 /*shared_words*/) const override {
+    std::string out;
+    for (const std::string& name : enabled) {
+      out += text("#ifdef ", name, "\n#pragma OPENCL EXTENSION ", name, " : enable\n#endif\n");
+    }
+    return out;
+  }
+
+  std::string attributes() const override {
+    std::string out = text("__attribute__((reqd_work_group_size(", workgroup_size_, ", 1, 1)))");
+    if (subgroup_size_ != 0 && dialect_.size_attribute) {
+      out += text(" __attribute__((intel_reqd_sub_group_size(", subgroup_size_, ")))");
     }
     return out;
   }
@@ -102,18 +105,14 @@ class opencl_printer final : printer {
  private:
   using calls = opencl_dialect::subgroup_calls;
   static constexpr u32 warp_size = 32;
+  static constexpr std::string_view no_contraction = "#pragma OPENCL FP_CONTRACT OFF\n";
 
-  /// Where an extension has become a core feature, its name is unknown and needs no pragma.
-  std::string pragmas() const {
-    std::string out;
-    for (const std::string& name : extensions()) {
-      out += text("#ifdef ", name, "\n#pragma OPENCL EXTENSION ", name, " : enable\n#endif\n");
-    }
-    return out;
+  std::string cast(std::string_view type, const std::string& expression) const override {
+    return text('(', type, ')', expression);
   }
 
   std::string pointer_to(std::string_view element, std::size_t slot) const {
-    const ir::access use = kernel_.buffers[slot];
+    const ir::access use = buffers_[slot];
     const char* qualifier = use == ir::access::read ? "const " : use == ir::access::coherent ? "volatile " : "";
     return text("global ", qualifier, element, '*');
   }
@@ -123,25 +122,17 @@ class opencl_printer final : printer {
     return type == "uint" ? "$m[$a]" : "((" + pointer_to(type, i.buffer) + ")$m)[$a]";
   }
 
-  std::string_view type_name(ir::type t) const override {
-    constexpr std::string_view names[] = {"void", "bool", "uint", "ulong", "float", "double"};
-    return names[static_cast<std::size_t>(t)];
-  }
-
   std::string literal(ir::type t, u64 bits) const override {
-    if (t == ir::type::boolean) return bits != 0 ? "true" : "false";
-    const std::string suffix = words_of(t) == 2 ? "ul" : "u";
-    if (is_float(t)) return text("as_", type_name(t), '(', hexadecimal(bits), suffix, ')');
-    return (bits < 65536 ? std::to_string(bits) : hexadecimal(bits)) + suffix;
+    if (!is_float(t)) return integer_literal(t, bits);
+    return text("as_", type_name(t), '(', hexadecimal(bits), words_of(t) == 2 ? "ul)" : "u)");
   }
 
-  std::string pattern(const ir::instruction& i, ir::type operand) const override {
+  std::string pattern(const ir::instruction& i, const ir::instruction& a) const override {
     using enum ir::opcode;
-    const bool wide = operand == ir::type::int64;
+    const bool wide = a.result == ir::type::int64;
     const bool ptx = dialect_.subgroups == calls::ptx;
     const u64 n = i.immediate;
     switch (i.op) {
-      case parameter: return launched_ ? "arguments.word[$n]" : "($t)in$n";
       case local_id: return "(uint)get_local_id(0)";
       case group_id: return "(uint)get_group_id(0)";
       case group_count: return "(uint)get_num_groups(0)";
@@ -169,7 +160,7 @@ class opencl_printer final : printer {
         if (!ptx) return "uint $r_pair = $a; float $r = vload_half($n, (const private half*)&$r_pair);";
         return R"(float $r; asm("cvt.f32.f16 %0, %1;" : "=f"($r) : "h"((ushort)($a >> 16 * $n)));)";
 
-      case extract: return kernel_.body.code[i.operands[0]].immediate == 1 ? "$a" : "$a.s$n";
+      case extract: return a.immediate == 1 ? "$a" : "$a.s$n";
       case load: {
         const std::string run = n == 1 ? "uint" : "uint$n";
         return run + " $r = " + element(run, i) + ';';
@@ -220,11 +211,11 @@ class opencl_printer final : printer {
 
   /// A warp is 32 consecutive invocations.
   std::string warp_pattern(ir::opcode op) const {
-    const u32 lanes = kernel_.workgroup_size < warp_size ? kernel_.workgroup_size : warp_size;
+    const u32 lanes = workgroup_size_ < warp_size ? workgroup_size_ : warp_size;
     switch (op) {
       case ir::opcode::subgroup_id: return "(uint)get_local_id(0) >> 5";
       case ir::opcode::subgroup_lane: return "(uint)get_local_id(0) & 31u";
-      case ir::opcode::subgroup_count: return literal(ir::type::int32, divide_up(kernel_.workgroup_size, warp_size));
+      case ir::opcode::subgroup_count: return literal(ir::type::int32, divide_up(workgroup_size_, warp_size));
       case ir::opcode::shuffle_xor:
         return R"(uint $r; asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, )" + hexadecimal((u64{1} << lanes) - 1) +
                R"(;" : "=r"($r) : "r"($a), "r"($b));)";
@@ -232,14 +223,15 @@ class opencl_printer final : printer {
     }
   }
 
-  const ir::kernel& kernel_;
   opencl_dialect dialect_;
-  bool launched_ = false;
+  u32 workgroup_size_;
+  u32 subgroup_size_;
+  std::vector<ir::access> buffers_;
 };
 
 /// A whole program with one kernel, named `opencl_entry_point`.
 inline std::string opencl_c(const ir::kernel& kernel, const opencl_dialect& dialect) {
-  return opencl_printer(kernel, dialect).as_kernel();
+  return opencl_printer(dialect, kernel.workgroup_size, kernel.subgroup_size).program(kernel);
 }
 
 }  // namespace wavefold::detail::emit

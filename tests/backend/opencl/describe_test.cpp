@@ -1,0 +1,121 @@
+// What the back end makes of the answers of drivers that a machine without GPUs cannot have.
+#include "wavefold/backend/opencl/describe.hpp"
+
+#include <doctest/doctest.h>
+
+#include <array>
+#include <map>
+
+namespace wavefold::detail::backend::opencl {
+namespace {
+
+using calls = emit::opencl_dialect::subgroup_calls;
+
+/// Stands in for a device and its platform. The handle of both is its address.
+struct imagined_driver {
+  std::map<cl_uint, std::string> answers;
+
+  imagined_driver(const char* platform, cl_uint vendor, const char* name, const char* version, const char* language,
+                  const char* extensions) {
+    answers = {{CL_PLATFORM_NAME, platform},       {CL_DEVICE_NAME, name},
+               {CL_DEVICE_VERSION, version},       {CL_DEVICE_OPENCL_C_VERSION, language},
+               {CL_DEVICE_EXTENSIONS, extensions}, {CL_DEVICE_PROFILE, "FULL_PROFILE"}};
+    set(CL_DEVICE_VENDOR_ID, vendor);
+    set(CL_DEVICE_TYPE, cl_device_type{CL_DEVICE_TYPE_GPU});
+    set(CL_DEVICE_LOCAL_MEM_SIZE, cl_ulong{49152});
+    set(CL_DEVICE_MAX_MEM_ALLOC_SIZE, cl_ulong{20} << 30);
+    for (const cl_uint yes :
+         {cl_uint{CL_DEVICE_AVAILABLE}, cl_uint{CL_DEVICE_COMPILER_AVAILABLE}, cl_uint{CL_DEVICE_ENDIAN_LITTLE}})
+      set(yes, cl_bool{1});
+  }
+
+  template <class T>
+  void set(cl_uint what, const T& answer) {
+    answers[what].assign(reinterpret_cast<const char*>(&answer), sizeof answer);
+  }
+
+  template <class Handle>
+  static cl_int CL_API_CALL answer(Handle handle, cl_uint what, std::size_t room, void* to, std::size_t* size) {
+    const auto& known = reinterpret_cast<imagined_driver*>(handle)->answers;
+    const auto found = known.find(what);
+    if (found == known.end()) return CL_INVALID_VALUE;
+    if (size != nullptr) *size = found->second.size();
+    if (to != nullptr) found->second.copy(static_cast<char*>(to), room);
+    return CL_SUCCESS;
+  }
+
+  description described() {
+    set(CL_DEVICE_PLATFORM, static_cast<void*>(this));
+    api cl;
+    cl.clGetDeviceInfo = answer<cl_device_id>;
+    cl.clGetPlatformInfo = answer<cl_platform_id>;
+    return describe(cl, reinterpret_cast<cl_device_id>(this));
+  }
+};
+
+TEST_CASE("NVIDIA's platform gets warps through PTX, and another driver for its cards does not") {
+  imagined_driver driver("NVIDIA CUDA", 0x10de, "NVIDIA H100", "OpenCL 3.0 CUDA", "OpenCL C 1.2 ", "cl_khr_fp64");
+  const description own = driver.described();
+  CHECK(own.dialect.subgroups == calls::ptx);
+  CHECK(own.info.vendor == "nvidia");
+  CHECK(own.info.kind == device_kind::discrete_gpu);
+  CHECK(own.offers.subgroup_size == 32);
+  CHECK(
+      (own.offers.pins_subgroup_size && own.offers.subgroup_shuffle && own.offers.single_launch && own.offers.float64));
+  CHECK_FALSE((own.offers.subgroup_reduce || own.offers.workgroup_reduce));
+  CHECK(own.offers.max_binding_bytes == u64{1} << 32);
+
+  driver.answers[CL_PLATFORM_NAME] = "rusticl";
+  const description other = driver.described();
+  CHECK(other.dialect.subgroups == calls::none);
+  CHECK_FALSE(other.offers.single_launch);
+  CHECK(other.language_option == "-cl-std=CL1.2");
+}
+
+TEST_CASE("OpenCL 2.0 with cl_khr_subgroups has built-ins but no shuffles") {
+  imagined_driver driver("AMD Accelerated Parallel Processing", 0x1002, "Hawaii", "OpenCL 2.0 AMD-APP", "OpenCL C 2.0 ",
+                         "cl_khr_subgroups cl_amd_device_attribute_query");
+  driver.set(0x4043, cl_uint{64});
+  const description d = driver.described();
+  CHECK(d.language_option == "-cl-std=CL2.0");
+  CHECK(d.info.architecture == "gcn2");
+  CHECK(d.offers.subgroup_size == 64);
+  CHECK((d.offers.subgroup_reduce && d.offers.workgroup_reduce && d.offers.single_launch));
+  CHECK_FALSE((d.offers.subgroup_shuffle || d.offers.float64 || d.dialect.size_attribute));
+}
+
+TEST_CASE("Intel's subgroups serve under OpenCL 1.2, pinned at a size that is listed") {
+  imagined_driver driver("Intel(R) OpenCL", 0x8086, "Intel(R) HD Graphics 530", "OpenCL 1.2 ", "OpenCL C 1.2 ",
+                         "cl_intel_subgroups cl_intel_required_subgroup_size");
+  driver.set(0x4108, std::array<std::size_t, 3>{8, 16, 32});
+  const description d = driver.described();
+  CHECK(d.dialect.subgroups == calls::intel);
+  CHECK(d.info.architecture == "gen9");
+  CHECK(d.offers.subgroup_size == 16);
+  CHECK((d.offers.pins_subgroup_size && d.dialect.size_attribute));
+  CHECK_FALSE((d.offers.workgroup_reduce || d.offers.single_launch));
+
+  driver.set(0x4108, std::array<std::size_t, 2>{64, 32});
+  CHECK(driver.described().offers.subgroup_size == 32);
+}
+
+TEST_CASE("an OpenCL extension is not taken for one whose name it begins with") {
+  imagined_driver driver("Some", 0, "GPU", "OpenCL 1.2", "OpenCL C 1.2", "cl_intel_subgroups_short cl_khr_fp64x");
+  CHECK(driver.described().offers.subgroup_size == 0);
+  CHECK_FALSE(driver.described().offers.float64);
+}
+
+TEST_CASE("an OpenCL 1.1 device is not usable") {
+  CHECK_FALSE(imagined_driver("Clover", 0x1002, "GPU", "OpenCL 1.1 Mesa", "OpenCL C 1.1", "").described().usable);
+}
+
+TEST_CASE("an architecture is told from an OpenCL device's name") {
+  CHECK(architecture_of("amd", "Fiji") == "gcn3");
+  CHECK(architecture_of("amd", "gfx1030") == "rdna");
+  CHECK(architecture_of("amd", "gfx90a:sramecc+") == "");
+  CHECK(architecture_of("intel", "Intel(R) UHD Graphics 620") == "gen9");
+  CHECK(architecture_of("intel", "Intel(R) HD Graphics 6000") == "");
+}
+
+}  // namespace
+}  // namespace wavefold::detail::backend::opencl
