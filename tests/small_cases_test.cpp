@@ -1,0 +1,64 @@
+// Every kernel family on input small enough for an interpreter or a sanitizer, with several workgroups and ragged ends.
+#include <doctest/doctest.h>
+
+#include "support/devices.hpp"
+
+namespace wf = wavefold;
+
+namespace {
+
+std::vector<float> counting(std::size_t count) {
+  std::vector<float> values(count);
+  for (std::size_t i = 0; i < count; ++i) values[i] = static_cast<float>(i % 101);
+  return values;
+}
+
+float total(const std::vector<float>& values, std::size_t first, std::size_t count) {
+  float sum = 0;
+  for (std::size_t i = 0; i < count; ++i) sum += values[first + i];
+  return sum;
+}
+
+}  // namespace
+
+TEST_CASE("small flat reductions at an odd offset are right") {
+  const std::vector<float> values = counting(20011);
+  for (const wf::device& dev : wf::test::devices()) {
+    INFO(dev.info().id);
+    const auto x = wf::buffer<float>(dev, values).slice(3, 20005);
+    CHECK(wf::sum(x) == total(values, 3, 20005));
+    CHECK(wf::exact_sum(x) == total(values, 3, 20005));
+    CHECK(wf::argmax(x).index == 97);
+  }
+}
+
+TEST_CASE("small sums along rows and columns are right") {
+  const std::vector<float> values = counting(12000);
+  for (const wf::device& dev : wf::test::devices()) {
+    const wf::buffer<float> x(dev, values);
+    for (const std::size_t width : {3U, 100U, 6000U}) {
+      INFO(dev.info().id, ", width ", width);
+      const std::size_t height = values.size() / width;
+      std::vector<float> rows(height);
+      std::vector<float> columns(width);
+      for (std::size_t i = 0; i < values.size(); ++i) {
+        rows[i / width] += values[i];
+        columns[i % width] += values[i];
+      }
+      CHECK(wf::sum(x.reshape({height, width}), wf::axes{1}).read() == rows);
+      CHECK(wf::sum(x.reshape({height, width}), wf::axes{0}).read() == columns);
+    }
+  }
+}
+
+TEST_CASE("small sums over empty, short and long segments are right") {
+  const std::vector<float> values = counting(12000);
+  const std::vector<std::uint32_t> ends{0, 0, 5, 6, 11000, 11000, 11999};
+  std::vector<float> expected;
+  for (std::size_t s = 1; s < ends.size(); ++s) expected.push_back(total(values, ends[s - 1], ends[s] - ends[s - 1]));
+  for (const wf::device& dev : wf::test::devices()) {
+    INFO(dev.info().id);
+    const wf::buffer<std::uint32_t> offsets(dev, ends);
+    CHECK(wf::sum(wf::buffer<float>(dev, values), wf::segments{offsets}).read() == expected);
+  }
+}
