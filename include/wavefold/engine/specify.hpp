@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wavefold/engine/pattern.hpp"
+#include "wavefold/kernels/exact.hpp"
 #include "wavefold/kernels/workgroup.hpp"
 
 namespace wavefold::detail {
@@ -67,7 +68,7 @@ class specifier {
   }
 
   plan_spec specify() const {
-    plan_spec out{reader(work_.family(), work_.layout), {}, {}};
+    plan_spec out{reader(runnable_family(), work_.layout), {}, {}};
     const auto [kept, reduced] = work_.any_ranks.value_or(std::array<u32, 2>{work_.layout.kept_rank, 1});
     if (work_.any_ranks) {
       pattern any{.kept_rank = static_cast<std::uint8_t>(kept),
@@ -75,7 +76,7 @@ class specifier {
                   .dense_positions = false};
       any.widths.fill(1);
       const bool keeps_family = kept == 0 || work_.family() == kernel_family::segments;
-      out.general = reader(keeps_family ? work_.family() : kernel_family::rows, any);
+      out.general = reader(keeps_family ? runnable_family() : kernel_family::rows, any);
     }
     const auto folds_itself = [](const kernels::kernel_spec& spec) {
       return spec.field_count != 0 && (spec.uses_scratch() || spec.family == kernel_family::short_rows);
@@ -92,6 +93,13 @@ class specifier {
     return std::bit_floor(std::max(least, std::min(wished, most)));
   }
 
+  /// The exact family lives in shared memory. Without that, an exact sum runs as any other operator does.
+  kernel_family runnable_family() const {
+    if (work_.family() != kernel_family::exact) return work_.family();
+    const bool fits = kernels::most_exact_lanes(*work_.op->exact(), device_) >= std::max(device_.subgroup_size, 1U);
+    return fits && wished_.strategy != strategy::workgroup ? kernel_family::exact : kernel_family::flat;
+  }
+
   kernels::kernel_spec common(kernel_family family) const {
     kernels::kernel_spec spec{family, wished_, device_, work_.op, {}, {}};
     settings& s = spec.tuning;
@@ -103,6 +111,9 @@ class specifier {
     const bool pinned = uses_subgroups && device_.pins_subgroup_size;
     u32 most = std::min(device_.max_workgroup_size, words_ > 16 ? 128U : 1024U);
     if (s.strategy != strategy::workgroup) most = std::min(most, (device_.shared_bytes / 4 - 1) / words_);
+    if (family == kernel_family::exact) {
+      most = std::min(device_.max_workgroup_size, kernels::most_exact_lanes(*work_.op->exact(), device_));
+    }
     if (s.strategy == strategy::workgroup && uses_subgroups) most = std::min(most, device_.subgroup_size);
     s.workgroup_size = power_within(s.workgroup_size, pinned ? device_.subgroup_size : 1, most);
     s.load_bytes = power_within(s.load_bytes, 4, max_vector);
@@ -140,7 +151,8 @@ class specifier {
   /// A batch keeps `load_bytes * loads_in_flight` of the lead operand in flight, however wide its loads can be.
   void choose_loads(kernels::kernel_spec& spec, const pattern& layout) const {
     // Registers and build times grow with the batch times the state. Exact kernels keep theirs in shared memory.
-    const u32 most_items = spec.family == kernel_family::exact ? 64 : power_within(256 / words_, 1, 128);
+    const u32 most_items = spec.family == kernel_family::exact ? kernels::most_exact_items(*work_.op->exact())
+                                                               : power_within(256 / words_, 1, 128);
     const u32 most_states = power_within(32 / words_, 1, 16);
     const u32 in_flight = std::max(spec.tuning.load_bytes * spec.tuning.loads_in_flight / work_.element_bytes, 1U);
     const u32 items = std::min(in_flight, most_items);

@@ -53,6 +53,9 @@ class context {
   /// The position of the launch's first element.
   value origin() const { return join(g.positions.base_low, g.positions.base_high); }
 
+  /// Where a kernel with no fields to finish writes its states.
+  ir::buffer state_sink() const { return sinks_[0]; }
+
   static void store_words(ir::buffer to, value first, const values& words) {
     for (std::size_t word = 0; word < words.size(); ++word) to.store(first + word, words[word]);
   }

@@ -5,6 +5,7 @@
 
 #include "wavefold/ir/lower.hpp"
 #include "wavefold/kernels/columns.hpp"
+#include "wavefold/kernels/exact.hpp"
 #include "wavefold/kernels/flat.hpp"
 #include "wavefold/kernels/rows.hpp"
 #include "wavefold/kernels/segments.hpp"
@@ -23,11 +24,12 @@ inline generated generate(const kernel_spec& spec) {
     case kernel_family::rows: rows_kernel(k); break;
     case kernel_family::columns: columns_kernel(k); break;
     case kernel_family::segments: segments_kernel(k).build(); break;
+    case kernel_family::exact: exact_kernel(k).build(); break;
     default: flat_kernel(k);
   }
   generated out{k.finish(), {}};
   ir::function& body = out.kernel.body;
-  body = ir::lower(body, spec.device);
+  body = ir::lower(std::move(body), spec.device);
   for (ir::instruction& i : body.code) {
     if (i.op != ir::opcode::parameter) continue;
     out.arguments.push_back(static_cast<u32>(i.immediate));

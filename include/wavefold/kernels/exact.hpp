@@ -1,0 +1,129 @@
+// The whole input's exact sum. A term touches only the few words that it overlaps, which takes memory that can be
+// indexed: each invocation has a window on the sum in shared memory, and empties it now and then into its workgroup's.
+// A window spans every float. For wider ranges it follows the data, and a term outside it goes straight to the total.
+#pragma once
+
+#include "wavefold/kernels/exact_total.hpp"
+#include "wavefold/kernels/flat.hpp"
+
+namespace wavefold::detail::kernels {
+
+/// Signed 64-bit limbs that lie only 32 bits apart, so that adding to one carries nothing into the next.
+class exact_window {
+ public:
+  static constexpr u32 limbs = 8;
+  /// A term adds less than 2^55 to a limb.
+  static constexpr u32 capacity = 256;
+
+  /// The places at which a term fits.
+  static u32 places(const exact_form& form) { return limbs - (form.term_words() - 2); }
+  static bool spans_everything(const exact_form& form) { return form.highest_place() < places(form); }
+
+  exact_window(context& k, u32 first_word) : k_(k), first_(k.group.index() + first_word) {
+    k.group.reserve_shared(first_word + 2 * limbs * k.group.size());
+    ir::loop(k.b.word(0), limbs, 1, [&](value limb) { clear(limb); });
+  }
+
+  void add(const values& words, value limb) const {
+    for (std::size_t i = 0; i + 1 < words.size(); ++i) {
+      const value piece = i + 2 < words.size() ? zero_extend(words[i]) : join(words[i], words[i + 1]);
+      const value at = address_of(limb) + 2 * i * k_.group.size();
+      store(at, load(at) + piece);
+    }
+  }
+
+  /// `base` is the place of limb 0. Limbs that no term has touched may lie outside the total, and are skipped.
+  void empty_into(const exact_total& total, value base) const {
+    ir::loop(k_.b.word(0), limbs, 1, [&](value turn) {
+      const value limb = (turn + k_.group.index()) % limbs;  // Neighbours start apart, so that fewer atomics collide.
+      const value sum = load(address_of(limb));
+      ir::when(sum != 0, [&] {
+        total.add({low(sum), high(sum)}, base + limb);
+        clear(limb);
+      });
+    });
+  }
+
+ private:
+  /// Each word has a row with a slot for every invocation, so each keeps to its own bank whichever limb it picks.
+  value address_of(value limb) const { return first_ + limb * (2 * k_.group.size()); }
+  value load(value at) const { return join(shared_load(at), shared_load(at + k_.group.size())); }
+  void store(value at, value sum) const {
+    shared_store(at, low(sum));
+    shared_store(at + k_.group.size(), high(sum));
+  }
+  void clear(value limb) const { store(address_of(limb), k_.b.constant(ir::type::int64, 0)); }
+
+  context& k_;
+  value first_;
+};
+
+/// The largest workgroup whose windows fit. It may be 0.
+inline u32 most_exact_lanes(const exact_form& form, const capabilities& device) {
+  const u32 words = device.shared_bytes / 4;
+  return (words - std::min(words, exact_total::shared_words(form))) / (2 * exact_window::limbs);
+}
+
+/// The largest batch. A window that moves costs a branch for each item, and drivers are slow to build many.
+inline u32 most_exact_items(const exact_form& form) { return exact_window::spans_everything(form) ? 64 : 16; }
+
+class exact_kernel {
+ public:
+  explicit exact_kernel(context& k)
+      : k_(k), form_(*k.op.exact()), total_(k, form_), window_(k, exact_total::shared_words(form_)) {}
+
+  void build() const {
+    const row_source input(k_, whole_workgroup(k_), {}, k_.b.word(0), k_.g.length);
+    const share tiles = share_of(k_.g.tiles, k_.group_id(), input.tiles());
+    const value stride = tiles.step * (exact_window::capacity / (k_.spec.loads * k_.spec.width));
+    ir::loop(tiles.first, tiles.end, stride, [&](value first) {
+      const ir::variable base(k_.b.word(exact_window::spans_everything(form_) ? 0 : unplaced));
+      ir::loop(first, ir::lesser(first + stride, tiles.end), tiles.step, [&](value tile) {
+        read_tile(input, tile, [&](const std::vector<batch>& batches) { add(batches[0], base); });
+      });
+      window_.empty_into(total_, base.get());
+    });
+    total_.deliver();
+  }
+
+ private:
+  /// A base from which no term is within reach.
+  static constexpr u32 unplaced = 1U << 31;
+
+  void add(const batch& items, const ir::variable& base) const {
+    ir::when(form_.has_flags(items), [&] { total_.raise(exact_form::flags(items)); });
+    if (exact_window::spans_everything(form_)) {
+      for (const item& i : items) {
+        const exact_term term = form_.term(i);
+        window_.add(term.words, term.place);
+      }
+      return;
+    }
+    ir::when(base.get() == unplaced, [&] { base.set(centred_on(items)); });
+    const value first_place = base.get();
+    for (const item& i : items) {
+      const exact_term term = form_.term(i);
+      const value limb = term.place - first_place;
+      ir::when(
+          limb < exact_window::places(form_), [&] { window_.add(term.words, limb); },
+          [&] { ir::when(term.nonzero, [&] { total_.add(term.words, term.place); }); });
+    }
+  }
+
+  /// On any one term, not the largest: an outlier then misplaces a window no more often than it occurs.
+  value centred_on(const batch& items) const {
+    value base = k_.b.word(unplaced);
+    for (const item& i : items) {
+      const exact_term term = form_.term(i);
+      base = select(term.nonzero, term.place - exact_window::places(form_) / 2, base);
+    }
+    return base;
+  }
+
+  context& k_;
+  const exact_form& form_;
+  exact_total total_;
+  exact_window window_;
+};
+
+}  // namespace wavefold::detail::kernels
