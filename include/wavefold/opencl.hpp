@@ -1,0 +1,129 @@
+// Reductions on an application's own OpenCL queue and buffers, as OpenCL-CLHPP objects or raw handles.
+#pragma once
+
+#ifdef WAVEFOLD_NO_OPENCL
+#error "<wavefold/opencl.hpp> needs the OpenCL back end, which WAVEFOLD_NO_OPENCL leaves out"
+#endif
+
+#pragma push_macro("min")
+#pragma push_macro("max")
+#undef min
+#undef max
+
+// Its macros are the application's to set. Only its wrappers are used here: their calls throw or not by those macros.
+#include <CL/opencl.hpp>
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "wavefold/call/opencl.hpp"
+#include "wavefold/wavefold.hpp"
+
+#pragma pop_macro("max")
+#pragma pop_macro("min")
+
+namespace wavefold::opencl {
+
+/// An argument that takes a raw handle or its wrapper. It owns nothing.
+template <class Raw, class Wrapper>
+struct handle {
+  handle(Raw given) : raw(given) {}
+  handle(const Wrapper& given) : raw(given()) {}
+
+  Raw raw;
+};
+
+using queue_handle = handle<cl_command_queue, cl::CommandQueue>;
+using buffer_handle = handle<cl_mem, cl::Buffer>;
+using event_handle = handle<cl_event, cl::Event>;
+
+/// An argument that takes a braced list or a container of events, raw or wrapped. It owns none of them.
+class wait_list {
+ public:
+  wait_list() = default;
+  wait_list(std::initializer_list<event_handle> events) { add(events); }
+  template <class Events>
+  requires requires(const Events& events) { event_handle(*std::begin(events)); }
+  wait_list(const Events& events) { add(events); }
+
+ private:
+  friend detail::internals;
+
+  void add(const auto& events) {
+    for (const event_handle event : events) {
+      if (event.raw == nullptr) detail::fail(errc::invalid_argument, "the wait list holds a null event; leave it out");
+      inside_.push_back(event.raw);
+    }
+  }
+
+  std::vector<cl_event> inside_;
+};
+
+/// A device whose calls go to `queue`, which may be in order or out of order. It retains the queue.
+inline device adopt(queue_handle queue, const device_options& wishes = {}) {
+  return detail::internals::make<device>(detail::make_engine(detail::backend::opencl::adopt(queue.raw), wishes));
+}
+
+/// `count` elements of a buffer in the device's context. It retains the buffer and copies nothing.
+template <element T>
+view<T> wrap(const device& on, buffer_handle buffer, std::uint64_t byte_offset, std::uint64_t count) {
+  return detail::internals::make<view<T>>(
+      detail::wrap_opencl(detail::internals::of(on), buffer.raw, detail::scalar_of<T>, byte_offset, count));
+}
+
+/// All the elements that the buffer has room for.
+template <element T>
+view<T> wrap(const device& on, buffer_handle buffer) {
+  return detail::internals::make<view<T>>(
+      detail::wrap_opencl(detail::internals::of(on), buffer.raw, detail::scalar_of<T>, 0, std::nullopt));
+}
+
+struct native_view {
+  cl::Buffer buffer;
+  std::uint64_t byte_offset = 0;  ///< Of the view's first element.
+};
+
+/// The buffer that a view lies in. A view that is split over several is `errc::too_large`.
+template <element T>
+native_view native(const view<T>& elements) {
+  const auto [buffer, byte_offset] = detail::unwrap_opencl(detail::internals::of(elements));
+  return {cl::Buffer(buffer, true), byte_offset};
+}
+
+/// The queue that an OpenCL device's calls go to, whether it was adopted or opened by name.
+inline cl::CommandQueue native(const device& on) {
+  return cl::CommandQueue(detail::opencl_driver(*detail::internals::of(on)).calls().share(), true);
+}
+
+}  // namespace wavefold::opencl
+
+namespace wavefold::detail {
+
+template <class Enqueue>
+cl::Event enqueue_after(const planned& plan, const opencl::wait_list& events, const Enqueue& enqueue) {
+  plan.engine();  // Refuses an empty plan.
+  const backend::opencl::queue::gate gate(opencl_driver(*plan.device()).calls(), internals::of(events));
+  const event done = enqueue();
+  return cl::Event(static_cast<backend::opencl::marker&>(*internals::of(done)).native(), true);
+}
+
+}  // namespace wavefold::detail
+
+namespace wavefold::opencl {
+
+/// As `plan::enqueue`, once the events in `after` have happened. It never blocks.
+template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
+cl::Event enqueue(const plan<Result>& planned, const In& input, const Outputs& outputs, const wait_list& after = {}) {
+  return detail::enqueue_after(detail::internals::of(planned), after, [&] { return planned.enqueue(input, outputs); });
+}
+
+template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
+cl::Event enqueue(const plan<Result>& planned, const In& input, const segments& by, const Outputs& outputs,
+                  const wait_list& after = {}) {
+  return detail::enqueue_after(detail::internals::of(planned), after,
+                               [&] { return planned.enqueue(input, by, outputs); });
+}
+
+}  // namespace wavefold::opencl
