@@ -35,6 +35,7 @@ struct capabilities {
 
   u32 subgroup_size = 0;            ///< As reported, which may not be what runs. 0 without subgroups.
   bool pins_subgroup_size = false;  ///< A kernel can demand full subgroups of exactly `subgroup_size`.
+  u32 max_pinned_subgroups = ~0U;   ///< In the workgroup of such a kernel.
   bool subgroup_shuffle = false;    ///< Of 32-bit words.
   bool subgroup_reduce = false;     ///< Add and unsigned maximum, on 32-bit integers, float and double.
   bool subgroup_reduce_64 = false;  ///< The same on 64-bit integers.

@@ -115,6 +115,7 @@ class specifier {
       most = std::min(device_.max_workgroup_size, kernels::most_exact_lanes(*work_.op->exact(), device_));
     }
     if (s.strategy == strategy::workgroup && uses_subgroups) most = std::min(most, device_.subgroup_size);
+    if (pinned) most = std::min(most, std::min(most, device_.max_pinned_subgroups) * device_.subgroup_size);
     s.workgroup_size = power_within(s.workgroup_size, pinned ? device_.subgroup_size : 1, most);
     s.load_bytes = power_within(s.load_bytes, 4, max_vector);
     s.loads_in_flight = power_within(s.loads_in_flight, 1, 16);

@@ -198,6 +198,7 @@ inline capabilities capabilities_of(const properties& p, const features& enabled
   c.subgroup_size = p.subgroup.subgroupSize;
   c.pins_subgroup_size = enabled.subgroup_size_control && enabled.compute_full_subgroups &&
                          (p.size_control.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
+  c.max_pinned_subgroups = p.size_control.maxComputeWorkgroupSubgroups;
   c.subgroup_shuffle = (p.subgroup.supportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT) != 0;
   c.subgroup_reduce = (p.subgroup.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT) != 0;
   c.subgroup_reduce_64 = c.subgroup_reduce && c.int64 && enabled.shader_subgroup_extended_types;
