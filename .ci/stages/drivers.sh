@@ -113,5 +113,5 @@ stage_tools() {
   for tool in "$work"/bin/*; do "$tool" --help; done
   "$work/bin/wavefold-compare" --device vulkan --size 16 --rounds 1 --out "$work"
   "$work/bin/wavefold-compare" --device opencl --size 16 --rounds 1 --out "$work" --rows 'sum/2^16,dot/2^16'
-  "$work/bin/wavefold-roofline" --device vulkan --size 16 --runs 1 --out "$work"
+  "$work/bin/wavefold-roofline" --device vulkan --size 16 --runs 1 --no-heat-map --out "$work"
 }

@@ -97,7 +97,7 @@ inline std::string trace(const std::vector<point>& points, mark style, const std
       out += "<circle" + attribute("cx", p.x) + attribute("cy", p.y) + attribute("r", style == mark::line ? 3 : 4.5) +
              attribute("fill", color) + "/>\n";
     }
-    if (!p.label.empty()) out += label(p.x + 7, p.y + 13, p.label, "start", attribute("font-size", 11));
+    if (!p.label.empty()) out += label(p.x - 4, p.y + 18, p.label, "start", attribute("font-size", 11));
   }
   if (style == mark::points) return out;
   return "<polyline fill=\"none\" stroke-width=\"2\"" + attribute("stroke", color) + attribute("points", path) +

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Times the compiling of a file with one sum, header-only and with the engine apart, and judges both targets.
+set -euo pipefail
+include=$(realpath "$(dirname "$0")/../include")
+compiler=${CXX:-g++}
+regex='#include <regex>
+bool matches(const char* text) { return std::regex_match(text, std::regex("a+b")); }'
+sum='#include <wavefold/wavefold.hpp>
+float total(const std::vector<float>& values) { return wavefold::sum(wavefold::buffer<float>(wavefold::device(), values)); }'
+
+# The least processor time of three runs, which other work on the machine changes least.
+seconds() { # SOURCE [FLAG]...
+  local TIMEFORMAT='%U %S'
+  for _ in 1 2 3; do
+    { time $compiler -std=c++20 -O2 -I"$include" "${@:2}" -x c++ -c - -o /dev/null <<<"$1" 2>&3; } 3>&2 2>&1 || exit
+  done | awk 'NR == 1 || $1 + $2 < least { least = $1 + $2 } END { print least }'
+}
+
+baseline=$(seconds "$regex")
+whole=$(seconds "$sum")
+apart=$(seconds "$sum" -DWAVEFOLD_SEPARATE_COMPILATION)
+$compiler --version | sed -n 1p
+awk -v baseline="$baseline" -v whole="$whole" -v apart="$apart" '
+  function verdict(met) { missed += !met; return met ? "met" : "MISSED" }
+  BEGIN {
+    print "\n| File, at -O2 | Seconds | Target | |\n| --- | --- | --- | --- |"
+    printf "| One `std::regex` | %.1f | | |\n", baseline
+    printf "| One `wf::sum`, header-only | %.1f | at most twice that | %s |\n", whole, verdict(whole <= 2 * baseline)
+    printf "| One `wf::sum`, engine apart | %.1f | under 2 | %s |\n", apart, verdict(apart < 2)
+    exit missed > 0
+  }'

@@ -1,0 +1,62 @@
+// A device that passes everything on to a real one, and remembers the last call's launches and their kernels.
+#pragma once
+
+#include <map>
+#include <wavefold/wavefold.hpp>
+
+namespace wavefold::bench {
+
+namespace backend = detail::backend;
+namespace ir = detail::ir;
+
+class observer final : public backend::device {
+ public:
+  explicit observer(const std::string& name) : owner_(detail::open_engine(name, {})), real_(owner_->driver()) {}
+
+  const backend::command_list& last_call() const { return last_call_; }
+  const ir::kernel& first_kernel() const {
+    return kernels_.at(std::ranges::find_if(last_call_.commands, [](auto& c) { return c.kernel != nullptr; })->kernel);
+  }
+
+  const device_info& info() const override { return real_.info(); }
+  const detail::capabilities& offers() const override { return real_.offers(); }
+  std::shared_ptr<backend::memory> allocate(detail::u64 bytes, backend::placement where) override {
+    return real_.allocate(bytes, where);
+  }
+  void write(const std::shared_ptr<backend::memory>& to, detail::u64 offset, std::span<const std::byte> from) override {
+    real_.write(to, offset, from);
+  }
+  void read(const std::shared_ptr<backend::memory>& from, detail::u64 offset, std::span<std::byte> to) override {
+    real_.read(from, offset, to);
+  }
+  std::shared_ptr<backend::program> build(const ir::kernel& kernel, const std::string& binary) override {
+    return kernels_.insert_or_assign(real_.build(kernel, binary), kernel).first->first;
+  }
+  std::shared_ptr<backend::completion> submit(const backend::command_list& list) override {
+    last_call_ = list;
+    return real_.submit(list);
+  }
+  void run(const backend::command_list& list, const std::shared_ptr<backend::memory>& result,
+           std::span<std::byte> to) override {
+    last_call_ = list;
+    real_.run(list, result, to);
+  }
+  double time(const backend::command_list& list) override { return real_.time(list); }
+
+ private:
+  std::shared_ptr<detail::device_engine> owner_;
+  backend::device& real_;
+  std::map<std::shared_ptr<backend::program>, ir::kernel> kernels_;
+  backend::command_list last_call_;
+};
+
+/// By the device's clock.
+inline double median_seconds(backend::device& driver, const backend::command_list& list, int runs) {
+  driver.time(list);
+  std::vector<double> seconds(static_cast<std::size_t>(runs));
+  for (double& sample : seconds) sample = driver.time(list);
+  std::ranges::sort(seconds);
+  return seconds[seconds.size() / 2];
+}
+
+}  // namespace wavefold::bench
