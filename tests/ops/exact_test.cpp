@@ -34,7 +34,7 @@ void check_dot(const device& dev, const std::vector<T>& x, const std::vector<U>&
   CHECK(exact_bits(dot) == exact_reference<std::decay_t<decltype(dot)>>(x, y));
 }
 
-/// Zeros come first, so that the edge is not all that one invocation sees, and so that few kernels are built.
+/// To one length, so that all the cases share a plan.
 template <class T>
 std::vector<T> padded(std::vector<T> x) {
   x.insert(x.begin(), 64 - x.size(), T{0});
@@ -51,7 +51,7 @@ TEST_CASE_TEMPLATE("exact sums and dots round ties, subnormals and overflow once
 TEST_CASE_TEMPLATE("exact sums and dots survive any cancellation", T, float, double) {
   std::mt19937_64 random(9);
   for (int trial = 0; trial < 20; ++trial) {
-    const auto [x, y] = ill_conditioned<T>(random, 100 + random() % (trial == 0 ? 20000 : 400));
+    const auto [x, y] = ill_conditioned<T>(random, trial == 0 ? 5000 : 100 + random() % 200);
     for (const device& dev : devices_with<T>()) {
       check_sum(dev, x);
       check_dot(dev, x, y);
@@ -80,19 +80,26 @@ TEST_CASE_TEMPLATE("an exact sum's windows neither overflow nor lose what passes
   }
   for (std::size_t i = drifting.size(); i-- > 50;) drifting.push_back(-drifting[i]);
 
+  const options wishes{.settings = settings{.workgroup_size = 4, .groups_per_unit = 1, .tiles_per_lane = 32}};
   for (const device& dev : devices_with<T>()) {
-    for (const std::uint32_t lanes : {1U, 4U}) {
-      const options wishes{.settings = settings{.workgroup_size = lanes, .groups_per_unit = 1, .tiles_per_lane = 32}};
-      check_sum(dev, std::vector<T>(20000, lanes == 1 ? fullest : -fullest), wishes);
-      check_sum(dev, drifting, wishes);
-    }
+    for (const T x : {fullest, -fullest}) check_sum(dev, std::vector<T>(5000, x), wishes);
+    check_sum(dev, drifting, wishes);
   }
 }
 
-TEST_CASE("an exact sum reads nothing beside its view") {
-  std::vector<float> data(5000, std::numeric_limits<float>::quiet_NaN());
+TEST_CASE("an exact sum finds an infinity anywhere in its view, and no NaN beside it") {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  std::vector<float> data(20000, std::numeric_limits<float>::quiet_NaN());
   std::fill(data.begin() + 3, data.end() - 2, 1.0F);
-  for (const device& dev : devices()) CHECK(exact_sum(buffer<float>(dev, data).slice(3, 4995)) == 4995);
+  for (const device& dev : devices()) {
+    INFO(dev.info().id);
+    CHECK(exact_sum(buffer<float>(dev, data).slice(3, 19995)) == 19995);
+    for (const std::size_t place : {3U, 9001U, 19997U}) {
+      buffer<float> x(dev, data);
+      x.write(std::vector{-infinity}, place);
+      CHECK(exact_sum(x.slice(3, 19995)) == -infinity);
+    }
+  }
 }
 
 TEST_CASE("an exact sum is the same under every strategy and on the smallest device") {

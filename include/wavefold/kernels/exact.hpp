@@ -77,11 +77,25 @@ class exact_kernel {
     const share tiles = share_of(k_.g.tiles, k_.group_id(), input.tiles());
     const value stride = tiles.step * (exact_window::capacity / (k_.spec.loads * k_.spec.width));
     ir::loop(tiles.first, tiles.end, stride, [&](value first) {
+      const value end = ir::lesser(first + stride, tiles.end);
       const ir::variable base(k_.b.word(exact_window::spans_everything(form_) ? 0 : unplaced));
-      ir::loop(first, ir::lesser(first + stride, tiles.end), tiles.step, [&](value tile) {
-        read_tile(input, tile, [&](const std::vector<batch>& batches) { add(batches[0], base); });
+      const ir::variable flagged(k_.b.truth(false));
+      ir::loop(first, end, tiles.step, [&](value tile) {
+        read_tile(input, tile, [&](const std::vector<batch>& batches) {
+          const auto add_all = [&] {
+            for (const item& i : batches[0]) add(form_.term(i), base);
+          };
+          // A flag makes the sum moot. The branch also stops NVIDIA's compiler from putting off the later loads.
+          ir::when(
+              form_.has_flags(batches[0]), [&] { flagged.set(k_.b.truth(true)); }, add_all);
+        });
       });
       window_.empty_into(total_, base.get());
+      // What is not finite is rare, so it is read again. That keeps its code and registers out of the loop above.
+      ir::when(flagged.get(), [&] {
+        ir::loop(first, end, tiles.step,
+                 [&](value tile) { total_.raise(exact_form::flags(input.read(tile, true)[0])); });
+      });
     });
     total_.deliver();
   }
@@ -90,34 +104,18 @@ class exact_kernel {
   /// A base from which no term is within reach.
   static constexpr u32 unplaced = 1U << 31;
 
-  void add(const batch& items, const ir::variable& base) const {
-    ir::when(form_.has_flags(items), [&] { total_.raise(exact_form::flags(items)); });
-    if (exact_window::spans_everything(form_)) {
-      for (const item& i : items) {
-        const exact_term term = form_.term(i);
-        window_.add(term.words, term.place);
-      }
-      return;
-    }
-    ir::when(base.get() == unplaced, [&] { base.set(centred_on(items)); });
-    const value first_place = base.get();
-    for (const item& i : items) {
-      const exact_term term = form_.term(i);
-      const value limb = term.place - first_place;
-      ir::when(
-          limb < exact_window::places(form_), [&] { window_.add(term.words, limb); },
-          [&] { ir::when(term.nonzero, [&] { total_.add(term.words, term.place); }); });
-    }
-  }
-
-  /// On any one term, not the largest: an outlier then misplaces a window no more often than it occurs.
-  value centred_on(const batch& items) const {
-    value base = k_.b.word(unplaced);
-    for (const item& i : items) {
-      const exact_term term = form_.term(i);
-      base = select(term.nonzero, term.place - exact_window::places(form_) / 2, base);
-    }
-    return base;
+  /// An empty window is centred on the first term to come, and then stays, so an outlier seldom misplaces it.
+  void add(const exact_term& term, const ir::variable& base) const {
+    if (exact_window::spans_everything(form_)) return window_.add(term.words, term.place);
+    const u32 places = exact_window::places(form_);
+    const value now = base.get();
+    const auto outside = [&] {
+      total_.add(term.words, term.place);
+      base.set(select(now == unplaced, term.place - places / 2, now));
+    };
+    ir::when(
+        term.place - now < places, [&] { window_.add(term.words, term.place - now); },
+        [&] { ir::when(term.nonzero, outside); });
   }
 
   context& k_;

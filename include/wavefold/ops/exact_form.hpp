@@ -45,7 +45,7 @@ struct exact_form {
       words.back() = words.back() & 0x7fffffffU;
       nonzero = nonzero && fixed_point::is_nonzero(words);
       // Taking all but 1 from the exponent field leaves the hidden bit there, and leaves a subnormal as it is.
-      const ir::value steps = greater(words.back() >> fraction, 1) - 1;
+      const ir::value steps = (greater(words.back(), 1U << fraction) >> fraction) - 1;
       words.back() = words.back() - (steps << fraction);
       shift = shift + steps;
       digits = digits.empty() ? words : fixed_point::multiply(digits, words);
