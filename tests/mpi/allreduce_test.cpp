@@ -1,0 +1,130 @@
+// Reductions over ranks that take turns among the devices, against plain loops over the whole data.
+#include <doctest/doctest.h>
+
+#include <numeric>
+#include <wavefold/mpi.hpp>
+
+#include "ops/exact_cases.hpp"
+#include "support/devices.hpp"
+
+namespace wavefold::test {
+namespace {
+
+std::size_t ask_world(int (*query)(MPI_Comm, int*)) {
+  int answer = 0;
+  query(MPI_COMM_WORLD, &answer);
+  return static_cast<std::size_t>(answer);
+}
+
+std::size_t rank() { return ask_world(MPI_Comm_rank); }
+std::size_t ranks() { return ask_world(MPI_Comm_size); }
+bool is_last() { return rank() + 1 == ranks(); }
+
+/// From the end, so that the drivers that build quickly do most of the work.
+const device& my_device() { return devices().rbegin()[static_cast<std::ptrdiff_t>(rank() % devices().size())]; }
+
+/// The shares are uneven. With three ranks or more, the second has none.
+template <class T>
+buffer<T> my_share(const std::vector<T>& whole) {
+  const auto bound = [&](std::size_t r) {
+    if (r == 2 && ranks() > 2) r = 1;
+    return whole.data() + whole.size() * r * r / (ranks() * ranks());
+  };
+  return buffer<T>(my_device(), std::vector<T>(bound(rank()), bound(rank() + 1)));
+}
+
+template <class Call>
+error error_of(const Call& call) {
+  try {
+    call();
+  } catch (const error& e) {
+    return e;
+  }
+  return {errc{}, "nothing was thrown"};
+}
+
+TEST_CASE("indices count through the ranks in order, and a tie goes to the first") {
+  for (const std::size_t peak : {0U, 62U, 300U, 999U}) {
+    std::vector<float> data(1000, 1);
+    data[peak] = data.back() = 7;
+    const auto [value, index] = mpi::allreduce(MPI_COMM_WORLD, my_share(data), op::argmax);
+    CHECK(value == 7);
+    CHECK(index == peak);
+  }
+}
+
+TEST_CASE("indices follow the communicator's order, not the world's") {
+  MPI_Comm reversed = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, 0, static_cast<int>(ranks() - rank()), &reversed);
+  const buffer<float> mine(my_device(), {0.0F, rank() == 0 ? 7.0F : 1.0F});
+  CHECK(mpi::allreduce(reversed, mine, op::argmax).index == 2 * ranks() - 1);
+  MPI_Comm_free(&reversed);
+}
+
+TEST_CASE("states are merged before they are finished, whatever the operator") {
+  std::vector<std::int32_t> data(1001);
+  std::iota(data.begin(), data.end(), -300);
+  const auto [total, range, spread, length, parity, doubled] = mpi::allreduce(
+      MPI_COMM_WORLD, my_share(data),
+      op::fuse(op::sum, op::minmax, op::moments, op::norm2, op::custom(0, [](auto a, auto b) { return a ^ b; }),
+               op::then(op::max, [](auto m) { return m * 2; })));
+  const auto [low, high] = range;
+  CHECK(total == 200200);
+  CHECK(low == -300);
+  CHECK(high == 700);
+  CHECK(spread.count == 1001);
+  CHECK(spread.variance() == doctest::Approx(83500));
+  CHECK(length == doctest::Approx(std::sqrt(std::inner_product(data.begin(), data.end(), data.begin(), 0.0))));
+  CHECK(parity == std::accumulate(data.begin(), data.end(), 0, std::bit_xor()));
+  CHECK(doubled == 1400);
+}
+
+TEST_CASE("an exact sum has the same bits on any number of ranks") {
+  std::mt19937_64 random(8);
+  for (int trial = 0; trial < 10; ++trial) {
+    const std::vector<float> data = ill_conditioned<float>(random, 500).x;
+    CHECK(exact_bits(mpi::allreduce(MPI_COMM_WORLD, my_share(data), op::exact_sum)) == exact_reference<float>(data));
+  }
+}
+
+TEST_CASE("ranks that are all empty give the identity") {
+  CHECK(mpi::allreduce(MPI_COMM_WORLD, my_share(std::vector<float>()), op::argmax).index == no_index);
+}
+
+TEST_CASE("a rank may merge pieces of its own first") {
+  const buffer<float> first(my_device(), {1.0F, 2.0F}), second(my_device(), {is_last() ? 9.0F : 0.0F});
+  const auto mine = merge(reduce_partial(first, op::argmax), reduce_partial(second, op::argmax));
+  CHECK(mpi::allreduce(MPI_COMM_WORLD, mine).index == 3 * ranks() - 1);
+}
+
+TEST_CASE("a failure on one rank is an error on all, and the next call works") {
+  const buffer<float> x(open("host"), {1.0F});
+  const options wishes{.strategy = is_last() ? strategy::hybrid : strategy::automatic};
+  const error refused = error_of([&] { mpi::allreduce(MPI_COMM_WORLD, x, op::sum, wishes); });
+  CHECK(refused.code() == (is_last() ? errc::unsupported : errc::remote_failure));
+  const std::string message = refused.what();
+  CHECK(message.find("hybrid") != std::string::npos);
+  CHECK((message.find("rank " + std::to_string(ranks() - 1)) != std::string::npos) == !is_last());
+
+  const partial<float> mine = is_last() ? partial<float>() : reduce_partial(x, op::sum);
+  CHECK(error_of([&] { mpi::allreduce(MPI_COMM_WORLD, mine); }).code() ==
+        (is_last() ? errc::invalid_argument : errc::remote_failure));
+  CHECK(mpi::allreduce(MPI_COMM_WORLD, x, op::sum) == static_cast<float>(ranks()));
+}
+
+TEST_CASE("ranks that disagree on the operator all get an error") {
+  const buffer<float> x(open("host"), {1.0F});
+  for (const partial<float>& other : {reduce_partial(x, op::product), reduce_partial(x, op::exact_sum)}) {
+    const errc code =
+        error_of([&] { mpi::allreduce(MPI_COMM_WORLD, is_last() ? other : reduce_partial(x, op::sum)); }).code();
+    CHECK(code == (ranks() > 1 ? errc::invalid_argument : errc{}));
+  }
+}
+
+TEST_CASE("a null communicator is refused") {
+  const buffer<float> x(open("host"), {1.0F});
+  CHECK(error_of([&] { mpi::allreduce(MPI_COMM_NULL, x, op::sum); }).code() == errc::invalid_argument);
+}
+
+}  // namespace
+}  // namespace wavefold::test
