@@ -10,6 +10,9 @@
 #include "wavefold/call/engine.hpp"
 #include "wavefold/engine/registry.hpp"
 #include "wavefold/host/state.hpp"
+#ifndef WAVEFOLD_NO_VULKAN
+#include "wavefold/engine/vulkan.hpp"
+#endif
 
 // NOLINTBEGIN(misc-definitions-in-headers): they are inline unless one source file is to hold them.
 namespace wavefold::detail {

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <thread>
 
-#include "backend/vulkan/application.hpp"
+#include "../examples/vulkan_application.hpp"
 // After volk.h, which must be the first to include Vulkan's headers.
 #include "backend/harness.hpp"
 #include "backend/pure_cases.hpp"
@@ -29,8 +29,12 @@ struct subjects {
     for (std::size_t index = 0; const device_info& info : listed("vulkan", backend::vulkan::list())) {
       if (selected(info.id)) {
         all.push_back(backend::vulkan::open(index));
-        for (const auto style : {vulkan_application::style::bare, vulkan_application::style::memory_model}) {
-          all.push_back(backend::vulkan::adopt(applications.emplace_back(info.name, style).handles));
+        auto model =
+            app::tagged<VkPhysicalDeviceVulkan12Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+        model.vulkanMemoryModel = VK_TRUE;
+        for (const app::wishes& wanted :
+             {app::wishes{info.name, VK_API_VERSION_1_1, false}, {info.name, VK_API_VERSION_1_2, false, &model}}) {
+          all.push_back(backend::vulkan::adopt(applications.emplace_back(wanted).handles()));
         }
       }
       ++index;
@@ -42,7 +46,7 @@ struct subjects {
     return found;
   }
 
-  std::deque<vulkan_application> applications;
+  std::deque<app::gpu> applications;
   std::vector<std::shared_ptr<backend::device>> all;
 };
 

@@ -1,40 +1,14 @@
-// A VkDevice with its functions and limits, which every object made on it shares, and the ownership of such objects.
+// A VkDevice with its functions and limits, which every object made on it shares.
 #pragma once
 
 #include <atomic>
 #include <memory>
 #include <utility>
 
+#include "wavefold/backend/vulkan/allocator.hpp"
 #include "wavefold/backend/vulkan/profile.hpp"
 
 namespace wavefold::detail::backend::vulkan {
-
-/// Destroys an object of a device. The device's context must outlive it.
-template <class Handle>
-class owned {
- public:
-  using destroyer = void(VKAPI_PTR*)(VkDevice, Handle, const VkAllocationCallbacks*);
-
-  owned() = default;
-  owned(VkDevice device, Handle handle, destroyer destroy) : device_(device), handle_(handle), destroy_(destroy) {}
-  owned(owned&& other) noexcept { *this = std::move(other); }
-  owned& operator=(owned&& other) noexcept {
-    std::swap(device_, other.device_);
-    std::swap(handle_, other.handle_);
-    std::swap(destroy_, other.destroy_);
-    return *this;
-  }
-  ~owned() {
-    if (destroy_ != nullptr) destroy_(device_, handle_, nullptr);
-  }
-
-  const Handle& get() const { return handle_; }
-
- private:
-  VkDevice device_ = VK_NULL_HANDLE;
-  Handle handle_ = VK_NULL_HANDLE;
-  destroyer destroy_ = nullptr;
-};
 
 class context {
  public:
@@ -45,9 +19,12 @@ class context {
         physical(instance, given.physical_device, given.api_version),
         offers(capabilities_of(physical, given.enabled)),
         target(target_of(physical, given.enabled)),
-        keeper_(std::move(keeper)) {}
+        keeper_(std::move(keeper)),
+        allocator_(vk, given.device) {}
 
   bool adopted() const { return keeper_ == nullptr; }
+
+  allocator& allocations() const { return allocator_; }
 
   /// Names an object for good. A handle does not: drivers reuse the values of destroyed ones.
   u64 next_serial() const { return serials_.fetch_add(1, std::memory_order_relaxed) + 1; }
@@ -68,6 +45,7 @@ class context {
 
  private:
   std::shared_ptr<void> keeper_;
+  mutable allocator allocator_;
   mutable std::atomic<u64> serials_{0};
 };
 

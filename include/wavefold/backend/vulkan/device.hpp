@@ -6,6 +6,7 @@
 
 #include "wavefold/backend/vulkan/instance.hpp"
 #include "wavefold/backend/vulkan/queue.hpp"
+#include "wavefold/backend/vulkan/recording.hpp"
 
 namespace wavefold::detail::backend::vulkan {
 
@@ -31,6 +32,7 @@ class device final : public backend::device {
   const capabilities& offers() const override { return context_->offers; }
   backend::device* workshop() override { return queue_ ? this : nullptr; }
   const shared_context& shared() const { return context_; }
+  const std::shared_ptr<recording::pool>& recordings() const { return recordings_; }
 
   std::shared_ptr<backend::memory> allocate(u64 bytes, placement where) override {
     if (queue_) queue_->tidy();
@@ -137,6 +139,7 @@ class device final : public backend::device {
   shared_context context_;
   device_info info_;
   std::shared_ptr<queue> queue_;
+  std::shared_ptr<recording::pool> recordings_ = std::make_shared<recording::pool>();
   std::mutex staging_mutex_;
   staging staging_[2];
   u32 turn_ = 0;
@@ -161,6 +164,8 @@ inline std::shared_ptr<backend::device> open(std::size_t index,
   return std::make_shared<device>(std::make_shared<context>(handles, system->functions(), system),
                                   text("vulkan:", index));
 }
+
+inline constexpr std::string_view adopted_id = "vulkan:adopted";
 
 inline void validate(const device_handles& given) {
   if (given.get_instance_proc_addr == nullptr || given.instance == VK_NULL_HANDLE ||
@@ -192,7 +197,7 @@ inline std::shared_ptr<backend::device> adopt(const device_handles& given) {
     fail(errc::invalid_argument,
          "push_descriptor is stated, but the device was created without VK_KHR_push_descriptor");
   }
-  return std::make_shared<device>(std::move(adopted), "vulkan:adopted");
+  return std::make_shared<device>(std::move(adopted), std::string(adopted_id));
 }
 
 }  // namespace wavefold::detail::backend::vulkan

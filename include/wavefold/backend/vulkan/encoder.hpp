@@ -31,14 +31,30 @@ constexpr stage operator|(stage a, stage b) { return {a.stages | b.stages, a.wri
 /// The descriptor sets of one command buffer, on a device without push descriptors.
 class descriptor_arena {
  public:
-  /// Frees the sets, which must be out of use, and makes room for those of `list`.
-  void reset(const context& c, const command_list& list) {
-    const auto sets = static_cast<u32>(list.commands.size());
-    if (sets == 0) return;
-    if (sets <= capacity_) {
-      check(c.vk.vkResetDescriptorPool(c.handles.device, pool_.get(), 0), "vkResetDescriptorPool");
-      return;
+  /// Frees the sets, which must be out of use, and allocates one for each launch of `list`.
+  void refill(const context& c, const command_list& list) {
+    layouts_.clear();
+    for (const command& launch : list.commands) {
+      if (launch.kernel) layouts_.push_back(native(*launch.kernel).set_layout());
     }
+    if (layouts_.empty()) return;
+    if (layouts_.size() > sets_.size()) {
+      grow(c, static_cast<u32>(layouts_.size()));
+    } else {
+      check(c.vk.vkResetDescriptorPool(c.handles.device, pool_.get(), 0), "vkResetDescriptorPool");
+    }
+    auto info = tagged<VkDescriptorSetAllocateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO);
+    info.descriptorPool = pool_.get();
+    info.descriptorSetCount = static_cast<u32>(layouts_.size());
+    info.pSetLayouts = layouts_.data();
+    check(c.vk.vkAllocateDescriptorSets(c.handles.device, &info, sets_.data()), "vkAllocateDescriptorSets");
+  }
+
+  /// Null if it was never filled.
+  VkDescriptorSet set_of(std::size_t launch) const { return sets_.empty() ? VK_NULL_HANDLE : sets_[launch]; }
+
+ private:
+  void grow(const context& c, u32 sets) {
     const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets * c.offers.max_buffers},
                                           {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}};
     auto info = tagged<VkDescriptorPoolCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO);
@@ -46,22 +62,12 @@ class descriptor_arena {
     info.poolSizeCount = 2;
     info.pPoolSizes = sizes;
     pool_ = c.create(c.vk.vkCreateDescriptorPool, c.vk.vkDestroyDescriptorPool, info, "vkCreateDescriptorPool");
-    capacity_ = sets;
+    sets_.resize(sets);
   }
 
-  VkDescriptorSet allocate(const context& c, const program& kernel) const {
-    auto info = tagged<VkDescriptorSetAllocateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO);
-    info.descriptorPool = pool_.get();
-    info.descriptorSetCount = 1;
-    info.pSetLayouts = &kernel.set_layout();
-    VkDescriptorSet set = VK_NULL_HANDLE;
-    check(c.vk.vkAllocateDescriptorSets(c.handles.device, &info, &set), "vkAllocateDescriptorSets");
-    return set;
-  }
-
- private:
   owned<VkDescriptorPool> pool_;
-  u32 capacity_ = 0;
+  std::vector<VkDescriptorSetLayout> layouts_;
+  std::vector<VkDescriptorSet> sets_;  ///< As many as the pool has room for.
 };
 
 /// What must outlive the execution of a command buffer.
@@ -89,8 +95,15 @@ class encoder {
   }
 
   /// `arguments` is made if a kernel has too many to push. Command buffers that run on one queue may share it.
+  /// Whatever can fail comes first, so that a failure leaves the command buffer as it was.
   void encode(const command_list& list, descriptor_arena& arena, std::unique_ptr<memory>& arguments) const {
-    if (!context_->handles.enabled.push_descriptor) arena.reset(*context_, list);
+    if (!context_->handles.enabled.push_descriptor) arena.refill(*context_, list);
+    for (const command& c : list.commands) {
+      if (arguments || !c.kernel || native(*c.kernel).pushes_arguments) continue;
+      arguments = std::make_unique<memory>(context_, argument_block_bytes, placement::device);
+    }
+
+    std::size_t launched = 0;
     bool ordered = false;  // By the barrier that closes a transfer.
     for (const command& c : list.commands) {
       if (c.kernel == nullptr) {
@@ -101,14 +114,13 @@ class encoder {
       const program& kernel = native(*c.kernel);
       const std::span<const u32> words = list.arguments_of(c);
       if (!kernel.pushes_arguments) {
-        if (!arguments) arguments = std::make_unique<memory>(context_, argument_block_bytes, placement::device);
         upload(words, *arguments);
       } else if (!ordered) {
         barrier(launches, launches);
       }
       ordered = false;
       vk_.vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, kernel.pipeline());
-      bind(kernel, list.bindings_of(c), arguments.get(), arena);
+      bind(kernel, list.bindings_of(c), arguments.get(), arena.set_of(launched++));
       if (kernel.pushes_arguments && !words.empty()) {
         const auto size = static_cast<u32>(words.size_bytes());
         vk_.vkCmdPushConstants(commands_, kernel.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0, size, words.data());
@@ -138,9 +150,7 @@ class encoder {
   }
 
   void bind(const program& kernel, std::span<const binding> bindings, const memory* arguments,
-            const descriptor_arena& arena) const {
-    const bool pushes = context_->handles.enabled.push_descriptor;
-    const VkDescriptorSet set = pushes ? VK_NULL_HANDLE : arena.allocate(*context_, kernel);
+            VkDescriptorSet set) const {
     std::array<VkDescriptorBufferInfo, max_descriptors> ranges;
     std::array<VkWriteDescriptorSet, max_descriptors> writes;
     u32 count = 0;
@@ -155,7 +165,7 @@ class encoder {
     if (!kernel.pushes_arguments)
       add(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, {arguments->handle(), 0, argument_block_bytes});
     if (count == 0) return;
-    if (pushes) {
+    if (set == VK_NULL_HANDLE) {
       vk_.vkCmdPushDescriptorSetKHR(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, kernel.layout(), 0, count,
                                     writes.data());
     } else {

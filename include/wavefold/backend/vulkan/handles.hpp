@@ -1,4 +1,4 @@
-// How a Vulkan device is handed to the back end, whether an application made it or the library did.
+// How a Vulkan device and its buffers are handed to the back end, whether an application made them or the library did.
 #pragma once
 
 #include <vulkan/vulkan_core.h>
@@ -120,6 +120,12 @@ struct device_handles {
   VkQueue queue = VK_NULL_HANDLE;  ///< Without one, plans can only be recorded.
   std::uint32_t queue_family = 0;  ///< Of `queue`. It must support compute.
   queue_lock lock = {};            ///< Held round each use of `queue`.
+};
+
+/// Vulkan has no call that tells a buffer's size.
+struct sized_buffer {
+  VkBuffer handle = VK_NULL_HANDLE;
+  VkDeviceSize bytes = 0;  ///< As it was created.
 };
 
 }  // namespace wavefold::vulkan

@@ -1,5 +1,7 @@
-// A VkBuffer: one of ours with its own allocation, or an application's.
+// A VkBuffer: one of ours, or an application's.
 #pragma once
+
+#include <optional>
 
 #include "wavefold/backend/vulkan/context.hpp"
 
@@ -21,14 +23,11 @@ class memory final : public backend::memory {
 
     VkMemoryRequirements needs{};
     c.vk.vkGetBufferMemoryRequirements(c.handles.device, handle_, &needs);
-    auto request = tagged<VkMemoryAllocateInfo>(VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO);
-    request.allocationSize = needs.size;
-    request.memoryTypeIndex = type_for(where, needs.memoryTypeBits);
-    refuse_beyond(c.physical.heap_bytes(request.memoryTypeIndex));
-    allocation_ = c.create(c.vk.vkAllocateMemory, c.vk.vkFreeMemory, request, "vkAllocateMemory");
-    check(c.vk.vkBindBufferMemory(c.handles.device, handle_, allocation_.get(), 0), "vkBindBufferMemory");
-    if (where == placement::device) return;
-    check(c.vk.vkMapMemory(c.handles.device, allocation_.get(), 0, VK_WHOLE_SIZE, 0, &mapped_), "vkMapMemory");
+    const u32 type = type_for(where, needs.memoryTypeBits);
+    refuse_beyond(c.physical.heap_bytes(type));
+    const allocator::piece& place = place_.emplace(c.allocations(), type, needs);
+    check(c.vk.vkBindBufferMemory(c.handles.device, handle_, place.memory(), place.offset()), "vkBindBufferMemory");
+    if (where == placement::readback) mapped_ = place.map();
   }
 
   /// The application keeps `foreign` alive.
@@ -39,7 +38,7 @@ class memory final : public backend::memory {
         handle_(foreign) {}
 
   VkBuffer handle() const { return handle_; }
-  std::byte* mapped() const { return static_cast<std::byte*>(mapped_); }
+  std::byte* mapped() const { return mapped_; }
 
   const u64 serial;
 
@@ -64,10 +63,10 @@ class memory final : public backend::memory {
   }
 
   shared_context context_;
-  owned<VkDeviceMemory> allocation_;
+  std::optional<allocator::piece> place_;
   owned<VkBuffer> buffer_;
   VkBuffer handle_ = VK_NULL_HANDLE;
-  void* mapped_ = nullptr;
+  std::byte* mapped_ = nullptr;
 };
 
 inline const memory& native(const backend::memory& ours) { return static_cast<const memory&>(ours); }

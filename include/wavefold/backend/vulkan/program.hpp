@@ -46,7 +46,7 @@ class program final : public backend::program {
 
   VkPipeline pipeline() const { return pipeline_.get(); }
   VkPipelineLayout layout() const { return layout_.get(); }
-  const VkDescriptorSetLayout& set_layout() const { return set_layout_.get(); }
+  VkDescriptorSetLayout set_layout() const { return set_layout_.get(); }
 
   const u64 serial;
   const bool pushes_arguments;

@@ -1,0 +1,56 @@
+// One call in an application's command buffer, and what it needs until the application says that it has run.
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "wavefold/backend/vulkan/encoder.hpp"
+
+namespace wavefold::detail::backend::vulkan {
+
+class recording final : public resource {
+  struct supplies {
+    std::shared_ptr<backend::memory> scratch;
+    std::unique_ptr<memory> arguments;
+    descriptor_arena descriptors;
+    command_list list;  ///< It keeps the call's programs and buffers alive.
+  };
+
+ public:
+  /// What finished recordings left behind. It grows to the most that were ever alive at once.
+  class pool {
+    friend recording;
+    std::mutex mutex_;
+    std::list<supplies> spare_;
+  };
+
+  recording(shared_context owner, std::shared_ptr<pool> from) : context_(std::move(owner)), pool_(std::move(from)) {
+    const std::lock_guard lock(pool_->mutex_);
+    if (pool_->spare_.empty()) pool_->spare_.emplace_back();
+    mine_.splice(mine_.end(), pool_->spare_, pool_->spare_.begin());
+  }
+
+  ~recording() override {
+    mine_.front().list.clear();
+    const std::lock_guard lock(pool_->mutex_);
+    pool_->spare_.splice(pool_->spare_.begin(), mine_);
+  }
+
+  /// `schedule` is given the scratch, and a list to fill.
+  template <class Schedule>
+  void record(VkCommandBuffer commands, u64 scratch_bytes, const Schedule& schedule) {
+    supplies& s = mine_.front();
+    if (!s.scratch || s.scratch->bytes < scratch_bytes) {
+      s.scratch = std::make_shared<memory>(context_, scratch_bytes, placement::device);
+    }
+    schedule(s.scratch, s.list);
+    encoder(context_, commands).encode(s.list, s.descriptors, s.arguments);
+  }
+
+ private:
+  shared_context context_;
+  std::shared_ptr<pool> pool_;
+  std::list<supplies> mine_;  ///< One, in a node that moves to and from the pool without allocating.
+};
+
+}  // namespace wavefold::detail::backend::vulkan

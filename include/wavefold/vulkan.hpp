@@ -1,0 +1,70 @@
+// Reductions on an application's own Vulkan device, in its buffers and its command buffers.
+#pragma once
+
+#ifdef WAVEFOLD_NO_VULKAN
+#error "<wavefold/vulkan.hpp> needs the Vulkan back end, which WAVEFOLD_NO_VULKAN leaves out"
+#endif
+
+#include "wavefold/wavefold.hpp"
+// Second, so that the headers which the two share are read with min and max out of the way.
+#include "wavefold/call/vulkan.hpp"
+
+namespace wavefold::vulkan {
+
+/// The instance and the device must outlive everything that is made on the result.
+inline device adopt(const device_handles& handles, const device_options& wishes = {}) {
+  return detail::internals::make<device>(detail::make_engine(detail::adopt_vulkan(handles), wishes));
+}
+
+/// `count` elements of a storage buffer, which must outlive the work that uses them. Nothing is copied.
+template <element T>
+view<T> wrap(const device& on, const sized_buffer& buffer, VkDeviceSize byte_offset, std::uint64_t count) {
+  return detail::internals::make<view<T>>(
+      detail::wrap_vulkan(detail::internals::of(on), buffer, detail::scalar_of<T>, byte_offset, count));
+}
+
+/// All the elements that the buffer has room for.
+template <element T>
+view<T> wrap(const device& on, const sized_buffer& buffer) {
+  return wrap<T>(on, buffer, 0, buffer.bytes / sizeof(T));
+}
+
+/// The buffer that a view lies in, and its bytes there from the lowest element to the highest.
+template <element T>
+VkDescriptorBufferInfo native(const view<T>& elements) {
+  return detail::unwrap_vulkan(detail::internals::of(elements));
+}
+
+/// Owns the scratch, descriptors, pipelines and library buffers of one recorded call. Keep it until the command buffer
+/// has finished for the last time. Dropping it passes the scratch and descriptors on to later recordings.
+class [[nodiscard]] recording {
+ public:
+  recording() = default;
+
+ private:
+  friend detail::internals;
+  recording(detail::internals, std::unique_ptr<detail::backend::resource> held) : inside_(std::move(held)) {}
+
+  std::unique_ptr<detail::backend::resource> inside_;
+};
+
+/// As `plan::enqueue`, into a command buffer that is recording outside a render pass. It never submits, waits, compiles
+/// or tunes. It replaces the compute pipeline, the compute descriptor sets and the push constants. Inputs and outputs
+/// are touched only by the compute shader stage, and a failure records nothing.
+template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
+recording record(VkCommandBuffer commands, const plan<Result>& planned, const In& input, const Outputs& outputs) {
+  const detail::planned& inside = detail::internals::of(planned);
+  const detail::checked_call call(inside, detail::describe(input), detail::arrays_of(outputs));
+  return detail::internals::make<recording>(detail::record_vulkan(commands, inside.engine(), call.get()));
+}
+
+template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
+recording record(VkCommandBuffer commands, const plan<Result>& planned, const In& input, const segments& by,
+                 const Outputs& outputs) {
+  const detail::planned& inside = detail::internals::of(planned);
+  const detail::checked_call call(inside, detail::describe(input), detail::arrays_of(outputs),
+                                  &detail::internals::of(by));
+  return detail::internals::make<recording>(detail::record_vulkan(commands, inside.engine(), call.get()));
+}
+
+}  // namespace wavefold::vulkan

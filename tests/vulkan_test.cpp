@@ -1,0 +1,318 @@
+// <wavefold/vulkan.hpp> and <wavefold/volk.hpp>: adopting, wrapping and recording.
+#include "../examples/vulkan_application.hpp"
+// After volk.h, which must be the first to include Vulkan's headers.
+#include <doctest/doctest.h>
+
+#include <numeric>
+#include <random>
+
+#include "backend/harness.hpp"
+#include "backend/vulkan/intercept.hpp"
+#include "support/devices.hpp"
+
+namespace wavefold::test {
+namespace {
+
+constexpr auto on_host = app::buffer::place::host;
+
+struct application {
+  application(const app::wishes& wanted, bool with_queue) : gpu(wanted), dev(adopt(with_queue)) {}
+
+  device adopt(bool with_queue) const {
+    intercepted = {};
+    vulkan::device_handles handles = gpu.handles();
+    handles.get_instance_proc_addr = intercepting_entry_point;
+    if (!with_queue) handles.queue = VK_NULL_HANDLE;
+    return vulkan::adopt(handles, with_defaults("vulkan"));
+  }
+
+  template <class T>
+  view<T> wrap(const app::buffer& whole) const {
+    return vulkan::wrap<T>(dev, {whole.handle, whole.bytes});
+  }
+
+  app::gpu gpu;
+  device dev;
+};
+
+/// With a queue and the features that make it fast; and with neither, on Vulkan 1.1.
+void in_every_application(void (*test)(const application&)) {
+  for (const device& listed : devices("vulkan")) {
+    test({{.name = listed.info().name}, true});
+    INFO("with no queue and no features");
+    test({{.name = listed.info().name, .api_version = VK_API_VERSION_1_1, .fast_features = false}, false});
+    CHECK(intercepted.calls["vkQueueSubmit"] == 0);
+    CHECK(intercepted.live_objects == 0);
+  }
+}
+
+void end_for_host(const app::command_buffer& commands, VkCommandBuffer handle) {
+  app::barrier(handle, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT, VK_PIPELINE_STAGE_HOST_BIT,
+               VK_ACCESS_HOST_READ_BIT);
+  commands.end();
+}
+
+void run(const app::command_buffer& commands) {
+  commands.submit();
+  commands.wait();
+}
+
+template <class... Arguments>
+void record_and_run(const application& a, const Arguments&... arguments) {
+  const app::command_buffer commands(a.gpu);
+  const VkCommandBuffer handle = commands.begin();
+  const vulkan::recording kept = vulkan::record(handle, arguments...);
+  end_for_host(commands, handle);
+  run(commands);
+}
+
+TEST_CASE("a plan is recorded many times into one command buffer, which can be submitted again") {
+  in_every_application([](const application& a) {
+    constexpr u32 size = 70001, calls = 6;
+    const app::buffer in(a.gpu, 4 * size, on_host), out(a.gpu, 4 * calls, on_host);
+    const plan sum(a.wrap<u32>(in), op::sum_as<u32>);
+    const app::command_buffer commands(a.gpu);
+    const VkCommandBuffer handle = commands.begin();
+    std::mt19937 random(5);
+    std::vector<std::pair<u32, u32>> ranges{{0, size}, {size - 1, 1}, {9, 0}};
+    while (ranges.size() < calls) ranges.emplace_back(random() % 1000, random() % (size - 1000));
+    std::vector<vulkan::recording> kept;
+    for (const auto& [first, count] : ranges) {
+      const view<u32> part = vulkan::wrap<u32>(a.dev, {in.handle, in.bytes}, 4 * first, count);
+      kept.push_back(vulkan::record(handle, sum, part, a.wrap<u32>(out).slice(kept.size(), 1)));
+    }
+    end_for_host(commands, handle);
+
+    for (int submission = 0; submission < 3; ++submission) {
+      std::generate_n(in.data<u32>(), size, [&] { return static_cast<u32>(random()); });
+      run(commands);
+      for (u32 i = 0; i < calls; ++i) {
+        const u32* first = in.data<u32>() + ranges[i].first;
+        CHECK(out.data<u32>()[i] == std::accumulate(first, first + ranges[i].second, 0U));
+      }
+    }
+  });
+}
+
+TEST_CASE("recording with frames in flight neither submits, compiles nor allocates") {
+  in_every_application([](const application& a) {
+    constexpr u32 frames = 3, size = 20000;
+    const app::buffer in(a.gpu, 4 * size, on_host), out(a.gpu, 256 * frames, on_host);
+    std::fill_n(in.data<float>(), size, 1.0F);
+    const plan sum(a.wrap<float>(in), op::sum);
+    vulkan::recording kept[frames];
+    const app::command_buffer commands[frames] = {app::command_buffer(a.gpu), app::command_buffer(a.gpu),
+                                                  app::command_buffer(a.gpu)};
+    for (u32 n = 0; n < 20; ++n) {
+      const u32 f = n % frames;
+      if (n == frames + 1) intercepted.calls.clear();
+      commands[f].wait();
+      if (n >= frames) CHECK(out.data<float>()[64 * f] == static_cast<float>(size - (n - frames)));
+      const VkCommandBuffer handle = commands[f].begin();
+      kept[f] = vulkan::record(handle, sum, a.wrap<float>(in).slice(0, size - n), a.wrap<float>(out).slice(64 * f, 1));
+      end_for_host(commands[f], handle);
+      commands[f].submit();
+    }
+    for (const auto& [name, count] : intercepted.calls) {
+      const bool records =
+          name.starts_with("vkCmd") || name.ends_with("DescriptorSets") || name == "vkResetDescriptorPool";
+      CHECK_MESSAGE(records, std::string(name));
+    }
+  });
+}
+
+TEST_CASE("segments and results of several fields are recorded, and outlive their plan") {
+  in_every_application([](const application& a) {
+    const app::buffer all(a.gpu, 1024, on_host);
+    const std::int32_t given[] = {3, -1, 7, 2, 9, 0, 2, 2, 5};
+    std::copy_n(given, 9, all.data<std::int32_t>());
+    const view<std::int32_t> words = a.wrap<std::int32_t>(all);
+    const segments by(words.slice(5, 4));
+    const app::command_buffer commands(a.gpu);
+    const VkCommandBuffer handle = commands.begin();
+    const vulkan::recording kept = vulkan::record(handle, plan(words.slice(0, 5), op::minmax, by), words.slice(0, 5),
+                                                  by, std::tuple{words.slice(64, 3), words.slice(128, 3)});
+    end_for_host(commands, handle);
+    run(commands);
+    const std::int32_t* got = all.data<std::int32_t>();
+    CHECK(std::vector(got + 64, got + 67) == std::vector{-1, INT32_MAX, 2});
+    CHECK(std::vector(got + 128, got + 131) == std::vector{3, INT32_MIN, 9});
+  });
+}
+
+TEST_CASE("a VkBuffer made in the place of a destroyed one is not mistaken for it") {
+  in_every_application([](const application& a) {
+    const app::buffer out(a.gpu, 4, on_host);
+    plan<float> sum;
+    for (int round = 1; round <= 5; ++round) {
+      const app::buffer in(a.gpu, 4000, on_host);
+      std::fill_n(in.data<float>(), 1000, static_cast<float>(round));
+      if (round == 1) sum = plan(a.wrap<float>(in), op::sum);
+      record_and_run(a, sum, a.wrap<float>(in), a.wrap<float>(out));
+      CHECK(*out.data<float>() == 1000.0F * static_cast<float>(round));
+      if (a.gpu.enabled.push_descriptor) CHECK(sum.run(a.wrap<float>(in)) == 1000.0F * static_cast<float>(round));
+    }
+  });
+}
+
+TEST_CASE("a recording that fails leaves the command buffer as it was") {
+  in_every_application([](const application& a) {
+    const app::buffer in(a.gpu, 400000, on_host), out(a.gpu, 4, on_host);
+    std::fill_n(in.data<float>(), 100000, 0.5F);
+    const plan sum(a.wrap<float>(in), op::sum);
+    const app::command_buffer commands(a.gpu);
+    const VkCommandBuffer handle = commands.begin();
+    vulkan::recording kept;
+    const auto attempt = [&] { kept = vulkan::record(handle, sum, a.wrap<float>(in), a.wrap<float>(out)); };
+    intercepted.calls.clear();
+    for (int spared = 0; intercepted.countdown = spared, failure_of(attempt) == errc::out_of_memory; ++spared) {
+      for (const auto& [name, count] : intercepted.calls) CHECK(!name.starts_with("vkCmd"));
+    }
+    intercepted.countdown = -1;
+    CHECK(intercepted.failed.contains("vkAllocateMemory"));
+    end_for_host(commands, handle);
+    run(commands);
+    CHECK(*out.data<float>() == 50000);
+  });
+}
+
+TEST_CASE("a range that kernels cannot address is refused, and the last bytes of a buffer are not") {
+  in_every_application([](const application& a) {
+    const app::buffer odd(a.gpu, 1006, on_host), out(a.gpu, 8, on_host);
+    const vulkan::sized_buffer sized{odd.handle, odd.bytes};
+    CHECK(failure_of([&] { vulkan::wrap<float>(a.dev, sized, 2, 1); }) == errc::invalid_argument);
+    CHECK(failure_of([&] { vulkan::wrap<float>(a.dev, {VK_NULL_HANDLE, 4}); }) == errc::invalid_argument);
+    CHECK(failure_of([&] { vulkan::wrap<float>(a.dev, {odd.handle, VK_WHOLE_SIZE}); }) == errc::invalid_argument);
+    CHECK(failure_of([&] { vulkan::wrap<std::uint8_t>(a.dev, sized, 0, 1005); }) == errc::out_of_range);
+    CHECK(failure_of([&] { vulkan::wrap<float>(a.dev, sized, 2000, 0); }) == errc::out_of_range);
+    CHECK(failure_of([&] { vulkan::wrap<float>(a.dev, sized, 4, u64{1} << 62); }) == errc::out_of_range);
+
+    std::fill_n(odd.data<std::uint8_t>(), odd.bytes, 3);
+    const auto bytes = vulkan::wrap<std::uint8_t>(a.dev, sized, 3, 1001);
+    const plan sum(bytes, op::sum);
+    record_and_run(a, sum, bytes, a.wrap<u64>(out));
+    CHECK(*out.data<u64>() == 3003);
+    const view<u64> inside_input = vulkan::wrap<u64>(a.dev, sized, 8, 1);
+    CHECK(failure_of([&] { record_and_run(a, sum, bytes, inside_input); }) == errc::invalid_argument);
+    CHECK(failure_of([&] { (void)vulkan::record(VK_NULL_HANDLE, sum, bytes, a.wrap<u64>(out)); }) ==
+          errc::invalid_argument);
+  });
+}
+
+TEST_CASE("without a queue or features, whatever needs them is refused and plans are the plain kind") {
+  for (const device& listed : devices("vulkan")) {
+    const application a({.name = listed.info().name, .fast_features = false}, false);
+    const app::buffer in(a.gpu, 4000, on_host);
+    const view<float> x = a.wrap<float>(in);
+    device_options no_cache;
+    no_cache.cache_dir = "";
+    vulkan::device_handles handles = a.gpu.handles();
+    handles.queue = VK_NULL_HANDLE;
+    const plan unchecked(iota<float>(volk::adopt(handles, no_cache), 1 << 20), op::sum);
+    CHECK(unchecked.report().strategy == strategy::shared_memory);
+    CHECK(!unchecked.report().settings.single_launch);
+    CHECK(!a.dev.supports<double>());
+    CHECK(failure_of([&] { sum(x); }) == errc::unsupported);
+    CHECK(failure_of([&] { x.read(); }) == errc::unsupported);
+    CHECK(failure_of([&] { plan(x.slice(1, 9), op::sum).enqueue(x.slice(1, 9), x.slice(0, 1)); }) == errc::unsupported);
+  }
+}
+
+TEST_CASE("handles that cannot be right are refused") {
+  for (const device& listed : devices("vulkan")) {
+    const app::gpu gpu({.name = listed.info().name, .fast_features = false});
+    const auto adopting = [&](void (*spoil)(vulkan::device_handles&)) {
+      vulkan::device_handles handles = gpu.handles();
+      spoil(handles);
+      return failure_of([&] { vulkan::adopt(handles); });
+    };
+    CHECK(adopting([](auto& h) { h.device = VK_NULL_HANDLE; }) == errc::invalid_argument);
+    CHECK(adopting([](auto& h) { h.get_instance_proc_addr = nullptr; }) == errc::invalid_argument);
+    CHECK(adopting([](auto& h) { h.api_version = VK_API_VERSION_1_0; }) == errc::unsupported);
+    CHECK(adopting([](auto& h) { h.queue_family = 99; }) == errc::invalid_argument);
+    CHECK(adopting([](auto& h) { h.enabled.push_descriptor = true; }) == errc::invalid_argument);
+
+    const app::buffer in(gpu, 4, on_host);
+    CHECK(failure_of([&] { vulkan::wrap<float>(listed, {in.handle, 4}); }) == errc::device_mismatch);
+    CHECK(failure_of([&] { vulkan::native(buffer<float>(listed, 4)); }) == errc::device_mismatch);
+  }
+}
+
+TEST_CASE("work on an adopted queue takes its lock, and is ordered with the application's own") {
+  struct counting_lock {
+    void lock() {
+      ++taken;
+      submissions_before = intercepted.calls["vkQueueSubmit"];
+    }
+    void unlock() { guarded += intercepted.calls["vkQueueSubmit"] - submissions_before; }
+    int taken = 0, submissions_before = 0, guarded = 0;
+  };
+  for (const device& listed : devices("vulkan")) {
+    const app::gpu gpu({.name = listed.info().name});
+    const app::buffer seen(gpu, 4, on_host);
+    intercepted = {};
+    counting_lock queue_mutex;
+    vulkan::device_handles handles = gpu.handles();
+    handles.get_instance_proc_addr = intercepting_entry_point;
+    handles.lock = &queue_mutex;
+    const device dev = vulkan::adopt(handles, with_defaults("vulkan"));
+    const buffer<u32> x(dev, 1000), total(dev, 4);
+    const plan sum(x.slice(10, 900), op::sum_as<u32>);
+
+    const app::command_buffer before(gpu), after(gpu);
+    const VkDescriptorBufferInfo range = vulkan::native(x.slice(100, 50));
+    vkCmdFillBuffer(before.begin(), range.buffer, range.offset, range.range, 7);
+    before.end();
+    before.submit();
+    sum.enqueue(x.slice(10, 900), total.slice(2, 1));
+    const VkDescriptorBufferInfo result = vulkan::native(total.slice(2, 1));
+    const VkBufferCopy region{result.offset, 0, result.range};
+    const VkCommandBuffer handle = after.begin();
+    vkCmdCopyBuffer(handle, result.buffer, seen.handle, 1, &region);
+    app::barrier(handle, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT, VK_PIPELINE_STAGE_HOST_BIT,
+                 VK_ACCESS_HOST_READ_BIT);
+    after.end();
+    run(after);
+    CHECK(*seen.data<u32>() == 350);
+    CHECK(queue_mutex.taken > 0);
+    CHECK(queue_mutex.guarded == intercepted.calls["vkQueueSubmit"]);
+  }
+}
+
+TEST_CASE("a buffer that is split over allocations gives out the VkBuffer of each part, but not of the whole") {
+  for (const device& listed : devices("vulkan")) {
+    const app::gpu gpu({.name = listed.info().name});
+    device_options small;
+    small.limits.allocation_bytes = 4096;
+    const buffer<float> x(volk::adopt(gpu.handles(), with_defaults("vulkan", small)), 3000);
+    CHECK(failure_of([&] { vulkan::native(x); }) == errc::too_large);
+    CHECK(failure_of([&] { vulkan::native(x.slice(5, 0)); }) == errc::invalid_argument);
+    const VkDescriptorBufferInfo second = vulkan::native(x.slice(1030, 3, -2));
+    CHECK(second.buffer != vulkan::native(x.slice(0, 1024)).buffer);
+    CHECK(second.offset == 8);
+    CHECK(second.range == 20);
+  }
+}
+
+TEST_CASE("the enabled features are read from a VkDeviceCreateInfo in either spelling") {
+  auto model = app::tagged<VkPhysicalDeviceVulkanMemoryModelFeatures>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_MEMORY_MODEL_FEATURES);
+  auto newer = app::tagged<VkPhysicalDeviceVulkan13Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+  auto core = app::tagged<VkPhysicalDeviceFeatures2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2);
+  auto info = app::tagged<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO);
+  CHECK(vulkan::features_of(info) == vulkan::features{});
+  model.vulkanMemoryModel = newer.computeFullSubgroups = core.features.shaderFloat64 = VK_TRUE;
+  info.pNext = &core;
+  core.pNext = &newer;
+  newer.pNext = &model;
+  const char* const extensions[] = {"VK_KHR_swapchain", "VK_KHR_push_descriptor"};
+  info.enabledExtensionCount = 2;
+  info.ppEnabledExtensionNames = extensions;
+  CHECK(vulkan::features_of(info) == vulkan::features{.shader_float64 = true,
+                                                      .compute_full_subgroups = true,
+                                                      .vulkan_memory_model = true,
+                                                      .push_descriptor = true});
+}
+
+}  // namespace
+}  // namespace wavefold::test
