@@ -1,13 +1,12 @@
 // Auto-exposure in a frame loop with three frames in flight: the mean log2 luminance of an RGBA16F buffer.
 // It prints the GPU time of the reduction; with --4k the frames are 3840 x 2160.
-#include <wavefold/volk.hpp>
-// The rest may follow volk in any order.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <limits>
 #include <string_view>
 #include <vector>
+#include <wavefold/volk.hpp>
 
 #include "vulkan_application.hpp"
 

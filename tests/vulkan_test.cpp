@@ -1,11 +1,11 @@
 // <wavefold/vulkan.hpp> and <wavefold/volk.hpp>: adopting, wrapping and recording.
-#include "../examples/vulkan_application.hpp"
-// After volk.h, which must be the first to include Vulkan's headers.
 #include <doctest/doctest.h>
+#include <volk.h>
 
 #include <numeric>
 #include <random>
 
+#include "../examples/vulkan_application.hpp"
 #include "backend/harness.hpp"
 #include "backend/vulkan/intercept.hpp"
 #include "support/devices.hpp"

@@ -1,12 +1,12 @@
 // What every back end must do: each opcode, and each promise of backend::device, on every device.
 #include <doctest/doctest.h>
+#include <volk.h>
 
 #include <deque>
 #include <numeric>
 #include <thread>
 
 #include "../examples/vulkan_application.hpp"
-// After volk.h, which must be the first to include Vulkan's headers.
 #include "backend/harness.hpp"
 #include "backend/pure_cases.hpp"
 #include "backend/sample_kernels.hpp"

@@ -1,8 +1,8 @@
 // What is particular to the Vulkan back end: which calls it makes, and how it takes the failure of each.
-#include "../examples/vulkan_application.hpp"
-// After volk.h, which must be the first to include Vulkan's headers.
 #include <doctest/doctest.h>
+#include <volk.h>
 
+#include "../examples/vulkan_application.hpp"
 #include "backend/harness.hpp"
 #include "backend/sample_kernels.hpp"
 #include "backend/vulkan/intercept.hpp"
