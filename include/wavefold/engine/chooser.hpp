@@ -1,12 +1,13 @@
-// Picks the settings for a job and builds its kernels.
+// Picks the settings for a job: the caller's, else imported or cached ones, the table's row for this device, a
+// search's, or the nearest default. Whichever they are, they reach the caller only through the inspector.
 #pragma once
 
+#include <cstdio>
 #include <string>
 #include <string_view>
 
 #include "wavefold/core/options.hpp"
-#include "wavefold/engine/programs.hpp"
-#include "wavefold/tuning/table.hpp"
+#include "wavefold/engine/trial.hpp"
 
 namespace wavefold::detail {
 
@@ -15,29 +16,143 @@ struct chosen_kernels {
   settings_source source;
 };
 
+/// It serves one thread at a time.
 class chooser {
  public:
   /// The options are complete: those left unset have been read from the environment.
-  chooser(backend::device& driver, const capabilities& offers, const device_options& /*wishes*/)
-      : driver_(driver), offers_(offers), programs_(driver) {}
+  chooser(backend::device& driver, const capabilities& offers, const device_options& wishes)
+      : driver_(driver),
+        offers_(offers),
+        wishes_(wishes),
+        log_(logger_for(driver.info(), wishes)),
+        table_(tuning::embedded_sections(&driver.info())),
+        disk_(has_kernels() ? wishes.cache_dir.value_or(tuning::user_cache_folder()) : "", as_restricted(), log_),
+        learned_(disk_.load()),
+        gate_(driver, offers, disk_, std::move(learned_.verdicts), log_) {
+    if ((std::bit_cast<u64>(wishes.tune_seconds) >> 52) >= 0x7ff)
+      fail(errc::invalid_argument, "device_options::tune_seconds must be a finite number of seconds, 0 or more");
+  }
 
   chosen_kernels choose(const job& work, const options& wishes) {
     const tuning::workload load{work.family(), work.element_bytes, 4 * state_words(*work.op), work.input_bytes};
-    tuning::choice choice = tuning::look_up(driver_.info(), load, wishes.strategy);
-    if (wishes.settings) choice = {*wishes.settings, settings_source::caller};
+    const latitude allowed = wishes.settings                          ? latitude::same_settings
+                             : wishes.strategy != strategy::automatic ? latitude::same_strategy
+                                                                      : latitude::any_strategy;
+    if (allowed == latitude::any_strategy && load.input_bytes >= least_bytes_to_search) search_if_due(load.family);
+    tuning::choice choice = wishes.settings ? tuning::choice{*wishes.settings, settings_source::caller} : look_up(load);
     strategy& picked = choice.settings.strategy;
     if (wishes.strategy != strategy::automatic) {
+      if (!wishes.settings) choice.settings = tuning::suited_to(wishes.strategy, choice.settings);
       picked = wishes.strategy;
     } else if (picked == strategy::automatic || (!wishes.settings && !can_run(picked, offers_, *work.op))) {
       picked = strategy::shared_memory;
     }
-    return {programs_.build(specify(work, choice.settings, offers_)), choice.source};
+    built_kernels built = gate_.establish(work, choice.settings, allowed);
+    log_(text(to_string(load.family), " over ", load.input_bytes, " bytes: source=", to_string(choice.source), ' ',
+              to_string(built.main.spec.tuning)));
+    return {std::move(built), choice.source};
+  }
+
+  void tune() {
+    for (const kernel_family family : tuning::families) search_if_due(family);
+  }
+
+  /// The rows in force, less the defaults. The driver is not named, so they outlast its updates.
+  std::string export_rows() const {
+    tuning::section out{{.backend = driver_.info().backend, .name = driver_.info().name}};
+    for (const kernel_family family : tuning::families) {
+      const auto [rows, source] = rows_for(family);
+      for (tuning::row r : rows) {
+        const bool serves = tuning::nearest_row(rows, {family})->family == r.family;
+        r.family = family;
+        if (serves && (source != settings_source::table || r.origin == tuning::origin::measured)) out.put(r);
+      }
+    }
+    return tuning::write_table({&out, 1});
+  }
+
+  /// It takes the place of any earlier import. Verdicts are never taken on trust.
+  void import_rows(std::string_view content) {
+    imported_ = tuning::read_table(content);
+    std::erase_if(imported_, [&](const tuning::section& s) { return s.devices.closeness(driver_.info()) == 0; });
+    if (imported_.empty()) log_("the imported table has no rows for this device");
   }
 
  private:
+  /// A smaller input is done in microseconds under any settings.
+  static constexpr u64 least_bytes_to_search = 1 << 20;
+
+  static tuning::logger logger_for(const device_info& device, const device_options& wishes) {
+    return [id = device.id, wanted = wishes.log.value_or(false), sink = wishes.on_log](const std::string& news) {
+      if (!wanted) return;
+      const std::string line = text("wavefold: ", id, ": ", news);
+      if (sink) return sink(line);
+      std::fprintf(stderr, "%s\n", line.c_str());
+    };
+  }
+
+  bool has_kernels() const { return driver_.info().backend != "host"; }
+
+  /// What is learned with features switched off must not slow the whole device later, so it gets a file of its own.
+  device_info as_restricted() const {
+    device_info out = driver_.info();
+    if (!wishes_.disable.value_or("").empty()) out.driver += text(" without ", *wishes_.disable);
+    if (wishes_.limits.workgroup_size != 0) out.driver += text(" with workgroups up to ", offers_.max_workgroup_size);
+    return out;
+  }
+
+  bool was_searched(kernel_family family) const { return (searched_ >> static_cast<u32>(family) & 1) != 0; }
+
+  std::pair<std::span<const tuning::row>, settings_source> rows_for(kernel_family family) const {
+    if (const auto rows = tuning::rows_for(imported_, driver_.info(), family); !rows.empty())
+      return {rows, settings_source::cache};
+    if (tuning::nearest_row(learned_.rows, {family}) != nullptr)
+      return {learned_.rows, was_searched(family) ? settings_source::search : settings_source::cache};
+    return {tuning::rows_for(table_, driver_.info(), family), settings_source::table};
+  }
+
+  tuning::choice look_up(const tuning::workload& load) const {
+    const auto [rows, source] = rows_for(load.family);
+    if (source == settings_source::table) return tuning::look_up(table_, driver_.info(), load, strategy::automatic);
+    return {tuning::nearest_row(rows, load)->settings, source};
+  }
+
+  bool is_due(kernel_family family) const {
+    if (!has_kernels() || driver_.workshop() == nullptr || was_searched(family)) return false;
+    if (!tuning::rows_for(imported_, driver_.info(), family).empty()) return false;
+    if (wishes_.tune != tune_mode::automatic) return wishes_.tune == tune_mode::force;
+    return !tuning::has_measured_rows(table_) && tuning::nearest_row(learned_.rows, {family}) == nullptr;
+  }
+
+  /// Every operator borrows the rows of a float sum, so that what is learned does not hang on which call came first.
+  void search_if_due(kernel_family family) {
+    if (!is_due(family)) return;
+    log_(text("searching for the settings of the ", to_string(family), " kernels"));
+    tuning::section found;
+    try {
+      device_trial trial(*driver_.workshop(), gate_, trial_subject::float_sum(family));
+      for (const tuning::standing& won : tuning::search(trial, trial.terms(wishes_)).run(trial.defaults(table_)))
+        found.put(trial.row_for(won));
+    } catch (const error& failure) {
+      // The caller's own work may still fit.
+      if (failure.code() != errc::out_of_memory) throw;
+      log_(text("the search was given up: ", failure.what()));
+    }
+    searched_ |= 1U << static_cast<u32>(family);
+    for (const tuning::row& r : found.rows) learned_.put(r);
+    disk_.save(found);
+  }
+
   backend::device& driver_;
   const capabilities& offers_;
-  programs programs_;
+  const device_options wishes_;
+  const tuning::logger log_;
+  const std::vector<tuning::section> table_;
+  const tuning::disk_cache disk_;
+  tuning::section learned_;
+  inspector gate_;
+  std::vector<tuning::section> imported_;
+  u32 searched_ = 0;  ///< A bit for each family.
 };
 
 }  // namespace wavefold::detail

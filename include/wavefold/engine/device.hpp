@@ -51,9 +51,22 @@ class engine final : public device_engine {
     return cached_plan(c, op, whole, layout, wishes);
   }
 
-  void tune() override {}
-  std::string export_tuning() override { return {}; }
-  void import_tuning(std::string_view /*table*/) override {}
+  void tune() override {
+    const std::lock_guard lock(planning_);
+    chooser_.tune();
+    plans_.clear();
+  }
+
+  std::string export_tuning() override {
+    const std::lock_guard lock(planning_);
+    return chooser_.export_rows();
+  }
+
+  void import_tuning(std::string_view table) override {
+    const std::lock_guard lock(planning_);
+    chooser_.import_rows(table);
+    plans_.clear();
+  }
 
  private:
   std::shared_ptr<const plan_engine> cached_plan(const call& c, const reducer_ptr& op, const box& whole,

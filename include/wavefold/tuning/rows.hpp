@@ -13,6 +13,9 @@
 
 namespace wavefold::detail::tuning {
 
+inline constexpr kernel_family families[] = {kernel_family::flat,    kernel_family::short_rows, kernel_family::rows,
+                                             kernel_family::columns, kernel_family::segments,   kernel_family::exact};
+
 struct workload {
   kernel_family family = kernel_family::flat;
   u32 element_bytes = 4;
@@ -120,15 +123,15 @@ inline const row* nearest_row(std::span<const row> rows, const workload& work) {
   return best;
 }
 
-/// From the section that names the device most narrowly, among those that serve the family. The last wins a tie.
-inline const row* nearest_row(std::span<const section> sections, const device_info& device, const workload& work) {
-  const row* best = nullptr;
+/// Those of the section that names the device most narrowly, among those that serve the family. The last wins a tie.
+inline std::span<const row> rows_for(std::span<const section> sections, const device_info& device,
+                                     kernel_family family) {
+  std::span<const row> best;
   u32 closest = 1;
   for (const section& s : sections) {
     const u32 closeness = s.devices.closeness(device);
-    const row* found = closeness >= closest ? nearest_row(s.rows, work) : nullptr;
-    if (found != nullptr) {
-      best = found;
+    if (closeness >= closest && nearest_row(s.rows, {family}) != nullptr) {
+      best = s.rows;
       closest = closeness;
     }
   }
@@ -145,6 +148,32 @@ inline settings suited_to(strategy wanted, settings s) {
   if (wanted == strategy::workgroup && s.traversal == traversal::striped && s.workgroup_size > 64)
     s.groups_per_unit = std::max(s.groups_per_unit, 32U);
   return s;
+}
+
+/// The settings, then ever plainer ones to fall back on: without subgroups, without the single launch, and without the
+/// wide loads that drivers have been seen to merge wrongly.
+inline std::vector<settings> retreats(settings s, bool keeps_strategy) {
+  std::vector<settings> out{s};
+  const auto add = [&] {
+    if (s != out.back()) out.push_back(s);
+  };
+  if (!keeps_strategy) s.strategy = strategy::shared_memory;
+  add();
+  s.single_launch = false;
+  add();
+  s = {s.strategy,
+       std::min(s.workgroup_size, 64U),
+       4,
+       1,
+       s.groups_per_unit,
+       s.traversal,
+       false,
+       hybrid_order::subgroup_first,
+       1,
+       false,
+       1};
+  add();
+  return out;
 }
 
 }  // namespace wavefold::detail::tuning

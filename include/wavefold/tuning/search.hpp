@@ -114,8 +114,13 @@ class search {
     report();
     for (const standing& s : defaults) {
       if (out_of_time() || (!leaders_.empty() && leaders_.back().seconds * 16 > terms_.budget_seconds / 50)) return;
-      const std::optional<settings> prepared = trial_.prepare(s.settings);
-      if (!prepared || !trial_.verify(*prepared)) return;
+      std::optional<settings> prepared;
+      for (const settings& wanted : retreats(s.settings, false)) {
+        if (prepared || out_of_time()) break;
+        prepared = trial_.prepare(wanted);
+        if (prepared && !trial_.verify(*prepared)) prepared.reset();
+      }
+      if (!prepared) return;
       is_new(*prepared);
       const double first = trial_.seconds(*prepared, s.size);
       leaders_.push_back({s.size, *prepared, out_of_time() ? first : trial_.seconds(*prepared, s.size)});

@@ -20,10 +20,20 @@ inline std::vector<section> embedded_sections(const device_info* device) {
   return out;
 }
 
+/// Given a device's sections, whether the table knows it.
+inline bool has_measured_rows(std::span<const section> table) {
+  for (const section& s : table) {
+    for (const row& r : s.rows) {
+      if (r.origin == origin::measured) return true;
+    }
+  }
+  return false;
+}
+
 /// Only a measured row counts as the device's own. A published one is a starting point, like a default.
 inline choice look_up(std::span<const section> table, const device_info& device, const workload& work,
                       strategy wanted) {
-  const row* found = nearest_row(table, device, work);
+  const row* found = nearest_row(rows_for(table, device, work.family), work);
   const bool own = found != nullptr && found->origin == origin::measured;
   return {suited_to(wanted, found != nullptr ? found->settings : settings{}),
           own ? settings_source::table : settings_source::nearest_default};

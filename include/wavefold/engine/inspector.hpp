@@ -1,0 +1,148 @@
+// The gate between settings and a user: it builds their kernels, has each checked once on a device and driver, and
+// replaces those that fail.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "wavefold/engine/check.hpp"
+#include "wavefold/ops/sum.hpp"
+
+namespace wavefold::detail {
+
+/// How far the caller's wishes let failed settings be replaced.
+enum class latitude { any_strategy, same_strategy, same_settings };
+
+class inspector {
+ public:
+  inspector(backend::device& driver, const capabilities& offers, const tuning::disk_cache& disk,
+            std::vector<tuning::verdict> verdicts, tuning::logger log)
+      : driver_(driver),
+        offers_(offers),
+        disk_(disk),
+        log_(std::move(log)),
+        programs_(driver, disk),
+        verdicts_(std::move(verdicts)) {}
+
+  /// The kernels of the settings, or of their first replacement that builds and is right.
+  built_kernels establish(const job& work, const settings& wished, latitude allowed) {
+    if (driver_.workshop() == nullptr) return establish_unseen(work, wished, allowed);
+    std::optional<error> failure;
+    for (settings s : allowed == latitude::same_settings
+                          ? std::vector{wished}
+                          : tuning::retreats(wished, allowed == latitude::same_strategy)) {
+      for (bool narrower = true; narrower && s.workgroup_size != 0; s.workgroup_size /= 2) {
+        draft d(specify(work, s, offers_));
+        s.workgroup_size = d.lowered().workgroup_size;
+        failure = try_to_build(d);
+        if (!failure && passes(work, d)) {
+          programs_.keep_on_disk(d);
+          return std::move(d.kernels);
+        }
+        const bool pinned = d.code[0].subgroup_size != 0;
+        // A workgroup that was meant to be one subgroup is several where the driver runs narrower ones than it reports.
+        const bool may_be_split =
+            s.strategy == strategy::workgroup && ir::uses(d.code[0].body, ir::opcode::subgroup_count);
+        narrower = s.workgroup_size > d.code[0].subgroup_size &&
+                   (failure ? failure->code() == errc::unsupported : may_be_split && !pinned && s.workgroup_size > 4);
+      }
+    }
+    if (failure) throw *failure;
+    fail(errc::check_failed, "the ", to_string(wished.strategy), " strategy gives wrong answers on ",
+         driver_.info().name, " with the driver ", driver_.info().driver,
+         allowed == latitude::any_strategy
+             ? ", and so does the plainest kernel; update the driver or use another device"
+             : "; leave the strategy and the settings automatic");
+  }
+
+  /// Why the driver refuses the kernels, if it does. Other failures are not the settings' fault, and are thrown.
+  std::optional<error> try_to_build(draft& d) {
+    try {
+      programs_.build(d);
+      return std::nullopt;
+    } catch (const error& refusal) {
+      if (refusal.code() != errc::build_failed && refusal.code() != errc::unsupported) throw;
+      log_(text("struck off ", to_string(d.lowered()), ": ", refusal.what()));
+      return refusal;
+    }
+  }
+
+  /// Whether built kernels reproduce known answers, by the cache's word or else by running them.
+  bool passes(const job& work, const draft& d) {
+    const std::optional<bool> known = verdict_on(d);
+    std::string fault = known.value_or(true) ? "" : "wrong answers in an earlier check";
+    if (!known) {
+      fault = kernel_check(*driver_.workshop(), d.kernels).find_fault();
+      if (!fault.empty() && (work.op->has_user_code || work.map) && integer_sum_passes(work, d.lowered())) {
+        log_(text("a lambda gave ", fault, ", but an integer sum does not, so it is put down to rounding"));
+        fault.clear();
+      }
+      verdicts_.push_back({fingerprint_of(d), fault.empty()});
+      disk_.save({{}, {}, {verdicts_.back()}});
+    }
+    if (!fault.empty()) log_(text("struck off ", to_string(d.lowered()), ": ", fault));
+    return fault.empty();
+  }
+
+  const capabilities& offers() const { return offers_; }
+
+ private:
+  /// The number of workgroups is left out, as a check sets its own.
+  static u64 fingerprint_of(const draft& d) {
+    std::string all = text(tuning::emitter_revision, to_string(d.lowered().traversal));
+    for (const std::string& key : d.keys) all += key;
+    return tuning::hash_of(all);
+  }
+
+  std::optional<bool> verdict_on(const draft& d) const {
+    const u64 fingerprint = fingerprint_of(d);
+    for (const tuning::verdict& v : verdicts_) {
+      if (v.kernels == fingerprint) return v.passed;
+    }
+    return std::nullopt;
+  }
+
+  /// A user's lambda may be ill-conditioned on made-up data, and to reject a good kernel is as bad as to miss a bad
+  /// one.
+  bool integer_sum_passes(job work, const settings& s) {
+    work.op = make_reducer<sum_reducer>(scalar::uint32, scalar::uint32);
+    work.map = nullptr;
+    work.operands = {{operand_kind::buffer, scalar::uint32}};
+    work.element_bytes = 4;
+    work.layout.widths = {max_vector / 4};
+    draft d(specify(work, s, offers_));
+    return !try_to_build(d) && passes(work, d);
+  }
+
+  /// Nothing can be run on a device that was adopted without a queue. What the cache does not vouch for gives way to
+  /// the kernels that ask least of a driver.
+  built_kernels establish_unseen(const job& work, settings s, latitude allowed) {
+    draft d(specify(work, s, offers_));
+    if (!verdict_on(d).value_or(false)) {
+      if (allowed != latitude::any_strategy && s.strategy != strategy::shared_memory) {
+        fail(errc::unsupported, "the ", to_string(s.strategy), " strategy cannot be checked on a device that was ",
+             "adopted without a queue; give it a queue, or leave the strategy automatic");
+      }
+      s.strategy = strategy::shared_memory;
+      s.single_launch = false;
+      d = draft(specify(work, s, offers_));
+      if (!verdict_on(d).value_or(true))
+        fail(errc::check_failed, "the plainest kernel gave wrong answers on ", driver_.info().name,
+             "; update the driver");
+      log_("there is no queue to check kernels on, so shared memory and two launches serve unchecked");
+    }
+    programs_.build(d);
+    programs_.keep_on_disk(d);
+    return std::move(d.kernels);
+  }
+
+  backend::device& driver_;
+  const capabilities& offers_;
+  const tuning::disk_cache& disk_;
+  const tuning::logger log_;
+  programs programs_;
+  std::vector<tuning::verdict> verdicts_;
+};
+
+}  // namespace wavefold::detail
