@@ -55,25 +55,24 @@ struct scalar_traits {
   u32 bytes;
 };
 
-constexpr scalar_traits traits_of(scalar type) {
-  constexpr std::array<scalar_traits, 15> table{{{"bool", 1},
-                                                 {"int8_t", 1},
-                                                 {"uint8_t", 1},
-                                                 {"int16_t", 2},
-                                                 {"uint16_t", 2},
-                                                 {"int32_t", 4},
-                                                 {"uint32_t", 4},
-                                                 {"int64_t", 8},
-                                                 {"uint64_t", 8},
-                                                 {"half", 2},
-                                                 {"bfloat16", 2},
-                                                 {"float", 4},
-                                                 {"double", 8},
-                                                 {"complex<float>", 8},
-                                                 {"complex<double>", 16}}};
-  return table[static_cast<std::size_t>(type)];
-}
+/// Not local to `traits_of`, where g++ would copy it to the stack on every call.
+inline constexpr std::array<scalar_traits, 15> scalar_table{{{"bool", 1},
+                                                             {"int8_t", 1},
+                                                             {"uint8_t", 1},
+                                                             {"int16_t", 2},
+                                                             {"uint16_t", 2},
+                                                             {"int32_t", 4},
+                                                             {"uint32_t", 4},
+                                                             {"int64_t", 8},
+                                                             {"uint64_t", 8},
+                                                             {"half", 2},
+                                                             {"bfloat16", 2},
+                                                             {"float", 4},
+                                                             {"double", 8},
+                                                             {"complex<float>", 8},
+                                                             {"complex<double>", 16}}};
 
+constexpr scalar_traits traits_of(scalar type) { return scalar_table[static_cast<std::size_t>(type)]; }
 constexpr u32 bytes_of(scalar type) { return traits_of(type).bytes; }
 constexpr bool is_complex(scalar type) { return type >= scalar::complex32; }
 constexpr bool is_floating(scalar type) { return type >= scalar::half; }
