@@ -83,6 +83,15 @@ struct command_list {
     commands.push_back({nullptr, 0, static_cast<u32>(bindings.size()), 1, 0, 0});
     bindings.push_back(std::move(range));
   }
+  void append(const command_list& more) {
+    for (command c : more.commands) {
+      c.first_binding += static_cast<u32>(bindings.size());
+      c.first_argument += static_cast<u32>(arguments.size());
+      commands.push_back(std::move(c));
+    }
+    bindings.insert(bindings.end(), more.bindings.begin(), more.bindings.end());
+    arguments.insert(arguments.end(), more.arguments.begin(), more.arguments.end());
+  }
   void clear() {
     commands.clear();
     bindings.clear();
@@ -111,7 +120,7 @@ class device : public resource {
   /// A kernel that builds but cannot run at its workgroup size is `errc::unsupported`.
   virtual std::shared_ptr<program> build(const ir::kernel& kernel, const std::string& binary) = 0;
 
-  /// Starts the commands. Never blocks.
+  /// Queues the commands, which start at the latest when something waits for them or asks after them. Never blocks.
   virtual std::shared_ptr<completion> submit(const command_list& list) = 0;
   /// Runs the commands and fetches the start of `result`, which is readback memory, by the quickest way there is.
   virtual void run(const command_list& list, const std::shared_ptr<memory>& result, std::span<std::byte> to) = 0;

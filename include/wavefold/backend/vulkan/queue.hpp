@@ -44,29 +44,34 @@ class queue {
 
   VkQueryPool timestamps() const { return timestamps_.get(); }
 
+  /// Each submission costs an H200 5 us, and a launch within one 3. So while the device is busy, queued calls gather
+  /// into batches that grow fourfold. Asking after a call sends it.
   u64 submit(const command_list& list, purpose why) {
     std::unique_lock lock(mutex_);
     keep_backlog_bounded(lock);
-    describe(list, why);
-    auto [from, chosen] = find_recorded();
-    if (from == nullptr) {
-      from = &idle_;
-      chosen = record([&](const encoder& out, slot& s) {
-        if (why == purpose::timing) out.timestamp(timestamps(), 0);
-        out.encode(list, s.descriptors, arguments_);
-        if (why == purpose::timing) out.timestamp(timestamps(), 1);
-        if (why == purpose::readback) out.barrier(launches | transfers, host_reads);
-      });
-      chosen->key = key_;
+    collect();
+    const bool idle = finished_ == submitted_;
+    // Sending before gathering means that a call which fails leaves nothing of itself behind.
+    if (why != purpose::queued || context_->adopted() || (idle && gathered_calls_ == 0)) {
+      flush();
+      batch_calls_ = 4;
+      return send(list, why);
     }
-    return start(*from, chosen, why != purpose::queued, [&](resources& held) { hold(held, list); });
+    if (idle || gathered_calls_ >= batch_calls_) {
+      flush();
+      batch_calls_ = std::min(4 * batch_calls_, most_batch_calls);
+    }
+    gathered_.append(list);
+    ++gathered_calls_;
+    return submitted_ + 1;
   }
 
   u64 copy(const std::shared_ptr<backend::memory>& from, const std::shared_ptr<backend::memory>& to,
            const VkBufferCopy& region) {
     const std::lock_guard lock(mutex_);
+    flush();
     const auto chosen = record([&](const encoder& out, slot&) { out.copy(native(*from), native(*to), region); });
-    return start(idle_, chosen, true, [&](resources& held) { held = {from, to}; });
+    return start(chosen, [&](resources& held) { held = {from, to}; });
   }
 
   void wait(u64 number) {
@@ -76,28 +81,30 @@ class queue {
 
   void drain() {
     std::unique_lock lock(mutex_);
+    flush();
     wait(submitted_, lock);
   }
 
   bool ready(u64 number) {
     const std::lock_guard lock(mutex_);
-    if (number > finished_) catch_up(number);
+    if (number > submitted_) flush();
+    if (number > finished_) collect();
     return number <= finished_;
   }
 
   /// Lets go of what finished calls held, without waiting.
   void tidy() {
     const std::lock_guard lock(mutex_);
-    catch_up(submitted_);
+    flush();
+    collect();
   }
 
  private:
   /// How many of the latest command buffers are searched for one that holds the same commands.
   static constexpr std::size_t remembered = 32;
-  /// A fence covers all earlier submissions, so most go without one until somebody asks after them.
-  static constexpr u64 calls_per_fence = 8;
+  static constexpr u32 most_batch_calls = 64;
   /// A host that is this far ahead of the device is made to wait, or its backlog would take all memory.
-  static constexpr u64 longest_backlog = 4096;
+  static constexpr u64 longest_backlog = 1024;
   /// Sleeping on a fence adds about 35 us on an H100, which matters only to calls not much longer than that.
   static constexpr std::chrono::microseconds polling_time{1000};
 
@@ -106,7 +113,7 @@ class queue {
     std::vector<u64> key;  ///< What is recorded. Empty if it is not for reuse.
     descriptor_arena descriptors;
     resources held;  ///< Only while pending: once one of them is gone, the key can never match again.
-    u64 last_submission = 0;
+    u64 submission = 0;
     bool recording = false;  ///< Stays set after a failure, when it cannot begin again without a reset.
   };
   using slots = std::list<slot>;
@@ -129,14 +136,12 @@ class queue {
     }
   }
 
-  std::pair<slots*, slots::iterator> find_recorded() {
-    for (slots* among : {&pending_, &idle_}) {
-      auto at = among->end();
-      for (std::size_t left = std::min(among->size(), remembered); left > 0; --left) {
-        if ((--at)->key == key_) return {among, at};
-      }
+  slots::iterator find_recorded() {
+    auto at = idle_.end();
+    for (std::size_t left = std::min(idle_.size(), remembered); left > 0; --left) {
+      if ((--at)->key == key_) return at;
     }
-    return {};
+    return idle_.end();
   }
 
   /// Records into the slot that has been idle for longest, or into a new one.
@@ -146,8 +151,7 @@ class queue {
     slot& s = idle_.front();
     s.key.clear();
     if (std::exchange(s.recording, true)) check(vk_.vkResetCommandBuffer(s.commands, 0), "vkResetCommandBuffer");
-    auto begin = tagged<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
-    begin.flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
+    const auto begin = tagged<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
     check(vk_.vkBeginCommandBuffer(s.commands, &begin), "vkBeginCommandBuffer");
     const encoder out(context_, s.commands);
     // An application's own commands may touch the same buffers from any stage.
@@ -168,33 +172,44 @@ class queue {
     idle_.emplace_front().commands = made;
   }
 
+  u64 send(const command_list& list, purpose why) {
+    describe(list, why);
+    auto chosen = find_recorded();
+    if (chosen == idle_.end()) {
+      chosen = record([&](const encoder& out, slot& s) {
+        if (why == purpose::timing) out.timestamp(timestamps(), 0);
+        out.encode(list, s.descriptors, arguments_);
+        if (why == purpose::timing) out.timestamp(timestamps(), 1);
+        if (why == purpose::readback) out.barrier(launches | transfers, host_reads);
+      });
+      chosen->key = key_;
+    }
+    return start(chosen, [&](resources& held) { hold(held, list); });
+  }
+
+  /// After a failure the calls stay gathered, so that none is lost unreported.
+  void flush() {
+    if (gathered_calls_ == 0) return;
+    send(gathered_, purpose::queued);
+    gathered_.clear();
+    gathered_calls_ = 0;
+  }
+
   template <class Hold>
-  u64 start(slots& from, slots::iterator chosen, bool awaited, const Hold& fill) {
+  u64 start(slots::iterator chosen, const Hold& fill) {
     auto info = tagged<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
     info.commandBufferCount = 1;
     info.pCommandBuffers = &chosen->commands;
-    // On an application's queue, a fence added later would also wait for the application's later work.
-    const bool fenced = awaited || context_->adopted() || submitted_ + 1 >= fenced_ + calls_per_fence;
-    send(&info, fenced);
-    if (&from == &idle_) fill(chosen->held);
-    chosen->last_submission = submitted_;
-    pending_.splice(pending_.end(), from, chosen);
-    if (fenced && !awaited) collect();
-    return submitted_;
-  }
-
-  /// With no `work`, sends only a fence.
-  void send(const VkSubmitInfo* work, bool fenced) {
-    const VkFence signal = fenced ? spare_fence() : VK_NULL_HANDLE;
-    const u32 count = work != nullptr ? 1 : 0;
+    const VkFence signal = spare_fence();
     {
       const std::lock_guard exclusive(context_->handles.lock);
-      check(vk_.vkQueueSubmit(context_->handles.queue, count, work, signal), "vkQueueSubmit");
+      check(vk_.vkQueueSubmit(context_->handles.queue, 1, &info, signal), "vkQueueSubmit");
     }
-    submitted_ += count;
-    if (!fenced) return;
-    fenced_ = spare_fences_.front().submission = submitted_;
+    spare_fences_.front().submission = chosen->submission = ++submitted_;
     fences_.splice(fences_.end(), spare_fences_, spare_fences_.begin());
+    fill(chosen->held);
+    pending_.splice(pending_.end(), idle_, chosen);
+    return submitted_;
   }
 
   /// Makes the first spare fence ready for a submission.
@@ -216,17 +231,12 @@ class queue {
     while (!fences_.empty() && signalled(fences_.front())) retire(fences_.front().submission);
   }
 
-  void catch_up(u64 number) {
-    if (fenced_ < number) send(nullptr, true);
-    collect();
-  }
-
   void retire(u64 number) {
     finished_ = std::max(finished_, number);
     while (!fences_.empty() && fences_.front().submission <= finished_) {
       spare_fences_.splice(spare_fences_.end(), fences_, fences_.begin());
     }
-    while (!pending_.empty() && pending_.front().last_submission <= finished_) {
+    while (!pending_.empty() && pending_.front().submission <= finished_) {
       pending_.front().held.clear();
       idle_.splice(pending_.front().key.empty() ? idle_.begin() : idle_.end(), pending_, pending_.begin());
     }
@@ -235,7 +245,7 @@ class queue {
   /// Unlocks meanwhile, so that other threads can go on submitting.
   void wait(u64 number, std::unique_lock<std::mutex>& lock) {
     if (number <= finished_) return;
-    if (fenced_ < number) send(nullptr, true);
+    if (number > submitted_) flush();
     fence& f = *std::find_if(fences_.begin(), fences_.end(), [&](const fence& x) { return x.submission >= number; });
     const u64 covered = f.submission;
     ++f.waiters;
@@ -278,8 +288,10 @@ class queue {
   std::list<fence> spare_fences_;
   std::vector<u64> key_;
   u64 submitted_ = 0;
-  u64 fenced_ = 0;
   u64 finished_ = 0;
+  command_list gathered_;  ///< Calls that will be submission `submitted_ + 1`.
+  u32 gathered_calls_ = 0;
+  u32 batch_calls_ = 4;
 };
 
 }  // namespace wavefold::detail::backend::vulkan
