@@ -153,6 +153,10 @@ inline std::vector<pure_case> single_width_cases() {
   constexpr ir::type word = ir::type::int32, real = ir::type::float32, truth = ir::type::boolean;
   const std::pair<ir::type, operand_source> w{word, any<u32>}, p{real, positive<float>}, flag{truth, below<2>};
   return {
+      {op::multiply_wide,
+       ir::type::int64,
+       {w, w},
+       WAVEFOLD_MEANS(static_cast<u64>(std::int64_t{static_cast<std::int32_t>(a)} * static_cast<std::int32_t>(b)))},
       {op::multiply_high, word, {w, w}, WAVEFOLD_MEANS(a * b >> 32)},
       {op::leading_zeros, word, {w}, WAVEFOLD_MEANS(32 - static_cast<u64>(std::bit_width(a)))},
       {op::bit_and, truth, {flag, flag}, WAVEFOLD_MEANS(a & b)},

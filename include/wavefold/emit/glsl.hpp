@@ -84,6 +84,7 @@ class glsl_printer final : public printer {
       case bit_and: return boolean ? "$a && $b" : "$a & $b";
       case bit_or: return boolean ? "$a || $b" : "$a | $b";
       case bit_xor: return boolean ? "$a != $b" : "$a ^ $b";
+      case multiply_wide: return "uint64_t(int64_t(int($a)) * int64_t(int($b)))";
       case multiply_high: return "uint $r, $r_low; umulExtended($a, $b, $r, $r_low);";
       case shift_right_signed: return wide ? "$t(int64_t($a) >> $b)" : "$t(int($a) >> $b)";
       case less_signed: return wide ? "int64_t($a) < int64_t($b)" : "int($a) < int($b)";

@@ -143,6 +143,7 @@ class opencl_printer final : public printer {
       case subgroup_reduce: return ptx ? warp_pattern(i.op) : subgroup_pattern(i);
       case workgroup_reduce: return reduction("work_group", i);
 
+      case multiply_wide: return "(ulong)((long)as_int($a) * (long)as_int($b))";
       case multiply_high: return "mul_hi($a, $b)";
       case shift_right_signed: return wide ? "as_ulong(as_long($a) >> $b)" : "as_uint(as_int($a) >> $b)";
       case less_signed: return wide ? "as_long($a) < as_long($b)" : "as_int($a) < as_int($b)";

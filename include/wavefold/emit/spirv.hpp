@@ -123,6 +123,11 @@ class translator {
       case opcode::multiply: return exactly(i, apply(i, real ? op::f_mul : op::i_mul));
       case opcode::divide: return exactly(i, apply(i, real ? op::f_div : op::u_div));
       case opcode::remainder: return apply(i, op::u_mod);
+      case opcode::multiply_wide: {
+        const id wide = declared_.type(i.result);
+        return compute(op::i_mul, wide,
+                       {compute(op::s_convert, wide, {a}), compute(op::s_convert, wide, {operand(i, 1)})});
+      }
       case opcode::multiply_high: {
         const id both = out_.intern(op::type_struct, 0, {declared_.word_type(), declared_.word_type()});
         return on_words(op::composite_extract, {compute(op::u_mul_extended, both, {a, operand(i, 1)}), 1});

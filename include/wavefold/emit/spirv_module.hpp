@@ -20,7 +20,7 @@ enum class op : u32 {
   type_runtime_array = 29, type_struct = 30, type_pointer = 32, type_function = 33, constant_true = 41,
   constant_false = 42, constant = 43, function = 54, function_end = 56, variable = 59, load = 61, store = 62,
   access_chain = 65, decorate = 71, member_decorate = 72, composite_construct = 80, composite_extract = 81,
-  convert_f_to_u = 109, convert_s_to_f = 111, convert_u_to_f = 112, f_convert = 115, bitcast = 124, i_add = 128,
+  convert_f_to_u = 109, convert_s_to_f = 111, convert_u_to_f = 112, s_convert = 114, f_convert = 115, bitcast = 124, i_add = 128,
   f_add = 129, i_sub = 130, f_sub = 131, i_mul = 132, f_mul = 133, u_div = 134, f_div = 136, u_mod = 137,
   u_mul_extended = 151, logical_equal = 164, logical_not_equal = 165, logical_or = 166, logical_and = 167, select = 169,
   i_equal = 170, u_less_than = 176, s_less_than = 177, f_ord_equal = 180, f_ord_less_than = 184,

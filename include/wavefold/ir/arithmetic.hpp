@@ -86,6 +86,7 @@ inline value greater(const operand& a, const operand& b) { return select(a < b, 
 
 inline value divide_up(value count, const operand& unit) { return (count + unit - 1) / unit; }
 inline value multiply_high(const operand& a, const operand& b) { return binary(opcode::multiply_high, a, b); }
+inline value multiply_wide(value a, value b) { return a.owner->emit(opcode::multiply_wide, type::int64, a, b); }
 inline value leading_zeros(value a) { return unary(opcode::leading_zeros, type::int32, a); }
 inline value low(value a) { return unary(opcode::low, type::int32, a); }
 inline value high(value a) { return unary(opcode::high, type::int32, a); }

@@ -56,6 +56,7 @@ inline u64 evaluate_integer(const instruction& i, type operand, u64 a, u64 b) {
     case opcode::subtract: return a - b;
     case opcode::multiply: return a * b;
     case opcode::multiply_high: return a * b >> 32;
+    case opcode::multiply_wide: return static_cast<u64>(signed_from(a, operand) * signed_from(b, operand));
     case opcode::divide: return b == 0 ? 0 : a / b;
     case opcode::remainder: return b == 0 ? a : a % b;
     case opcode::bit_and: return a & b;

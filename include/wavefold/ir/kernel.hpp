@@ -32,6 +32,7 @@ enum class opcode : std::uint8_t {
   subtract,
   multiply,
   multiply_high,  ///< The upper word of the unsigned product of two int32.
+  multiply_wide,  ///< The int64 product of two signed int32.
   divide,         ///< Unsigned, with b != 0; or floating-point.
   remainder,      ///< Unsigned, with b != 0.
   bit_and,        ///< These three take integers or booleans.

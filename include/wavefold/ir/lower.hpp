@@ -55,6 +55,8 @@ inline word_pair split(builder& b, const instruction& i, word_pair x, word_pair 
     case opcode::add: return x + y;
     case opcode::subtract: return x - y;
     case opcode::multiply: return x * y;
+    case opcode::multiply_wide:
+      return word_pair{x.low, shift_signed(x.low, 31)} * word_pair{y.low, shift_signed(y.low, 31)};
     case opcode::divide: return x / y;
     case opcode::remainder: return x - x / y * y;
     case opcode::shift_left: return x << y.low;

@@ -25,6 +25,10 @@ inline values add(values a, const values& b) {
 
 /// `sign` is all ones to negate, or else zero.
 inline values negate_if(value sign, values words) {
+  if (words.size() == 2) {  // Devices have an instruction for this carry.
+    const value negated = (join(words[0], words[1]) ^ join(sign, sign)) - join(sign, sign);
+    return {low(negated), high(negated)};
+  }
   value minus_carry = sign;
   for (value& word : words) {
     const value next = select(word == 0, minus_carry, 0);
