@@ -102,7 +102,8 @@ class launch_shaper {
   u64 column_lanes(u64 length, u64 teams) const {
     if (!has_teams()) return 1;
     const u64 idle = size_ / std::min(size_, std::bit_ceil(teams));
-    return std::max(idle, std::min(lanes_for(length / 8), size_ / std::min(size_, narrow_team)));
+    const u64 across = std::min(size_, narrow_team * std::bit_floor(spec_.tuning.tiles_per_lane));
+    return std::max(idle, std::min(lanes_for(length / 8), size_ / across));
   }
 
   kernels::sharing<u32> share(u64 total, u64 sharers) const {
@@ -157,11 +158,12 @@ inline segment_shape shape_segments(const kernels::kernel_spec& spec, const box&
   if (out.reduced_parts > 1 || out.kept_parts > 1) return out;
 
   const u64 block = std::bit_ceil(std::max(size * items * 4, divide_up(length, std::max<u64>(most_blocks, 1))));
-  const u64 medium_lanes = shaper.allowed(narrow_team);
+
   const u64 small_lanes =
       shaper.allowed(std::bit_floor(std::max<u64>(length / segments / (items * spec.tuning.tiles_per_lane), 1)));
+  const u64 medium_lanes = std::max(small_lanes, shaper.allowed(narrow_team / 2));
   const u64 small_limit = small_lanes * items * std::min<u64>(u64{4} * spec.tuning.tiles_per_lane, 32);
-  const u64 medium_limit = medium_lanes > small_lanes ? std::max(medium_lanes * items * 16, small_limit) : small_limit;
+  const u64 medium_limit = std::max(medium_lanes * items * 16, small_limit);
   out.small_limit = static_cast<u32>(small_limit);
   out.medium_limit = static_cast<u32>(medium_limit);
   out.block_bits = static_cast<u32>(std::countr_zero(block));
@@ -172,16 +174,20 @@ inline segment_shape shape_segments(const kernels::kernel_spec& spec, const box&
 
   // A pass is launched for the most that it could have to do; with less, its workgroups leave at once.
   const auto add = [&](kernels::segment_pass which, u64 lanes, u64 tasks) {
-    const u64 work = length * columns / (size * items) + b.outputs() * 16 / (size / lanes);
+    const u64 work = length * columns / (size * items) + tasks * 16 / (size / lanes);
     const u64 groups =
         std::min(divide_up(tasks, size / lanes), std::max(shaper.busy_groups(), work * 8 / max_iterations));
     out.passes[out.pass_count++] = {which, static_cast<u32>(lanes),
                                     static_cast<u32>(std::min<u64>(groups, spec.device.max_groups))};
   };
   add(kernels::segment_pass::all, small_lanes, b.outputs());
-  if (length > small_limit && medium_limit > small_limit) add(kernels::segment_pass::medium, medium_lanes, b.outputs());
+  const auto listed = [&](u64 limit) {
+    const u64 most = length / limit * columns;
+    return most <= out.list_capacity ? std::min(most, b.outputs()) : b.outputs();
+  };
+  if (length > small_limit) add(kernels::segment_pass::medium, medium_lanes, listed(small_limit));
   if (length > medium_limit && out.blocks != 0) add(kernels::segment_pass::blocks, size, out.blocks * columns);
-  if (length > medium_limit) add(kernels::segment_pass::large, size, b.outputs());
+  if (length > medium_limit) add(kernels::segment_pass::large, size, listed(medium_limit));
   return out;
 }
 

@@ -41,7 +41,8 @@ inline pattern pattern_of(const box& b) {
   }
   const u32 along = out.family == kernel_family::columns ? b.reduced_rank : 0;
   // Along a single reduced axis the kernel masks a misaligned head, provided that all wide operands share it.
-  const bool may_skew = along == 0 && b.reduced_rank == 1;
+  // A short row would be nearly all head and tail.
+  const bool may_skew = along == 0 && b.reduced_rank == 1 && out.family != kernel_family::short_rows;
   const track* model = nullptr;
   for (u32 i = 0; i < b.operand_count; ++i) {
     const track& t = b.tracks[i];

@@ -174,8 +174,11 @@ class specifier {
       if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
     }
     spec.loads = std::min(items / spec.width, spec.reduced_rank > 1 ? 4U : 16U);
-    if (spec.family == kernel_family::short_rows)
-      spec.rows_in_flight = std::min(std::exchange(spec.loads, 1), most_states);
+    if (spec.family != kernel_family::short_rows) return;
+    // A lane takes one vector's worth of each row, in several loads if they are narrow, and the rest from other rows.
+    const u32 vectors = spec.loads;
+    spec.loads = power_within(spec.tuning.load_bytes / work_.element_bytes / spec.width, 1, std::min(vectors, 4U));
+    spec.rows_in_flight = std::min(vectors / spec.loads, most_states);
   }
 
   kernels::kernel_spec fold(u32 kept_rank, u32 first_field) const {

@@ -119,8 +119,9 @@ class row_source : source {
  public:
   row_source(context& k, const team& lanes, const values& kept, value begin, value length)
       : source(k, kept), team_(lanes), begin_(begin), length_(length), skew_(k.b.word(0)) {
-    // The planner makes all wide operands agree on the skew, and allows none where several axes are reduced.
-    for (std::size_t i = 0; i < starts_.size() && k.spec.reduced_rank == 1; ++i) {
+    // The planner makes all wide operands agree on the skew, and allows none in short rows or over several axes.
+    const bool may_skew = k.spec.reduced_rank == 1 && k.spec.family != kernel_family::short_rows;
+    for (std::size_t i = 0; i < starts_.size() && may_skew; ++i) {
       if (k.spec.operands[i].mode == load_mode::wide) skew_ = (starts_[i] + begin) % k.spec.width;
     }
     vectors_ = select(length == 0, 0, ir::divide_up(skew_ + length, k.spec.width));

@@ -44,16 +44,13 @@ inline void short_rows_kernel(context& k) {
     const auto output = [&](u32 row) { return (round * in_flight + row) * teams.count + teams.index; };
     const auto kept = [&](u32 row) { return k.kept_coordinates(ir::lesser(output(row), k.g.outputs - 1)); };
     std::vector<row_source> rows;
-    value tiles = k.b.word(0);
-    for (u32 row = 0; row < in_flight; ++row) {
-      tiles = ir::greater(tiles, rows.emplace_back(k, teams.mine, kept(row), k.b.word(0), k.g.length).tiles());
-    }
-    const states mine =
-        accumulate(k, in_flight, {k.b.word(0), tiles, k.b.word(1)}, [&](value tile, const accumulators& into) {
-          std::vector<batch> batches;
-          for (const row_source& row : rows) batches.push_back(row.read(tile, true)[0]);
-          into.add(lift_all(k, batches));
-        });
+    for (u32 row = 0; row < in_flight; ++row) rows.emplace_back(k, teams.mine, kept(row), k.b.word(0), k.g.length);
+    const states mine = accumulate(k, in_flight, {k.b.word(0), rows[0].tiles(), k.b.word(1)},
+                                   [&](value tile, const accumulators& into) {
+                                     std::vector<batch> batches;
+                                     for (const row_source& row : rows) batches.push_back(row.read(tile, true)[0]);
+                                     into.add(lift_all(k, batches));
+                                   });
     for (u32 row = 0; row < in_flight; ++row) {
       const values state = k.group.reduce_narrow_teams(mine[row], teams.lanes);
       ir::when(teams.mine.lane == 0 && output(row) < k.g.outputs,

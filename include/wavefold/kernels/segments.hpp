@@ -1,8 +1,7 @@
 // Rows of any lengths, balanced on the device. One kernel is launched up to four times, with wider teams each time:
 //
-//   all     Looks at every segment. It reduces the small ones, lists the medium and the large ones, and marks the
-//           aligned blocks of the input that lie wholly inside a large one.
-//   medium  Reduces the first list.
+//   all     Looks at every segment. It reduces the small ones and lists the rest.
+//   medium  Does the same with that list, and marks the aligned blocks of the input that lie wholly inside a large one.
 //   blocks  Reduces each marked block to a state, so that a giant segment keeps the whole device busy.
 //   large   Reduces the second list: a segment's head, its blocks' states and its tail.
 //
@@ -61,7 +60,7 @@ class segments_kernel {
       const range segment{clamp(first), ir::greater(clamp(first), clamp(bound(at + s_.offset_step)))};
       const value length = segment.end - segment.begin;
       const value pass = as_word(length > s_.small_limit) + as_word(length > s_.medium_limit);
-      ir::when(is_task && in(segment_pass::all) && pass != 0, [&] { defer(output, segment, pass - 1); });
+      ir::when(is_task && pass > s_.pass, [&] { defer(output, segment); });
       is_mine.set(is_task && pass == s_.pass);
       begin.set(segment.begin);
       end.set(segment.end);
@@ -99,18 +98,16 @@ class segments_kernel {
     return {(r.begin + (k_.b.word(1) << s_.block_bits) - 1) >> s_.block_bits, r.end >> s_.block_bits};
   }
 
-  void defer(value output, const range& segment, value list) const {
-    // A branch for each list gives each atomic one address, which compilers turn into one atomic for a whole subgroup.
-    for (u32 which = 0; which < 2; ++which) {
-      ir::when(teams_.mine.lane == 0 && list == which, [&] {
-        const value slot = k_.scratch.atomic_add(s_.counters_at + which, k_.b.word(1));
-        ir::when(slot < s_.list_capacity,
-                 [&] { k_.scratch.store(s_.lists_at + which * s_.list_capacity + slot, output); });
-      });
-    }
+  /// Each pass fills the list that the next one reads.
+  void defer(value output, const range& segment) const {
+    ir::when(teams_.mine.lane == 0, [&] {
+      const value slot = k_.scratch.atomic_add(s_.counters_at + s_.pass, k_.b.word(1));
+      ir::when(slot < s_.list_capacity,
+               [&] { k_.scratch.store(s_.lists_at + s_.pass * s_.list_capacity + slot, output); });
+    });
     // Only the first column marks, and atomically, because segments with bad bounds may share a block.
     const range blocks = blocks_inside(segment);
-    ir::when(list == 1 && output % columns() == 0, [&] {
+    ir::when(in(segment_pass::medium) && output % columns() == 0, [&] {
       ir::loop(blocks.begin + teams_.mine.lane, blocks.end, teams_.lanes,
                [&](value block) { k_.scratch.atomic_add(s_.marks_at + block, k_.b.word(1)); });
     });
