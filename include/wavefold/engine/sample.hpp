@@ -77,7 +77,7 @@ struct sample_layout {
     const u32 kept = spec.kept_rank - (segmented ? 1 : 0);
     const u32 rank = std::min<u32>(kept + spec.reduced_rank, max_rank);
     const u32 reduced = rank - kept;
-    const u64 unit = columns || reduced > 1 ? spec.width : 1;
+    const u64 unit = columns || spec.family == kernel_family::short_rows || reduced > 1 ? spec.width : 1;
     where.offset = round_up(offset, unit);
 
     // The reduced axes come first, as segments need; in each group the last is the long one.
