@@ -30,7 +30,7 @@ class norm2_reducer final : public reducer {
     const ir::value exponent = lesser(greater(largest, 1), 2 * bias() - 1);
     const ir::value scale = with_exponent(2 * bias() - exponent, real_);
     for (ir::value& x : numbers) x = (x * scale) * (x * scale);
-    return {exponent, fold_pairwise(numbers, ir::operator+)};
+    return {exponent, fold_pairwise(numbers, [](ir::value a, ir::value b) { return a + b; })};
   }
 
   ir::values combine(const ir::values& a, const ir::values& b) const override {
