@@ -31,6 +31,7 @@ struct runner {
   std::vector<double> samples = {};  ///< In rising order.
   bool dropped = false;
 
+  void add(double sample) { samples.insert(std::upper_bound(samples.begin(), samples.end(), sample), sample); }
   double median() const { return samples[samples.size() / 2]; }
   double lower_quartile() const { return samples[(samples.size() - 1) / 4]; }
   double upper_quartile() const { return samples[samples.size() - 1 - (samples.size() - 1) / 4]; }
@@ -52,8 +53,7 @@ inline void race(trial& t, size_class size, std::vector<runner>& field, const ra
     for (runner& r : field) {
       if (r.dropped) continue;
       if (out_of_time()) return;
-      const double sample = t.seconds(r.settings, size);
-      r.samples.insert(std::upper_bound(r.samples.begin(), r.samples.end(), sample), sample);
+      r.add(t.seconds(r.settings, size));
       if (best == 0 || r.median() < best) best = r.median();
     }
     // One sample may be a hiccup. After that, a loser is one whose best is clearly worse than the leader's usual.

@@ -113,7 +113,7 @@ class search {
   void enter(const std::vector<standing>& defaults) {
     report();
     for (const standing& s : defaults) {
-      if (out_of_time() || (!leaders_.empty() && leaders_.back().seconds * 16 > terms_.budget_seconds / 50)) return;
+      if (out_of_time() || (!leaders_.empty() && leaders_.back().seconds * 16 > terms_.budget_seconds / 200)) return;
       std::optional<settings> prepared;
       for (const settings& wanted : retreats(s.settings, false)) {
         if (prepared || out_of_time()) break;
