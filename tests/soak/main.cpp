@@ -84,6 +84,11 @@ struct soak {
     device_options limits = draw_device_options(random);
     if (limits.limits.buffers == 4 && tested->takes_two() && kind.grouping >= grouped_by::segments)
       limits.limits.buffers = 5;
+    if (uint64_t& allocation = limits.limits.allocation_bytes;
+        allocation != 0 && kind.grouping >= grouped_by::segments) {
+      allocation = std::max<uint64_t>(allocation, 512);
+      kind.offset_bytes = allocation / 256 * 256;
+    }
     kind.most_elements = uint64_t{1} << (size_bits - std::min(size_bits, random.among({0U, 2U, 3U, 4U, 4U, 5U})));
     for (const uint64_t piece : {limits.limits.binding_bytes, limits.limits.allocation_bytes}) {
       if (piece != 0) kind.most_elements = std::min(kind.most_elements, 16 * piece / tested->input->bytes);

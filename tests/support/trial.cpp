@@ -160,8 +160,8 @@ class drawn_case {
   template <class Offset>
   void draw_segments(const device& on, dice& random) {
     const uint64_t columns = std::max<uint64_t>(places_of(part(false)).size(), 1);
-    bounds_ =
-        draw_bounds(extents_[0], type_of<Offset>, std::max<uint64_t>(kind_.most_elements / 4 / columns, 2), random);
+    const uint64_t most = std::clamp<uint64_t>(kind_.most_elements / 4 / columns, 2, kind_.offset_bytes / 16 - 24);
+    bounds_ = draw_bounds(extents_[0], type_of<Offset>, most, random);
     layout_style style;
     style.spread[0] = random.among({1, 1, 1, 1, 2, -1});
     const laid_out where(bounds_.size(), style, random);

@@ -46,6 +46,7 @@ struct trial_kind {
   std::array<layout_style, 2> styles = {};
   bool planned = false;
   std::uint64_t most_elements = 1 << 16;
+  std::uint64_t offset_bytes = ~std::uint64_t{0};  ///< The most for segment offsets, which must fit one allocation.
 
   static trial_kind draw(dice& random);
 };

@@ -160,6 +160,10 @@ class scheduler {
     u32 axis = 0;
     const auto reach_along = [&](u32 a) { return (std::max<u64>(b.extents[a], 1) - 1) * magnitude(t.steps[a]); };
     for (u32 other = 1; other < b.rank; ++other) axis = reach_along(other) > reach_along(axis) ? other : axis;
+    if (reach_along(axis) == 0 && &t == &b.offsets()) {
+      fail(errc::too_large, "a segment's two offsets lie in different allocations or bindings of the device; keep ",
+           "the offsets in a buffer of their own, or reduce fewer segments in one call");
+    }
     if (reach_along(axis) == 0) refuse();
     box probe = b;
     track rest = t;
