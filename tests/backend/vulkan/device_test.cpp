@@ -15,9 +15,9 @@ namespace {
 using words = std::vector<u32>;
 using driver = std::shared_ptr<backend::device>;
 
-driver open_intercepted(const device& like) {
-  return backend::vulkan::open(std::stoul(like.info().id.substr(7)), intercepting_entry_point);
-}
+std::size_t index_of(const device& listed) { return std::stoul(listed.info().id.substr(7)); }
+
+driver open_intercepted(const device& like) { return backend::vulkan::open(index_of(like), intercepting_entry_point); }
 
 /// It has no push descriptors.
 driver adopt_intercepted(const app::gpu& gpu) {
@@ -155,6 +155,22 @@ TEST_CASE("small Vulkan buffers share allocations without sharing bytes, and dro
     intercepted.calls.clear();
     CHECK(failure_of([&] { dev->allocate(u64{1} << 50, backend::placement::device); }) == errc::out_of_memory);
     CHECK(intercepted.calls["vkAllocateMemory"] == 0);
+  }
+}
+
+/// Older than every global of the drivers and layers, and so destroyed after them.
+std::vector<std::pair<driver, backend::command_list>> kept_until_exit;
+
+// The verdict is the program's exit status. Debian's validation layer crashes if it is called that late.
+TEST_CASE("the program exits cleanly with a Vulkan device in a global and its work in flight") {
+  for (const device& listed : devices("vulkan")) {
+    const driver dev = backend::vulkan::open(index_of(listed));
+    const backend::binding x = upload(*dev, words(sample_group));
+    const backend::command_list list = launch(dev->build(update_kernel(), {}), 1, {x}, {1, 1});
+    dev->submit(list);
+    CHECK(download(*dev, x, 1)[0] == 1);
+    dev->submit(list);
+    kept_until_exit.emplace_back(dev, list);
   }
 }
 

@@ -23,7 +23,7 @@ class allocator {
   using slabs = std::list<slab>;
 
  public:
-  allocator(const device_functions& vk, VkDevice device) : vk_(vk), device_(device) {}
+  allocator(const device_functions& vk, const parent& of) : vk_(vk), parent_(of) {}
 
   /// It must not outlive its allocator.
   class piece {
@@ -47,7 +47,7 @@ class allocator {
       const std::lock_guard lock(from_.mutex_);
       void* start = slab_->mapped;
       if (start == nullptr)
-        check(from_.vk_.vkMapMemory(from_.device_, memory(), 0, VK_WHOLE_SIZE, 0, &start), "vkMapMemory");
+        check(from_.vk_.vkMapMemory(from_.parent_.device, memory(), 0, VK_WHOLE_SIZE, 0, &start), "vkMapMemory");
       slab_->mapped = start;
       return static_cast<std::byte*>(start) + offset();
     }
@@ -73,8 +73,8 @@ class allocator {
     request.allocationSize = piece_bytes <= largest_shared ? 64 * piece_bytes : piece_bytes;
     request.memoryTypeIndex = type;
     VkDeviceMemory made = VK_NULL_HANDLE;
-    check(vk_.vkAllocateMemory(device_, &request, nullptr, &made), "vkAllocateMemory");
-    slabs_.push_front({{device_, made, vk_.vkFreeMemory}, type, piece_bytes});
+    check(vk_.vkAllocateMemory(parent_.device, &request, nullptr, &made), "vkAllocateMemory");
+    slabs_.push_front({{parent_, made, vk_.vkFreeMemory}, type, piece_bytes});
     return slabs_.begin();
   }
 
@@ -88,7 +88,7 @@ class allocator {
   }
 
   const device_functions& vk_;
-  VkDevice device_;
+  const parent& parent_;
   std::mutex mutex_;
   slabs slabs_;
 };

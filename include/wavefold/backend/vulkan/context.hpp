@@ -20,10 +20,12 @@ class context {
         offers(capabilities_of(physical, given.enabled)),
         target(target_of(physical, given.enabled)),
         keeper_(std::move(keeper)),
-        allocator_(vk, given.device) {}
+        parent_{given.device},
+        allocator_(vk, parent_) {}
 
   bool adopted() const { return keeper_ == nullptr; }
 
+  parent& as_parent() const { return parent_; }
   allocator& allocations() const { return allocator_; }
 
   /// Names an object for good. A handle does not: drivers reuse the values of destroyed ones.
@@ -34,7 +36,7 @@ class context {
                        typename owned<Handle>::destroyer destroy, const Info& info, std::string_view call) const {
     Handle made = VK_NULL_HANDLE;
     check(make(handles.device, &info, nullptr, &made), call);
-    return {handles.device, made, destroy};
+    return {parent_, made, destroy};
   }
 
   const device_handles handles;
@@ -45,6 +47,7 @@ class context {
 
  private:
   std::shared_ptr<void> keeper_;
+  mutable parent parent_;
   mutable allocator allocator_;
   mutable std::atomic<u64> serials_{0};
 };

@@ -7,6 +7,7 @@
 #include "wavefold/backend/vulkan/instance.hpp"
 #include "wavefold/backend/vulkan/queue.hpp"
 #include "wavefold/backend/vulkan/recording.hpp"
+#include "wavefold/backend/vulkan/shutdown.hpp"
 
 namespace wavefold::detail::backend::vulkan {
 
@@ -26,6 +27,7 @@ class device final : public backend::device {
   device(shared_context owner, std::string id)
       : context_(std::move(owner)), info_(info_of(context_->physical, std::move(id))) {
     if (context_->handles.queue != VK_NULL_HANDLE) queue_ = std::make_shared<queue>(context_);
+    if (!context_->adopted()) exit_watch::add(queue_);
   }
 
   const device_info& info() const override { return info_; }

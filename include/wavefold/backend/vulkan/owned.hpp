@@ -1,35 +1,41 @@
 // Ownership of an object of a VkDevice.
 #pragma once
 
+#include <atomic>
 #include <utility>
 
 #include "wavefold/backend/vulkan/functions.hpp"
 
 namespace wavefold::detail::backend::vulkan {
 
-/// Destroys an object of a device. The device's context must outlive it.
+struct parent {
+  VkDevice device;
+  std::atomic<bool> abandoned = false;  ///< The process is exiting, and objects are no longer destroyed.
+};
+
+/// Destroys an object of a device. Its parent must outlive it.
 template <class Handle>
 class owned {
  public:
   using destroyer = void(VKAPI_PTR*)(VkDevice, Handle, const VkAllocationCallbacks*);
 
   owned() = default;
-  owned(VkDevice device, Handle handle, destroyer destroy) : device_(device), handle_(handle), destroy_(destroy) {}
+  owned(const parent& of, Handle handle, destroyer destroy) : parent_(&of), handle_(handle), destroy_(destroy) {}
   owned(owned&& other) noexcept { *this = std::move(other); }
   owned& operator=(owned&& other) noexcept {
-    std::swap(device_, other.device_);
+    std::swap(parent_, other.parent_);
     std::swap(handle_, other.handle_);
     std::swap(destroy_, other.destroy_);
     return *this;
   }
   ~owned() {
-    if (destroy_ != nullptr) destroy_(device_, handle_, nullptr);
+    if (parent_ != nullptr && !parent_->abandoned) destroy_(parent_->device, handle_, nullptr);
   }
 
   const Handle& get() const { return handle_; }
 
  private:
-  VkDevice device_ = VK_NULL_HANDLE;
+  const parent* parent_ = nullptr;
   Handle handle_ = VK_NULL_HANDLE;
   destroyer destroy_ = nullptr;
 };

@@ -182,7 +182,8 @@ inline capabilities capabilities_of(const properties& p, const features& enabled
   c.max_workgroup_size = std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]);
   c.max_groups = limits.maxComputeWorkGroupCount[0];
   c.shared_bytes = limits.maxComputeSharedMemorySize;
-  c.max_buffers = std::min(limits.maxPerStageDescriptorStorageBuffers, max_descriptors - 1);
+  c.max_buffers = std::min(
+      {limits.maxPerStageDescriptorStorageBuffers, limits.maxDescriptorSetStorageBuffers, max_descriptors - 1});
   c.max_binding_bytes = round_down(limits.maxStorageBufferRange, binding_alignment);
   u64 largest = std::min<u64>(p.allocation.maxMemoryAllocationSize, info_of(p, {}).memory_bytes);
   if (p.buffer.maxBufferSize != 0) largest = std::min<u64>(largest, p.buffer.maxBufferSize);

@@ -129,7 +129,7 @@ class program final : public backend::program {
     VkPipeline made = VK_NULL_HANDLE;
     check(vk().vkCreateComputePipelines(device(), cache, 1, &info, nullptr, &made), "vkCreateComputePipelines",
           errc::build_failed);
-    return {device(), made, vk().vkDestroyPipeline};
+    return {context_->as_parent(), made, vk().vkDestroyPipeline};
   }
 
   /// From a pipeline of its own, because capturing statistics makes some drivers bypass their caches.

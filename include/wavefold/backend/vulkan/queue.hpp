@@ -33,13 +33,11 @@ class queue {
   queue(const queue&) = delete;
   queue& operator=(const queue&) = delete;
 
-  ~queue() {
-    try {
-      drain();
-    } catch (const error&) {
-      const std::lock_guard exclusive(context_->handles.lock);
-      vk_.vkQueueWaitIdle(context_->handles.queue);
-    }
+  ~queue() { finish(); }
+
+  void abandon() {
+    finish();
+    context_->as_parent().abandoned = true;
   }
 
   VkQueryPool timestamps() const { return timestamps_.get(); }
@@ -123,6 +121,15 @@ class queue {
     u64 submission = 0;
     u32 waiters = 0;  ///< It must not be reset under them.
   };
+
+  void finish() noexcept {
+    try {
+      drain();
+    } catch (const error&) {
+      const std::lock_guard exclusive(context_->handles.lock);
+      vk_.vkQueueWaitIdle(context_->handles.queue);
+    }
+  }
 
   void describe(const command_list& list, purpose why) {
     key_.assign(1, static_cast<u64>(why));
