@@ -113,7 +113,8 @@ TEST_CASE("recording with frames in flight neither submits, compiles nor allocat
       end_for_host(commands[f], handle);
       commands[f].submit();
     }
-    for (const auto& [name, count] : intercepted.calls) {
+    for (const auto& call : intercepted.calls) {
+      const std::string_view name = call.first;
       const bool records =
           name.starts_with("vkCmd") || name.ends_with("DescriptorSets") || name == "vkResetDescriptorPool";
       CHECK_MESSAGE(records, std::string(name));
