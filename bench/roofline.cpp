@@ -44,6 +44,7 @@ struct figure {
   double flops = 0;
   double bytes = 0;
   double seconds = 0;
+  double invocations = 0;
   instruction_count instructions = {};
   wavefold::settings settings = {};
 };
@@ -117,8 +118,13 @@ class study {
 
   /// Runs the launches of the last call again.
   figure timed(const std::string& name, u64 flops, u64 bytes) const {
-    return {name, static_cast<double>(flops), static_cast<double>(bytes),
-            median_seconds(*driver_, driver_->last_call(), runs_), count_instructions(driver_->first_kernel())};
+    const ir::kernel& kernel = driver_->first_kernel();
+    return {name,
+            static_cast<double>(flops),
+            static_cast<double>(bytes),
+            median_seconds(*driver_, driver_->last_call(), runs_),
+            static_cast<double>(driver_->groups_of_first_kernel() * kernel.workgroup_size),
+            count_instructions(kernel)};
   }
 
   std::shared_ptr<observer> driver_;
@@ -195,15 +201,16 @@ int roofline(arguments& given) {
   const double separate = flops_per_second(*driver, false, runs);
   print(markdown_header({"Device", "Read, GB/s", "Fused multiply-add, GFLOPS", "Multiply, then add, GFLOPS"}) +
         markdown_row({info.id + " " + info.name, billions(bandwidth), billions(fused), billions(separate)}) + "\n" +
-        markdown_header(
-            {"Work", "Multiply-adds a lane and tile", "Share of instructions", "FLOP a byte", "GFLOPS", "GB/s"}));
+        markdown_header({"Work", "Multiply-adds an invocation", "Of them, a tile", "Share of instructions",
+                         "FLOP a byte", "GFLOPS", "GB/s"}));
 
   study dots(driver, data, runs);
   svg::series points{"Wavefold", {}, svg::mark::points};
   const auto show = [&](const figure& f) {
     const auto [multiply_adds, all] = f.instructions;
-    print(markdown_row({f.name, std::to_string(multiply_adds), std::to_string(100 * multiply_adds / all) + "%",
-                        fixed(f.flops / f.bytes, 2), billions(f.flops / f.seconds), billions(f.bytes / f.seconds)}));
+    print(markdown_row({f.name, fixed(f.flops / 2 / f.invocations, 0), std::to_string(multiply_adds),
+                        std::to_string(100 * multiply_adds / all) + "%", fixed(f.flops / f.bytes, 2),
+                        billions(f.flops / f.seconds), billions(f.bytes / f.seconds)}));
     points.points.push_back({f.flops / f.bytes, f.flops / f.seconds / 1e9, f.name});
     return f.settings;
   };

@@ -14,8 +14,12 @@ class observer final : public backend::device {
   explicit observer(const std::string& name) : owner_(detail::open_engine(name, {})), real_(owner_->driver()) {}
 
   const backend::command_list& last_call() const { return last_call_; }
-  const ir::kernel& first_kernel() const {
-    return kernels_.at(std::ranges::find_if(last_call_.commands, [](auto& c) { return c.kernel != nullptr; })->kernel);
+  const ir::kernel& first_kernel() const { return kernels_.at(first_program()); }
+  /// Over all its launches, since a large input takes several.
+  detail::u64 groups_of_first_kernel() const {
+    detail::u64 groups = 0;
+    for (const backend::command& c : last_call_.commands) groups += c.kernel == first_program() ? c.groups : 0;
+    return groups;
   }
 
   const device_info& info() const override { return real_.info(); }
@@ -44,6 +48,10 @@ class observer final : public backend::device {
   double time(const backend::command_list& list) override { return real_.time(list); }
 
  private:
+  const std::shared_ptr<backend::program>& first_program() const {
+    return std::ranges::find_if(last_call_.commands, [](auto& c) { return c.kernel != nullptr; })->kernel;
+  }
+
   std::shared_ptr<detail::device_engine> owner_;
   backend::device& real_;
   std::map<std::shared_ptr<backend::program>, ir::kernel> kernels_;
