@@ -94,7 +94,7 @@ stage_thread_sanitizer() { sanitized thread 'thread'; }
 
 stage_soak() {
   build_in build wavefold-soak
-  WAVEFOLD_TEST_DEVICES=vulkan,host build/bin/wavefold-soak --cases 200
+  WAVEFOLD_TEST_DEVICES=vulkan,host build/bin/wavefold-soak --cases 400 --threads 1
 }
 
 stage_fuzz() {
