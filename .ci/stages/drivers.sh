@@ -31,7 +31,7 @@ stage_intel() {
 stage_lavapipe26() {
   VK_ICD_FILENAMES=$conda/wf-lvp/share/vulkan/icd.d/lvp_icd.x86_64.json MESA_SPIRV_DUMP_PATH=$work \
     MESA_SHADER_CACHE_DISABLE=true suite_on vulkan
-  local module modules=("$work"/*.spirv)
+  local module modules=("$work"/*.comp)
   for module in "${modules[@]}"; do "$conda/wf-lvp/bin/spirv-val" --target-env vulkan1.1 "$module"; done
   echo "${#modules[@]} modules are valid"
 }
@@ -77,20 +77,26 @@ stage_oclgrind() {
   mkdir "$work/vendors"
   echo /usr/lib/oclgrind/liboclgrind-rt-icd.so >"$work/vendors/oclgrind.icd"
   export OCL_ICD_VENDORS=$work/vendors OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 WAVEFOLD_TEST_LIMITS=minimal
+  export OCLGRIND_BUILD_OPTIONS=-cl-opt-disable # Its optimiser makes intrinsics that its interpreter lacks.
   checked_by 'data race|Invalid (read|write)|divergence|[Uu]naligned|OCLGRIND FATAL|Oclgrind - OpenCL runtime error' \
     .ci/planted_race.cpp -lOpenCL suite_on opencl --source-file='*tests/small_cases_test.cpp'
 }
 
-sanitized() { # SANITIZERS TEST_FILES
+sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...
   build_in "$work" wavefold-tests -D CMAKE_CXX_FLAGS="-g1 -fsanitize=$1 -fno-sanitize-recover=all" \
     -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_TEST_FILES="$2"
-  WAVEFOLD_TEST_DEVICES=vulkan,host "$work/bin/wavefold-tests"
+  WAVEFOLD_TEST_DEVICES=vulkan,host "$work/bin/wavefold-tests" "${@:3}"
 }
 
-# The drivers leak, so leaks are left to the tests that count the library's own objects.
-stage_address_sanitizer() { ASAN_OPTIONS=detect_leaks=0 sanitized address,undefined 'small_cases|^tuning/|error|plan'; }
+stage_address_sanitizer() {
+  export ASAN_OPTIONS=detect_leaks=0 # The drivers leak.
+  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/|failure|error|plan'
+}
 
-stage_thread_sanitizer() { sanitized thread 'thread'; }
+# Every test case that has "thread" in its name.
+stage_thread_sanitizer() {
+  sanitized thread "$(cd tests && git grep -l 'TEST_CASE.*thread' | paste -sd '|')" --test-case='*thread*'
+}
 
 stage_soak() {
   build_in build wavefold-soak

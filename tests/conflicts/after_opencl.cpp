@@ -4,6 +4,8 @@
 #define CL_HPP_ENABLE_EXCEPTIONS
 #include <CL/opencl.hpp>
 
+#include <wavefold/opencl.hpp>
+
 #include "use_library.hpp"
 
 bool works_after_opencl() { return cl::Platform::getDefault()() != nullptr && reduces_on("opencl"); }

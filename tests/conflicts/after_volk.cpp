@@ -2,6 +2,8 @@
 #define VOLK_IMPLEMENTATION
 #include <volk.h>
 
+#include <wavefold/volk.hpp>
+
 #include "use_library.hpp"
 
 int main() { return volkInitialize() == VK_SUCCESS && reduces_on("vulkan") && vkCreateDevice == nullptr ? 0 : 1; }

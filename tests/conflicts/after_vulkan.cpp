@@ -1,6 +1,8 @@
 // The library in a program that links the Vulkan loader and calls it.
 #include <vulkan/vulkan.h>
 
+#include <wavefold/vulkan.hpp>
+
 #include "use_library.hpp"
 
 bool works_after_vulkan() {

@@ -44,12 +44,19 @@ std::vector<device> open_selected() {
   return all;
 }
 
+std::vector<device>& opened() {
+  static std::vector<device> all;
+  return all;
+}
+
 }  // namespace
 
 const std::vector<device>& devices() {
-  static const std::vector<device> all = open_selected();
+  static const std::vector<device>& all = opened() = open_selected();
   return all;
 }
+
+void close_devices() { opened().clear(); }
 
 std::vector<device> devices(std::string_view backend) {
   std::vector<device> found = of_backend(devices(), backend);

@@ -13,6 +13,9 @@ namespace wavefold::test {
 /// Every device that WAVEFOLD_TEST_DEVICES admits, the host included, each opened once.
 const std::vector<device>& devices();
 
+/// For the end of `main`: Oclgrind crashes if it is called while statics are being destroyed.
+void close_devices();
+
 /// Those of one back end. Having none is a counted skip, and in CI a failure unless the back end was left out.
 std::vector<device> devices(std::string_view backend);
 

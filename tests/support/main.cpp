@@ -4,9 +4,14 @@
 
 #include <cstdio>
 
-#include "support/environment.hpp"
+#include "support/devices.hpp"
 
 namespace {
+
+bool& any_case_ran() {
+  static bool ran = false;
+  return ran;
+}
 
 class tally : public doctest::IReporter {
  public:
@@ -14,6 +19,7 @@ class tally : public doctest::IReporter {
 
   void test_case_start(const doctest::TestCaseData& /*test*/) override { skips_before_ = wavefold::test::skips(); }
   void test_case_end(const doctest::CurrentTestCaseStats& stats) override {
+    any_case_ran() = true;
     const bool only_skipped = stats.numAssertsCurrentTest == 0 && wavefold::test::skips() > skips_before_;
     if (!stats.testCaseSuccess) {
       ++failed_;
@@ -49,4 +55,10 @@ class tally : public doctest::IReporter {
 
 DOCTEST_REGISTER_LISTENER("tally", 0, tally);
 
-int main(int argc, char** argv) { return doctest::Context(argc, argv).run(); }
+int main(int argc, char** argv) {
+  doctest::Context context(argc, argv);
+  const int status = context.run();
+  wavefold::test::close_devices();
+  // A filter that matches nothing must not pass.
+  return any_case_ran() || context.shouldExit() ? status : 1;
+}
