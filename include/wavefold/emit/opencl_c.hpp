@@ -21,6 +21,8 @@ struct opencl_dialect {
   subgroup_calls subgroups = subgroup_calls::none;
   bool size_attribute = false;  ///< Has intel_reqd_sub_group_size.
   bool device_atomics = false;  ///< Has atomics that acquire and release at device scope.
+  /// PoCL 7 moves a plain read of local memory past the next barrier, where the word has been overwritten.
+  bool volatile_shared = false;
 };
 
 inline constexpr const char* opencl_entry_point = "wavefold";
@@ -172,7 +174,7 @@ class opencl_printer final : public printer {
         return n == 1 ? element("uchar", i) + " = (uchar)$b;" : element("ushort", i) + " = (ushort)$b;";
       case atomic_add: return dialect_.device_atomics ? fetch_add("relaxed", "$b") : "atomic_add($m + $a, $b)";
       case take_ticket: return ticket_pattern();
-      case shared_load: return "scratch[$a]";
+      case shared_load: return dialect_.volatile_shared ? "((local volatile uint*)scratch)[$a]" : "scratch[$a]";
       case shared_store: return "scratch[$a] = $b;";
       case shared_atomic_add: return "atomic_add(scratch + $a, $b)";
       case barrier:

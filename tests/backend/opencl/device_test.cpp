@@ -1,13 +1,11 @@
 // What is particular to the OpenCL back end: skipped arguments, lazy events, and its dialects on real drivers.
-#include "wavefold/backend/opencl/device.hpp"
-
 #include <doctest/doctest.h>
 
 #include <array>
 #include <functional>
 #include <tuple>
 
-#include "support/environment.hpp"
+#include "opencl_application.hpp"
 #include "wavefold/ir/statements.hpp"
 
 namespace wavefold::detail::backend::opencl {
@@ -62,15 +60,6 @@ lane_words contents(device& dev, const std::shared_ptr<memory>& from, u64 offset
   lane_words words{};
   dev.read(from, offset, std::as_writable_bytes(std::span(words)));
   return words;
-}
-
-errc code_of(const auto& action) {
-  try {
-    action();
-  } catch (const error& refusal) {
-    return refusal.code();
-  }
-  return {};
 }
 
 TEST_CASE("an OpenCL launch sets only the arguments that changed, and makes no event") {
@@ -132,10 +121,16 @@ TEST_CASE("OpenCL buffers together cannot pass the device's memory") {
   on_each_device(installed().cl, [](device& dev) {
     dev.home()->facts.info.memory_bytes = 1024;
     auto first = dev.allocate(768, placement::device);
-    CHECK(code_of([&] { dev.allocate(512, placement::device); }) == errc::out_of_memory);
-    CHECK(code_of([&] { dev.allocate(~u64{63}, placement::device); }) == errc::out_of_memory);
+    CHECK(test::refusal_of([&] { dev.allocate(512, placement::device); }) == errc::out_of_memory);
+    CHECK(test::refusal_of([&] { dev.allocate(~u64{63}, placement::device); }) == errc::out_of_memory);
     first.reset();
     CHECK(dev.allocate(1024, placement::device)->bytes == 1024);
+  });
+}
+
+TEST_CASE("an OpenCL kernel that demands subgroups wider than its workgroup is refused") {
+  on_each_device(installed().cl, [](device& dev) {
+    CHECK(test::refusal_of([&] { dev.build(ramp(2 * lanes), {}); }) == errc::unsupported);
   });
 }
 

@@ -82,7 +82,7 @@ class inquiry {
     d.info = identity(platform);
     d.usable = version_ >= 120 && number<cl_bool>(CL_DEVICE_AVAILABLE) != 0 &&
                number<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) != 0 && number<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != 0;
-    d.pocl = platform == "Portable Computing Language";
+    d.pocl = d.dialect.volatile_shared = platform == "Portable Computing Language";
     d.offers = limits();
     // Inline PTX is outside the standard: other drivers for NVIDIA's cards do not take it.
     if (platform == "NVIDIA CUDA") {

@@ -28,7 +28,9 @@ class device final : public backend::device {
   std::shared_ptr<memory> allocate(u64 bytes, placement /*where*/) override {
     std::shared_ptr<memory> made = create_buffer(home_, bytes);
     // Drivers find the memory at its first use, and only then say that there is none.
-    private_queue().submit({{{nullptr, 0, 0, 1, 0, 0}}, {{made, 0, 4}}, {}})->wait();
+    command_list first_use;
+    first_use.add_zeroing({made, 0, 4});
+    private_queue().submit(first_use)->wait();
     return made;
   }
 

@@ -26,6 +26,8 @@ class built_kernel final : public program {
     if (workgroup_size > offers.max_workgroup_size || u64{kernel.shared_words} * 4 > offers.shared_bytes) {
       refuse("its workgroup or its shared memory is too large");
     }
+    // PoCL builds such a kernel, and it gives wrong answers.
+    if (kernel.subgroup_size > workgroup_size) refuse("they are smaller than its subgroups");
     source_ = emit::opencl_c(kernel, home_->facts.dialect);
     if (binary.empty() || !load(binary)) compile();
     check_shape(kernel);
