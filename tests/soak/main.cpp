@@ -101,6 +101,10 @@ struct soak {
                     .c_str());
       std::fflush(stdout);
     };
+    // A kernel that fails its check is replaced without an error, and is worth knowing of.
+    limits.on_log = [&](std::string_view line) {
+      if (verbose || line.find("struck off") != std::string_view::npos) report(std::string(line));
+    };
     try {
       const device dev = restricted_copy(opened, limits);
       // Without shuffles, only the operators that an API has built in can leave shared memory.

@@ -61,7 +61,7 @@ class running_sum {
   real total() const { return total_ + block_; }
   real size() const { return size_; }
   /// Small whole numbers add exactly in any order, which shows one lost element however long the input is.
-  real error(real epsilon) const { return whole_numbers_ ? 0 : 128 * epsilon * size_; }
+  real error(real epsilon) const { return whole_numbers_ || !std::isfinite(size_) ? 0 : 128 * epsilon * size_; }
 
  private:
   real total_ = 0, block_ = 0, size_ = 0;
@@ -207,9 +207,10 @@ class referee {
       squares.add((converted(x.re) - low - offset) * (converted(x.re) - low - offset));
     });
     // Deviations have errors relative to the range, and none relative to the mean: constant input has none at all.
+    const bool overflows = !type_.double_precision() && std::max(range * range, squares.total()) > 0x1p127L;
     return {{{n}},
             {{low + offset}, epsilon_ * (128 * range + std::fabs(low + offset))},
-            {{squares.total()}, 128 * epsilon_ * range * std::sqrt(n * squares.total())}};
+            {{squares.total()}, overflows ? infinite : 128 * epsilon_ * range * std::sqrt(n * squares.total())}};
   }
 
   expectation logsumexp() const {
