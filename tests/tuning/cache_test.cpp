@@ -96,6 +96,25 @@ TEST_CASE("a cache that cannot be written says so in the log and leaves nothing 
   CHECK(content_of(folder.path / "file") == "mine");
 }
 
+#ifdef __linux__
+TEST_CASE("the cache is in the user's folder for caches, or nowhere without HOME") {
+  const auto set = [](const char* name, const std::string& value) {
+    value.empty() ? unsetenv(name) : setenv(name, value.c_str(), 1);
+  };
+  const auto folder_with = [&](const std::string& home, const std::string& caches) {
+    set("HOME", home);
+    set("XDG_CACHE_HOME", caches);
+    return user_cache_folder();
+  };
+  const std::string home = test::environment("HOME");
+  const std::string caches = test::environment("XDG_CACHE_HOME");
+  CHECK(folder_with("/home/a", "/caches") == "/caches/wavefold");
+  CHECK(folder_with("/home/a", "relative") == "/home/a/.cache/wavefold");
+  CHECK(folder_with("", "").empty());
+  folder_with(home, caches);
+}
+#endif
+
 TEST_CASE("16 writers at once leave whole cache files and no others") {
   const test::temporary_folder folder;
   const disk_cache reading(folder.name(), sample_device(), unlogged);

@@ -1,9 +1,11 @@
-// A cache folder that is a test's own, and a look at what is in it.
+// Surroundings that a test has for a while: a cache folder of its own, and a foreign locale.
 #pragma once
 
+#include <clocale>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <locale>
 #include <random>
 #include <string>
 #include <vector>
@@ -27,6 +29,23 @@ struct temporary_folder {
   }
 
   const std::filesystem::path path = scratch_directory("tuning-" + std::to_string(std::random_device()()));
+};
+
+/// A decimal comma and digit grouping, in the C locale too where German is installed.
+class comma_locale {
+ public:
+  comma_locale() { std::setlocale(LC_ALL, "de_DE.UTF-8"); }
+  comma_locale(const comma_locale&) = delete;
+  comma_locale& operator=(const comma_locale&) = delete;
+  ~comma_locale() { std::locale::global(before_); }
+
+ private:
+  struct grouped : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    char do_thousands_sep() const override { return '.'; }
+    std::string do_grouping() const override { return "\1"; }
+  };
+  std::locale before_ = std::locale::global(std::locale(std::locale::classic(), new grouped));
 };
 
 inline std::string content_of(const std::filesystem::path& path) {

@@ -1,11 +1,10 @@
 // Reading and writing tuning text, as the library writes it and as people and other systems save it.
 #include <doctest/doctest.h>
 
-#include <clocale>
-#include <locale>
 #include <random>
 #include <wavefold/tuning/format.hpp>
 
+#include "tuning/fixtures.hpp"
 #include "tuning/version_1.hpp"
 
 namespace wavefold::detail::tuning {
@@ -115,16 +114,8 @@ TEST_CASE("any rows and any device name survive writing and reading") {
 }
 
 TEST_CASE("tuning text is the same under a locale with a decimal comma and digit grouping") {
-  struct grouped : std::numpunct<char> {
-    char do_decimal_point() const override { return ','; }
-    char do_thousands_sep() const override { return '.'; }
-    std::string do_grouping() const override { return "\1"; }
-  };
-  const std::locale before = std::locale::global(std::locale(std::locale::classic(), new grouped));
-  std::setlocale(LC_ALL, "de_DE.UTF-8");  // Where it is installed.
-  const std::string written = write_table(read_table(sample));
-  std::locale::global(before);
-  CHECK(written == sample.substr(0, sample.rfind("\n#")));
+  const test::comma_locale changed;
+  CHECK(write_table(read_table(sample)) == sample.substr(0, sample.rfind("\n#")));
 }
 
 }  // namespace

@@ -89,6 +89,7 @@ class device_trial final : public tuning::trial {
     job sized = work_;
     sized.input_bytes = bytes_at(size);
     const device_plan plan(relaunched(prepared).kernels, space_, scratch_bytes_for(sized), settings_source::search);
+    if (!plan.takes_whole(box_of(s.get(), *work_.op))) return tuning::never;
     const double began = tuning::steady_seconds();
     for (u32 i = 1; i < s.calls; ++i) plan.enqueue(s.get());
     plan.enqueue(s.get())->wait();

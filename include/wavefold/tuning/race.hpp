@@ -10,6 +10,9 @@
 
 namespace wavefold::detail::tuning {
 
+/// The time of settings that cannot take an input in one piece. It is finite for the sake of -ffast-math.
+inline constexpr double never = 1e30;
+
 /// A reduction on private data that settings can be tried on.
 class trial {
  public:

@@ -123,6 +123,7 @@ class search {
       if (!prepared) return;
       is_new(*prepared);
       const double first = trial_.seconds(*prepared, s.size);
+      if (first >= never) return;
       leaders_.push_back({s.size, *prepared, out_of_time() ? first : trial_.seconds(*prepared, s.size)});
     }
   }

@@ -1,0 +1,60 @@
+// A device opened on a faulty driver, with a cache folder and a log of its own.
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <optional>
+
+#include "support/devices.hpp"
+#include "tuning/faulty_driver.hpp"
+#include "tuning/fixtures.hpp"
+
+namespace wavefold::test {
+
+struct tuning_rig {
+  explicit tuning_rig(const device& real) : driver(std::make_shared<faulty_driver>(real)) {}
+
+  /// As a new process would, with the counts and the log afresh.
+  device open(device_options wishes = {}) {
+    driver->compiled = driver->loaded = driver->launches = 0;
+    log.clear();
+    if (!wishes.cache_dir) wishes.cache_dir = folder.name();
+    if (!wishes.tune) wishes.tune = tune_mode::off;
+    wishes.log = true;
+    wishes.on_log = [this](std::string_view line) { log.append(line) += '\n'; };
+    return detail::internals::make<device>(detail::make_engine(driver, wishes));
+  }
+
+  bool logged(std::string_view words) const { return log.find(words) != std::string::npos; }
+
+  std::shared_ptr<faulty_driver> driver;
+  temporary_folder folder;
+  std::string log;
+};
+
+/// These tests are about the engine and build many kernels, so they take only Vulkan, which builds fastest.
+inline std::vector<device> quick_devices() { return devices("vulkan"); }
+
+inline float sum_of_ones(const device& dev, std::size_t count, const options& wishes = {}) {
+  return sum(buffer<float>(dev, std::vector<float>(count, 1)), wishes);
+}
+
+/// What a plain call on so many floats would run with.
+inline plan_report report_for(const device& dev, std::size_t count, const options& wishes = {}) {
+  const buffer<float> x(dev, count);
+  return detail::internals::of(dev)
+      ->plan(detail::describe(x), op::sum.bind<float>().op, {}, wishes, detail::plan_use::once)
+      ->report();
+}
+
+template <class Action>
+std::optional<error> failure_of(const Action& action) {
+  try {
+    action();
+  } catch (const error& e) {
+    return e;
+  }
+  return std::nullopt;
+}
+
+}  // namespace wavefold::test

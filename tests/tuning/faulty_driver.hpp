@@ -1,0 +1,84 @@
+// A real device behind a driver that counts what it is asked, and miscompiles or refuses the kernels that a test picks.
+#pragma once
+
+#include <functional>
+#include <wavefold/wavefold.hpp>
+
+namespace wavefold::test {
+
+class faulty_driver final : public detail::backend::device {
+ public:
+  using memory_ptr = std::shared_ptr<detail::backend::memory>;
+  using command_list = detail::backend::command_list;
+
+  /// The table has never heard of it.
+  explicit faulty_driver(const wavefold::device& real) : real_(real), inner_(detail::internals::of(real)->driver()) {
+    described.name = "Test device";
+    described.driver = "Test driver 1";
+  }
+
+  const device_info& info() const override { return described; }
+  const detail::capabilities& offers() const override { return detail::internals::of(real_)->offers(); }
+  device* workshop() override { return has_queue ? this : nullptr; }
+
+  std::shared_ptr<detail::backend::program> build(const detail::ir::kernel& kernel,
+                                                  const std::string& binary) override {
+    ++(binary.empty() ? compiled : loaded);
+    detail::ir::kernel built = kernel;
+    sabotage(built);
+    return inner_.build(built, binary);
+  }
+  std::shared_ptr<detail::backend::completion> submit(const command_list& list) override {
+    for (const auto& c : list.commands) launches += c.kernel ? 1 : 0;
+    before_submit();
+    return inner_.submit(list);
+  }
+
+  memory_ptr allocate(std::uint64_t bytes, detail::backend::placement where) override {
+    return inner_.allocate(bytes, where);
+  }
+  void write(const memory_ptr& to, std::uint64_t at, std::span<const std::byte> from) override {
+    inner_.write(to, at, from);
+  }
+  void read(const memory_ptr& from, std::uint64_t at, std::span<std::byte> to) override { inner_.read(from, at, to); }
+  void run(const command_list& list, const memory_ptr& result, std::span<std::byte> to) override {
+    inner_.run(list, result, to);
+  }
+  double time(const command_list& list) override { return inner_.time(list); }
+
+ private:
+  wavefold::device real_;
+  device& inner_;
+
+ public:
+  device_info described = inner_.info();
+  bool has_queue = true;
+  std::function<void(detail::ir::kernel&)> sabotage = [](detail::ir::kernel&) {};
+  std::function<void()> before_submit = [] {};
+  int compiled = 0;
+  int loaded = 0;    ///< From a stored binary.
+  int launches = 0;  ///< Of checks and searches, and of calls that leave their results on the device.
+};
+
+/// Makes one invocation of every workgroup read zeros from its first buffer.
+inline void drop_lane(detail::ir::kernel& kernel, std::uint32_t lane) {
+  using namespace detail::ir;
+  std::vector<instruction> code{{opcode::constant, type::int32, 0, {no_id, no_id, no_id}, 0},
+                                {opcode::constant, type::int32, 0, {no_id, no_id, no_id}, lane},
+                                {opcode::local_id, type::int32}};
+  const auto last = [&] { return static_cast<id>(code.size() - 1); };
+  std::vector<id> moved;
+  for (instruction i : kernel.body.code) {
+    const bool is_read = i.op == opcode::extract && kernel.body.code[i.operands[0]].buffer == 0;
+    for (id& operand : i.operands) operand = operand == no_id ? no_id : moved[operand];
+    code.push_back(i);
+    if (is_read) {
+      code.push_back({opcode::equal, type::boolean, 0, {2, 1, no_id}});
+      code.push_back({opcode::select, type::int32, 0, {last(), 0, last() - 1}});
+    }
+    moved.push_back(last());
+  }
+  kernel.body.code = code;
+}
+
+}  // namespace wavefold::test
