@@ -143,6 +143,14 @@ TEST_CASE("a kernel that cannot run shrinks its workgroup, and if none builds th
   }
 }
 
+TEST_CASE("a workgroup of two, which crashes PoCL 3.1, runs as one") {
+  for (const device& dev : devices("opencl")) {
+    const options two{.settings = settings{.workgroup_size = 2, .load_bytes = 64, .unrolled_tree = false}};
+    CHECK(sum_of_ones(dev, 4096, two) == 4096);
+    CHECK(report_for(dev, 4096, two).workgroup_size == 1);
+  }
+}
+
 TEST_CASE("a lost device or a lack of memory during a check is thrown, and is no verdict") {
   for (const device& real : quick_devices()) {
     tuning_rig rig(real);

@@ -117,6 +117,8 @@ class specifier {
     if (s.strategy == strategy::workgroup && uses_subgroups) most = std::min(most, device_.subgroup_size);
     if (pinned) most = std::min(most, std::min(most, device_.max_pinned_subgroups) * device_.subgroup_size);
     s.workgroup_size = power_within(s.workgroup_size, pinned ? device_.subgroup_size : 1, most);
+    // PoCL 3.1 compiles workgroups of 2 by replicating their code, and what it makes of these kernels crashes.
+    if (s.workgroup_size == 2 && !pinned) s.workgroup_size = 1;
     s.load_bytes = power_within(s.load_bytes, 4, max_vector);
     s.loads_in_flight = power_within(s.loads_in_flight, 1, 16);
     s.shuffle_divisor = power_within(s.shuffle_divisor, 1, 4);
