@@ -122,9 +122,11 @@ class search {
       }
       if (!prepared) return;
       is_new(*prepared);
-      const double first = trial_.seconds(*prepared, s.size);
-      if (first >= never) return;
-      leaders_.push_back({s.size, *prepared, out_of_time() ? first : trial_.seconds(*prepared, s.size)});
+      double least = trial_.seconds(*prepared, s.size);
+      for (int again = 0; again < 3 && !out_of_time(); ++again)
+        least = std::min(least, trial_.seconds(*prepared, s.size));
+      if (least >= never) return;
+      leaders_.push_back({s.size, *prepared, least});
     }
   }
 
