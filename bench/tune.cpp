@@ -83,13 +83,17 @@ int time_first_call(const std::string& name) {
   return 0;
 }
 
+std::string load(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error("cannot read " + path);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
 int merge_into(const std::string& header, const std::vector<std::string>& files) {
-  std::vector<tuning::section> table = tuning::embedded_sections(nullptr);
+  std::vector<tuning::section> table = rows_in_header(load(header));
   for (const std::string& path : files) {
-    std::ifstream file(path, std::ios::binary);
-    if (!file) throw std::runtime_error("cannot read " + path);
     try {
-      merge(table, tuning::read_table(std::string(std::istreambuf_iterator<char>(file), {})));
+      merge(table, tuning::read_table(load(path)));
     } catch (const error& bad) {
       throw std::runtime_error(path + ": " + bad.what());
     }
@@ -183,7 +187,7 @@ int run(arguments& given) {
   const std::string driver =
       given.text("--driver", "", "Make the rows hold for every CPU under a driver with this in its name");
   const std::vector<std::string> files = given.texts("--merge", "Merge a file of rows into the table; may be repeated");
-  const std::string header = given.text("--header", "include/wavefold/tuning/table_rows.hpp", "What --merge writes");
+  const std::string header = given.text("--header", "include/wavefold/tuning/table_rows.hpp", "What --merge rewrites");
   given.finish();
   if (!(seconds > 0) || most_mib == 0) throw std::invalid_argument("--seconds and --most-mib must be positive");
   for (const std::string& label : split(wanted, ',')) {

@@ -23,6 +23,18 @@ inline void merge(std::vector<tuning::section>& table, const std::vector<tuning:
   }
 }
 
+/// The rows of a header that `table_header` wrote. They are read from the file, which may be newer than the tool.
+inline std::vector<tuning::section> rows_in_header(std::string_view header) {
+  constexpr std::string_view opening = "R\"rows(";
+  std::vector<tuning::section> table;
+  for (std::size_t at = 0; (at = header.find(opening, at)) != std::string_view::npos;) {
+    at += opening.size();
+    tuning::reader(header.substr(at, header.find(")rows\"", at) - at)).read_sections(table);
+  }
+  if (table.empty()) throw std::invalid_argument("--header must name the table's header, table_rows.hpp");
+  return table;
+}
+
 inline std::string table_header(const std::vector<tuning::section>& table) {
   std::string out =
       "// The embedded table's rows, written by `wavefold-tune --merge`. docs/tuning.md explains the columns.\n"

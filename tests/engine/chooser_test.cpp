@@ -104,6 +104,21 @@ TEST_CASE("imported rows are clamped, borrowed by state size, and kept when a la
   }
 }
 
+TEST_CASE("the manual's way to ship settings works on every device") {
+  namespace wf = wavefold;
+  for (const device& shared : devices()) {
+    const std::string id = shared.info().id;
+    const wf::device tuned(id, {.cache_dir = "", .tune_seconds = 0.05});
+    tuned.tune();
+    const std::string table = tuned.export_tuning();
+
+    const wf::device shipped(id, {.cache_dir = "", .tune = wf::tune_mode::off});
+    shipped.import_tuning(table);
+    CHECK(shipped.export_tuning() == table);
+    CHECK(table.find(tuning::in_quotes(shared.info().name)) != std::string::npos);
+  }
+}
+
 TEST_CASE("a budget that is not a number of seconds is refused") {
   for (const double seconds : {-1.0, std::numeric_limits<double>::infinity(), std::numeric_limits<double>::quiet_NaN()})
     CHECK_THROWS_AS(device("host", {.tune_seconds = seconds}), error);

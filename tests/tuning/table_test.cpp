@@ -87,6 +87,7 @@ TEST_CASE("merging replaces a workload's row, keeps the others and drops verdict
   CHECK(merged[0].rows.size() == 4);
   CHECK(merged[0].verdicts.empty());
   CHECK(look_up(merged, card("Card", "amd"), {}, strategy::automatic).settings.groups_per_unit == 99);
+  CHECK((bench::rows_in_header(bench::table_header(merged)) == merged));
   CHECK_THROWS(bench::table_header({{{.name = "x)rows"}}}));
 }
 

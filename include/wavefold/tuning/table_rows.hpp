@@ -75,6 +75,29 @@ device backend="vulkan" kind="cpu"
 #family element state size  origin  strategy workgroup load flight groups traversal  tree   order divisor launches tiles
 any     4       4     large default hybrid   32        16   4      4      contiguous rolled first 1       1        1
 )rows",
+R"rows(
+device backend="vulkan" kind="cpu" driver="llvmpipe"
+#family element state size   origin   strategy workgroup load flight groups traversal  tree   order divisor launches tiles
+flat    4       4     tiny   measured hybrid   32        16   4      1      contiguous rolled first 1       1        1
+flat    4       4     small  measured hybrid   32        16   4      4      contiguous rolled first 1       1        1
+flat    4       4     medium measured hybrid   32        16   4      4      contiguous rolled first 1       1        1
+)rows",
+R"rows(
+device backend="opencl" kind="cpu" driver="Portable Computing Language"
+#family element state size   origin   strategy      workgroup load flight groups traversal  tree   order divisor launches tiles
+flat    4       4     tiny   measured shared_memory 1         64   4      4      contiguous rolled first 1       1        1
+flat    4       4     small  measured shared_memory 1         64   4      4      contiguous rolled first 1       1        1
+flat    4       4     medium measured shared_memory 1         64   4      4      contiguous rolled first 1       1        1
+flat    4       4     large  measured shared_memory 1         64   4      4      contiguous rolled first 1       1        1
+)rows",
+R"rows(
+device backend="opencl" kind="cpu" driver="Intel(R) OpenCL"
+#family element state size   origin   strategy      workgroup load flight groups traversal  tree   order divisor launches tiles
+flat    4       4     tiny   measured shared_memory 1         64   4      1      contiguous rolled first 1       1        1
+flat    4       4     small  measured shared_memory 1         64   4      4      contiguous rolled first 1       1        1
+flat    4       4     medium measured shared_memory 1         64   4      4      contiguous rolled first 1       1        1
+flat    4       4     large  measured shared_memory 1         64   4      4      contiguous rolled first 1       1        1
+)rows",
 };
 // clang-format on
 
