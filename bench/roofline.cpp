@@ -77,7 +77,7 @@ class study {
     const u64 rows = (half - 4) / pitch + 1;
     const auto vectors = [&](u64 first) { return x_.strided(first, {rows, 4}, {pitch, 1}); };
     const buffer<float> out = dot(vectors(0), vectors(half), axes{1});
-    const figure result = timed(name, 8 * rows, (data_.size() + rows) * sizeof(float));
+    figure result = timed(name, 8 * rows, (data_.size() + rows) * sizeof(float));
     const std::vector<float> got = out.read();
     const std::vector<double> wanted =
         tabulate(rows, [&](u64 r) { return serial_sum(r * pitch, r * pitch + 4, product(0, half)); });

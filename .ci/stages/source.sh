@@ -3,7 +3,7 @@
 
 strict=(-std=c++20 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Iinclude)
 
-mpi_includes() { mpicxx --showme:incdirs | tr ' ' '\n' | sed 's/^/-isystem/'; }
+mpi_include() { echo "-isystem$(mpicxx --showme:incdirs | cut -d ' ' -f 1)"; }
 
 stage_format() {
   git ls-files -z '*.hpp' '*.cpp' '*.cu' | xargs -0 clang-format-14 --dry-run --Werror
@@ -11,23 +11,16 @@ stage_format() {
 }
 
 stage_tidy() {
-  local unit mpi status=0
-  mapfile -t mpi < <(mpi_includes)
-  python3 .ci/unity.py "$work" >"$work/units"
-  while read -r unit; do
-    clang-tidy-14 --quiet --config-file=.clang-tidy "$unit" -- "${strict[@]}" -Wno-error -Itests -Ibench "${mpi[@]}" \
-      -DWAVEFOLD_SEPARATE_COMPILATION -DWAVEFOLD_TEST_SCRATCH='""' -DOMPI_SKIP_MPICXX \
-      -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS 2>&1 | sed "s|$work/copies/||" || status=1
-  done <"$work/units"
-  return $status
+  python3 .ci/tidy.py "$work" -std=c++20 -Iinclude -Itests -Ibench "$(mpi_include)" -DOMPI_SKIP_MPICXX \
+    -DWAVEFOLD_SEPARATE_COMPILATION -DWAVEFOLD_TEST_SCRATCH='""' -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
 }
 
 stage_headers() {
   local header compiler mpi status=0
-  mapfile -t mpi < <(mpi_includes)
+  mpi=$(mpi_include)
   for header in $(find include -name '*.hpp' | sort); do
     for compiler in g++ clang++-14; do
-      echo "#include <${header#include/}>" | $compiler "${strict[@]}" "${mpi[@]}" -DOMPI_SKIP_MPICXX \
+      echo "#include <${header#include/}>" | $compiler "${strict[@]}" "$mpi" -DOMPI_SKIP_MPICXX \
         -DWAVEFOLD_SEPARATE_COMPILATION -fsyntax-only -x c++ - || status=1
     done
   done
