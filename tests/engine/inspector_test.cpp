@@ -151,6 +151,13 @@ TEST_CASE("a workgroup of two, which crashes PoCL 3.1, runs as one") {
   }
 }
 
+TEST_CASE("one launch of large workgroups, which PoCL 3.1 can miscompile, passes its check") {
+  for (const device& dev : devices("opencl")) {
+    const options wide{.settings = settings{.load_bytes = 4, .loads_in_flight = 1, .unrolled_tree = false}};
+    CHECK(sum<std::uint32_t>(iota<std::uint32_t>(dev, 131072), wide) == 4294901760U);
+  }
+}
+
 TEST_CASE("a lost device or a lack of memory during a check is thrown, and is no verdict") {
   for (const device& real : quick_devices()) {
     tuning_rig rig(real);

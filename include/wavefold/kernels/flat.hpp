@@ -31,6 +31,8 @@ inline void fold_in_last_workgroup(context& k, const values& state) {
       k.scratch.store(ticket, k.b.word(0));
       k.deliver({}, k.b.word(0), k.op.advance(total, k.origin()));
     });
+    // Without it PoCL 3.1 has every invocation follow the first into that branch, and the last one's store wins.
+    k.group.barrier();
   });
 }
 
