@@ -32,7 +32,7 @@ class inspector {
     for (settings s : allowed == latitude::same_settings
                           ? std::vector{wished}
                           : tuning::retreats(wished, allowed == latitude::same_strategy)) {
-      for (bool narrower = true; narrower && s.workgroup_size != 0; s.workgroup_size /= 2) {
+      for (bool narrower = true; narrower; s.workgroup_size /= 2) {
         draft d(specify(work, s, offers_));
         s.workgroup_size = d.lowered().workgroup_size;
         failure = try_to_build(d);
@@ -44,7 +44,7 @@ class inspector {
         // A workgroup that was meant to be one subgroup is several where the driver runs narrower ones than it reports.
         const bool may_be_split =
             s.strategy == strategy::workgroup && ir::uses(d.code[0].body, ir::opcode::subgroup_count);
-        narrower = s.workgroup_size > d.code[0].subgroup_size &&
+        narrower = s.workgroup_size > std::max(d.code[0].subgroup_size, 1U) &&
                    (failure ? failure->code() == errc::unsupported : may_be_split && !pinned && s.workgroup_size > 4);
       }
     }
