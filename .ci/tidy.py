@@ -45,8 +45,9 @@ def is_clean(parts):
     command = ["clang-tidy-14", "--quiet", "--config-file=.clang-tidy", unit, "--", *sys.argv[2:]]
     run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     # A file's names may clash with those of a header that only its neighbours include.
-    broken = re.findall(r"^(.*?):\d+:.*\[clang-diagnostic-error\]", run.stdout, re.MULTILINE)
-    clashing = [part for part in parts if str(part) in broken]
+    reports = re.split(r"^(?=.*: error: )", run.stdout, flags=re.MULTILINE)
+    broken = "".join(report for report in reports if "[clang-diagnostic-error]" in report)
+    clashing = [part for part in parts if part.suffix == ".cpp" and f"{part}:" in broken]
     if clashing and len(parts) > 1:
         groups = [[part for part in parts if part not in clashing], *([part] for part in clashing)]
         return all([is_clean(group) for group in groups])
