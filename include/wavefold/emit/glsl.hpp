@@ -99,8 +99,8 @@ class glsl_printer final : public printer {
       case to_float_signed: return wide ? "$t(int64_t($a))" : "$t(int($a))";
       case widen_half: return "unpackHalf2x16($a)[$n]";
 
-      case shared_load: return scratch_ + "[$a]";
-      case shared_store: return scratch_ + "[$a] = $b;";
+      case shared_load: return scratch_ + "[$a + $nu]";
+      case shared_store: return scratch_ + "[$a + $nu] = $b;";
       case shared_atomic_add: return "atomicAdd(" + scratch_ + "[$a], $b)";
       case barrier: return i.immediate == 1 ? "groupMemoryBarrier(); barrier();" : "barrier();";
       default: return std::string(common_pattern(i.op));

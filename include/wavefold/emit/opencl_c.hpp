@@ -57,7 +57,8 @@ class opencl_printer final : public printer {
       locals += text("  ", pointer, " buffer", slot, " = base", slot, " + (size_t)arguments.word[", parameters + slot,
                      "] * ", opencl_offset_unit / 4, ";\n");
     }
-    if (kernel.shared_words != 0) locals += text("  local uint scratch[", kernel.shared_words, "];\n");
+    if (kernel.shared_words != 0)
+      locals += text("  local uint scratch[", kernel.shared_words, "] __attribute__((aligned(8)));\n");
     return out + "argument_block arguments) {\n" + locals + statements(kernel.body) + "}\n";
   }
 
@@ -174,8 +175,9 @@ class opencl_printer final : public printer {
         return n == 1 ? element("uchar", i) + " = (uchar)$b;" : element("ushort", i) + " = (ushort)$b;";
       case atomic_add: return dialect_.device_atomics ? fetch_add("relaxed", "$b") : "atomic_add($m + $a, $b)";
       case take_ticket: return ticket_pattern();
-      case shared_load: return dialect_.volatile_shared ? "((local volatile uint*)scratch)[$a]" : "scratch[$a]";
-      case shared_store: return "scratch[$a] = $b;";
+      case shared_load:
+        return dialect_.volatile_shared ? "((local volatile uint*)scratch + $a)[$n]" : "(scratch + $a)[$n]";
+      case shared_store: return "(scratch + $a)[$n] = $b;";
       case shared_atomic_add: return "atomic_add(scratch + $a, $b)";
       case barrier:
         return n == 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);" : "barrier(CLK_LOCAL_MEM_FENCE);";

@@ -200,6 +200,10 @@ class translator {
             word(byte ? 0xff : 0xffff)};
   }
 
+  id shared_word(id index, u32 further) {
+    return declared_.shared_pointer(further == 0 ? index : on_words(op::i_add, {index, word(further)}));
+  }
+
   id statement(const ir::instruction& i) {
     const id a = operand(i, 0);
     const id b = operand(i, 1);
@@ -230,8 +234,8 @@ class translator {
         perform(op::memory_barrier, fence);
         return ticket;
       }
-      case opcode::shared_load: return on_words(op::load, shareable({declared_.shared_pointer(a)}));
-      case opcode::shared_store: return perform(op::store, shareable({declared_.shared_pointer(a), b}));
+      case opcode::shared_load: return on_words(op::load, shareable({shared_word(a, n)}));
+      case opcode::shared_store: return perform(op::store, shareable({shared_word(a, n), b}));
       case opcode::shared_atomic_add:
         return atomic(op::atomic_i_add, declared_.shared_pointer(a), word(scope::workgroup), b);
       case opcode::barrier: {

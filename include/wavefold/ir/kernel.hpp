@@ -66,12 +66,12 @@ enum class opcode : std::uint8_t {
   extract,  ///< Word `n` of the `load` a.
 
   // Reads. They are dropped if unused, and never shared.
-  load,              ///< The a-th run of `n` words (1, 2 or 4) of `buffer`. It has no type: `extract` gives the words.
-  load_narrow,       ///< The a-th run of `n` bytes (1 or 2) of `buffer`, zero-extended to int32.
-  shared_load,       ///< Word a of the workgroup's shared memory.
-  variable,          ///< Declares a mutable variable of the instruction's type, set to a each time this is reached.
-  read,              ///< The value of variable a.
-  shuffle_xor,       ///< The int32 a of lane `subgroup_lane ^ b`. The whole subgroup takes part, with one b.
+  load,         ///< The a-th run of `n` words (1, 2 or 4) of `buffer`. It has no type: `extract` gives the words.
+  load_narrow,  ///< The a-th run of `n` bytes (1 or 2) of `buffer`, zero-extended to int32.
+  shared_load,  ///< Word a + n of the workgroup's shared memory. The sum does not wrap, which lets n join the address.
+  variable,     ///< Declares a mutable variable of the instruction's type, set to a each time this is reached.
+  read,         ///< The value of variable a.
+  shuffle_xor,  ///< The int32 a of lane `subgroup_lane ^ b`. The whole subgroup takes part, with one b.
   subgroup_reduce,   ///< The `builtin` n of a over the subgroup, in every lane.
   workgroup_reduce,  ///< The same over the workgroup.
 
@@ -81,7 +81,7 @@ enum class opcode : std::uint8_t {
   store_narrow,       ///< Sets the a-th run of `n` bytes (1 or 2), while other invocations may set its neighbours.
   atomic_add,         ///< Adds b to word a of `buffer`, relaxed, and gives the old word.
   take_ticket,        ///< Adds 1 to word a of `buffer`, acquiring and releasing at device scope; gives the old word.
-  shared_store,       ///< Sets shared word a to b.
+  shared_store,       ///< Sets shared word a + n to b.
   shared_atomic_add,  ///< Adds b to shared word a, relaxed, and gives the old word.
   barrier,            ///< Of the workgroup. It orders shared memory, and with n = 1 buffers too.
 

@@ -100,8 +100,12 @@ struct buffer {
   }
 };
 
-inline value shared_load(value index) { return unary(opcode::shared_load, type::int32, index); }
-inline void shared_store(value index, value word) { index.owner->emit(opcode::shared_store, type::none, index, word); }
+inline value shared_load(value index, u32 further = 0) {
+  return index.owner->emit(opcode::shared_load, type::int32, index, {}, {}, further);
+}
+inline void shared_store(value index, value word, u32 further = 0) {
+  index.owner->emit(opcode::shared_store, type::none, index, word, {}, further);
+}
 inline value shared_atomic_add(value index, value word) {
   return index.owner->emit(opcode::shared_atomic_add, type::int32, index, word);
 }

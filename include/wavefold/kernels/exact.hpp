@@ -19,7 +19,7 @@ class exact_window {
   static u32 places(const exact_form& form) { return limbs - (form.term_words() - 2); }
   static bool spans_everything(const exact_form& form) { return form.highest_place() < places(form); }
 
-  exact_window(context& k, u32 first_word) : k_(k), first_(k.group.index() + first_word) {
+  exact_window(context& k, u32 first_word) : k_(k), first_(2 * k.group.index() + first_word) {
     k.group.reserve_shared(first_word + 2 * limbs * k.group.size());
     ir::loop(k.b.word(0), limbs, 1, [&](value limb) { clear(limb); });
   }
@@ -27,9 +27,20 @@ class exact_window {
   void add(const values& words, value limb) const {
     for (std::size_t i = 0; i + 1 < words.size(); ++i) {
       const value piece = i + 2 < words.size() ? zero_extend(words[i]) : join(words[i], words[i + 1]);
-      const value at = address_of(limb) + 2 * i * k_.group.size();
-      store(at, load(at) + piece);
+      const auto further = static_cast<u32>(2 * i * k_.group.size());
+      store(address_of(limb), load(address_of(limb), further) + piece, further);
     }
+  }
+
+  /// Leaves each limb below 2^32, and gives what is carried out of the last. It costs far less than emptying them.
+  value carry() const {
+    value carried = k_.b.constant(ir::type::int64, 0);
+    for (u32 further = 0; further < 2 * limbs * k_.group.size(); further += 2 * k_.group.size()) {
+      const value sum = load(first_, further) + carried;
+      store(first_, zero_extend(low(sum)), further);
+      carried = sign_extend(high(sum));
+    }
+    return carried;
   }
 
   /// `base` is the place of limb 0. Limbs that no term has touched may lie outside the total, and are skipped.
@@ -45,12 +56,12 @@ class exact_window {
   }
 
  private:
-  /// Each word has a row with a slot for every invocation, so each keeps to its own bank whichever limb it picks.
+  /// Each limb has a row with a pair of words for every invocation, which compilers make one 64-bit access.
   value address_of(value limb) const { return first_ + limb * (2 * k_.group.size()); }
-  value load(value at) const { return join(shared_load(at), shared_load(at + k_.group.size())); }
-  void store(value at, value sum) const {
-    shared_store(at, low(sum));
-    shared_store(at + k_.group.size(), high(sum));
+  value load(value at, u32 further = 0) const { return join(shared_load(at, further), shared_load(at, further + 1)); }
+  void store(value at, value sum, u32 further = 0) const {
+    shared_store(at, low(sum), further);
+    shared_store(at, high(sum), further + 1);
   }
   void clear(value limb) const { store(address_of(limb), k_.b.constant(ir::type::int64, 0)); }
 
@@ -76,9 +87,11 @@ class exact_kernel {
     const row_source input(k_, whole_workgroup(k_), {}, k_.b.word(0), k_.g.length);
     const share tiles = share_of(k_.g.tiles, k_.group_id(), input.tiles());
     const value stride = tiles.step * (exact_window::capacity / (k_.spec.loads * k_.spec.width));
+    const bool stays = exact_window::spans_everything(form_);
+    const ir::variable overflow(k_.b.constant(ir::type::int64, 0));
     ir::loop(tiles.first, tiles.end, stride, [&](value first) {
       const value end = ir::lesser(first + stride, tiles.end);
-      const ir::variable base(k_.b.word(exact_window::spans_everything(form_) ? 0 : unplaced));
+      const ir::variable base(k_.b.word(stays ? 0 : unplaced));
       const ir::variable flagged(k_.b.truth(false));
       ir::loop(first, end, tiles.step, [&](value tile) {
         read_tile(input, tile, [&](const std::vector<batch>& batches) {
@@ -90,13 +103,18 @@ class exact_kernel {
               form_.has_flags(batches[0]), [&] { flagged.set(k_.b.truth(true)); }, add_all);
         });
       });
-      window_.empty_into(total_, base.get());
+      stays ? overflow.set(overflow.get() + window_.carry()) : window_.empty_into(total_, base.get());
       // What is not finite is rare, so it is read again. That keeps its code and registers out of the loop above.
       ir::when(flagged.get(), [&] {
         ir::loop(first, end, tiles.step,
                  [&](value tile) { total_.raise(exact_form::flags(input.read(tile, true)[0])); });
       });
     });
+    if (stays) {
+      window_.empty_into(total_, k_.b.word(0));
+      const value above = overflow.get();
+      ir::when(above != 0, [&] { total_.add({low(above), high(above)}, k_.b.word(exact_window::limbs)); });
+    }
     total_.deliver();
   }
 
