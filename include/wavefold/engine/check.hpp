@@ -270,8 +270,12 @@ class kernel_check {
       std::vector<std::byte> bytes(outputs[field].where.size() * bytes_of(type));
       workshop_.read(outputs[field].data->parts[0], 0, bytes);
       for (u64 i = 0; i < outputs[field].where.size() && fault_.empty(); ++i) {
-        if (!agree(field_at(&bytes[i * bytes_of(type)], type), expected(field, i), type, op_.exact() != nullptr))
-          fault_ = text("a wrong answer on ", round);
+        const result_field got = field_at(&bytes[i * bytes_of(type)], type);
+        const result_field right = expected(field, i);
+        if (agree(got, right, type, op_.exact() != nullptr)) continue;
+        fault_ =
+            text("a wrong answer on ", round, " (", to_string(spec().family), " kernel, field ", field, " of result ",
+                 i, ": the words ", got[1], ' ', got[0], " in place of ", right[1], ' ', right[0], ')');
       }
     }
   }

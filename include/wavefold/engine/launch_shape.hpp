@@ -145,7 +145,7 @@ inline segment_shape shape_segments(const kernels::kernel_spec& spec, const box&
 
   // Blocks are few enough for one lane to mark and one workgroup to fold, and their states get half of the room.
   const u64 most_blocks =
-      std::min({u64{4096}, size * kernels::max_tiles_per_lane, room_words / 2 / (columns * state_words + 1)});
+      std::min({u64{8192}, size * kernels::max_tiles_per_lane, room_words / 2 / (columns * state_words + 1)});
   const u64 longest_block = size * items * kernels::max_tiles_per_lane / 4;
   segment_shape out;
   if (most_blocks < 16 && columns > 1) {
@@ -159,9 +159,10 @@ inline segment_shape shape_segments(const kernels::kernel_spec& spec, const box&
 
   const u64 block = std::bit_ceil(std::max(size * items * 4, divide_up(length, std::max<u64>(most_blocks, 1))));
 
-  const u64 small_lanes =
-      shaper.allowed(std::bit_floor(std::max<u64>(length / segments / (items * spec.tuning.tiles_per_lane), 1)));
-  const u64 medium_lanes = std::max(small_lanes, shaper.allowed(narrow_team / 2));
+  // A large mean may come from one giant among tiny ones, so the first pass never has wide teams.
+  const u64 mean_tiles = length / segments / items;
+  const u64 small_lanes = shaper.allowed(mean_tiles < 8 ? std::bit_floor(std::max<u64>(mean_tiles / 2, 1)) : 1);
+  const u64 medium_lanes = shaper.allowed(narrow_team / 2);
   const u64 small_limit = small_lanes * items * std::min<u64>(u64{4} * spec.tuning.tiles_per_lane, 32);
   const u64 medium_limit = std::max(medium_lanes * items * 16, small_limit);
   out.small_limit = static_cast<u32>(small_limit);

@@ -9,6 +9,7 @@
 // that decrease or overlap cost only time. The order of a list changes no result.
 #pragma once
 
+#include "wavefold/ir/word_pair.hpp"
 #include "wavefold/kernels/rows.hpp"
 
 namespace wavefold::detail::kernels {
@@ -48,6 +49,7 @@ class segments_kernel {
     const ir::variable end(zero);
     const ir::variable is_mine(k_.b.truth(false));
     const ir::variable shift(k_.origin());
+    const ir::variable slot(s_.list_capacity);
     const auto find_block = [&] {
       const value block = output / columns();
       is_mine.set(is_task && k_.scratch.load(s_.marks_at + block) != 0);
@@ -56,21 +58,24 @@ class segments_kernel {
     };
     const auto find_segment = [&] {
       const value at = step_along(s_.offsets.first, kept, s_.offsets.kept_steps);
-      const value first = bound(at);
+      const ir::word_pair first = bound(at);
       const range segment{clamp(first), ir::greater(clamp(first), clamp(bound(at + s_.offset_step)))};
       const value length = segment.end - segment.begin;
       const value pass = as_word(length > s_.small_limit) + as_word(length > s_.medium_limit);
-      ir::when(is_task && pass > s_.pass, [&] { defer(output, segment); });
+      ir::when(is_task && pass > s_.pass, [&] { defer(output, segment, slot); });
       is_mine.set(is_task && pass == s_.pass);
       begin.set(segment.begin);
       end.set(segment.end);
-      shift.set(k_.origin() - first);
+      shift.set(k_.origin() - join(first.low, first.high));
     };
     ir::when(in(segment_pass::blocks), find_block, find_segment);
 
     const range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
     const values state =
         k_.group.reduce_teams(accumulate_range(kept, output % columns(), mine), teams_.lanes, k_.b.word(1));
+    // Only now is the slot needed, so the atomic that took it has overlapped the loads.
+    ir::when(slot.get() < s_.list_capacity,
+             [&] { k_.scratch.store(s_.lists_at + s_.pass * s_.list_capacity + slot.get(), output); });
     ir::when(teams_.mine.lane == 0 && is_mine.get(), [&] {
       const values words = ir::to_words(state);
       ir::when(
@@ -80,17 +85,21 @@ class segments_kernel {
     });
   }
 
-  /// As an int64 that is not negative.
-  value bound(value at) const {
+  /// A negative one counts as 0.
+  ir::word_pair bound(value at) const {
     const scalar type = k_.spec.offset_type;
-    const value offset = load_element(k_.offsets, at, type)[0];
-    return ir::cast(is_signed_integer(type) ? select(ir::is_negative(offset), 0, offset) : offset, type,
-                    scalar::uint64);
+    values words = load_run(k_.offsets, at, bytes_of(type) / 4);
+    const value negative = is_signed_integer(type) ? ir::is_negative(words.back()) : k_.b.truth(false);
+    words.resize(2, k_.b.word(0));
+    return {select(negative, 0, words[0]), select(negative, 0, words[1])};
   }
 
-  /// A bound as an index into the part of the input that this launch sees.
-  value clamp(value offset) const {
-    return low(ir::lesser(ir::greater(offset, k_.origin()) - k_.origin(), zero_extend(k_.g.length)));
+  /// A bound as an index into the part of the input that this launch sees. It works on words, because NVIDIA's Vulkan
+  /// driver 580 miscompiles the same in int64 when the kernel is large.
+  value clamp(const ir::word_pair& offset) const {
+    const ir::word_pair origin{k_.g.positions.base_low, k_.g.positions.base_high};
+    const ir::word_pair index = offset - origin;
+    return select(offset < origin, 0, select(index.high != 0, k_.g.length, ir::lesser(index.low, k_.g.length)));
   }
 
   /// The blocks wholly inside a range. If there are none, `end` is at most `begin`.
@@ -99,12 +108,8 @@ class segments_kernel {
   }
 
   /// Each pass fills the list that the next one reads.
-  void defer(value output, const range& segment) const {
-    ir::when(teams_.mine.lane == 0, [&] {
-      const value slot = k_.scratch.atomic_add(s_.counters_at + s_.pass, k_.b.word(1));
-      ir::when(slot < s_.list_capacity,
-               [&] { k_.scratch.store(s_.lists_at + s_.pass * s_.list_capacity + slot, output); });
-    });
+  void defer(value output, const range& segment, const ir::variable& slot) const {
+    ir::when(teams_.mine.lane == 0, [&] { slot.set(k_.scratch.atomic_add(s_.counters_at + s_.pass, k_.b.word(1))); });
     // Only the first column marks, and atomically, because segments with bad bounds may share a block.
     const range blocks = blocks_inside(segment);
     ir::when(in(segment_pass::medium) && output % columns() == 0, [&] {

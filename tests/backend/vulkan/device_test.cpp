@@ -104,7 +104,7 @@ TEST_CASE("a Vulkan device lost at any point gives device_lost, and is then drop
   }
 }
 
-TEST_CASE("a repeated Vulkan call is one submission of a command buffer that is already recorded") {
+TEST_CASE("a repeated Vulkan call reuses its command buffer, and calls behind a busy device all take effect") {
   for (const device& listed : devices("vulkan")) {
     intercepted = {};
     const driver dev = open_intercepted(listed);
@@ -112,10 +112,11 @@ TEST_CASE("a repeated Vulkan call is one submission of a command buffer that is 
     const backend::command_list list = launch(dev->build(update_kernel(), {}), 1, {x}, {1, 1});
     dev->submit(list)->wait();
     intercepted.calls.clear();
-    for (int i = 0; i < 100; ++i) dev->submit(list);
+    for (int i = 0; i < 100; ++i) dev->submit(list)->wait();
     CHECK(intercepted.calls["vkQueueSubmit"] == 100);
     CHECK(intercepted.calls["vkBeginCommandBuffer"] == 0);
-    CHECK(download(*dev, x, 1)[0] == 101);
+    for (int i = 0; i < 100; ++i) dev->submit(list);
+    CHECK(download(*dev, x, 1)[0] == 201);
   }
 }
 
