@@ -1,0 +1,80 @@
+// A real device seen through a layer that counts what the engine asks of it, and can misreport its capabilities.
+#pragma once
+
+#include <mutex>
+
+#include "support/devices.hpp"
+
+namespace wavefold::test {
+
+class watched_driver final : public detail::backend::device {
+  using memory = std::shared_ptr<detail::backend::memory>;
+  using command_list = detail::backend::command_list;
+
+ public:
+  explicit watched_driver(const wavefold::device& real)
+      : claims(detail::internals::of(real)->offers()), owner_(real), real_(detail::internals::of(real)->driver()) {}
+
+  const device_info& info() const override { return real_.info(); }
+  const detail::capabilities& offers() const override { return claims; }
+
+  memory allocate(std::uint64_t bytes, detail::backend::placement where) override {
+    const std::lock_guard lock(mutex_);
+    ++allocations;
+    largest_allocation = std::max(largest_allocation, bytes);
+    return real_.allocate(bytes, where);
+  }
+  void write(const memory& to, std::uint64_t offset, std::span<const std::byte> from) override {
+    real_.write(to, offset, from);
+  }
+  void read(const memory& from, std::uint64_t offset, std::span<std::byte> to) override {
+    const std::lock_guard lock(mutex_);
+    ++waits;
+    real_.read(from, offset, to);
+  }
+
+  std::shared_ptr<detail::backend::program> build(const detail::ir::kernel& kernel,
+                                                  const std::string& binary) override {
+    const std::lock_guard lock(mutex_);
+    return programs.emplace_back(real_.build(kernel, binary));
+  }
+
+  std::shared_ptr<detail::backend::completion> submit(const command_list& list) override {
+    note(list, 0);
+    return real_.submit(list);
+  }
+  void run(const command_list& list, const memory& result, std::span<std::byte> to) override {
+    note(list, 1);
+    real_.run(list, result, to);
+  }
+  double time(const command_list& list) override {
+    note(list, 1);
+    return real_.time(list);
+  }
+
+  detail::capabilities claims;
+  std::vector<std::shared_ptr<detail::backend::program>> programs;
+  std::uint64_t allocations = 0, largest_allocation = 0, launches = 0, most_groups = 0, waits = 0;
+
+ private:
+  void note(const command_list& list, unsigned waited) {
+    const std::lock_guard lock(mutex_);
+    waits += waited;
+    for (const detail::backend::command& c : list.commands) {
+      launches += c.kernel ? 1U : 0U;
+      most_groups = std::max<std::uint64_t>(most_groups, c.groups);
+    }
+  }
+
+  wavefold::device owner_;
+  detail::backend::device& real_;
+  std::mutex mutex_;
+};
+
+/// It starts with no kernels, and keeps none on disk unless `options` names a folder.
+inline device open_through(const std::shared_ptr<watched_driver>& driver, device_options options = {}) {
+  if (!options.cache_dir) options.cache_dir = "";
+  return detail::internals::make<device>(detail::make_engine(driver, with_defaults(driver->info().id, options)));
+}
+
+}  // namespace wavefold::test
