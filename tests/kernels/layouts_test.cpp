@@ -73,7 +73,9 @@ TEST_CASE("random layouts, axes and segments agree with plain loops, and nothing
       kind.most_elements = 4096;
       // A plan serves every layout with three kernels, where plain calls would build one for each.
       kind.planned = builds_slowly(dev) || seed % 4 != 0;
-      const trial cases(dev, subjects[seed % 3], kind, brief(strategies[seed / 3 % strategies.size()]), random);
+      // Two inputs over segments need five buffers, and a device may have four.
+      const subject& tested = subjects[seed % (kind.grouping >= grouped_by::segments ? 2 : 3)];
+      const trial cases(dev, tested, kind, brief(strategies[seed / 3 % strategies.size()]), random);
       for (std::uint64_t number = 1; number <= (kind.planned ? 40U : 6U); ++number)
         CHECK(cases.run(dice(seed, number)) == "");
     }

@@ -80,6 +80,10 @@ struct soak {
     const subject* tested = &menu[random.below(menu.size())];
     while (tested->input->double_precision() && !opened.supports<double>()) --tested;
     trial_kind kind = trial_kind::draw(random);
+    while (tested->takes_two() && kind.grouping >= grouped_by::segments &&
+           detail::internals::of(opened)->offers().max_buffers < 5) {
+      kind = trial_kind::draw(random);
+    }
     options wishes = draw_options(random);
     device_options limits = draw_device_options(random);
     if (limits.limits.buffers == 4 && tested->takes_two() && kind.grouping >= grouped_by::segments)
