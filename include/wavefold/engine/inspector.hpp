@@ -36,7 +36,7 @@ class inspector {
         draft d(specify(work, s, offers_));
         s.workgroup_size = d.lowered().workgroup_size;
         failure = try_to_build(d);
-        if (!failure && passes(work, d)) {
+        if (!failure && (passes(work, d) || passes_without_int64(work, d))) {
           programs_.keep_on_disk(d);
           return std::move(d.kernels);
         }
@@ -74,8 +74,8 @@ class inspector {
     std::string fault = known.value_or(true) ? "" : "wrong answers in an earlier check";
     if (!known) {
       fault = kernel_check(*driver_.workshop(), d.kernels).find_fault();
-      if (!fault.empty() && (work.op->has_user_code || work.map) && integer_sum_passes(work, d.lowered())) {
-        log_(text("a lambda gave ", fault, ", but an integer sum does not, so it is put down to rounding"));
+      if (!fault.empty() && is_put_down_to_rounding(work, d)) {
+        log_(text("a lambda gave ", fault, ", but the kernel is right without it, so it is put down to rounding"));
         fault.clear();
       }
       verdicts_.push_back({fingerprint_of(d), fault.empty()});
@@ -103,16 +103,40 @@ class inspector {
     return std::nullopt;
   }
 
+  /// The same kernels with their 64-bit integers in pairs of words, which rounds nothing differently.
+  std::optional<draft> without_int64(const job& work, const draft& d) {
+    capabilities narrow = offers_;
+    narrow.int64 = false;
+    if (!ir::uses(d.code[0].body, ir::type::int64) || !can_run(d.lowered().strategy, narrow, *work.op)) return {};
+    draft twin(specify(work, d.lowered(), narrow));
+    return try_to_build(twin) ? std::nullopt : std::optional(std::move(twin));
+  }
+
+  /// Drivers get 64-bit integers wrong more often than 32-bit ones. If that is the fault, it replaces the draft.
+  bool passes_without_int64(const job& work, draft& d) {
+    std::optional<draft> twin = without_int64(work, d);
+    if (!twin || !passes(work, *twin)) return false;
+    d = std::move(*twin);
+    return true;
+  }
+
   /// A user's lambda may be ill-conditioned on made-up data, and to reject a good kernel is as bad as to miss a bad
-  /// one.
-  bool integer_sum_passes(job work, const settings& s) {
-    work.op = make_reducer<sum_reducer>(scalar::uint32, scalar::uint32);
-    work.map = nullptr;
-    work.operands = {{operand_kind::buffer, scalar::uint32}};
-    work.element_bytes = 4;
-    work.layout.widths = {max_vector / 4};
-    draft d(specify(work, s, offers_));
-    return !try_to_build(d) && passes(work, d);
+  /// one. So the lambda is taken out, and what is left decides.
+  bool is_put_down_to_rounding(job work, const draft& d) {
+    if (!work.op->has_user_code && !work.map) return false;
+    const std::optional<draft> twin = without_int64(work, d);
+    if (twin && kernel_check(*driver_.workshop(), twin->kernels).find_fault().empty()) return false;
+    if (work.op->has_user_code) {
+      work.op = make_reducer<sum_reducer>(scalar::uint32, scalar::uint32);
+      work.map = nullptr;
+      work.operands = {{operand_kind::buffer, scalar::uint32}};
+      work.element_bytes = 4;
+      work.layout.widths = {max_vector / 4};
+    } else {
+      work.map = std::make_shared<const ir::function>(benign_map(*work.map));
+    }
+    draft witness(specify(work, d.lowered(), d.kernels.main.spec.device));
+    return !try_to_build(witness) && kernel_check(*driver_.workshop(), witness.kernels).find_fault().empty();
   }
 
   /// Nothing can be run on a device that was adopted without a queue. What the cache does not vouch for gives way to

@@ -38,6 +38,26 @@ constexpr u64 benign_bits(scalar type, u64 random) {
   return one | random >> (64 - free_bits);
 }
 
+/// A stand-in for a map, of the same types, under which benign numbers stay benign: each result is the operands' sum.
+inline ir::function benign_map(const ir::function& map) {
+  constexpr scalar held_as[] = {scalar::boolean, scalar::boolean, scalar::uint32,
+                                scalar::uint64,  scalar::float32, scalar::float64};
+  ir::builder b;
+  ir::value total = b.real(ir::type::float32, 0);
+  for (const ir::type t : map.parameters) {
+    const ir::value part = b.parameter(t);
+    // A few bits of an integer convert exactly on every device.
+    const scalar from = held_as[static_cast<int>(t)];
+    total =
+        total + (is_float(t) ? ir::cast(part, from, scalar::float32)
+                             : ir::cast(ir::cast(part, from, scalar::uint32) & 15, scalar::uint32, scalar::float32));
+  }
+  ir::values results;
+  for (const ir::id result : map.results)
+    results.push_back(ir::cast(total, scalar::float32, held_as[static_cast<int>(map.code[result].result)]));
+  return b.finish(results);
+}
+
 /// The bytes of `count` elements, where `bits(i)` gives every part of element i.
 template <class Bits>
 std::vector<std::byte> made_up(scalar type, u64 count, const Bits& bits) {

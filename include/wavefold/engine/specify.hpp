@@ -175,7 +175,9 @@ class specifier {
     for (std::size_t i = 0; i < spec.operands.size() && any_wide; ++i) {
       if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
     }
-    spec.loads = std::min(items / spec.width, spec.reduced_rank > 1 ? 4U : 16U);
+    // Every load in flight takes a register, however narrow it is.
+    const u32 most_loads = spec.reduced_rank > 1 || (!any_wide && spec.operands.size() > 2) ? 4 : 16;
+    spec.loads = std::min(items / spec.width, most_loads);
     if (spec.family != kernel_family::short_rows) return;
     // A lane takes one vector's worth of each row, in several loads if they are narrow, and the rest from other rows.
     const u32 vectors = spec.loads;

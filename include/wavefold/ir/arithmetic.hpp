@@ -30,15 +30,15 @@ class operand {
   double real_ = 0;
 };
 
-inline value unary(opcode op, type result, value a) { return a.owner->emit(op, result, a); }
+WAVEFOLD_OUT_OF_LINE inline value unary(opcode op, type result, value a) { return a.owner->emit(op, result, a); }
 
-inline value binary(opcode op, const operand& x, const operand& y) {
+WAVEFOLD_OUT_OF_LINE inline value binary(opcode op, const operand& x, const operand& y) {
   const value a = x.beside(y);
   const bool compares = op >= opcode::equal && op <= opcode::less_equal;
   return a.owner->emit(op, compares ? type::boolean : a.type(), a, y.beside(x));
 }
 
-inline value shift(opcode op, value a, const operand& count) {
+WAVEFOLD_OUT_OF_LINE inline value shift(opcode op, value a, const operand& count) {
   return a.owner->emit(op, a.type(), a, count.as_word(*a.owner));
 }
 
@@ -69,7 +69,7 @@ inline value operator>=(const operand& a, const operand& b) { return b <= a; }
 inline value less_signed(const operand& a, const operand& b) { return binary(opcode::less_signed, a, b); }
 
 /// At least one of `a` and `b` is a value.
-inline value select(value condition, const operand& a, const operand& b) {
+WAVEFOLD_OUT_OF_LINE inline value select(value condition, const operand& a, const operand& b) {
   const value chosen = a.beside(b);
   return condition.owner->emit(opcode::select, chosen.type(), condition, chosen, b.beside(a));
 }
@@ -81,8 +81,8 @@ inline values select(value condition, const values& a, const values& b) {
 }
 
 /// If either is NaN, these two give `a`.
-inline value lesser(const operand& a, const operand& b) { return select(b < a, b, a); }
-inline value greater(const operand& a, const operand& b) { return select(a < b, b, a); }
+WAVEFOLD_OUT_OF_LINE inline value lesser(const operand& a, const operand& b) { return select(b < a, b, a); }
+WAVEFOLD_OUT_OF_LINE inline value greater(const operand& a, const operand& b) { return select(a < b, b, a); }
 
 inline value divide_up(value count, const operand& unit) { return (count + unit - 1) / unit; }
 inline value multiply_high(const operand& a, const operand& b) { return binary(opcode::multiply_high, a, b); }
@@ -91,7 +91,7 @@ inline value leading_zeros(value a) { return unary(opcode::leading_zeros, type::
 inline value low(value a) { return unary(opcode::low, type::int32, a); }
 inline value high(value a) { return unary(opcode::high, type::int32, a); }
 
-inline value join(value low_word, const operand& high_word, type result = type::int64) {
+WAVEFOLD_OUT_OF_LINE inline value join(value low_word, const operand& high_word, type result = type::int64) {
   return low_word.owner->emit(opcode::join, result, low_word, high_word.as_word(*low_word.owner));
 }
 
@@ -102,10 +102,10 @@ inline value sign_extend(value word) { return join(word, shift_signed(word, 31))
 inline value as_word(value condition) { return select(condition, condition.owner->word(1), 0); }
 
 /// A float's bits as an integer of its width, and back.
-inline value to_bits(value x) {
+WAVEFOLD_OUT_OF_LINE inline value to_bits(value x) {
   return x.type() == type::float32 ? unary(opcode::bitcast, type::int32, x) : join(low(x), high(x));
 }
-inline value from_bits(value bits) {
+WAVEFOLD_OUT_OF_LINE inline value from_bits(value bits) {
   if (bits.type() == type::int32) return unary(opcode::bitcast, type::float32, bits);
   return join(low(bits), high(bits), type::float64);
 }

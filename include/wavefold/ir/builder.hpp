@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "wavefold/core/attributes.hpp"
 #include "wavefold/ir/evaluate.hpp"
 #include "wavefold/ir/kernel.hpp"
 
@@ -31,7 +32,9 @@ class builder {
   builder(const builder&) = delete;
   builder& operator=(const builder&) = delete;
 
-  value constant(type t, u64 bits) { return emit(opcode::constant, t, {}, {}, {}, bits & mask_of(t)); }
+  WAVEFOLD_OUT_OF_LINE value constant(type t, u64 bits) {
+    return emit(opcode::constant, t, {}, {}, {}, bits & mask_of(t));
+  }
   value word(u32 bits) { return constant(type::int32, bits); }
   value truth(bool holds) { return constant(type::boolean, holds ? 1 : 0); }
   value real(type t, double x) { return constant(t, t == type::float32 ? bits_of(static_cast<float>(x)) : bits_of(x)); }
@@ -41,7 +44,8 @@ class builder {
     return emit(opcode::parameter, t, {}, {}, {}, function_.parameters.size() - 1);
   }
 
-  value emit(opcode op, type result, value a = {}, value b = {}, value c = {}, u64 immediate = 0, u32 buffer = 0) {
+  WAVEFOLD_OUT_OF_LINE value emit(opcode op, type result, value a = {}, value b = {}, value c = {}, u64 immediate = 0,
+                                  u32 buffer = 0) {
     return {this, add({op, result, static_cast<std::uint16_t>(buffer), {a.id, b.id, c.id}, immediate})};
   }
 
@@ -102,7 +106,7 @@ class builder {
     return live;
   }
 
-  id add(instruction i) {
+  WAVEFOLD_OUT_OF_LINE id add(instruction i) {
     if (!is_pure(i.op)) return push(i);
     if (!is_leaf(i.op) && i.op != opcode::extract) {
       if (commutes(i.op) && is_constant(i.operands[0])) std::swap(i.operands[0], i.operands[1]);
