@@ -8,7 +8,7 @@
 namespace wavefold::test {
 namespace {
 
-constexpr long double bound = 128 * 0x1p-23L;
+constexpr long double allowed_error = 128 * 0x1p-23L;
 
 /// Positive terms on which a running sum fails: it drifts on the first, and never moves from 1 on the others.
 std::vector<std::vector<float>> adversaries(std::size_t size) {
@@ -55,12 +55,13 @@ TEST_CASE("sums and dots stay within 128 epsilon, even where one invocation does
       const buffer x(dev, terms);
       for (const options& wishes : {options{}, lonely}) {
         INFO("lonely: ", wishes.settings.has_value());
-        CHECK(error(sum(x, wishes), total) <= bound);
+        CHECK(error(sum(x, wishes), total) <= allowed_error);
         if (builds_slowly(dev)) continue;
-        CHECK(error(dot(x, buffer<float>(dev, {1.0F}), wishes), total) <= bound);
-        CHECK(error(sum(x.reshape({x.size() / 2, 2}), axes{0}, wishes).read()[0], true_sum(terms, 0, 2)) <= bound);
-        CHECK(error(sum(x.strided(0, {2, x.size()}, {0, 1}), axes{1}, wishes).read()[1], total) <= bound);
-        CHECK(error(sum(x, segments{buffer<int>(dev, {0, 1 << 30})}, wishes).read()[0], total) <= bound);
+        CHECK(error(dot(x, buffer<float>(dev, {1.0F}), wishes), total) <= allowed_error);
+        CHECK(error(sum(x.reshape({x.size() / 2, 2}), axes{0}, wishes).read()[0], true_sum(terms, 0, 2)) <=
+              allowed_error);
+        CHECK(error(sum(x.strided(0, {2, x.size()}, {0, 1}), axes{1}, wishes).read()[1], total) <= allowed_error);
+        CHECK(error(sum(x, segments{buffer<int>(dev, {0, 1 << 30})}, wishes).read()[0], total) <= allowed_error);
       }
     });
   }
@@ -70,7 +71,7 @@ TEST_CASE("a sum stays within 128 epsilon over thousands of launches") {
   on_quick_devices([](const device& real) {
     const device dev = open(real.info().id, {.limits = {.binding_bytes = 512}});
     for (const std::vector<float>& terms : adversaries(1 << 18)) {
-      CHECK(std::fabs(sum(buffer(dev, terms), brief()) / true_sum(terms, 0, 1) - 1) <= bound);
+      CHECK(std::fabs(sum(buffer(dev, terms), brief()) / true_sum(terms, 0, 1) - 1) <= allowed_error);
     }
   });
 }

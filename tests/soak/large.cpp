@@ -77,7 +77,7 @@ void twenty_gibibytes(const device& dev, unsigned shrink) {
 
 /// Every workgroup's partial result differs from the launch before, and nothing waits between launches.
 void single_launches(const device& dev, unsigned shrink) {
-  const uint64_t runs = std::max(100000 >> shrink, 100);
+  const uint64_t runs = std::max(100000U >> shrink, 100U);
   const uint64_t size = std::max<uint64_t>(uint64_t{1} << 22 >> shrink, 1 << 15);
   const buffer<std::uint32_t> ones(dev, std::vector<std::uint32_t>(size, 1));
   const auto input = [&](uint64_t run) {
@@ -101,7 +101,7 @@ uint64_t resident_kibibytes() {
 }
 
 void flat_memory(const device& dev, unsigned shrink) {
-  const uint64_t rounds = std::max(10000 >> shrink, 10);
+  const uint64_t rounds = std::max(10000U >> shrink, 10U);
   const buffer<float> x(dev, std::vector<float>(4096, 1.0F));
   const buffer<float> out(dev, 1);
   const plan summing(x, op::sum);
