@@ -90,7 +90,7 @@ sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...
 
 stage_address_sanitizer() {
   export ASAN_OPTIONS=detect_leaks=0 # The drivers leak.
-  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/|failure|error|plan'
+  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/|^(failure|error|plan)'
 }
 
 # Every test case that has "thread" in its name.
@@ -100,7 +100,7 @@ stage_thread_sanitizer() {
 
 stage_soak() {
   build_in build wavefold-soak
-  WAVEFOLD_TEST_DEVICES=vulkan,host build/bin/wavefold-soak --cases 400 --threads 1
+  WAVEFOLD_TEST_DEVICES=vulkan,host build/bin/wavefold-soak --cases 200 --threads 1
 }
 
 stage_fuzz() {

@@ -15,16 +15,18 @@ stage_tidy() {
     -DWAVEFOLD_SEPARATE_COMPILATION -DWAVEFOLD_TEST_SCRATCH='""' -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
 }
 
+compile_headers() { # COMPILER HEADER...
+  printf '#include "%s"\n' "${@:2}" | $1 "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX \
+    -DWAVEFOLD_SEPARATE_COMPILATION -fsyntax-only -x c++ -
+}
+
+# A header costs two seconds. One compiler shows that it stands alone; clang reads the inner ones together.
 stage_headers() {
-  local header compiler mpi status=0
-  mpi=$(mpi_include)
-  for header in $(find include -name '*.hpp' | sort); do
-    for compiler in g++ clang++-14; do
-      echo "#include <${header#include/}>" | $compiler "${strict[@]}" "$mpi" -DOMPI_SKIP_MPICXX \
-        -DWAVEFOLD_SEPARATE_COMPILATION -fsyntax-only -x c++ - || status=1
-    done
-  done
-  return $status
+  local header inner status=0
+  mapfile -t inner < <(find include/wavefold -mindepth 2 -name '*.hpp' | sort)
+  for header in include/wavefold/*.hpp "${inner[@]}"; do compile_headers g++ "$header" || status=1; done
+  for header in include/wavefold/*.hpp; do compile_headers clang++-14 "$header" || status=1; done
+  compile_headers clang++-14 "${inner[@]}" && return $status
 }
 
 stage_compilers() {
