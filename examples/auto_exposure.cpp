@@ -22,7 +22,8 @@ auto log_luminance(const wf::view<wf::half>& rgba) {
   const auto channel = [&](std::uint64_t c) { return rgba.slice(c, rgba.size() / 4, 4); };
   const auto of_pixel = [](auto r, auto g, auto b) {
     const auto luminance = 0.2126f * r + 0.7152f * g + 0.0722f * b;
-    return wf::select(wf::isfinite(luminance), wf::log2(wf::maximum(luminance, 1e-6f)), float{not_a_number});
+    const auto stops = wf::log2(wf::select(luminance > 1e-6f, luminance, 1e-6f));
+    return wf::select(wf::isfinite(luminance), stops, float{not_a_number});
   };
   return wf::map(of_pixel, channel(0), channel(1), channel(2));
 }

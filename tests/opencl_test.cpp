@@ -131,7 +131,8 @@ TEST_CASE("an OpenCL buffer in unaligned host memory is right or refused") {
     alignas(64) static float values[1008];
     std::fill_n(values, 1008, 1.0f);
     const auto sum_from = [&](float* first) {
-      return wf::sum(wf::opencl::wrap<float>(app.dev, cl::Buffer(app.context, cl_mem_flags{CL_MEM_USE_HOST_PTR}, std::size_t{4000}, first)));
+      return wf::sum(wf::opencl::wrap<float>(
+          app.dev, cl::Buffer(app.context, cl_mem_flags{CL_MEM_USE_HOST_PTR}, std::size_t{4000}, first)));
     };
     CHECK(sum_from(values + 4) == 1000);
     if (app.dev.info().kind == wf::device_kind::discrete_gpu) {

@@ -64,7 +64,7 @@ struct factors {
 template <std::floating_point T>
 factors<T> ill_conditioned(std::mt19937_64& random, std::size_t pairs) {
   const auto exponent = [&] { return std::uniform_int_distribution(lowest_exponent<T>, highest_exponent<T>)(random); };
-  const auto [lowest, highest] = std::ranges::minmax({exponent(), exponent()});
+  const auto [lowest, highest] = std::minmax({exponent(), exponent()});
   const std::size_t count = pairs + 1 + random() % 5;
   factors<T> out{spread<T>(random, pairs, lowest, highest), spread<T>(random, count, lowest / 2, highest / 2)};
   const int small = exponent();

@@ -48,7 +48,7 @@ class inspector {
                    (failure ? failure->code() == errc::unsupported : may_be_split && !pinned && s.workgroup_size > 4);
       }
     }
-    if (failure) throw *failure;
+    if (failure) throw error(*failure);
     fail(errc::check_failed, "the ", to_string(wished.strategy), " strategy gives wrong answers on ",
          driver_.info().name, " with the driver ", driver_.info().driver,
          allowed == latitude::any_strategy

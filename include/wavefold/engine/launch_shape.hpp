@@ -17,6 +17,8 @@ inline constexpr u64 max_iterations = 16384;
 /// A team up to this size costs no barrier on most GPUs, and its loads are still coalesced.
 inline constexpr u64 narrow_team = 32;
 
+inline constexpr u64 cheap_states = u64{1} << 17;
+
 struct launch_shape {
   u32 lanes = 1;
   u32 splits = 1;
@@ -54,7 +56,9 @@ class launch_shaper {
     const u64 least_splits = may_split ? divide_up(tiles, kernels::max_tiles_per_lane) : 1;
     const u64 room = std::max<u64>(state_room / outputs, 1);
     const u64 useful = std::min(busy_ / rounds, divide_up(vectors, lanes * spec_.loads * spec_.tuning.tiles_per_lane));
-    const u64 splits = std::max(least_splits, std::min({useful, most_splits, room}));
+    // Once the device is full, many more states cost more to write and fold than the finer shares gain.
+    const u64 cheap = std::max(resident_lanes() / size_ / rounds, cheap_states / outputs);
+    const u64 splits = std::max(least_splits, std::min({useful, cheap, most_splits, room}));
 
     const u64 lane_tiles = divide_up(tiles, splits);
     const u64 most_rounds =

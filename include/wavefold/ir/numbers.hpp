@@ -108,7 +108,7 @@ inline values encode(std::span<const value> parts, scalar s) {
 inline value float_to_integer(value x, scalar to) {
   const value size = absolute(x);
   const value whole = unary(opcode::to_integer, type_of(to), size);
-  const value fits = size < static_cast<double>(highest_of(to) / 2 + 1) * 2;
+  const value fits = size < static_cast<double>((highest_of(to) >> 1) + 1) * 2;
   const value below =
       is_signed_integer(to) ? select(fits, 0 - whole, lowest_of(to)) : x.owner->constant(whole.type(), 0);
   return select(is_nan(x), 0, select(is_negative(x), below, select(fits, whole, highest_of(to))));

@@ -113,7 +113,7 @@ class callable {
     if (way == strategy::workgroup && plain) return group_.reduce(state);
     if (way != strategy::shared_memory && !plain && group_.size() == spec_.subgroup_size())
       return across_subgroup(state);
-    const values reduced = group_.reduce(state);
+    values reduced = group_.reduce(state);
     if (way == strategy::hybrid && plain && spec_.tuning.order == hybrid_order::subgroup_first) {
       group_.barrier();  // Every subgroup has made the same last reduction.
       return reduced;

@@ -68,7 +68,7 @@ inline constexpr std::array<column, 16> columns{{
     {"order", "first last"},
     {"divisor", {}, 4},
     {"launches", {}, 2},
-    {"tiles", {}, 1U << 16},
+    {"tiles", {}, 1U << 16, false},
 }};
 using cells = std::array<u32, columns.size()>;
 
