@@ -15,7 +15,7 @@ namespace {
 using ir::bits_of, ir::double_from, ir::opcode, ir::type, ir::value;
 
 ir::function lowered(type operand, const std::function<value(value, value)>& body) {
-  const ir::function f = lower(trace(operand, body), {});
+  ir::function f = lower(trace(operand, body), {});
   REQUIRE_FALSE(uses(f, type::int64));
   for (const opcode op : {opcode::exp, opcode::exp2, opcode::log, opcode::log2, opcode::widen_half}) {
     REQUIRE_FALSE(uses(f, op));
@@ -77,7 +77,7 @@ TEST_CASE("a 64-bit variable, parameter or result becomes two, in order") {
   const ir::variable total(b.parameter(type::int64));
   b.parameter(type::float32);
   loop(b.word(0), end, 1, [&](value i) { total.set(total.get() + zero_extend(i)); });
-  const ir::function f = lower(b.finish(ir::values{total.get()}), {});
+  ir::function f = lower(b.finish(ir::values{total.get()}), {});
   CHECK(f.parameters == std::vector{type::int32, type::int32, type::int32, type::float32});
   CHECK(f.results.size() == 2);
   CHECK_FALSE(uses(f, type::int64));
