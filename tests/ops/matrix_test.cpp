@@ -68,12 +68,18 @@ void try_subject(const device& dev, const subject& tested, strategy choice) {
 
 TEST_CASE("every operator is right on every element type") {
   const std::vector<subject> all = every_subject();
+  // A GPU builds hundreds of kernels here, so the parts can be run side by side with --subcase.
+  constexpr std::size_t parts = 8;
+  std::size_t part = 0;
+  for (std::size_t each = 0; each < parts; ++each) {
+    SUBCASE(("part " + std::to_string(each)).c_str()) { part = each; }
+  }
   on_every_device([&](const device& dev) {
     const std::vector<strategy> strategies = general_strategies_of(dev);
     if (!dev.supports<double>()) skip(dev.info().id + " has no double");
     // With 17 operators to a type, a step of 13 meets every type and 17 different pairs.
     for (std::size_t i = 0; i < all.size(); i += builds_slowly(dev) ? 13U : 1U) {
-      if (all[i].input->double_precision() && !dev.supports<double>()) continue;
+      if (i % parts != part || (all[i].input->double_precision() && !dev.supports<double>())) continue;
       if (dev.info().kind == device_kind::cpu) {
         try_subject(dev, all[i], strategies[i % strategies.size()]);
       } else {

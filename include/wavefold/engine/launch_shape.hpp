@@ -17,7 +17,8 @@ inline constexpr u64 max_iterations = 16384;
 /// A team up to this size costs no barrier on most GPUs, and its loads are still coalesced.
 inline constexpr u64 narrow_team = 32;
 
-inline constexpr u64 cheap_states = u64{1} << 17;
+/// So many states are written and folded in a few microseconds.
+inline constexpr u64 cheap_states = 96 * 1024;
 
 struct launch_shape {
   u32 lanes = 1;

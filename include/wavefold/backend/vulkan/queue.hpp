@@ -103,8 +103,8 @@ class queue {
   static constexpr u32 most_batch_calls = 64;
   /// A host that is this far ahead of the device is made to wait, or its backlog would take all memory.
   static constexpr u64 longest_backlog = 1024;
-  /// Sleeping on a fence adds about 35 us on an H100, which matters only to calls not much longer than that.
-  static constexpr std::chrono::microseconds polling_time{1000};
+  /// Waking from a fence has been seen to take from 35 to 180 us. After so long, that is under half a percent.
+  static constexpr std::chrono::milliseconds polling_time{50};
 
   struct slot {
     VkCommandBuffer commands = VK_NULL_HANDLE;
