@@ -14,7 +14,7 @@ from pathlib import Path
 PROGRAM_PARTS = ("bench/compare/", "tests/soak/", "tests/support/")
 LEFT_OUT = ("tests/conflicts/after_windows.cpp", "tests/compile_errors/", ".cmake/")
 # These change what the headers after them mean, so only files that agree on them can be joined.
-SETS_UP_HEADERS = re.compile(r"^#define (?:CL|VK|VOLK|DOCTEST)_.*|(?<=^#include <)(?:volk|X11)", re.MULTILINE)
+SETS_UP_HEADERS = re.compile(r"^#define (?:CL|VK|VOLK|DOCTEST)_.*|^#include.*?(?:volk|X11|vulkan_application)", re.MULTILINE)
 
 
 def set_apart(text, name):
@@ -49,6 +49,7 @@ def is_clean(parts):
     broken = "".join(report for report in reports if "[clang-diagnostic-error]" in report)
     clashing = [part for part in parts if part.suffix == ".cpp" and f"{part}:" in broken]
     if clashing and len(parts) > 1:
+        print("linted apart:", *(part.name for part in clashing), "for", broken.splitlines()[0], flush=True)
         groups = [[part for part in parts if part not in clashing], *([part] for part in clashing)]
         return all([is_clean(group) for group in groups])
     print(run.stdout.replace(f"{folder}/copies/", ""), end="", flush=True)
@@ -62,7 +63,7 @@ for header in tracked("*.hpp", ":!include"):
     write(folder / "copies" / header, includes([header]))
 for number, source in enumerate(tracked("*.cpp", *(f":!{path}" for path in LEFT_OUT))):
     text = source.read_text()
-    setup = tuple(SETS_UP_HEADERS.findall(text))
+    setup = frozenset(re.sub(".*(volk|vulkan_application)", "volk", line) for line in SETS_UP_HEADERS.findall(text))
     if str(source).startswith(PROGRAM_PARTS):
         units[source.parent, setup].append(source)
     else:

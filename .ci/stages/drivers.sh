@@ -16,6 +16,9 @@ suite_on() { # BACKEND [DOCTEST ARGUMENT]...
     --source-file-exclude="*tests/core/*,*tests/ir/*,*tests/bench/*,*tests/host/*,*tests/*$other*" "${@:2}"
 }
 
+# The operators' matrix is half of the suite's kernels, and depends little on a Vulkan driver's version or width.
+no_matrix='--test-case-exclude=every operator is right on every element type'
+
 use_intel() { export OCL_ICD_VENDORS=$conda/wf-intel/etc/OpenCL/vendors LD_LIBRARY_PATH=$conda/wf-intel/lib; }
 
 stage_test() { CXXFLAGS=-Werror ./run test; }
@@ -30,7 +33,7 @@ stage_intel() {
 # Mesa saves each module that it is given, and a recent spirv-val judges them all.
 stage_lavapipe26() {
   VK_ICD_FILENAMES=$conda/wf-lvp/share/vulkan/icd.d/lvp_icd.x86_64.json MESA_SPIRV_DUMP_PATH=$work \
-    MESA_SHADER_CACHE_DISABLE=true suite_on vulkan
+    MESA_SHADER_CACHE_DISABLE=true suite_on vulkan "$no_matrix"
   local module modules=("$work"/*.comp)
   for module in "${modules[@]}"; do "$conda/wf-lvp/bin/spirv-val" --target-env vulkan1.1 "$module"; done
   echo "${#modules[@]} modules are valid"
@@ -38,8 +41,8 @@ stage_lavapipe26() {
 
 # Subgroups of 4 and 16. Every other stage has lavapipe's usual 8.
 stage_widths() {
-  LP_NATIVE_VECTOR_WIDTH=128 suite_on vulkan
-  LP_NATIVE_VECTOR_WIDTH=512 suite_on vulkan
+  LP_NATIVE_VECTOR_WIDTH=128 suite_on vulkan "$no_matrix"
+  LP_NATIVE_VECTOR_WIDTH=512 suite_on vulkan "$no_matrix"
 }
 
 # Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.

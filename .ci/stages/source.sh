@@ -15,18 +15,22 @@ stage_tidy() {
     -DWAVEFOLD_SEPARATE_COMPILATION -DWAVEFOLD_TEST_SCRATCH='""' -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
 }
 
-compile_headers() { # COMPILER HEADER...
-  printf '#include "%s"\n' "${@:2}" | $1 "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX \
-    -DWAVEFOLD_SEPARATE_COMPILATION -fsyntax-only -x c++ -
+compile_each_header() { # COMPILER [FLAG]...
+  local header status=0
+  for header in $(git ls-files include); do
+    "$@" "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX -DWAVEFOLD_SEPARATE_COMPILATION -fsyntax-only -x c++ - \
+      <<<"#include \"$header\"" || status=1
+  done
+  return $status
 }
 
-# A header costs two seconds. One compiler shows that it stands alone; clang reads the inner ones together.
-stage_headers() {
-  local header inner status=0
-  mapfile -t inner < <(find include/wavefold -mindepth 2 -name '*.hpp' | sort)
-  for header in include/wavefold/*.hpp "${inner[@]}"; do compile_headers g++ "$header" || status=1; done
-  for header in include/wavefold/*.hpp; do compile_headers clang++-14 "$header" || status=1; done
-  compile_headers clang++-14 "${inner[@]}" && return $status
+stage_headers() { compile_each_header g++; }
+
+# g++ has shown that each header names the standard ones that it needs, so here those are read only once.
+stage_clang_headers() {
+  git grep -hE '^#include <[a-z_]+>' include | cut -d ' ' -f 1,2 | sort -u >"$work/standard.hpp"
+  clang++-14 -std=c++20 -fpch-instantiate-templates -x c++-header "$work/standard.hpp" -o "$work/standard.pch"
+  compile_each_header clang++-14 -include-pch "$work/standard.pch"
 }
 
 stage_compilers() {

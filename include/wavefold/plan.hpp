@@ -68,7 +68,8 @@ class plan {
     return detail::run_into_buffers<Result>(inside_.engine(), in, inside_.accept(in, &detail::internals::of(by)));
   }
 
-  /// Leaves the result in a view, or a tuple with one for each field. It never blocks, compiles or tunes.
+  /// Leaves the result in a view, or a tuple with one for each field. It never compiles or tunes, and waits only
+  /// if the host is so far ahead of a Vulkan device that its backlog would otherwise grow without bound.
   template <reduction_input In, detail::outputs_for<Result> Outputs>
   event enqueue(const In& input, const Outputs& outputs) const {
     return start({inside_, detail::describe(input), detail::arrays_of(outputs)});

@@ -40,7 +40,7 @@ u64 to_bits(T x) {
 }
 
 template <class T>
-constexpr ir::type type_of = std::is_floating_point_v<T> ? (sizeof(T) == 4 ? ir::type::float32 : ir::type::float64)
+constexpr ir::type held_as = std::is_floating_point_v<T> ? (sizeof(T) == 4 ? ir::type::float32 : ir::type::float64)
                                                          : (sizeof(T) == 4 ? ir::type::int32 : ir::type::int64);
 
 /// Half are edge cases, so that equal operands are common too.
@@ -81,7 +81,7 @@ inline u64 widen_normal_half(u64 bits) {
 template <class T>
 std::vector<pure_case> shared_cases() {
   using op = ir::opcode;
-  constexpr ir::type t = type_of<T>;
+  constexpr ir::type t = held_as<T>;
   constexpr ir::type truth = ir::type::boolean;
   const std::pair<ir::type, operand_source> v{t, any<T>};
   std::vector<pure_case> cases{
@@ -99,7 +99,7 @@ template <class T>
 std::vector<pure_case> integer_cases() {
   using op = ir::opcode;
   using signed_type = std::make_signed_t<T>;
-  constexpr ir::type t = type_of<T>;
+  constexpr ir::type t = held_as<T>;
   const std::pair<ir::type, operand_source> v{t, any<T>}, p{t, positive<T>},
       count{ir::type::int32, below<8 * sizeof(T)>};
   return {
@@ -132,7 +132,7 @@ template <class T>
 std::vector<pure_case> float_cases() {
   using op = ir::opcode;
   using other = std::conditional_t<sizeof(T) == 4, double, float>;
-  constexpr ir::type t = type_of<T>;
+  constexpr ir::type t = held_as<T>;
   constexpr double close = 1e-6;  // Vulkan promises no more of a double.
   const std::pair<ir::type, operand_source> v{t, any<T>}, p{t, positive<T>};
   return {
@@ -140,7 +140,7 @@ std::vector<pure_case> float_cases() {
       {op::less_equal, ir::type::boolean, {v, v}, WAVEFOLD_MEANS(x <= y)},
       {op::to_integer, ir::type::int32, {p}, WAVEFOLD_MEANS(static_cast<u32>(x))},
       {op::to_integer, ir::type::int64, {p}, WAVEFOLD_MEANS(static_cast<u64>(x))},
-      {op::convert, type_of<other>, {v}, WAVEFOLD_MEANS(to_bits(static_cast<other>(x)))},
+      {op::convert, held_as<other>, {v}, WAVEFOLD_MEANS(to_bits(static_cast<other>(x)))},
       {op::sqrt, t, {p}, WAVEFOLD_MEANS(to_bits(std::sqrt(x))), close},
       {op::floor, t, {p}, WAVEFOLD_MEANS(to_bits(std::floor(x)))},
       {op::fma, t, {p, p, p}, WAVEFOLD_MEANS(to_bits(x * y + z)), close},

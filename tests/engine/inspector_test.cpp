@@ -115,6 +115,32 @@ TEST_CASE("a single launch that folds stale partials gives way to two launches")
   }
 }
 
+TEST_CASE("a kernel that is wrong only with 64-bit integers is run with them emulated, under the strategy named") {
+  for (const device& real : quick_devices()) {
+    if (!detail::internals::of(real)->offers().int64) return skip("no 64-bit integers to miscompile");
+    tuning_rig rig(real);
+    rig.driver->sabotage = [](ir::kernel& k) {
+      if (ir::uses(k.body, ir::type::int64)) drop_lane(k, 5);
+    };
+    const buffer<float> ones(rig.open(), std::vector<float>(5000, 1));
+    CHECK(reduce(ones, op::then(op::mean, [](auto m) { return m + 1; }), {.settings = small_tree}) == 2);
+    CHECK(rig.logged("struck off"));
+    CHECK_FALSE(rig.logged("put down to rounding"));
+  }
+}
+
+TEST_CASE("a miscompiled operator is not excused because its input is a map") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    rig.driver->sabotage = [](ir::kernel& k) {
+      if (ir::uses(k.body, ir::opcode::sqrt)) drop_lane(k, 5);
+    };
+    const auto doubled = map([](auto x) { return 2 * x; }, buffer<float>(rig.open(), std::vector<float>(5000, 1)));
+    CHECK(fails_check([&] { norm2(doubled, {.settings = small_tree}); }));
+    CHECK(sum(doubled, {.settings = small_tree}) == 10000);
+  }
+}
+
 TEST_CASE("a lambda that is ill-conditioned on the check's data is not rejected") {
   for (const device& real : quick_devices()) {
     tuning_rig rig(real);

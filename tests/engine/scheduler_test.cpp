@@ -61,7 +61,7 @@ TEST_CASE("no invocation loops for so long that a driver cuts it short") {
       INFO("width ", width);
       const auto m = x.reshape({size / width, width});
       CHECK(sum(m, axes{1}, lonely).read() == std::vector(size / width, static_cast<float>(width)));
-      CHECK(sum(m, axes{0}, lonely).read() == std::vector(width, static_cast<float>(size / width)));
+      CHECK(sum(m, axes{0}, lonely).read() == std::vector(width, static_cast<float>(m.shape()[0])));
       std::vector<unsigned> offsets;
       for (unsigned offset = 0; offset <= size; offset += width) offsets.push_back(offset);
       CHECK(sum(x, segments{buffer(dev, offsets)}, lonely).read() ==

@@ -69,6 +69,10 @@ inline void drop_lane(detail::ir::kernel& kernel, std::uint32_t lane) {
   const auto last = [&] { return static_cast<id>(code.size() - 1); };
   std::vector<id> moved;
   for (instruction i : kernel.body.code) {
+    if (i.op == opcode::local_id) {  // A finished function has each leaf once.
+      moved.push_back(2);
+      continue;
+    }
     const bool is_read = i.op == opcode::extract && kernel.body.code[i.operands[0]].buffer == 0;
     for (id& operand : i.operands) operand = operand == no_id ? no_id : moved[operand];
     code.push_back(i);

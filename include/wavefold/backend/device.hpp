@@ -120,7 +120,8 @@ class device : public resource {
   /// A kernel that builds but cannot run at its workgroup size is `errc::unsupported`.
   virtual std::shared_ptr<program> build(const ir::kernel& kernel, const std::string& binary) = 0;
 
-  /// Queues the commands, which start at the latest when something waits for them or asks after them. Never blocks.
+  /// Queues the commands, which start at the latest when something waits for them or asks after them. It blocks only
+  /// to bound a backlog of a thousand submissions.
   virtual std::shared_ptr<completion> submit(const command_list& list) = 0;
   /// Runs the commands and fetches the start of `result`, which is readback memory, by the quickest way there is.
   virtual void run(const command_list& list, const std::shared_ptr<memory>& result, std::span<std::byte> to) = 0;

@@ -21,7 +21,7 @@ flat       4       4     huge   default hybrid   512       16   4      8      st
 short_rows 4       4     huge   default hybrid   256       16   4      256    striped   unrolled first 1       2        1
 rows       4       4     huge   default hybrid   256       16   2      64     striped   unrolled first 1       2        3
 rows       4       12    huge   default hybrid   256       16   4      64     striped   unrolled first 1       2        4
-columns    4       4     huge   default hybrid   512       16   4      48     striped   unrolled first 1       2        1
+columns    4       4     huge   default hybrid   512       16   4      48     striped   unrolled first 1       2        2
 segments   4       4     huge   default hybrid   256       16   4      64     striped   unrolled first 1       2        2
 exact      4       48    huge   default hybrid   512       16   4      4      striped   unrolled first 1       2        1
 exact      4       84    huge   default hybrid   512       16   2      4      striped   unrolled first 1       2        1
@@ -132,6 +132,38 @@ short_rows 4       4     huge   measured hybrid   256       16   4      256    s
 rows       4       4     huge   measured hybrid   256       16   2      64     striped   unrolled first 1       2        3
 rows       4       12    huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        4
 columns    4       4     huge   measured hybrid   512       16   4      48     striped   unrolled first 1       2        1
+segments   4       4     huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        2
+exact      4       48    huge   measured hybrid   512       16   4      4      striped   unrolled first 1       2        1
+exact      4       84    huge   measured hybrid   512       16   2      4      striped   unrolled first 1       2        1
+exact      8       276   huge   measured hybrid   256       16   4      8      striped   unrolled first 1       2        1
+exact      8       540   huge   measured hybrid   256       16   2      8      striped   unrolled first 1       2        1
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+#family    element state size   origin   strategy workgroup load flight groups traversal tree     order divisor launches tiles
+flat       4       4     medium measured hybrid   256       16   4      4      striped   unrolled first 1       1        1
+flat       4       4     large  measured hybrid   512       16   4      4      striped   unrolled first 1       1        1
+flat       4       4     huge   measured hybrid   512       16   4      8      striped   unrolled first 1       1        1
+short_rows 4       4     huge   measured hybrid   256       16   4      256    striped   unrolled first 1       2        1
+rows       4       4     huge   measured hybrid   256       16   2      64     striped   unrolled first 1       2        3
+rows       4       12    huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        4
+columns    4       4     huge   measured hybrid   512       16   4      48     striped   unrolled first 1       2        1
+segments   4       4     huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        2
+exact      4       48    huge   measured hybrid   512       16   4      4      striped   unrolled first 1       2        1
+exact      4       84    huge   measured hybrid   512       16   2      4      striped   unrolled first 1       2        1
+exact      8       276   huge   measured hybrid   256       16   4      8      striped   unrolled first 1       2        1
+exact      8       540   huge   measured hybrid   256       16   2      8      striped   unrolled first 1       2        1
+)rows",
+R"rows(
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+#family    element state size   origin   strategy workgroup load flight groups traversal tree     order divisor launches tiles
+flat       4       4     medium measured hybrid   256       16   4      4      striped   unrolled first 1       1        1
+flat       4       4     large  measured hybrid   512       16   4      4      striped   unrolled first 1       1        1
+flat       4       4     huge   measured hybrid   512       16   4      8      striped   unrolled first 1       1        1
+short_rows 4       4     huge   measured hybrid   256       16   4      256    striped   unrolled first 1       2        1
+rows       4       4     huge   measured hybrid   256       16   2      64     striped   unrolled first 1       2        3
+rows       4       12    huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        4
+columns    4       4     huge   measured hybrid   512       16   4      48     striped   unrolled first 1       2        2
 segments   4       4     huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        2
 exact      4       48    huge   measured hybrid   512       16   4      4      striped   unrolled first 1       2        1
 exact      4       84    huge   measured hybrid   512       16   2      4      striped   unrolled first 1       2        1
