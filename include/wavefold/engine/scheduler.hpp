@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "wavefold/engine/launch.hpp"
+#include "wavefold/engine/segment_shape.hpp"
 
 namespace wavefold::detail {
 
