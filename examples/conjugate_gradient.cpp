@@ -27,9 +27,20 @@ kernel void turn(global float* p, global const float* r, global const float* dot
   p[i] = r[i] + (dots[now] > 0 ? dots[1 - now] / dots[now] : 0) * p[i];
 })";
 
+/// The first platform need not be the one with the GPU.
+cl::Device gpu_if_any() {
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  for (const cl::Platform& platform : platforms) {
+    cl_device_id gpu = nullptr;
+    if (clGetDeviceIDs(platform(), CL_DEVICE_TYPE_GPU, 1, &gpu, nullptr) == CL_SUCCESS) return cl::Device(gpu);
+  }
+  return cl::Device::getDefault();
+}
+
 int main() try {
   constexpr std::size_t n = 100;
-  const cl::Context context(CL_DEVICE_TYPE_DEFAULT);
+  const cl::Context context(gpu_if_any());
   cl::CommandQueue queue(context);
   const cl::Program program(context, source);
   program.build();

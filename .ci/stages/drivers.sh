@@ -66,6 +66,7 @@ vulkan_programs() {
   suite_on vulkan
   build_in build wavefold-examples
   WAVEFOLD_DEVICE=vulkan ctest --test-dir build --label-regex example --verbose
+  WAVEFOLD_DEVICE=vulkan ctest --test-dir build --tests-regex mpi_residual-on-2 --verbose
 }
 
 stage_validation() {
