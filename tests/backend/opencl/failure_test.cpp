@@ -50,7 +50,7 @@ void intercept(Result(CL_API_CALL*& slot)(Arguments...), const char* call) {
   slot = [](Arguments... arguments) -> Result {
     const auto real = thrifty_calls().*Member;
     const auto last = std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...));
-    if (name.starts_with("clRelease")) {
+    if (name.starts_with("clRelease") || name == "clEnqueueUnmapMemObject") {
       --injected.live_objects;
       return real(arguments...);
     }
@@ -76,6 +76,14 @@ api intercepted_calls() {
   WAVEFOLD_OPENCL_CALLS(WAVEFOLD_INTERCEPT)
   WAVEFOLD_INTERCEPT(clCreateCommandQueue)
 #undef WAVEFOLD_INTERCEPT
+  // Stands in for NVIDIA's buffers in host memory, so that results are fetched by mapping on every driver.
+  static const auto create = cl.clCreateBuffer;
+  cl.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id, const char*) {
+    const decltype(context::create_placed) placed = [](cl_context home, cl_mem_flags flags, cl_bitfield, auto... rest) {
+      return create(home, flags, rest...);
+    };
+    return reinterpret_cast<void*>(placed);
+  };
   return cl;
 }
 
@@ -120,6 +128,7 @@ void fail_each_call(const Open& open_driver, bool reduces) {
   session(open_driver, reduces);
   const std::map<std::string, int> all = injected.calls;
   CHECK(all.size() > 10);
+  CHECK(all.contains("clEnqueueMapBuffer") == reduces);
   for (const auto& [name, count] : all) {
     for (int call = 0; call < count; call += std::max(count - 1, 1)) {
       const std::string& failing = name;

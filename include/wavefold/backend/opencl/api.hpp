@@ -44,7 +44,7 @@
   X(clGetProgramInfo) X(clGetProgramBuildInfo) \
   X(clCreateKernel) X(clReleaseKernel) X(clGetKernelWorkGroupInfo) X(clSetKernelArg) \
   X(clEnqueueNDRangeKernel) X(clEnqueueFillBuffer) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) \
-  X(clEnqueueMarkerWithWaitList) X(clFlush) X(clFinish) \
+  X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject) X(clEnqueueMarkerWithWaitList) X(clFlush) X(clFinish) \
   X(clWaitForEvents) X(clReleaseEvent) X(clGetEventInfo) X(clGetEventProfilingInfo)
 // clang-format on
 
@@ -58,6 +58,8 @@ struct api {
   /// Spelled out, since naming it draws a deprecation warning and its successor needs OpenCL 2.0.
   cl_command_queue(CL_API_CALL* clCreateCommandQueue)(cl_context, cl_device_id, cl_command_queue_properties,
                                                       cl_int*) = nullptr;
+
+  decltype(&::clGetExtensionFunctionAddressForPlatform) clGetExtensionFunctionAddressForPlatform = nullptr;
 
   explicit operator bool() const { return clGetPlatformIDs != nullptr; }
 };
@@ -79,6 +81,7 @@ inline api load() {
   if (cl.name == nullptr) return {};
   WAVEFOLD_OPENCL_CALLS(WAVEFOLD_LOAD)
   WAVEFOLD_LOAD(clCreateCommandQueue)
+  WAVEFOLD_LOAD(clGetExtensionFunctionAddressForPlatform)
 #undef WAVEFOLD_LOAD
   return cl;
 }

@@ -16,13 +16,15 @@ struct context {
       : cl(calls), id(device_id), facts(describe(cl, id)) {
     if (!facts.usable) fail(errc::unsupported, facts.info.name, " is not an OpenCL 1.2 device with a compiler");
     facts.info.id = std::move(name);
+    const auto platform =
+        query<cl_platform_id>("clGetDeviceInfo", cl.clGetDeviceInfo, id, cl_device_info{CL_DEVICE_PLATFORM});
+    create_placed = reinterpret_cast<decltype(create_placed)>(
+        cl.clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV"));
     if (adopted != nullptr) {
       check(cl.clRetainContext(adopted), "clRetainContext");
       handle = own(adopted, cl.clReleaseContext);
       return;
     }
-    const auto platform =
-        query<cl_platform_id>("clGetDeviceInfo", cl.clGetDeviceInfo, id, cl_device_info{CL_DEVICE_PLATFORM});
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform),
                                                 0};
     cl_int status = CL_SUCCESS;
@@ -34,6 +36,8 @@ struct context {
   cl_device_id id;
   description facts;
   owned<cl_context> handle;
+  /// Of cl_nv_create_buffer, or null. Its third argument says where the memory is.
+  cl_mem(CL_API_CALL* create_placed)(cl_context, cl_mem_flags, cl_bitfield, std::size_t, void*, cl_int*) = nullptr;
   std::atomic<u64> buffers_made = 0;
   std::atomic<u64> bytes_held = 0;
   /// Held while enqueueing, never while waiting. It guards the queues' state and the kernels' arguments.
@@ -60,7 +64,8 @@ class buffer final : public memory {
   const u64 serial;     ///< Unlike a cl_mem, never used again for another buffer.
   const bool readable;  ///< By kernels.
   const bool writable;
-  std::mutex fetching;  ///< Held from the launch that writes a result here until it has been read.
+  bool on_host = false;  ///< Kernels write it across the bus, and mapping it copies nothing.
+  std::mutex fetching;   ///< Held from the launch that writes a result here until it has been read.
 
  private:
   std::shared_ptr<context> home_;
@@ -70,19 +75,25 @@ class buffer final : public memory {
 
 inline buffer& buffer_of(const std::shared_ptr<memory>& storage) { return static_cast<buffer&>(*storage); }
 
-inline std::shared_ptr<buffer> create_buffer(const std::shared_ptr<context>& home, u64 bytes) {
+inline std::shared_ptr<buffer> create_buffer(const std::shared_ptr<context>& home, u64 bytes, placement where) {
   // Drivers promise more than they have, and fail or swap when it is used.
   const u64 total = home->facts.info.memory_bytes;
   if (const u64 held = home->bytes_held; bytes > total || held > total - bytes) {
     fail(errc::out_of_memory, "cannot allocate ", bytes, " bytes on ", home->facts.info.name, ", which has ", total,
          " with ", held, " in use; free some buffers or use less data");
   }
+  constexpr cl_bitfield location_host = 1;
+  const bool on_host = where == placement::readback && home->create_placed != nullptr;
+  const auto size = static_cast<std::size_t>(bytes);
   cl_int status = CL_SUCCESS;
-  owned<cl_mem> handle = own(
-      home->cl.clCreateBuffer(home->handle.get(), CL_MEM_READ_WRITE, static_cast<std::size_t>(bytes), nullptr, &status),
-      home->cl.clReleaseMemObject);
+  owned<cl_mem> handle =
+      own(on_host ? home->create_placed(home->handle.get(), CL_MEM_READ_WRITE, location_host, size, nullptr, &status)
+                  : home->cl.clCreateBuffer(home->handle.get(), CL_MEM_READ_WRITE, size, nullptr, &status),
+          home->cl.clReleaseMemObject);
   check(status == CL_INVALID_BUFFER_SIZE ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status, "clCreateBuffer");
-  return std::make_shared<buffer>(home, std::move(handle), bytes, CL_MEM_READ_WRITE, bytes);
+  auto made = std::make_shared<buffer>(home, std::move(handle), bytes, CL_MEM_READ_WRITE, bytes);
+  made->on_host = on_host;
+  return made;
 }
 
 /// Retains an application's buffer.

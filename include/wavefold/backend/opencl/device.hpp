@@ -25,8 +25,8 @@ class device final : public backend::device {
   const device_info& info() const override { return home_->facts.info; }
   const capabilities& offers() const override { return home_->facts.offers; }
 
-  std::shared_ptr<memory> allocate(u64 bytes, placement /*where*/) override {
-    std::shared_ptr<memory> made = create_buffer(home_, bytes);
+  std::shared_ptr<memory> allocate(u64 bytes, placement where) override {
+    std::shared_ptr<memory> made = create_buffer(home_, bytes, where);
     // Drivers find the memory at its first use, and only then say that there is none.
     command_list first_use;
     first_use.add_zeroing({made, 0, 4});
