@@ -122,6 +122,31 @@ TEST_CASE("recording with frames in flight neither submits, compiles nor allocat
   });
 }
 
+TEST_CASE("recordings clear their scratch until one of them has run, and not after") {
+  in_every_application([](const application& a) {
+    const app::buffer in(a.gpu, 400000, on_host), out(a.gpu, 4, on_host);
+    const plan sum(a.wrap<float>(in), op::sum);
+    const auto clears = [&](float each, bool submits) {
+      std::fill_n(in.data<float>(), 100000, each);
+      intercepted.calls.clear();
+      const app::command_buffer commands(a.gpu);
+      const VkCommandBuffer handle = commands.begin();
+      const vulkan::recording kept = vulkan::record(handle, sum, a.wrap<float>(in), a.wrap<float>(out));
+      end_for_host(commands, handle);
+      if (submits) {
+        run(commands);
+        CHECK(*out.data<float>() == 100000 * each);
+      }
+      return intercepted.calls["vkCmdFillBuffer"] != 0;
+    };
+    CHECK(clears(1, false));
+    CHECK(clears(2, true));
+    CHECK_FALSE(clears(3, true));
+    CHECK_FALSE(clears(4, false));
+    CHECK_FALSE(clears(5, true));
+  });
+}
+
 TEST_CASE("segments and results of several fields are recorded, and outlive their plan") {
   in_every_application([](const application& a) {
     const app::buffer all(a.gpu, 1024, on_host);

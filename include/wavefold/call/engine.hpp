@@ -21,6 +21,9 @@
 
 namespace wavefold::detail {
 
+/// Scratch starts with the ticket of single launches, which is 0 before and after every call. The rest is a stack.
+inline constexpr u64 ticket_bytes = backend::binding_alignment;
+
 /// Calls have been validated by the time that they arrive here. A plan must not outlive its device.
 class plan_engine : public backend::resource {
  public:

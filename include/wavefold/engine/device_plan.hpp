@@ -37,7 +37,7 @@ class device_plan final : public plan_engine {
     const kernels::kernel_spec& spec = kernels_.main.spec;
     if (b.outputs() == 0) return true;
     if (spec.field_count == 0 && !spec.has_one_output()) return false;
-    const u64 room = (report_.scratch_bytes - scheduler::ticket_bytes) / 4;
+    const u64 room = (report_.scratch_bytes - ticket_bytes) / 4;
     const auto uncut = [](const auto& s) { return s.reduced_parts <= 1 && s.kept_parts <= 1; };
     return b.segmented ? uncut(shape_segments(spec, b, kernels_.state_words, room))
                        : uncut(launch_shaper(spec).shape(b, room / kernels_.state_words));
@@ -47,15 +47,14 @@ class device_plan final : public plan_engine {
 
   void schedule(const call& c, const std::shared_ptr<backend::memory>& scratch,
                 backend::command_list& out) const override {
-    if (kernels_.main.spec.tuning.single_launch || (kernels_.general && kernels_.general->spec.tuning.single_launch)) {
-      out.add_zeroing({scratch, 0, scheduler::ticket_bytes});
-    }
-    schedule_with(c, scratch, out);
+    out.bindings.reserve(16);
+    out.arguments.reserve(64);
+    scheduler(kernels_, {scratch, report_.scratch_bytes}, out).schedule(box_of(c, op()), !c.unfinished);
   }
 
   void schedule(const call& c, backend::command_list& out) const override {
     require_queue();
-    schedule_with(c, scratch_, out);
+    schedule(c, scratch_, out);
   }
 
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
@@ -80,12 +79,6 @@ class device_plan final : public plan_engine {
   void require_queue() const {
     if (!scratch_)
       fail(errc::unsupported, "this device was adopted without a queue; record the plan into a command buffer");
-  }
-
-  void schedule_with(const call& c, const std::shared_ptr<backend::memory>& scratch, backend::command_list& out) const {
-    out.bindings.reserve(16);
-    out.arguments.reserve(64);
-    scheduler(kernels_, {scratch, report_.scratch_bytes}, out).schedule(box_of(c, op()), !c.unfinished);
   }
 
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const {

@@ -39,9 +39,6 @@ inline const track* misfit(const box& b, const capabilities& device) {
 
 class scheduler {
  public:
-  /// Scratch starts with the ticket of single launches. The rest is used as a stack.
-  static constexpr u64 ticket_bytes = backend::binding_alignment;
-
   /// A plan keeps to its own size of scratch, however large the memory is, so that it always adds in the same order.
   struct scratch_space {
     const std::shared_ptr<backend::memory>& memory;

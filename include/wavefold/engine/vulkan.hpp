@@ -65,7 +65,7 @@ WAVEFOLD_ENGINE_ENTRY std::unique_ptr<backend::resource> record_vulkan(VkCommand
   if (commands == VK_NULL_HANDLE)
     fail(errc::invalid_argument, "the command buffer is null; pass one that is recording");
   auto made = std::make_unique<backend::vulkan::recording>(driver.shared(), driver.recordings());
-  made->record(commands, plan.report().scratch_bytes,
+  made->record(commands, plan.report().scratch_bytes, ticket_bytes,
                [&](const std::shared_ptr<backend::memory>& scratch, backend::command_list& list) {
                  plan.schedule(c, scratch, list);
                });

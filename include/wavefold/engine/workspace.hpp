@@ -32,7 +32,7 @@ class workspace {
     if (can_submit_ && (!scratch_ || scratch_->bytes < bytes)) {
       std::shared_ptr<backend::memory> larger = driver.allocate(bytes, backend::placement::device);
       backend::command_list list;
-      list.add_zeroing({larger, 0, scheduler::ticket_bytes});
+      list.add_zeroing({larger, 0, ticket_bytes});
       driver.submit(list);
       scratch_ = std::move(larger);
     }

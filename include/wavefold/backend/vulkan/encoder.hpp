@@ -28,6 +28,8 @@ inline constexpr stage all_commands{VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCES
 
 constexpr stage operator|(stage a, stage b) { return {a.stages | b.stages, a.writes | b.writes, a.reads | b.reads}; }
 
+constexpr bool includes(stage whole, stage part) { return (whole.stages & (part.stages | all_commands.stages)) != 0; }
+
 /// The descriptor sets of one command buffer, on a device without push descriptors.
 class descriptor_arena {
  public:
@@ -83,12 +85,13 @@ class encoder {
   encoder(const shared_context& owner, VkCommandBuffer commands)
       : context_(owner), vk_(owner->vk), commands_(commands) {}
 
-  void barrier(stage before, stage after) const {
+  void barrier(stage before, stage after) {
+    ordered_ = includes(before, launches) && includes(after, launches);
     const VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, before.writes, after.writes | after.reads};
     vk_.vkCmdPipelineBarrier(commands_, before.stages, after.stages, 0, 1, &memory, 0, nullptr, 0, nullptr);
   }
 
-  void copy(const memory& from, const memory& to, const VkBufferCopy& region) const {
+  void copy(const memory& from, const memory& to, const VkBufferCopy& region) {
     barrier(launches, transfers);
     vk_.vkCmdCopyBuffer(commands_, from.handle(), to.handle(), 1, &region);
     barrier(transfers, launches | transfers | host_reads);
@@ -96,7 +99,7 @@ class encoder {
 
   /// `arguments` is made if a kernel has too many to push. Command buffers that run on one queue may share it.
   /// Whatever can fail comes first, so that a failure leaves the command buffer as it was.
-  void encode(const command_list& list, descriptor_arena& arena, std::unique_ptr<memory>& arguments) const {
+  void encode(const command_list& list, descriptor_arena& arena, std::unique_ptr<memory>& arguments) {
     if (!context_->handles.enabled.push_descriptor) arena.refill(*context_, list);
     for (const command& c : list.commands) {
       if (arguments || !c.kernel || native(*c.kernel).pushes_arguments) continue;
@@ -104,21 +107,19 @@ class encoder {
     }
 
     std::size_t launched = 0;
-    bool ordered = false;  // By the barrier that closes a transfer.
     for (const command& c : list.commands) {
       if (c.kernel == nullptr) {
         zero(list.bindings[c.first_binding]);
-        ordered = true;
         continue;
       }
       const program& kernel = native(*c.kernel);
       const std::span<const u32> words = list.arguments_of(c);
       if (!kernel.pushes_arguments) {
         upload(words, *arguments);
-      } else if (!ordered) {
+      } else if (!ordered_) {
         barrier(launches, launches);
       }
-      ordered = false;
+      ordered_ = false;
       vk_.vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, kernel.pipeline());
       bind(kernel, list.bindings_of(c), arguments.get(), arena.set_of(launched++));
       if (kernel.pushes_arguments && !words.empty()) {
@@ -136,13 +137,15 @@ class encoder {
   }
 
  private:
-  void zero(const binding& range) const {
+  void zero(const binding& range) {
+    const memory& target = native(*range.storage);
     barrier(launches, transfers);
-    vk_.vkCmdFillBuffer(commands_, native(*range.storage).handle(), range.offset, range.bytes, 0);
-    barrier(transfers, launches | transfers);
+    vk_.vkCmdFillBuffer(commands_, target.handle(), range.offset, range.bytes, 0);
+    barrier(transfers, target.mapped() != nullptr ? launches | transfers | host_reads : launches | transfers);
+    ordered_ = true;
   }
 
-  void upload(std::span<const u32> words, const memory& to) const {
+  void upload(std::span<const u32> words, const memory& to) {
     constexpr stage uniform_reads{VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, VK_ACCESS_UNIFORM_READ_BIT};
     barrier(launches, launches | transfers);
     vk_.vkCmdUpdateBuffer(commands_, to.handle(), 0, words.size_bytes(), words.data());
@@ -177,6 +180,7 @@ class encoder {
   const shared_context& context_;
   const device_functions& vk_;
   VkCommandBuffer commands_;
+  bool ordered_ = false;  ///< A launch that came next would follow all earlier ones without a barrier of its own.
 };
 
 }  // namespace wavefold::detail::backend::vulkan

@@ -1,16 +1,21 @@
 // A VkBuffer: one of ours, or an application's.
 #pragma once
 
+#include <numeric>
 #include <optional>
+#include <vector>
 
 #include "wavefold/backend/vulkan/context.hpp"
 
 namespace wavefold::detail::backend::vulkan {
 
+/// Whether a buffer's contents survive its use on another queue family.
+enum class sharing { one_family, any_family };
+
 class memory final : public backend::memory {
  public:
   /// Readback memory is coherent and stays mapped.
-  memory(shared_context owner, u64 size, placement where)
+  memory(shared_context owner, u64 size, placement where, sharing among = sharing::one_family)
       : backend::memory(size, nullptr), serial(owner->next_serial()), context_(std::move(owner)) {
     const context& c = *context_;
     refuse_beyond(c.offers.max_allocation_bytes);
@@ -18,6 +23,13 @@ class memory final : public backend::memory {
     info.size = size;
     info.usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
                  VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+    std::vector<u32> families(among == sharing::any_family ? c.physical.families.size() : 1);
+    std::iota(families.begin(), families.end(), 0U);
+    if (families.size() > 1) {
+      info.sharingMode = VK_SHARING_MODE_CONCURRENT;
+      info.queueFamilyIndexCount = static_cast<u32>(families.size());
+      info.pQueueFamilyIndices = families.data();
+    }
     buffer_ = c.create(c.vk.vkCreateBuffer, c.vk.vkDestroyBuffer, info, "vkCreateBuffer");
     handle_ = buffer_.get();
 

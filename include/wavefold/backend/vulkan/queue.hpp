@@ -47,7 +47,7 @@ class queue {
   u64 submit(const command_list& list, purpose why) {
     std::unique_lock lock(mutex_);
     keep_backlog_bounded(lock);
-    collect();
+    context_->adopted() ? collect_in_fours() : collect();
     const bool idle = finished_ == submitted_;
     // Sending before gathering means that a call which fails leaves nothing of itself behind.
     if (why != purpose::queued || context_->adopted() || (idle && gathered_calls_ == 0)) {
@@ -68,7 +68,7 @@ class queue {
            const VkBufferCopy& region) {
     const std::lock_guard lock(mutex_);
     flush();
-    const auto chosen = record([&](const encoder& out, slot&) { out.copy(native(*from), native(*to), region); });
+    const auto chosen = record([&](encoder& out, slot&) { out.copy(native(*from), native(*to), region); });
     return start(chosen, [&](resources& held) { held = {from, to}; });
   }
 
@@ -160,7 +160,7 @@ class queue {
     if (std::exchange(s.recording, true)) check(vk_.vkResetCommandBuffer(s.commands, 0), "vkResetCommandBuffer");
     const auto begin = tagged<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
     check(vk_.vkBeginCommandBuffer(s.commands, &begin), "vkBeginCommandBuffer");
-    const encoder out(context_, s.commands);
+    encoder out(context_, s.commands);
     // An application's own commands may touch the same buffers from any stage.
     if (context_->adopted()) out.barrier(all_commands, launches | transfers);
     body(out, s);
@@ -183,7 +183,7 @@ class queue {
     describe(list, why);
     auto chosen = find_recorded();
     if (chosen == idle_.end()) {
-      chosen = record([&](const encoder& out, slot& s) {
+      chosen = record([&](encoder& out, slot& s) {
         if (why == purpose::timing) out.timestamp(timestamps(), 0);
         out.encode(list, s.descriptors, arguments_);
         if (why == purpose::timing) out.timestamp(timestamps(), 1);
@@ -236,6 +236,12 @@ class queue {
 
   void collect() {
     while (!fences_.empty() && signalled(fences_.front())) retire(fences_.front().submission);
+  }
+
+  /// For when nothing hangs on how far the device has got. Asking a fence costs 0.4 us, and it answers for all before
+  /// it.
+  void collect_in_fours() {
+    while (fences_.size() >= 8 && signalled(*std::next(fences_.begin(), 3))) retire(finished_ + 4);
   }
 
   void retire(u64 number) {

@@ -11,6 +11,7 @@ namespace wavefold::detail::backend::vulkan {
 class recording final : public resource {
   struct supplies {
     std::shared_ptr<backend::memory> scratch;
+    std::shared_ptr<memory> unprepared;  ///< A mapped word, which the commands that prepare the scratch set to 0.
     std::unique_ptr<memory> arguments;
     descriptor_arena descriptors;
     command_list list;  ///< It keeps the call's programs and buffers alive.
@@ -36,12 +37,20 @@ class recording final : public resource {
     pool_->spare_.splice(pool_->spare_.begin(), mine_);
   }
 
-  /// `schedule` is given the scratch, and a list to fill.
+  /// `schedule` is given the scratch, and a list to fill. Launches leave the first `zero_bytes` of scratch at 0, as
+  /// they must find them. A recording may never be submitted, so each clears them until the device says that one has.
   template <class Schedule>
-  void record(VkCommandBuffer commands, u64 scratch_bytes, const Schedule& schedule) {
+  void record(VkCommandBuffer commands, u64 scratch_bytes, u64 zero_bytes, const Schedule& schedule) {
     supplies& s = mine_.front();
+    if (!s.unprepared) s.unprepared = std::make_shared<memory>(context_, 64, placement::readback, sharing::any_family);
+    std::byte& unprepared = *s.unprepared->mapped();
     if (!s.scratch || s.scratch->bytes < scratch_bytes) {
-      s.scratch = std::make_shared<memory>(context_, scratch_bytes, placement::device);
+      s.scratch = std::make_shared<memory>(context_, scratch_bytes, placement::device, sharing::any_family);
+      unprepared = std::byte{1};
+    }
+    if (unprepared != std::byte{0}) {
+      s.list.add_zeroing({s.scratch, 0, zero_bytes});
+      s.list.add_zeroing({s.unprepared, 0, 4});
     }
     schedule(s.scratch, s.list);
     encoder(context_, commands).encode(s.list, s.descriptors, s.arguments);
