@@ -50,7 +50,7 @@ inline states accumulate(context& k, u32 count, const share& tiles,
   const accumulators total(k, count);
   bool rounds = false;
   for (const value field : k.op.identity(k.b)) rounds = rounds || is_float(field.type());
-  if (!rounds || k.spec.family == kernel_family::short_rows) {
+  if (!rounds || tiles.is_short) {
     ir::loop(tiles.first, tiles.end, tiles.step, [&](value tile) { visit(tile, total); });
     return total.get();
   }

@@ -28,6 +28,7 @@ inline value step_along(value address, const values& coordinates, const axis_wor
 /// The pieces of work, tiles or rounds, that fall to one sharer.
 struct share {
   value first, end, step;
+  bool is_short = false;  ///< It has at most `cascade_run` pieces.
 };
 
 inline share share_of(const sharing<value>& rule, value sharer, value total) {

@@ -23,7 +23,7 @@ inline generated generate(const kernel_spec& spec) {
     case kernel_family::short_rows: short_rows_kernel(k); break;
     case kernel_family::rows: rows_kernel(k); break;
     case kernel_family::columns: columns_kernel(k); break;
-    case kernel_family::segments: segments_kernel(k).build(); break;
+    case kernel_family::segments: segments_kernel(k); break;
     case kernel_family::exact: exact_kernel(k).build(); break;
     default: flat_kernel(k);
   }

@@ -8,11 +8,11 @@ namespace wavefold::detail::kernels {
 
 /// A workgroup cut into teams of neighbours.
 struct row_teams {
-  explicit row_teams(context& k)
-      : lanes(k.b.word(1) << k.g.lane_bits),
-        mine{k.group.index() & (lanes - 1), k.g.lane_bits},
-        index(k.group.index() >> k.g.lane_bits),
-        count(k.b.word(k.group.size()) >> k.g.lane_bits) {}
+  row_teams(context& k, value lane_bits)
+      : lanes(k.b.word(1) << lane_bits),
+        mine{k.group.index() & (lanes - 1), lane_bits},
+        index(k.group.index() >> lane_bits),
+        count(k.b.word(k.group.size()) >> lane_bits) {}
 
   value lanes;
   team mine;
@@ -21,7 +21,7 @@ struct row_teams {
 
 /// A team with no row left reads the last one again and writes nothing, so that all reach every barrier.
 inline void rows_kernel(context& k) {
-  const row_teams teams(k);
+  const row_teams teams(k, k.g.lane_bits);
   const value split = k.group_id() % k.g.splits;
   const share rounds = share_of(k.g.rounds, k.group_id() / k.g.splits, ir::divide_up(k.g.outputs, teams.count));
   ir::loop(rounds.first, rounds.end, rounds.step, [&](value round) {
@@ -37,7 +37,7 @@ inline void rows_kernel(context& k) {
 
 /// The same for rows of a few vectors, several at a time.
 inline void short_rows_kernel(context& k) {
-  const row_teams teams(k);
+  const row_teams teams(k, k.g.lane_bits);
   const u32 in_flight = k.spec.rows_in_flight;
   const share rounds = share_of(k.g.rounds, k.group_id(), ir::divide_up(k.g.outputs, teams.count * in_flight));
   ir::loop(rounds.first, rounds.end, rounds.step, [&](value round) {
@@ -45,7 +45,7 @@ inline void short_rows_kernel(context& k) {
     const auto kept = [&](u32 row) { return k.kept_coordinates(ir::lesser(output(row), k.g.outputs - 1)); };
     std::vector<row_source> rows;
     for (u32 row = 0; row < in_flight; ++row) rows.emplace_back(k, teams.mine, kept(row), k.b.word(0), k.g.length);
-    const states mine = accumulate(k, in_flight, {k.b.word(0), rows[0].tiles(), k.b.word(1)},
+    const states mine = accumulate(k, in_flight, {k.b.word(0), rows[0].tiles(), k.b.word(1), true},
                                    [&](value tile, const accumulators& into) {
                                      std::vector<batch> batches;
                                      for (const row_source& row : rows) batches.push_back(row.read(tile, true)[0]);
