@@ -37,6 +37,51 @@ TEST_CASE("a view may begin at any element") {
   });
 }
 
+/// Field f of record i is (i + f) % 7 + 10 f.
+template <class T>
+void check_fields(const device& dev, std::int64_t spacing) {
+  constexpr std::int64_t rows = 37, columns = 48, records = rows * columns;
+  const auto value = [](std::int64_t record, std::int64_t field) { return (record + field) % 7 + 10 * field; };
+  std::vector<T> values;
+  for (std::int64_t i = 0; i < records * spacing; ++i)
+    values.push_back(static_cast<T>(value(i / spacing, i % spacing)));
+  const buffer all(dev, values);
+  const auto field = [&](std::int64_t f) {
+    return all.strided(static_cast<std::uint64_t>(f), {rows, columns}, {columns * spacing, spacing});
+  };
+  const auto run = [&](std::int64_t f, std::int64_t first) {
+    return field(f).reshape(records).slice(static_cast<std::uint64_t>(first), 1700);
+  };
+
+  const plan products(zip(run(0, 0), run(spacing - 1, 0)), op::dot, brief());
+  // The last two differ from the plan in their fields, and in how their heads are misaligned.
+  for (const auto [f, g, i, j] : {std::array<std::int64_t, 4>{0, spacing - 1, 0, 0},
+                                  {0, spacing - 1, 75, 75},
+                                  {1, 0, 3, 3},
+                                  {0, spacing - 1, 2, 5}}) {
+    std::int64_t expected = 0;
+    for (std::int64_t k = 0; k < 1700; ++k) expected += value(i + k, f) * value(j + k, g);
+    CHECK(static_cast<std::int64_t>(products.run(zip(run(f, i), run(g, j)))) == expected);
+  }
+  std::vector<std::int64_t> by_row(rows), by_column(columns);
+  for (std::int64_t i = 0; i < records; ++i) {
+    by_row[static_cast<std::size_t>(i / columns)] += value(i, 1);
+    by_column[static_cast<std::size_t>(i % columns)] += value(i, 1);
+  }
+  CHECK(sum<std::int64_t>(field(1), axes{1}, brief()).read() == by_row);
+  CHECK(sum<std::int64_t>(field(1), axes{0}, brief()).read() == by_column);
+}
+
+TEST_CASE("a field of small records is told from its neighbours") {
+  on_every_device([](const device& dev) {
+    check_fields<std::int16_t>(dev, 4);
+    if (builds_slowly(dev)) return;
+    check_fields<std::uint8_t>(dev, 2);
+    check_fields<std::uint8_t>(dev, 8);
+    check_fields<float>(dev, 2);
+  });
+}
+
 TEST_CASE("70001 rows are all summed, and the words around the output are untouched") {
   constexpr std::size_t rows = 70001;
   std::vector<float> values(3 * rows);

@@ -219,7 +219,7 @@ layout_style layout_style::draw(dice& random, std::size_t rank) {
   const bool transposed = random.one_in(3);
   for (std::size_t axis = 0; axis < rank; ++axis) {
     if (transposed) std::swap(style.order[axis], style.order[random.below(axis + 1)]);
-    if (random.one_in(3)) style.spread[axis] = random.among({-1, -1, 0, 2, -2, 3});
+    if (random.one_in(3)) style.spread[axis] = random.among({-1, -1, 0, 2, -2, 3, 4});
     if (random.one_in(3)) style.padding[axis] = 1 + random.below(3);
   }
   return style;

@@ -73,7 +73,10 @@ class kernel_check {
         check_shape(67, 33 * vector);
         check_shape(2 * lanes() * spec().loads + 3, 2 * vector);
         break;
-      case kernel_family::segments: check_shape(9 * tile() + 6000, 2); break;
+      case kernel_family::segments:
+        check_shape(9 * tile() + 6000, 2);
+        compare("segments of one lane each", benign(600, 2, 1));
+        break;
       default: check_one_output(busy_groups);
     }
     compare("a short input with a head and a tail", benign(vector + 2, 3, vector - 1));
@@ -140,7 +143,8 @@ class kernel_check {
     hold_iotas(t);
     const auto move_to = [&](input& in, u64 position) {
       for (std::size_t o = 0; o < in.operands.size(); ++o) {
-        if (in.operands[o].where.steps[0] != 0) in.operands[o].where.offset = spike - position;
+        const auto [spacing, field] = spec().operands[o].field;
+        if (in.operands[o].where.steps[0] != 0) in.operands[o].where.offset = (spike - position) * spacing + field;
       }
     };
     // Position 0 is left out: where the spike loses, it would move the first of the tied winners.
@@ -220,9 +224,12 @@ class kernel_check {
     for (std::size_t o = 0; o < in.operands.size(); ++o) {
       if (in.operands[o].kind != operand_kind::buffer) continue;
       const scalar type = in.operands[o].type;
-      const std::vector<std::byte> bytes = made_up(type, count, [&](u64 i) { return fill(o, type, i); });
-      t.there.operands[o].data = private_array(workshop_, type, {shaped.room}, bytes).data;
-      t.here.operands[o].data = private_array(host_, type, {count}, bytes).data;
+      const kernels::record_field field = spec().operands[o].field;
+      const std::vector<std::byte> bytes = made_up(type, count * field.spacing, [&](u64 i) {
+        return i % field.spacing == field.index ? fill(o, type, i / field.spacing) : ~u64{0};
+      });
+      t.there.operands[o].data = private_array(workshop_, type, {shaped.room * field.spacing}, bytes).data;
+      t.here.operands[o].data = private_array(host_, type, {count * field.spacing}, bytes).data;
     }
     if (spec().family == kernel_family::segments) {
       // Mostly short or empty, and a few long ones, which each take another pass.

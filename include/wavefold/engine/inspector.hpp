@@ -132,6 +132,7 @@ class inspector {
       work.operands = {{operand_kind::buffer, scalar::uint32}};
       work.element_bytes = 4;
       work.layout.widths = {max_vector / 4};
+      work.layout.fields = {};
     } else {
       work.map = std::make_shared<const ir::function>(benign_map(*work.map));
     }

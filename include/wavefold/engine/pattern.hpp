@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 
 #include "wavefold/engine/box.hpp"
 #include "wavefold/kernels/spec.hpp"
@@ -23,7 +24,27 @@ struct pattern {
   bool needs_cutting = false;  ///< It may be launched in pieces, whose patterns can differ.
   /// For each operand, the most elements that one aligned load may take; 0 where a vector repeats one element.
   std::array<std::uint8_t, max_operands> widths{};
+  std::array<kernels::record_field, max_operands> fields{};
 };
+
+/// The elements in each of the records that a track walks along an axis; 0 if they cannot be loaded as vectors. Past 8
+/// bytes, a load of whole records would bring just one element that is used.
+inline i64 record_spacing(const track& t, u32 along) {
+  const i64 spacing = t.steps[along];
+  if (spacing == 1) return 1;
+  bool regular = (spacing == 2 || spacing == 4 || spacing == 8) && spacing * t.element_bytes <= 8;
+  for (const i64 step : t.steps) regular = regular && step % spacing == 0;
+  return regular ? spacing : 0;
+}
+
+/// The track of those records.
+inline track records_of(track t, i64 spacing) {
+  if (spacing == 1) return t;
+  t.element_bytes *= static_cast<u32>(spacing);
+  t.first /= static_cast<u64>(spacing);
+  for (i64& step : t.steps) step /= spacing;
+  return t;
+}
 
 inline kernel_family family_for(const box& b) {
   if (b.segmented) return kernel_family::segments;
@@ -43,12 +64,13 @@ inline pattern pattern_of(const box& b) {
   // Along a single reduced axis the kernel masks a misaligned head, provided that all wide operands share it.
   // A short row would be nearly all head and tail.
   const bool may_skew = along == 0 && b.reduced_rank == 1 && out.family != kernel_family::short_rows;
-  const track* model = nullptr;
+  std::optional<track> model;
   for (u32 i = 0; i < b.operand_count; ++i) {
-    const track& t = b.tracks[i];
-    out.widths[i] = t.steps[along] == 0 ? 0 : 1;
-    if (t.steps[along] != 1 || t.parts == nullptr || b.product(0, b.rank) == 0) continue;
-    if (model == nullptr) model = &t;
+    out.widths[i] = b.tracks[i].steps[along] == 0 ? 0 : 1;
+    const i64 spacing = record_spacing(b.tracks[i], along);
+    if (spacing == 0 || b.tracks[i].parts == nullptr || b.product(0, b.rank) == 0) continue;
+    const track t = records_of(b.tracks[i], spacing);
+    if (!model) model = t;
     u64 misaligned = max_vector | (may_skew ? t.first - model->first : t.first | b.extents[along]);
     for (u32 axis = 0; axis < b.rank; ++axis) {
       if (axis != along) misaligned |= static_cast<u64>(t.steps[axis] - (may_skew ? model->steps[axis] : 0));
@@ -59,6 +81,9 @@ inline pattern pattern_of(const box& b) {
     u32 width = 1U << std::countr_zero(misaligned);
     while (width > 1 && round_up(end % t.part_bytes + 1, u64{width} * t.element_bytes) > room) width /= 2;
     out.widths[i] = static_cast<std::uint8_t>(std::min(width, max_vector / t.element_bytes));
+    if (width > 1)
+      out.fields[i] = {static_cast<std::uint8_t>(spacing),
+                       static_cast<std::uint8_t>(b.tracks[i].first & static_cast<u64>(spacing - 1))};
   }
   return out;
 }
@@ -72,7 +97,8 @@ inline bool serves(const kernels::kernel_spec& spec, const pattern& p) {
   for (std::size_t i = 0; i < spec.operands.size(); ++i) {
     const kernels::load_mode mode = spec.operands[i].mode;
     if (mode == kernels::load_mode::repeated && p.widths[i] != 0) return false;
-    if (mode == kernels::load_mode::wide && (p.widths[i] < spec.width || p.reduced_rank != spec.reduced_rank))
+    if (mode != kernels::load_mode::wide) continue;
+    if (p.widths[i] < spec.width || p.fields[i] != spec.operands[i].field || p.reduced_rank != spec.reduced_rank)
       return false;
   }
   return true;

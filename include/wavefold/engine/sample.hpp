@@ -132,6 +132,8 @@ inline input sample_input(const kernels::kernel_spec& spec, const layout& where)
   input in{nullptr, where.extents, {}, spec.map};
   for (const kernels::operand_spec& o : spec.operands) {
     operand& made = in.operands.emplace_back(operand{{nullptr, o.type, where}, o.kind});
+    made.where.offset = where.offset * o.field.spacing + o.field.index;
+    for (std::size_t axis = 0; axis < where.steps.rank(); ++axis) made.where.steps[axis] *= o.field.spacing;
     if (o.kind == operand_kind::number)
       made.where = stretch({bits_of_one(o.type), {}, {}}, where.extents);
     else if (o.mode == kernels::load_mode::repeated)

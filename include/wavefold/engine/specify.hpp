@@ -22,7 +22,7 @@ struct job {
   /// If set, it must also take any other layout with up to so many kept and reduced axes.
   std::optional<std::array<u32, 2>> any_ranks;
   u64 input_bytes = 0;
-  u32 element_bytes = 0;  ///< Of the lead operand.
+  u32 element_bytes = 0;  ///< Of the lead operand, or of the records that it is a field of.
 
   kernel_family family() const {
     return layout.family == kernel_family::flat && op->exact() != nullptr ? kernel_family::exact : layout.family;
@@ -30,8 +30,9 @@ struct job {
 };
 
 inline job job_of(const call& c, const reducer_ptr& op, const box& b, const pattern& layout, bool any_layout) {
-  job out{op,     {}, c.in.map, c.groups.offsets ? c.groups.offsets->type : scalar::uint32,
-          layout, {}, 0,        b.lead().element_bytes};
+  job out{op, {}, c.in.map, c.groups.offsets ? c.groups.offsets->type : scalar::uint32, layout, {}};
+  const track& lead = b.lead();
+  out.element_bytes = lead.element_bytes * layout.fields[static_cast<std::size_t>(&lead - b.tracks.data())].spacing;
   for (const operand& o : c.in.operands) out.operands.push_back({o.kind, o.type});
   out.input_bytes = size_of(c.in.extents) * out.element_bytes;
   if (any_layout) {
@@ -166,8 +167,10 @@ class specifier {
     bool any_wide = false;
     for (std::size_t i = 0; i < spec.operands.size(); ++i) {
       kernels::operand_spec& o = spec.operands[i];
-      if (spec.width > 1 && layout.widths[i] >= spec.width && spec.width * bytes_of(o.type) >= 4) {
+      if (spec.width > 1 && layout.widths[i] >= spec.width &&
+          spec.width * layout.fields[i].spacing * bytes_of(o.type) >= 4) {
         o.mode = kernels::load_mode::wide;
+        o.field = layout.fields[i];
         any_wide = true;
       }
     }

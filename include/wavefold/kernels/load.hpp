@@ -67,20 +67,25 @@ class source {
       const u32 bytes = bytes_of(operand.type);
       values words;
       values parts;
-      if (operand.mode == load_mode::wide) words = load_run(k_.operands[i], run(i), k_.spec.width * bytes / 4);
+      if (operand.mode == load_mode::wide) words = load_run(k_.operands[i], run(i), vector_span(i) * bytes / 4);
       for (u32 j = 0; j < k_.spec.width; ++j) {
+        const u32 at = j * operand.field.spacing + operand.field.index;
         if (operand.mode != load_mode::wide) {
           if (j == 0 || operand.mode == load_mode::gathered) parts = fetch_one(i, address(i, j));
         } else if (bytes < 4) {
-          parts = {ir::unpack(words[j * bytes / 4], operand.type, j % (4 / bytes))};
+          parts = {ir::unpack(words[at * bytes / 4], operand.type, at % (4 / bytes))};
         } else {
-          parts = ir::decode(std::span(words).subspan(j * bytes / 4), operand.type);
+          parts = ir::decode(std::span(words).subspan(at * bytes / 4), operand.type);
         }
         elements[j].insert(elements[j].end(), parts.begin(), parts.end());
       }
     }
     return elements;
   }
+
+  /// The elements in memory that a wide operand's vector covers, and the record at which the operand starts.
+  u32 vector_span(std::size_t operand) const { return k_.spec.width * k_.spec.operands[operand].field.spacing; }
+  value first_record(std::size_t operand) const { return starts_[operand] / k_.spec.operands[operand].field.spacing; }
 
   /// Applies the user's function. It comes after all of a tile's loads.
   void apply_map(batch& items) const {
@@ -104,7 +109,7 @@ class source {
 
  private:
   values fetch_one(std::size_t i, value address) const {
-    const auto [kind, type, mode] = k_.spec.operands[i];
+    const auto [kind, type, mode, field] = k_.spec.operands[i];
     const addressing<value>& place = k_.g.operands[i];
     if (k_.spec.reads_states) return load_state(k_.operands[i], address, k_.op);
     if (kind == operand_kind::buffer) return load_element(k_.operands[i], address, type);
@@ -122,7 +127,7 @@ class row_source : source {
     // The planner makes all wide operands agree on the skew, and allows none in short rows or over several axes.
     const bool may_skew = k.spec.reduced_rank == 1 && k.spec.family != kernel_family::short_rows;
     for (std::size_t i = 0; i < starts_.size() && may_skew; ++i) {
-      if (k.spec.operands[i].mode == load_mode::wide) skew_ = (starts_[i] + begin) % k.spec.width;
+      if (k.spec.operands[i].mode == load_mode::wide) skew_ = (first_record(i) + begin) % k.spec.width;
     }
     vectors_ = select(length == 0, 0, ir::divide_up(skew_ + length, k.spec.width));
   }
@@ -148,7 +153,7 @@ class row_source : source {
         return address_at(i, {begin_ + (edge ? ir::lesser(index, length_ - 1) : index)});
       };
       const auto run = [&](std::size_t i) {
-        return one_axis ? (starts_[i] + begin_) / width + vector : address(i, 0) / width;
+        return one_axis ? (first_record(i) + begin_) / width + vector : address(i, 0) / vector_span(i);
       };
       std::vector<values> elements = fetch(address, run);
       for (u32 j = 0; j < width; ++j) {
@@ -182,7 +187,7 @@ class column_source : source {
       const auto address = [&](std::size_t i, u32 j) {
         return address_at(i, reduced) + j * k_.g.operands[i].kept_steps[0];
       };
-      std::vector<values> elements = fetch(address, [&](std::size_t i) { return address(i, 0) / k_.spec.width; });
+      std::vector<values> elements = fetch(address, [&](std::size_t i) { return address(i, 0) / vector_span(i); });
       for (u32 j = 0; j < k_.spec.width; ++j) {
         columns[j].push_back({std::move(elements[j]), edge ? row < k_.g.length : k_.b.truth(true), position_of(row)});
       }

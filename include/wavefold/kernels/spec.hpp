@@ -13,15 +13,24 @@ namespace wavefold::detail::kernels {
 
 /// How the `width` neighbouring elements of a vector are fetched.
 enum class load_mode : std::uint8_t {
-  wide,      ///< A step of 1: one aligned load.
+  wide,      ///< A step of 1, or of one small record: one aligned load.
   repeated,  ///< A step of 0: one element.
   gathered,  ///< Any step: one load each.
+};
+
+/// An operand as one field of records that lie side by side, such as the red of pixels. Both count elements.
+struct record_field {
+  std::uint8_t spacing = 1;
+  std::uint8_t index = 0;
+
+  friend bool operator==(const record_field&, const record_field&) = default;
 };
 
 struct operand_spec {
   operand_kind kind = operand_kind::buffer;
   scalar type = scalar::uint32;
   load_mode mode = load_mode::gathered;
+  record_field field = {};  ///< Of a wide one.
 };
 
 /// The most bindings that a kernel is given, which is also the fewest push descriptors that Vulkan guarantees.
