@@ -1,6 +1,7 @@
 // wavefold-compare: times the library beside CUB, cuBLAS, CLBlast and Boost.Compute, and judges its speed targets.
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <bit>
 #include <chrono>
 #include <fstream>

@@ -53,9 +53,8 @@ struct workload {
   explicit workload(const wf::device& dev)
       : x(dev, std::vector<float>(elements, 1)), out(dev, outputs), plan(x, wf::op::sum) {
     for (u32 i = 0; i < outputs; ++i) places.push_back(out.slice(i, 1));
-    const wf::detail::planned& inside = wf::detail::internals::of(plan);
-    const wf::detail::checked_call call(inside, wf::detail::describe(x), wf::detail::arrays_of(places[0]));
-    inside.engine().schedule(call.get(), launches);
+    engine_of(wf::detail::internals::of(plan))
+        .schedule({wf::detail::describe(x), {}, wf::detail::arrays_of(places[0])}, launches);
   }
 
   /// Cycles through so many outputs.

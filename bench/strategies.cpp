@@ -8,6 +8,7 @@
 
 #include "support/arguments.hpp"
 #include "support/svg.hpp"
+#include "wavefold/backend/device.hpp"
 
 namespace wavefold::bench {
 namespace {

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "support/devices.hpp"
+#include "wavefold/ops/reducer.hpp"
 
 namespace wf = wavefold;
 
@@ -22,15 +23,12 @@ class even_reducer final : public reducer {
   ir::values combine(const ir::values& a, const ir::values& b) const override { return {a[0] + b[0]}; }
 };
 
-struct even_operator : operator_of<1> {
-  template <std::integral T>
-  bound<std::uint64_t> bind() const {
-    return {make_reducer<even_reducer>(scalar_of<T>)};
-  }
-};
+reducer_ptr make_evens(scalar_list from, scalar_list /*to*/) { return make_reducer<even_reducer>(from[0]); }
+
+constexpr built_in<make_evens, gives::count> evens{};
 
 TEST_CASE("the manual's new operator runs with no other change") {
-  for (const device& dev : test::devices("vulkan")) CHECK(reduce(iota<int>(dev, 1001), even_operator{}) == 501);
+  for (const device& dev : test::devices("vulkan")) CHECK(reduce(iota<int>(dev, 1001), evens) == 501);
 }
 
 }  // namespace

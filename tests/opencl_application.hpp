@@ -7,23 +7,15 @@
 #include <wavefold/opencl.hpp>
 
 #include "support/devices.hpp"
+#include "support/failure.hpp"
+#include "wavefold/backend/opencl/device.hpp"
 
 namespace wavefold::test {
 
 /// The device behind one of the library's own.
 inline cl::Device native_device(const device& listed) {
-  return cl::Device(detail::opencl_driver(*detail::internals::of(listed)).home()->id, true);
-}
-
-/// The code of the error that `action` throws; 0 if it throws none.
-template <class Action>
-errc refusal_of(const Action& action) {
-  try {
-    action();
-  } catch (const error& refusal) {
-    return refusal.code();
-  }
-  return {};
+  return cl::Device(static_cast<detail::backend::opencl::device&>(detail::internals::of(listed)->driver()).home()->id,
+                    true);
 }
 
 }  // namespace wavefold::test

@@ -1,6 +1,7 @@
 // <wavefold/opencl.hpp>: adopting queues, wrapping buffers, and events in and out.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <numeric>
 #include <random>
 

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 #include <volk.h>
 
+#include <algorithm>
 #include <numeric>
 #include <random>
 
@@ -191,7 +192,7 @@ TEST_CASE("a recording that fails leaves the command buffer as it was") {
     vulkan::recording kept;
     const auto attempt = [&] { kept = vulkan::record(handle, sum, a.wrap<float>(in), a.wrap<float>(out)); };
     intercepted.calls.clear();
-    for (int spared = 0; intercepted.countdown = spared, failure_of(attempt) == errc::out_of_memory; ++spared) {
+    for (int spared = 0; intercepted.countdown = spared, refusal_of(attempt) == errc::out_of_memory; ++spared) {
       for (const auto& [name, count] : intercepted.calls) CHECK(!name.starts_with("vkCmd"));
     }
     intercepted.countdown = -1;
@@ -206,12 +207,12 @@ TEST_CASE("a range that kernels cannot address is refused, and the last bytes of
   in_every_application([](const application& a) {
     const app::buffer odd(a.gpu, 1006, on_host), out(a.gpu, 8, on_host);
     const vulkan::sized_buffer sized{odd.handle, odd.bytes};
-    CHECK(failure_of([&] { vulkan::wrap<float>(a.dev, sized, 2, 1); }) == errc::invalid_argument);
-    CHECK(failure_of([&] { vulkan::wrap<float>(a.dev, {VK_NULL_HANDLE, 4}); }) == errc::invalid_argument);
-    CHECK(failure_of([&] { vulkan::wrap<float>(a.dev, {odd.handle, VK_WHOLE_SIZE}); }) == errc::invalid_argument);
-    CHECK(failure_of([&] { vulkan::wrap<std::uint8_t>(a.dev, sized, 0, 1005); }) == errc::out_of_range);
-    CHECK(failure_of([&] { vulkan::wrap<float>(a.dev, sized, 2000, 0); }) == errc::out_of_range);
-    CHECK(failure_of([&] { vulkan::wrap<float>(a.dev, sized, 4, u64{1} << 62); }) == errc::out_of_range);
+    CHECK(refusal_of([&] { vulkan::wrap<float>(a.dev, sized, 2, 1); }) == errc::invalid_argument);
+    CHECK(refusal_of([&] { vulkan::wrap<float>(a.dev, {VK_NULL_HANDLE, 4}); }) == errc::invalid_argument);
+    CHECK(refusal_of([&] { vulkan::wrap<float>(a.dev, {odd.handle, VK_WHOLE_SIZE}); }) == errc::invalid_argument);
+    CHECK(refusal_of([&] { vulkan::wrap<std::uint8_t>(a.dev, sized, 0, 1005); }) == errc::out_of_range);
+    CHECK(refusal_of([&] { vulkan::wrap<float>(a.dev, sized, 2000, 0); }) == errc::out_of_range);
+    CHECK(refusal_of([&] { vulkan::wrap<float>(a.dev, sized, 4, u64{1} << 62); }) == errc::out_of_range);
 
     std::fill_n(odd.data<std::uint8_t>(), odd.bytes, 3);
     const auto bytes = vulkan::wrap<std::uint8_t>(a.dev, sized, 3, 1001);
@@ -219,8 +220,8 @@ TEST_CASE("a range that kernels cannot address is refused, and the last bytes of
     record_and_run(a, sum, bytes, a.wrap<u64>(out));
     CHECK(*out.data<u64>() == 3003);
     const view<u64> inside_input = vulkan::wrap<u64>(a.dev, sized, 8, 1);
-    CHECK(failure_of([&] { record_and_run(a, sum, bytes, inside_input); }) == errc::invalid_argument);
-    CHECK(failure_of([&] { (void)vulkan::record(VK_NULL_HANDLE, sum, bytes, a.wrap<u64>(out)); }) ==
+    CHECK(refusal_of([&] { record_and_run(a, sum, bytes, inside_input); }) == errc::invalid_argument);
+    CHECK(refusal_of([&] { (void)vulkan::record(VK_NULL_HANDLE, sum, bytes, a.wrap<u64>(out)); }) ==
           errc::invalid_argument);
   });
 }
@@ -238,9 +239,9 @@ TEST_CASE("without a queue or features, whatever needs them is refused and plans
     CHECK(unchecked.report().strategy == strategy::shared_memory);
     CHECK(!unchecked.report().settings.single_launch);
     CHECK(!a.dev.supports<double>());
-    CHECK(failure_of([&] { sum(x); }) == errc::unsupported);
-    CHECK(failure_of([&] { x.read(); }) == errc::unsupported);
-    CHECK(failure_of([&] { plan(x.slice(1, 9), op::sum).enqueue(x.slice(1, 9), x.slice(0, 1)); }) == errc::unsupported);
+    CHECK(refusal_of([&] { sum(x); }) == errc::unsupported);
+    CHECK(refusal_of([&] { x.read(); }) == errc::unsupported);
+    CHECK(refusal_of([&] { plan(x.slice(1, 9), op::sum).enqueue(x.slice(1, 9), x.slice(0, 1)); }) == errc::unsupported);
   }
 }
 
@@ -250,7 +251,7 @@ TEST_CASE("handles that cannot be right are refused") {
     const auto adopting = [&](void (*spoil)(vulkan::device_handles&)) {
       vulkan::device_handles handles = gpu.handles();
       spoil(handles);
-      return failure_of([&] { vulkan::adopt(handles); });
+      return refusal_of([&] { vulkan::adopt(handles); });
     };
     CHECK(adopting([](auto& h) { h.device = VK_NULL_HANDLE; }) == errc::invalid_argument);
     CHECK(adopting([](auto& h) { h.get_instance_proc_addr = nullptr; }) == errc::invalid_argument);
@@ -259,8 +260,8 @@ TEST_CASE("handles that cannot be right are refused") {
     CHECK(adopting([](auto& h) { h.enabled.push_descriptor = true; }) == errc::invalid_argument);
 
     const app::buffer in(gpu, 4, on_host);
-    CHECK(failure_of([&] { vulkan::wrap<float>(listed, {in.handle, 4}); }) == errc::device_mismatch);
-    CHECK(failure_of([&] { vulkan::native(buffer<float>(listed, 4)); }) == errc::device_mismatch);
+    CHECK(refusal_of([&] { vulkan::wrap<float>(listed, {in.handle, 4}); }) == errc::device_mismatch);
+    CHECK(refusal_of([&] { vulkan::native(buffer<float>(listed, 4)); }) == errc::device_mismatch);
   }
 }
 
@@ -311,8 +312,8 @@ TEST_CASE("a buffer that is split over allocations gives out the VkBuffer of eac
     device_options small;
     small.limits.allocation_bytes = 4096;
     const buffer<float> x(volk::adopt(gpu.handles(), with_defaults("vulkan", small)), 3000);
-    CHECK(failure_of([&] { vulkan::native(x); }) == errc::too_large);
-    CHECK(failure_of([&] { vulkan::native(x.slice(5, 0)); }) == errc::invalid_argument);
+    CHECK(refusal_of([&] { vulkan::native(x); }) == errc::too_large);
+    CHECK(refusal_of([&] { vulkan::native(x.slice(5, 0)); }) == errc::invalid_argument);
     const VkDescriptorBufferInfo second = vulkan::native(x.slice(1030, 3, -2));
     CHECK(second.buffer != vulkan::native(x.slice(0, 1024)).buffer);
     CHECK(second.offset == 8);

@@ -3,6 +3,7 @@
 // After volk.h, which must be the first to include Vulkan's headers.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>

@@ -1,6 +1,7 @@
 // Checks a row's contenders and times them in turns.
 #include "compare/race.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <limits>

@@ -1,6 +1,7 @@
 // The comparison's output: Markdown on the terminal and in a file, CSV, and a plot.
 #include "compare/report.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <map>
 

@@ -6,6 +6,7 @@
 
 #include "roofline/observer.hpp"
 #include "support/parallel.hpp"
+#include "wavefold/backend/device.hpp"
 
 namespace wavefold::bench {
 

@@ -1,8 +1,10 @@
 // A device that passes everything on to a real one, and remembers the last call's launches and their kernels.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <wavefold/wavefold.hpp>
+#include "wavefold/backend/device.hpp"
 
 namespace wavefold::bench {
 

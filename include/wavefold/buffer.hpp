@@ -6,9 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/call/compose.hpp"
-#include "wavefold/call/copy.hpp"
-#include "wavefold/call/slicing.hpp"
+#include "wavefold/call/entries.hpp"
 #include "wavefold/device.hpp"
 
 namespace wavefold {
@@ -46,30 +44,25 @@ class view {
 
   /// Fills `to` with the elements from `first` on.
   void read(std::span<T> to, std::uint64_t first = 0) const {
-    detail::read_array(run(first, to.size()), std::as_writable_bytes(to));
+    detail::read_elements(inside_, first, std::as_writable_bytes(to));
   }
 
   /// Sets the elements from `first` on. `from` may be reused at once.
   void write(std::span<const T> from, std::uint64_t first = 0) const {
-    detail::write_array(run(first, from.size()), std::as_bytes(from));
+    detail::write_elements(inside_, first, std::as_bytes(from));
   }
   void write(std::initializer_list<T> from, std::uint64_t first = 0) const {
     write(std::span(from.begin(), from.size()), first);
   }
 
  protected:
-  friend detail::internals;
   view(detail::internals, detail::array elements) : inside_(std::move(elements)) {}
 
-  detail::array inside_{nullptr, detail::scalar_of<T>, detail::layout::dense(0)};
-
  private:
+  friend detail::internals;
   view with(const detail::layout& where) const { return {detail::internals{}, {inside_.data, inside_.type, where}}; }
 
-  detail::array run(std::uint64_t first, std::uint64_t count) const {
-    if (count != 0) detail::device_of(inside_);
-    return first == 0 && count == size() ? inside_ : strided(first, count, 1).inside_;
-  }
+  detail::array inside_{nullptr, detail::scalar_of<T>, detail::layout::dense(0)};
 };
 
 /// A view of memory that it allocates itself.

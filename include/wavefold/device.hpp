@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "wavefold/call/engine.hpp"
-#include "wavefold/call/internals.hpp"
+#include "wavefold/core/internals.hpp"
 #include "wavefold/ops/result_types.hpp"
 
 namespace wavefold {
@@ -30,7 +30,7 @@ class device {
   device& operator=(const device&) = default;
   ~device() = default;
 
-  const device_info& info() const { return inside_->driver().info(); }
+  const device_info& info() const { return inside_->info(); }
 
   /// Only `double` can be missing. 64-bit integers are emulated where they are.
   template <element T>

@@ -1,5 +1,5 @@
-// The engine's entry points. With WAVEFOLD_SEPARATE_COMPILATION defined everywhere, include this in exactly one source
-// file; otherwise <wavefold/wavefold.hpp> includes it.
+// Everything that defines an entry of the engine. With WAVEFOLD_SEPARATE_COMPILATION defined everywhere, include this
+// in exactly one source file; otherwise <wavefold/wavefold.hpp> includes it.
 #pragma once
 
 #pragma push_macro("min")
@@ -7,39 +7,33 @@
 #undef min
 #undef max
 
-#include "wavefold/call/engine.hpp"
+#include "wavefold/call/accept.hpp"
+#include "wavefold/call/compose.hpp"
+#include "wavefold/call/copy.hpp"
+#include "wavefold/call/slicing.hpp"
+#include "wavefold/call/validate.hpp"
+#include "wavefold/engine/pieces.hpp"
 #include "wavefold/engine/registry.hpp"
-#include "wavefold/host/state.hpp"
+#include "wavefold/engine/source.hpp"
+#include "wavefold/ir/tracer.hpp"
+#include "wavefold/ops/custom.hpp"
+#include "wavefold/ops/dot.hpp"
+#include "wavefold/ops/exact.hpp"
+#include "wavefold/ops/extremum.hpp"
+#include "wavefold/ops/fuse.hpp"
+#include "wavefold/ops/logsumexp.hpp"
+#include "wavefold/ops/moments.hpp"
+#include "wavefold/ops/norm.hpp"
+#include "wavefold/ops/skip_nan.hpp"
+#include "wavefold/ops/sum.hpp"
+#include "wavefold/ops/then.hpp"
+
+#ifndef WAVEFOLD_NO_OPENCL
+#include "wavefold/engine/opencl.hpp"
+#endif
 #ifndef WAVEFOLD_NO_VULKAN
 #include "wavefold/engine/vulkan.hpp"
 #endif
-
-// NOLINTBEGIN(misc-definitions-in-headers): they are inline unless one source file is to hold them.
-namespace wavefold::detail {
-
-WAVEFOLD_ENGINE_ENTRY std::vector<device_info> find_devices() { return list_all_devices(); }
-
-WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> make_engine(std::shared_ptr<backend::device> driver,
-                                                                 const device_options& wishes) {
-  return std::make_shared<engine>(std::move(driver), with_environment(wishes));
-}
-
-WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> open_engine(std::string_view name, const device_options& wishes) {
-  const std::string wanted = name.empty() ? environment_variable("WAVEFOLD_DEVICE").value_or("") : std::string(name);
-  return make_engine(open_driver(wanted), wishes);
-}
-
-WAVEFOLD_ENGINE_ENTRY partial_state merge_states(const reducer& op, const partial_state& earlier,
-                                                 const partial_state& later) {
-  return host::merge(op, earlier, later);
-}
-
-WAVEFOLD_ENGINE_ENTRY void finish_state(const reducer& op, const partial_state& state, std::span<result_field> out) {
-  host::finish(op, state, out);
-}
-
-}  // namespace wavefold::detail
-// NOLINTEND(misc-definitions-in-headers)
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

@@ -4,7 +4,6 @@
 #include <concepts>
 
 #include "wavefold/buffer.hpp"
-#include "wavefold/call/validate.hpp"
 
 namespace wavefold {
 

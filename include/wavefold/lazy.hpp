@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <tuple>
 
 #include "wavefold/buffer.hpp"
 #include "wavefold/ops/trace.hpp"
@@ -63,11 +62,10 @@ lazy<T...> make_lazy(type_list<T...>, input described) {
 }
 
 template <class Lambda, class... T>
-auto call_traced(const Lambda& lambda, type_list<T...>, std::span<const ir::value> parts) {
+auto map_components(const Lambda& lambda, type_list<T...>, std::initializer_list<input> members) {
   static_assert(std::invocable<const Lambda&, traced_t<T>...>,
                 "wavefold: the lambda must take one `auto` parameter for each argument of wf::map");
-  // Braces take the parts in order.
-  return std::apply(lambda, std::tuple<traced_t<T>...>{take_traced<T>(parts)...});
+  return make_lazy(fields_t<traced_result_t<Lambda, T...>>{}, mapped(members, without_types<T...>(lambda)));
 }
 
 }  // namespace detail
@@ -97,12 +95,8 @@ template <class Lambda, class... Arguments>
 requires((reduction_input<Arguments> || number<Arguments>)&&...) &&
     (reduction_input<Arguments> || ...) auto map(const Lambda& lambda, const Arguments&... arguments) {
   detail::require_no_capture<Lambda>();
-  const std::initializer_list<detail::input> members{detail::describe(arguments)...};
-  detail::ir::builder b;
-  auto result = detail::call_traced(lambda, (detail::type_list<>{} + ... + detail::components_t<Arguments>{}),
-                                    detail::composer::trace(b, members));
-  return detail::make_lazy(detail::fields_t<decltype(result)>{},
-                           detail::composer(members).with(b.finish(detail::parts_of_record(b, result))));
+  return detail::map_components(lambda, (detail::type_list<>{} + ... + detail::components_t<Arguments>{}),
+                                {detail::describe(arguments)...});
 }
 
 }  // namespace wavefold

@@ -55,7 +55,7 @@ inline unfinished agree_on(MPI_Comm ranks, const std::function<unfinished()>& re
 
   // The least of a number and the least of its complement are complements only if every rank has that number.
   constexpr i64 nobody = i64{1} << 32;
-  const auto key = static_cast<i64>(mine.op ? std::hash<std::string>{}(mine.op->key) : 0);
+  const auto key = static_cast<i64>(mine.op ? std::hash<std::string>{}(key_of(*mine.op)) : 0);
   const auto size = static_cast<i64>(mine.state.words.size());
   std::array<i64, 5> least{failure ? static_cast<i64>(rank) : nobody, key, ~key, size, ~size};
   check(MPI_Allreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, ranks), "MPI_Allreduce");
@@ -119,7 +119,7 @@ inline void merge_packed(void* earlier, void* later, int* count, MPI_Datatype* t
   for (std::size_t i = 0; i < static_cast<std::size_t>(*count); ++i) {
     const std::byte* first = static_cast<const std::byte*>(earlier) + i * packed_bytes(model->state);
     std::byte* second = static_cast<std::byte*>(later) + i * packed_bytes(model->state);
-    pack(merge_states(*model->op, unpack(first, words), unpack(second, words)), second);
+    pack(merged({model->op, unpack(first, words)}, {model->op, unpack(second, words)}).state, second);
   }
 }
 

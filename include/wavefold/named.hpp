@@ -1,16 +1,6 @@
 // The named reductions. Each is `reduce` with the operator of its name, and takes what `reduce` takes.
 #pragma once
 
-#include "wavefold/ops/custom.hpp"
-#include "wavefold/ops/dot.hpp"
-#include "wavefold/ops/exact.hpp"
-#include "wavefold/ops/extremum.hpp"
-#include "wavefold/ops/logsumexp.hpp"
-#include "wavefold/ops/moments.hpp"
-#include "wavefold/ops/norm.hpp"
-#include "wavefold/ops/skip_nan.hpp"
-#include "wavefold/ops/sum.hpp"
-#include "wavefold/ops/then.hpp"
 #include "wavefold/reduce.hpp"
 #include "wavefold/stream.hpp"
 

@@ -63,7 +63,7 @@ class wait_list {
 
 /// A device whose calls go to `queue`, which may be in order or out of order. It retains the queue.
 inline device adopt(queue_handle queue, const device_options& wishes = {}) {
-  return detail::internals::make<device>(detail::make_engine(detail::backend::opencl::adopt(queue.raw), wishes));
+  return detail::internals::make<device>(detail::make_engine(detail::adopt_opencl(queue.raw), wishes));
 }
 
 /// `count` elements of a buffer in the device's context. It retains the buffer and copies nothing.
@@ -94,36 +94,25 @@ native_view native(const view<T>& elements) {
 
 /// The queue that an OpenCL device's calls go to, whether it was adopted or opened by name.
 inline cl::CommandQueue native(const device& on) {
-  return cl::CommandQueue(detail::opencl_driver(*detail::internals::of(on)).calls().share(), true);
+  return cl::CommandQueue(detail::share_opencl_queue(*detail::internals::of(on)), true);
 }
-
-}  // namespace wavefold::opencl
-
-namespace wavefold::detail {
-
-template <class Enqueue>
-cl::Event enqueue_after(const planned& plan, const opencl::wait_list& events, const Enqueue& enqueue) {
-  plan.engine();  // Refuses an empty plan.
-  const backend::opencl::queue::gate gate(opencl_driver(*plan.device()).calls(), internals::of(events));
-  const event done = enqueue();
-  return cl::Event(static_cast<backend::opencl::marker&>(*internals::of(done)).native(), true);
-}
-
-}  // namespace wavefold::detail
-
-namespace wavefold::opencl {
 
 /// As `plan::enqueue`, once the events in `after` have happened. It never blocks.
 template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
 cl::Event enqueue(const plan<Result>& planned, const In& input, const Outputs& outputs, const wait_list& after = {}) {
-  return detail::enqueue_after(detail::internals::of(planned), after, [&] { return planned.enqueue(input, outputs); });
+  const detail::planned_ptr& inside = detail::internals::of(planned);
+  const detail::input& in = detail::describe(input);
+  const detail::checked_call call(inside, in, detail::arrays_of(outputs));
+  return cl::Event(detail::enqueue_opencl(engine_of(inside), call.get(), detail::internals::of(after)));
 }
 
 template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
 cl::Event enqueue(const plan<Result>& planned, const In& input, const segments& by, const Outputs& outputs,
                   const wait_list& after = {}) {
-  return detail::enqueue_after(detail::internals::of(planned), after,
-                               [&] { return planned.enqueue(input, by, outputs); });
+  const detail::planned_ptr& inside = detail::internals::of(planned);
+  const detail::input& in = detail::describe(input);
+  const detail::checked_call call(inside, in, detail::arrays_of(outputs), &detail::internals::of(by));
+  return cl::Event(detail::enqueue_opencl(engine_of(inside), call.get(), detail::internals::of(after)));
 }
 
 }  // namespace wavefold::opencl

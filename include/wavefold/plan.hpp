@@ -40,24 +40,24 @@ class plan {
 
   template <reduction_input In, reduction_operator Op>
   requires std::same_as<Result, result_t<In, Op>> plan(const In& input, const Op& op, const options& wishes = {})
-      : inside_(detail::describe(input), detail::bind_to_input<In>(op).op, {}, wishes) {}
+      : inside_(make_planned(detail::describe(input), detail::bind_to_input<In>(op).op, {}, wishes)) {}
 
   template <reduction_input In, reduction_operator Op, axes_or_segments By>
   requires std::same_as<Result, buffers_t<In, Op>> plan(const In& input, const Op& op, const By& by,
                                                         const options& wishes = {})
-      : inside_(detail::describe(input), detail::bind_to_input<In>(op).op, detail::group(detail::describe(input), by),
-                wishes) {}
+      : inside_(make_planned(detail::describe(input), detail::bind_to_input<In>(op).op,
+                             detail::group(detail::describe(input), by), wishes)) {}
 
   /// As `reduce`. A plan over segments uses the offsets that it was made with, as they are now.
   template <reduction_input In>
   Result run(const In& input) const {
     const detail::input& in = detail::describe(input);
-    const detail::grouping groups = inside_.accept(in);
+    const detail::grouping groups = detail::accept(inside_, in, nullptr);
     if constexpr (detail::output_views<Result>) {
-      return detail::run_into_buffers<Result>(inside_.engine(), in, groups);
+      return detail::run_into_buffers<Result>(engine_of(inside_), in, groups);
     } else {
       return detail::fetch_result<Result>(
-          [&](std::span<detail::result_field> fields) { inside_.engine().run(in, fields); });
+          [&](std::span<detail::result_field> fields) { engine_of(inside_).run(in, fields); });
     }
   }
 
@@ -65,31 +65,32 @@ class plan {
   requires detail::output_views<Result> Result run(const In& input, const segments& by)
   const {
     const detail::input& in = detail::describe(input);
-    return detail::run_into_buffers<Result>(inside_.engine(), in, inside_.accept(in, &detail::internals::of(by)));
+    return detail::run_into_buffers<Result>(engine_of(inside_), in,
+                                            detail::accept(inside_, in, &detail::internals::of(by)));
   }
 
   /// Leaves the result in a view, or a tuple with one for each field. It never compiles or tunes, and waits only
   /// if the host is so far ahead of a Vulkan device that its backlog would otherwise grow without bound.
   template <reduction_input In, detail::outputs_for<Result> Outputs>
   event enqueue(const In& input, const Outputs& outputs) const {
-    return start({inside_, detail::describe(input), detail::arrays_of(outputs)});
+    return start(detail::checked_call{inside_, detail::describe(input), detail::arrays_of(outputs)}.get());
   }
 
   template <reduction_input In, detail::outputs_for<Result> Outputs>
   event enqueue(const In& input, const segments& by, const Outputs& outputs) const {
-    return start({inside_, detail::describe(input), detail::arrays_of(outputs), &detail::internals::of(by)});
+    return start(
+        detail::checked_call{inside_, detail::describe(input), detail::arrays_of(outputs), &detail::internals::of(by)}
+            .get());
   }
 
-  const plan_report& report() const { return inside_.engine().report(); }
+  const plan_report& report() const { return engine_of(inside_).report(); }
 
  private:
   friend detail::internals;
 
-  event start(const detail::checked_call& call) const {
-    return detail::internals::make<event>(inside_.engine().enqueue(call.get()));
-  }
+  event start(const detail::call& c) const { return detail::internals::make<event>(engine_of(inside_).enqueue(c)); }
 
-  detail::planned inside_;
+  detail::planned_ptr inside_;
 };
 
 template <reduction_input In, reduction_operator Op>

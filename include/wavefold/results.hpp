@@ -1,12 +1,12 @@
 // How an operator's result reaches the caller: as a value on the host, or as one buffer for each of its fields.
 #pragma once
 
+#include <array>
 #include <cstring>
 #include <tuple>
-#include <vector>
 
 #include "wavefold/lazy.hpp"
-#include "wavefold/ops/fuse.hpp"
+#include "wavefold/ops/combinators.hpp"
 
 namespace wavefold {
 namespace detail {
@@ -24,15 +24,10 @@ auto buffers_for(type_list<T...>) -> std::tuple<buffer<stored_t<T>>...>;
 template <class T>
 auto buffers_for(type_list<T>) -> buffer<stored_t<T>>;
 
-template <class... T>
-constexpr std::size_t count_of_fields(type_list<T...>) {
-  return sizeof...(T);
-}
-
 /// Has `fill` fetch the fields, and makes a `Result` of them.
 template <class Result, class Fill>
 Result fetch_result(const Fill& fill) {
-  std::array<result_field, count_of_fields(fields_t<Result>{})> fields{};
+  std::array<result_field, scalars_of(fields_t<Result>{}).size()> fields{};
   fill(std::span<result_field>(fields));
   Result out{};
   const result_field* next = fields.data();
@@ -48,12 +43,13 @@ requires(std::derived_from<std::remove_cvref_t<Views>, view<typename std::remove
     type_list<typename std::remove_cvref_t<Views>::value_type...> elements_of(const std::tuple<Views...>&);
 
 template <class T>
-std::vector<array> arrays_of(const view<T>& output) {
+std::array<array, 1> arrays_of(const view<T>& output) {
   return {internals::of(output)};
 }
 template <class... Views>
-std::vector<array> arrays_of(const std::tuple<Views...>& outputs) {
-  return std::apply([](const auto&... each) { return std::vector<array>{internals::of(each)...}; }, outputs);
+std::array<array, sizeof...(Views)> arrays_of(const std::tuple<Views...>& outputs) {
+  return std::apply([](const auto&... each) { return std::array<array, sizeof...(Views)>{internals::of(each)...}; },
+                    outputs);
 }
 
 template <class Buffers, class... T>

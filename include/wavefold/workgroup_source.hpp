@@ -2,14 +2,8 @@
 #pragma once
 
 #include "wavefold/wavefold.hpp"
-
-#pragma push_macro("min")
-#pragma push_macro("max")
-#undef min
-#undef max
+// Second, so that the headers which the two share are read with min and max out of the way.
 #include "wavefold/call/source.hpp"
-#pragma pop_macro("max")
-#pragma pop_macro("min")
 
 namespace wavefold {
 
@@ -30,7 +24,7 @@ template <element... T, reduction_operator Op>
 requires(sizeof...(T) > 0) kernel_source
     workgroup_source(const device& on, const Op& op, std::string_view name, const source_options& wishes = {}) {
   return detail::write_source(detail::internals::of(on), detail::bind_to(op, detail::type_list<T...>{}).op,
-                              {detail::scalar_of<T>...}, name, wishes);
+                              detail::scalars<T...>, name, wishes);
 }
 
 }  // namespace wavefold

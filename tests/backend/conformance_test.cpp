@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 #include <volk.h>
 
+#include <algorithm>
 #include <deque>
 #include <numeric>
 #include <thread>
@@ -292,7 +293,7 @@ TEST_CASE("a workgroup beyond the device's limit is unsupported") {
   on_every_device([](backend::device& dev) {
     ir::kernel huge = update_kernel();
     huge.workgroup_size = 2 * dev.offers().max_workgroup_size;
-    CHECK(failure_of([&] { dev.build(huge, {}); }) == errc::unsupported);
+    CHECK(refusal_of([&] { dev.build(huge, {}); }) == errc::unsupported);
   });
 }
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "support/failure.hpp"
 #include "wavefold/backend/device.hpp"
-#include "wavefold/core/error.hpp"
 
 namespace wavefold::test {
 
@@ -37,17 +37,6 @@ inline backend::command_list launch(std::shared_ptr<backend::program> kernel, u3
   list.bindings.insert(list.bindings.end(), bindings.begin(), bindings.end());
   list.arguments.insert(list.arguments.end(), arguments.begin(), arguments.end());
   return list;
-}
-
-/// The code of the `error` that `action` throws, or 0.
-template <class Action>
-errc failure_of(const Action& action) {
-  try {
-    action();
-  } catch (const error& e) {
-    return e.code();
-  }
-  return {};
 }
 
 }  // namespace wavefold::test

@@ -116,7 +116,7 @@ TEST_CASE("arguments are push constants until there are too many") {
 }
 
 TEST_CASE("a reduction over the workgroup, which Vulkan lacks, is refused") {
-  CHECK(failure_of([] { spirv(collective_kernel({}, ir::opcode::workgroup_reduce), {}); }) == errc::unsupported);
+  CHECK(refusal_of([] { spirv(collective_kernel({}, ir::opcode::workgroup_reduce), {}); }) == errc::unsupported);
 }
 
 }  // namespace

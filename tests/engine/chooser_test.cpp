@@ -1,4 +1,5 @@
 // Where a plan's settings come from, when a search runs, and what a broken cache costs.
+#include <algorithm>
 #include <map>
 #include <thread>
 #include <wavefold/tuning/table.hpp>

@@ -1,4 +1,5 @@
 // No kernel serves before it has been checked, and those that a driver gets wrong are replaced.
+#include <algorithm>
 #include "engine/tuning_rig.hpp"
 
 namespace wavefold::test {

@@ -3,9 +3,8 @@
 
 #include <doctest/doctest.h>
 
-#include <optional>
-
 #include "support/devices.hpp"
+#include "support/failure.hpp"
 #include "tuning/faulty_driver.hpp"
 #include "tuning/fixtures.hpp"
 
@@ -45,16 +44,6 @@ inline plan_report report_for(const device& dev, std::size_t count, const option
   return detail::internals::of(dev)
       ->plan(detail::describe(x), op::sum.bind<float>().op, {}, wishes, detail::plan_use::once)
       ->report();
-}
-
-template <class Action>
-std::optional<error> failure_of(const Action& action) {
-  try {
-    action();
-  } catch (const error& e) {
-    return e;
-  }
-  return std::nullopt;
 }
 
 }  // namespace wavefold::test

@@ -3,10 +3,9 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <numeric>
 #include <random>
-
-#include "wavefold/ops/sum.hpp"
 
 namespace wavefold::detail {
 namespace {

@@ -1,6 +1,7 @@
 // Conversions between the scalar types, and their storage, against native C++.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>

@@ -1,6 +1,7 @@
 // Runs a traced function on bit patterns, and draws the patterns that find faults.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <random>
 

@@ -1,4 +1,5 @@
 // Rounding errors: the bound on sums and dots, and the digits that `moments` reaches on NIST's reference data.
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <fstream>

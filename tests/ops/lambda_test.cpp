@@ -1,4 +1,5 @@
 // Lambdas compute on every device what C++ computes, with the undefined cases defined.
+#include <algorithm>
 #include <cmath>
 
 #include "support/checks.hpp"

@@ -1,5 +1,6 @@
 // The soak: seeded random cases against a reference. They come in batches that share an operator, settings and device
 // limits, since a kernel takes far longer to build than to run.
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <thread>

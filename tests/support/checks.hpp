@@ -3,11 +3,13 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <numeric>
 
 #include "support/devices.hpp"
+#include "support/failure.hpp"
 
 namespace wavefold::test {
 
@@ -62,14 +64,11 @@ std::vector<T> counting(std::size_t count, T first = 0) {
 
 /// Empty if the call fails with that code and those words, and otherwise what happened instead.
 inline std::string refusal(errc code, std::string_view words, const std::function<void()>& call) {
-  try {
-    call();
-  } catch (const error& failure) {
-    const std::string_view message = failure.what();
-    if (failure.code() == code && message.find(words) != std::string_view::npos) return {};
-    return detail::text("code ", static_cast<int>(failure.code()), ", ", message);
-  }
-  return "no error";
+  const std::optional<error> failure = failure_of(call);
+  if (!failure) return "no error";
+  const std::string_view message = failure->what();
+  if (failure->code() == code && message.find(words) != std::string_view::npos) return {};
+  return detail::text("code ", static_cast<int>(failure->code()), ", ", message);
 }
 
 }  // namespace wavefold::test

@@ -1,6 +1,7 @@
 // Draws a trial's shapes, groups and outputs, and judges what comes back.
 #include "support/trial.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "support/trial_data.hpp"

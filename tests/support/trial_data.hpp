@@ -1,6 +1,7 @@
 // Random elements for a trial, laid out in a buffer with poison wherever the view does not reach.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 #include "support/trial.hpp"

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "support/devices.hpp"
+#include "wavefold/backend/device.hpp"
 
 namespace wavefold::test {
 

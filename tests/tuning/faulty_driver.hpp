@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <wavefold/wavefold.hpp>
+#include "wavefold/backend/device.hpp"
 
 namespace wavefold::test {
 

@@ -1,6 +1,7 @@
 // The search, on a modelled device with a fake clock.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <random>
 #include <wavefold/tuning/search.hpp>

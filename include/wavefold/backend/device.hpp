@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "wavefold/backend/resource.hpp"
 #include "wavefold/core/capabilities.hpp"
 #include "wavefold/ir/kernel.hpp"
 
@@ -14,15 +15,6 @@ namespace wavefold::detail::backend {
 
 /// Every binding starts at a multiple of this, the strictest alignment that Vulkan may ask for.
 inline constexpr u64 binding_alignment = 256;
-
-/// Something that a driver owns. Each keeps alive what it needs, so they may be dropped in any order, even in flight.
-class resource {
- public:
-  resource() = default;
-  resource(const resource&) = delete;
-  resource& operator=(const resource&) = delete;
-  virtual ~resource() = default;
-};
 
 class memory : public resource {
  public:
@@ -43,12 +35,6 @@ class program : public resource {
   /// What `device::build` can be given to skip the driver's compiler. May be empty.
   virtual std::string binary() const = 0;
   virtual std::vector<artifact> artifacts() const = 0;
-};
-
-class completion : public resource {
- public:
-  virtual void wait() = 0;
-  virtual bool ready() = 0;
 };
 
 struct binding {

@@ -4,30 +4,34 @@
 #include <memory>
 #include <span>
 
-#include "wavefold/call/engine.hpp"
-#include "wavefold/ir/numbers.hpp"
+#include "wavefold/call/entries.hpp"
+#include "wavefold/call/storage.hpp"
+#include "wavefold/ir/tracer.hpp"
 
 namespace wavefold::detail {
 
-inline const std::shared_ptr<device_engine>& device_of(const array& view) {
+WAVEFOLD_ENGINE_ENTRY const std::shared_ptr<device_engine>& device_of(const array& view) {
   if (!view.data) fail(errc::invalid_argument, "this view has no buffer: it was default-constructed or moved from");
   return view.data->device;
 }
 
-inline input input_of(const array& view) { return {device_of(view), view.where.extents, {{view}}, nullptr}; }
-
-inline input iota_input(std::shared_ptr<device_engine> device, scalar type, const shape& extents) {
-  size_of(extents);
-  return {std::move(device), extents, {{{nullptr, type, layout::dense(extents)}, operand_kind::iota}}, nullptr};
+WAVEFOLD_ENGINE_ENTRY input input_of(const array& view) {
+  return {device_of(view), view.where.extents, {{view}}, nullptr};
 }
 
-inline input number_input(scalar type, u64 bits) {
+WAVEFOLD_ENGINE_ENTRY input iota_input(const std::shared_ptr<device_engine>& device, scalar type,
+                                       const shape& extents) {
+  size_of(extents);
+  return {device, extents, {{{nullptr, type, layout::dense(extents)}, operand_kind::iota}}, nullptr};
+}
+
+WAVEFOLD_ENGINE_ENTRY input number_input(scalar type, u64 bits) {
   return {nullptr, {}, {{{nullptr, type, {bits, {}, {}}}, operand_kind::number}}, nullptr};
 }
 
 inline void require_same_device(const device_engine& a, const device_engine& b, std::string_view what) {
   if (&a != &b) {
-    fail(errc::device_mismatch, what, " are on two devices, ", a.driver().info().id, " and ", b.driver().info().id,
+    fail(errc::device_mismatch, what, " are on two devices, ", a.info().id, " and ", b.info().id,
          "; make them all from one wf::device or its copies");
   }
 }
@@ -76,7 +80,7 @@ class composer {
   input joined_;
 };
 
-inline input zipped(std::initializer_list<input> members) {
+WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members) {
   for (const input& member : members) {
     if (!member.map) continue;
     ir::builder b;
@@ -84,6 +88,12 @@ inline input zipped(std::initializer_list<input> members) {
     return composer(members).with(b.finish(parts));
   }
   return composer(members).unmapped();
+}
+
+WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const any_lambda& lambda) {
+  ir::builder b;
+  const ir::values results = ir::run(b, lambda, composer::trace(b, members), lambda.results);
+  return composer(members).with(b.finish(results));
 }
 
 }  // namespace wavefold::detail

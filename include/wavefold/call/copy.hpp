@@ -6,7 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/call/engine.hpp"
+#include "wavefold/call/entries.hpp"
+#include "wavefold/call/storage.hpp"
 
 namespace wavefold::detail {
 
@@ -66,15 +67,30 @@ inline void write_array(const array& to, std::span<const std::byte> from) {
   });
 }
 
-/// Its contents are unspecified.
-inline array allocate_array(const std::shared_ptr<device_engine>& device, scalar type, const shape& extents) {
+/// So many elements of a view, from `first` on.
+inline array run_of(const array& view, u64 first, u64 count) {
+  if (count != 0) device_of(view);  // Refuses a view that has no buffer.
+  return first == 0 && count == view.where.size() ? view
+                                                  : array{view.data, view.type, strided(view.where, {first, count, 1})};
+}
+
+WAVEFOLD_ENGINE_ENTRY void read_elements(const array& from, u64 first, std::span<std::byte> to) {
+  read_array(run_of(from, first, to.size() / bytes_of(from.type)), to);
+}
+
+WAVEFOLD_ENGINE_ENTRY void write_elements(const array& to, u64 first, std::span<const std::byte> from) {
+  write_array(run_of(to, first, from.size() / bytes_of(to.type)), from);
+}
+
+WAVEFOLD_ENGINE_ENTRY array allocate_array(const std::shared_ptr<device_engine>& device, scalar type,
+                                           const shape& extents) {
   const u64 bytes = size_of(extents) * bytes_of(type);
   array out{allocate_storage(device->driver(), device->offers(), bytes), type, layout::dense(extents)};
   out.data->device = device;
   return out;
 }
 
-inline array zeroed(array fresh) {
+WAVEFOLD_ENGINE_ENTRY array zeroed(array fresh) {
   backend::command_list list;
   for (const std::shared_ptr<backend::memory>& part : fresh.data->parts) list.add_zeroing({part, 0, part->bytes});
   backend::device& driver = fresh.data->device->driver();

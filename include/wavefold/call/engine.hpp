@@ -8,21 +8,19 @@
 #include <string_view>
 #include <vector>
 
+#include "wavefold/backend/resource.hpp"
 #include "wavefold/call/call.hpp"
+#include "wavefold/core/capabilities.hpp"
 #include "wavefold/core/options.hpp"
-#include "wavefold/ops/reducer.hpp"
-
-/// Marks the few functions through which the rest of the engine is reached.
-#ifdef WAVEFOLD_SEPARATE_COMPILATION
-#define WAVEFOLD_ENGINE_ENTRY
-#else
-#define WAVEFOLD_ENGINE_ENTRY inline
-#endif
+#include "wavefold/ops/operators.hpp"
 
 namespace wavefold::detail {
 
-/// Scratch starts with the ticket of single launches, which is 0 before and after every call. The rest is a stack.
-inline constexpr u64 ticket_bytes = backend::binding_alignment;
+namespace backend {
+class device;
+class memory;
+struct command_list;
+}  // namespace backend
 
 /// Calls have been validated by the time that they arrive here. A plan must not outlive its device.
 class plan_engine : public backend::resource {
@@ -49,6 +47,7 @@ enum class plan_use {
 class device_engine : public backend::resource {
  public:
   virtual backend::device& driver() const = 0;
+  virtual const device_info& info() const = 0;
   /// The driver's, less what the device's options switch off.
   virtual const capabilities& offers() const = 0;
   virtual bool supports(strategy choice) const = 0;
@@ -66,10 +65,5 @@ WAVEFOLD_ENGINE_ENTRY std::vector<device_info> find_devices();
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> open_engine(std::string_view name, const device_options& wishes);
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> make_engine(std::shared_ptr<backend::device> driver,
                                                                  const device_options& wishes);
-
-/// On the host. The elements of `later` count after those of `earlier`.
-WAVEFOLD_ENGINE_ENTRY partial_state merge_states(const reducer& op, const partial_state& earlier,
-                                                 const partial_state& later);
-WAVEFOLD_ENGINE_ENTRY void finish_state(const reducer& op, const partial_state& state, std::span<result_field> out);
 
 }  // namespace wavefold::detail

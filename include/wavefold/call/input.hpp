@@ -2,14 +2,26 @@
 #pragma once
 
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "wavefold/call/storage.hpp"
-#include "wavefold/ir/kernel.hpp"
+#include "wavefold/core/layout.hpp"
+#include "wavefold/core/scalar.hpp"
 #include "wavefold/ops/operand.hpp"
 
 namespace wavefold::detail {
+
+namespace ir {
+struct function;
+}
+class device_engine;
+struct storage;
+
+/// A view without its C++ type.
+struct array {
+  std::shared_ptr<storage> data;
+  scalar type = scalar::uint8;
+  layout where;
+};
 
 /// A buffer's `where` locates its elements. An iota's element is its place, and a number's bits are `where.offset`.
 struct operand : array {
@@ -23,14 +35,5 @@ struct input {
   /// From the parts of the operands to the parts of an element. Null if they are the same.
   std::shared_ptr<const ir::function> map;
 };
-
-/// What a plan requires to stay the same from call to call.
-inline void add_to_key(std::string& key, const input& in) {
-  key += static_cast<char>(in.extents.rank());
-  key += static_cast<char>(in.operands.size());
-  for (const operand& o : in.operands)
-    key += static_cast<char>(static_cast<int>(o.kind) << 4 | static_cast<int>(o.type));
-  if (in.map) ir::add_to_key(key, *in.map);
-}
 
 }  // namespace wavefold::detail

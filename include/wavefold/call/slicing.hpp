@@ -1,7 +1,7 @@
 // Makes views of views, and refuses any that would leave the one that it is made from.
 #pragma once
 
-#include "wavefold/core/layout.hpp"
+#include "wavefold/call/entries.hpp"
 
 namespace wavefold::detail {
 
@@ -12,8 +12,7 @@ inline void require_within(const layout& wanted, u64 count) {
   }
 }
 
-/// The elements that `wanted` picks, by their row-major index, from a view that is evenly stepped.
-inline layout strided(const layout& from, layout wanted) {
+WAVEFOLD_ENGINE_ENTRY layout strided(const layout& from, layout wanted) {
   if (wanted.extents.rank() != wanted.steps.rank()) {
     fail(errc::invalid_argument, "the shape ", wanted.extents, " and the steps ", wanted.steps, " differ in length");
   }
@@ -32,7 +31,7 @@ inline layout strided(const layout& from, layout wanted) {
   return wanted;
 }
 
-inline layout reshaped(const layout& from, const shape& extents) {
+WAVEFOLD_ENGINE_ENTRY layout reshaped(const layout& from, const shape& extents) {
   if (size_of(extents) != from.size()) {
     fail(errc::shape_mismatch, "cannot reshape ", from.extents, ", which has ", from.size(), " elements, to ", extents,
          ", which has ", size_of(extents));
@@ -40,8 +39,7 @@ inline layout reshaped(const layout& from, const shape& extents) {
   return extents == from.extents ? from : strided(from, layout::dense(extents));
 }
 
-/// Along axis 0.
-inline layout sliced(layout from, u64 first, u64 count, i64 step) {
+WAVEFOLD_ENGINE_ENTRY layout sliced(layout from, u64 first, u64 count, i64 step) {
   if (from.extents.rank() == 0) from = reshaped(from, 1);
   require_within({first, count, step}, from.extents[0]);
   if (count != 0) from.offset += first * static_cast<u64>(from.steps[0]);

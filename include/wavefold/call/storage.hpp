@@ -6,12 +6,9 @@
 #include <vector>
 
 #include "wavefold/backend/device.hpp"
-#include "wavefold/core/layout.hpp"
-#include "wavefold/core/scalar.hpp"
+#include "wavefold/call/input.hpp"
 
 namespace wavefold::detail {
-
-class device_engine;
 
 struct storage {
   std::shared_ptr<device_engine> device;  ///< Null for the tuner's private data.
@@ -44,12 +41,5 @@ inline std::shared_ptr<storage> allocate_storage(backend::device& driver, const 
   }
   return out;
 }
-
-/// A view without its C++ type.
-struct array {
-  std::shared_ptr<storage> data;
-  scalar type = scalar::uint8;
-  layout where;
-};
 
 }  // namespace wavefold::detail

@@ -5,12 +5,10 @@
 #include <vector>
 
 #include "wavefold/call/compose.hpp"
-#include "wavefold/call/slicing.hpp"
 
 namespace wavefold::detail {
 
-/// A negative axis counts from the last.
-inline grouping along_axes(const input& in, const per_axis<i64>& axes) {
+WAVEFOLD_ENGINE_ENTRY grouping along_axes(const input& in, const per_axis<i64>& axes) {
   grouping out{0};
   const auto rank = static_cast<i64>(in.extents.rank());
   for (const i64 axis : axes) {
@@ -24,7 +22,7 @@ inline grouping along_axes(const input& in, const per_axis<i64>& axes) {
   return out;
 }
 
-inline grouping over_segments(const input& in, const array& offsets) {
+WAVEFOLD_ENGINE_ENTRY grouping over_segments(const input& in, const array& offsets) {
   require_same_device(*in.device, *device_of(offsets), "the input and the segment offsets");
   if (offsets.where.extents.rank() != 1 || offsets.where.size() == 0) {
     fail(errc::shape_mismatch, "segment offsets have the shape ", offsets.where.extents,
@@ -77,8 +75,7 @@ inline bool may_repeat(const layout& where) {
   return false;
 }
 
-/// Gives each output the result's shape, which one axis of the right size may stand for.
-inline void fit_outputs(const input& in, const grouping& groups, std::span<array> outputs) {
+WAVEFOLD_ENGINE_ENTRY void fit_outputs(const input& in, const grouping& groups, std::span<array> outputs) {
   const shape result = groups.result_shape(in.extents);
   for (array& output : outputs) {
     require_same_device(*in.device, *device_of(output), "the input and the output");

@@ -1,6 +1,14 @@
 // Hints to the compiler that builds the library.
 #pragma once
 
+/// Marks the functions through which the templates reach everything else. With the engine apart a user's file sees only
+/// their declarations, so a header that defines one is included from <wavefold/engine.hpp> and nowhere else.
+#ifdef WAVEFOLD_SEPARATE_COMPILATION
+#define WAVEFOLD_ENGINE_ENTRY
+#else
+#define WAVEFOLD_ENGINE_ENTRY inline
+#endif
+
 /// For small functions with hundreds of callers that are not on the path of a call. Inlining them only costs build
 /// time.
 #ifdef __GNUC__

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wavefold/call/call.hpp"
+#include "wavefold/call/storage.hpp"
 #include "wavefold/ops/reducer.hpp"
 
 namespace wavefold::detail {

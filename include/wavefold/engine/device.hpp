@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "wavefold/call/engine.hpp"
+#include "wavefold/call/key.hpp"
 #include "wavefold/engine/chooser.hpp"
 #include "wavefold/engine/device_plan.hpp"
 #include "wavefold/engine/environment.hpp"
@@ -26,6 +27,7 @@ class engine final : public device_engine {
         chooser_(*driver_, offers_, wishes) {}
 
   backend::device& driver() const override { return *driver_; }
+  const device_info& info() const override { return driver_->info(); }
   const capabilities& offers() const override { return offers_; }
 
   bool supports(strategy choice) const override {

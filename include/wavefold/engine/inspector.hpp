@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "wavefold/engine/check.hpp"
-#include "wavefold/ops/sum.hpp"
 
 namespace wavefold::detail {
 
@@ -127,7 +126,7 @@ class inspector {
     const std::optional<draft> twin = without_int64(work, d);
     if (twin && kernel_check(*driver_.workshop(), twin->kernels).find_fault().empty()) return false;
     if (work.op->has_user_code) {
-      work.op = make_reducer<sum_reducer>(scalar::uint32, scalar::uint32);
+      work.op = op::sum_as<u32>.bind<u32>().op;
       work.map = nullptr;
       work.operands = {{operand_kind::buffer, scalar::uint32}};
       work.element_bytes = 4;

@@ -34,7 +34,7 @@ inline constexpr registered_backend backends[] = {
     {"host", [] { return std::vector{host::device::describe()}; },
      [](std::size_t) -> std::shared_ptr<backend::device> { return std::make_shared<host::device>(); }}};
 
-inline std::vector<device_info> list_all_devices() {
+WAVEFOLD_ENGINE_ENTRY std::vector<device_info> find_devices() {
   std::vector<device_info> all;
   for (const registered_backend& api : backends) {
     for (device_info& found : api.list()) all.push_back(std::move(found));
@@ -76,9 +76,19 @@ inline std::shared_ptr<backend::device> open_driver(std::string_view name) {
   }
   if (best != nullptr) return best->open(best_index);
   std::string known;
-  for (const device_info& device : list_all_devices()) known += text("\n  ", device.id, "  ", device.name);
+  for (const device_info& device : find_devices()) known += text("\n  ", device.id, "  ", device.name);
   fail(errc::no_device, "no device matches \"", name,
        "\"; give an id, a back end, or \"opencl:<part of a name>\". The devices are:", known);
+}
+
+WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> make_engine(std::shared_ptr<backend::device> driver,
+                                                                 const device_options& wishes) {
+  return std::make_shared<engine>(std::move(driver), with_environment(wishes));
+}
+
+WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> open_engine(std::string_view name, const device_options& wishes) {
+  const std::string wanted = name.empty() ? environment_variable("WAVEFOLD_DEVICE").value_or("") : std::string(name);
+  return make_engine(open_driver(wanted), wishes);
 }
 
 }  // namespace wavefold::detail

@@ -10,6 +10,9 @@
 
 namespace wavefold::detail {
 
+/// Scratch starts with the ticket of single launches, which is 0 before and after every call. The rest is a stack.
+inline constexpr u64 ticket_bytes = backend::binding_alignment;
+
 struct built_kernels {
   built_kernel main;
   std::optional<built_kernel> general;

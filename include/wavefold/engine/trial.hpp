@@ -7,7 +7,6 @@
 
 #include "wavefold/engine/device_plan.hpp"
 #include "wavefold/engine/inspector.hpp"
-#include "wavefold/ops/exact.hpp"
 #include "wavefold/tuning/search.hpp"
 #include "wavefold/tuning/table.hpp"
 
@@ -22,9 +21,8 @@ struct trial_subject {
   u64 most_bytes = u64{256} << 20;
 
   static trial_subject float_sum(kernel_family family) {
-    return {family, family == kernel_family::exact
-                        ? make_reducer<exact_reducer>(std::vector{ir::type::float32}, scalar::float32)
-                        : make_reducer<sum_reducer>(scalar::float32, scalar::float32)};
+    return {family, family == kernel_family::exact ? wavefold::op::exact_sum.bind<float>().op
+                                                   : wavefold::op::sum.bind<float>().op};
   }
 };
 

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "wavefold/backend/vulkan/device.hpp"
-#include "wavefold/call/compose.hpp"
+#include "wavefold/call/entries.hpp"
 #include "wavefold/call/vulkan.hpp"
+#include "wavefold/engine/scheduler.hpp"
 
-// NOLINTBEGIN(misc-definitions-in-headers): they are inline unless one source file is to hold them.
 namespace wavefold::detail {
 
 inline const backend::vulkan::device& adopted_vulkan(const device_engine& on, std::string_view action) {
@@ -73,4 +73,3 @@ WAVEFOLD_ENGINE_ENTRY std::unique_ptr<backend::resource> record_vulkan(VkCommand
 }
 
 }  // namespace wavefold::detail
-// NOLINTEND(misc-definitions-in-headers)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wavefold/call/call.hpp"
+#include "wavefold/call/storage.hpp"
 #include "wavefold/host/device.hpp"
 #include "wavefold/host/state.hpp"
 

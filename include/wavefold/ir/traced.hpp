@@ -1,9 +1,11 @@
 // What a user's lambda computes with: numbers that record what is done to them, under the rules of C++.
 #pragma once
 
+#include <bit>
 #include <type_traits>
 
-#include "wavefold/ir/math.hpp"
+#include "wavefold/core/internals.hpp"
+#include "wavefold/ir/term.hpp"
 
 namespace wavefold {
 
@@ -49,77 +51,41 @@ using common_t = typename common<T...>::type;
 template <class>
 inline constexpr bool never = false;
 
-/// The bits with which `ir` holds a number, and the number that they hold.
-template <number T>
-constexpr u64 held_bits(T x) {
-  if constexpr (std::integral<T>)
-    return static_cast<u64>(x);
+template <term A>
+any_term term_of(const A& a) {
+  if constexpr (is_traced<A>)
+    return internals::of(a);
+  else if constexpr (std::integral<A>)
+    return {scalar_of<A>, nullptr, static_cast<u64>(a)};
+  else if constexpr (sizeof(A) == 8)
+    return {scalar_of<A>, nullptr, std::bit_cast<u64>(a)};
   else
-    return ir::bits_of(static_cast<promoted<T>>(x));
+    return {scalar_of<A>, nullptr, std::bit_cast<u32>(static_cast<float>(a))};
 }
 
 template <number T>
-constexpr T from_held_bits(u64 bits) {
+T plain_number(u64 bits) {
   if constexpr (std::integral<T>)
     return static_cast<T>(bits);
   else if constexpr (sizeof(T) == 8)
-    return ir::double_from(bits);
+    return std::bit_cast<double>(bits);
   else
-    return ir::float_from(bits);
+    return std::bit_cast<float>(static_cast<u32>(bits));
 }
 
-template <term A>
-ir::builder* builder_of(const A& a) {
-  if constexpr (is_traced<A>)
-    return a.recorded.owner;
+/// The result is traced if any argument is.
+template <number Result, number Operand = Result, term... A>
+auto apply(primitive which, const A&... arguments) {
+  const any_term out = apply_primitive(which, scalar_of<Result>, scalar_of<Operand>, {term_of(arguments)...});
+  if constexpr ((is_traced<A> || ...))
+    return internals::make<traced<Result>>(out);
   else
-    return nullptr;
-}
-
-template <number To, term A>
-ir::value value_as(ir::builder& b, const A& a) {
-  using from = untraced_t<A>;
-  if constexpr (is_traced<A>) {
-    return a.recorded.owner != nullptr ? ir::cast(a.recorded, scalar_of<from>, scalar_of<To>)
-                                       : value_as<To>(b, a.constant);
-  } else {
-    return ir::cast(b.constant(ir::type_of(scalar_of<from>), held_bits(a)), scalar_of<from>, scalar_of<To>);
-  }
-}
-
-/// Records `make(builder)` where the arguments were recorded. If all are constants it is folded instead, so the same
-/// functions give the same answers on plain numbers.
-template <number Result, class Make, term... A>
-auto record(const Make& make, const A&... arguments) {
-  using result = std::conditional_t<(is_traced<A> || ...), traced<Result>, Result>;
-  if constexpr (is_traced<result>) {
-    for (ir::builder* b : {builder_of(arguments)...}) {
-      if (b != nullptr) return result(make(*b));
-    }
-  }
-  ir::builder folder;
-  return result(from_held_bits<Result>(make(folder).known().value_or(0)));
-}
-
-/// `function(values...)` on the arguments converted to `Operand`.
-template <number Result, number Operand = Result, class Function, term... A>
-auto apply(const Function& function, const A&... arguments) {
-  return record<Result>([&](ir::builder& b) { return function(value_as<Operand>(b, arguments)...); }, arguments...);
+    return plain_number<Result>(out.content);
 }
 
 template <term A, term B>
-auto is_less(const A& a, const B& b) {
-  constexpr bool is_signed = is_signed_integer(scalar_of<common_t<A, B>>);
-  return apply<bool, common_t<A, B>>([](ir::value x, ir::value y) { return is_signed ? less_signed(x, y) : x < y; }, a,
-                                     b);
-}
-
-template <integer_term A, integer_term B>
-auto shifted(ir::opcode op, const A& a, const B& count) {
-  const auto make = [&](ir::builder& b) {
-    return shift(op, value_as<promoted<A>>(b, a), value_as<u32>(b, count) & (8 * sizeof(promoted<A>) - 1));
-  };
-  return record<promoted<A>>(make, a, count);
+auto compare(primitive which, const A& a, const B& b) {
+  return detail::apply<bool, common_t<A, B>>(which, a, b);
 }
 
 }  // namespace detail
@@ -131,16 +97,9 @@ class traced {
   using value_type = T;
 
   traced() = default;
+  traced(T plain) : inside_(detail::term_of(plain)) {}
   template <detail::term U>
-  traced(const U& other) {
-    if constexpr (detail::is_traced<U>) {
-      *this = detail::apply<T>([](detail::ir::value x) { return x; }, other);
-    } else {
-      constant = detail::apply<T>([](detail::ir::value x) { return x; }, other);
-    }
-  }
-  traced(T plain) : constant(plain) {}
-  explicit traced(detail::ir::value source) : recorded(source) {}
+  traced(const U& other) : inside_(detail::term_of(detail::apply<T>(detail::primitive::convert, other))) {}
 
   template <class U = T>
   explicit operator bool() const {
@@ -149,38 +108,33 @@ class traced {
     return false;
   }
 
-  detail::ir::value recorded;  ///< Internal. Unset while the number is just `constant`.
-  T constant{};
+ private:
+  friend detail::internals;
+  traced(detail::internals, detail::any_term recorded) : inside_(recorded) {}
+
+  detail::any_term inside_{detail::scalar_of<T>};
 };
 
-#define WAVEFOLD_OPERATOR(symbol, operands, ...)                       \
-  template <detail::operands A, detail::operands B>                    \
-  requires detail::traced_pair<A, B>                                   \
-  auto operator symbol(const A& a, const B& b) { return __VA_ARGS__; } \
-  template <class T, detail::operands B>                               \
-  traced<T>& operator symbol##=(traced<T>& a, const B& b) {            \
-    return a = a symbol b;                                             \
+#define WAVEFOLD_OPERATOR(symbol, which, operands, ...)                                                               \
+  template <detail::operands A, detail::operands B>                                                                   \
+  requires detail::traced_pair<A, B>                                                                                  \
+  auto operator symbol(const A& a, const B& b) { return detail::apply<__VA_ARGS__>(detail::primitive::which, a, b); } \
+  template <class T, detail::operands B>                                                                              \
+  traced<T>& operator symbol##=(traced<T>& a, const B& b) {                                                           \
+    return a = a symbol b;                                                                                            \
   }
-#define WAVEFOLD_ARITHMETIC(symbol, operands, expression)  \
-  WAVEFOLD_OPERATOR(symbol, operands,                      \
-                    detail::apply<detail::common_t<A, B>>( \
-                        [](detail::ir::value x, detail::ir::value y) { return expression; }, a, b))
 
-WAVEFOLD_ARITHMETIC(+, term, x + y)
-WAVEFOLD_ARITHMETIC(-, term, x - y)
-WAVEFOLD_ARITHMETIC(*, term, (x * y))
-WAVEFOLD_ARITHMETIC(/, term, (quotient(x, y, std::is_signed_v<detail::common_t<A, B>>)))
-WAVEFOLD_ARITHMETIC(%, integer_term, (remainder(x, y, std::is_signed_v<detail::common_t<A, B>>)))
-WAVEFOLD_ARITHMETIC(&, integer_term, (x & y))
-WAVEFOLD_ARITHMETIC(|, integer_term, x | y)
-WAVEFOLD_ARITHMETIC(^, integer_term, x ^ y)
-WAVEFOLD_OPERATOR(<<, integer_term, detail::shifted(detail::ir::opcode::shift_left, a, b))
-WAVEFOLD_OPERATOR(>>, integer_term,
-                  detail::shifted(std::is_signed_v<detail::promoted<A>> ? detail::ir::opcode::shift_right_signed
-                                                                        : detail::ir::opcode::shift_right,
-                                  a, b))
+WAVEFOLD_OPERATOR(+, add, term, detail::common_t<A, B>)
+WAVEFOLD_OPERATOR(-, subtract, term, detail::common_t<A, B>)
+WAVEFOLD_OPERATOR(*, multiply, term, detail::common_t<A, B>)
+WAVEFOLD_OPERATOR(/, divide, term, detail::common_t<A, B>)
+WAVEFOLD_OPERATOR(%, remainder, integer_term, detail::common_t<A, B>)
+WAVEFOLD_OPERATOR(&, bit_and, integer_term, detail::common_t<A, B>)
+WAVEFOLD_OPERATOR(|, bit_or, integer_term, detail::common_t<A, B>)
+WAVEFOLD_OPERATOR(^, bit_xor, integer_term, detail::common_t<A, B>)
+WAVEFOLD_OPERATOR(<<, shift_left, integer_term, detail::promoted<A>)
+WAVEFOLD_OPERATOR(>>, shift_right, integer_term, detail::promoted<A>)
 
-#undef WAVEFOLD_ARITHMETIC
 #undef WAVEFOLD_OPERATOR
 
 template <class T>
@@ -189,7 +143,7 @@ auto operator+(const traced<T>& a) {
 }
 template <class T>
 auto operator-(const traced<T>& a) {
-  return detail::apply<detail::promoted<T>>(detail::ir::negate, a);
+  return detail::apply<detail::promoted<T>>(detail::primitive::negate, a);
 }
 template <std::integral T>
 auto operator~(const traced<T>& a) {
@@ -197,45 +151,34 @@ auto operator~(const traced<T>& a) {
 }
 template <class T>
 auto operator!(const traced<T>& a) {
-  return detail::apply<bool>([](detail::ir::value x) { return !x; }, a);
+  return detail::apply<bool>(detail::primitive::bit_xor, a, true);
 }
 
 /// Both sides are always evaluated.
 template <class A, class B>
 requires detail::traced_pair<A, B>
-auto operator&&(const A& a, const B& b) { return detail::apply<bool>(detail::ir::operator&&, a, b); }
+auto operator&&(const A& a, const B& b) { return detail::apply<bool>(detail::primitive::bit_and, a, b); }
 template <class A, class B>
 requires detail::traced_pair<A, B>
-auto operator||(const A& a, const B& b) { return detail::apply<bool>(detail::ir::operator||, a, b); }
+auto operator||(const A& a, const B& b) { return detail::apply<bool>(detail::primitive::bit_or, a, b); }
 
 template <class A, class B>
 requires detail::traced_pair<A, B>
-auto operator==(const A& a, const B& b) {
-  // A driver that assumes there is no NaN may take x == x for true.
-  const auto equal = [](detail::ir::value x, detail::ir::value y) {
-    return x.id == y.id && is_float(x.type()) ? !is_nan(x) : x == y;
-  };
-  return detail::apply<bool, detail::common_t<A, B>>(equal, a, b);
-}
+auto operator==(const A& a, const B& b) { return detail::compare(detail::primitive::equal, a, b); }
 template <class A, class B>
 requires detail::traced_pair<A, B>
 auto operator!=(const A& a, const B& b) { return !operator==(a, b); }
 template <class A, class B>
 requires detail::traced_pair<A, B>
-auto operator<(const A& a, const B& b) { return detail::is_less(a, b); }
+auto operator<(const A& a, const B& b) { return detail::compare(detail::primitive::less, a, b); }
 template <class A, class B>
 requires detail::traced_pair<A, B>
-auto operator>(const A& a, const B& b) { return detail::is_less(b, a); }
+auto operator>(const A& a, const B& b) { return detail::compare(detail::primitive::less, b, a); }
 template <class A, class B>
 requires detail::traced_pair<A, B>
-auto operator<=(const A& a, const B& b) {
-  if constexpr (std::integral<detail::common_t<A, B>>)
-    return !detail::is_less(b, a);
-  else
-    return detail::apply<bool, detail::common_t<A, B>>(detail::ir::operator<=, a, b);
-}
+auto operator<=(const A& a, const B& b) { return detail::compare(detail::primitive::less_equal, a, b); }
 template <class A, class B>
 requires detail::traced_pair<A, B>
-auto operator>=(const A& a, const B& b) { return b <= a; }
+auto operator>=(const A& a, const B& b) { return detail::compare(detail::primitive::less_equal, b, a); }
 
 }  // namespace wavefold

@@ -1,17 +1,16 @@
 // A user's own operator: an identity, and an associative, commutative lambda.
 #pragma once
 
+#include "wavefold/ir/tracer.hpp"
 #include "wavefold/ops/reducer.hpp"
-#include "wavefold/ops/trace.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 class custom_reducer final : public reducer {
  public:
-  custom_reducer(std::vector<scalar> from, std::vector<scalar> fields, ir::function neutral, ir::function merge)
-      : from_(std::move(from)), identity_(std::move(neutral)), combine_(std::move(merge)) {
-    describe("custom", std::move(fields));
+  custom_reducer(scalar_list from, scalar_list fields, ir::function neutral, ir::function merge)
+      : from_(from.begin(), from.end()), identity_(std::move(neutral)), combine_(std::move(merge)) {
+    describe("custom", {fields.begin(), fields.end()});
     has_user_code = true;
     ir::add_to_key(key, identity_);
     ir::add_to_key(key, combine_);
@@ -41,56 +40,13 @@ class custom_reducer final : public reducer {
   ir::function identity_, combine_;
 };
 
-template <class State, class T>
-inline constexpr bool holds = sizeof(State) >= sizeof(T) &&
-                              (real_float<State> || !real_float<T>)&&(std::same_as<T, bool> ||
-                                                                      !std::same_as<State, bool>);
-
-template <class State, class Lambda, class Fields = fields_t<State>>
-struct custom_operator;
-
-template <class State, class Lambda, number... Field>
-struct custom_operator<State, Lambda, type_list<Field...>> : operator_of<sizeof...(Field)> {
-  State neutral;
-  Lambda merge;
-
-  template <number... T>
-  bound<State> bind() const {
-    static_assert((holds<Field, T> && ...),
-                  "wavefold: the identity is narrower than the input; write it in the input's type, such as 0.0f or "
-                  "std::int64_t{0}");
-    ir::builder constants;
-    ir::builder b;
-    const auto left = traced_parameters<State>(b);
-    const auto right = traced_parameters<State>(b);
-    const auto merged = merge(left, right);
-    const std::vector<scalar> fields{scalar_of<Field>...};
-    return {make_reducer<custom_reducer>(
-        std::vector{scalar_of<T>...}, fields, constants.finish(parts_of_record(constants, neutral)),
-        b.finish(as_state(b, merged, fields_t<std::remove_const_t<decltype(merged)>>{})))};
-  }
-
- private:
-  template <class Merged, class... Given>
-  static ir::values as_state(ir::builder& b, const Merged& merged, type_list<Given...>) {
-    static_assert(sizeof...(Given) == sizeof...(Field),
-                  "wavefold: the lambda must return as many numbers as the identity has");
-    const ir::values parts = parts_of_record(b, merged);
-    std::size_t next = 0;
-    return {ir::cast(parts[next++], scalar_of<Given>, scalar_of<Field>)...};
-  }
-};
-
-}  // namespace detail
-
-namespace op {
-
-/// The state has the identity's type: a number, or a tuple or array with one for each component of the input.
-template <class State, class Lambda>
-constexpr detail::custom_operator<State, Lambda> custom(const State& identity, const Lambda& combine) {
-  detail::require_no_capture<Lambda>();
-  return {{}, identity, combine};
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_custom(scalar_list from, std::span<const any_term> identity,
+                                              const any_lambda& combine) {
+  ir::builder b;
+  ir::values neutral;
+  for (const any_term& field : identity) neutral.push_back(ir::value_of(b, field, field.type));
+  const scalar_list fields = combine.parameters.first(identity.size());
+  return make_reducer<custom_reducer>(from, fields, b.finish(neutral), ir::trace(combine, fields));
 }
 
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

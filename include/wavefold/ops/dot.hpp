@@ -1,12 +1,11 @@
 // Dot products: sums of a product of two components.
 #pragma once
 
-#include <array>
+#include <vector>
 
 #include "wavefold/ops/sum.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 /// The product of two numbers, each of one part or two, in the precision of `to`.
 inline ir::values multiply(std::span<const ir::value> a, scalar a_type, std::span<const ir::value> b, scalar b_type,
@@ -31,14 +30,6 @@ inline reducer_ptr dot_reducer(scalar a, scalar b, scalar to, bool conjugate_a) 
   return make_reducer<mapped_reducer>(text("dot", static_cast<char>(a), static_cast<char>(b), conjugate_a),
                                       make_reducer<sum_reducer>(term, to), product);
 }
-
-template <bool ConjugateFirst>
-struct dot_operator : operator_of<2> {
-  template <class A, class B>
-  bound<sum_type<A, B>> bind() const {
-    return {dot_reducer(scalar_of<A>, scalar_of<B>, scalar_of<sum_type<A, B>>, ConjugateFirst)};
-  }
-};
 
 /// The state is the upper triangle, row by row.
 class gram_reducer final : public sum_reducer {
@@ -80,24 +71,14 @@ class gram_reducer final : public sum_reducer {
   std::vector<scalar> from_;
 };
 
-struct gram_operator : operator_of<any_components> {
-  template <number... T>
-  auto bind() const {
-    using row = std::array<sum_type<T...>, sizeof...(T)>;
-    return bound<std::array<row, sizeof...(T)>>{
-        make_reducer<gram_reducer>(std::vector{scalar_of<T>...}, scalar_of<sum_type<T...>>)};
-  }
-};
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_dot(scalar_list from, scalar_list to) {
+  return dot_reducer(from[0], from[1], to[0], false);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_dotc(scalar_list from, scalar_list to) {
+  return dot_reducer(from[0], from[1], to[0], true);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_gram(scalar_list from, scalar_list to) {
+  return make_reducer<gram_reducer>(std::vector(from.begin(), from.end()), to[0]);
+}
 
-}  // namespace detail
-
-namespace op {
-
-inline constexpr detail::dot_operator<false> dot{};
-/// Conjugates the first input.
-inline constexpr detail::dot_operator<true> dotc{};
-/// The dot of every pair of components, as a symmetric matrix.
-inline constexpr detail::gram_operator gram{};
-
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

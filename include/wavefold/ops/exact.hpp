@@ -3,10 +3,8 @@
 #pragma once
 
 #include "wavefold/ops/exact_form.hpp"
-#include "wavefold/ops/result_types.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 class exact_reducer final : public reducer {
  public:
@@ -51,23 +49,10 @@ class exact_reducer final : public reducer {
   exact_form form_;
 };
 
-template <std::size_t Factors>
-struct exact_operator : operator_of<Factors> {
-  template <class... T>
-  bound<real_type<T...>> bind() const {
-    static_assert(
-        (real_float<T> && ...),
-        "wavefold: exact sums take half, bfloat16, float or double; a plain sum of integers is exact already");
-    return {make_reducer<exact_reducer>(std::vector{ir::type_of(scalar_of<T>)...}, scalar_of<real_type<T...>>)};
-  }
-};
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_exact(scalar_list from, scalar_list to) {
+  std::vector<ir::type> factors;
+  for (const scalar factor : from) factors.push_back(ir::type_of(factor));
+  return make_reducer<exact_reducer>(std::move(factors), to[0]);
+}
 
-}  // namespace detail
-
-namespace op {
-
-inline constexpr detail::exact_operator<1> exact_sum{};
-inline constexpr detail::exact_operator<2> exact_dot{};
-
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

@@ -4,11 +4,9 @@
 // larger still. So no driver's view of NaN, signed zeros or subnormals matters, and one built-in serves them all.
 #pragma once
 
-#include "wavefold/ops/records.hpp"
 #include "wavefold/ops/reducer.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 class extremum_reducer : public reducer {
  public:
@@ -105,50 +103,28 @@ class minmax_reducer final : public reducer {
   extremum_reducer least_, greatest_;
 };
 
-template <bool Greatest>
-struct extremum_operator : operator_of<1> {
-  template <number T>
-  bound<T> bind() const {
-    return {make_reducer<extremum_reducer>(scalar_of<T>, Greatest)};
-  }
-};
-
-template <bool Greatest>
-struct arg_extremum_operator : operator_of<1> {
-  template <number T>
-  bound<arg_result<T>> bind() const {
-    return {make_reducer<arg_extremum_reducer>(scalar_of<T>, Greatest)};
-  }
-};
-
-struct minmax_operator : operator_of<1> {
-  template <number T>
-  bound<minmax_result<T>> bind() const {
-    return {make_reducer<minmax_reducer>(scalar_of<T>)};
-  }
-};
-
 /// `any` is the greatest truth, and `all` the least.
-template <bool Greatest>
-struct truth_operator : operator_of<1> {
-  template <number T>
-  bound<bool> bind() const {
-    const auto truth = [](const ir::values& parts) { return ir::values{is_nonzero(parts[0])}; };
-    return {make_reducer<mapped_reducer>("truth", make_reducer<extremum_reducer>(scalar::boolean, Greatest), truth)};
-  }
-};
+inline reducer_ptr extreme_truth(bool greatest) {
+  const auto truth = [](const ir::values& parts) { return ir::values{is_nonzero(parts[0])}; };
+  return make_reducer<mapped_reducer>("truth", make_reducer<extremum_reducer>(scalar::boolean, greatest), truth);
+}
 
-}  // namespace detail
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_min(scalar_list from, scalar_list /*to*/) {
+  return make_reducer<extremum_reducer>(from[0], false);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_max(scalar_list from, scalar_list /*to*/) {
+  return make_reducer<extremum_reducer>(from[0], true);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_minmax(scalar_list from, scalar_list /*to*/) {
+  return make_reducer<minmax_reducer>(from[0]);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_argmin(scalar_list from, scalar_list /*to*/) {
+  return make_reducer<arg_extremum_reducer>(from[0], false);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_argmax(scalar_list from, scalar_list /*to*/) {
+  return make_reducer<arg_extremum_reducer>(from[0], true);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_any(scalar_list /*from*/, scalar_list /*to*/) { return extreme_truth(true); }
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_all(scalar_list /*from*/, scalar_list /*to*/) { return extreme_truth(false); }
 
-namespace op {
-
-inline constexpr detail::extremum_operator<false> min{};
-inline constexpr detail::extremum_operator<true> max{};
-inline constexpr detail::minmax_operator minmax{};
-inline constexpr detail::arg_extremum_operator<false> argmin{};
-inline constexpr detail::arg_extremum_operator<true> argmax{};
-inline constexpr detail::truth_operator<true> any{};
-inline constexpr detail::truth_operator<false> all{};
-
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

@@ -1,14 +1,11 @@
-// Several operators in one pass, and how any operator is bound to an input of several components.
+// Several operators in one pass.
 #pragma once
 
-#include <tuple>
 #include <vector>
 
-#include "wavefold/ops/records.hpp"
 #include "wavefold/ops/reducer.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 /// The state is the members' states, one after another.
 class fused_reducer final : public reducer {
@@ -83,43 +80,10 @@ class fused_reducer final : public reducer {
   std::vector<u32> part_counts_;
 };
 
-template <class... R>
-bound<std::tuple<R...>> fuse_bound(std::vector<u32> part_counts, const bound<R>&... members) {
-  return {make_reducer<fused_reducer>(std::vector<reducer_ptr>{members.op...}, std::move(part_counts))};
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_fused(std::initializer_list<reducer_ptr> members, scalar_list components) {
+  std::vector<u32> part_counts;
+  for (const scalar component : components) part_counts.push_back(ir::parts_of(component));
+  return make_reducer<fused_reducer>(members, std::move(part_counts));
 }
 
-/// Binds an operator to the components of an input.
-template <reduction_operator Op, class... T>
-auto bind_to(const Op& op, type_list<T...>) {
-  if constexpr (Op::components == 1 && sizeof...(T) > 1) {
-    return fuse_bound({ir::parts_of(scalar_of<T>)...}, op.template bind<T>()...);
-  } else {
-    static_assert(Op::components == any_components || Op::components == sizeof...(T),
-                  "wavefold: this operator takes another number of inputs; join them with wf::zip, or return a tuple "
-                  "from wf::map");
-    return op.template bind<T...>();
-  }
-}
-
-template <class... Ops>
-struct fuse_operator : operator_of<any_components> {
-  std::tuple<Ops...> members;
-
-  template <class... T>
-  auto bind() const {
-    return std::apply([](const Ops&... each) { return fuse_bound({}, bind_to(each, type_list<T...>{})...); }, members);
-  }
-};
-
-}  // namespace detail
-
-namespace op {
-
-/// Gives a tuple of the operators' results.
-template <reduction_operator First, reduction_operator... Rest>
-constexpr detail::fuse_operator<First, Rest...> fuse(const First& first, const Rest&... rest) {
-  return {{}, {first, rest...}};
-}
-
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

@@ -1,10 +1,9 @@
 // log(sum(exp(x))) in one pass, with the largest number so far taken out of the exponentials.
 #pragma once
 
-#include "wavefold/ops/sum.hpp"
+#include "wavefold/ops/reducer.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 /// The state is a shift and the sum of exp(x - shift). The shift is always finite, so that infinities and NaNs reach
 /// only the sum, where plain arithmetic does the right thing with them.
@@ -43,11 +42,8 @@ class logsumexp_reducer final : public reducer {
   scalar from_, real_;
 };
 
-}  // namespace detail
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_logsumexp(scalar_list from, scalar_list to) {
+  return make_reducer<logsumexp_reducer>(from[0], to[0]);
+}
 
-namespace op {
-
-inline constexpr detail::real_operator<detail::logsumexp_reducer> logsumexp{};
-
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

@@ -1,12 +1,9 @@
 // Count, mean and variance in one pass, by merging deviations (Chan, Golub and LeVeque's pairwise update).
 #pragma once
 
-#include "wavefold/ops/records.hpp"
 #include "wavefold/ops/reducer.hpp"
-#include "wavefold/ops/result_types.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 /// The mean is kept as a pivot, which is one of the inputs, plus an offset. A mean in one float would be rounded to the
 /// inputs' own precision, and close inputs would lose as many digits of their variance as they share.
@@ -56,18 +53,8 @@ class moments_reducer final : public reducer {
   scalar from_, real_;
 };
 
-struct moments_operator : operator_of<1> {
-  template <number T>
-  bound<moments_result<real_type<T>>> bind() const {
-    return {make_reducer<moments_reducer>(scalar_of<T>, scalar_of<real_type<T>>)};
-  }
-};
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_moments(scalar_list from, scalar_list to) {
+  return make_reducer<moments_reducer>(from[0], to.back());
+}
 
-}  // namespace detail
-
-namespace op {
-
-inline constexpr detail::moments_operator moments{};
-
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "wavefold/ops/extremum.hpp"
-#include "wavefold/ops/sum.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 /// The state is a biased exponent, and the sum of the squares of the numbers divided by that power of two.
 class norm2_reducer final : public reducer {
@@ -73,30 +71,14 @@ class largest_magnitude_reducer final : public extremum_reducer {
   ir::values finish(const ir::values& state) const override { return {from_bits(state[0])}; }
 };
 
-enum class norm_kind { one, two, infinity };
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_norm1(scalar_list from, scalar_list to) {
+  return of_magnitudes(make_sum(to, to), from[0], to[0]);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_norm2(scalar_list from, scalar_list to) {
+  return make_reducer<norm2_reducer>(from[0], to[0]);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_norm_inf(scalar_list from, scalar_list to) {
+  return of_magnitudes(make_reducer<largest_magnitude_reducer>(to[0]), from[0], to[0]);
+}
 
-template <norm_kind Kind>
-struct norm_operator : operator_of<1> {
-  template <class T>
-  bound<real_type<T>> bind() const {
-    constexpr scalar from = scalar_of<T>;
-    constexpr scalar to = scalar_of<real_type<T>>;
-    if constexpr (Kind == norm_kind::one)
-      return {of_magnitudes(make_reducer<sum_reducer>(to, to), from, to)};
-    else if constexpr (Kind == norm_kind::two)
-      return {make_reducer<norm2_reducer>(from, to)};
-    else
-      return {of_magnitudes(make_reducer<largest_magnitude_reducer>(to), from, to)};
-  }
-};
-
-}  // namespace detail
-
-namespace op {
-
-inline constexpr detail::norm_operator<detail::norm_kind::one> norm1{};
-inline constexpr detail::norm_operator<detail::norm_kind::two> norm2{};
-inline constexpr detail::norm_operator<detail::norm_kind::infinity> norm_inf{};
-
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -145,8 +146,11 @@ template <class R>
 using fields_t = typename record_of<R>::fields;
 
 template <class... T>
-std::vector<scalar> scalars_of(type_list<T...>) {
-  return {scalar_of<T>...};
+inline constexpr std::array<scalar, sizeof...(T)> scalars{scalar_of<T>...};
+
+template <class... T>
+constexpr scalar_list scalars_of(type_list<T...>) {
+  return scalars<T...>;
 }
 
 }  // namespace detail

@@ -8,6 +8,7 @@
 
 #include "wavefold/core/error.hpp"
 #include "wavefold/ir/math.hpp"
+#include "wavefold/ops/operators.hpp"
 
 namespace wavefold::detail {
 
@@ -57,27 +58,10 @@ class reducer {
   }
 };
 
-using reducer_ptr = std::shared_ptr<const reducer>;
-
-/// What binding an operator to its input's types gives: the reducer, tagged with the C++ type of its result.
-template <class Result>
-struct bound {
-  using result = Result;
-  reducer_ptr op;
-};
-
 template <class Reducer, class... Arguments>
 reducer_ptr make_reducer(Arguments&&... arguments) {
   return reducer_ptr(static_cast<const reducer*>(new Reducer(std::forward<Arguments>(arguments)...)));
 }
-
-/// The base of the operators that users name. Each has a `bind<T...>()` that gives a `bound`. One that takes a single
-/// component is applied to each component of a wider input.
-template <std::size_t Components>
-struct operator_of {
-  static constexpr std::size_t components = Components;
-};
-inline constexpr std::size_t any_components = 0;
 
 /// Pairwise, so that rounding errors grow with the logarithm of the count and independent steps can overlap.
 template <class T, class Combine>
@@ -160,10 +144,3 @@ class mapped_reducer final : public adapter {
 };
 
 }  // namespace wavefold::detail
-
-namespace wavefold {
-
-template <class Op>
-concept reduction_operator = std::derived_from<Op, detail::operator_of<Op::components>>;
-
-}  // namespace wavefold

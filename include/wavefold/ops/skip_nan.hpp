@@ -1,10 +1,9 @@
 // Makes any operator ignore the elements that hold a NaN.
 #pragma once
 
-#include "wavefold/ops/fuse.hpp"
+#include "wavefold/ops/reducer.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 class nan_skipping_reducer final : public adapter {
  public:
@@ -21,26 +20,8 @@ class nan_skipping_reducer final : public adapter {
   }
 };
 
-template <class Op>
-struct skip_nan_operator : operator_of<Op::components> {
-  Op inner;
-
-  template <class... T>
-  auto bind() const {
-    auto out = inner.template bind<T...>();
-    out.op = make_reducer<nan_skipping_reducer>(std::move(out.op));
-    return out;
-  }
-};
-
-}  // namespace detail
-
-namespace op {
-
-template <reduction_operator Op>
-constexpr detail::skip_nan_operator<Op> skip_nan(const Op& inner) {
-  return {{}, inner};
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_nan_skipping(const reducer_ptr& inner) {
+  return make_reducer<nan_skipping_reducer>(inner);
 }
 
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

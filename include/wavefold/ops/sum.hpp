@@ -2,10 +2,8 @@
 #pragma once
 
 #include "wavefold/ops/reducer.hpp"
-#include "wavefold/ops/result_types.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 /// What a scalar is added and multiplied in: itself, or 32 bits if it is narrower.
 constexpr scalar computed_as(scalar s) {
@@ -93,50 +91,17 @@ class mean_reducer final : public sum_reducer {
   }
 };
 
-/// `Accumulator` is void for the usual one.
-template <class Accumulator>
-struct sum_operator : operator_of<1> {
-  template <class T>
-  auto bind() const {
-    using result = std::conditional_t<std::is_void_v<Accumulator>, sum_type<T>, Accumulator>;
-    static_assert(complex_float<result> || !complex_float<T>, "wavefold: a complex sum needs a complex accumulator");
-    return bound<result>{make_reducer<sum_reducer>(scalar_of<T>, scalar_of<result>)};
-  }
-};
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_sum(scalar_list from, scalar_list to) {
+  return make_reducer<sum_reducer>(from[0], to[0]);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_product(scalar_list from, scalar_list to) {
+  return make_reducer<product_reducer>(from[0], to[0]);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_count(scalar_list from, scalar_list /*to*/) {
+  return make_reducer<count_reducer>(from[0]);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_mean(scalar_list from, scalar_list to) {
+  return make_reducer<mean_reducer>(from[0], to[0]);
+}
 
-struct product_operator : operator_of<1> {
-  template <number T>
-  bound<sum_type<T>> bind() const {
-    return {make_reducer<product_reducer>(scalar_of<T>, scalar_of<sum_type<T>>)};
-  }
-};
-
-struct count_operator : operator_of<1> {
-  template <number T>
-  bound<std::uint64_t> bind() const {
-    return {make_reducer<count_reducer>(scalar_of<T>)};
-  }
-};
-
-/// An operator from any real number to `real_type`, by a reducer made from those two types.
-template <class Reducer>
-struct real_operator : operator_of<1> {
-  template <number T>
-  bound<real_type<T>> bind() const {
-    return {make_reducer<Reducer>(scalar_of<T>, scalar_of<real_type<T>>)};
-  }
-};
-
-}  // namespace detail
-
-namespace op {
-
-inline constexpr detail::sum_operator<void> sum{};
-template <element Accumulator>
-inline constexpr detail::sum_operator<Accumulator> sum_as{};
-inline constexpr detail::product_operator product{};
-inline constexpr detail::count_operator count_nonzero{};
-inline constexpr detail::real_operator<detail::mean_reducer> mean{};
-
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

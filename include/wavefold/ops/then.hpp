@@ -1,17 +1,16 @@
 // Applies a user's lambda to an operator's result, on the device.
 #pragma once
 
-#include "wavefold/ops/fuse.hpp"
-#include "wavefold/ops/trace.hpp"
+#include "wavefold/ir/tracer.hpp"
+#include "wavefold/ops/reducer.hpp"
 
-namespace wavefold {
-namespace detail {
+namespace wavefold::detail {
 
 class then_reducer final : public adapter {
  public:
-  then_reducer(reducer_ptr wrapped, ir::function after, std::vector<scalar> fields)
-      : adapter("then", std::move(wrapped)), after_(std::move(after)) {
-    results = std::move(fields);
+  then_reducer(reducer_ptr wrapped, const any_lambda& after)
+      : adapter("then", std::move(wrapped)), after_(ir::trace(after, after.results)) {
+    results.assign(after.results.begin(), after.results.end());
     has_user_code = true;
     ir::add_to_key(key, after_);
     for (const scalar type : results) ir::add_to_key(key, type);
@@ -26,38 +25,8 @@ class then_reducer final : public adapter {
   ir::function after_;
 };
 
-template <class Op, class Lambda>
-struct then_operator : operator_of<any_components> {
-  Op inner;
-  Lambda after;
-
-  template <class... T>
-  auto bind() const {
-    const auto first = bind_to(inner, type_list<T...>{});
-    ir::builder b;
-    const auto given = traced_parameters<typename decltype(first)::result>(b);
-    const auto result = [&] {
-      if constexpr (std::invocable<const Lambda&, decltype(given)>)
-        return after(given);
-      else
-        return std::apply(after, given);
-    }();
-    using R = std::remove_const_t<decltype(result)>;
-    return bound<plain_t<R>>{
-        make_reducer<then_reducer>(first.op, b.finish(parts_of_record(b, result)), scalars_of(fields_t<R>{}))};
-  }
-};
-
-}  // namespace detail
-
-namespace op {
-
-/// The lambda takes the result with traced fields; a tuple may also be taken as one argument for each member.
-template <reduction_operator Op, class Lambda>
-constexpr detail::then_operator<Op, Lambda> then(const Op& inner, const Lambda& after) {
-  detail::require_no_capture<Lambda>();
-  return {{}, inner, after};
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_then(const reducer_ptr& inner, const any_lambda& after) {
+  return make_reducer<then_reducer>(inner, after);
 }
 
-}  // namespace op
-}  // namespace wavefold
+}  // namespace wavefold::detail

@@ -1,7 +1,7 @@
-// Runs a user's lambda once on traced numbers, which leaves its `ir` behind.
+// Hides the types of a user's lambda, so that the engine can run it once on traced numbers.
 #pragma once
 
-#include <span>
+#include <tuple>
 #include <type_traits>
 
 #include "wavefold/ops/records.hpp"
@@ -14,30 +14,31 @@ constexpr void require_no_capture() {
   static_assert(std::is_empty_v<Lambda>, "wavefold: a lambda cannot capture; pass the value as an argument of wf::map");
 }
 
-/// A record's traced form, made of the first of `parts`, which are used up.
+/// A record's traced form, made of the next terms.
 template <class R>
-traced_t<R> take_traced(std::span<const ir::value>& parts) {
+traced_t<R> take_terms(const any_term*& next) {
   traced_t<R> out;
-  for_each_field(out, [&](auto& part) {
-    part.recorded = parts.front();
-    parts = parts.subspan(1);
-  });
-  return out;
-}
-
-/// The same made of new parameters.
-template <class R>
-traced_t<R> traced_parameters(ir::builder& b) {
-  traced_t<R> out;
-  for_each_field(out, [&]<class T>(traced<T>& part) { part.recorded = b.parameter(ir::type_of(scalar_of<T>)); });
+  for_each_field(out, [&]<class T>(traced<T>& part) { part = internals::make<traced<T>>(*next++); });
   return out;
 }
 
 template <class R>
-ir::values parts_of_record(ir::builder& b, const R& record) {
-  ir::values parts;
-  for_each_field(record, [&]<term T>(const T& part) { parts.push_back(value_as<untraced_t<T>>(b, part)); });
-  return parts;
+void put_terms(const R& record, any_term* next) {
+  for_each_field(record, [&]<term T>(const T& part) { *next++ = term_of(part); });
+}
+
+/// What a lambda returns for the traced forms of the records `R...`.
+template <class Lambda, class... R>
+using traced_result_t = std::remove_cvref_t<std::invoke_result_t<const Lambda&, traced_t<R>...>>;
+
+template <class... R, class Lambda>
+any_lambda without_types(const Lambda& lambda) {
+  const auto call = [](const void* target, const any_term* from, any_term* to) {
+    // Braces take the terms in order.
+    put_terms(std::apply(*static_cast<const Lambda*>(target), std::tuple<traced_t<R>...>{take_terms<R>(from)...}), to);
+  };
+  return {scalars_of((type_list<>{} + ... + fields_t<R>{})), scalars_of(fields_t<traced_result_t<Lambda, R...>>{}),
+          &lambda, call};
 }
 
 }  // namespace wavefold::detail

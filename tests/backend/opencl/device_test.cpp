@@ -99,8 +99,8 @@ TEST_CASE("an OpenCL completion does not wait for what was enqueued behind a lat
     const auto earlier = dev.submit(launch(kernel, out, 1));
     const auto release = own(clCreateUserEvent(dev.home()->handle.get(), nullptr), clReleaseEvent);
     cl_event events[] = {release.get()};
-    const queue::gate gate(dev.calls(), events);
-    const auto later = dev.submit(launch(kernel, out, 2));
+    dev.calls().share();
+    const auto later = dev.calls().submit(launch(kernel, out, 2), events);
     earlier->wait();
     CHECK_FALSE(later->ready());
     clSetUserEventStatus(release.get(), CL_COMPLETE);

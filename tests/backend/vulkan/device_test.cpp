@@ -31,7 +31,7 @@ template <class Action>
 void fail_each_call(const Action& action) {
   for (int spared = 0;; ++spared) {
     intercepted.countdown = spared;
-    const errc code = failure_of(action);
+    const errc code = refusal_of(action);
     const bool untouched = std::exchange(intercepted.countdown, -1) >= 0;
     if (untouched) {
       REQUIRE(code == errc{});
@@ -90,7 +90,7 @@ TEST_CASE("a Vulkan device lost at any point gives device_lost, and is then drop
     for (int spared = 0;; spared += 3) {
       intercepted = {};
       intercepted.failure = VK_ERROR_DEVICE_LOST;
-      const errc code = failure_of([&] {
+      const errc code = refusal_of([&] {
         const driver dev = adopt_intercepted(gpu);
         const auto kernel = dev->build(update_kernel(), {});
         intercepted.countdown = spared;
@@ -154,7 +154,7 @@ TEST_CASE("small Vulkan buffers share allocations without sharing bytes, and dro
     dev->submit(launch(nullptr, 0, {{dev->allocate(1 << 20, backend::placement::device), 0, 256}}))->wait();
     CHECK(intercepted.live_allocations == kept);
     intercepted.calls.clear();
-    CHECK(failure_of([&] { dev->allocate(u64{1} << 50, backend::placement::device); }) == errc::out_of_memory);
+    CHECK(refusal_of([&] { dev->allocate(u64{1} << 50, backend::placement::device); }) == errc::out_of_memory);
     CHECK(intercepted.calls["vkAllocateMemory"] == 0);
   }
 }
@@ -177,7 +177,7 @@ TEST_CASE("the program exits cleanly with a Vulkan device in a global and its wo
 
 TEST_CASE("without a Vulkan loader there are no devices") {
   CHECK(backend::vulkan::list(nullptr).empty());
-  CHECK(failure_of([] { backend::vulkan::open(0, nullptr); }) == errc::no_device);
+  CHECK(refusal_of([] { backend::vulkan::open(0, nullptr); }) == errc::no_device);
 }
 
 TEST_CASE("float modes are set only for widths that the device lets differ") {

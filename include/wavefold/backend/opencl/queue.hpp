@@ -78,37 +78,13 @@ class queue : public std::enable_shared_from_this<queue> {
 
   bool shared() const { return shared_; }
 
-  /// While it lives, the next `submit` waits for the application's events.
-  class gate {
-   public:
-    gate(queue& gated, std::span<const cl_event> events) : queue_(gated), events_(events) {
-      queue_.share();
-      if (events_.empty()) return;
-      const std::lock_guard lock(queue_.home_->enqueueing);
-      queue_.gates_.push_back(this);
-    }
-    gate(const gate&) = delete;
-    gate& operator=(const gate&) = delete;
-    ~gate() {
-      if (events_.empty()) return;
-      const std::lock_guard lock(queue_.home_->enqueueing);
-      std::erase(queue_.gates_, this);
-    }
-
-   private:
-    friend class queue;
-    queue& queue_;
-    std::span<const cl_event> events_;
-  };
-
-  std::shared_ptr<marker> submit(const command_list& list) {
+  /// An application's events are only for a shared queue.
+  std::shared_ptr<marker> submit(const command_list& list, std::span<const cl_event> after = {}) {
     const std::lock_guard lock(home_->enqueueing);
-    waits_.clear();
-    for (const gate* g : gates_) waits_.insert(waits_.end(), g->events_.begin(), g->events_.end());
+    waits_.assign(after.begin(), after.end());
     for (const command& c : list.commands) enqueue(list, c, shared_ && &c == &list.commands.back());
     if (shared_) {
       if (list.commands.empty()) mark();
-      gates_.clear();
       return last_;
     }
     // NVIDIA's driver starts work unasked; others may hold it back until the next wait.
@@ -249,8 +225,7 @@ class queue : public std::enable_shared_from_this<queue> {
   std::atomic<bool> shared_ = false;
   std::shared_ptr<marker> last_;  ///< Of the latest command that has an event.
   std::shared_ptr<marker> open_;  ///< Handed out, and without an event yet.
-  std::vector<const gate*> gates_;
-  std::vector<cl_event> waits_;  ///< For the next command.
+  std::vector<cl_event> waits_;   ///< For the next command.
 };
 
 inline cl_event marker::native() {
