@@ -1,6 +1,7 @@
 // Submits command buffers to one VkQueue, reuses them, and knows how far the device has got.
 #pragma once
 
+#include <bit>
 #include <chrono>
 #include <list>
 #include <mutex>
@@ -108,6 +109,7 @@ class queue {
 
   struct slot {
     VkCommandBuffer commands = VK_NULL_HANDLE;
+    u64 digest = 0;        ///< Of the key, so that a search seldom reads one.
     std::vector<u64> key;  ///< What is recorded. Empty if it is not for reuse.
     descriptor_arena descriptors;
     resources held;  ///< Only while pending: once one of them is gone, the key can never match again.
@@ -143,10 +145,10 @@ class queue {
     }
   }
 
-  slots::iterator find_recorded() {
+  slots::iterator find_recorded(u64 digest) {
     auto at = idle_.end();
     for (std::size_t left = std::min(idle_.size(), remembered); left > 0; --left) {
-      if ((--at)->key == key_) return at;
+      if ((--at)->digest == digest && at->key == key_) return at;
     }
     return idle_.end();
   }
@@ -181,7 +183,9 @@ class queue {
 
   u64 send(const command_list& list, purpose why) {
     describe(list, why);
-    auto chosen = find_recorded();
+    u64 digest = 0;
+    for (const u64 word : key_) digest = std::rotl(digest, 7) + word;
+    auto chosen = find_recorded(digest);
     if (chosen == idle_.end()) {
       chosen = record([&](encoder& out, slot& s) {
         if (why == purpose::timing) out.timestamp(timestamps(), 0);
@@ -190,6 +194,7 @@ class queue {
         if (why == purpose::readback) out.barrier(launches | transfers, host_reads);
       });
       chosen->key = key_;
+      chosen->digest = digest;
     }
     return start(chosen, [&](resources& held) { hold(held, list); });
   }
