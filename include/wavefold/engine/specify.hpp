@@ -90,6 +90,11 @@ class specifier {
 
  private:
   u32 max_buffers() const { return std::min(device_.max_buffers, kernels::max_bindings); }
+  u32 buffer_count() const {
+    const auto is_buffer = [](const kernels::operand_spec& o) { return o.kind == operand_kind::buffer; };
+    return static_cast<u32>(std::count_if(work_.operands.begin(), work_.operands.end(), is_buffer));
+  }
+
   static u32 power_within(u32 wished, u32 least, u32 most) {
     return std::bit_floor(std::max(least, std::min(wished, most)));
   }
@@ -140,8 +145,7 @@ class specifier {
     spec.dense_positions = layout.dense_positions;
     choose_loads(spec, layout);
 
-    u32 buffers = family == kernel_family::segments ? 2 : 0;
-    for (const kernels::operand_spec& o : spec.operands) buffers += o.kind == operand_kind::buffer ? 1 : 0;
+    const u32 buffers = buffer_count() + (family == kernel_family::segments ? 2 : 0);
     if (buffers >= max_buffers()) {
       fail(errc::unsupported, "this reduction binds ", buffers + 1, " buffers to a kernel and the device allows ",
            max_buffers(), "; combine fewer inputs in one call");
@@ -158,7 +162,10 @@ class specifier {
     const u32 most_items = spec.family == kernel_family::exact ? kernels::most_exact_items(*work_.op->exact())
                                                                : power_within(256 / words_, 1, 128);
     const u32 most_states = power_within(32 / words_, 1, 16);
-    const u32 in_flight = std::max(spec.tuning.load_bytes * spec.tuning.loads_in_flight / work_.element_bytes, 1U);
+    // Past two buffers, more loads only take registers: a Gram product of 4 lost 7% to them on an H200.
+    const u32 sharers = std::bit_floor(std::max(buffer_count() / 2, 1U));
+    const u32 in_flight = std::max(
+        spec.tuning.load_bytes * std::max(spec.tuning.loads_in_flight / sharers, 1U) / work_.element_bytes, 1U);
     const u32 items = std::min(in_flight, most_items);
     const u32 widest = *std::max_element(layout.widths.begin(), layout.widths.end());
     spec.width = power_within(spec.tuning.load_bytes / work_.element_bytes, 1, std::min(widest, items));
