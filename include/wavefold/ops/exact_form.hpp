@@ -42,7 +42,7 @@ struct exact_form {
       // Multiplying by -2^k, unlike 2^k, fits an int32 for every k. It shifts and extends the sign in one instruction,
       // and not on the integer units, which are what bounds the float sum.
       const ir::value scale = sign.owner->word(~0U) << (product.shift & 31);
-      const ir::value shifted = multiply_wide(product.digits[0] * (~sign | 1), scale);
+      const ir::value shifted = multiply_wide(sign - (product.digits[0] ^ sign), scale);
       return {{low(shifted), high(shifted)}, product.shift >> 5, product.nonzero};
     }
     ir::values words = fixed_point::negate_if(sign, product.digits);
