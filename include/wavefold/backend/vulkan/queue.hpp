@@ -1,12 +1,12 @@
-// Submits command buffers to one VkQueue, reuses them, and knows how far the device has got.
+// Submits command buffers to one VkQueue, gathering calls into them and reusing them.
 #pragma once
 
 #include <bit>
-#include <chrono>
 #include <list>
 #include <mutex>
 
 #include "wavefold/backend/vulkan/encoder.hpp"
+#include "wavefold/backend/vulkan/timeline.hpp"
 
 namespace wavefold::detail::backend::vulkan {
 
@@ -16,7 +16,7 @@ enum class purpose {
   timing,    ///< The caller will wait, and read a timestamp from before the commands and one from after.
 };
 
-/// Submissions are numbered from 1, and finish in that order. Safe to call from several threads.
+/// Safe to call from several threads.
 class queue {
  public:
   explicit queue(shared_context owner)
@@ -48,8 +48,9 @@ class queue {
   u64 submit(const command_list& list, purpose why) {
     std::unique_lock lock(mutex_);
     keep_backlog_bounded(lock);
-    context_->adopted() ? collect_in_fours() : collect();
-    const bool idle = finished_ == submitted_;
+    context_->adopted() ? progress_.poll_in_fours() : progress_.poll();
+    recycle();
+    const bool idle = progress_.finished() == progress_.submitted();
     // Sending before gathering means that a call which fails leaves nothing of itself behind.
     if (why != purpose::queued || context_->adopted() || (idle && gathered_calls_ == 0)) {
       flush();
@@ -62,7 +63,7 @@ class queue {
     }
     gathered_.append(list);
     ++gathered_calls_;
-    return submitted_ + 1;
+    return progress_.submitted() + 1;
   }
 
   u64 copy(const std::shared_ptr<backend::memory>& from, const std::shared_ptr<backend::memory>& to,
@@ -81,14 +82,14 @@ class queue {
   void drain() {
     std::unique_lock lock(mutex_);
     flush();
-    wait(submitted_, lock);
+    wait(progress_.submitted(), lock);
   }
 
   bool ready(u64 number) {
     const std::lock_guard lock(mutex_);
-    if (number > submitted_) flush();
-    if (number > finished_) collect();
-    return number <= finished_;
+    if (number > progress_.submitted()) flush();
+    if (number > progress_.finished()) collect();
+    return number <= progress_.finished();
   }
 
   /// Lets go of what finished calls held, without waiting.
@@ -104,8 +105,6 @@ class queue {
   static constexpr u32 most_batch_calls = 64;
   /// A host that is this far ahead of the device is made to wait, or its backlog would take all memory.
   static constexpr u64 longest_backlog = 1024;
-  /// Waking from a fence has been seen to take from 35 to 180 us. After so long, that is under half a percent.
-  static constexpr std::chrono::milliseconds polling_time{50};
 
   struct slot {
     VkCommandBuffer commands = VK_NULL_HANDLE;
@@ -117,12 +116,6 @@ class queue {
     bool recording = false;  ///< Stays set after a failure, when it cannot begin again without a reset.
   };
   using slots = std::list<slot>;
-
-  struct fence {
-    owned<VkFence> handle;
-    u64 submission = 0;
-    u32 waiters = 0;  ///< It must not be reset under them.
-  };
 
   void finish() noexcept {
     try {
@@ -209,88 +202,35 @@ class queue {
 
   template <class Hold>
   u64 start(slots::iterator chosen, const Hold& fill) {
-    auto info = tagged<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
-    info.commandBufferCount = 1;
-    info.pCommandBuffers = &chosen->commands;
-    const VkFence signal = spare_fence();
-    {
-      const std::lock_guard exclusive(context_->handles.lock);
-      check(vk_.vkQueueSubmit(context_->handles.queue, 1, &info, signal), "vkQueueSubmit");
-    }
-    spare_fences_.front().submission = chosen->submission = ++submitted_;
-    fences_.splice(fences_.end(), spare_fences_, spare_fences_.begin());
+    chosen->submission = progress_.submit(chosen->commands);
     fill(chosen->held);
     pending_.splice(pending_.end(), idle_, chosen);
-    return submitted_;
+    return progress_.submitted();
   }
 
-  /// Makes the first spare fence ready for a submission.
-  VkFence spare_fence() {
-    if (spare_fences_.empty() || spare_fences_.front().waiters != 0) {
-      const auto info = tagged<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO);
-      spare_fences_.push_front({context_->create(vk_.vkCreateFence, vk_.vkDestroyFence, info, "vkCreateFence")});
-    } else {
-      check(vk_.vkResetFences(device_, 1, &spare_fences_.front().handle.get()), "vkResetFences");
-    }
-    return spare_fences_.front().handle.get();
-  }
-
-  bool signalled(const fence& f) const {
-    return check(vk_.vkGetFenceStatus(device_, f.handle.get()), "vkGetFenceStatus") == VK_SUCCESS;
-  }
-
-  void collect() {
-    while (!fences_.empty() && signalled(fences_.front())) retire(fences_.front().submission);
-  }
-
-  /// For when nothing hangs on how far the device has got. Asking a fence costs 0.4 us, and it answers for all before
-  /// it.
-  void collect_in_fours() {
-    while (fences_.size() >= 8 && signalled(*std::next(fences_.begin(), 3))) retire(finished_ + 4);
-  }
-
-  void retire(u64 number) {
-    finished_ = std::max(finished_, number);
-    while (!fences_.empty() && fences_.front().submission <= finished_) {
-      spare_fences_.splice(spare_fences_.end(), fences_, fences_.begin());
-    }
-    while (!pending_.empty() && pending_.front().submission <= finished_) {
+  /// Frees the slots of the submissions that are known to have finished.
+  void recycle() {
+    while (!pending_.empty() && pending_.front().submission <= progress_.finished()) {
       pending_.front().held.clear();
       idle_.splice(pending_.front().key.empty() ? idle_.begin() : idle_.end(), pending_, pending_.begin());
     }
   }
 
-  /// Unlocks meanwhile, so that other threads can go on submitting.
-  void wait(u64 number, std::unique_lock<std::mutex>& lock) {
-    if (number <= finished_) return;
-    if (number > submitted_) flush();
-    fence& f = *std::find_if(fences_.begin(), fences_.end(), [&](const fence& x) { return x.submission >= number; });
-    const u64 covered = f.submission;
-    ++f.waiters;
-    lock.unlock();
-    const VkResult result = await(f.handle.get());
-    lock.lock();
-    --f.waiters;
-    check(result, "waiting for a fence");
-    retire(covered);
+  void collect() {
+    progress_.poll();
+    recycle();
   }
 
-  VkResult await(VkFence signal) const {
-    // On a CPU device, polling would take a core from the work that it waits for.
-    if (context_->physical.core.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU) {
-      const auto end = std::chrono::steady_clock::now() + polling_time;
-      do {
-        if (const VkResult status = vk_.vkGetFenceStatus(device_, signal); status != VK_NOT_READY) return status;
-      } while (std::chrono::steady_clock::now() < end);
-    }
-    VkResult result = VK_TIMEOUT;
-    while (result == VK_TIMEOUT) result = vk_.vkWaitForFences(device_, 1, &signal, VK_TRUE, ~u64{0});
-    return result;
+  void wait(u64 number, std::unique_lock<std::mutex>& lock) {
+    if (number > progress_.submitted()) flush();
+    progress_.wait(number, lock);
+    recycle();
   }
 
   /// Not on an application's queue, which may be waiting for something that this very thread has yet to do.
   void keep_backlog_bounded(std::unique_lock<std::mutex>& lock) {
-    if (submitted_ - finished_ >= longest_backlog && !context_->adopted()) wait(finished_ + 1, lock);
+    if (progress_.submitted() - progress_.finished() >= longest_backlog && !context_->adopted())
+      wait(progress_.finished() + 1, lock);
   }
 
   shared_context context_;
@@ -302,12 +242,9 @@ class queue {
   slots idle_;     ///< The next to be recorded over comes first.
   owned<VkQueryPool> timestamps_;
   owned<VkCommandPool> pool_;
-  std::list<fence> fences_;
-  std::list<fence> spare_fences_;
+  timeline progress_{*context_};
   std::vector<u64> key_;
-  u64 submitted_ = 0;
-  u64 finished_ = 0;
-  command_list gathered_;  ///< Calls that will be submission `submitted_ + 1`.
+  command_list gathered_;  ///< Calls that will be the next submission.
   u32 gathered_calls_ = 0;
   u32 batch_calls_ = 4;
 };
