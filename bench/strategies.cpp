@@ -9,6 +9,7 @@
 #include "support/arguments.hpp"
 #include "support/svg.hpp"
 #include "wavefold/backend/device.hpp"
+#include "wavefold/tuning/race.hpp"
 
 namespace wavefold::bench {
 namespace {

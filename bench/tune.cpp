@@ -4,7 +4,7 @@
 #include <iterator>
 #include <map>
 #include <wavefold/engine/chooser.hpp>
-#include <wavefold/engine/environment.hpp>
+#include <wavefold/engine/device_options.hpp>
 #include <wavefold/wavefold.hpp>
 
 #include "support/arguments.hpp"

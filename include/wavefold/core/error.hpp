@@ -1,13 +1,11 @@
-// The one exception type, and the joining of text and numbers that its messages are made with.
+// The one exception type.
 #pragma once
 
-#include <concepts>
 #include <initializer_list>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 
-#include "wavefold/core/attributes.hpp"
+#include "wavefold/core/text.hpp"
 
 namespace wavefold {
 
@@ -39,39 +37,8 @@ class error : public std::runtime_error {
 
 namespace detail {
 
-inline void append(std::string& out, std::string_view piece) { out += piece; }
-inline void append(std::string& out, char piece) { out += piece; }
-template <std::integral T>
-void append(std::string& out, T number) {
-  out += std::to_string(number);
-}
-
-/// Anything that `append` takes. Erasing the type keeps the hundreds of messages from each compiling its own joining.
-struct piece {
-  piece(const char* literal)
-      : item(literal), add([](std::string& out, const void* p) { out += static_cast<const char*>(p); }) {}
-  template <class T>
-  requires(!std::is_convertible_v<const T&, const char*>) piece(const T& any)
-      : item(&any), add([](std::string& out, const void* p) { append(out, *static_cast<const T*>(p)); }) {}
-
-  const void* item;
-  void (*add)(std::string&, const void*);
-};
-
-WAVEFOLD_OUT_OF_LINE inline std::string joined(std::initializer_list<piece> pieces) {
-  std::string out;
-  for (const piece& p : pieces) p.add(out, p.item);
-  return out;
-}
-
 [[noreturn]] WAVEFOLD_OUT_OF_LINE inline void raise(errc code, std::initializer_list<piece> pieces) {
   throw error(code, joined(pieces));
-}
-
-/// Joins strings and integers. Unlike a stream, it ignores the locale.
-template <class... Pieces>
-std::string text(const Pieces&... pieces) {
-  return joined({pieces...});
 }
 
 template <class... Pieces>

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "wavefold/core/error.hpp"
 #include "wavefold/core/settings.hpp"
 
 namespace wavefold {

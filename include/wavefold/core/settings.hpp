@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "wavefold/core/error.hpp"
+#include "wavefold/core/text.hpp"
 
 namespace wavefold {
 

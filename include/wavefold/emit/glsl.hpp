@@ -30,7 +30,7 @@ class glsl_printer final : public printer {
   }
 
   std::vector<std::string> extensions(const ir::function& f) const override {
-    const bool wide = has_type(f, ir::type::int64);
+    const bool wide = uses(f, ir::type::int64);
     std::vector<std::string> names;
     if (wide) names.emplace_back("GL_EXT_shader_explicit_arithmetic_types_int64");
     if (uses_subgroups(f)) names.emplace_back("GL_KHR_shader_subgroup_basic");
@@ -57,9 +57,9 @@ class glsl_printer final : public printer {
   }
 
   std::string literal(ir::type t, u64 bits) const override {
-    if (t == ir::type::float32) return "uintBitsToFloat(" + hexadecimal(bits) + "u)";
+    if (t == ir::type::float32) return "uintBitsToFloat(" + in_hexadecimal(bits) + "u)";
     if (t != ir::type::float64) return integer_literal(t, bits);
-    return "packDouble2x32(uvec2(" + hexadecimal(bits & 0xffffffffU) + "u, " + hexadecimal(bits >> 32) + "u))";
+    return "packDouble2x32(uvec2(" + in_hexadecimal(bits & 0xffffffffU) + "u, " + in_hexadecimal(bits >> 32) + "u))";
   }
 
   std::string pattern(const ir::instruction& i, const ir::instruction& a) const override {

@@ -78,7 +78,7 @@ class opencl_printer final : public printer {
 
   std::vector<std::string> extensions(const ir::function& f) const override {
     std::vector<std::string> names;
-    if (has_type(f, ir::type::float64)) names.emplace_back("cl_khr_fp64");
+    if (uses(f, ir::type::float64)) names.emplace_back("cl_khr_fp64");
     if (uses_subgroups(f) && dialect_.subgroups == calls::intel) names.emplace_back("cl_intel_subgroups");
     if (uses_subgroups(f) && dialect_.subgroups == calls::khronos) {
       names.emplace_back("cl_khr_subgroups");
@@ -127,7 +127,7 @@ class opencl_printer final : public printer {
 
   std::string literal(ir::type t, u64 bits) const override {
     if (!is_float(t)) return integer_literal(t, bits);
-    return text("as_", type_name(t), '(', hexadecimal(bits), words_of(t) == 2 ? "ul)" : "u)");
+    return text("as_", type_name(t), '(', in_hexadecimal(bits), words_of(t) == 2 ? "ul)" : "u)");
   }
 
   std::string pattern(const ir::instruction& i, const ir::instruction& a) const override {
@@ -222,7 +222,7 @@ class opencl_printer final : public printer {
       case ir::opcode::subgroup_lane: return "(uint)get_local_id(0) & 31u";
       case ir::opcode::subgroup_count: return literal(ir::type::int32, divide_up(workgroup_size_, warp_size));
       case ir::opcode::shuffle_xor:
-        return R"(uint $r; asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, )" + hexadecimal((u64{1} << lanes) - 1) +
+        return R"(uint $r; asm volatile("shfl.sync.bfly.b32 %0, %1, %2, 31, )" + in_hexadecimal((u64{1} << lanes) - 1) +
                R"(;" : "=r"($r) : "r"($a), "r"($b));)";
       default: fail(errc::unsupported, "NVIDIA's OpenCL has shuffles, but no subgroup reduction");
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -103,10 +104,6 @@ class printer {
     return false;
   }
 
-  static bool has_type(const ir::function& f, ir::type t) {
-    return uses(f, t) || std::find(f.parameters.begin(), f.parameters.end(), t) != f.parameters.end();
-  }
-
   static std::string members(const record& type) {
     std::string out = "{";
     for (std::size_t i = 0; i < type.fields.size(); ++i) out += text(' ', type.fields[i], " field", i, ';');
@@ -133,15 +130,13 @@ class printer {
     return out + "  return result;\n}\n";
   }
 
-  static std::string hexadecimal(u64 bits) {
-    std::string digits;
-    for (; bits != 0 || digits.empty(); bits >>= 4) digits.insert(digits.begin(), "0123456789abcdef"[bits & 15]);
-    return "0x" + digits;
+  static std::string in_hexadecimal(u64 bits) {
+    return "0x" + hexadecimal(bits, divide_up(static_cast<u64>(std::bit_width(bits | 1)), 4));
   }
 
   static std::string integer_literal(ir::type t, u64 bits) {
     if (t == ir::type::boolean) return bits != 0 ? "true" : "false";
-    return (bits < 65536 ? std::to_string(bits) : hexadecimal(bits)) + (t == ir::type::int64 ? "ul" : "u");
+    return (bits < 65536 ? std::to_string(bits) : in_hexadecimal(bits)) + (t == ir::type::int64 ? "ul" : "u");
   }
 
   /// One statement a line, indented as the body of a function.

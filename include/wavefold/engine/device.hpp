@@ -10,8 +10,8 @@
 #include "wavefold/call/engine.hpp"
 #include "wavefold/call/key.hpp"
 #include "wavefold/engine/chooser.hpp"
+#include "wavefold/engine/device_options.hpp"
 #include "wavefold/engine/device_plan.hpp"
-#include "wavefold/engine/environment.hpp"
 #include "wavefold/host/plan.hpp"
 
 namespace wavefold::detail {

@@ -144,6 +144,9 @@ inline bool uses(const function& f, opcode op) {
 }
 
 inline bool uses(const function& f, type t) {
+  for (const type parameter : f.parameters) {
+    if (parameter == t) return true;
+  }
   for (const instruction& i : f.code) {
     if (i.result == t) return true;
   }

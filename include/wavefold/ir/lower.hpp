@@ -113,8 +113,7 @@ inline function lower(function f, const capabilities& offers) {
   if (std::any_of(f.code.begin(), f.code.end(), [&](const instruction& i) { return must_expand(i, offers); })) {
     f = expand_built_ins(f, offers);
   }
-  const bool wide = uses(f, type::int64) || std::count(f.parameters.begin(), f.parameters.end(), type::int64) != 0;
-  if (wide && !offers.int64) f = split_int64(f);
+  if (!offers.int64 && uses(f, type::int64)) f = split_int64(f);
   return f;
 }
 

@@ -3,11 +3,11 @@
 
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <string>
 
+#include "wavefold/core/environment.hpp"
 #include "wavefold/tuning/format.hpp"
 
 namespace wavefold::detail::tuning {
@@ -19,15 +19,11 @@ constexpr u64 hash_of(std::string_view bytes) {
   return hash;
 }
 
-inline double steady_seconds() {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 /// Empty if the user has none.
 inline std::string user_cache_folder() {
   const auto under = [](const char* variable, const char* rest) {
-    const char* base = std::getenv(variable);
-    return base != nullptr && *base != 0 ? text(base, rest) : "";
+    const std::optional<std::string> base = environment_variable(variable);
+    return base ? *base + rest : "";
   };
 #if defined(_WIN32)
   return under("LOCALAPPDATA", "/wavefold");

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "wavefold/core/error.hpp"
 #include "wavefold/tuning/rows.hpp"
 
 namespace wavefold::detail::tuning {
@@ -14,12 +15,6 @@ namespace wavefold::detail::tuning {
 inline constexpr std::string_view format_name = "wavefold-tuning";
 /// Every later release reads every earlier version.
 inline constexpr u32 format_version = 1;
-
-inline std::string hexadecimal(u64 number, std::size_t digits = 16) {
-  std::string out(digits, '0');
-  for (; digits-- > 0; number >>= 4) out[digits] = "0123456789abcdef"[number & 15];
-  return out;
-}
 
 /// In quotes and in printable ASCII, so that no name can end its line or change with a file's encoding.
 inline std::string in_quotes(std::string_view name) {

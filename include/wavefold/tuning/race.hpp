@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -9,6 +10,10 @@
 #include "wavefold/tuning/rows.hpp"
 
 namespace wavefold::detail::tuning {
+
+inline double steady_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 /// The time of settings that cannot take an input in one piece. It is finite for the sake of -ffast-math.
 inline constexpr double never = 1e30;

@@ -11,6 +11,7 @@
 
 #include "wavefold/backend/device.hpp"
 #include "wavefold/backend/opencl/api.hpp"
+#include "wavefold/backend/vendor.hpp"
 #include "wavefold/emit/opencl_c.hpp"
 
 namespace wavefold::detail::backend::opencl {
@@ -29,18 +30,11 @@ struct description {
 
 inline bool mentions(std::string_view whole, std::string_view part) { return whole.find(part) != whole.npos; }
 
-inline std::string vendor_of(cl_uint vendor_id, std::string_view vendor_name) {
+/// Apple's driver and mobile ones put a product number where the vendor's belongs.
+inline std::string_view vendor_of(cl_uint vendor_id, std::string_view vendor_name) {
   if (mentions(vendor_name, "Apple")) return "apple";
-  switch (vendor_id) {
-    case 0x10de: return "nvidia";
-    case 0x1002:
-    case 0x1022: return "amd";
-    case 0x8086: return "intel";
-    case 0x13b5: return "arm";
-    case 0x5143: return "qualcomm";
-    // Mobile drivers put a product number there.
-    default: return vendor_name == "ARM" ? "arm" : mentions(vendor_name, "QUALCOMM") ? "qualcomm" : "other";
-  }
+  if (mentions(vendor_name, "QUALCOMM")) return "qualcomm";
+  return vendor_name == "ARM" ? "arm" : backend::vendor_of(vendor_id);
 }
 
 /// AMD's drivers name a GPU by its code name or its instruction set, and Intel's by its product number.

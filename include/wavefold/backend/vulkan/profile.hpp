@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "wavefold/backend/device.hpp"
+#include "wavefold/backend/vendor.hpp"
 #include "wavefold/backend/vulkan/functions.hpp"
 #include "wavefold/backend/vulkan/handles.hpp"
 #include "wavefold/emit/spirv_interface.hpp"
@@ -86,18 +87,6 @@ struct properties {
 
 /// Its name is in the beta header only.
 inline constexpr const char* portability_subset = "VK_KHR_portability_subset";
-
-inline std::string_view vendor_of(u32 pci_vendor) {
-  switch (pci_vendor) {
-    case 0x10de: return "nvidia";
-    case 0x1002: return "amd";
-    case 0x8086: return "intel";
-    case 0x13b5: return "arm";
-    case 0x5143: return "qualcomm";
-    case 0x106b: return "apple";
-    default: return "other";
-  }
-}
 
 /// Vulkan names no architecture, so it is told from the PCI device number.
 inline std::string_view architecture_of(std::string_view vendor, u32 pci_device, u32 least_subgroup_size) {

@@ -3,21 +3,16 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "wavefold/core/capabilities.hpp"
+#include "wavefold/core/environment.hpp"
+#include "wavefold/core/error.hpp"
 #include "wavefold/core/options.hpp"
 
 namespace wavefold::detail {
-
-/// An empty variable counts as unset.
-inline std::optional<std::string> environment_variable(const char* name) {
-  const char* found = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here writes the environment.
-  return found != nullptr && *found != '\0' ? std::optional<std::string>(found) : std::nullopt;
-}
 
 /// Afterwards only `cache_dir` may be unset, which stands for the platform's cache folder.
 inline device_options with_environment(device_options wishes) {
