@@ -131,7 +131,7 @@ flat       4       4     huge   measured hybrid   512       16   4      8      s
 short_rows 4       4     huge   measured hybrid   256       16   4      256    striped   unrolled first 1       2        1
 rows       4       4     huge   measured hybrid   256       16   2      64     striped   unrolled first 1       2        3
 rows       4       12    huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        4
-columns    4       4     huge   measured hybrid   512       16   4      48     striped   unrolled first 1       2        1
+columns    4       4     huge   measured hybrid   512       16   4      48     striped   unrolled first 1       2        2
 segments   4       4     huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        2
 exact      4       48    huge   measured hybrid   512       16   4      4      striped   unrolled first 1       2        1
 exact      4       84    huge   measured hybrid   512       16   2      4      striped   unrolled first 1       2        1
