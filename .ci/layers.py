@@ -1,4 +1,5 @@
-"""Fails if a header includes from a later layer than its own, or an API's header from outside its back end."""
+"""Fails if a header includes from a later layer than its own, or an API's header from outside its back end, or if
+the headers that users compile with the engine apart reach the engine's code."""
 
 import re
 import sys
@@ -6,6 +7,8 @@ from pathlib import Path
 
 LAYERS = ["core", "ir", "emit", "ops", "kernels", "backend", "call", "host", "tuning", "engine", "top level"]
 KNOW_THE_APIS = {"backend", "top level"}
+# Everything that makes or runs kernels includes this.
+ENGINE_ONLY = {"ir/kernel.hpp"}
 ROOT = Path("include/wavefold")
 
 
@@ -28,7 +31,19 @@ def faults(header):
             yield f"{included} must be named from wavefold/"
 
 
+def reached_from(names):
+    seen = set()
+    while names:
+        name = names.pop()
+        if name not in seen and name != "engine.hpp":
+            seen.add(name)
+            names += re.findall(r'#include "wavefold/([^"]+)', (ROOT / name).read_text())
+    return seen
+
+
 headers = sorted(ROOT.rglob("*.hpp"))
 found = [f"{header}: {fault}" for header in headers for fault in faults(header)]
+light = reached_from([header.name for header in ROOT.glob("*.hpp")])
+found += [f"{ROOT / name}: the top level may reach it only through engine.hpp" for name in ENGINE_ONLY & light]
 print(*found, f"{len(headers)} headers read", sep="\n")
 sys.exit(bool(found) or not headers)

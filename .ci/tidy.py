@@ -40,9 +40,9 @@ def includes(paths):
     return "".join(f'#include "{path.resolve()}"\n' for path in paths)
 
 
-def is_clean(parts):
+def is_clean(parts, *flags):
     unit = write(folder / "unit.cpp", includes(parts))
-    command = ["clang-tidy-14", "--quiet", "--config-file=.clang-tidy", unit, "--", *sys.argv[2:]]
+    command = ["clang-tidy-14", "--quiet", "--config-file=.clang-tidy", unit, "--", *sys.argv[2:], *flags]
     run = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
     # A file's names may clash with those of a header that only its neighbours include.
     reports = re.split(r"^(?=.*: error: )", run.stdout, flags=re.MULTILINE)
@@ -58,7 +58,7 @@ def is_clean(parts):
 
 folder = Path(sys.argv[1]).resolve()
 units = defaultdict(list)
-units["library"] = sorted(tracked("include/*.hpp"), key=lambda header: header.name != "volk.hpp")
+library = sorted(tracked("include/*.hpp"), key=lambda header: header.name != "volk.hpp")
 for header in tracked("*.hpp", ":!include"):
     write(folder / "copies" / header, includes([header]))
 for number, source in enumerate(tracked("*.cpp", *(f":!{path}" for path in LEFT_OUT))):
@@ -68,4 +68,6 @@ for number, source in enumerate(tracked("*.cpp", *(f":!{path}" for path in LEFT_
         units[source.parent, setup].append(source)
     else:
         units[source.parts[0], setup].append(write(folder / "copies" / source, set_apart(text, f"unit_{number}")))
-sys.exit(not all([is_clean(parts) for parts in units.values()]))
+# The library is read as header-only, in which all of its definitions must be inline.
+verdicts = [is_clean(library, "-UWAVEFOLD_SEPARATE_COMPILATION"), *(is_clean(parts) for parts in units.values())]
+sys.exit(not all(verdicts))
