@@ -110,7 +110,7 @@ TEST_CASE("a wrapped OpenCL buffer is retained, and read from its byte offset to
 TEST_CASE("an OpenCL buffer that cannot be wrapped as asked is refused") {
   in_every_application([](const application& app) {
     const cl::Buffer data = app.counting(10);
-    const auto wrapping = [&](wf::opencl::buffer_handle buffer, std::uint64_t offset, std::uint64_t count) {
+    const auto wrapping = [&](wf::detail::buffer_handle buffer, std::uint64_t offset, std::uint64_t count) {
       return refusal_of([&] { wf::opencl::wrap<float>(app.dev, buffer, offset, count); });
     };
     CHECK(wrapping(data, 40, 0) == wf::errc{});

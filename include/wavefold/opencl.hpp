@@ -24,35 +24,38 @@
 #pragma pop_macro("max")
 #pragma pop_macro("min")
 
-namespace wavefold::opencl {
+namespace wavefold::detail {
 
 /// An argument that takes a raw handle or its wrapper. It owns nothing.
 template <class Raw, class Wrapper>
-struct handle {
-  handle(Raw given) : raw(given) {}
-  handle(const Wrapper& given) : raw(given()) {}
+struct opencl_handle {
+  opencl_handle(Raw given) : raw(given) {}
+  opencl_handle(const Wrapper& given) : raw(given()) {}
 
   Raw raw;
 };
+using queue_handle = opencl_handle<cl_command_queue, cl::CommandQueue>;
+using buffer_handle = opencl_handle<cl_mem, cl::Buffer>;
+using event_handle = opencl_handle<cl_event, cl::Event>;
 
-using queue_handle = handle<cl_command_queue, cl::CommandQueue>;
-using buffer_handle = handle<cl_mem, cl::Buffer>;
-using event_handle = handle<cl_event, cl::Event>;
+}  // namespace wavefold::detail
+
+namespace wavefold::opencl {
 
 /// An argument that takes a braced list or a container of events, raw or wrapped. It owns none of them.
 class wait_list {
  public:
   wait_list() = default;
-  wait_list(std::initializer_list<event_handle> events) { add(events); }
+  wait_list(std::initializer_list<detail::event_handle> events) { add(events); }
   template <class Events>
-  requires requires(const Events& events) { event_handle(*std::begin(events)); }
+  requires requires(const Events& events) { detail::event_handle(*std::begin(events)); }
   wait_list(const Events& events) { add(events); }
 
  private:
   friend detail::internals;
 
   void add(const auto& events) {
-    for (const event_handle event : events) {
+    for (const detail::event_handle event : events) {
       if (event.raw == nullptr) detail::fail(errc::invalid_argument, "the wait list holds a null event; leave it out");
       inside_.push_back(event.raw);
     }
@@ -62,20 +65,20 @@ class wait_list {
 };
 
 /// A device whose calls go to `queue`, which may be in order or out of order. It retains the queue.
-inline device adopt(queue_handle queue, const device_options& wishes = {}) {
+inline device adopt(detail::queue_handle queue, const device_options& wishes = {}) {
   return detail::internals::make<device>(detail::make_engine(detail::adopt_opencl(queue.raw), wishes));
 }
 
 /// `count` elements of a buffer in the device's context. It retains the buffer and copies nothing.
 template <element T>
-view<T> wrap(const device& on, buffer_handle buffer, std::uint64_t byte_offset, std::uint64_t count) {
+view<T> wrap(const device& on, detail::buffer_handle buffer, std::uint64_t byte_offset, std::uint64_t count) {
   return detail::internals::make<view<T>>(
       detail::wrap_opencl(detail::internals::of(on), buffer.raw, detail::scalar_of<T>, byte_offset, count));
 }
 
 /// All the elements that the buffer has room for.
 template <element T>
-view<T> wrap(const device& on, buffer_handle buffer) {
+view<T> wrap(const device& on, detail::buffer_handle buffer) {
   return detail::internals::make<view<T>>(
       detail::wrap_opencl(detail::internals::of(on), buffer.raw, detail::scalar_of<T>, 0, std::nullopt));
 }
