@@ -71,8 +71,9 @@ class segment_sweep {
     ir::when(in(segment_pass::blocks), find_block, find_segment);
 
     const range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
-    const values state =
-        k_.group.reduce_teams(accumulate_range(kept, output % columns(), mine), teams_.lanes, k_.b.word(1));
+    // A block has a whole workgroup, so all of that can skip the barriers for one that is not marked.
+    const value lanes = select(in(segment_pass::blocks) && !is_mine.get(), 1, teams_.lanes);
+    const values state = k_.group.reduce_teams(accumulate_range(kept, output % columns(), mine), lanes, k_.b.word(1));
     // Only now is the slot needed, so the atomic that took it has overlapped the loads.
     ir::when(slot.get() < s_.list_capacity,
              [&] { k_.scratch.store(s_.lists_at + pass_ * s_.list_capacity + slot.get(), output); });

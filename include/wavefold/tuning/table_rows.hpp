@@ -22,7 +22,7 @@ short_rows 4       4     huge   default hybrid   256       16   4      256    st
 rows       4       4     huge   default hybrid   256       16   2      64     striped   unrolled first 1       2        3
 rows       4       12    huge   default hybrid   256       16   4      64     striped   unrolled first 1       2        4
 columns    4       4     huge   default hybrid   512       16   4      48     striped   unrolled first 1       2        2
-segments   4       4     huge   default hybrid   256       16   4      64     striped   unrolled first 1       2        2
+segments   4       4     huge   default hybrid   128       32   2      128    striped   unrolled first 1       2        2
 exact      4       48    huge   default hybrid   512       16   4      4      striped   unrolled first 1       2        1
 exact      4       84    huge   default hybrid   512       16   2      4      striped   unrolled first 1       2        1
 exact      8       276   huge   default hybrid   256       16   4      8      striped   unrolled first 1       2        1
@@ -116,7 +116,7 @@ short_rows 4       4     huge   measured hybrid   256       16   4      256    s
 rows       4       4     huge   measured hybrid   256       16   2      64     striped   unrolled first 1       2        3
 rows       4       12    huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        4
 columns    4       4     huge   measured hybrid   512       16   4      48     striped   unrolled first 1       2        1
-segments   4       4     huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        2
+segments   4       4     huge   measured hybrid   128       32   2      128    striped   unrolled first 1       2        2
 exact      4       48    huge   measured hybrid   512       16   4      4      striped   unrolled first 1       2        1
 exact      4       84    huge   measured hybrid   512       16   2      4      striped   unrolled first 1       2        1
 exact      8       276   huge   measured hybrid   256       16   4      8      striped   unrolled first 1       2        1
@@ -132,7 +132,7 @@ short_rows 4       4     huge   measured hybrid   256       16   4      256    s
 rows       4       4     huge   measured hybrid   256       16   2      64     striped   unrolled first 1       2        3
 rows       4       12    huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        4
 columns    4       4     huge   measured hybrid   512       16   4      48     striped   unrolled first 1       2        2
-segments   4       4     huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        2
+segments   4       4     huge   measured hybrid   128       32   2      128    striped   unrolled first 1       2        2
 exact      4       48    huge   measured hybrid   512       16   4      4      striped   unrolled first 1       2        1
 exact      4       84    huge   measured hybrid   512       16   2      4      striped   unrolled first 1       2        1
 exact      8       276   huge   measured hybrid   256       16   4      8      striped   unrolled first 1       2        1
@@ -148,7 +148,7 @@ short_rows 4       4     huge   measured hybrid   256       16   4      256    s
 rows       4       4     huge   measured hybrid   256       16   2      64     striped   unrolled first 1       2        3
 rows       4       12    huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        4
 columns    4       4     huge   measured hybrid   512       16   4      48     striped   unrolled first 1       2        1
-segments   4       4     huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        2
+segments   4       4     huge   measured hybrid   128       32   2      128    striped   unrolled first 1       2        2
 exact      4       48    huge   measured hybrid   512       16   4      4      striped   unrolled first 1       2        1
 exact      4       84    huge   measured hybrid   512       16   2      4      striped   unrolled first 1       2        1
 exact      8       276   huge   measured hybrid   256       16   4      8      striped   unrolled first 1       2        1
@@ -164,7 +164,7 @@ short_rows 4       4     huge   measured hybrid   256       16   4      256    s
 rows       4       4     huge   measured hybrid   256       16   2      64     striped   unrolled first 1       2        3
 rows       4       12    huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        4
 columns    4       4     huge   measured hybrid   512       16   4      48     striped   unrolled first 1       2        2
-segments   4       4     huge   measured hybrid   256       16   4      64     striped   unrolled first 1       2        2
+segments   4       4     huge   measured hybrid   128       32   2      128    striped   unrolled first 1       2        2
 exact      4       48    huge   measured hybrid   512       16   4      4      striped   unrolled first 1       2        1
 exact      4       84    huge   measured hybrid   512       16   2      4      striped   unrolled first 1       2        1
 exact      8       276   huge   measured hybrid   256       16   4      8      striped   unrolled first 1       2        1
