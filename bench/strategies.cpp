@@ -211,7 +211,7 @@ std::vector<u32> powers(arguments& given, const std::string& name, const std::st
   return out;
 }
 
-int run(arguments& given) {
+int strategies_main(arguments& given) {
   const std::string name = given.text("--device", "", "An id, a back end, or opencl:<part of a name>");
   const u32 runs = given.number("--runs", 1000U, "Timed runs a point");
   const double seconds = given.number("--seconds", 20.0, "The most for one size; a slow device gets fewer runs");
@@ -232,6 +232,7 @@ int run(arguments& given) {
 }  // namespace wavefold::bench
 
 int main(int argc, char** argv) {
-  return wavefold::bench::run_tool(
-      argc, argv, "Times and checks every form of the three strategies over a sweep of sizes.", wavefold::bench::run);
+  return wavefold::bench::run_tool(argc, argv,
+                                   "Times and checks every form of the three strategies over a sweep of sizes.",
+                                   wavefold::bench::strategies_main);
 }

@@ -169,7 +169,7 @@ class tuner {
   detail::inspector gate_;
 };
 
-int run(arguments& given) {
+int tune_main(arguments& given) {
   const auto subjects = known_subjects();
   std::string names;
   for (const auto& [name, subject] : subjects) names += (names.empty() ? "" : ",") + name;
@@ -221,6 +221,7 @@ int run(arguments& given) {
 }  // namespace wavefold::bench
 
 int main(int argc, char** argv) {
-  return wavefold::bench::run_tool(
-      argc, argv, "Tunes a device, and prints rows that are ready to import or contribute.", wavefold::bench::run);
+  return wavefold::bench::run_tool(argc, argv,
+                                   "Tunes a device, and prints rows that are ready to import or contribute.",
+                                   wavefold::bench::tune_main);
 }

@@ -186,7 +186,7 @@ void check_collectives(backend::device& dev, ir::opcode over) {
     if (subgroup && offers.pins_subgroup_size) REQUIRE(members == offers.subgroup_size);
     if (subgroup && offers.subgroup_shuffle) REQUIRE(mine[neighbour] == beside);
     if (subgroup && !offers.subgroup_reduce) continue;
-    REQUIRE(words{mine[sum], mine[float_sum], mine[maximum]} == words{total, total, largest << 25});
+    REQUIRE(words{mine[word_sum], mine[float_sum], mine[word_maximum]} == words{total, total, largest << 25});
     if (offers.float64) REQUIRE(mine[double_sum] == total);
     if (subgroup ? offers.subgroup_reduce_64 : offers.int64) REQUIRE(mine[wide_maximum] == largest << 25);
   }

@@ -114,8 +114,8 @@ enum collective_word : u32 {
   its_lane,
   subgroups,
   neighbour,
-  sum,
-  maximum,
+  word_sum,
+  word_maximum,
   float_sum,
   double_sum,
   wide_maximum,
@@ -141,8 +141,8 @@ inline ir::kernel collective_kernel(const detail::capabilities& offers, ir::opco
       const ir::value total = b.reduce(over, ir::builtin::add, ir::unary(ir::opcode::to_float, t, x));
       return ir::unary(ir::opcode::to_integer, ir::type::int32, total);
     };
-    put(sum, b.reduce(over, ir::builtin::add, x));
-    put(maximum, b.reduce(over, ir::builtin::unsigned_max, x << 25));
+    put(word_sum, b.reduce(over, ir::builtin::add, x));
+    put(word_maximum, b.reduce(over, ir::builtin::unsigned_max, x << 25));
     put(float_sum, sum_as(ir::type::float32));
     if (offers.float64) put(double_sum, sum_as(ir::type::float64));
   }
