@@ -39,8 +39,9 @@ class program : public resource {
 
 struct binding {
   std::shared_ptr<memory> storage;
-  u64 offset = 0;  ///< A multiple of `binding_alignment`.
-  u64 bytes = 0;   ///< Positive. Bindings that a kernel writes may overlap.
+  u64 offset = 0;     ///< A multiple of `binding_alignment`.
+  u64 bytes = 0;      ///< Positive. Bindings that a kernel writes may overlap.
+  bool idle = false;  ///< This launch does not touch it, so a back end may leave it out.
 };
 
 /// One launch; or, with no kernel, the zeroing of its one binding. Each sees all that the commands before it wrote.

@@ -19,7 +19,7 @@ class launch_writer {
  public:
   /// The box fits: each track lies in one binding.
   launch_writer(const built_kernel& kernel, const box& b, bool finishes,
-                const std::shared_ptr<backend::memory>& scratch, backend::command_list& out)
+                const std::shared_ptr<backend::memory>& scratch, bool scratch_is_idle, backend::command_list& out)
       : kernel_(kernel), box_(b), scratch_(scratch), out_(out), first_binding_(static_cast<u32>(out.bindings.size())) {
     const kernels::kernel_spec& spec = kernel.spec;
     g.outputs = static_cast<u32>(b.outputs());
@@ -36,7 +36,7 @@ class launch_writer {
     }
     g.positions = count(b.positions());
     if (b.segmented) g.segments.offsets = bind(b.offsets(), true);
-    if (spec.uses_scratch()) out.bindings.push_back({scratch, 0, scratch->bytes});
+    if (spec.uses_scratch()) out.bindings.push_back({scratch, 0, scratch->bytes, scratch_is_idle});
     for (u32 sink = 0; sink < spec.sinks(); ++sink) {
       g.sinks[sink] = bind(b.tracks[b.first_sink() + (finishes ? spec.first_field + sink : 0)], true);
     }

@@ -86,7 +86,7 @@ class scheduler {
   }
 
   void launch(const built_kernel& kernel, const box& b, const launch_shape& s, bool finishes, u64 free) {
-    launch_writer writer(kernel, b, finishes, scratch_, out_);
+    launch_writer writer(kernel, b, finishes, scratch_, s.groups == 1, out_);
     writer.g.splits = s.splits;
     writer.g.tiles = s.tiles;
     writer.g.rounds = s.rounds;
@@ -99,7 +99,7 @@ class scheduler {
     const segment_shape s = shape_segments(kernel.spec, b, kernels_.state_words, room_words(first));
     if (cut_evenly(b, s.reduced_parts, s.kept_parts, finishes, free)) return;
     if (s.pass_count > 1) out_.add_zeroing({scratch_, 4 * first, 4 * u64{s.states_at}});
-    launch_writer writer(kernel, b, finishes, scratch_, out_);
+    launch_writer writer(kernel, b, finishes, scratch_, false, out_);
     const auto at = static_cast<u32>(first);
     writer.g.segments = {writer.g.segments.offsets,
                          static_cast<u32>(b.offsets().record),

@@ -78,6 +78,26 @@ TEST_CASE("an OpenCL launch sets only the arguments that changed, and makes no e
   });
 }
 
+TEST_CASE("an idle binding is left out of an OpenCL launch, and comes back for the next that uses it") {
+  on_each_device(counting_calls(), [](device& dev) {
+    ir::builder b;
+    const ir::value word = b.parameter(ir::type::int32);
+    ir::when(word != 0, [&] { ir::buffer{0}.store(b.word(0), word); });
+    const auto kernel = dev.build({b.finish(), {ir::access::write}, 1, 0, 0}, {});
+    const auto out = dev.allocate(64, placement::device);
+    command_list idle = launch(kernel, out, 0);
+    idle.bindings[0].idle = true;
+    for (u32 round = 1; round <= 2; ++round) {
+      counted = {};
+      dev.submit(idle);
+      dev.submit(idle);
+      CHECK(counted.arguments == 2);  // The null and the word, once each.
+      dev.submit(launch(kernel, out, round));
+      CHECK(contents(dev, out)[0] == round);
+    }
+  });
+}
+
 TEST_CASE("an OpenCL buffer that takes a dropped one's place is bound afresh") {
   on_each_device(counting_calls(), [](device& dev) {
     const auto kernel = dev.build(ramp(), {});

@@ -52,8 +52,12 @@ class built_kernel final : public program {
     for (const u32 word : arguments) put(word);
     for (cl_uint slot = 0; slot < bindings.size(); ++slot) {
       put(static_cast<u32>(bindings[slot].offset / binding_alignment));
-      if (const buffer& storage = buffer_of(bindings[slot].storage); storage.serial != bound_[slot])
-        bind(slot, storage);
+      const buffer& storage = buffer_of(bindings[slot].storage);
+      if (bindings[slot].idle) {
+        if (bound_[slot] != no_buffer) bind(slot, nullptr, no_buffer);
+      } else if (storage.serial != bound_[slot]) {
+        bind(slot, usable(slot, storage), storage.serial);
+      }
     }
     if (words_stale_) set(static_cast<cl_uint>(bound_.size()), words_.size() * sizeof(u32), words_.data());
     words_stale_ = false;
@@ -63,20 +67,26 @@ class built_kernel final : public program {
   const std::size_t workgroup_size;
 
  private:
+  /// The serial of a null argument. Each real one costs NVIDIA's driver 0.5 us at every launch.
+  static constexpr u64 no_buffer = ~u64{0};
+
   void set(cl_uint index, std::size_t bytes, const void* argument) {
     check(cl_.clSetKernelArg(kernel_.get(), index, bytes, argument), "clSetKernelArg");
   }
 
-  void bind(cl_uint slot, const buffer& storage) {
+  cl_mem usable(cl_uint slot, const buffer& storage) const {
     if (uses_[slot] == ir::access::read ? !storage.readable : !storage.writable) {
       fail(errc::invalid_argument,
            "an input is CL_MEM_WRITE_ONLY, or an output is CL_MEM_READ_ONLY; create the buffer "
            "with CL_MEM_READ_WRITE");
     }
-    cl_mem handle = storage.native();
+    return storage.native();
+  }
+
+  void bind(cl_uint slot, cl_mem handle, u64 serial) {
     bound_[slot] = 0;
     set(slot, sizeof(cl_mem), &handle);
-    bound_[slot] = storage.serial;
+    bound_[slot] = serial;
   }
 
   cl_int build() {
