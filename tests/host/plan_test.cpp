@@ -41,7 +41,7 @@ array upload(const std::vector<T>& data) {
   return {stored, scalar_of<T>, layout::dense({data.size()})};
 }
 
-input input_of(const array& a) { return {nullptr, a.where.extents, {{a}}, nullptr}; }
+input whole_input(const array& a) { return {nullptr, a.where.extents, {{a}}, nullptr}; }
 
 template <class T>
 T run(const input& in, const reducer_ptr& op, u32 threads = 1) {
@@ -77,7 +77,7 @@ u64 weigh(std::span<const u32> data) {
 TEST_CASE("the host counts every element once, at its position, at any length") {
   for (const std::size_t n : {0U, 1U, 7U, 8U, 9U, 127U, 128U, 129U, 2047U, 2049U, 32769U}) {
     const std::vector<u32> data = random_words(n);
-    CHECK(run<u64>(input_of(upload(data)), make_reducer<weighted_sum>()) == weigh(data));
+    CHECK(run<u64>(whole_input(upload(data)), make_reducer<weighted_sum>()) == weigh(data));
   }
 }
 
@@ -98,7 +98,7 @@ TEST_CASE("the host reduces any set of axes of a reversed and padded view") {
     }
     std::vector<u64> expected;
     for (const auto& group : members) expected.push_back(weigh(group));
-    CHECK(weighted(input_of(view), groups) == expected);
+    CHECK(weighted(whole_input(view), groups) == expected);
   }
 }
 
@@ -106,7 +106,7 @@ TEST_CASE("the host clamps segments and counts positions from their beginnings")
   const std::vector<u32> data = random_words(1000);
   const auto part = [&](std::size_t first, std::size_t end) { return weigh({&data[first], end - first}); };
   const grouping groups{1, upload(std::vector<i32>{-5, 3, 3, 900, 700, 5000, 6000})};
-  CHECK(weighted(input_of(upload(data)), groups) ==
+  CHECK(weighted(whole_input(upload(data)), groups) ==
         std::vector<u64>{part(0, 3), 0, part(3, 900), 0, part(700, 1000), 0});
 }
 
@@ -114,7 +114,7 @@ TEST_CASE("the host maps narrow buffers, iotas and numbers") {
   ir::builder b;
   const ir::value x = b.parameter(ir::type::int32), i = b.parameter(ir::type::int32), k = b.parameter(ir::type::int32);
   const ir::value mapped = x * i + k;
-  input in = input_of(upload(std::vector<std::int8_t>{-1, 2, -3}));
+  input in = whole_input(upload(std::vector<std::int8_t>{-1, 2, -3}));
   in.operands.push_back({{nullptr, scalar::int32, {10, {3}, {2}}}, operand_kind::iota});
   in.operands.push_back({{nullptr, scalar::int32, {100, {3}, {0}}}, operand_kind::number});
   in.map = std::make_shared<ir::function>(b.finish({&mapped, 1}));
@@ -124,16 +124,16 @@ TEST_CASE("the host maps narrow buffers, iotas and numbers") {
 TEST_CASE("a float sum on the host is cascaded, and the same on any number of threads") {
   array tenth = upload(std::vector<float>{0.1F});
   tenth.where = {0, {300001}, {0}};
-  const float alone = run<float>(input_of(tenth), op::sum.bind<float>().op);
+  const float alone = run<float>(whole_input(tenth), op::sum.bind<float>().op);
   CHECK(std::abs(alone / (300001 * double{0.1F}) - 1) < 8 * 0x1p-23);
-  CHECK(run<float>(input_of(tenth), op::sum.bind<float>().op, 4) == alone);
+  CHECK(run<float>(whole_input(tenth), op::sum.bind<float>().op, 4) == alone);
 }
 
 TEST_CASE("merging states on the host counts the later elements after the earlier") {
   const std::vector<u32> data = random_words(300);
   const reducer_ptr op = make_reducer<weighted_sum>();
-  const input head = input_of(upload(std::vector(data.begin(), data.begin() + 77)));
-  const input tail = input_of(upload(std::vector(data.begin() + 77, data.end())));
+  const input head = whole_input(upload(std::vector(data.begin(), data.begin() + 77)));
+  const input tail = whole_input(upload(std::vector(data.begin() + 77, data.end())));
   const host::plan plan(head, op);
 
   partial_state later{std::vector<u32>(4), 223};

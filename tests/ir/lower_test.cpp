@@ -26,7 +26,7 @@ ir::function lowered(type operand, const std::function<value(value, value)>& bod
 
 /// The second operand is never zero.
 void check_int64(const std::function<value(value, value)>& body, u64 (*native)(u64, u64), int trials = 3000) {
-  traced f(lowered(type::int64, body));
+  evaluator f(lowered(type::int64, body));
   std::mt19937_64 random(2);
   for (int trial = 0; trial < trials; ++trial) {
     const u64 a = awkward_bits(random), b = std::max<u64>(awkward_bits(random), 1);
@@ -95,7 +95,7 @@ TEST_CASE("lowering leaves alone what the device has") {
 
 TEST_CASE("the lowered widening is exact for every half") {
   for (const u32 index : {0U, 1U}) {
-    traced f(lowered(type::int32, [&](value a, value) { return unpack(a, detail::scalar::half, index); }));
+    evaluator f(lowered(type::int32, [&](value a, value) { return unpack(a, detail::scalar::half, index); }));
     u32 wrong = 0;
     for (u32 bits = 0; bits < 65536; ++bits) {
       const float expected = std::bit_cast<half>(static_cast<std::uint16_t>(bits));
@@ -110,7 +110,7 @@ ir::function elementary(opcode op) {
 }
 
 double worst_ulps(opcode op, long double (*reference)(long double), const std::vector<double>& points) {
-  traced f(elementary(op));
+  evaluator f(elementary(op));
   long double worst = 0;
   for (const double x : points) {
     const long double expected = reference(x);
@@ -137,7 +137,7 @@ TEST_CASE("double exponentials and logarithms are within 2 ulp, subnormals inclu
 }
 
 TEST_CASE("double exp2 and log2 are exact at every power of two") {
-  traced up(elementary(opcode::exp2)), down(elementary(opcode::log2));
+  evaluator up(elementary(opcode::exp2)), down(elementary(opcode::log2));
   for (int power = -1074; power < 1024; ++power) {
     const u64 exponent = bits_of(static_cast<double>(power)), number = bits_of(std::ldexp(1.0, power));
     if (up(exponent) != number || down(number) != exponent) FAIL("at 2^", power);
@@ -147,14 +147,14 @@ TEST_CASE("double exp2 and log2 are exact at every power of two") {
 TEST_CASE("double exponentials and logarithms are right at the edges") {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   for (const opcode op : {opcode::exp, opcode::exp2}) {
-    traced f(elementary(op));
+    evaluator f(elementary(op));
     for (const double x : {1024.0, 1e300, infinity}) CHECK(f(bits_of(x)) == bits_of(infinity));
     for (const double x : {-1075.0, -1e300, -infinity}) CHECK(f(bits_of(x)) == 0);
     for (const double x : {0.0, -0.0, 5e-324}) CHECK(f(bits_of(x)) == bits_of(1.0));
     CHECK(std::isnan(double_from(f(bits_of(std::nan(""))))));
   }
   for (const opcode op : {opcode::log, opcode::log2}) {
-    traced f(elementary(op));
+    evaluator f(elementary(op));
     for (const double x : {0.0, -0.0}) CHECK(f(bits_of(x)) == bits_of(-infinity));
     for (const double x : {-5e-324, -1.0, -infinity, std::nan("")}) CHECK(std::isnan(double_from(f(bits_of(x)))));
     CHECK(f(bits_of(infinity)) == bits_of(infinity));

@@ -11,11 +11,11 @@ namespace {
 
 using detail::scalar, ir::bits_of, ir::type, ir::value;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double endless = std::numeric_limits<double>::infinity();
 
 TEST_CASE("signed division truncates, and survives zero and overflow") {
-  traced divide(type::int64, [](value a, value b) { return quotient(a, b, true); });
-  traced rest(type::int64, [](value a, value b) { return remainder(a, b, true); });
+  evaluator divide(type::int64, [](value a, value b) { return quotient(a, b, true); });
+  evaluator rest(type::int64, [](value a, value b) { return remainder(a, b, true); });
   std::mt19937_64 random(6);
   for (int trial = 0; trial < 2000; ++trial) {
     const u64 a = awkward_bits(random), b = awkward_bits(random);
@@ -27,12 +27,12 @@ TEST_CASE("signed division truncates, and survives zero and overflow") {
 }
 
 TEST_CASE("roots and logarithms agree with the standard library at the edges") {
-  traced root(type::float64, [](value x, value) { return sqrt(x); });
-  traced log(type::float64, [](value x, value) { return logarithm(ir::opcode::log, x); });
+  evaluator root(type::float64, [](value x, value) { return sqrt(x); });
+  evaluator log(type::float64, [](value x, value) { return logarithm(ir::opcode::log, x); });
   const auto same = [](u64 bits, double x) {
     return std::isnan(x) ? std::isnan(ir::double_from(bits)) : bits == bits_of(x);
   };
-  for (const double x : {0.0, -0.0, 1.0, -1.0, 5e-324, -5e-324, infinity, -infinity, std::nan("")}) {
+  for (const double x : {0.0, -0.0, 1.0, -1.0, 5e-324, -5e-324, endless, -endless, std::nan("")}) {
     CAPTURE(x);
     CHECK(same(root(bits_of(x)), std::sqrt(x)));
     CHECK(same(log(bits_of(x)), std::log(x)));
@@ -40,9 +40,9 @@ TEST_CASE("roots and logarithms agree with the standard library at the edges") {
 }
 
 TEST_CASE("the lesser and greater of two floats order the zeros and keep NaN") {
-  traced least(type::float64, [](value a, value b) { return extreme(a, b, scalar::float64, false); });
-  traced most(type::float64, [](value a, value b) { return extreme(a, b, scalar::float64, true); });
-  const std::array rising{-infinity, -1.0, -5e-324, -0.0, 0.0, 5e-324, 1.0, infinity};
+  evaluator least(type::float64, [](value a, value b) { return extreme(a, b, scalar::float64, false); });
+  evaluator most(type::float64, [](value a, value b) { return extreme(a, b, scalar::float64, true); });
+  const std::array rising{-endless, -1.0, -5e-324, -0.0, 0.0, 5e-324, 1.0, endless};
   for (std::size_t i = 0; i < rising.size(); ++i) {
     for (std::size_t j = 0; j < rising.size(); ++j) {
       CHECK(least(bits_of(rising[i]), bits_of(rising[j])) == bits_of(rising[std::min(i, j)]));

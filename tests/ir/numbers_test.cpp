@@ -14,7 +14,7 @@ namespace {
 using detail::scalar, detail::scalar_of, ir::bits_of, ir::value;
 
 /// From the stored bits of one type to those of another.
-traced conversion(scalar from, scalar to) {
+evaluator conversion(scalar from, scalar to) {
   return {ir::type::int64, [=](value bits, value) {
             const value converted = cast(ir::decode(ir::values{low(bits), high(bits)}, from)[0], from, to);
             const ir::values words = ir::encode({&converted, 1}, to);
@@ -32,7 +32,7 @@ u64 stored(T x) {
 template <class From, class... To>
 void check_integer_casts() {
   const auto check = [](scalar to, u64 (*native)(From)) {
-    traced f = conversion(scalar_of<From>, to);
+    evaluator f = conversion(scalar_of<From>, to);
     std::mt19937_64 random(4);
     for (int trial = 0; trial < 500; ++trial) {
       const auto x = static_cast<From>(awkward_bits(random));
@@ -48,7 +48,7 @@ TEST_CASE_TEMPLATE("an integer converts as static_cast does", From, std::int8_t,
 
 TEST_CASE_TEMPLATE("a float truncates to an integer and saturates", To, std::int8_t, std::uint8_t, i32, u32, i64, u64) {
   using limits = std::numeric_limits<To>;
-  traced narrow = conversion(scalar::float32, scalar_of<To>), wide = conversion(scalar::float64, scalar_of<To>);
+  evaluator narrow = conversion(scalar::float32, scalar_of<To>), wide = conversion(scalar::float64, scalar_of<To>);
   for (const float size : {0.0F, 0.9F, 2.5F, 127.5F, 128.0F, 129.0F, 256.0F, 0x1.fffffep30F, 0x1p31F, 0x1p32F, 0x1p63F,
                            0x1.fffffep63F, 0x1p64F, std::numeric_limits<float>::infinity()}) {
     for (const float x : {size, -size}) {
@@ -62,7 +62,7 @@ TEST_CASE_TEMPLATE("a float truncates to an integer and saturates", To, std::int
 }
 
 TEST_CASE_TEMPLATE("a float narrows to 16 bits as it does on the host", T, half, bfloat16) {
-  traced f = conversion(scalar::float32, scalar_of<T>);
+  evaluator f = conversion(scalar::float32, scalar_of<T>);
   std::mt19937_64 random(5);
   for (u32 top = 0; top < 512; ++top) {
     for (int trial = 0; trial < 16; ++trial) {

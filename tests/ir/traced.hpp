@@ -24,10 +24,11 @@ inline ir::function trace(ir::type operand, const std::function<ir::value(ir::va
   return b.finish(out);
 }
 
-class traced {
+class evaluator {
  public:
-  explicit traced(const ir::function& f) : code_(f), frame_(code_, 1) {}
-  traced(ir::type operand, const std::function<ir::value(ir::value, ir::value)>& body) : traced(trace(operand, body)) {}
+  explicit evaluator(const ir::function& f) : code_(f), frame_(code_, 1) {}
+  evaluator(ir::type operand, const std::function<ir::value(ir::value, ir::value)>& body)
+      : evaluator(trace(operand, body)) {}
 
   u64 operator()(u64 a, u64 b = 0) {
     std::ranges::copy(std::array{a & 0xffffffffU, a >> 32, b & 0xffffffffU, b >> 32}, frame_.parameter(0));
