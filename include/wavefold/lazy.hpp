@@ -63,7 +63,7 @@ lazy<T...> make_lazy(type_list<T...>, input described) {
 
 template <class Lambda, class... T>
 auto map_components(const Lambda& lambda, type_list<T...>, std::initializer_list<input> members) {
-  static_assert(std::invocable<const Lambda&, traced_t<T>...>,
+  static_assert(std::invocable<const Lambda&, traced_t<T>&...>,
                 "wavefold: the lambda must take one `auto` parameter for each argument of wf::map");
   return make_lazy(fields_t<traced_result_t<Lambda, T...>>{}, mapped(members, without_types<T...>(lambda)));
 }

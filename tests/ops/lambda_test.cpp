@@ -190,6 +190,13 @@ TEST_CASE("mixed types are promoted as in C++") {
   });
 }
 
+TEST_CASE("a lambda may take its arguments by any kind of reference") {
+  const buffer<int> x(open("host"), {1, 2, 3});
+  const auto mixed = map([](auto& a, const auto& b, auto&& c) { return a += b * c; }, x, x, 10);
+  const auto adding = op::custom(0, [](auto& a, auto& b) { return a + b; });
+  CHECK(reduce(mixed, op::then(adding, [](auto& total) { return total + 1; })) == 67);
+}
+
 TEST_CASE("what C++ leaves undefined is defined, and nothing is contracted") {
   on_every_device([](const device& dev) {
     constexpr int most = std::numeric_limits<int>::max();

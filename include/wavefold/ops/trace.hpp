@@ -29,13 +29,13 @@ void put_terms(const R& record, any_term* next) {
 
 /// What a lambda returns for the traced forms of the records `R...`.
 template <class Lambda, class... R>
-using traced_result_t = std::remove_cvref_t<std::invoke_result_t<const Lambda&, traced_t<R>...>>;
+using traced_result_t = std::remove_cvref_t<std::invoke_result_t<const Lambda&, traced_t<R>&...>>;
 
 template <class... R, class Lambda>
 any_lambda without_types(const Lambda& lambda) {
   const auto call = [](const void* target, const any_term* from, any_term* to) {
-    // Braces take the terms in order.
-    put_terms(std::apply(*static_cast<const Lambda*>(target), std::tuple<traced_t<R>...>{take_terms<R>(from)...}), to);
+    std::tuple<traced_t<R>...> arguments{take_terms<R>(from)...};  // Braces take the terms in order.
+    put_terms(std::apply(*static_cast<const Lambda*>(target), arguments), to);
   };
   return {scalars_of((type_list<>{} + ... + fields_t<R>{})), scalars_of(fields_t<traced_result_t<Lambda, R...>>{}),
           &lambda, call};
