@@ -38,6 +38,10 @@ using queue_handle = opencl_handle<cl_command_queue, cl::CommandQueue>;
 using buffer_handle = opencl_handle<cl_mem, cl::Buffer>;
 using event_handle = opencl_handle<cl_event, cl::Event>;
 
+inline auto enqueuing_after(std::span<const cl_event> after) {
+  return [after](const plan_engine& engine, const call& c) { return cl::Event(enqueue_opencl(engine, c, after)); };
+}
+
 }  // namespace wavefold::detail
 
 namespace wavefold::opencl {
@@ -103,19 +107,15 @@ inline cl::CommandQueue native(const device& on) {
 /// As `plan::enqueue`, once the events in `after` have happened. It never blocks.
 template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
 cl::Event enqueue(const plan<Result>& planned, const In& input, const Outputs& outputs, const wait_list& after = {}) {
-  const detail::planned_ptr& inside = detail::internals::of(planned);
-  const detail::input& in = detail::describe(input);
-  const detail::checked_call call(inside, in, detail::arrays_of(outputs));
-  return cl::Event(detail::enqueue_opencl(engine_of(inside), call.get(), detail::internals::of(after)));
+  return detail::start_checked(detail::internals::of(planned), detail::describe(input), nullptr,
+                               detail::arrays_of(outputs), detail::enqueuing_after(detail::internals::of(after)));
 }
 
 template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
 cl::Event enqueue(const plan<Result>& planned, const In& input, const segments& by, const Outputs& outputs,
                   const wait_list& after = {}) {
-  const detail::planned_ptr& inside = detail::internals::of(planned);
-  const detail::input& in = detail::describe(input);
-  const detail::checked_call call(inside, in, detail::arrays_of(outputs), &detail::internals::of(by));
-  return cl::Event(detail::enqueue_opencl(engine_of(inside), call.get(), detail::internals::of(after)));
+  return detail::start_checked(detail::internals::of(planned), detail::describe(input), &detail::internals::of(by),
+                               detail::arrays_of(outputs), detail::enqueuing_after(detail::internals::of(after)));
 }
 
 }  // namespace wavefold::opencl

@@ -73,14 +73,13 @@ class plan {
   /// if the host is so far ahead of a Vulkan device that its backlog would otherwise grow without bound.
   template <reduction_input In, detail::outputs_for<Result> Outputs>
   event enqueue(const In& input, const Outputs& outputs) const {
-    return start(detail::checked_call{inside_, detail::describe(input), detail::arrays_of(outputs)}.get());
+    return detail::start_checked(inside_, detail::describe(input), nullptr, detail::arrays_of(outputs), start);
   }
 
   template <reduction_input In, detail::outputs_for<Result> Outputs>
   event enqueue(const In& input, const segments& by, const Outputs& outputs) const {
-    return start(
-        detail::checked_call{inside_, detail::describe(input), detail::arrays_of(outputs), &detail::internals::of(by)}
-            .get());
+    return detail::start_checked(inside_, detail::describe(input), &detail::internals::of(by),
+                                 detail::arrays_of(outputs), start);
   }
 
   const plan_report& report() const { return engine_of(inside_).report(); }
@@ -88,7 +87,9 @@ class plan {
  private:
   friend detail::internals;
 
-  event start(const detail::call& c) const { return detail::internals::make<event>(engine_of(inside_).enqueue(c)); }
+  static event start(const detail::plan_engine& engine, const detail::call& c) {
+    return detail::internals::make<event>(engine.enqueue(c));
+  }
 
   detail::planned_ptr inside_;
 };

@@ -53,19 +53,17 @@ class [[nodiscard]] recording {
 /// are touched only by the compute shader stage, and a failure records nothing.
 template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
 recording record(VkCommandBuffer commands, const plan<Result>& planned, const In& input, const Outputs& outputs) {
-  const detail::planned_ptr& inside = detail::internals::of(planned);
-  const detail::input& in = detail::describe(input);
-  const detail::checked_call call(inside, in, detail::arrays_of(outputs));
-  return detail::internals::make<recording>(detail::record_vulkan(commands, engine_of(inside), call.get()));
+  return detail::internals::make<recording>(
+      detail::start_checked(detail::internals::of(planned), detail::describe(input), nullptr,
+                            detail::arrays_of(outputs), detail::recording_into(commands)));
 }
 
 template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
 recording record(VkCommandBuffer commands, const plan<Result>& planned, const In& input, const segments& by,
                  const Outputs& outputs) {
-  const detail::planned_ptr& inside = detail::internals::of(planned);
-  const detail::input& in = detail::describe(input);
-  const detail::checked_call call(inside, in, detail::arrays_of(outputs), &detail::internals::of(by));
-  return detail::internals::make<recording>(detail::record_vulkan(commands, engine_of(inside), call.get()));
+  return detail::internals::make<recording>(
+      detail::start_checked(detail::internals::of(planned), detail::describe(input), &detail::internals::of(by),
+                            detail::arrays_of(outputs), detail::recording_into(commands)));
 }
 
 }  // namespace wavefold::vulkan

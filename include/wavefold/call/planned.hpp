@@ -1,8 +1,9 @@
 // A plan without its C++ type: the engine's plan, and what it promised to accept.
 #pragma once
 
+#include <array>
+#include <concepts>
 #include <memory>
-#include <span>
 
 #include "wavefold/call/entries.hpp"
 
@@ -18,22 +19,13 @@ WAVEFOLD_ENGINE_ENTRY const plan_engine& engine_of(const planned_ptr& plan);
 /// The grouping for an input that the plan accepts, with other segment offsets if they are given.
 WAVEFOLD_ENGINE_ENTRY grouping accept(const planned_ptr& plan, const input& in, const array* offsets);
 
-/// A call of a plan that has passed every check.
-template <std::size_t Outputs>
-class checked_call {
- public:
-  checked_call(const planned_ptr& plan, const input& in, std::array<array, Outputs> outputs,
-               const array* offsets = nullptr)
-      : in_(in), groups_(accept(plan, in, offsets)), outputs_(std::move(outputs)) {
-    fit_outputs(in_, groups_, outputs_);
-  }
-
-  call get() const { return {in_, groups_, outputs_}; }
-
- private:
-  const input& in_;
-  grouping groups_;
-  std::array<array, Outputs> outputs_;
-};
+/// Gives `start` the engine's plan and the call, once that has passed every check.
+template <std::size_t Outputs, std::invocable<const plan_engine&, const call&> Start>
+auto start_checked(const planned_ptr& plan, const input& in, const array* offsets, std::array<array, Outputs> outputs,
+                   const Start& start) {
+  const grouping groups = accept(plan, in, offsets);
+  fit_outputs(in, groups, outputs);
+  return start(engine_of(plan), call{in, groups, outputs});
+}
 
 }  // namespace wavefold::detail

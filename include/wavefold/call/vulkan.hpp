@@ -13,4 +13,8 @@ WAVEFOLD_ENGINE_ENTRY VkDescriptorBufferInfo unwrap_vulkan(const array& elements
 WAVEFOLD_ENGINE_ENTRY std::unique_ptr<backend::resource> record_vulkan(VkCommandBuffer commands,
                                                                        const plan_engine& plan, const call& c);
 
+inline auto recording_into(VkCommandBuffer commands) {
+  return [commands](const plan_engine& engine, const call& c) { return record_vulkan(commands, engine, c); };
+}
+
 }  // namespace wavefold::detail

@@ -64,8 +64,9 @@ WAVEFOLD_ENGINE_ENTRY cl_event enqueue_opencl(const plan_engine& plan, const cal
   plan.schedule(c, list);
   driver.calls().share();
   const std::shared_ptr<backend::opencl::marker> done = driver.calls().submit(list, after);
-  backend::opencl::check(driver.home()->cl.clRetainEvent(done->native()), "clRetainEvent");
-  return done->native();
+  cl_event event = done->native();
+  backend::opencl::check(driver.home()->cl.clRetainEvent(event), "clRetainEvent");
+  return event;
 }
 
 }  // namespace wavefold::detail
