@@ -37,7 +37,7 @@ inline kernels::callable_spec shape_callable(const std::shared_ptr<device_engine
     fail(errc::unsupported, "workgroups of ", wishes.workgroup_size, " are too large for this operator on ",
          device->info().id, "; the most is ", most);
   }
-  for (const scalar type : components) spec.parts.insert(spec.parts.end(), ir::parts_of(type), ir::type_of(type));
+  for (const scalar part : ir::parts_of(components)) spec.parts.push_back(ir::type_of(part));
   spec.tuning = tuned_settings(device, op, components, wishes.strategy);
   const u32 size = spec.tuning.workgroup_size =
       wishes.workgroup_size != 0 ? wishes.workgroup_size : std::min(spec.tuning.workgroup_size, most);

@@ -81,9 +81,7 @@ class source_writer {
 
   std::vector<std::string> numbers(scalar_list held) const {
     std::vector<std::string> types;
-    for (const scalar s : held) {
-      for (u32 part = 0; part < ir::parts_of(s); ++part) add_number(types, ir::type_of(s), is_signed_integer(s));
-    }
+    for (const scalar part : ir::parts_of(held)) add_number(types, ir::type_of(part), is_signed_integer(part));
     return types;
   }
 

@@ -18,6 +18,16 @@ constexpr type type_of(scalar s) {
 }
 
 constexpr u32 parts_of(scalar s) { return is_complex(s) ? 2 : 1; }
+
+/// Each field's type once for each of its parts.
+inline std::vector<scalar> parts_of(std::span<const scalar> fields) {
+  std::vector<scalar> parts;
+  for (const scalar field : fields) {
+    for (u32 part = 0; part < parts_of(field); ++part) parts.push_back(part_of(field));
+  }
+  return parts;
+}
+
 constexpr u32 width_of(type t) { return 32 * words_of(t); }
 constexpr u64 sign_bit(type t) { return u64{1} << (width_of(t) - 1); }
 constexpr u32 fraction_bits(type t) { return t == type::float32 ? 23 : 52; }

@@ -70,15 +70,6 @@ inline any_term record(builder& b, primitive which, scalar result, scalar of,
   return {result, &b, perform(which, of, given[0], given[1], given[2]).id};
 }
 
-/// Each field's type once for each of its parts.
-inline std::vector<scalar> parts_of(scalar_list fields) {
-  std::vector<scalar> parts;
-  for (const scalar field : fields) {
-    for (u32 part = 0; part < parts_of(field); ++part) parts.push_back(part_of(field));
-  }
-  return parts;
-}
-
 /// Runs the lambda once, on the parts of its parameters, and converts what it returns to the parts of `results`.
 inline values run(builder& b, const any_lambda& lambda, const values& arguments, scalar_list results) {
   const std::vector<scalar> taken = parts_of(lambda.parameters);
