@@ -2,7 +2,7 @@
 #pragma once
 
 /// Marks the functions through which the templates reach everything else. With the engine apart a user's file sees only
-/// their declarations, so a header that defines one is included from <wavefold/engine.hpp> and nowhere else.
+/// their declarations, so a header that defines one is included only by way of <wavefold/engine.hpp>.
 #ifdef WAVEFOLD_SEPARATE_COMPILATION
 #define WAVEFOLD_ENGINE_ENTRY
 #else

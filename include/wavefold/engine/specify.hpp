@@ -162,7 +162,7 @@ class specifier {
     const u32 most_items = spec.family == kernel_family::exact ? kernels::most_exact_items(*work_.op->exact())
                                                                : power_within(256 / words_, 1, 128);
     const u32 most_states = power_within(32 / words_, 1, 16);
-    // Past two buffers, more loads only take registers: a Gram product of 4 lost 7% to them on an H200.
+    // From four buffers on, more loads only take registers: a Gram product of 4 lost 7% to them on an H200.
     const u32 sharers = std::bit_floor(std::max(buffer_count() / 2, 1U));
     const u32 in_flight = std::max(
         spec.tuning.load_bytes * std::max(spec.tuning.loads_in_flight / sharers, 1U) / work_.element_bytes, 1U);

@@ -151,7 +151,7 @@ class segment_sweep {
 };
 
 /// A first pass with a lane for each segment is bound by its instructions, so a small operator gets a copy of the code
-/// with that known. On an H200 the pass then takes a fifth less.
+/// with that known. On an H200 the pass then takes 12 to 15% less.
 inline void segments_kernel(context& k) {
   const value first = k.b.word(static_cast<u32>(segment_pass::all));
   const bool worth_a_copy = k.group.size() > 1 && state_words(k.op) <= 4;
