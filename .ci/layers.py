@@ -5,8 +5,9 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = ["core", "ir", "emit", "ops", "kernels", "backend", "call", "host", "tuning", "engine", "top level"]
-KNOW_THE_APIS = {"backend", "top level"}
+LAYERS = ["core", "api", "ir", "emit", "ops", "backend", "data", "kernels", "host", "tuning", "schedule", "verify", "families",
+          "engine", "interop", "source", "top level"]
+KNOW_THE_APIS = {"api", "backend", "top level"}
 # Everything that makes or runs kernels includes this.
 ENGINE_ONLY = {"ir/kernel.hpp"}
 ROOT = Path("include/wavefold")

@@ -15,8 +15,8 @@
 namespace wavefold::bench {
 namespace {
 
+using detail::benchmark_subject;
 using detail::text;
-using detail::trial_subject;
 
 void print(const std::string& lines) {
   std::fputs(lines.c_str(), stdout);
@@ -32,7 +32,7 @@ void draw_bar(const std::string& label, double fraction, std::size_t kernels) {
 
 std::string describe_device(const device& dev) {
   const device_info& d = dev.info();
-  const detail::capabilities& c = detail::internals::of(dev)->offers();
+  const detail::device_capabilities& c = detail::internals::of(dev)->capabilities();
   std::string features;
   for (const auto& [name, offered] : {std::pair{"shuffles", c.subgroup_shuffle},
                                       {"subgroup_reduce", c.subgroup_reduce},
@@ -53,17 +53,18 @@ std::string describe_device(const device& dev) {
 }
 
 template <class T, class Op>
-trial_subject flat_subject(const Op& op) {
+benchmark_subject flat_subject(const Op& op) {
   return {kernel_family::flat, op.template bind<T>().op, detail::scalar_of<T>};
 }
 
 /// A float sum in each family, and the flat kernel with the other common sizes of element and state.
-std::map<std::string, trial_subject> known_subjects() {
-  std::map<std::string, trial_subject> all{{"flat-half", flat_subject<half>(op::sum)},
-                                           {"flat-double", flat_subject<double>(op::sum)},
-                                           {"flat-argmax", flat_subject<float>(op::argmax)},
-                                           {"flat-moments", flat_subject<float>(op::moments)}};
-  for (const kernel_family family : tuning::families) all[text(to_string(family))] = trial_subject::float_sum(family);
+std::map<std::string, benchmark_subject> known_subjects() {
+  std::map<std::string, benchmark_subject> all{{"flat-half", flat_subject<half>(op::sum)},
+                                               {"flat-double", flat_subject<double>(op::sum)},
+                                               {"flat-argmax", flat_subject<float>(op::argmax)},
+                                               {"flat-moments", flat_subject<float>(op::moments)}};
+  for (const kernel_family family : tuning::families)
+    all[text(to_string(family))] = benchmark_subject::float_sum(family);
   return all;
 }
 
@@ -105,26 +106,27 @@ int merge_into(const std::string& header, const std::vector<std::string>& files)
 class tuner {
  public:
   explicit tuner(const std::string& name)
-      : wishes_(detail::with_environment({.tune = tune_mode::off})),
-        device_(name, wishes_),
+      : options_(detail::with_environment({.tune = tune_mode::off})),
+        device_(name, options_),
         engine_(*detail::internals::of(device_)),
         no_disk_("", device_.info(), warn),
-        gate_(engine_.driver(), engine_.offers(), no_disk_, {}, warn) {
+        verifier_(engine_.driver(), engine_.capabilities(), no_disk_, {}, warn) {
     if (device_.info().backend == "host") throw std::invalid_argument("the host device has no kernels to tune");
   }
 
   const device_info& info() const { return device_.info(); }
 
-  std::vector<tuning::row> search(const std::string& label, const trial_subject& subject, double seconds) {
-    detail::device_trial trial(engine_.driver(), gate_, subject);
-    tuning::search_terms terms = trial.terms(wishes_);
+  std::vector<tuning::row> search(const std::string& label, const benchmark_subject& subject, double seconds) {
+    detail::device_benchmark benchmark(engine_.driver(), verifier_, subject);
+    tuning::search_terms terms = benchmark.terms(options_);
     terms.budget_seconds = seconds;
     terms.rules = {.rounds = 9, .least_gain = 0.004};
     terms.on_progress = [&](const tune_progress& p) { draw_bar(label, p.seconds_spent / seconds, p.candidates_tried); };
     std::vector<tuning::row> rows;
     std::string times;
-    for (const auto& won : tuning::search(trial, terms).run(trial.defaults(tuning::embedded_sections(&info())))) {
-      rows.push_back(trial.row_for(won));
+    for (const auto& won :
+         tuning::search(benchmark, terms).run(benchmark.defaults(tuning::embedded_sections(&info())))) {
+      rows.push_back(benchmark.row_for(won));
       times += text(' ', fixed(1e6 * won.seconds, 1));
     }
     std::fprintf(stderr, ", us a call by size class:%s\n", times.c_str());
@@ -132,29 +134,30 @@ class tuner {
   }
 
   /// Prints, as comments, how the settings that a call would get now compare with the best.
-  std::vector<tuning::row> exhaust(const std::string& label, const trial_subject& subject, double seconds,
+  std::vector<tuning::row> exhaust(const std::string& label, const benchmark_subject& subject, double seconds,
                                    bool coarse) {
-    detail::device_trial trial(engine_.driver(), gate_, subject);
-    const std::vector<settings> wanted = grid(trial, engine_.offers(), info().kind == device_kind::cpu, coarse);
+    detail::device_benchmark benchmark(engine_.driver(), verifier_, subject);
+    const std::vector<settings> wanted =
+        grid(benchmark, engine_.capabilities(), info().kind == device_kind::cpu, coarse);
     const std::vector<settings> kernels =
-        prepare_all(trial, gate_, wanted, tuning::steady_seconds() + seconds, [&](std::size_t done) {
+        prepare_all(benchmark, verifier_, wanted, tuning::steady_seconds() + seconds, [&](std::size_t done) {
           draw_bar(label, static_cast<double>(done) / static_cast<double>(wanted.size()), done);
         });
     std::fputc('\n', stderr);
     print(text("# ", label, ": ", kernels.size(), " of ", wanted.size(), " kernels built in time\n",
                "# | Input KiB | Source | Chosen us | Best us | Slower by |\n# |---|---|---|---|---|\n"));
-    detail::chooser chooser(engine_.driver(), engine_.offers(), wishes_);
+    detail::chooser chooser(engine_.driver(), engine_.capabilities(), options_);
     std::vector<tuning::row> rows;
-    for (const tuning::standing& start : trial.defaults({})) {
-      detail::job work = trial.work();
-      work.input_bytes = trial.bytes_at(start.size);
+    for (const tuning::standing& start : benchmark.defaults({})) {
+      detail::request work = benchmark.work();
+      work.input_bytes = benchmark.bytes_at(start.size);
       const detail::chosen_kernels chosen = chooser.choose(work, {});
-      const settings in_force = trial.prepare(chosen.kernels.main.spec.tuning).value();
-      const auto [ours, best] = compare_with_all(trial, start.size, in_force, kernels);
+      const settings in_force = benchmark.prepare(chosen.kernels.main.spec.tuning).value();
+      const auto [ours, best] = compare_with_all(benchmark, start.size, in_force, kernels);
       print("# " +
             markdown_row({text(work.input_bytes >> 10), text(to_string(chosen.source)), fixed(1e6 * ours.median(), 2),
                           fixed(1e6 * best.median(), 2), fixed(100 * (ours.median() / best.median() - 1), 1) + "%"}));
-      rows.push_back(trial.row_for({start.size, best.settings}));
+      rows.push_back(benchmark.row_for({start.size, best.settings}));
     }
     return rows;
   }
@@ -162,11 +165,11 @@ class tuner {
  private:
   static void warn(const std::string& line) { std::fprintf(stderr, "\n%s\n", line.c_str()); }
 
-  device_options wishes_;
+  device_options options_;
   device device_;
   detail::device_engine& engine_;
   tuning::disk_cache no_disk_;
-  detail::inspector gate_;
+  detail::kernel_verifier verifier_;
 };
 
 int tune_main(arguments& given) {
@@ -208,7 +211,7 @@ int tune_main(arguments& given) {
     throw std::invalid_argument("--driver must be part of a CPU device's driver; this one's is " + tuned.info().driver);
   print(text(tuning::write_table({}), "# Measured with the driver ", tuning::in_quotes(tuned.info().driver), '\n'));
   for (const std::string& label : split(wanted, ',')) {
-    trial_subject subject = subjects.at(label);
+    benchmark_subject subject = subjects.at(label);
     subject.most_bytes = std::uint64_t{most_mib} << 20;
     const auto rows =
         exhaustive ? tuned.exhaust(label, subject, seconds, !fine) : tuned.search(label, subject, seconds);

@@ -29,7 +29,7 @@ struct pinned {
   pinned& operator=(const pinned&) = delete;
 };
 
-struct wishes {
+struct options {
   std::string name = {};  ///< Part of the device's name. The first device that has it is taken.
   std::uint32_t api_version = VK_API_VERSION_1_3;
   bool fast_features = true;  ///< Push descriptors, 64-bit integers and subgroup size control, where they are offered.
@@ -38,7 +38,7 @@ struct wishes {
 
 class gpu : pinned {
  public:
-  explicit gpu(const wishes& wanted = {}) : api_version(wanted.api_version) {
+  explicit gpu(const options& wanted = {}) : api_version(wanted.api_version) {
     must(volkInitialize());
     auto application = tagged<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
     application.apiVersion = api_version;
@@ -91,7 +91,7 @@ class gpu : pinned {
     while ((families.at(queue_family).queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) ++queue_family;
   }
 
-  bool offers(std::string_view extension) const {
+  bool capabilities(std::string_view extension) const {
     std::uint32_t count = 0;
     must(vkEnumerateDeviceExtensionProperties(physical_device, nullptr, &count, nullptr));
     std::vector<VkExtensionProperties> all(count);
@@ -102,7 +102,7 @@ class gpu : pinned {
     return false;
   }
 
-  void create_device(const wishes& wanted) {
+  void create_device(const options& wanted) {
     const float priority = 1;
     const VkDeviceQueueCreateInfo queues{
         VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, queue_family, 1, &priority};
@@ -119,7 +119,7 @@ class gpu : pinned {
       vkGetPhysicalDeviceFeatures(physical_device, &offered);
       core.shaderInt64 = offered.shaderInt64;
       create_info.pEnabledFeatures = &core;
-      create_info.enabledExtensionCount = offers(push_descriptor) ? 1 : 0;
+      create_info.enabledExtensionCount = capabilities(push_descriptor) ? 1 : 0;
       create_info.ppEnabledExtensionNames = &push_descriptor;
       newer.pNext = wanted.more_features;
       newer.subgroupSizeControl = newer.computeFullSubgroups = VK_TRUE;

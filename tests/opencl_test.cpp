@@ -61,8 +61,8 @@ TEST_CASE("reductions on an adopted queue are planned, and wait, behind a user e
   in_every_application([](const application& app) {
     constexpr std::size_t n = 100000;
     const cl::Buffer data = app.counting(n), results = app.counting(2);
-    closed_gate gate(app.context);
-    const std::vector<cl::Event> gates{gate};
+    closed_gate verifier(app.context);
+    const std::vector<cl::Event> gates{verifier};
     cl::Event filled;
     app.queue.enqueueFillBuffer(data, 3.0f, 0, n * sizeof(float), &gates, &filled);
 
@@ -74,7 +74,7 @@ TEST_CASE("reductions on an adopted queue are planned, and wait, behind a user e
 
     CHECK_FALSE(finished(first));
     CHECK_FALSE(finished(second));
-    gate.setStatus(CL_COMPLETE);
+    verifier.setStatus(CL_COMPLETE);
     second.wait();
     CHECK(finished(first));
     CHECK(out.read() == std::vector{300000.0f, 150000.0f});
@@ -169,10 +169,10 @@ TEST_CASE("segments are enqueued behind raw OpenCL events") {
     const wf::buffer<float> x(app.dev, {1, 2, 3}), out(app.dev, 2);
     const wf::segments by{wf::buffer<std::uint32_t>(app.dev, {0, 2, 3})};
     const wf::plan sums(x, wf::op::sum, by);
-    closed_gate gate(app.context);
-    const cl::Event done = wf::opencl::enqueue(sums, x, by, out, std::vector<cl_event>{gate()});
+    closed_gate verifier(app.context);
+    const cl::Event done = wf::opencl::enqueue(sums, x, by, out, std::vector<cl_event>{verifier()});
     CHECK_FALSE(finished(done));
-    gate.setStatus(CL_COMPLETE);
+    verifier.setStatus(CL_COMPLETE);
     CHECK(out.read() == std::vector{3.0f, 3.0f});
   });
 }

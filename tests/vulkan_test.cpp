@@ -17,7 +17,7 @@ namespace {
 constexpr auto on_host = app::buffer::place::host;
 
 struct application {
-  application(const app::wishes& wanted, bool with_queue) : gpu(wanted), dev(adopt(with_queue)) {}
+  application(const app::options& wanted, bool with_queue) : gpu(wanted), dev(adopt(with_queue)) {}
 
   device adopt(bool with_queue) const {
     intercepted = {};

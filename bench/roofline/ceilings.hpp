@@ -13,7 +13,7 @@ namespace wavefold::bench {
 using detail::u32;
 
 inline u32 ceiling_workgroup_size(const backend::device& driver) {
-  return std::min(256U, std::bit_floor(driver.offers().max_workgroup_size));
+  return std::min(256U, std::bit_floor(driver.capabilities().max_workgroup_size));
 }
 
 /// Times a kernel whose last binding is one word that it must set to `expected`.
@@ -36,7 +36,7 @@ inline double checked_seconds(backend::device& driver, const ir::kernel& kernel,
 inline double bytes_per_second(backend::device& driver, std::span<const float> data, int runs) {
   constexpr u32 loads = 4;
   const u32 size = ceiling_workgroup_size(driver);
-  const detail::capabilities& limits = driver.offers();
+  const detail::device_capabilities& limits = driver.capabilities();
   const u64 tile_bytes = u64{size} * loads * 16;
   const u64 most = std::min({u64{data.size_bytes()}, limits.max_binding_bytes, limits.max_allocation_bytes});
   const auto groups = static_cast<u32>(std::min<u64>(most / tile_bytes, limits.max_groups));
@@ -66,7 +66,7 @@ inline double flops_per_second(backend::device& driver, bool fused, int runs) {
   constexpr u32 chains = 16;
   constexpr u32 steps = 16;
   const u32 size = ceiling_workgroup_size(driver);
-  const u32 groups = driver.offers().compute_units * 32;
+  const u32 groups = driver.capabilities().compute_units * 32;
   const u32 turns = driver.info().kind == device_kind::cpu ? 16 : 256;
 
   ir::builder b;

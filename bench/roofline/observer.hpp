@@ -25,7 +25,7 @@ class observer final : public backend::device {
   }
 
   const device_info& info() const override { return real_.info(); }
-  const detail::capabilities& offers() const override { return real_.offers(); }
+  const detail::device_capabilities& capabilities() const override { return real_.capabilities(); }
   std::shared_ptr<backend::memory> allocate(detail::u64 bytes, backend::placement where) override {
     return real_.allocate(bytes, where);
   }

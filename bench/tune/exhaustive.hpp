@@ -5,15 +5,15 @@
 #include <future>
 #include <thread>
 #include <vector>
-#include <wavefold/engine/trial.hpp>
+#include <wavefold/engine/benchmark.hpp>
 
 namespace wavefold::bench {
 
 namespace tuning = detail::tuning;
 
 /// The `coarse` grid leaves out the tree's form and the hybrid's order and shuffle width. Neither has duplicates.
-inline std::vector<settings> grid(const detail::device_trial& trial, const detail::capabilities& offers, bool is_cpu,
-                                  bool coarse) {
+inline std::vector<settings> grid(const detail::device_benchmark& benchmark,
+                                  const detail::device_capabilities& capabilities, bool is_cpu, bool coarse) {
   std::vector<settings> all{{}};
   const auto vary = [&]<class T>(T settings::*field, const std::vector<T>& values) {
     std::vector<settings> wider;
@@ -35,8 +35,8 @@ inline std::vector<settings> grid(const detail::device_trial& trial, const detai
   }
   std::vector<settings> distinct;
   for (const settings& s : all) {
-    if (!detail::can_run(s.strategy, offers, *trial.work().op)) continue;
-    const settings lowered = tuning::kernel_part(detail::specify(trial.work(), s, offers).main.tuning);
+    if (!detail::can_run(s.strategy, capabilities, *benchmark.work().op)) continue;
+    const settings lowered = tuning::kernel_part(detail::specify(benchmark.work(), s, capabilities).main.tuning);
     if (std::ranges::count(distinct, lowered) == 0) distinct.push_back(lowered);
   }
   return distinct;
@@ -44,7 +44,7 @@ inline std::vector<settings> grid(const detail::device_trial& trial, const detai
 
 /// Builds on every core. Gives the settings that were prepared before the deadline.
 template <class Progress>
-std::vector<settings> prepare_all(detail::device_trial& trial, detail::inspector& gate,
+std::vector<settings> prepare_all(detail::device_benchmark& benchmark, detail::kernel_verifier& verifier,
                                   std::span<const settings> wanted, double deadline, const Progress& progress) {
   const std::size_t together = std::clamp(std::thread::hardware_concurrency(), 1U, 32U);
   std::vector<settings> prepared;
@@ -53,13 +53,13 @@ std::vector<settings> prepare_all(detail::device_trial& trial, detail::inspector
     std::vector<std::future<bool>> built;
     for (const settings& s : batch) {
       built.push_back(std::async(std::launch::async, [&] {
-        detail::draft d = trial.drafted(s);
-        return !gate.try_to_build(d);
+        detail::draft d = benchmark.drafted(s);
+        return !verifier.try_to_build(d);
       }));
     }
     for (const auto& each : built) each.wait();
     for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (const auto s = built[i].get() ? trial.prepare(batch[i]) : std::nullopt) prepared.push_back(*s);
+      if (const auto s = built[i].get() ? benchmark.prepare(batch[i]) : std::nullopt) prepared.push_back(*s);
     }
     progress(done + batch.size());
   }
@@ -71,8 +71,8 @@ struct final_times {
 };
 
 /// The fastest few of all then meet `chosen` on fresh samples, so that the best's time owes nothing to luck.
-inline final_times compare_with_all(detail::device_trial& trial, tuning::size_class size, const settings& chosen,
-                                    const std::vector<settings>& kernels) {
+inline final_times compare_with_all(detail::device_benchmark& benchmark, tuning::size_class size,
+                                    const settings& chosen, const std::vector<settings>& kernels) {
   std::vector<tuning::runner> field;
   for (settings s : kernels) {
     s.traversal = chosen.traversal;
@@ -81,16 +81,17 @@ inline final_times compare_with_all(detail::device_trial& trial, tuning::size_cl
       field.push_back({s});
     }
   }
-  trial.seconds(chosen, size);
-  trial.seconds(chosen, size);
-  tuning::race(trial, size, field, {.rounds = 4}, [] { return false; });
+  benchmark.seconds(chosen, size);
+  benchmark.seconds(chosen, size);
+  tuning::race(benchmark, size, field, {.rounds = 4}, [] { return false; });
   std::ranges::sort(field, {}, &tuning::runner::median);
   std::vector<tuning::runner> finalists{{chosen}};
   for (const tuning::runner& r : field) {
-    if (finalists.size() <= 8 && r.settings != chosen && trial.verify(r.settings)) finalists.push_back({r.settings});
+    if (finalists.size() <= 8 && r.settings != chosen && benchmark.verify(r.settings))
+      finalists.push_back({r.settings});
   }
   for (int round = 0; round < 21; ++round) {
-    for (tuning::runner& r : finalists) r.add(trial.seconds(r.settings, size));
+    for (tuning::runner& r : finalists) r.add(benchmark.seconds(r.settings, size));
   }
   return {finalists[0], std::ranges::min(finalists, {}, &tuning::runner::median)};
 }

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/call/entries.hpp"
+#include "wavefold/api/entries.hpp"
 #include "wavefold/device.hpp"
 
 namespace wavefold {

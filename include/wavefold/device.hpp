@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "wavefold/call/engine.hpp"
+#include "wavefold/api/engine.hpp"
+#include "wavefold/api/result_types.hpp"
 #include "wavefold/core/internals.hpp"
-#include "wavefold/ops/result_types.hpp"
 
 namespace wavefold {
 
@@ -20,10 +20,10 @@ class device {
  public:
   /// The one that WAVEFOLD_DEVICE names, or else the best.
   device() : device(std::string_view()) {}
-  explicit device(const device_options& wishes) : device(std::string_view(), wishes) {}
+  explicit device(const device_options& options) : device(std::string_view(), options) {}
   /// An id, a back end, or "opencl:<part of a name>". It never opens another one instead.
-  explicit device(std::string_view name, const device_options& wishes = {})
-      : inside_(detail::open_engine(name, wishes)) {}
+  explicit device(std::string_view name, const device_options& options = {})
+      : inside_(detail::open_engine(name, options)) {}
 
   // There is no moved-from state to mind.
   device(const device&) = default;
@@ -35,7 +35,7 @@ class device {
   /// Only `double` can be missing. 64-bit integers are emulated where they are.
   template <element T>
   bool supports() const {
-    return !detail::double_precision<T> || inside_->offers().float64;
+    return !detail::double_precision<T> || inside_->capabilities().float64;
   }
   bool supports(strategy choice) const { return inside_->supports(choice); }
 

@@ -7,14 +7,13 @@
 #undef min
 #undef max
 
-#include "wavefold/call/accept.hpp"
-#include "wavefold/call/compose.hpp"
-#include "wavefold/call/copy.hpp"
-#include "wavefold/call/slicing.hpp"
-#include "wavefold/call/validate.hpp"
+#include "wavefold/data/compose.hpp"
+#include "wavefold/data/copy.hpp"
+#include "wavefold/data/slicing.hpp"
+#include "wavefold/data/validate.hpp"
+#include "wavefold/engine/accept.hpp"
 #include "wavefold/engine/pieces.hpp"
 #include "wavefold/engine/registry.hpp"
-#include "wavefold/engine/source.hpp"
 #include "wavefold/ir/tracer.hpp"
 #include "wavefold/ops/custom.hpp"
 #include "wavefold/ops/dot.hpp"
@@ -27,12 +26,13 @@
 #include "wavefold/ops/skip_nan.hpp"
 #include "wavefold/ops/sum.hpp"
 #include "wavefold/ops/then.hpp"
+#include "wavefold/source/shape.hpp"
 
 #ifndef WAVEFOLD_NO_OPENCL
-#include "wavefold/engine/opencl.hpp"
+#include "wavefold/interop/opencl.hpp"
 #endif
 #ifndef WAVEFOLD_NO_VULKAN
-#include "wavefold/engine/vulkan.hpp"
+#include "wavefold/interop/vulkan.hpp"
 #endif
 
 #pragma pop_macro("max")

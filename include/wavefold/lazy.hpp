@@ -3,8 +3,8 @@
 
 #include <bit>
 
+#include "wavefold/api/trace.hpp"
 #include "wavefold/buffer.hpp"
-#include "wavefold/ops/trace.hpp"
 
 namespace wavefold {
 

@@ -149,9 +149,9 @@ namespace mpi {
 /// As `reduce` of all the ranks' inputs, one after another. Every rank calls it, with the same operator and element
 /// types, and gets the result. If one fails it throws its own error, and the others throw `errc::remote_failure`.
 template <reduction_input In, reduction_operator Op>
-result_t<In, Op> allreduce(MPI_Comm ranks, const In& input, const Op& op, const options& wishes = {}) {
+result_t<In, Op> allreduce(MPI_Comm ranks, const In& input, const Op& op, const options& options = {}) {
   return detail::mpi::allreduce<result_t<In, Op>>(
-      ranks, [&] { return detail::internals::of(wavefold::reduce_partial(input, op, wishes)); });
+      ranks, [&] { return detail::internals::of(wavefold::reduce_partial(input, op, options)); });
 }
 
 /// The same for a rank that has merged several devices or pieces of its own.

@@ -8,45 +8,45 @@ namespace wavefold {
 
 /// `sum<T>(...)` names the accumulator.
 template <class Accumulator = void, reduction_input In>
-auto sum(const In& input, const options& wishes = {}) {
-  return wavefold::reduce(input, detail::sum_operator<Accumulator>{}, wishes);
+auto sum(const In& input, const options& options = {}) {
+  return wavefold::reduce(input, detail::sum_operator<Accumulator>{}, options);
 }
 template <class Accumulator = void, reduction_input In, axes_or_segments By>
-auto sum(const In& input, const By& by, const options& wishes = {}) {
-  return wavefold::reduce(input, detail::sum_operator<Accumulator>{}, by, wishes);
+auto sum(const In& input, const By& by, const options& options = {}) {
+  return wavefold::reduce(input, detail::sum_operator<Accumulator>{}, by, options);
 }
 template <class Accumulator = void, host_range Range>
-auto sum(const device& through, const Range& data, const options& wishes = {}) {
-  return wavefold::reduce(through, data, detail::sum_operator<Accumulator>{}, wishes);
+auto sum(const device& through, const Range& data, const options& options = {}) {
+  return wavefold::reduce(through, data, detail::sum_operator<Accumulator>{}, options);
 }
 
 // These are overloads, not function objects, so that they can share a scope with std::min and std::max.
-#define WAVEFOLD_OF_ONE_INPUT(name)                                                 \
-  template <reduction_input In>                                                     \
-  auto name(const In& input, const options& wishes = {}) {                          \
-    return wavefold::reduce(input, op::name, wishes);                               \
-  }                                                                                 \
-  template <reduction_input In, axes_or_segments By>                                \
-  auto name(const In& input, const By& by, const options& wishes = {}) {            \
-    return wavefold::reduce(input, op::name, by, wishes);                           \
-  }                                                                                 \
-  template <host_range Range>                                                       \
-  auto name(const device& through, const Range& data, const options& wishes = {}) { \
-    return wavefold::reduce(through, data, op::name, wishes);                       \
+#define WAVEFOLD_OF_ONE_INPUT(name)                                                  \
+  template <reduction_input In>                                                      \
+  auto name(const In& input, const options& options = {}) {                          \
+    return wavefold::reduce(input, op::name, options);                               \
+  }                                                                                  \
+  template <reduction_input In, axes_or_segments By>                                 \
+  auto name(const In& input, const By& by, const options& options = {}) {            \
+    return wavefold::reduce(input, op::name, by, options);                           \
+  }                                                                                  \
+  template <host_range Range>                                                        \
+  auto name(const device& through, const Range& data, const options& options = {}) { \
+    return wavefold::reduce(through, data, op::name, options);                       \
   }
 
-#define WAVEFOLD_OF_TWO_INPUTS(name)                                                     \
-  template <reduction_input A, reduction_input B>                                        \
-  auto name(const A& a, const B& b, const options& wishes = {}) {                        \
-    return wavefold::reduce(wavefold::zip(a, b), op::name, wishes);                      \
-  }                                                                                      \
-  template <reduction_input A, reduction_input B, axes_or_segments By>                   \
-  auto name(const A& a, const B& b, const By& by, const options& wishes = {}) {          \
-    return wavefold::reduce(wavefold::zip(a, b), op::name, by, wishes);                  \
-  }                                                                                      \
-  template <host_range A, host_range B>                                                  \
-  auto name(const device& through, const A& a, const B& b, const options& wishes = {}) { \
-    return wavefold::reduce(through, a, b, op::name, wishes);                            \
+#define WAVEFOLD_OF_TWO_INPUTS(name)                                                      \
+  template <reduction_input A, reduction_input B>                                         \
+  auto name(const A& a, const B& b, const options& options = {}) {                        \
+    return wavefold::reduce(wavefold::zip(a, b), op::name, options);                      \
+  }                                                                                       \
+  template <reduction_input A, reduction_input B, axes_or_segments By>                    \
+  auto name(const A& a, const B& b, const By& by, const options& options = {}) {          \
+    return wavefold::reduce(wavefold::zip(a, b), op::name, by, options);                  \
+  }                                                                                       \
+  template <host_range A, host_range B>                                                   \
+  auto name(const device& through, const A& a, const B& b, const options& options = {}) { \
+    return wavefold::reduce(through, a, b, op::name, options);                            \
   }
 
 WAVEFOLD_OF_ONE_INPUT(product)

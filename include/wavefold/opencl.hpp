@@ -18,7 +18,7 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/call/opencl.hpp"
+#include "wavefold/api/opencl.hpp"
 #include "wavefold/wavefold.hpp"
 
 #pragma pop_macro("max")
@@ -69,8 +69,8 @@ class wait_list {
 };
 
 /// A device whose calls go to `queue`, which may be in order or out of order. It retains the queue.
-inline device adopt(detail::queue_handle queue, const device_options& wishes = {}) {
-  return detail::internals::make<device>(detail::make_engine(detail::adopt_opencl(queue.raw), wishes));
+inline device adopt(detail::queue_handle queue, const device_options& options = {}) {
+  return detail::internals::make<device>(detail::make_engine(detail::adopt_opencl(queue.raw), options));
 }
 
 /// `count` elements of a buffer in the device's context. It retains the buffer and copies nothing.

@@ -24,9 +24,9 @@ class partial {
 };
 
 template <reduction_input In, reduction_operator Op>
-partial<result_t<In, Op>> reduce_partial(const In& input, const Op& op, const options& wishes = {}) {
+partial<result_t<In, Op>> reduce_partial(const In& input, const Op& op, const options& options = {}) {
   return detail::internals::make<partial<result_t<In, Op>>>(
-      detail::run_unfinished(detail::describe(input), detail::bind_to_input<In>(op).op, wishes));
+      detail::run_unfinished(detail::describe(input), detail::bind_to_input<In>(op).op, options));
 }
 
 /// Indices count through `earlier` and then `later`.

@@ -1,7 +1,7 @@
 // A reduction with its compiling, tuning, checking and allocating done once.
 #pragma once
 
-#include "wavefold/call/planned.hpp"
+#include "wavefold/api/planned.hpp"
 #include "wavefold/grouping.hpp"
 #include "wavefold/results.hpp"
 
@@ -39,14 +39,14 @@ class plan {
   plan() = default;
 
   template <reduction_input In, reduction_operator Op>
-  requires std::same_as<Result, result_t<In, Op>> plan(const In& input, const Op& op, const options& wishes = {})
-      : inside_(make_planned(detail::describe(input), detail::bind_to_input<In>(op).op, {}, wishes)) {}
+  requires std::same_as<Result, result_t<In, Op>> plan(const In& input, const Op& op, const options& options = {})
+      : inside_(make_planned(detail::describe(input), detail::bind_to_input<In>(op).op, {}, options)) {}
 
   template <reduction_input In, reduction_operator Op, axes_or_segments By>
   requires std::same_as<Result, buffers_t<In, Op>> plan(const In& input, const Op& op, const By& by,
-                                                        const options& wishes = {})
+                                                        const options& options = {})
       : inside_(make_planned(detail::describe(input), detail::bind_to_input<In>(op).op,
-                             detail::group(detail::describe(input), by), wishes)) {}
+                             detail::group(detail::describe(input), by), options)) {}
 
   /// As `reduce`. A plan over segments uses the offsets that it was made with, as they are now.
   template <reduction_input In>

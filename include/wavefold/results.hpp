@@ -5,8 +5,8 @@
 #include <cstring>
 #include <tuple>
 
+#include "wavefold/api/combinators.hpp"
 #include "wavefold/lazy.hpp"
-#include "wavefold/ops/combinators.hpp"
 
 namespace wavefold {
 namespace detail {

@@ -9,24 +9,25 @@ namespace wavefold {
 namespace detail {
 
 template <class Op, class... Range>
-auto reduce_host(const device& through, const Op& op, const options& wishes, const Range&... ranges) {
+auto reduce_host(const device& through, const Op& op, const options& options, const Range&... ranges) {
   const auto with = bind_to(op, type_list<host_element_t<Range>...>{});
   return finish(internals::make<partial<typename decltype(with)::result>>(
       stream(internals::of(through), {{std::as_bytes(std::span(ranges)), scalar_of<host_element_t<Range>>}...}, with.op,
-             wishes)));
+             options)));
 }
 
 }  // namespace detail
 
 template <host_range Range, reduction_operator Op>
-auto reduce(const device& through, const Range& data, const Op& op, const options& wishes = {}) {
-  return detail::reduce_host(through, op, wishes, data);
+auto reduce(const device& through, const Range& data, const Op& op, const options& options = {}) {
+  return detail::reduce_host(through, op, options, data);
 }
 
 /// Two ranges of one length, as `zip` would join them.
 template <host_range First, host_range Second, reduction_operator Op>
-auto reduce(const device& through, const First& first, const Second& second, const Op& op, const options& wishes = {}) {
-  return detail::reduce_host(through, op, wishes, first, second);
+auto reduce(const device& through, const First& first, const Second& second, const Op& op,
+            const options& options = {}) {
+  return detail::reduce_host(through, op, options, first, second);
 }
 
 }  // namespace wavefold

@@ -7,13 +7,13 @@
 
 #include "wavefold/wavefold.hpp"
 // Second, so that the headers which the two share are read with min and max out of the way.
-#include "wavefold/call/vulkan.hpp"
+#include "wavefold/api/vulkan.hpp"
 
 namespace wavefold::vulkan {
 
 /// The instance and the device must outlive everything that is made on the result.
-inline device adopt(const device_handles& handles, const device_options& wishes = {}) {
-  return detail::internals::make<device>(detail::make_engine(detail::adopt_vulkan(handles), wishes));
+inline device adopt(const device_handles& handles, const device_options& options = {}) {
+  return detail::internals::make<device>(detail::make_engine(detail::adopt_vulkan(handles), options));
 }
 
 /// `count` elements of a storage buffer, which must outlive the work that uses them. Nothing is copied.

@@ -3,7 +3,7 @@
 
 #include "wavefold/wavefold.hpp"
 // Second, so that the headers which the two share are read with min and max out of the way.
-#include "wavefold/call/source.hpp"
+#include "wavefold/api/source.hpp"
 
 namespace wavefold {
 
@@ -22,9 +22,9 @@ namespace wavefold {
 /// element's after the element. It tunes and checks as a plan does.
 template <element... T, reduction_operator Op>
 requires(sizeof...(T) > 0) kernel_source
-    workgroup_source(const device& on, const Op& op, std::string_view name, const source_options& wishes = {}) {
+    workgroup_source(const device& on, const Op& op, std::string_view name, const source_options& options = {}) {
   return detail::write_source(detail::internals::of(on), detail::bind_to(op, detail::type_list<T...>{}).op,
-                              detail::scalars<T...>, name, wishes);
+                              detail::scalars<T...>, name, options);
 }
 
 }  // namespace wavefold

@@ -33,8 +33,8 @@ struct subjects {
         auto model =
             app::tagged<VkPhysicalDeviceVulkan12Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
         model.vulkanMemoryModel = VK_TRUE;
-        for (const app::wishes& wanted :
-             {app::wishes{info.name, VK_API_VERSION_1_1, false}, {info.name, VK_API_VERSION_1_2, false, &model}}) {
+        for (const app::options& wanted :
+             {app::options{info.name, VK_API_VERSION_1_1, false}, {info.name, VK_API_VERSION_1_2, false, &model}}) {
           all.push_back(backend::vulkan::adopt(applications.emplace_back(wanted).handles()));
         }
       }
@@ -78,7 +78,7 @@ bool agrees(const pure_case& c, u64 got, u64 expected) {
 TEST_CASE("every pure opcode means on a device what it means in C++") {
   on_every_device([](backend::device& dev) {
     constexpr u32 rows = 200;
-    const std::vector<pure_case> cases = pure_cases(dev.offers());
+    const std::vector<pure_case> cases = pure_cases(dev.capabilities());
     std::mt19937_64 random(1);
     std::vector<u64> in(rows * cases.size() * 3);
     for (std::size_t at = 0; at < in.size(); ++at) {
@@ -153,7 +153,7 @@ TEST_CASE("barriers order shared memory and buffers within a workgroup") {
 
 TEST_CASE("the workgroup with the last ticket sees what all the others wrote, run after run") {
   on_every_device([](backend::device& dev) {
-    if (!dev.offers().single_launch) return skip("a device has no single launch");
+    if (!dev.capabilities().single_launch) return skip("a device has no single launch");
     const auto kernel = dev.build(ticket_kernel(), {});
     const backend::binding partials = upload(dev, words(301));
     const backend::binding result{dev.allocate(64, backend::placement::readback), 0, 64};
@@ -168,10 +168,10 @@ TEST_CASE("the workgroup with the last ticket sees what all the others wrote, ru
 
 /// Assumes nothing about which invocations make up a subgroup: the kernel tells.
 void check_collectives(backend::device& dev, ir::opcode over) {
-  const detail::capabilities& offers = dev.offers();
+  const detail::device_capabilities& capabilities = dev.capabilities();
   const bool subgroup = over == ir::opcode::subgroup_reduce;
   const backend::binding out = upload(dev, words(sample_group * collective_words));
-  dev.submit(launch(dev.build(collective_kernel(offers, over), {}), 1, {out}));
+  dev.submit(launch(dev.build(collective_kernel(capabilities, over), {}), 1, {out}));
   const auto got = download<std::array<u32, collective_words>>(dev, out, sample_group);
   for (const auto& mine : got) {
     u32 members = 0, total = 0, largest = 0, beside = 0, highest_subgroup = 0;
@@ -183,20 +183,20 @@ void check_collectives(backend::device& dev, ir::opcode over) {
       if (got[i][its_lane] == (mine[its_lane] ^ 1U)) beside = i + 1;
     }
     if (subgroup) REQUIRE(mine[subgroups] == highest_subgroup + 1);
-    if (subgroup && offers.pins_subgroup_size) REQUIRE(members == offers.subgroup_size);
-    if (subgroup && offers.subgroup_shuffle) REQUIRE(mine[neighbour] == beside);
-    if (subgroup && !offers.subgroup_reduce) continue;
+    if (subgroup && capabilities.pins_subgroup_size) REQUIRE(members == capabilities.subgroup_size);
+    if (subgroup && capabilities.subgroup_shuffle) REQUIRE(mine[neighbour] == beside);
+    if (subgroup && !capabilities.subgroup_reduce) continue;
     REQUIRE(words{mine[word_sum], mine[float_sum], mine[word_maximum]} == words{total, total, largest << 25});
-    if (offers.float64) REQUIRE(mine[double_sum] == total);
-    if (subgroup ? offers.subgroup_reduce_64 : offers.int64) REQUIRE(mine[wide_maximum] == largest << 25);
+    if (capabilities.float64) REQUIRE(mine[double_sum] == total);
+    if (subgroup ? capabilities.subgroup_reduce_64 : capabilities.int64) REQUIRE(mine[wide_maximum] == largest << 25);
   }
 }
 
 TEST_CASE("subgroup and workgroup built-ins do what the capabilities promise") {
   on_every_device([](backend::device& dev) {
-    if (dev.offers().subgroup_size != 0) check_collectives(dev, ir::opcode::subgroup_reduce);
-    if (dev.offers().workgroup_reduce) check_collectives(dev, ir::opcode::workgroup_reduce);
-    if (dev.offers().subgroup_size == 0) skip("a device has no subgroups");
+    if (dev.capabilities().subgroup_size != 0) check_collectives(dev, ir::opcode::subgroup_reduce);
+    if (dev.capabilities().workgroup_reduce) check_collectives(dev, ir::opcode::workgroup_reduce);
+    if (dev.capabilities().subgroup_size == 0) skip("a device has no subgroups");
   });
 }
 
@@ -292,7 +292,7 @@ TEST_CASE("threads share a device and a program") {
 TEST_CASE("a workgroup beyond the device's limit is unsupported") {
   on_every_device([](backend::device& dev) {
     ir::kernel huge = update_kernel();
-    huge.workgroup_size = 2 * dev.offers().max_workgroup_size;
+    huge.workgroup_size = 2 * dev.capabilities().max_workgroup_size;
     CHECK(refusal_of([&] { dev.build(huge, {}); }) == errc::unsupported);
   });
 }

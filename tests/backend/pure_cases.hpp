@@ -175,9 +175,9 @@ inline std::vector<pure_case> single_width_cases() {
 #undef WAVEFOLD_MEANS
 
 /// Those whose types the device has. Getting operands in and results out takes bitcast, join, low, high and extract.
-inline std::vector<pure_case> pure_cases(const detail::capabilities& offers) {
+inline std::vector<pure_case> pure_cases(const detail::device_capabilities& capabilities) {
   const auto has = [&](ir::type t) {
-    return t == ir::type::int64 ? offers.int64 : t != ir::type::float64 || offers.float64;
+    return t == ir::type::int64 ? capabilities.int64 : t != ir::type::float64 || capabilities.float64;
   };
   std::vector<pure_case> all;
   for (const auto& group :

@@ -123,7 +123,7 @@ enum collective_word : u32 {
 };
 
 /// Reduces local id + 1 `over` the subgroup or the workgroup.
-inline ir::kernel collective_kernel(const detail::capabilities& offers, ir::opcode over) {
+inline ir::kernel collective_kernel(const detail::device_capabilities& capabilities, ir::opcode over) {
   sample_builder b;
   const auto put = [&](collective_word which, ir::value x) {
     ir::buffer{0}.store(b.local * u32{collective_words} + u32{which}, x);
@@ -134,9 +134,9 @@ inline ir::kernel collective_kernel(const detail::capabilities& offers, ir::opco
     put(its_subgroup, b.leaf(ir::opcode::subgroup_id));
     put(its_lane, b.leaf(ir::opcode::subgroup_lane));
     put(subgroups, b.leaf(ir::opcode::subgroup_count));
-    if (offers.subgroup_shuffle) put(neighbour, ir::shuffle_xor(x, b.word(1)));
+    if (capabilities.subgroup_shuffle) put(neighbour, ir::shuffle_xor(x, b.word(1)));
   }
-  if (!subgroup || offers.subgroup_reduce) {
+  if (!subgroup || capabilities.subgroup_reduce) {
     const auto sum_as = [&](ir::type t) {
       const ir::value total = b.reduce(over, ir::builtin::add, ir::unary(ir::opcode::to_float, t, x));
       return ir::unary(ir::opcode::to_integer, ir::type::int32, total);
@@ -144,13 +144,15 @@ inline ir::kernel collective_kernel(const detail::capabilities& offers, ir::opco
     put(word_sum, b.reduce(over, ir::builtin::add, x));
     put(word_maximum, b.reduce(over, ir::builtin::unsigned_max, x << 25));
     put(float_sum, sum_as(ir::type::float32));
-    if (offers.float64) put(double_sum, sum_as(ir::type::float64));
+    if (capabilities.float64) put(double_sum, sum_as(ir::type::float64));
   }
-  if (subgroup ? offers.subgroup_reduce_64 : offers.int64) {
+  if (subgroup ? capabilities.subgroup_reduce_64 : capabilities.int64) {
     put(wide_maximum, ir::high(b.reduce(over, ir::builtin::unsigned_max, ir::join(~x, x << 25))));
   }
-  return {
-      b.finish(), {ir::access::write}, sample_group, subgroup && offers.pins_subgroup_size ? offers.subgroup_size : 0};
+  return {b.finish(),
+          {ir::access::write},
+          sample_group,
+          subgroup && capabilities.pins_subgroup_size ? capabilities.subgroup_size : 0};
 }
 
 }  // namespace wavefold::test

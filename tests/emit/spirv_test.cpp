@@ -48,8 +48,8 @@ tool_result listing(const ir::kernel& kernel, const spirv_target& target = {}) {
   return run_tool("spirv-dis -", spirv(kernel, target));
 }
 
-detail::capabilities everything() {
-  detail::capabilities all;
+detail::device_capabilities everything() {
+  detail::device_capabilities all;
   all.int64 = all.float64 = all.subgroup_shuffle = all.subgroup_reduce = all.subgroup_reduce_64 = true;
   return all;
 }
@@ -88,7 +88,7 @@ TEST_CASE("every opcode gives valid SPIR-V under both memory models") {
 
 TEST_CASE("a module declares only the capabilities that it uses") {
   if (!have_tools()) return;
-  detail::capabilities doubles_only;
+  detail::device_capabilities doubles_only;
   doubles_only.float64 = true;
   const tool_result doubles = listing(pure_kernel(pure_cases(doubles_only)));
   CHECK(doubles.has("OpCapability Float64"));

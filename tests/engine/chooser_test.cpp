@@ -26,9 +26,9 @@ TEST_CASE("an unknown device searches once, on its first large input, and then s
   for (const device& real : quick_devices()) {
     tuning_rig rig(real);
     std::vector<tune_progress> progress;
-    device_options wishes = searching(tune_mode::automatic);
-    wishes.on_progress = [&](const tune_progress& p) { progress.push_back(p); };
-    const device first = rig.open(wishes);
+    device_options options = searching(tune_mode::automatic);
+    options.on_progress = [&](const tune_progress& p) { progress.push_back(p); };
+    const device first = rig.open(options);
     CHECK(report_for(first, tiny).source == settings_source::nearest_default);
     CHECK(progress.empty());
     const plan_report found = report_for(first, large);
@@ -39,7 +39,7 @@ TEST_CASE("an unknown device searches once, on its first large input, and then s
     CHECK(report_for(first, tiny, {.settings = found.settings}).source == settings_source::caller);
 
     progress.clear();
-    const device second = rig.open(wishes);
+    const device second = rig.open(options);
     CHECK(report_for(second, large).source == settings_source::cache);
     CHECK(report_for(second, large).settings == found.settings);
     CHECK(sum_of_ones(second, large) == large);

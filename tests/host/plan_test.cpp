@@ -31,7 +31,7 @@ class weighted_sum final : public reducer {
 template <class T>
 array upload(const std::vector<T>& data) {
   host::device driver;
-  capabilities limits;
+  device_capabilities limits;
   limits.max_allocation_bytes = 256;
   const auto bytes = std::as_bytes(std::span(data));
   const auto stored = allocate_storage(driver, limits, bytes.size());

@@ -86,11 +86,11 @@ TEST_CASE("a 64-bit variable, parameter or result becomes two, in order") {
 }
 
 TEST_CASE("lowering leaves alone what the device has") {
-  detail::capabilities offers;
-  offers.int64 = offers.widens_half_exactly = true;
+  detail::device_capabilities capabilities;
+  capabilities.int64 = capabilities.widens_half_exactly = true;
   const ir::function f = trace(
       type::int64, [](value a, value b) { return exponential(opcode::exp, unpack(low(a / b), detail::scalar::half)); });
-  CHECK(lower(f, offers).code == f.code);
+  CHECK(lower(f, capabilities).code == f.code);
 }
 
 TEST_CASE("the lowered widening is exact for every half") {

@@ -99,8 +99,8 @@ TEST_CASE("a rank may merge pieces of its own first") {
 
 TEST_CASE("a failure on one rank is an error on all, and the next call works") {
   const buffer<float> x(open("host"), {1.0F});
-  const options wishes{.strategy = is_last() ? strategy::hybrid : strategy::automatic};
-  const error refused = error_of([&] { mpi::allreduce(MPI_COMM_WORLD, x, op::sum, wishes); });
+  const options options{.strategy = is_last() ? strategy::hybrid : strategy::automatic};
+  const error refused = error_of([&] { mpi::allreduce(MPI_COMM_WORLD, x, op::sum, options); });
   CHECK(refused.code() == (is_last() ? errc::unsupported : errc::remote_failure));
   const std::string message = refused.what();
   CHECK(message.find("hybrid") != std::string::npos);

@@ -54,15 +54,15 @@ TEST_CASE("sums and dots stay within 128 epsilon, even where one invocation does
     on_every_device([&](const device& dev) {
       const auto error = [](float found, long double wanted) { return std::fabs(found / wanted - 1); };
       const buffer x(dev, terms);
-      for (const options& wishes : {options{}, lonely}) {
-        INFO("lonely: ", wishes.settings.has_value());
-        CHECK(error(sum(x, wishes), total) <= allowed_error);
+      for (const options& options : {options{}, lonely}) {
+        INFO("lonely: ", options.settings.has_value());
+        CHECK(error(sum(x, options), total) <= allowed_error);
         if (builds_slowly(dev)) continue;
-        CHECK(error(dot(x, buffer<float>(dev, {1.0F}), wishes), total) <= allowed_error);
-        CHECK(error(sum(x.reshape({x.size() / 2, 2}), axes{0}, wishes).read()[0], true_sum(terms, 0, 2)) <=
+        CHECK(error(dot(x, buffer<float>(dev, {1.0F}), options), total) <= allowed_error);
+        CHECK(error(sum(x.reshape({x.size() / 2, 2}), axes{0}, options).read()[0], true_sum(terms, 0, 2)) <=
               allowed_error);
-        CHECK(error(sum(x.strided(0, {2, x.size()}, {0, 1}), axes{1}, wishes).read()[1], total) <= allowed_error);
-        CHECK(error(sum(x, segments{buffer<int>(dev, {0, 1 << 30})}, wishes).read()[0], total) <= allowed_error);
+        CHECK(error(sum(x.strided(0, {2, x.size()}, {0, 1}), axes{1}, options).read()[1], total) <= allowed_error);
+        CHECK(error(sum(x, segments{buffer<int>(dev, {0, 1 << 30})}, options).read()[0], total) <= allowed_error);
       }
     });
   }

@@ -21,9 +21,9 @@ std::vector<device> devices_with() {
 }
 
 template <class T>
-void check_sum(const device& dev, const std::vector<T>& x, const options& wishes = {}) {
+void check_sum(const device& dev, const std::vector<T>& x, const options& options = {}) {
   INFO(dev.info().id, ", ", x.size(), " terms");
-  const auto sum = exact_sum(buffer<T>(dev, x), wishes);
+  const auto sum = exact_sum(buffer<T>(dev, x), options);
   CHECK(exact_bits(sum) == exact_reference<std::decay_t<decltype(sum)>>(x));
 }
 
@@ -80,10 +80,10 @@ TEST_CASE_TEMPLATE("an exact sum's windows neither overflow nor lose what passes
   }
   for (std::size_t i = drifting.size(); i-- > 50;) drifting.push_back(-drifting[i]);
 
-  const options wishes{.settings = settings{.workgroup_size = 4, .groups_per_unit = 1, .tiles_per_lane = 32}};
+  const options options{.settings = settings{.workgroup_size = 4, .groups_per_unit = 1, .tiles_per_lane = 32}};
   for (const device& dev : devices_with<T>()) {
-    for (const T x : {fullest, -fullest}) check_sum(dev, std::vector<T>(5000, x), wishes);
-    check_sum(dev, drifting, wishes);
+    for (const T x : {fullest, -fullest}) check_sum(dev, std::vector<T>(5000, x), options);
+    check_sum(dev, drifting, options);
   }
 }
 

@@ -29,29 +29,29 @@ options draw_options(dice& random) {
 }
 
 device_options draw_device_options(dice& random) {
-  device_options wishes{.cache_dir = "", .disable = ""};
-  if (random.one_in(3)) return wishes;
+  device_options options{.cache_dir = "", .disable = ""};
+  if (random.one_in(3)) return options;
   for (const char* feature : {"subgroups", "shuffles", "subgroup_reduce", "subgroup_size_control", "workgroup_reduce",
                               "int64", "int64", "single_launch", "half_conversion"}) {
-    if (random.one_in(7)) *wishes.disable += text(feature, ',');
+    if (random.one_in(7)) *options.disable += text(feature, ',');
   }
-  if (random.one_in(4)) wishes.limits.workgroup_size = random.among({1U, 3U, 12U, 48U, 96U, 128U, 200U});
-  if (random.one_in(4)) wishes.limits.shared_bytes = random.among({1024U, 5000U, 16384U});
-  if (random.one_in(4)) wishes.limits.buffers = random.among({4U, 4U, 5U});
-  if (random.one_in(4)) wishes.limits.binding_bytes = random.among({512U, 1000U, 4096U, 65536U});
-  if (random.one_in(4)) wishes.limits.allocation_bytes = random.among({256U, 3000U, 16384U, 100000U});
-  return wishes;
+  if (random.one_in(4)) options.limits.workgroup_size = random.among({1U, 3U, 12U, 48U, 96U, 128U, 200U});
+  if (random.one_in(4)) options.limits.shared_bytes = random.among({1024U, 5000U, 16384U});
+  if (random.one_in(4)) options.limits.buffers = random.among({4U, 4U, 5U});
+  if (random.one_in(4)) options.limits.binding_bytes = random.among({512U, 1000U, 4096U, 65536U});
+  if (random.one_in(4)) options.limits.allocation_bytes = random.among({256U, 3000U, 16384U, 100000U});
+  return options;
 }
 
 /// The same driver under other limits. Opening it again would take longer than a batch does.
-device restricted_copy(const device& opened, const device_options& wishes) {
+device restricted_copy(const device& opened, const device_options& options) {
   const auto& engine = detail::internals::of(opened);
   return detail::internals::make<device>(
-      detail::make_engine({engine, &engine->driver()}, with_defaults(opened.info().id, wishes)));
+      detail::make_engine({engine, &engine->driver()}, with_defaults(opened.info().id, options)));
 }
 
-std::string describe(const options& wishes, const device_options& on) {
-  return text(wishes.settings ? to_string(*wishes.settings) : text("strategy=", to_string(wishes.strategy)),
+std::string describe(const options& options, const device_options& on) {
+  return text(options.settings ? to_string(*options.settings) : text("strategy=", to_string(options.strategy)),
               "; disable=", *on.disable, " limits: workgroup_size=", on.limits.workgroup_size,
               " shared_bytes=", on.limits.shared_bytes, " buffers=", on.limits.buffers,
               " binding_bytes=", on.limits.binding_bytes, " allocation_bytes=", on.limits.allocation_bytes);
@@ -82,10 +82,10 @@ struct soak {
     while (tested->input->double_precision() && !opened.supports<double>()) --tested;
     trial_kind kind = trial_kind::draw(random);
     while (tested->takes_two() && kind.grouping >= grouped_by::segments &&
-           detail::internals::of(opened)->offers().max_buffers < 5) {
+           detail::internals::of(opened)->capabilities().max_buffers < 5) {
       kind = trial_kind::draw(random);
     }
-    options wishes = draw_options(random);
+    options options = draw_options(random);
     device_options limits = draw_device_options(random);
     if (limits.limits.buffers == 4 && tested->takes_two() && kind.grouping >= grouped_by::segments)
       limits.limits.buffers = 5;
@@ -102,7 +102,7 @@ struct soak {
     uint64_t number = std::max(first, index * batch);
     const auto report = [&](const std::string& what) {
       std::puts(text("wavefold-soak --device ", opened.info().id, " --seed ", seed, " --batch ", batch, " --size ",
-                     size_bits, " --case ", number, "  # ", what, "; ", describe(wishes, limits))
+                     size_bits, " --case ", number, "  # ", what, "; ", describe(options, limits))
                     .c_str());
       std::fflush(stdout);
     };
@@ -114,12 +114,12 @@ struct soak {
       const device dev = restricted_copy(opened, limits);
       // Without shuffles, only the operators that an API has built in can leave shared memory.
       const bool built_in = tested->operations == std::vector{operation::sum} && tested->input == &type_of<float>;
-      strategy& named = wishes.settings ? wishes.settings->strategy : wishes.strategy;
-      if (!dev.supports(named) || !(built_in || detail::internals::of(dev)->offers().subgroup_shuffle))
+      strategy& named = options.settings ? options.settings->strategy : options.strategy;
+      if (!dev.supports(named) || !(built_in || detail::internals::of(dev)->capabilities().subgroup_shuffle))
         named = strategy::shared_memory;
       if (verbose)
         report(text(tested->name, " of ", tested->input->name(), " begins at ", static_cast<int>(elapsed()), " s"));
-      const trial cases(dev, *tested, kind, wishes, random);
+      const trial cases(dev, *tested, kind, options, random);
       for (; number < std::min(end, (index + 1) * batch) && !out_of_time(); ++number) {
         const std::string fault = cases.run(dice(seed, 2 * number + 1));
         if (!fault.empty()) throw std::runtime_error(fault);

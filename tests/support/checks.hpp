@@ -46,8 +46,8 @@ inline std::vector<strategy> strategies_of(const device& dev) {
 
 /// Those that it supports for every operator, not only for the ones that its API has built in.
 inline std::vector<strategy> general_strategies_of(const device& dev) {
-  return detail::internals::of(dev)->offers().subgroup_shuffle ? strategies_of(dev)
-                                                               : std::vector{strategy::shared_memory};
+  return detail::internals::of(dev)->capabilities().subgroup_shuffle ? strategies_of(dev)
+                                                                     : std::vector{strategy::shared_memory};
 }
 
 /// Settings whose kernels are short, and so quick to build.

@@ -64,7 +64,7 @@ struct arguments {
   std::any a, b;
   std::optional<axes> along;
   std::optional<segments> over;
-  options wishes;
+  wavefold::options options;
 };
 
 /// The values of each field of a result.
@@ -133,7 +133,7 @@ struct two {
 template <class Form, const auto& Op>
 subject whole_subject(const std::string& name, const std::vector<operation>& operations) {
   return {name, &type_of<typename Form::type>, operations, name.starts_with("skip_nan"),
-          [](const arguments& given) { return answer_of(reduce(Form::of(given), Op, given.wishes)); }};
+          [](const arguments& given) { return answer_of(reduce(Form::of(given), Op, given.options)); }};
 }
 
 template <class Buffers>
@@ -155,14 +155,14 @@ subject full_subject(const std::string& name, const std::vector<operation>& oper
   subject out{name, &type_of<typename Form::type>, operations, name.starts_with("skip_nan")};
   out.fields = outputs_for<grouped>::types();
   out.reduce = [](const arguments& given) {
-    if (given.along) return answer_of(reduce(Form::of(given), Op, *given.along, given.wishes));
-    if (given.over) return answer_of(reduce(Form::of(given), Op, *given.over, given.wishes));
-    return answer_of(reduce(Form::of(given), Op, given.wishes));
+    if (given.along) return answer_of(reduce(Form::of(given), Op, *given.along, given.options));
+    if (given.over) return answer_of(reduce(Form::of(given), Op, *given.over, given.options));
+    return answer_of(reduce(Form::of(given), Op, given.options));
   };
   out.make_plan = [](const arguments& given) -> std::any {
-    if (given.along) return plan(Form::of(given), Op, *given.along, given.wishes);
-    if (given.over) return plan(Form::of(given), Op, *given.over, given.wishes);
-    return plan(Form::of(given), Op, given.wishes);
+    if (given.along) return plan(Form::of(given), Op, *given.along, given.options);
+    if (given.over) return plan(Form::of(given), Op, *given.over, given.options);
+    return plan(Form::of(given), Op, given.options);
   };
   out.use_plan = [](const std::any& held, const arguments& given, const std::vector<std::any>& outputs) -> answer {
     const input in = Form::of(given);

@@ -246,15 +246,15 @@ trial_kind trial_kind::draw(dice& random) {
   return kind;
 }
 
-trial::trial(const device& on, const subject& tested, const trial_kind& kind, const options& wishes, dice random)
-    : device_(on), subject_(tested), kind_(kind), wishes_(wishes) {
+trial::trial(const device& on, const subject& tested, const trial_kind& kind, const options& options, dice random)
+    : device_(on), subject_(tested), kind_(kind), options_(options) {
   if (!kind.planned) return;
   shape extents = draw_extents(kind, random);
   uint64_t size = 1;
   for (std::size_t axis = 0; axis < kind.rank; ++axis) size *= extents[axis] = std::max<uint64_t>(extents[axis], 1);
   extents[random.below(kind.rank)] *= (kind.most_elements + size - 1) / size;
   drawn_case largest(on, tested, kind, extents, random);
-  largest.given.wishes = wishes;
+  largest.given.options = options;
   plan_ = tested.make_plan(largest.given);
 }
 
@@ -263,7 +263,7 @@ std::string trial::run(dice random) const {
   if (kind.planned && random.one_in(3))
     kind.styles = {layout_style::draw(random, kind.rank), layout_style::draw(random, kind.rank)};
   drawn_case drawn(device_, subject_, kind, draw_extents(kind, random), random);
-  drawn.given.wishes = wishes_;
+  drawn.given.options = options_;
   std::string fault;
   try {
     std::vector<guarded_output> outputs;

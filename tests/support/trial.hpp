@@ -54,7 +54,7 @@ struct trial_kind {
 class trial {
  public:
   /// A planned one makes its plan here, from `random`.
-  trial(const device& on, const subject& tested, const trial_kind& kind, const options& wishes, dice random);
+  trial(const device& on, const subject& tested, const trial_kind& kind, const options& options, dice random);
 
   /// Empty if the case gave the right answer. Otherwise it says what the case was and what went wrong.
   std::string run(dice random) const;
@@ -63,7 +63,7 @@ class trial {
   device device_;
   const subject& subject_;
   trial_kind kind_;
-  options wishes_;
+  options options_;
   std::any plan_;
 };
 

@@ -14,10 +14,12 @@ class watched_driver final : public detail::backend::device {
 
  public:
   explicit watched_driver(const wavefold::device& real)
-      : claims(detail::internals::of(real)->offers()), owner_(real), real_(detail::internals::of(real)->driver()) {}
+      : claims(detail::internals::of(real)->capabilities()),
+        owner_(real),
+        real_(detail::internals::of(real)->driver()) {}
 
   const device_info& info() const override { return real_.info(); }
-  const detail::capabilities& offers() const override { return claims; }
+  const detail::device_capabilities& capabilities() const override { return claims; }
 
   memory allocate(std::uint64_t bytes, detail::backend::placement where) override {
     const std::lock_guard lock(mutex_);
@@ -53,7 +55,7 @@ class watched_driver final : public detail::backend::device {
     return real_.time(list);
   }
 
-  detail::capabilities claims;
+  detail::device_capabilities claims;
   std::vector<std::shared_ptr<detail::backend::program>> programs;
   std::uint64_t allocations = 0, largest_allocation = 0, launches = 0, most_groups = 0, waits = 0;
 

@@ -19,8 +19,10 @@ class faulty_driver final : public detail::backend::device {
   }
 
   const device_info& info() const override { return described; }
-  const detail::capabilities& offers() const override { return detail::internals::of(real_)->offers(); }
-  device* workshop() override { return has_queue ? this : nullptr; }
+  const detail::device_capabilities& capabilities() const override {
+    return detail::internals::of(real_)->capabilities();
+  }
+  device* private_queue() override { return has_queue ? this : nullptr; }
 
   std::shared_ptr<detail::backend::program> build(const detail::ir::kernel& kernel,
                                                   const std::string& binary) override {

@@ -11,7 +11,7 @@ namespace {
 
 const settings start{.strategy = strategy::hybrid};
 
-struct model : trial {
+struct model : benchmark {
   std::optional<settings> prepare(const settings& wanted) override {
     if (std::ranges::count(built, kernel_part(wanted)) == 0) {
       built.push_back(kernel_part(wanted));

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "wavefold/backend/resource.hpp"
+#include "wavefold/api/resource.hpp"
 #include "wavefold/core/capabilities.hpp"
 #include "wavefold/ir/kernel.hpp"
 
@@ -95,7 +95,7 @@ enum class placement {
 class device : public resource {
  public:
   virtual const device_info& info() const = 0;
-  virtual const capabilities& offers() const = 0;
+  virtual const device_capabilities& capabilities() const = 0;
 
   /// `bytes` is a positive multiple of 64, within `max_allocation_bytes`. The contents are unspecified.
   virtual std::shared_ptr<memory> allocate(u64 bytes, placement where) = 0;
@@ -117,7 +117,7 @@ class device : public resource {
 
   /// Where checks and searches run: the same memory and programs, but never behind an application's pending work.
   /// Null on a device adopted without a queue, which can only allocate and build.
-  virtual device* workshop() { return this; }
+  virtual device* private_queue() { return this; }
 };
 
 }  // namespace wavefold::detail::backend

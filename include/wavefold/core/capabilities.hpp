@@ -24,7 +24,7 @@ struct device_info {
 namespace detail {
 
 /// The defaults are the least that any device offers.
-struct capabilities {
+struct device_capabilities {
   u32 compute_units = 1;
   u32 max_workgroup_size = 1;
   u32 max_groups = 65535;

@@ -19,7 +19,7 @@ enum class traversal { striped, contiguous };
 enum class hybrid_order { subgroup_first, subgroup_last };
 
 /// The kernels. A call's operator and layout pick one.
-enum class kernel_family { flat, short_rows, rows, columns, segments, exact };
+enum class kernel_family { flat, short_rows, rows, columns, segments, exact, store };
 
 /// Where a plan's settings came from.
 enum class settings_source { caller, cache, table, search, nearest_default };
@@ -65,7 +65,8 @@ constexpr std::string_view to_string(kernel_family family) {
     case kernel_family::rows: return "rows";
     case kernel_family::columns: return "columns";
     case kernel_family::segments: return "segments";
-    default: return "exact";
+    case kernel_family::exact: return "exact";
+    default: return "store";
   }
 }
 

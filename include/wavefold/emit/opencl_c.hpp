@@ -116,7 +116,7 @@ class opencl_printer final : public printer {
 
   std::string pointer_to(std::string_view element, std::size_t slot) const {
     const ir::access use = buffers_[slot];
-    const char* qualifier = use == ir::access::read ? "const " : use == ir::access::coherent ? "volatile " : "";
+    const char* qualifier = is_read_only(use) ? "const " : use == ir::access::coherent ? "volatile " : "";
     return text("global ", qualifier, element, '*');
   }
 
@@ -170,7 +170,8 @@ class opencl_printer final : public printer {
         return run + " $r = " + element(run, i) + ';';
       }
       case load_narrow: return element(n == 1 ? "uchar" : "ushort", i);
-      case store: return "$m[$a] = $b;";
+      case bundle: return "uint$n $r = (uint$n)($a, $b);";
+      case store: return element(n == 1 ? "uint" : "uint$n", i) + " = $b;";
       case store_narrow:
         return n == 1 ? element("uchar", i) + " = (uchar)$b;" : element("ushort", i) + " = (ushort)$b;";
       case atomic_add: return dialect_.device_atomics ? fetch_add("relaxed", "$b") : "atomic_add($m + $a, $b)";

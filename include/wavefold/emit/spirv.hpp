@@ -216,7 +216,8 @@ class translator {
         const id whole = on_words(op::load, shareable({at.pointer}));
         return on_words(op::bitwise_and, {on_words(op::shift_right_logical, {whole, at.shift}), at.mask});
       }
-      case opcode::store: return perform(op::store, shareable({declared_.buffer_pointer(i.buffer, a), b}));
+      case opcode::bundle: return compute(op::composite_construct, declared_.word_type(n), {a, b});
+      case opcode::store: return perform(op::store, shareable({declared_.buffer_pointer(i.buffer, a, n), b}));
       case opcode::store_narrow: {
         const narrow_place at = locate_narrow(i);
         const id others = on_words(op::bitwise_not, {on_words(op::shift_left_logical, {at.mask, at.shift})});

@@ -81,7 +81,7 @@ class declarations {
     return out_.define(section::code, op::access_chain, pointer(storage::workgroup, word_type()), {shared_, index});
   }
 
-  /// Each width is a variable of its own on the same binding, which is the only way to ask for a wide load.
+  /// Each width is a variable of its own on the same binding, which is the only way to ask for a wide load or store.
   id buffer_pointer(u32 slot, id index, u32 width = 1) {
     id& view = views_[slot][width / 2];
     if (view == 0) view = declare_buffer(slot, width);
@@ -121,7 +121,7 @@ class declarations {
     };
     const ir::access access = kernel_.buffers[slot];
     out_.decorate({variable, access == ir::access::read ? decoration::restricted : decoration::aliased});
-    if (access == ir::access::read) {
+    if (is_read_only(access)) {
       qualify(decoration::non_writable);
     } else if ((access == ir::access::coherent || orders_buffers_) && !target_.vulkan_memory_model) {
       qualify(decoration::coherent);  // Without it, not even a barrier shows one invocation's writes to another.

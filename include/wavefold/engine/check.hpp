@@ -6,22 +6,22 @@
 #include <string>
 #include <vector>
 
-#include "wavefold/engine/comparison.hpp"
 #include "wavefold/engine/programs.hpp"
-#include "wavefold/engine/sample.hpp"
 #include "wavefold/engine/workspace.hpp"
 #include "wavefold/host/plan.hpp"
+#include "wavefold/verify/comparison.hpp"
+#include "wavefold/verify/synthetic_input.hpp"
 
 namespace wavefold::detail {
 
 class kernel_check {
  public:
-  kernel_check(backend::device& workshop, const built_kernels& built)
-      : workshop_(workshop),
+  kernel_check(backend::device& private_queue, const built_kernels& built)
+      : private_queue_(private_queue),
         kernels_(built),
         op_(*built.main.spec.op),
-        oracle_(sample_input(built.main.spec, {}), built.main.spec.op, 1),
-        scratch_(workspace(workshop, true).scratch(scratch_bytes)) {}
+        oracle_(synthetic_input(built.main.spec, {}), built.main.spec.op, 1),
+        scratch_(workspace(private_queue, true).scratch(scratch_bytes)) {}
 
   /// The round in which an answer was wrong, or nothing if all were right.
   std::string find_fault() {
@@ -121,7 +121,7 @@ class kernel_check {
     std::vector<result_field> expected(op_.results.size());
     host::finish(op_, state, expected);
     backend::command_list list;
-    const std::vector<array> outputs = poisoned(workshop_, {});
+    const std::vector<array> outputs = poisoned(private_queue_, {});
     schedule({t.there, t.groups_there, outputs}, list);
     judge("many workgroups", list, outputs, [&](std::size_t field, u64) { return expected[field]; });
   }
@@ -131,7 +131,7 @@ class kernel_check {
   void check_spikes(bool is_dip) {
     const u64 length = 2 * tile() + 2 * spec().width + 3;
     const u64 spike = round_up(length, max_vector);
-    sample_layout flat(spec(), 0, 1, 0);
+    synthetic_layout flat(spec(), 0, 1, 0);
     // A kernel with wide loads along several axes is covered by the rounds above.
     if (spec().reduced_rank > 1 && spec().width > 1) return;
     flat.where = layout::dense({length});
@@ -160,7 +160,7 @@ class kernel_check {
     if (op_.indexed) oracle_.run(t.here, second);
 
     backend::command_list list;
-    const std::vector<array> outputs = poisoned(workshop_, {positions.size()});
+    const std::vector<array> outputs = poisoned(private_queue_, {positions.size()});
     std::vector<array> one = outputs;
     for (std::size_t i = 0; i < positions.size(); ++i) {
       move_to(t.there, positions[i]);
@@ -179,7 +179,8 @@ class kernel_check {
   void set_launch(u32 groups, u64 binding_bytes = 0) {
     for (built_kernel* kernel : each_kernel(kernels_)) {
       kernel->spec.device.compute_units = 1;
-      kernel->spec.device.max_binding_bytes = binding_bytes != 0 ? binding_bytes : workshop_.offers().max_binding_bytes;
+      kernel->spec.device.max_binding_bytes =
+          binding_bytes != 0 ? binding_bytes : private_queue_.capabilities().max_binding_bytes;
       kernel->spec.tuning.groups_per_unit = groups;
       kernel->spec.tuning.tiles_per_lane = 1;
     }
@@ -216,9 +217,9 @@ class kernel_check {
   twins benign(u64 length, u64 outputs, u64 offset) { return make({spec(), length, outputs, offset}, benign_filler()); }
 
   /// With a `period`, the data repeats on the device and the host has it only once.
-  twins make(const sample_layout& shaped, const filler& fill, u64 period = 0) {
+  twins make(const synthetic_layout& shaped, const filler& fill, u64 period = 0) {
     ++round_;
-    const input in = sample_input(spec(), shaped.where);
+    const input in = synthetic_input(spec(), shaped.where);
     twins t{in, in, {shaped.reduced_axes}, {shaped.reduced_axes}};
     const u64 count = period != 0 ? period : shaped.room;
     for (std::size_t o = 0; o < in.operands.size(); ++o) {
@@ -228,7 +229,7 @@ class kernel_check {
       const std::vector<std::byte> bytes = made_up(type, count * field.spacing, [&](u64 i) {
         return i % field.spacing == field.index ? fill(o, type, i / field.spacing) : ~u64{0};
       });
-      t.there.operands[o].data = private_array(workshop_, type, {shaped.room * field.spacing}, bytes).data;
+      t.there.operands[o].data = private_array(private_queue_, type, {shaped.room * field.spacing}, bytes).data;
       t.here.operands[o].data = private_array(host_, type, {count * field.spacing}, bytes).data;
     }
     if (spec().family == kernel_family::segments) {
@@ -239,7 +240,7 @@ class kernel_check {
         const u64 size = i == 299 ? length : i % 64 == 63 ? 2 * i : i == 200 ? length / 16 : random(0, i) % 13;
         return bound = std::min(bound + size, length);
       });
-      t.groups_there.offsets = private_array(workshop_, spec().offset_type, {300}, bytes);
+      t.groups_there.offsets = private_array(private_queue_, spec().offset_type, {300}, bytes);
       t.groups_here.offsets = private_array(host_, spec().offset_type, {300}, bytes);
     }
     return t;
@@ -253,13 +254,13 @@ class kernel_check {
   }
 
   void schedule(const call& c, backend::command_list& list) const {
-    scheduler(kernels_, {scratch_, scratch_bytes}, list).schedule(box_of(c, op_), true);
+    scheduler(kernels_, {scratch_, scratch_bytes}, list).schedule(space_of(c, op_), true);
   }
 
   void compare(std::string_view round, const twins& t) {
     const shape extents = t.groups_here.result_shape(t.here.extents);
     const std::vector<array> expected = poisoned(host_, extents);
-    const std::vector<array> outputs = poisoned(workshop_, extents);
+    const std::vector<array> outputs = poisoned(private_queue_, extents);
     oracle_.enqueue({t.here, t.groups_here, expected});
     backend::command_list list;
     schedule({t.there, t.groups_there, outputs}, list);
@@ -271,11 +272,11 @@ class kernel_check {
   /// A kernel that has been wrong once is not launched again.
   void judge(std::string_view round, const backend::command_list& list, const std::vector<array>& outputs,
              const std::function<result_field(std::size_t field, u64 index)>& expected) {
-    if (fault_.empty()) workshop_.submit(list);
+    if (fault_.empty()) private_queue_.submit(list);
     for (std::size_t field = 0; field < outputs.size() && fault_.empty(); ++field) {
       const scalar type = outputs[field].type;
       std::vector<std::byte> bytes(outputs[field].where.size() * bytes_of(type));
-      workshop_.read(outputs[field].data->parts[0], 0, bytes);
+      private_queue_.read(outputs[field].data->parts[0], 0, bytes);
       for (u64 i = 0; i < outputs[field].where.size() && fault_.empty(); ++i) {
         const result_field got = field_at(&bytes[i * bytes_of(type)], type);
         const result_field right = expected(field, i);
@@ -287,7 +288,7 @@ class kernel_check {
     }
   }
 
-  backend::device& workshop_;
+  backend::device& private_queue_;
   host::device host_;
   built_kernels kernels_;
   const reducer& op_;

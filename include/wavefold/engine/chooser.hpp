@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "wavefold/core/options.hpp"
-#include "wavefold/engine/trial.hpp"
+#include "wavefold/engine/benchmark.hpp"
 
 namespace wavefold::detail {
 
@@ -20,34 +20,36 @@ struct chosen_kernels {
 class chooser {
  public:
   /// The options are complete: those left unset have been read from the environment.
-  chooser(backend::device& driver, const capabilities& offers, const device_options& wishes)
+  chooser(backend::device& driver, const device_capabilities& capabilities, const device_options& options)
       : driver_(driver),
-        offers_(offers),
-        wishes_(wishes),
-        log_(logger_for(driver.info(), wishes)),
+        capabilities_(capabilities),
+        options_(options),
+        log_(logger_for(driver.info(), options)),
         table_(tuning::embedded_sections(&driver.info())),
-        disk_(has_kernels() ? wishes.cache_dir.value_or(tuning::user_cache_folder()) : "", as_restricted(), log_),
+        disk_(has_kernels() ? options.cache_dir.value_or(tuning::user_cache_folder()) : "", as_restricted(), log_),
         learned_(disk_.load()),
-        gate_(driver, offers, disk_, std::move(learned_.verdicts), log_) {
-    if ((std::bit_cast<u64>(wishes.tune_seconds) >> 52) >= 0x7ff)
+        verifier_(driver, capabilities, disk_, std::move(learned_.verdicts), log_) {
+    if ((std::bit_cast<u64>(options.tune_seconds) >> 52) >= 0x7ff)
       fail(errc::invalid_argument, "device_options::tune_seconds must be a finite number of seconds, 0 or more");
   }
 
-  chosen_kernels choose(const job& work, const options& wishes) {
+  chosen_kernels choose(const request& work, const options& options) {
     const tuning::workload load{work.family(), work.element_bytes, 4 * state_words(*work.op), work.input_bytes};
-    const latitude allowed = wishes.settings                          ? latitude::same_settings
-                             : wishes.strategy != strategy::automatic ? latitude::same_strategy
-                                                                      : latitude::any_strategy;
-    if (allowed == latitude::any_strategy && load.input_bytes >= least_bytes_to_search) search_if_due(load.family);
-    tuning::choice choice = wishes.settings ? tuning::choice{*wishes.settings, settings_source::caller} : look_up(load);
+    const fallback_policy allowed = options.settings                          ? fallback_policy::same_settings
+                                    : options.strategy != strategy::automatic ? fallback_policy::same_strategy
+                                                                              : fallback_policy::any_strategy;
+    if (allowed == fallback_policy::any_strategy && load.input_bytes >= least_bytes_to_search)
+      search_if_due(load.family);
+    tuning::choice choice =
+        options.settings ? tuning::choice{*options.settings, settings_source::caller} : look_up(load);
     strategy& picked = choice.settings.strategy;
-    if (wishes.strategy != strategy::automatic) {
-      if (!wishes.settings) choice.settings = tuning::suited_to(wishes.strategy, choice.settings);
-      picked = wishes.strategy;
-    } else if (picked == strategy::automatic || (!wishes.settings && !can_run(picked, offers_, *work.op))) {
+    if (options.strategy != strategy::automatic) {
+      if (!options.settings) choice.settings = tuning::suited_to(options.strategy, choice.settings);
+      picked = options.strategy;
+    } else if (picked == strategy::automatic || (!options.settings && !can_run(picked, capabilities_, *work.op))) {
       picked = strategy::shared_memory;
     }
-    built_kernels built = gate_.establish(work, choice.settings, allowed);
+    built_kernels built = verifier_.establish(work, choice.settings, allowed);
     log_(text(to_string(load.family), " over ", load.input_bytes, " bytes: source=", to_string(choice.source), ' ',
               to_string(built.main.spec.tuning)));
     return {std::move(built), choice.source};
@@ -82,8 +84,8 @@ class chooser {
   /// A smaller input is done in microseconds under any settings.
   static constexpr u64 least_bytes_to_search = 1 << 20;
 
-  static tuning::logger logger_for(const device_info& device, const device_options& wishes) {
-    return [id = device.id, wanted = wishes.log.value_or(false), sink = wishes.on_log](const std::string& news) {
+  static tuning::logger logger_for(const device_info& device, const device_options& options) {
+    return [id = device.id, wanted = options.log.value_or(false), sink = options.on_log](const std::string& news) {
       if (!wanted) return;
       const std::string line = text("wavefold: ", id, ": ", news);
       if (sink) return sink(line);
@@ -96,8 +98,9 @@ class chooser {
   /// What is learned with features switched off must not slow the whole device later, so it gets a file of its own.
   device_info as_restricted() const {
     device_info out = driver_.info();
-    if (!wishes_.disable.value_or("").empty()) out.driver += text(" without ", *wishes_.disable);
-    if (wishes_.limits.workgroup_size != 0) out.driver += text(" with workgroups up to ", offers_.max_workgroup_size);
+    if (!options_.disable.value_or("").empty()) out.driver += text(" without ", *options_.disable);
+    if (options_.limits.workgroup_size != 0)
+      out.driver += text(" with workgroups up to ", capabilities_.max_workgroup_size);
     return out;
   }
 
@@ -118,9 +121,9 @@ class chooser {
   }
 
   bool is_due(kernel_family family) const {
-    if (!has_kernels() || driver_.workshop() == nullptr || was_searched(family)) return false;
+    if (!has_kernels() || driver_.private_queue() == nullptr || was_searched(family)) return false;
     if (!tuning::rows_for(imported_, driver_.info(), family).empty()) return false;
-    if (wishes_.tune != tune_mode::automatic) return wishes_.tune == tune_mode::force;
+    if (options_.tune != tune_mode::automatic) return options_.tune == tune_mode::force;
     return !tuning::has_measured_rows(table_) && tuning::nearest_row(learned_.rows, {family}) == nullptr;
   }
 
@@ -130,9 +133,10 @@ class chooser {
     log_(text("searching for the settings of the ", to_string(family), " kernels"));
     tuning::section found;
     try {
-      device_trial trial(*driver_.workshop(), gate_, trial_subject::float_sum(family));
-      for (const tuning::standing& won : tuning::search(trial, trial.terms(wishes_)).run(trial.defaults(table_)))
-        found.put(trial.row_for(won));
+      device_benchmark benchmark(*driver_.private_queue(), verifier_, benchmark_subject::float_sum(family));
+      for (const tuning::standing& won :
+           tuning::search(benchmark, benchmark.terms(options_)).run(benchmark.defaults(table_)))
+        found.put(benchmark.row_for(won));
     } catch (const error& failure) {
       // The caller's own work may still fit.
       if (failure.code() != errc::out_of_memory) throw;
@@ -144,13 +148,13 @@ class chooser {
   }
 
   backend::device& driver_;
-  const capabilities& offers_;
-  const device_options wishes_;
+  const device_capabilities& capabilities_;
+  const device_options options_;
   const tuning::logger log_;
   const std::vector<tuning::section> table_;
   const tuning::disk_cache disk_;
   tuning::section learned_;
-  inspector gate_;
+  kernel_verifier verifier_;
   std::vector<tuning::section> imported_;
   u32 searched_ = 0;  ///< A bit for each family.
 };

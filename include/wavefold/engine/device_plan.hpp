@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "wavefold/call/engine.hpp"
+#include "wavefold/api/engine.hpp"
 #include "wavefold/engine/workspace.hpp"
 
 namespace wavefold::detail {
@@ -19,13 +19,13 @@ class device_plan final : public plan_engine {
   }
 
   /// Completes the report from the launches that a box would get.
-  void count_launches(box planned) {
+  void count_launches(iteration_space planned) {
     const auto imagined = std::make_shared<backend::memory>(report_.scratch_bytes, nullptr);
     backend::command_list list;
     // The outputs do not exist yet, so they are given imagined memory too.
-    const track output{.parts = &imagined, .element_bytes = 1};
-    planned.tracks.resize(planned.first_sink());
-    planned.tracks.insert(planned.tracks.end(), op().results.size(), output);
+    const strided_access output{.parts = &imagined, .element_bytes = 1};
+    planned.accesses.resize(planned.first_sink());
+    planned.accesses.insert(planned.accesses.end(), op().results.size(), output);
     scheduler(kernels_, {imagined, report_.scratch_bytes}, list).schedule(std::move(planned), true);
     for (const backend::command& c : list.commands) {
       if (c.kernel && report_.launches++ == 0) report_.groups = c.groups;
@@ -33,7 +33,7 @@ class device_plan final : public plan_engine {
   }
 
   /// Whether a box whose tracks fit needs no cutting either for the bounds on work and scratch.
-  bool takes_whole(const box& b) const {
+  bool takes_whole(const iteration_space& b) const {
     const kernels::kernel_spec& spec = kernels_.main.spec;
     if (b.outputs() == 0) return true;
     if (spec.field_count == 0 && !spec.has_one_output()) return false;
@@ -49,7 +49,7 @@ class device_plan final : public plan_engine {
                 backend::command_list& out) const override {
     out.bindings.reserve(16);
     out.arguments.reserve(64);
-    scheduler(kernels_, {scratch, report_.scratch_bytes}, out).schedule(box_of(c, op()), !c.unfinished);
+    scheduler(kernels_, {scratch, report_.scratch_bytes}, out).schedule(space_of(c, op()), !c.unfinished);
   }
 
   void schedule(const call& c, backend::command_list& out) const override {

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "wavefold/engine/launch_shape.hpp"
-#include "wavefold/engine/pattern.hpp"
+#include "wavefold/schedule/access_pattern.hpp"
 
 namespace wavefold::detail {
 
@@ -18,9 +18,13 @@ struct built_kernel {
 class launch_writer {
  public:
   /// The box fits: each track lies in one binding.
-  launch_writer(const built_kernel& kernel, const box& b, bool finishes,
+  launch_writer(const built_kernel& kernel, const iteration_space& b, bool finishes,
                 const std::shared_ptr<backend::memory>& scratch, bool scratch_is_idle, backend::command_list& out)
-      : kernel_(kernel), box_(b), scratch_(scratch), out_(out), first_binding_(static_cast<u32>(out.bindings.size())) {
+      : kernel_(kernel),
+        space_(b),
+        scratch_(scratch),
+        out_(out),
+        first_binding_(static_cast<u32>(out.bindings.size())) {
     const kernels::kernel_spec& spec = kernel.spec;
     g.outputs = static_cast<u32>(b.outputs());
     g.length = static_cast<u32>(b.length());
@@ -32,13 +36,13 @@ class launch_writer {
     }
     for (u32 i = 0; i < b.operand_count; ++i) {
       g.operands[i] =
-          spec.operands[i].kind == operand_kind::buffer ? bind(b.tracks[i], g.length != 0) : count(b.tracks[i]);
+          spec.operands[i].kind == operand_kind::buffer ? bind(b.accesses[i], g.length != 0) : count(b.accesses[i]);
     }
     g.positions = count(b.positions());
     if (b.segmented) g.segments.offsets = bind(b.offsets(), true);
     if (spec.uses_scratch()) out.bindings.push_back({scratch, 0, scratch->bytes, scratch_is_idle});
     for (u32 sink = 0; sink < spec.sinks(); ++sink) {
-      g.sinks[sink] = bind(b.tracks[b.first_sink() + (finishes ? spec.first_field + sink : 0)], true);
+      g.sinks[sink] = bind(b.accesses[b.first_sink() + (finishes ? spec.first_field + sink : 0)], true);
     }
   }
 
@@ -57,26 +61,26 @@ class launch_writer {
   u32 binding_count() const { return static_cast<u32>(out_.bindings.size()) - first_binding_; }
 
   u32& along(u32 axis, kernels::axis_words<u32>& kept, kernels::axis_words<u32>& reduced) const {
-    return axis < box_.reduced_rank ? reduced[axis] : kept[axis - box_.reduced_rank];
+    return axis < space_.reduced_rank ? reduced[axis] : kept[axis - space_.reduced_rank];
   }
 
-  kernels::addressing<u32> relative_to(const track& t, u64 base) const {
+  kernels::addressing<u32> relative_to(const strided_access& t, u64 base) const {
     kernels::addressing<u32> out{
         static_cast<u32>(t.first - base), {}, {}, static_cast<u32>(base), static_cast<u32>(base >> 32)};
-    for (u32 axis = 0; axis < box_.rank; ++axis)
+    for (u32 axis = 0; axis < space_.rank; ++axis)
       along(axis, out.kept_steps, out.reduced_steps) = static_cast<u32>(t.steps[axis]);
     return out;
   }
 
-  kernels::addressing<u32> count(const track& t) const { return relative_to(t, box_.span_of(t).first); }
+  kernels::addressing<u32> count(const strided_access& t) const { return relative_to(t, space_.span_of(t).first); }
 
   /// An empty input may have no memory, and a binding must have some.
-  kernels::addressing<u32> bind(const track& t, bool is_used) {
+  kernels::addressing<u32> bind(const strided_access& t, bool is_used) {
     if (!is_used) {
       out_.bindings.push_back({scratch_, 0, max_vector});
       return {};
     }
-    const reach span = box_.span_of(t);
+    const reach span = space_.span_of(t);
     const u64 begin = round_down(span.first * t.element_bytes, backend::binding_alignment);
     const u64 bytes = round_up((span.last + 1) * t.element_bytes, max_vector) - begin;
     const std::shared_ptr<backend::memory>& part = t.parts[begin / t.part_bytes];
@@ -86,7 +90,7 @@ class launch_writer {
   }
 
   const built_kernel& kernel_;
-  const box& box_;
+  const iteration_space& space_;
   const std::shared_ptr<backend::memory>& scratch_;
   backend::command_list& out_;
   u32 first_binding_;

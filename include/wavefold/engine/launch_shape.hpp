@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "wavefold/engine/box.hpp"
 #include "wavefold/kernels/geometry.hpp"
 #include "wavefold/kernels/workgroup.hpp"
+#include "wavefold/schedule/iteration_space.hpp"
 
 namespace wavefold::detail {
 
@@ -39,7 +39,7 @@ class launch_shaper {
         busy_(std::min<u64>(u64{spec.device.compute_units} * spec.tuning.groups_per_unit, spec.device.max_groups)) {}
 
   /// `state_room` is how many states fit in scratch.
-  launch_shape shape(const box& b, u64 state_room) const {
+  launch_shape shape(const iteration_space& b, u64 state_room) const {
     const bool columns = spec_.family == kernel_family::columns;
     const u64 outputs = b.outputs();
     const u64 vectors = columns ? b.length() : divide_up(b.length(), spec_.width);

@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <vector>
 
-#include "wavefold/call/entries.hpp"
+#include "wavefold/api/entries.hpp"
 #include "wavefold/host/state.hpp"
 
 namespace wavefold::detail {
 
-WAVEFOLD_ENGINE_ENTRY unfinished run_unfinished(const input& in, const reducer_ptr& op, const options& wishes) {
-  return {op, in.device->plan(in, op, {}, wishes, plan_use::once)->run_partial(in)};
+WAVEFOLD_ENGINE_ENTRY unfinished run_unfinished(const input& in, const reducer_ptr& op, const options& options) {
+  return {op, in.device->plan(in, op, {}, options, plan_use::once)->run_partial(in)};
 }
 
 WAVEFOLD_ENGINE_ENTRY const std::string& key_of(const reducer& op) { return op.key; }
@@ -34,7 +34,7 @@ inline u64 size_of(const host_operand& o) { return o.bytes.size() / bytes_of(o.t
 
 WAVEFOLD_ENGINE_ENTRY unfinished stream(const std::shared_ptr<device_engine>& device,
                                         std::initializer_list<host_operand> operands, const reducer_ptr& op,
-                                        const options& wishes) {
+                                        const options& options) {
   constexpr u64 piece_bytes = u64{32} << 20;
   const u64 size = size_of(*operands.begin());
   u64 bytes_each = 0;
@@ -43,7 +43,7 @@ WAVEFOLD_ENGINE_ENTRY unfinished stream(const std::shared_ptr<device_engine>& de
       fail(errc::shape_mismatch, "the host ranges have ", size, " and ", size_of(o), " elements; they must be equal");
     bytes_each += bytes_of(o.type);
   }
-  const u64 piece = std::min(size, std::min(piece_bytes, device->offers().max_allocation_bytes) / bytes_each);
+  const u64 piece = std::min(size, std::min(piece_bytes, device->capabilities().max_allocation_bytes) / bytes_each);
   input in{device, piece, {}, nullptr};
   for (const host_operand& o : operands) in.operands.push_back({allocate_array(device, o.type, piece)});
 
@@ -56,7 +56,7 @@ WAVEFOLD_ENGINE_ENTRY unfinished stream(const std::shared_ptr<device_engine>& de
       o.where.extents = in.extents;
       write_elements(o, 0, from++->bytes.subspan(first * bytes_of(o.type), in.extents[0] * bytes_of(o.type)));
     }
-    unfinished next = run_unfinished(in, op, wishes);
+    unfinished next = run_unfinished(in, op, options);
     for (; !pending.empty() && (pending.back().state.count <= next.state.count || first + piece >= size);
          pending.pop_back()) {
       next = merged(pending.back(), next);

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "wavefold/engine/recent.hpp"
+#include "wavefold/core/lru_cache.hpp"
 #include "wavefold/engine/scheduler.hpp"
 #include "wavefold/engine/specify.hpp"
 #include "wavefold/kernels/generate.hpp"
@@ -81,7 +81,7 @@ class programs {
 
   backend::device& driver_;
   const tuning::disk_cache& disk_;
-  recent<entry> built_{256};
+  lru_cache<entry> built_{256};
 };
 
 }  // namespace wavefold::detail

@@ -82,13 +82,13 @@ inline std::shared_ptr<backend::device> open_driver(std::string_view name) {
 }
 
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> make_engine(std::shared_ptr<backend::device> driver,
-                                                                 const device_options& wishes) {
-  return std::make_shared<engine>(std::move(driver), with_environment(wishes));
+                                                                 const device_options& options) {
+  return std::make_shared<engine>(std::move(driver), with_environment(options));
 }
 
-WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> open_engine(std::string_view name, const device_options& wishes) {
+WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> open_engine(std::string_view name, const device_options& options) {
   const std::string wanted = name.empty() ? environment_variable("WAVEFOLD_DEVICE").value_or("") : std::string(name);
-  return make_engine(open_driver(wanted), wishes);
+  return make_engine(open_driver(wanted), options);
 }
 
 }  // namespace wavefold::detail

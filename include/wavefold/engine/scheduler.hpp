@@ -21,21 +21,21 @@ struct built_kernels {
 };
 
 /// Whether a track lies in one allocation and one binding, with addresses of 31 bits.
-inline bool fits(const box& b, const track& t, const capabilities& device) {
+inline bool fits(const iteration_space& b, const strided_access& t, const device_capabilities& device) {
   const reach span = b.span_of(t);
   if (t.parts == nullptr) return span.last - span.first < max_launch_elements;
   const u64 begin = round_down(span.first * t.element_bytes, backend::binding_alignment);
   const u64 end = round_up((span.last + 1) * t.element_bytes, max_vector);
   // Scratch is exempt from a limit that the caller lowered, and below any real one.
-  if (t.part_bytes == track{}.part_bytes) return true;
+  if (t.part_bytes == strided_access{}.part_bytes) return true;
   return begin / t.part_bytes == (end - 1) / t.part_bytes &&
          end - begin <= std::min(device.max_binding_bytes, u64{1} << 31);
 }
 
 /// The sinks come first, because the folds of a reduced cut need them to fit.
-inline const track* misfit(const box& b, const capabilities& device) {
-  for (std::size_t i = b.tracks.size(); i-- > (b.length() == 0 ? b.operand_count : 0);) {
-    if (!fits(b, b.tracks[i], device)) return &b.tracks[i];
+inline const strided_access* misfit(const iteration_space& b, const device_capabilities& device) {
+  for (std::size_t i = b.accesses.size(); i-- > (b.length() == 0 ? b.operand_count : 0);) {
+    if (!fits(b, b.accesses[i], device)) return &b.accesses[i];
   }
   return nullptr;
 }
@@ -55,9 +55,9 @@ class scheduler {
         scratch_words_(scratch.bytes / 4),
         out_(out) {}
 
-  void schedule(box whole, bool finishes) {
+  void schedule(iteration_space whole, bool finishes) {
     if (whole.outputs() == 0) return;
-    if (!finishes) whole.tracks.back().record = kernels_.state_words - 1;
+    if (!finishes) whole.accesses.back().record = kernels_.state_words - 1;
     reduce(whole, finishes, ticket_bytes / 4);
   }
 
@@ -69,9 +69,9 @@ class scheduler {
   u64 room_words(u64 free) const { return scratch_words_ - std::min(free, scratch_words_); }
 
   /// `free` is the first word of scratch that is not in use.
-  void reduce(const box& b, bool finishes, u64 free) {
+  void reduce(const iteration_space& b, bool finishes, u64 free) {
     if (out_.commands.size() > max_commands) refuse();
-    if (const track* t = misfit(b, device_)) return cut_to_fit(b, *t, finishes, free);
+    if (const strided_access* t = misfit(b, device_)) return cut_to_fit(b, *t, finishes, free);
     const built_kernel& kernel =
         kernels_.general && !serves(kernels_.main.spec, pattern_of(b)) ? *kernels_.general : kernels_.main;
     const bool must_fold = finishes && kernel.spec.field_count == 0;
@@ -85,7 +85,7 @@ class scheduler {
     fold(b, s.splits, finishes, free);
   }
 
-  void launch(const built_kernel& kernel, const box& b, const launch_shape& s, bool finishes, u64 free) {
+  void launch(const built_kernel& kernel, const iteration_space& b, const launch_shape& s, bool finishes, u64 free) {
     launch_writer writer(kernel, b, finishes, scratch_, s.groups == 1, out_);
     writer.g.splits = s.splits;
     writer.g.tiles = s.tiles;
@@ -94,7 +94,7 @@ class scheduler {
     writer.launch(s.lanes, s.groups);
   }
 
-  void reduce_segments(const built_kernel& kernel, const box& b, bool finishes, u64 free) {
+  void reduce_segments(const built_kernel& kernel, const iteration_space& b, bool finishes, u64 free) {
     const u64 first = round_up(free, backend::binding_alignment / 4);
     const segment_shape s = shape_segments(kernel.spec, b, kernels_.state_words, room_words(first));
     if (cut_evenly(b, s.reduced_parts, s.kept_parts, finishes, free)) return;
@@ -121,43 +121,43 @@ class scheduler {
   }
 
   /// In scratch each output has `parts` states in a row. This is the track of the `part`-th.
-  track states_track(const box& b, u64 parts, u64 part, u64 at) const {
+  strided_access states_track(const iteration_space& b, u64 parts, u64 part, u64 at) const {
     const u32 words = kernels_.state_words;
-    track out{.parts = &scratch_,
-              .element_bytes = 4,
-              .record = static_cast<i64>((parts - part) * words - 1),
-              .first = at + part * words};
+    strided_access out{.parts = &scratch_,
+                       .element_bytes = 4,
+                       .record = static_cast<i64>((parts - part) * words - 1),
+                       .first = at + part * words};
     for (u32 axis = b.reduced_rank; axis < b.rank; ++axis) {
       out.steps[axis] = static_cast<i64>(b.product(b.reduced_rank, axis) * parts * words);
     }
     return out;
   }
 
-  box into_states(box b, u64 parts, u64 part, u64 at) const {
-    b.tracks.resize(b.first_sink());
-    b.tracks.push_back(states_track(b, parts, part, at));
+  iteration_space into_states(iteration_space b, u64 parts, u64 part, u64 at) const {
+    b.accesses.resize(b.first_sink());
+    b.accesses.push_back(states_track(b, parts, part, at));
     return b;
   }
 
   /// Merges the states at `at` into the sinks of `b`.
-  void fold(const box& b, u64 parts, bool finishes, u64 at) {
-    box states{.rank = b.kept_rank() + 1, .reduced_rank = 1, .operand_count = 1, .tracks = {}};
-    states.tracks = {states_track(b, parts, 0, at), {}, {}};
-    states.tracks.insert(states.tracks.end(), b.tracks.begin() + b.first_sink(), b.tracks.end());
+  void fold(const iteration_space& b, u64 parts, bool finishes, u64 at) {
+    iteration_space states{.rank = b.kept_rank() + 1, .reduced_rank = 1, .operand_count = 1, .accesses = {}};
+    states.accesses = {states_track(b, parts, 0, at), {}, {}};
+    states.accesses.insert(states.accesses.end(), b.accesses.begin() + b.first_sink(), b.accesses.end());
     std::copy_n(b.extents.begin() + b.reduced_rank, b.kept_rank(), states.extents.begin() + 1);
-    for (track& t : states.tracks) {
+    for (strided_access& t : states.accesses) {
       for (u32 axis = 1; axis < states.rank; ++axis) t.steps[axis] = t.steps[axis - 1 + b.reduced_rank];
     }
     states.extents[0] = parts;
-    states.tracks[0].steps[0] = kernels_.state_words;
-    states.tracks[0].record = kernels_.state_words - 1;
+    states.accesses[0].steps[0] = kernels_.state_words;
+    states.accesses[0].record = kernels_.state_words - 1;
     for (const built_kernel& kernel : std::span(kernels_.folds).first(finishes ? kernels_.folds.size() : 1)) {
       launch(kernel, states, launch_shaper(kernel.spec).shape(states, 0), finishes, at);
     }
   }
 
   /// Cuts along the axis on which the track reaches furthest, each part as long as fits.
-  void cut_to_fit(const box& b, const track& t, bool finishes, u64 free) {
+  void cut_to_fit(const iteration_space& b, const strided_access& t, bool finishes, u64 free) {
     u32 axis = 0;
     const auto reach_along = [&](u32 a) { return (std::max<u64>(b.extents[a], 1) - 1) * magnitude(t.steps[a]); };
     for (u32 other = 1; other < b.rank; ++other) axis = reach_along(other) > reach_along(axis) ? other : axis;
@@ -166,8 +166,8 @@ class scheduler {
            "the offsets in a buffer of their own, or reduce fewer segments in one call");
     }
     if (reach_along(axis) == 0) refuse();
-    box probe = b;
-    track rest = t;
+    iteration_space probe = b;
+    strided_access rest = t;
     cuts ends;
     for (u64 begin = 0; begin < b.extents[axis]; begin = ends.back()) {
       rest.first = t.first + begin * static_cast<u64>(t.steps[axis]);
@@ -182,7 +182,7 @@ class scheduler {
     cut(b, axis, ends, finishes, free);
   }
 
-  bool cut_evenly(const box& b, u64 reduced_parts, u64 kept_parts, bool finishes, u64 free) {
+  bool cut_evenly(const iteration_space& b, u64 reduced_parts, u64 kept_parts, bool finishes, u64 free) {
     if (reduced_parts <= 1 && kept_parts <= 1) return false;
     const bool reduced = reduced_parts > 1;
     const u64* first = b.extents.data() + (reduced ? 0 : b.reduced_rank);
@@ -199,14 +199,14 @@ class scheduler {
     return true;
   }
 
-  void cut(const box& b, u32 axis, const cuts& ends, bool finishes, u64 free) {
+  void cut(const iteration_space& b, u32 axis, const cuts& ends, bool finishes, u64 free) {
     if (axis < b.reduced_rank) return cut_reduced(b, axis, ends, finishes, free);
     for (std::size_t i = 0; i < ends.size(); ++i)
       reduce(b.cut(axis, i == 0 ? 0 : ends[i - 1], ends[i]), finishes, free);
   }
 
   /// At most `max_parts` at each level, which continues the cascade to any length.
-  void cut_reduced(const box& b, u32 axis, const cuts& ends, bool finishes, u64 free) {
+  void cut_reduced(const iteration_space& b, u32 axis, const cuts& ends, bool finishes, u64 free) {
     const std::size_t together = divide_up(ends.size(), max_parts);
     const u64 parts = divide_up(ends.size(), together);
     const u64 words = parts * kernels_.state_words;
@@ -227,7 +227,7 @@ class scheduler {
   }
 
   const built_kernels& kernels_;
-  const capabilities& device_;
+  const device_capabilities& device_;
   const std::shared_ptr<backend::memory>& scratch_;
   u64 scratch_words_;
   backend::command_list& out_;

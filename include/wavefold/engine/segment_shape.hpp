@@ -27,7 +27,8 @@ struct segment_shape {
   u32 states_at = 0, lists_at = 0;
 };
 
-inline segment_shape shape_segments(const kernels::kernel_spec& spec, const box& b, u32 state_words, u64 room_words) {
+inline segment_shape shape_segments(const kernels::kernel_spec& spec, const iteration_space& b, u32 state_words,
+                                    u64 room_words) {
   const launch_shaper shaper(spec);
   const u64 size = spec.tuning.workgroup_size;
   const u64 items = u64{spec.loads} * spec.width;

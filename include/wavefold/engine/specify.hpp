@@ -6,19 +6,19 @@
 #include <optional>
 #include <vector>
 
-#include "wavefold/engine/pattern.hpp"
 #include "wavefold/kernels/exact.hpp"
 #include "wavefold/kernels/workgroup.hpp"
+#include "wavefold/schedule/access_pattern.hpp"
 
 namespace wavefold::detail {
 
 /// What a plan is for. It holds none of the caller's data.
-struct job {
+struct request {
   reducer_ptr op;
   std::vector<kernels::operand_spec> operands;  ///< Their modes are not yet decided.
   std::shared_ptr<const ir::function> map;
   scalar offset_type = scalar::uint32;
-  pattern layout;
+  access_pattern layout;
   /// If set, it must also take any other layout with up to so many kept and reduced axes.
   std::optional<std::array<u32, 2>> any_ranks;
   u64 input_bytes = 0;
@@ -29,10 +29,11 @@ struct job {
   }
 };
 
-inline job job_of(const call& c, const reducer_ptr& op, const box& b, const pattern& layout, bool any_layout) {
-  job out{op, {}, c.in.map, c.groups.offsets ? c.groups.offsets->type : scalar::uint32, layout, {}};
-  const track& lead = b.lead();
-  out.element_bytes = lead.element_bytes * layout.fields[static_cast<std::size_t>(&lead - b.tracks.data())].spacing;
+inline request request_of(const call& c, const reducer_ptr& op, const iteration_space& b, const access_pattern& layout,
+                          bool any_layout) {
+  request out{op, {}, c.in.map, c.groups.offsets ? c.groups.offsets->type : scalar::uint32, layout, {}};
+  const strided_access& lead = b.lead();
+  out.element_bytes = lead.element_bytes * layout.fields[static_cast<std::size_t>(&lead - b.accesses.data())].spacing;
   for (const operand& o : c.in.operands) out.operands.push_back({o.kind, o.type});
   out.input_bytes = size_of(c.in.extents) * out.element_bytes;
   if (any_layout) {
@@ -44,7 +45,7 @@ inline job job_of(const call& c, const reducer_ptr& op, const box& b, const patt
   return out;
 }
 
-inline bool can_run(strategy choice, const capabilities& device, const reducer& op) {
+inline bool can_run(strategy choice, const device_capabilities& device, const reducer& op) {
   if (choice == strategy::shared_memory) return true;
   return device.subgroup_shuffle || kernels::has_subgroup_builtin(device, op) ||
          (choice == strategy::workgroup && kernels::has_workgroup_builtin(device, op));
@@ -59,10 +60,10 @@ struct plan_spec {
 
 class specifier {
  public:
-  specifier(const job& work, const settings& wished, const capabilities& device)
-      : work_(work), wished_(wished), device_(device), words_(state_words(*work.op)) {
-    if (!can_run(wished.strategy, device, *work.op)) {
-      fail(errc::unsupported, "the ", to_string(wished.strategy),
+  specifier(const request& work, const settings& requested, const device_capabilities& device)
+      : work_(work), requested_(requested), device_(device), words_(state_words(*work.op)) {
+    if (!can_run(requested.strategy, device, *work.op)) {
+      fail(errc::unsupported, "the ", to_string(requested.strategy),
            " strategy needs subgroup operations that this device ",
            "lacks for this operator; leave the strategy automatic");
     }
@@ -72,9 +73,9 @@ class specifier {
     plan_spec out{reader(runnable_family(), work_.layout), {}, {}};
     const auto [kept, reduced] = work_.any_ranks.value_or(std::array<u32, 2>{work_.layout.kept_rank, 1});
     if (work_.any_ranks) {
-      pattern any{.kept_rank = static_cast<std::uint8_t>(kept),
-                  .reduced_rank = static_cast<std::uint8_t>(reduced),
-                  .dense_positions = false};
+      access_pattern any{.kept_rank = static_cast<std::uint8_t>(kept),
+                         .reduced_rank = static_cast<std::uint8_t>(reduced),
+                         .dense_positions = false};
       any.widths.fill(1);
       const bool keeps_family = kept == 0 || work_.family() == kernel_family::segments;
       out.general = reader(keeps_family ? runnable_family() : kernel_family::rows, any);
@@ -95,19 +96,19 @@ class specifier {
     return static_cast<u32>(std::count_if(work_.operands.begin(), work_.operands.end(), is_buffer));
   }
 
-  static u32 power_within(u32 wished, u32 least, u32 most) {
-    return std::bit_floor(std::max(least, std::min(wished, most)));
+  static u32 power_within(u32 requested, u32 least, u32 most) {
+    return std::bit_floor(std::max(least, std::min(requested, most)));
   }
 
   /// The exact family lives in shared memory. Without that, an exact sum runs as any other operator does.
   kernel_family runnable_family() const {
     if (work_.family() != kernel_family::exact) return work_.family();
     const bool fits = kernels::most_exact_lanes(*work_.op->exact(), device_) >= std::max(device_.subgroup_size, 1U);
-    return fits && wished_.strategy != strategy::workgroup ? kernel_family::exact : kernel_family::flat;
+    return fits && requested_.strategy != strategy::workgroup ? kernel_family::exact : kernel_family::flat;
   }
 
   kernels::kernel_spec common(kernel_family family) const {
-    kernels::kernel_spec spec{family, wished_, device_, work_.op, {}, {}};
+    kernels::kernel_spec spec{family, requested_, device_, work_.op, {}, {}};
     settings& s = spec.tuning;
     // The built-in reduces whole workgroups only, so kernels with smaller teams prefer a workgroup of one subgroup.
     if (!spec.has_one_output() && device_.subgroup_shuffle) spec.device.workgroup_reduce = false;
@@ -135,7 +136,7 @@ class specifier {
     return spec;
   }
 
-  kernels::kernel_spec reader(kernel_family family, const pattern& layout) const {
+  kernels::kernel_spec reader(kernel_family family, const access_pattern& layout) const {
     kernels::kernel_spec spec = common(family);
     spec.operands = work_.operands;
     spec.map = work_.map;
@@ -157,7 +158,7 @@ class specifier {
   }
 
   /// A batch keeps `load_bytes * loads_in_flight` of the lead operand in flight, however wide its loads can be.
-  void choose_loads(kernels::kernel_spec& spec, const pattern& layout) const {
+  void choose_loads(kernels::kernel_spec& spec, const access_pattern& layout) const {
     // Registers and build times grow with the batch times the state. Exact kernels keep theirs in shared memory.
     const u32 most_items = spec.family == kernel_family::exact ? kernels::most_exact_items(*work_.op->exact())
                                                                : power_within(256 / words_, 1, 128);
@@ -207,15 +208,15 @@ class specifier {
     return spec;
   }
 
-  const job& work_;
-  const settings& wished_;
-  const capabilities& device_;
+  const request& work_;
+  const settings& requested_;
+  const device_capabilities& device_;
   u32 words_;
 };
 
-/// `wished.strategy` is not automatic. Throws `errc::unsupported` if the device cannot run it.
-inline plan_spec specify(const job& work, const settings& wished, const capabilities& device) {
-  return specifier(work, wished, device).specify();
+/// `requested.strategy` is not automatic. Throws `errc::unsupported` if the device cannot run it.
+inline plan_spec specify(const request& work, const settings& requested, const device_capabilities& device) {
+  return specifier(work, requested, device).specify();
 }
 
 }  // namespace wavefold::detail

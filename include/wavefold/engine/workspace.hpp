@@ -12,7 +12,7 @@
 namespace wavefold::detail {
 
 /// 1 MiB for one result, at any size. Many results get 1/64 of the input on top, up to 16 MiB in all.
-inline u64 scratch_bytes_for(const job& work) {
+inline u64 scratch_bytes_for(const request& work) {
   constexpr u64 mebibyte = u64{1} << 20;
   const bool one_result = work.any_ranks ? (*work.any_ranks)[0] == 0 : work.layout.kept_rank == 0;
   return mebibyte +

@@ -41,10 +41,10 @@ inline u32 hardware_threads() { return std::max(1U, std::thread::hardware_concur
 class device final : public backend::device {
  public:
   device() {
-    offers_.compute_units = hardware_threads();
-    offers_.max_buffers = ~0U;
-    offers_.max_binding_bytes = offers_.max_allocation_bytes = any_size;
-    offers_.int64 = offers_.float64 = offers_.widens_half_exactly = true;
+    capabilities_.compute_units = hardware_threads();
+    capabilities_.max_buffers = ~0U;
+    capabilities_.max_binding_bytes = capabilities_.max_allocation_bytes = any_size;
+    capabilities_.int64 = capabilities_.float64 = capabilities_.widens_half_exactly = true;
   }
 
   static device_info describe() {
@@ -56,7 +56,7 @@ class device final : public backend::device {
   }
 
   const device_info& info() const override { return info_; }
-  const capabilities& offers() const override { return offers_; }
+  const device_capabilities& capabilities() const override { return capabilities_; }
 
   std::shared_ptr<backend::memory> allocate(u64 bytes, backend::placement) override {
     return std::make_shared<memory>(bytes);
@@ -97,7 +97,7 @@ class device final : public backend::device {
   static constexpr u64 any_size = u64{1} << 62;
 
   device_info info_ = describe();
-  capabilities offers_;
+  device_capabilities capabilities_;
 };
 
 }  // namespace wavefold::detail::host

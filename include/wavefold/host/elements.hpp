@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/call/call.hpp"
-#include "wavefold/call/storage.hpp"
+#include "wavefold/api/call.hpp"
+#include "wavefold/data/storage.hpp"
 #include "wavefold/host/device.hpp"
 #include "wavefold/host/state.hpp"
 

@@ -9,11 +9,11 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/call/engine.hpp"
+#include "wavefold/api/engine.hpp"
 #include "wavefold/host/elements.hpp"
 #include "wavefold/host/interpreter.hpp"
 #include "wavefold/host/state.hpp"
-#include "wavefold/host/team.hpp"
+#include "wavefold/host/thread_group.hpp"
 
 namespace wavefold::detail::host {
 
@@ -45,7 +45,7 @@ class plan final : public plan_engine {
     }
     const elements data(c.in, c.groups);
     const u64 count = data.result_count();
-    team threads(threads_);
+    thread_group threads(threads_);
     threads.for_each(divide_up(count, max_lanes), data.size() + count, [&](u64 block) {
       const u64 first = block * max_lanes;
       std::vector<range> ranges;
@@ -140,13 +140,13 @@ class plan final : public plan_engine {
 
   std::vector<u32> first_state(const input& in, const grouping& groups) const {
     const elements data(in, groups);
-    team threads(threads_);
+    thread_group threads(threads_);
     std::vector<u32> words;
     for (const u64 word : reduce(data, {data.range_of(0)}, threads).words) words.push_back(static_cast<u32>(word));
     return words;
   }
 
-  states reduce(const elements& data, const std::vector<range>& ranges, team& threads) const {
+  states reduce(const elements& data, const std::vector<range>& ranges, thread_group& threads) const {
     std::vector<std::size_t> long_lanes;
     u64 long_size = 0;
     for (std::size_t lane = 0; lane < ranges.size(); ++lane) {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "wavefold/call/call.hpp"
+#include "wavefold/api/call.hpp"
 #include "wavefold/ops/reducer.hpp"
 
 namespace wavefold::detail::host {

@@ -8,14 +8,14 @@
 namespace wavefold::detail::ir {
 
 /// A value, or a literal that takes the type of the value beside it.
-class operand {
+class value_or_literal {
  public:
-  operand(value v) : value_(v) {}
+  value_or_literal(value v) : value_(v) {}
   template <std::integral I>
-  operand(I literal) : integer_(static_cast<u64>(literal)), real_(static_cast<double>(literal)) {}
-  operand(double literal) : real_(literal) {}
+  value_or_literal(I literal) : integer_(static_cast<u64>(literal)), real_(static_cast<double>(literal)) {}
+  value_or_literal(double literal) : real_(literal) {}
 
-  value beside(const operand& other) const { return as(other.value_.owner, other.value_); }
+  value beside(const value_or_literal& other) const { return as(other.value_.owner, other.value_); }
   /// As a shift count or an index: an int32.
   value as_word(builder& b) const { return value_.owner != nullptr ? value_ : b.word(static_cast<u32>(integer_)); }
 
@@ -32,44 +32,48 @@ class operand {
 
 WAVEFOLD_OUT_OF_LINE inline value unary(opcode op, type result, value a) { return a.owner->emit(op, result, a); }
 
-WAVEFOLD_OUT_OF_LINE inline value binary(opcode op, const operand& x, const operand& y) {
+WAVEFOLD_OUT_OF_LINE inline value binary(opcode op, const value_or_literal& x, const value_or_literal& y) {
   const value a = x.beside(y);
   const bool compares = op >= opcode::equal && op <= opcode::less_equal;
   return a.owner->emit(op, compares ? type::boolean : a.type(), a, y.beside(x));
 }
 
-WAVEFOLD_OUT_OF_LINE inline value shift(opcode op, value a, const operand& count) {
+WAVEFOLD_OUT_OF_LINE inline value shift(opcode op, value a, const value_or_literal& count) {
   return a.owner->emit(op, a.type(), a, count.as_word(*a.owner));
 }
 
-inline value operator+(const operand& a, const operand& b) { return binary(opcode::add, a, b); }
-inline value operator-(const operand& a, const operand& b) { return binary(opcode::subtract, a, b); }
-inline value operator*(const operand& a, const operand& b) { return binary(opcode::multiply, a, b); }
-inline value operator/(const operand& a, const operand& b) { return binary(opcode::divide, a, b); }
-inline value operator%(const operand& a, const operand& b) { return binary(opcode::remainder, a, b); }
-inline value operator&(const operand& a, const operand& b) { return binary(opcode::bit_and, a, b); }
-inline value operator|(const operand& a, const operand& b) { return binary(opcode::bit_or, a, b); }
-inline value operator^(const operand& a, const operand& b) { return binary(opcode::bit_xor, a, b); }
+inline value operator+(const value_or_literal& a, const value_or_literal& b) { return binary(opcode::add, a, b); }
+inline value operator-(const value_or_literal& a, const value_or_literal& b) { return binary(opcode::subtract, a, b); }
+inline value operator*(const value_or_literal& a, const value_or_literal& b) { return binary(opcode::multiply, a, b); }
+inline value operator/(const value_or_literal& a, const value_or_literal& b) { return binary(opcode::divide, a, b); }
+inline value operator%(const value_or_literal& a, const value_or_literal& b) { return binary(opcode::remainder, a, b); }
+inline value operator&(const value_or_literal& a, const value_or_literal& b) { return binary(opcode::bit_and, a, b); }
+inline value operator|(const value_or_literal& a, const value_or_literal& b) { return binary(opcode::bit_or, a, b); }
+inline value operator^(const value_or_literal& a, const value_or_literal& b) { return binary(opcode::bit_xor, a, b); }
 inline value operator~(value a) { return a ^ ~u64{0}; }
 inline value operator!(value a) { return ~a; }
 inline value operator&&(value a, value b) { return a & b; }
 inline value operator||(value a, value b) { return a | b; }
-inline value operator<<(value a, const operand& count) { return shift(opcode::shift_left, a, count); }
-inline value operator>>(value a, const operand& count) { return shift(opcode::shift_right, a, count); }
-inline value shift_signed(value a, const operand& count) { return shift(opcode::shift_right_signed, a, count); }
+inline value operator<<(value a, const value_or_literal& count) { return shift(opcode::shift_left, a, count); }
+inline value operator>>(value a, const value_or_literal& count) { return shift(opcode::shift_right, a, count); }
+inline value shift_signed(value a, const value_or_literal& count) {
+  return shift(opcode::shift_right_signed, a, count);
+}
 
-inline value operator==(const operand& a, const operand& b) { return binary(opcode::equal, a, b); }
-inline value operator!=(const operand& a, const operand& b) { return !(a == b); }
-inline value operator<(const operand& a, const operand& b) { return binary(opcode::less, a, b); }
-inline value operator>(const operand& a, const operand& b) { return b < a; }
-inline value operator<=(const operand& a, const operand& b) {
+inline value operator==(const value_or_literal& a, const value_or_literal& b) { return binary(opcode::equal, a, b); }
+inline value operator!=(const value_or_literal& a, const value_or_literal& b) { return !(a == b); }
+inline value operator<(const value_or_literal& a, const value_or_literal& b) { return binary(opcode::less, a, b); }
+inline value operator>(const value_or_literal& a, const value_or_literal& b) { return b < a; }
+inline value operator<=(const value_or_literal& a, const value_or_literal& b) {
   return is_float(a.beside(b).type()) ? binary(opcode::less_equal, a, b) : !(b < a);
 }
-inline value operator>=(const operand& a, const operand& b) { return b <= a; }
-inline value less_signed(const operand& a, const operand& b) { return binary(opcode::less_signed, a, b); }
+inline value operator>=(const value_or_literal& a, const value_or_literal& b) { return b <= a; }
+inline value less_signed(const value_or_literal& a, const value_or_literal& b) {
+  return binary(opcode::less_signed, a, b);
+}
 
 /// At least one of `a` and `b` is a value.
-WAVEFOLD_OUT_OF_LINE inline value select(value condition, const operand& a, const operand& b) {
+WAVEFOLD_OUT_OF_LINE inline value select(value condition, const value_or_literal& a, const value_or_literal& b) {
   const value chosen = a.beside(b);
   return condition.owner->emit(opcode::select, chosen.type(), condition, chosen, b.beside(a));
 }
@@ -81,17 +85,23 @@ inline values select(value condition, const values& a, const values& b) {
 }
 
 /// If either is NaN, these two give `a`.
-WAVEFOLD_OUT_OF_LINE inline value lesser(const operand& a, const operand& b) { return select(b < a, b, a); }
-WAVEFOLD_OUT_OF_LINE inline value greater(const operand& a, const operand& b) { return select(a < b, b, a); }
+WAVEFOLD_OUT_OF_LINE inline value lesser(const value_or_literal& a, const value_or_literal& b) {
+  return select(b < a, b, a);
+}
+WAVEFOLD_OUT_OF_LINE inline value greater(const value_or_literal& a, const value_or_literal& b) {
+  return select(a < b, b, a);
+}
 
-inline value divide_up(value count, const operand& unit) { return (count + unit - 1) / unit; }
-inline value multiply_high(const operand& a, const operand& b) { return binary(opcode::multiply_high, a, b); }
+inline value divide_up(value count, const value_or_literal& unit) { return (count + unit - 1) / unit; }
+inline value multiply_high(const value_or_literal& a, const value_or_literal& b) {
+  return binary(opcode::multiply_high, a, b);
+}
 inline value multiply_wide(value a, value b) { return a.owner->emit(opcode::multiply_wide, type::int64, a, b); }
 inline value leading_zeros(value a) { return unary(opcode::leading_zeros, type::int32, a); }
 inline value low(value a) { return unary(opcode::low, type::int32, a); }
 inline value high(value a) { return unary(opcode::high, type::int32, a); }
 
-WAVEFOLD_OUT_OF_LINE inline value join(value low_word, const operand& high_word, type result = type::int64) {
+WAVEFOLD_OUT_OF_LINE inline value join(value low_word, const value_or_literal& high_word, type result = type::int64) {
   return low_word.owner->emit(opcode::join, result, low_word, high_word.as_word(*low_word.owner));
 }
 

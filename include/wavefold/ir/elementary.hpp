@@ -36,7 +36,7 @@ inline value expand_exponential(opcode base, value x) {
   value series = x.owner->real(type::float64, 1 / factorial);
   for (int term = 13; term > 2; --term) series = series * rest + 1 / (factorial /= term);
   const value power = unary(opcode::to_integer, type::int32, whole + 2048) - 2048;
-  return unless(is_nan(x), nan_bits(type::float64), scale_by_power(rest * rest * series + rest + 1, power));
+  return replace_if(is_nan(x), nan_bits(type::float64), scale_by_power(rest * rest * series + rest + 1, power));
 }
 
 /// `base` is `opcode::log` or `opcode::log2`.

@@ -68,6 +68,7 @@ enum class opcode : std::uint8_t {
   // Reads. They are dropped if unused, and never shared.
   load,         ///< The a-th run of `n` words (1, 2 or 4) of `buffer`. It has no type: `extract` gives the words.
   load_narrow,  ///< The a-th run of `n` bytes (1 or 2) of `buffer`, zero-extended to int32.
+  bundle,       ///< The run of `n` words (2 or 4) whose halves are a and b, for `store`. It has no type either.
   shared_load,  ///< Word a + n of the workgroup's shared memory. The sum does not wrap, which lets n join the address.
   variable,     ///< Declares a mutable variable of the instruction's type, set to a each time this is reached.
   read,         ///< The value of variable a.
@@ -77,7 +78,7 @@ enum class opcode : std::uint8_t {
 
   // Effects.
   write,              ///< Sets variable a to b.
-  store,              ///< Sets word a of `buffer` to b.
+  store,              ///< Sets the a-th run of `n` words (1, 2 or 4) of `buffer` to b, a word or a `bundle`.
   store_narrow,       ///< Sets the a-th run of `n` bytes (1 or 2), while other invocations may set its neighbours.
   atomic_add,         ///< Adds b to word a of `buffer`, relaxed, and gives the old word.
   take_ticket,        ///< Adds 1 to word a of `buffer`, acquiring and releasing at device scope; gives the old word.
@@ -123,9 +124,12 @@ struct function {
 
 enum class access : std::uint8_t {
   read,      ///< Nothing writes the elements that the kernel uses while it runs.
+  aliased,   ///< Only read, but an invocation may then overwrite what it has read, through another binding.
   write,     ///< Read or written. Several such bindings may share memory.
   coherent,  ///< Also carries data between the workgroups of one launch, ordered by `take_ticket`.
 };
+
+constexpr bool is_read_only(access how) { return how <= access::aliased; }
 
 /// With int32 parameters and no results it can be launched; otherwise it is a function for a user's own kernel.
 struct kernel {

@@ -23,8 +23,8 @@ inline value expand_widen_half(value bits) {
   return from_bits((bits & 0x8000) << 16 | select(size < 0x400, subnormal, normal));
 }
 
-inline bool must_expand(const instruction& i, const capabilities& offers) {
-  if (i.op == opcode::widen_half) return !offers.widens_half_exactly;
+inline bool must_expand(const instruction& i, const device_capabilities& capabilities) {
+  if (i.op == opcode::widen_half) return !capabilities.widens_half_exactly;
   return i.op >= opcode::exp && i.op <= opcode::log2 && i.result == type::float64;
 }
 
@@ -33,14 +33,14 @@ inline value expand(const instruction& i, value x) {
   return i.op <= opcode::exp2 ? expand_exponential(i.op, x) : expand_logarithm(i.op, x);
 }
 
-inline function expand_built_ins(const function& f, const capabilities& offers) {
+inline function expand_built_ins(const function& f, const device_capabilities& capabilities) {
   builder b;
   for (const type t : f.parameters) b.parameter(t);
   values copy;
   for (const instruction& i : f.code) {
     const auto source = [&](std::size_t k) { return i.operands[k] == no_id ? value{} : copy[i.operands[k]]; };
-    copy.push_back(must_expand(i, offers) ? expand(i, source(0))
-                                          : emit_like(b, i, i.result, source(0), source(1), source(2)));
+    copy.push_back(must_expand(i, capabilities) ? expand(i, source(0))
+                                                : emit_like(b, i, i.result, source(0), source(1), source(2)));
   }
   values results;
   for (const id result : f.results) results.push_back(copy[result]);
@@ -109,11 +109,11 @@ inline function split_int64(const function& f) {
 }
 
 /// A function that needs nothing is moved through untouched.
-inline function lower(function f, const capabilities& offers) {
-  if (std::any_of(f.code.begin(), f.code.end(), [&](const instruction& i) { return must_expand(i, offers); })) {
-    f = expand_built_ins(f, offers);
+inline function lower(function f, const device_capabilities& capabilities) {
+  if (std::any_of(f.code.begin(), f.code.end(), [&](const instruction& i) { return must_expand(i, capabilities); })) {
+    f = expand_built_ins(f, capabilities);
   }
-  if (!offers.int64 && uses(f, type::int64)) f = split_int64(f);
+  if (!capabilities.int64 && uses(f, type::int64)) f = split_int64(f);
   return f;
 }
 

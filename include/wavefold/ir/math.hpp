@@ -34,7 +34,7 @@ inline value is_outside_domain(value x) {
 
 inline value sqrt(value x) {
   const value root = select(is_nonzero(x) && is_finite(x), unary(opcode::sqrt, x.type(), x), x);
-  return unless(is_outside_domain(x), nan_bits(x.type()), root);
+  return replace_if(is_outside_domain(x), nan_bits(x.type()), root);
 }
 
 /// `base` is `opcode::exp` or `opcode::exp2`.
@@ -43,8 +43,9 @@ inline value exponential(opcode base, value x) { return unary(base, x.type(), x)
 /// The logarithm of any x, given one that is right where x is positive and finite.
 inline value with_logarithm_edges(value x, value logarithm) {
   const type t = x.type();
-  const value inside = unless(!is_finite(x), infinity_bits(t), logarithm);
-  return unless(is_outside_domain(x), nan_bits(t), unless(!is_nonzero(x), sign_bit(t) | infinity_bits(t), inside));
+  const value inside = replace_if(!is_finite(x), infinity_bits(t), logarithm);
+  return replace_if(is_outside_domain(x), nan_bits(t),
+                    replace_if(!is_nonzero(x), sign_bit(t) | infinity_bits(t), inside));
 }
 
 /// `base` is `opcode::log` or `opcode::log2`.
@@ -65,7 +66,7 @@ inline value extreme(value a, value b, scalar s, bool greatest) {
   if (!is_floating(s))
     return select(is_signed_integer(s) ? less_signed(a, b) : a < b, greatest ? b : a, greatest ? a : b);
   const value ordered = extreme(ordered_bits(a), ordered_bits(b), scalar::uint64, greatest);
-  return unless(is_nan(a) || is_nan(b), nan_bits(a.type()), from_ordered_bits(ordered));
+  return replace_if(is_nan(a) || is_nan(b), nan_bits(a.type()), from_ordered_bits(ordered));
 }
 
 }  // namespace wavefold::detail::ir

@@ -69,7 +69,7 @@ inline value with_exponent(value exponent, type t) {
 }
 
 /// Picks by bits, so that a NaN or an infinity survives a driver that assumes there are none.
-inline value unless(value condition, u64 special_bits, value x) {
+inline value replace_if(value condition, u64 special_bits, value x) {
   return from_bits(select(condition, special_bits, to_bits(x)));
 }
 

@@ -65,7 +65,7 @@ void loop_while(builder& b, const Condition& condition, const Body& body) {
 
 /// for (i = first; i < end; i += step) body(i)
 template <std::invocable<value> Body>
-void loop(value first, const operand& end, const operand& step, const Body& body) {
+void loop(value first, const value_or_literal& end, const value_or_literal& step, const Body& body) {
   const variable index(first);
   first.owner->emit(opcode::loop_begin, type::none);
   const value i = index.get();
@@ -87,7 +87,10 @@ struct buffer {
   }
   value load(value index) const { return load(index, 1)[0]; }
   value load_narrow(value index, u32 bytes) const { return emit(opcode::load_narrow, type::int32, index, {}, bytes); }
-  void store(value index, value word) const { emit(opcode::store, type::none, index, word); }
+  void store(value index, std::span<const value> run) const {
+    emit(opcode::store, type::none, index, bundled(run), run.size());
+  }
+  void store(value index, value word) const { store(index, {&word, 1}); }
   void store_narrow(value index, value word, u32 bytes) const {
     emit(opcode::store_narrow, type::none, index, word, bytes);
   }
@@ -95,6 +98,12 @@ struct buffer {
   value take_ticket(value index) const { return emit(opcode::take_ticket, type::int32, index); }
 
  private:
+  static value bundled(std::span<const value> run) {
+    if (run.size() == 1) return run[0];
+    const value first = bundled(run.first(run.size() / 2));
+    return first.owner->emit(opcode::bundle, type::none, first, bundled(run.last(run.size() / 2)), {}, run.size());
+  }
+
   value emit(opcode op, type result, value a, value b = {}, u64 immediate = 0) const {
     return a.owner->emit(op, result, a, b, {}, immediate, slot);
   }

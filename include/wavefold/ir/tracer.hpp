@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "wavefold/api/term.hpp"
 #include "wavefold/ir/math.hpp"
-#include "wavefold/ir/term.hpp"
 
 namespace wavefold::detail {
 

@@ -70,7 +70,7 @@ class exact_window {
 };
 
 /// The largest workgroup whose windows fit. It may be 0.
-inline u32 most_exact_lanes(const exact_form& form, const capabilities& device) {
+inline u32 most_exact_lanes(const exact_form& form, const device_capabilities& device) {
   const u32 words = device.shared_bytes / 4;
   return (words - std::min(words, exact_total::shared_words(form))) / (2 * exact_window::limbs);
 }

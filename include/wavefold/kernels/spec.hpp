@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
+#include "wavefold/api/operand.hpp"
 #include "wavefold/core/capabilities.hpp"
 #include "wavefold/core/settings.hpp"
-#include "wavefold/ops/operand.hpp"
 #include "wavefold/ops/reducer.hpp"
 
 namespace wavefold::detail::kernels {
@@ -46,7 +46,7 @@ inline constexpr u32 max_tiles_per_lane = cascade_run * cascade_run;
 struct kernel_spec {
   kernel_family family = kernel_family::flat;
   settings tuning;
-  capabilities device;
+  device_capabilities device;
   reducer_ptr op;
 
   std::vector<operand_spec> operands;

@@ -14,7 +14,7 @@ using ir::value;
 using ir::values;
 
 /// Whether the device's built-in subgroup reduction can combine the operator's states.
-inline bool has_subgroup_builtin(const capabilities& device, const reducer& op) {
+inline bool has_subgroup_builtin(const device_capabilities& device, const reducer& op) {
   ir::builder b;
   bool fits = device.subgroup_reduce && op.builtin != ir::builtin::none;
   for (const value field : op.identity(b)) {
@@ -23,7 +23,7 @@ inline bool has_subgroup_builtin(const capabilities& device, const reducer& op) 
   return fits;
 }
 
-inline bool has_workgroup_builtin(const capabilities& device, const reducer& op) {
+inline bool has_workgroup_builtin(const device_capabilities& device, const reducer& op) {
   ir::builder b;
   bool fits = device.workgroup_reduce && op.builtin != ir::builtin::none;
   for (const value field : op.identity(b)) fits = fits && (field.type() != ir::type::int64 || device.int64);
@@ -33,7 +33,7 @@ inline bool has_workgroup_builtin(const capabilities& device, const reducer& op)
 /// Nothing here assumes lockstep, or a subgroup size that the driver was not made to use.
 class workgroup {
  public:
-  workgroup(ir::builder& b, const settings& tuning, const capabilities& device, const reducer& op)
+  workgroup(ir::builder& b, const settings& tuning, const device_capabilities& device, const reducer& op)
       : b_(b),
         op_(op),
         tuning_(tuning),
@@ -73,7 +73,7 @@ class workgroup {
   }
 
   /// Whether `reduce_teams` can take teams other than single invocations and the whole workgroup.
-  static bool has_teams(const settings& tuning, const capabilities& device) {
+  static bool has_teams(const settings& tuning, const device_capabilities& device) {
     return tuning.strategy == strategy::shared_memory || device.subgroup_shuffle;
   }
 

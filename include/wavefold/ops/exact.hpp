@@ -38,9 +38,9 @@ class exact_reducer final : public reducer {
     const ir::type t = ir::type_of(results[0]);
     const ir::value flags = state.back();
     ir::value sum = fixed_point::round(total_of(state), form_.unit(), t);
-    sum = unless(flags == exact_form::plus_infinity, infinity_bits(t), sum);
-    sum = unless(flags == exact_form::minus_infinity, sign_bit(t) | infinity_bits(t), sum);
-    return {unless(flags == (exact_form::plus_infinity | exact_form::minus_infinity), nan_bits(t), sum)};
+    sum = replace_if(flags == exact_form::plus_infinity, infinity_bits(t), sum);
+    sum = replace_if(flags == exact_form::minus_infinity, sign_bit(t) | infinity_bits(t), sum);
+    return {replace_if(flags == (exact_form::plus_infinity | exact_form::minus_infinity), nan_bits(t), sum)};
   }
 
  private:

@@ -26,7 +26,7 @@ class extremum_reducer : public reducer {
   ir::values finish(const ir::values& state) const override {
     const ir::value ordered = greatest_ ? state[0] + worst() : worst() - state[0];
     if (!is_floating(type_)) return {type_ == scalar::boolean ? ordered != 0 : ordered};
-    return {unless(state[0] >= nan_key(), ir::nan_bits(ir::type_of(type_)), from_ordered_bits(ordered))};
+    return {replace_if(state[0] >= nan_key(), ir::nan_bits(ir::type_of(type_)), from_ordered_bits(ordered))};
   }
 
  protected:

@@ -46,7 +46,7 @@ class moments_reducer final : public reducer {
 
   ir::values finish(const ir::values& state) const override {
     const ir::value mean = state[pivot] + state[offset];
-    return {state[count], unless(state[count] == 0, ir::nan_bits(mean.type()), mean), state[squares]};
+    return {state[count], replace_if(state[count] == 0, ir::nan_bits(mean.type()), mean), state[squares]};
   }
 
  private:

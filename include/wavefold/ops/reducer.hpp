@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "wavefold/api/operators.hpp"
 #include "wavefold/core/error.hpp"
 #include "wavefold/ir/math.hpp"
-#include "wavefold/ops/operators.hpp"
 
 namespace wavefold::detail {
 
@@ -74,8 +74,8 @@ T fold_pairwise(std::vector<T> terms, const Combine& combine) {
 
 /// Folds `term(item)` over a batch, with `neutral` standing in for the items that are not valid.
 template <class Term>
-ir::value fold_items(const batch& items, ir::value (*combine)(const ir::operand&, const ir::operand&),
-                     const ir::operand& neutral, const Term& term) {
+ir::value fold_items(const batch& items, ir::value (*combine)(const ir::value_or_literal&, const ir::value_or_literal&),
+                     const ir::value_or_literal& neutral, const Term& term) {
   ir::values terms;
   for (const item& i : items) terms.push_back(select(i.valid, term(i), neutral));
   return fold_pairwise(std::move(terms), combine);

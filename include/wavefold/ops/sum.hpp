@@ -87,7 +87,7 @@ class mean_reducer final : public sum_reducer {
   }
   ir::values finish(const ir::values& state) const override {
     const ir::value mean = state[0] / ir::cast(state[1], scalar::uint64, results[0]);
-    return {unless(state[1] == 0, ir::nan_bits(mean.type()), mean)};
+    return {replace_if(state[1] == 0, ir::nan_bits(mean.type()), mean)};
   }
 };
 

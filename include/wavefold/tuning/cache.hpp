@@ -15,7 +15,7 @@ namespace wavefold::detail::tuning {
 using logger = std::function<void(const std::string&)>;
 
 /// Raise it whenever an emitter makes other code from the same `ir`, which voids stored programs and verdicts.
-inline constexpr u32 emitter_revision = 1;
+inline constexpr u32 emitter_revision = 2;
 
 /// Safe to use from several threads and processes. Of two that save at once one may lose its news, to find it again.
 class disk_cache {

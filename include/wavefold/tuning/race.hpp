@@ -19,12 +19,12 @@ inline double steady_seconds() {
 inline constexpr double never = 1e30;
 
 /// A reduction on private data that settings can be tried on.
-class trial {
+class benchmark {
  public:
-  trial() = default;
-  trial(const trial&) = delete;
-  trial& operator=(const trial&) = delete;
-  virtual ~trial() = default;
+  benchmark() = default;
+  benchmark(const benchmark&) = delete;
+  benchmark& operator=(const benchmark&) = delete;
+  virtual ~benchmark() = default;
 
   /// Builds what the settings need and gives them as they would run. Nothing if the device cannot run them.
   virtual std::optional<settings> prepare(const settings& wanted) = 0;
@@ -54,7 +54,7 @@ struct race_rules {
 inline constexpr std::size_t least_samples = 3;
 
 /// Ends early once `out_of_time`, or when the first runner, the holder, has no challenger left.
-inline void race(trial& t, size_class size, std::vector<runner>& field, const race_rules& rules,
+inline void race(benchmark& t, size_class size, std::vector<runner>& field, const race_rules& rules,
                  const std::function<bool()>& out_of_time) {
   for (u32 round = 0; round < rules.rounds; ++round) {
     double best = 0;

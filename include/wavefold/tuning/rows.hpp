@@ -152,7 +152,7 @@ inline settings suited_to(strategy wanted, settings s) {
 
 /// The settings, then ever plainer ones to fall back on: without subgroups, without the single launch, and without the
 /// wide loads that drivers have been seen to merge wrongly.
-inline std::vector<settings> retreats(settings s, bool keeps_strategy) {
+inline std::vector<settings> fallbacks(settings s, bool keeps_strategy) {
   std::vector<settings> out{s};
   const auto add = [&] {
     if (s != out.back()) out.push_back(s);

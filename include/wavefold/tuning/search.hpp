@@ -79,7 +79,8 @@ inline settings launched_like(const settings& model, settings kernel) {
 
 class search {
  public:
-  search(trial& subject, search_terms terms) : trial_(subject), terms_(std::move(terms)), began_(terms_.clock()) {}
+  search(benchmark& subject, search_terms terms)
+      : benchmark_(subject), terms_(std::move(terms)), began_(terms_.clock()) {}
 
   /// `defaults` has one entry for each size class, smallest first. Gives verified settings for the classes that could
   /// be timed within the budget.
@@ -115,16 +116,16 @@ class search {
     for (const standing& s : defaults) {
       if (out_of_time() || (!leaders_.empty() && leaders_.back().seconds * 16 > terms_.budget_seconds / 200)) return;
       std::optional<settings> prepared;
-      for (const settings& wanted : retreats(s.settings, false)) {
+      for (const settings& wanted : fallbacks(s.settings, false)) {
         if (prepared || out_of_time()) break;
-        prepared = trial_.prepare(wanted);
-        if (prepared && !trial_.verify(*prepared)) prepared.reset();
+        prepared = benchmark_.prepare(wanted);
+        if (prepared && !benchmark_.verify(*prepared)) prepared.reset();
       }
       if (!prepared) return;
       is_new(*prepared);
-      double least = trial_.seconds(*prepared, s.size);
+      double least = benchmark_.seconds(*prepared, s.size);
       for (int again = 0; again < 3 && !out_of_time(); ++again)
-        least = std::min(least, trial_.seconds(*prepared, s.size));
+        least = std::min(least, benchmark_.seconds(*prepared, s.size));
       if (least >= never) return;
       leaders_.push_back({s.size, *prepared, least});
     }
@@ -144,7 +145,7 @@ class search {
   }
 
   void try_kernel(const settings& wanted) {
-    const std::optional<settings> prepared = trial_.prepare(wanted);
+    const std::optional<settings> prepared = benchmark_.prepare(wanted);
     if (prepared && (kernel_part(*prepared) == kernel_part(wanted) || is_new(*prepared))) {
       for (std::size_t i = leaders_.size(); i-- > 0;) {
         if (challenge(leaders_[i], {launched_like(leaders_[i].settings, *prepared)})) sweep_launches(leaders_[i]);
@@ -178,7 +179,7 @@ class search {
     std::optional<runner> winner = winner_over(leader, challengers);
     // Among hundreds of races some are won by luck, so a win has to be repeated.
     if (winner) winner = winner_over(leader, {winner->settings});
-    if (!winner || !trial_.verify(winner->settings)) return false;
+    if (!winner || !benchmark_.verify(winner->settings)) return false;
     leader = {leader.size, winner->settings, winner->median()};
     return true;
   }
@@ -188,7 +189,7 @@ class search {
     for (const settings& s : challengers) {
       if (s != leader.settings) field.push_back({s});
     }
-    race(trial_, leader.size, field, terms_.rules, [this] { return out_of_time(); });
+    race(benchmark_, leader.size, field, terms_.rules, [this] { return out_of_time(); });
     if (field[0].samples.size() >= least_samples) leader.seconds = field[0].median();
     std::optional<runner> best;
     for (const runner& r : field) {
@@ -197,7 +198,7 @@ class search {
     return best;
   }
 
-  trial& trial_;
+  benchmark& benchmark_;
   const search_terms terms_;
   const double began_;
   std::vector<standing> leaders_;

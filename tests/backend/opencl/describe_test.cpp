@@ -59,16 +59,16 @@ TEST_CASE("NVIDIA's platform gets warps through PTX, and another driver for its 
   CHECK(own.dialect.subgroups == calls::ptx);
   CHECK(own.info.vendor == "nvidia");
   CHECK(own.info.kind == device_kind::discrete_gpu);
-  CHECK(own.offers.subgroup_size == 32);
-  CHECK(
-      (own.offers.pins_subgroup_size && own.offers.subgroup_shuffle && own.offers.single_launch && own.offers.float64));
-  CHECK_FALSE((own.offers.subgroup_reduce || own.offers.workgroup_reduce));
-  CHECK(own.offers.max_binding_bytes == u64{1} << 32);
+  CHECK(own.capabilities.subgroup_size == 32);
+  CHECK((own.capabilities.pins_subgroup_size && own.capabilities.subgroup_shuffle && own.capabilities.single_launch &&
+         own.capabilities.float64));
+  CHECK_FALSE((own.capabilities.subgroup_reduce || own.capabilities.workgroup_reduce));
+  CHECK(own.capabilities.max_binding_bytes == u64{1} << 32);
 
   driver.answers[CL_PLATFORM_NAME] = "rusticl";
   const description other = driver.described();
   CHECK(other.dialect.subgroups == calls::none);
-  CHECK_FALSE(other.offers.single_launch);
+  CHECK_FALSE(other.capabilities.single_launch);
   CHECK(other.language_option == "-cl-std=CL1.2");
 }
 
@@ -79,9 +79,9 @@ TEST_CASE("OpenCL 2.0 with cl_khr_subgroups has built-ins but no shuffles") {
   const description d = driver.described();
   CHECK(d.language_option == "-cl-std=CL2.0");
   CHECK(d.info.architecture == "gcn2");
-  CHECK(d.offers.subgroup_size == 64);
-  CHECK((d.offers.subgroup_reduce && d.offers.workgroup_reduce && d.offers.single_launch));
-  CHECK_FALSE((d.offers.subgroup_shuffle || d.offers.float64 || d.dialect.size_attribute));
+  CHECK(d.capabilities.subgroup_size == 64);
+  CHECK((d.capabilities.subgroup_reduce && d.capabilities.workgroup_reduce && d.capabilities.single_launch));
+  CHECK_FALSE((d.capabilities.subgroup_shuffle || d.capabilities.float64 || d.dialect.size_attribute));
 }
 
 TEST_CASE("Intel's subgroups serve under OpenCL 1.2, pinned at a size that is listed") {
@@ -91,18 +91,18 @@ TEST_CASE("Intel's subgroups serve under OpenCL 1.2, pinned at a size that is li
   const description d = driver.described();
   CHECK(d.dialect.subgroups == calls::intel);
   CHECK(d.info.architecture == "gen9");
-  CHECK(d.offers.subgroup_size == 16);
-  CHECK((d.offers.pins_subgroup_size && d.dialect.size_attribute));
-  CHECK_FALSE((d.offers.workgroup_reduce || d.offers.single_launch));
+  CHECK(d.capabilities.subgroup_size == 16);
+  CHECK((d.capabilities.pins_subgroup_size && d.dialect.size_attribute));
+  CHECK_FALSE((d.capabilities.workgroup_reduce || d.capabilities.single_launch));
 
   driver.set(0x4108, std::array<std::size_t, 2>{64, 32});
-  CHECK(driver.described().offers.subgroup_size == 32);
+  CHECK(driver.described().capabilities.subgroup_size == 32);
 }
 
 TEST_CASE("an OpenCL extension is not taken for one whose name it begins with") {
   imagined_driver driver("Some", 0, "GPU", "OpenCL 1.2", "OpenCL C 1.2", "cl_intel_subgroups_short cl_khr_fp64x");
-  CHECK(driver.described().offers.subgroup_size == 0);
-  CHECK_FALSE(driver.described().offers.float64);
+  CHECK(driver.described().capabilities.subgroup_size == 0);
+  CHECK_FALSE(driver.described().capabilities.float64);
 }
 
 TEST_CASE("an OpenCL 1.1 device is not usable") {

@@ -173,7 +173,7 @@ TEST_CASE("Intel's shuffles run where the driver has them beside the standard on
     dev.home()->facts.dialect.subgroups = emit::opencl_dialect::subgroup_calls::intel;
     const auto swapped = [](ir::value word) { return ir::shuffle_xor(word, word.owner->word(3)); };
     const auto out = dev.allocate(64, placement::device);
-    dev.submit(launch(dev.build(ramp(dev.offers().subgroup_size, swapped), {}), out, 100));
+    dev.submit(launch(dev.build(ramp(dev.capabilities().subgroup_size, swapped), {}), out, 100));
     const lane_words words = contents(dev, out);
     for (u32 lane = 0; lane < lanes; ++lane) CHECK(words[lane] == 100 + (lane ^ 3));
   });

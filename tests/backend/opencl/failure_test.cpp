@@ -103,8 +103,8 @@ auto persist(const Step& step) {
 template <class Open>
 void session(const Open& open_driver, bool reduces) {
   const auto dev = persist([&] {
-    device_options wishes{.cache_dir = ""};
-    return internals::make<wavefold::device>(make_engine(open_driver(), test::with_defaults("opencl", wishes)));
+    device_options options{.cache_dir = ""};
+    return internals::make<wavefold::device>(make_engine(open_driver(), test::with_defaults("opencl", options)));
   });
   const auto own = persist([&] { return wavefold::buffer<float>(dev, std::vector(3000, 2.0f)); });
   const auto x = persist([&] { return wavefold::opencl::wrap<float>(dev, wavefold::opencl::native(own).buffer); });

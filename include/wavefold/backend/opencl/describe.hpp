@@ -18,7 +18,7 @@ namespace wavefold::detail::backend::opencl {
 
 struct description {
   device_info info;
-  capabilities offers;
+  device_capabilities capabilities;
   emit::opencl_dialect dialect;
   std::string language_option;  ///< Such as "-cl-std=CL3.0".
   std::string build_options;    ///< With that one.
@@ -77,7 +77,7 @@ class inquiry {
     d.usable = version_ >= 120 && number<cl_bool>(CL_DEVICE_AVAILABLE) != 0 &&
                number<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) != 0 && number<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != 0;
     d.pocl = d.dialect.volatile_shared = platform == "Portable Computing Language";
-    d.offers = limits();
+    d.capabilities = limits();
     // Inline PTX is outside the standard: other drivers for NVIDIA's cards do not take it.
     if (platform == "NVIDIA CUDA") {
       add_warps(d);
@@ -159,8 +159,8 @@ class inquiry {
     return info;
   }
 
-  capabilities limits() const {
-    capabilities c;
+  device_capabilities limits() const {
+    device_capabilities c;
     c.compute_units = std::max<u32>(number<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS), 1);
     c.max_workgroup_size =
         static_cast<u32>(std::min<std::size_t>({number<std::size_t>(CL_DEVICE_MAX_WORK_GROUP_SIZE),
@@ -183,9 +183,9 @@ class inquiry {
     d.language_option = "-cl-std=CL1.2";
     d.dialect.subgroups = calls::ptx;
     d.info.architecture = text("sm", number<cl_uint>(nvidia_major), number<cl_uint>(nvidia_minor));
-    d.offers.subgroup_size = 32;
-    d.offers.pins_subgroup_size = d.offers.subgroup_shuffle = d.offers.single_launch = true;
-    d.offers.shared_bytes -= 64;  // The compiler takes a few bytes for itself.
+    d.capabilities.subgroup_size = 32;
+    d.capabilities.pins_subgroup_size = d.capabilities.subgroup_shuffle = d.capabilities.single_launch = true;
+    d.capabilities.shared_bytes -= 64;  // The compiler takes a few bytes for itself.
   }
 
   void add_language(description& d) const {
@@ -198,25 +198,28 @@ class inquiry {
       }
       features = bytes(language_features);
     }
-    const auto offers = [&](std::string feature) { return language >= 300 && mentions(features, feature += '\0'); };
+    const auto capabilities = [&](std::string feature) {
+      return language >= 300 && mentions(features, feature += '\0');
+    };
     d.language_option = text("-cl-std=CL", language / 100, '.', language / 10 % 10);
-    d.offers.workgroup_reduce = language == 200 || offers("__opencl_c_work_group_collective_functions");
-    d.offers.single_launch = d.dialect.device_atomics =
-        language == 200 || (offers("__opencl_c_atomic_order_acq_rel") && offers("__opencl_c_atomic_scope_device"));
+    d.capabilities.workgroup_reduce = language == 200 || capabilities("__opencl_c_work_group_collective_functions");
+    d.capabilities.single_launch = d.dialect.device_atomics =
+        language == 200 ||
+        (capabilities("__opencl_c_atomic_order_acq_rel") && capabilities("__opencl_c_atomic_scope_device"));
 
-    const bool khronos = offers("__opencl_c_subgroups") || (language >= 200 && has("cl_khr_subgroups"));
+    const bool khronos = capabilities("__opencl_c_subgroups") || (language >= 200 && has("cl_khr_subgroups"));
     const bool shuffles = khronos && (language >= 310 || has("cl_khr_subgroup_shuffle"));
     const bool intel = has("cl_intel_subgroups");
     if (!khronos && !intel) return;
     d.dialect.subgroups = shuffles || !intel ? calls::khronos : calls::intel;
-    d.offers.subgroup_shuffle = shuffles || intel;
-    d.offers.subgroup_reduce = true;
-    d.offers.subgroup_reduce_64 = d.offers.int64;
+    d.capabilities.subgroup_shuffle = shuffles || intel;
+    d.capabilities.subgroup_reduce = true;
+    d.capabilities.subgroup_reduce_64 = d.capabilities.int64;
     add_subgroup_size(d);
   }
 
   void add_subgroup_size(description& d) const {
-    u32& size = d.offers.subgroup_size;
+    u32& size = d.capabilities.subgroup_size;
     if (has("cl_intel_required_subgroup_size")) {
       // The widest that fits one vector register of a CPU, or leaves a lane of Intel's GPUs enough registers.
       const u32 wanted = d.info.kind == device_kind::cpu ? 8 : 16;
@@ -228,7 +231,7 @@ class inquiry {
     } else if (has("cl_amd_device_attribute_query")) {
       size = number<cl_uint>(amd_wavefront_width);
     }
-    d.offers.pins_subgroup_size = size != 0;
+    d.capabilities.pins_subgroup_size = size != 0;
     // Otherwise only a compiled kernel knows, and this is a hint.
     if (size == 0 && version_ >= 300) size = static_cast<u32>(number<std::size_t>(preferred_multiple));
     if (!std::has_single_bit(size)) size = 32;

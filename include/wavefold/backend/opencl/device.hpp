@@ -18,19 +18,19 @@ class device final : public backend::device {
     if (queue_ == nullptr) {
       queue_ = std::make_shared<queue>(home, cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE});
     } else {
-      workshop_ = std::make_unique<device>(home, nullptr);
+      private_queue_ = std::make_unique<device>(home, nullptr);
     }
   }
 
   const device_info& info() const override { return home_->facts.info; }
-  const capabilities& offers() const override { return home_->facts.offers; }
+  const device_capabilities& capabilities() const override { return home_->facts.capabilities; }
 
   std::shared_ptr<memory> allocate(u64 bytes, placement where) override {
     std::shared_ptr<memory> made = create_buffer(home_, bytes, where);
     // Drivers find the memory at its first use, and only then say that there is none.
     command_list first_use;
     first_use.add_zeroing({made, 0, 4});
-    private_queue().submit(first_use)->wait();
+    unshared_queue().submit(first_use)->wait();
     return made;
   }
 
@@ -64,11 +64,11 @@ class device final : public backend::device {
 
   /// Profiling slows every launch, so only the workshop's queue has it.
   double time(const command_list& list) override {
-    if (workshop_ != nullptr) submit({})->wait();
-    return private_queue().time(list);
+    if (private_queue_ != nullptr) submit({})->wait();
+    return unshared_queue().time(list);
   }
 
-  backend::device* workshop() override { return queue_->shared() ? workshop_.get() : this; }
+  backend::device* private_queue() override { return queue_->shared() ? private_queue_.get() : this; }
 
   const std::shared_ptr<context>& home() const { return home_; }
   queue& calls() const { return *queue_; }
@@ -77,11 +77,11 @@ class device final : public backend::device {
   /// A driver may stage a whole copy, so long ones go in pieces.
   static constexpr std::size_t copy_bytes = std::size_t{64} << 20;
 
-  queue& private_queue() const { return workshop_ != nullptr ? *workshop_->queue_ : *queue_; }
+  queue& unshared_queue() const { return private_queue_ != nullptr ? *private_queue_->queue_ : *queue_; }
 
   std::shared_ptr<context> home_;
   std::shared_ptr<queue> queue_;
-  std::unique_ptr<device> workshop_;
+  std::unique_ptr<device> private_queue_;
 };
 
 /// The system's loader and the usable devices behind it.

@@ -22,8 +22,8 @@ class built_kernel final : public program {
         uses_(kernel.buffers),
         bound_(kernel.buffers.size()),
         words_(emit::opencl_argument_words(kernel)) {
-    const capabilities& offers = home_->facts.offers;
-    if (workgroup_size > offers.max_workgroup_size || u64{kernel.shared_words} * 4 > offers.shared_bytes) {
+    const device_capabilities& capabilities = home_->facts.capabilities;
+    if (workgroup_size > capabilities.max_workgroup_size || u64{kernel.shared_words} * 4 > capabilities.shared_bytes) {
       refuse("its workgroup or its shared memory is too large");
     }
     // PoCL builds such a kernel, and it gives wrong answers.
@@ -75,7 +75,7 @@ class built_kernel final : public program {
   }
 
   cl_mem usable(cl_uint slot, const buffer& storage) const {
-    if (uses_[slot] == ir::access::read ? !storage.readable : !storage.writable) {
+    if (is_read_only(uses_[slot]) ? !storage.readable : !storage.writable) {
       fail(errc::invalid_argument,
            "an input is CL_MEM_WRITE_ONLY, or an output is CL_MEM_READ_ONLY; create the buffer "
            "with CL_MEM_READ_WRITE");
@@ -134,8 +134,9 @@ class built_kernel final : public program {
     if (kernel.subgroup_size == 0 || facts.dialect.size_attribute) return;
     // Without the attribute a size is a wish, which holds if the compiler chose the hardware's usual width.
     const std::size_t width =
-        facts.nvidia() ? facts.offers.subgroup_size : ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
-    if (!facts.offers.pins_subgroup_size || width != kernel.subgroup_size) refuse("its subgroup size cannot be had");
+        facts.nvidia() ? facts.capabilities.subgroup_size : ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE);
+    if (!facts.capabilities.pins_subgroup_size || width != kernel.subgroup_size)
+      refuse("its subgroup size cannot be had");
   }
 
   [[noreturn]] void refuse(const char* reason) const {

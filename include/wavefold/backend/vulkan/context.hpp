@@ -17,7 +17,7 @@ class context {
       : handles(given),
         vk(instance.vkGetDeviceProcAddr, given.device),
         physical(instance, given.physical_device, given.api_version),
-        offers(capabilities_of(physical, given.enabled)),
+        capabilities(capabilities_of(physical, given.enabled)),
         target(target_of(physical, given.enabled)),
         keeper_(std::move(keeper)),
         parent_{given.device},
@@ -42,7 +42,7 @@ class context {
   const device_handles handles;
   const device_functions vk;
   const properties physical;
-  const capabilities offers;
+  const device_capabilities capabilities;
   const emit::spirv_target target;
 
  private:

@@ -31,8 +31,8 @@ class device final : public backend::device {
   }
 
   const device_info& info() const override { return info_; }
-  const capabilities& offers() const override { return context_->offers; }
-  backend::device* workshop() override { return queue_ ? this : nullptr; }
+  const device_capabilities& capabilities() const override { return context_->capabilities; }
+  backend::device* private_queue() override { return queue_ ? this : nullptr; }
   const shared_context& shared() const { return context_; }
   const std::shared_ptr<recording::pool>& recordings() const { return recordings_; }
 
@@ -41,7 +41,7 @@ class device final : public backend::device {
     try {
       return std::make_shared<memory>(context_, bytes, where);
     } catch (const error& failure) {
-      if (failure.code() != errc::out_of_memory || !queue_ || bytes > offers().max_allocation_bytes) throw;
+      if (failure.code() != errc::out_of_memory || !queue_ || bytes > capabilities().max_allocation_bytes) throw;
     }
     queue_->drain();  // Calls in flight may be all that holds buffers which were dropped.
     return std::make_shared<memory>(context_, bytes, where);

@@ -57,7 +57,7 @@ class descriptor_arena {
 
  private:
   void grow(const context& c, u32 sets) {
-    const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets * c.offers.max_buffers},
+    const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets * c.capabilities.max_buffers},
                                           {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}};
     auto info = tagged<VkDescriptorPoolCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO);
     info.maxSets = sets;

@@ -18,7 +18,7 @@ class memory final : public backend::memory {
   memory(shared_context owner, u64 size, placement where, sharing among = sharing::one_family)
       : backend::memory(size, nullptr), serial(owner->next_serial()), context_(std::move(owner)) {
     const context& c = *context_;
-    refuse_beyond(c.offers.max_allocation_bytes);
+    refuse_beyond(c.capabilities.max_allocation_bytes);
     auto info = tagged<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
     info.size = size;
     info.usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |

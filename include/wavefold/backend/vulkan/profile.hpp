@@ -5,10 +5,10 @@
 #include <optional>
 #include <thread>
 
+#include "wavefold/api/vulkan_handles.hpp"
 #include "wavefold/backend/device.hpp"
 #include "wavefold/backend/vendor.hpp"
 #include "wavefold/backend/vulkan/functions.hpp"
-#include "wavefold/backend/vulkan/handles.hpp"
 #include "wavefold/emit/spirv_interface.hpp"
 
 namespace wavefold::detail::backend::vulkan {
@@ -163,10 +163,10 @@ inline u32 compute_units_of(const properties& p) {
   return p.core.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 32 : 8;
 }
 
-inline capabilities capabilities_of(const properties& p, const features& enabled) {
+inline device_capabilities capabilities_of(const properties& p, const features& enabled) {
   const VkPhysicalDeviceLimits& limits = p.core.limits;
   const emit::spirv_target target = target_of(p, enabled);
-  capabilities c;
+  device_capabilities c;
   c.compute_units = compute_units_of(p);
   c.max_workgroup_size = std::min(limits.maxComputeWorkGroupInvocations, limits.maxComputeWorkGroupSize[0]);
   c.max_groups = limits.maxComputeWorkGroupCount[0];

@@ -57,22 +57,23 @@ class program final : public backend::program {
 
   /// Drivers check none of this: passing a limit is undefined behaviour.
   void refuse_beyond_limits(const ir::kernel& k) const {
-    const capabilities& offers = context_->offers;
+    const device_capabilities& capabilities = context_->capabilities;
     const auto limit = [&](std::string_view what, u64 wanted, u64 most) {
       if (wanted <= most) return;
       fail(errc::unsupported, "a kernel needs ", wanted, ' ', what, " but ", context_->physical.core.deviceName,
            " has ", most, "; choose smaller settings or a simpler expression");
     };
-    limit("invocations in a workgroup", k.workgroup_size, offers.max_workgroup_size);
-    limit("bytes of shared memory", u64{4} * k.shared_words, offers.shared_bytes);
-    limit("buffers", k.buffers.size(), offers.max_buffers);
+    limit("invocations in a workgroup", k.workgroup_size, capabilities.max_workgroup_size);
+    limit("bytes of shared memory", u64{4} * k.shared_words, capabilities.shared_bytes);
+    limit("buffers", k.buffers.size(), capabilities.max_buffers);
     limit("bytes of arguments", 4 * k.body.parameters.size(), argument_block_bytes);
-    if ((!offers.int64 && uses(k.body, ir::type::int64)) || (!offers.float64 && uses(k.body, ir::type::float64))) {
+    if ((!capabilities.int64 && uses(k.body, ir::type::int64)) ||
+        (!capabilities.float64 && uses(k.body, ir::type::float64))) {
       fail(errc::unsupported, "a kernel needs a 64-bit type; enable shaderInt64 and shaderFloat64 on the device");
     }
     if (k.subgroup_size == 0) return;
     const VkPhysicalDeviceSubgroupSizeControlProperties& control = context_->physical.size_control;
-    if (!offers.pins_subgroup_size || k.subgroup_size < control.minSubgroupSize ||
+    if (!capabilities.pins_subgroup_size || k.subgroup_size < control.minSubgroupSize ||
         k.subgroup_size > control.maxSubgroupSize || k.workgroup_size % k.subgroup_size != 0) {
       fail(errc::unsupported, "the device cannot fill a workgroup of ", k.workgroup_size, " with subgroups of ",
            k.subgroup_size, "; choose another strategy or workgroup size");

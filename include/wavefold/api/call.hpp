@@ -1,0 +1,50 @@
+// One reduction as plain data: which elements go together, and where the results go.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "wavefold/api/input.hpp"
+
+namespace wavefold::detail {
+
+struct grouping {
+  u32 reduced_axes = ~0U;  ///< A bit for each axis. Segments reduce axis 0.
+  /// The k + 1 bounds of k segments: one axis of 32- or 64-bit integers. A negative bound counts as 0; a segment begins
+  /// at its bound or the input's end, whichever is first, and ends no earlier than it begins and no later than the
+  /// input.
+  std::optional<array> offsets = {};
+
+  bool reduces(std::size_t axis) const { return (reduced_axes >> axis & 1U) != 0; }
+
+  shape result_shape(const shape& extents) const {
+    shape out;
+    if (offsets) out.push_back(offsets->where.extents[0] - 1);
+    for (std::size_t axis = 0; axis < extents.rank(); ++axis) {
+      if (!reduces(axis)) out.push_back(extents[axis]);
+    }
+    return out;
+  }
+};
+
+/// Positions count row-major over the reduced axes, and from a segment's beginning.
+struct call {
+  const input& in;
+  const grouping& groups;
+  /// One for each of the operator's results, each with the result's shape.
+  std::span<const array> outputs;
+  /// If set, there is one result and `outputs` is one uint32 array that takes the words of its unfinished state.
+  bool unfinished = false;
+};
+
+/// A whole input's unfinished state on the host.
+struct partial_state {
+  std::vector<u32> words;
+  u64 count = 0;  ///< Of the elements that it covers, which later positions start from.
+};
+
+/// A field of a result on the host: its bytes, at the start of room for the largest.
+using result_field = std::array<u32, 4>;
+
+}  // namespace wavefold::detail

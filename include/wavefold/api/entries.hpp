@@ -1,0 +1,65 @@
+// What the templates ask for on the way to the engine: views, copies, inputs, groupings and partial results. Each is
+// defined in the file that its heading names.
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+
+#include "wavefold/api/engine.hpp"
+
+namespace wavefold::detail {
+
+// slicing.hpp
+/// Along axis 0.
+WAVEFOLD_ENGINE_ENTRY layout sliced(layout from, u64 first, u64 count, i64 step);
+WAVEFOLD_ENGINE_ENTRY layout reshaped(const layout& from, const shape& extents);
+/// The elements that `wanted` picks, by their row-major index, from a view that is evenly stepped.
+WAVEFOLD_ENGINE_ENTRY layout strided(const layout& from, layout wanted);
+
+// copy.hpp
+/// Its contents are unspecified.
+WAVEFOLD_ENGINE_ENTRY array allocate_array(const std::shared_ptr<device_engine>& device, scalar type,
+                                           const shape& extents);
+WAVEFOLD_ENGINE_ENTRY array zeroed(array fresh);
+/// Both copy the elements from `first` on, in row-major order.
+WAVEFOLD_ENGINE_ENTRY void read_elements(const array& from, u64 first, std::span<std::byte> to);
+WAVEFOLD_ENGINE_ENTRY void write_elements(const array& to, u64 first, std::span<const std::byte> from);
+
+// compose.hpp
+WAVEFOLD_ENGINE_ENTRY const std::shared_ptr<device_engine>& device_of(const array& view);
+WAVEFOLD_ENGINE_ENTRY input input_of(const array& view);
+WAVEFOLD_ENGINE_ENTRY input iota_input(const std::shared_ptr<device_engine>& device, scalar type, const shape& extents);
+WAVEFOLD_ENGINE_ENTRY input number_input(scalar type, u64 bits);
+WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members);
+WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const any_lambda& lambda);
+
+// validate.hpp
+/// A negative axis counts from the last.
+WAVEFOLD_ENGINE_ENTRY grouping along_axes(const input& in, const per_axis<i64>& axes);
+WAVEFOLD_ENGINE_ENTRY grouping over_segments(const input& in, const array& offsets);
+/// Gives each output the result's shape, which one axis of the right size may stand for.
+WAVEFOLD_ENGINE_ENTRY void fit_outputs(const input& in, const grouping& groups, std::span<array> outputs);
+
+// engine/pieces.hpp
+struct unfinished {
+  reducer_ptr op;  ///< Null in one that covers nothing.
+  partial_state state;
+};
+
+struct host_operand {
+  std::span<const std::byte> bytes;
+  scalar type;
+};
+
+WAVEFOLD_ENGINE_ENTRY unfinished run_unfinished(const input& in, const reducer_ptr& op, const options& options);
+WAVEFOLD_ENGINE_ENTRY unfinished stream(const std::shared_ptr<device_engine>& device,
+                                        std::initializer_list<host_operand> operands, const reducer_ptr& op,
+                                        const options& options);
+/// Equal for reducers whose states can be merged.
+WAVEFOLD_ENGINE_ENTRY const std::string& key_of(const reducer& op);
+/// The elements of `later` count after those of `earlier`.
+WAVEFOLD_ENGINE_ENTRY unfinished merged(const unfinished& earlier, const unfinished& later);
+WAVEFOLD_ENGINE_ENTRY void finish_fields(const unfinished& whole, std::span<result_field> out);
+
+}  // namespace wavefold::detail

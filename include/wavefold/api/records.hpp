@@ -1,0 +1,157 @@
+// Results with several fields, and the walk over their fields that lets one template serve them all.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "wavefold/api/functions.hpp"
+
+namespace wavefold {
+
+/// The index that `argmin` and `argmax` give for an empty input.
+inline constexpr std::uint64_t no_index = ~std::uint64_t{0};
+
+/// The second parameters let `op::then` hand a lambda the same struct with traced fields.
+template <class T, class Index = std::uint64_t>
+struct arg_result {
+  T value{};
+  Index index{};
+  friend bool operator==(const arg_result&, const arg_result&) = default;
+};
+
+template <class T>
+struct minmax_result {
+  T min{};
+  T max{};
+  friend bool operator==(const minmax_result&, const minmax_result&) = default;
+};
+
+template <class T, class Count = std::uint64_t>
+struct moments_result {
+  Count count{};
+  T mean{};
+  T squared_deviations{};  ///< From the mean, summed.
+
+  /// Divides by count - ddof, and is NaN unless that is positive.
+  T variance(std::uint64_t ddof = 0) const {
+    using real = detail::untraced_t<T>;
+    return wavefold::select(count > ddof, squared_deviations / cast<real>(count - ddof),
+                            std::numeric_limits<real>::quiet_NaN());
+  }
+  T stddev(std::uint64_t ddof = 0) const { return wavefold::sqrt(variance(ddof)); }
+};
+
+/// A complex number inside a kernel.
+template <class Part>
+struct traced_complex {
+  Part re, im;
+  Part real() const { return re; }
+  Part imag() const { return im; }
+};
+
+namespace detail {
+
+template <class R>
+concept field = term<R> || complex_float<R>;
+
+/// Calls `visit` on each number in a record, however deeply nested, in order.
+template <class R, class Visit>
+void for_each_field(R& record, const Visit& visit) {
+  const auto each = [&](auto&... fields) { (for_each_field(fields, visit), ...); };
+  if constexpr (field<std::remove_const_t<R>>)
+    visit(record);
+  else if constexpr (requires { std::tuple_size<std::remove_const_t<R>>::value; })
+    std::apply(each, record);
+  else if constexpr (requires { record.index; })
+    each(record.value, record.index);
+  else if constexpr (requires { record.count; })
+    each(record.count, record.mean, record.squared_deviations);
+  else if constexpr (requires { record.re; })
+    each(record.re, record.im);
+  else
+    each(record.min, record.max);
+}
+
+template <class... T>
+struct type_list {};
+
+template <class... A, class... B>
+constexpr type_list<A..., B...> operator+(type_list<A...>, type_list<B...>) {
+  return {};
+}
+
+/// A record's type with every field traced, with every field plain, and as the flat list of its plain fields.
+template <class R>
+struct record_of;
+
+template <term R>
+struct record_of<R> {
+  using plain = untraced_t<R>;
+  using traced_form = traced<plain>;
+  using fields = type_list<plain>;
+};
+
+template <class T>
+struct complex_record {
+  using plain = std::complex<T>;
+  using traced_form = traced_complex<traced<T>>;
+  using fields = type_list<plain>;
+};
+template <class T>
+struct record_of<std::complex<T>> : complex_record<T> {};
+template <class T>
+struct record_of<traced_complex<traced<T>>> : complex_record<T> {};
+
+template <template <class...> class Record, class... F>
+requires(!field<Record<F...>>) struct record_of<Record<F...>> {
+  using plain = Record<typename record_of<std::remove_cvref_t<F>>::plain...>;
+  using traced_form = Record<typename record_of<std::remove_cvref_t<F>>::traced_form...>;
+  using fields = decltype((type_list<>{} + ... + typename record_of<std::remove_cvref_t<F>>::fields{}));
+};
+
+template <class F>
+struct record_of<minmax_result<F>> {
+  using plain = minmax_result<untraced_t<F>>;
+  using traced_form = minmax_result<traced<untraced_t<F>>>;
+  using fields = type_list<untraced_t<F>, untraced_t<F>>;
+};
+
+template <class F, class Count>
+struct record_of<moments_result<F, Count>> {
+  using plain = moments_result<untraced_t<F>>;
+  using traced_form = moments_result<traced<untraced_t<F>>, traced<std::uint64_t>>;
+  using fields = type_list<std::uint64_t, untraced_t<F>, untraced_t<F>>;
+};
+
+template <class F, std::size_t N>
+struct record_of<std::array<F, N>> {
+  template <std::size_t... I>
+  static auto repeat(std::index_sequence<I...>)
+      -> decltype((type_list<>{} + ... + (void(I), typename record_of<F>::fields{})));
+
+  using plain = std::array<typename record_of<F>::plain, N>;
+  using traced_form = std::array<typename record_of<F>::traced_form, N>;
+  using fields = decltype(repeat(std::make_index_sequence<N>{}));
+};
+
+template <class R>
+using plain_t = typename record_of<R>::plain;
+template <class R>
+using traced_t = typename record_of<R>::traced_form;
+template <class R>
+using fields_t = typename record_of<R>::fields;
+
+template <class... T>
+inline constexpr std::array<scalar, sizeof...(T)> scalars{scalar_of<T>...};
+
+template <class... T>
+constexpr scalar_list scalars_of(type_list<T...>) {
+  return scalars<T...>;
+}
+
+}  // namespace detail
+}  // namespace wavefold

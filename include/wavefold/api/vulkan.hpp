@@ -1,0 +1,20 @@
+// What <wavefold/vulkan.hpp> asks of the engine.
+#pragma once
+
+#include "wavefold/api/engine.hpp"
+#include "wavefold/api/vulkan_handles.hpp"
+
+namespace wavefold::detail {
+
+WAVEFOLD_ENGINE_ENTRY std::shared_ptr<backend::device> adopt_vulkan(const vulkan::device_handles& handles);
+WAVEFOLD_ENGINE_ENTRY array wrap_vulkan(const std::shared_ptr<device_engine>& on, const vulkan::sized_buffer& buffer,
+                                        scalar type, u64 byte_offset, u64 count);
+WAVEFOLD_ENGINE_ENTRY VkDescriptorBufferInfo unwrap_vulkan(const array& elements);
+WAVEFOLD_ENGINE_ENTRY std::unique_ptr<backend::resource> record_vulkan(VkCommandBuffer commands,
+                                                                       const plan_engine& plan, const call& c);
+
+inline auto recording_into(VkCommandBuffer commands) {
+  return [commands](const plan_engine& engine, const call& c) { return record_vulkan(commands, engine, c); };
+}
+
+}  // namespace wavefold::detail

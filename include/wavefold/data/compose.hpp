@@ -1,0 +1,99 @@
+// Builds inputs: from a view, an iota or a number, and from other inputs joined by broadcasting and a traced function.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "wavefold/api/entries.hpp"
+#include "wavefold/data/storage.hpp"
+#include "wavefold/ir/tracer.hpp"
+
+namespace wavefold::detail {
+
+WAVEFOLD_ENGINE_ENTRY const std::shared_ptr<device_engine>& device_of(const array& view) {
+  if (!view.data) fail(errc::invalid_argument, "this view has no buffer: it was default-constructed or moved from");
+  return view.data->device;
+}
+
+WAVEFOLD_ENGINE_ENTRY input input_of(const array& view) {
+  return {device_of(view), view.where.extents, {{view}}, nullptr};
+}
+
+WAVEFOLD_ENGINE_ENTRY input iota_input(const std::shared_ptr<device_engine>& device, scalar type,
+                                       const shape& extents) {
+  size_of(extents);
+  return {device, extents, {{{nullptr, type, layout::dense(extents)}, operand_kind::iota}}, nullptr};
+}
+
+WAVEFOLD_ENGINE_ENTRY input number_input(scalar type, u64 bits) {
+  return {nullptr, {}, {{{nullptr, type, {bits, {}, {}}}, operand_kind::number}}, nullptr};
+}
+
+inline void require_same_device(const device_engine& a, const device_engine& b, std::string_view what) {
+  if (&a != &b) {
+    fail(errc::device_mismatch, what, " are on two devices, ", a.info().id, " and ", b.info().id,
+         "; make them all from one wf::device or its copies");
+  }
+}
+
+/// Joins inputs, and traces the function from all their operands to their elements.
+class composer {
+ public:
+  explicit composer(std::initializer_list<input> members) {
+    for (const input& member : members) {
+      if (!joined_.device) joined_.device = member.device;
+      if (member.device) require_same_device(*joined_.device, *member.device, "the inputs");
+      joined_.extents = broadcast(joined_.extents, member.extents);
+    }
+    for (const input& member : members) {
+      for (const operand& o : member.operands) {
+        joined_.operands.emplace_back(o).where = stretch(o.where, joined_.extents);
+      }
+    }
+    if (joined_.operands.size() > max_operands) {
+      fail(errc::too_large, "an input combines ", joined_.operands.size(), " buffers and numbers; the most is ",
+           max_operands);
+    }
+  }
+
+  /// The parts of the members' elements, one after another.
+  static ir::values trace(ir::builder& b, std::initializer_list<input> members) {
+    ir::values all;
+    for (const input& member : members) {
+      ir::values parts;
+      for (const operand& o : member.operands) {
+        for (u32 part = 0; part < ir::parts_of(o.type); ++part) parts.push_back(b.parameter(ir::type_of(o.type)));
+      }
+      if (member.map) parts = b.call(*member.map, parts);
+      all.insert(all.end(), parts.begin(), parts.end());
+    }
+    return all;
+  }
+
+  input with(ir::function map) && {
+    joined_.map = std::make_shared<const ir::function>(std::move(map));
+    return std::move(joined_);
+  }
+  input unmapped() && { return std::move(joined_); }
+
+ private:
+  input joined_;
+};
+
+WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members) {
+  for (const input& member : members) {
+    if (!member.map) continue;
+    ir::builder b;
+    const ir::values parts = composer::trace(b, members);
+    return composer(members).with(b.finish(parts));
+  }
+  return composer(members).unmapped();
+}
+
+WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const any_lambda& lambda) {
+  ir::builder b;
+  const ir::values results = ir::run(b, lambda, composer::trace(b, members), lambda.results);
+  return composer(members).with(b.finish(results));
+}
+
+}  // namespace wavefold::detail

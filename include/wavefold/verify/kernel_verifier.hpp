@@ -1,0 +1,172 @@
+// The gate between settings and a user: it builds their kernels, has each checked once on a device and driver, and
+// replaces those that fail.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "wavefold/engine/check.hpp"
+
+namespace wavefold::detail {
+
+/// How far the caller's wishes let failed settings be replaced.
+enum class fallback_policy { any_strategy, same_strategy, same_settings };
+
+class kernel_verifier {
+ public:
+  kernel_verifier(backend::device& driver, const device_capabilities& capabilities, const tuning::disk_cache& disk,
+                  std::vector<tuning::verdict> verdicts, tuning::logger log)
+      : driver_(driver),
+        capabilities_(capabilities),
+        disk_(disk),
+        log_(std::move(log)),
+        programs_(driver, disk),
+        verdicts_(std::move(verdicts)) {}
+
+  /// The kernels of the settings, or of their first replacement that builds and is right.
+  built_kernels establish(const request& work, const settings& requested, fallback_policy allowed) {
+    if (driver_.private_queue() == nullptr) return establish_unseen(work, requested, allowed);
+    std::optional<error> failure;
+    for (settings s : allowed == fallback_policy::same_settings
+                          ? std::vector{requested}
+                          : tuning::fallbacks(requested, allowed == fallback_policy::same_strategy)) {
+      for (bool narrower = true; narrower; s.workgroup_size /= 2) {
+        draft d(specify(work, s, capabilities_));
+        s.workgroup_size = d.lowered().workgroup_size;
+        failure = try_to_build(d);
+        if (!failure && (passes(work, d) || passes_without_int64(work, d))) {
+          programs_.keep_on_disk(d);
+          return std::move(d.kernels);
+        }
+        const bool pinned = d.code[0].subgroup_size != 0;
+        // A workgroup that was meant to be one subgroup is several where the driver runs narrower ones than it reports.
+        const bool may_be_split =
+            s.strategy == strategy::workgroup && ir::uses(d.code[0].body, ir::opcode::subgroup_count);
+        narrower = s.workgroup_size > std::max(d.code[0].subgroup_size, 1U) &&
+                   (failure ? failure->code() == errc::unsupported : may_be_split && !pinned && s.workgroup_size > 4);
+      }
+    }
+    if (failure) throw error(*failure);
+    fail(errc::check_failed, "the ", to_string(requested.strategy), " strategy gives wrong answers on ",
+         driver_.info().name, " with the driver ", driver_.info().driver,
+         allowed == fallback_policy::any_strategy
+             ? ", and so does the plainest kernel; update the driver or use another device"
+             : "; leave the strategy and the settings automatic");
+  }
+
+  /// Why the driver refuses the kernels, if it does. Other failures are not the settings' fault, and are thrown.
+  std::optional<error> try_to_build(draft& d) {
+    try {
+      programs_.build(d);
+      return std::nullopt;
+    } catch (const error& refusal) {
+      if (refusal.code() != errc::build_failed && refusal.code() != errc::unsupported) throw;
+      log_(text("struck off ", to_string(d.lowered()), ": ", refusal.what()));
+      return refusal;
+    }
+  }
+
+  /// Whether built kernels reproduce known answers, by the cache's word or else by running them.
+  bool passes(const request& work, const draft& d) {
+    const std::optional<bool> known = verdict_on(d);
+    std::string fault = known.value_or(true) ? "" : "wrong answers in an earlier check";
+    if (!known) {
+      fault = kernel_check(*driver_.private_queue(), d.kernels).find_fault();
+      if (!fault.empty() && is_put_down_to_rounding(work, d)) {
+        log_(text("a lambda gave ", fault, ", but the kernel is right without it, so it is put down to rounding"));
+        fault.clear();
+      }
+      verdicts_.push_back({fingerprint_of(d), fault.empty()});
+      disk_.save({{}, {}, {verdicts_.back()}});
+    }
+    if (!fault.empty()) log_(text("struck off ", to_string(d.lowered()), ": ", fault));
+    return fault.empty();
+  }
+
+  const device_capabilities& capabilities() const { return capabilities_; }
+
+ private:
+  /// The number of workgroups is left out, as a check sets its own.
+  static u64 fingerprint_of(const draft& d) {
+    std::string all = text(tuning::emitter_revision, to_string(d.lowered().traversal));
+    for (const std::string& key : d.keys) all += key;
+    return tuning::hash_of(all);
+  }
+
+  std::optional<bool> verdict_on(const draft& d) const {
+    const u64 fingerprint = fingerprint_of(d);
+    for (const tuning::verdict& v : verdicts_) {
+      if (v.kernels == fingerprint) return v.passed;
+    }
+    return std::nullopt;
+  }
+
+  /// The same kernels with their 64-bit integers in pairs of words, which rounds nothing differently.
+  std::optional<draft> without_int64(const request& work, const draft& d) {
+    device_capabilities narrow = capabilities_;
+    narrow.int64 = false;
+    if (!ir::uses(d.code[0].body, ir::type::int64) || !can_run(d.lowered().strategy, narrow, *work.op)) return {};
+    draft twin(specify(work, d.lowered(), narrow));
+    return try_to_build(twin) ? std::nullopt : std::optional(std::move(twin));
+  }
+
+  /// Drivers get 64-bit integers wrong more often than 32-bit ones. If that is the fault, it replaces the draft.
+  bool passes_without_int64(const request& work, draft& d) {
+    std::optional<draft> twin = without_int64(work, d);
+    if (!twin || !passes(work, *twin)) return false;
+    d = std::move(*twin);
+    return true;
+  }
+
+  /// A user's lambda may be ill-conditioned on made-up data, and to reject a good kernel is as bad as to miss a bad
+  /// one. So the lambda is taken out, and what is left decides.
+  bool is_put_down_to_rounding(request work, const draft& d) {
+    if (!work.op->has_user_code && !work.map) return false;
+    const std::optional<draft> twin = without_int64(work, d);
+    if (twin && kernel_check(*driver_.private_queue(), twin->kernels).find_fault().empty()) return false;
+    if (work.op->has_user_code) {
+      work.op = op::sum_as<u32>.bind<u32>().op;
+      work.map = nullptr;
+      work.operands = {{operand_kind::buffer, scalar::uint32}};
+      work.element_bytes = 4;
+      work.layout.widths = {max_vector / 4};
+      work.layout.fields = {};
+    } else {
+      work.map = std::make_shared<const ir::function>(benign_map(*work.map));
+    }
+    draft witness(specify(work, d.lowered(), d.kernels.main.spec.device));
+    return !try_to_build(witness) && kernel_check(*driver_.private_queue(), witness.kernels).find_fault().empty();
+  }
+
+  /// Nothing can be run on a device that was adopted without a queue. What the cache does not vouch for gives way to
+  /// the kernels that ask least of a driver.
+  built_kernels establish_unseen(const request& work, settings s, fallback_policy allowed) {
+    draft d(specify(work, s, capabilities_));
+    if (!verdict_on(d).value_or(false)) {
+      if (allowed != fallback_policy::any_strategy && s.strategy != strategy::shared_memory) {
+        fail(errc::unsupported, "the ", to_string(s.strategy), " strategy cannot be checked on a device that was ",
+             "adopted without a queue; give it a queue, or leave the strategy automatic");
+      }
+      s.strategy = strategy::shared_memory;
+      s.single_launch = false;
+      d = draft(specify(work, s, capabilities_));
+      if (!verdict_on(d).value_or(true))
+        fail(errc::check_failed, "the plainest kernel gave wrong answers on ", driver_.info().name,
+             "; update the driver");
+      log_("there is no queue to check kernels on, so shared memory and two launches serve unchecked");
+    }
+    programs_.build(d);
+    programs_.keep_on_disk(d);
+    return std::move(d.kernels);
+  }
+
+  backend::device& driver_;
+  const device_capabilities& capabilities_;
+  const tuning::disk_cache& disk_;
+  const tuning::logger log_;
+  programs programs_;
+  std::vector<tuning::verdict> verdicts_;
+};
+
+}  // namespace wavefold::detail

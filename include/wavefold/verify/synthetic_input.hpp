@@ -1,0 +1,145 @@
+// Private data for checks and searches: made-up elements, and calls on them that a given kernel can serve.
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <span>
+#include <vector>
+
+#include "wavefold/engine/specify.hpp"
+
+namespace wavefold::detail {
+
+/// SplitMix64's finaliser: a number that looks random, from any counter.
+constexpr u64 scrambled(u64 n) {
+  n = (n + 1) * 0x9e3779b97f4a7c15;
+  n = (n ^ n >> 30) * 0xbf58476d1ce4e5b9;
+  n = (n ^ n >> 27) * 0x94d049bb133111eb;
+  return n ^ n >> 31;
+}
+
+/// The bits of 1. A complex number's are those of its real part.
+constexpr u64 bits_of_one(scalar type) {
+  switch (part_of(type)) {
+    case scalar::half: return 0x3c00;
+    case scalar::bfloat16: return 0x3f80;
+    case scalar::float32: return 0x3f800000;
+    case scalar::float64: return u64{0x3ff} << 52;
+    default: return 1;
+  }
+}
+
+/// Positive, so that no sum cancels: a float in [1, 2), or an integer that is odd, so that no product wraps to 0, and
+/// of at most 40 bits, so that its square is a finite float.
+constexpr u64 benign_bits(scalar type, u64 random) {
+  const u64 one = bits_of_one(type);
+  const auto free_bits =
+      is_floating(type) ? static_cast<u32>(std::countr_zero(one)) : std::min(8 * bytes_of(type) - 1, 40U);
+  return one | random >> (64 - free_bits);
+}
+
+/// A stand-in for a map, of the same types, under which benign numbers stay benign: each result is the operands' sum.
+inline ir::function benign_map(const ir::function& map) {
+  constexpr scalar held_as[] = {scalar::boolean, scalar::boolean, scalar::uint32,
+                                scalar::uint64,  scalar::float32, scalar::float64};
+  ir::builder b;
+  ir::value total = b.real(ir::type::float32, 0);
+  for (const ir::type t : map.parameters) {
+    const ir::value part = b.parameter(t);
+    // A few bits of an integer convert exactly on every device.
+    const scalar from = held_as[static_cast<int>(t)];
+    total =
+        total + (is_float(t) ? ir::cast(part, from, scalar::float32)
+                             : ir::cast(ir::cast(part, from, scalar::uint32) & 15, scalar::uint32, scalar::float32));
+  }
+  ir::values results;
+  for (const ir::id result : map.results)
+    results.push_back(ir::cast(total, scalar::float32, held_as[static_cast<int>(map.code[result].result)]));
+  return b.finish(results);
+}
+
+/// The bytes of `count` elements, where `bits(i)` gives every part of element i.
+template <class Bits>
+std::vector<std::byte> made_up(scalar type, u64 count, const Bits& bits) {
+  const u32 part_bytes = bytes_of(part_of(type));
+  std::vector<std::byte> out(count * bytes_of(type));
+  for (u64 i = 0, at = 0; i < count; ++i) {
+    const u64 value = bits(i);
+    for (const u64 end = at + bytes_of(type); at < end; at += part_bytes) std::memcpy(&out[at], &value, part_bytes);
+  }
+  return out;
+}
+
+/// Memory that belongs to no caller, filled with `pattern` over and over. With no pattern it holds anything.
+inline array private_array(backend::device& on, scalar type, const shape& extents, std::span<const std::byte> pattern) {
+  const u64 bytes = size_of(extents) * bytes_of(type);
+  array out{allocate_storage(on, on.capabilities(), bytes), type, layout::dense(extents)};
+  // A write is a trip to the device, so a short pattern is first repeated here.
+  std::vector<std::byte> run(pattern.begin(), pattern.end());
+  while (!run.empty() && run.size() < std::min<u64>(bytes, 4 << 20))
+    run.insert(run.end(), pattern.begin(), pattern.end());
+  for (u64 at = 0; at < bytes && !run.empty(); at += run.size()) {
+    out.data->for_each_piece(at, std::min<u64>(run.size(), bytes - at),
+                             [&](const auto& part, u64 within, u64 done, u64 count) {
+                               on.write(part, within, std::span(run).subspan(done, count));
+                             });
+  }
+  return out;
+}
+
+/// A layout that a kernel serves, with all the axes that it has code for.
+struct synthetic_layout {
+  /// `length` elements go into each of `outputs` results, about: the kernel's further axes have an extent of 2, and
+  /// its loads may need whole, aligned vectors.
+  synthetic_layout(const kernels::kernel_spec& spec, u64 length, u64 outputs, u64 offset) {
+    const bool columns = spec.family == kernel_family::columns;
+    const bool segmented = spec.family == kernel_family::segments;
+    const u32 kept = spec.kept_rank - (segmented ? 1 : 0);
+    const u32 rank = std::min<u32>(kept + spec.reduced_rank, max_rank);
+    const u32 reduced = rank - kept;
+    const u64 unit = columns || spec.family == kernel_family::short_rows || reduced > 1 ? spec.width : 1;
+    where.offset = round_up(offset, unit);
+
+    // The reduced axes come first, as segments need; in each group the last is the long one.
+    for (u32 axis = 0; axis < rank; ++axis) {
+      const u64 extent = axis + 1 == reduced ? divide_up(length, 1U << (reduced - 1))
+                         : axis + 1 == rank  ? divide_up(outputs, 1U << (kept - 1))
+                                             : 2;
+      where.extents.push_back(extent);
+      where.steps.push_back(0);
+    }
+    reduced_axes = (1U << reduced) - 1;
+    const u32 along = columns || reduced == 0 ? rank - 1 : reduced - 1;
+    where.extents[along] = round_up(where.extents[along], unit);
+    where.steps[along] = 1;
+    // A gap after every axis keeps it from being merged with the next.
+    u64 pitch = round_up(where.extents[along], spec.width) + spec.width;
+    for (u32 axis = rank; axis-- > 0;) {
+      if (axis == along) continue;
+      where.steps[axis] = static_cast<i64>(pitch);
+      pitch = pitch * where.extents[axis] + spec.width;
+    }
+    room = where.offset + pitch;
+  }
+
+  layout where;
+  u32 reduced_axes = 0;
+  u64 room = 0;  ///< Elements that hold it, with some to spare at the end.
+};
+
+/// The kernel's input over a layout, with no memory yet. Its numbers are 1.
+inline input synthetic_input(const kernels::kernel_spec& spec, const layout& where) {
+  input in{nullptr, where.extents, {}, spec.map};
+  for (const kernels::operand_spec& o : spec.operands) {
+    operand& made = in.operands.emplace_back(operand{{nullptr, o.type, where}, o.kind});
+    made.where.offset = where.offset * o.field.spacing + o.field.index;
+    for (std::size_t axis = 0; axis < where.steps.rank(); ++axis) made.where.steps[axis] *= o.field.spacing;
+    if (o.kind == operand_kind::number)
+      made.where = stretch({bits_of_one(o.type), {}, {}}, where.extents);
+    else if (o.mode == kernels::load_mode::repeated)
+      made.where = stretch({1, {}, {}}, where.extents);
+  }
+  return in;
+}
+
+}  // namespace wavefold::detail

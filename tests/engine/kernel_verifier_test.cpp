@@ -1,0 +1,223 @@
+// No kernel serves before it has been checked, and those that a driver gets wrong are replaced.
+#include <algorithm>
+#include "engine/tuning_rig.hpp"
+
+namespace wavefold::test {
+namespace {
+
+namespace ir = detail::ir;
+
+constexpr std::string_view hybrid_row =
+    "wavefold-tuning 1\ndevice\nany 4 4 large measured hybrid 32 16 4 4 striped rolled first 1 1 1";
+constexpr settings small_tree{.workgroup_size = 16, .unrolled_tree = false};
+
+void break_subgroups(ir::kernel& k) {
+  if (ir::uses(k.body, ir::opcode::subgroup_lane)) drop_lane(k, 5);
+}
+
+template <class Action>
+bool fails_check(const Action& action) {
+  const auto failure = failure_of(action);
+  return failure && failure->code() == errc::check_failed;
+}
+
+TEST_CASE("a miscompiled row is struck off, logged and replaced, and the verdict holds for that driver only") {
+  for (const device& real : quick_devices()) {
+    if (!real.supports(strategy::hybrid)) return skip("no subgroups to miscompile");
+    tuning_rig rig(real);
+    rig.driver->sabotage = break_subgroups;
+    for (const char* reason : {"a wrong answer on", "in an earlier check"}) {
+      const device dev = rig.open();
+      dev.import_tuning(hybrid_row);
+      CHECK(sum_of_ones(dev, 5000) == 5000);
+      CHECK(report_for(dev, 5000).strategy == strategy::shared_memory);
+      CHECK(rig.logged("struck off strategy=hybrid"));
+      CHECK(rig.logged(reason));
+    }
+    CHECK(rig.driver->launches == 0);
+
+    rig.driver->sabotage = [](ir::kernel&) {};
+    rig.driver->described.driver = "Test driver 2";
+    const device mended = rig.open();
+    mended.import_tuning(hybrid_row);
+    CHECK(report_for(mended, 5000).strategy == strategy::hybrid);
+    CHECK(rig.driver->launches > 0);
+  }
+}
+
+TEST_CASE("the embedded table's settings are checked too, and a miscompiled strategy asked for by name is an error") {
+  for (const device& real : quick_devices()) {
+    if (!real.supports(strategy::hybrid)) return skip("no subgroups to miscompile");
+    tuning_rig rig(real);
+    rig.driver->sabotage = break_subgroups;
+    const device dev = rig.open();
+    CHECK(fails_check([&] { sum_of_ones(dev, 100, {.strategy = strategy::hybrid}); }));
+    rig.log.clear();
+    CHECK(sum_of_ones(dev, 5000) == 5000);
+    CHECK(rig.logged("struck off strategy=hybrid"));
+  }
+}
+
+TEST_CASE("a dropped lane is found wherever it is, though the operator seldom shows it") {
+  for (const device& real : quick_devices()) {
+    for (const std::uint32_t lane : {0U, 6U, 15U}) {
+      CAPTURE(lane);
+      tuning_rig rig(real);
+      rig.driver->sabotage = [lane](ir::kernel& k) { drop_lane(k, lane); };
+      const device dev = rig.open();
+      const buffer<float> x(dev, 4096);
+      CHECK(fails_check([&] { max(x, {.settings = small_tree}); }));
+      CHECK(fails_check([&] { any(x, {.settings = small_tree}); }));
+      if (lane != 6) continue;
+      CHECK(fails_check([&] { argmax(x, {.settings = small_tree}); }));
+      CHECK(fails_check([&] {
+        reduce(x, op::custom(0.0f, [](auto a, auto b) { return maximum(a, b); }), {.settings = small_tree});
+      }));
+    }
+  }
+}
+
+TEST_CASE("a dropped lane is found in every family of kernels") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    rig.driver->sabotage = [](ir::kernel& k) { drop_lane(k, 11); };
+    const device dev = rig.open();
+    const buffer<float> x(dev, 4096);
+    const buffer<std::uint32_t> offsets(dev, {0U, 7U, 4096U});
+    const options options{.settings = small_tree};
+    CHECK(fails_check([&] { max(x.reshape({1024, 4}), axes{1}, options); }));
+    CHECK(fails_check([&] { max(x.reshape({8, 512}), axes{1}, options); }));
+    CHECK(fails_check([&] { max(x.reshape({64, 64}), axes{0}, options); }));
+    CHECK(fails_check([&] { max(x, segments{offsets}, options); }));
+    CHECK(fails_check([&] { exact_sum(x, options); }));
+  }
+}
+
+TEST_CASE("a single launch that folds stale partials gives way to two launches") {
+  for (const device& real : quick_devices()) {
+    if (!detail::internals::of(real)->capabilities().single_launch) return skip("no single launch to miscompile");
+    tuning_rig rig(real);
+    // The partials are stored to the ticket's idle neighbour, so the fold reads what scratch held before.
+    rig.driver->sabotage = [](ir::kernel& k) {
+      for (ir::instruction& i : k.body.code) {
+        if (i.op != ir::opcode::store || k.buffers[i.buffer] != ir::access::coherent) continue;
+        i.operands[0] = static_cast<ir::id>(
+            std::ranges::find(
+                k.body.code,
+                ir::instruction{ir::opcode::constant, ir::type::int32, 0, {ir::no_id, ir::no_id, ir::no_id}, 1}) -
+            k.body.code.begin());
+        break;
+      }
+    };
+    const device dev = rig.open();
+    CHECK(sum_of_ones(dev, 50000) == 50000);
+    CHECK_FALSE(report_for(dev, 50000).settings.single_launch);
+    CHECK(rig.logged("a wrong answer on many workgroups"));
+  }
+}
+
+TEST_CASE("a kernel that is wrong only with 64-bit integers is run with them emulated, under the strategy named") {
+  for (const device& real : quick_devices()) {
+    if (!detail::internals::of(real)->capabilities().int64) return skip("no 64-bit integers to miscompile");
+    tuning_rig rig(real);
+    rig.driver->sabotage = [](ir::kernel& k) {
+      if (ir::uses(k.body, ir::type::int64)) drop_lane(k, 5);
+    };
+    const buffer<float> ones(rig.open(), std::vector<float>(5000, 1));
+    CHECK(reduce(ones, op::then(op::mean, [](auto m) { return m + 1; }), {.settings = small_tree}) == 2);
+    CHECK(rig.logged("struck off"));
+    CHECK_FALSE(rig.logged("put down to rounding"));
+  }
+}
+
+TEST_CASE("a miscompiled operator is not excused because its input is a map") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    rig.driver->sabotage = [](ir::kernel& k) {
+      if (ir::uses(k.body, ir::opcode::sqrt)) drop_lane(k, 5);
+    };
+    const auto doubled = map([](auto x) { return 2 * x; }, buffer<float>(rig.open(), std::vector<float>(5000, 1)));
+    CHECK(fails_check([&] { norm2(doubled, {.settings = small_tree}); }));
+    CHECK(sum(doubled, {.settings = small_tree}) == 10000);
+  }
+}
+
+TEST_CASE("a lambda that is ill-conditioned on the check's data is not rejected") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    const device dev = rig.open();
+    // The terms are huge and of both signs in turn, so what is left of their sum hangs on its order.
+    const auto cancelling = [](auto x, auto i) { return x + select(i % 2U == 0U, 1e7f, -1e7f); };
+    CHECK(sum(map(cancelling, buffer<float>(dev, {1.0f, 2.0f}), iota<std::uint32_t>(dev, 2))) == 3);
+    CHECK(rig.logged("put down to rounding"));
+    CHECK_FALSE(rig.logged("struck off"));
+  }
+}
+
+TEST_CASE("a kernel that cannot run shrinks its workgroup, and if none builds the error has the driver's log") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    rig.driver->sabotage = [](ir::kernel& k) {
+      if (k.workgroup_size > 4) throw error(errc::unsupported, "too many registers");
+    };
+    CHECK(report_for(rig.open(), 100, {.settings = small_tree}).workgroup_size == 4);
+
+    rig.driver->sabotage = [](ir::kernel&) { throw error(errc::build_failed, "the compiler's own words"); };
+    const auto failure = failure_of([&] { sum_of_ones(rig.open(), 100); });
+    REQUIRE(failure);
+    CHECK(failure->code() == errc::build_failed);
+    CHECK(std::string(failure->what()).ends_with("the compiler's own words"));
+  }
+}
+
+TEST_CASE("a workgroup of two, which crashes PoCL 3.1, runs as one") {
+  for (const device& dev : devices("opencl")) {
+    const options two{.settings = settings{.workgroup_size = 2, .load_bytes = 64, .unrolled_tree = false}};
+    CHECK(sum_of_ones(dev, 4096, two) == 4096);
+    CHECK(report_for(dev, 4096, two).workgroup_size == 1);
+  }
+}
+
+TEST_CASE("one launch of large workgroups, which PoCL 3.1 can miscompile, passes its check") {
+  for (const device& dev : devices("opencl")) {
+    const options wide{.settings = settings{.load_bytes = 4, .loads_in_flight = 1, .unrolled_tree = false}};
+    CHECK(sum<std::uint32_t>(iota<std::uint32_t>(dev, 131072), wide) == 4294901760U);
+  }
+}
+
+TEST_CASE("a lost device or a lack of memory during a check is thrown, and is no verdict") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    const device dev = rig.open();
+    for (const errc code : {errc::out_of_memory, errc::device_lost}) {
+      rig.driver->before_submit = [&] {
+        if (rig.driver->launches > 0) throw error(code, "injected");
+      };
+      const auto failure = failure_of([&] { report_for(dev, 100); });
+      CHECK((failure && failure->code() == code));
+    }
+    rig.driver->before_submit = [] {};
+    CHECK(sum_of_ones(dev, 100) == 100);
+    CHECK_FALSE(rig.logged("struck off"));
+  }
+}
+
+TEST_CASE("without a queue only what the cache vouches for serves, or else shared memory in two launches") {
+  for (const device& real : quick_devices()) {
+    if (!real.supports(strategy::hybrid)) return skip("no subgroups to vouch for");
+    tuning_rig rig(real);
+    rig.driver->has_queue = false;
+    const plan_report unseen = report_for(rig.open(), 100);
+    CHECK(unseen.strategy == strategy::shared_memory);
+    CHECK_FALSE(unseen.settings.single_launch);
+    CHECK(failure_of([&] { report_for(rig.open(), 100, {.strategy = strategy::hybrid}); }));
+    rig.driver->has_queue = true;
+    report_for(rig.open(), 100);
+    rig.driver->has_queue = false;
+    CHECK(report_for(rig.open(), 100).strategy == strategy::hybrid);
+    CHECK(rig.driver->launches == 0);
+  }
+}
+
+}  // namespace
+}  // namespace wavefold::test
