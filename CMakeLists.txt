@@ -26,6 +26,7 @@ foreach(backend IN ITEMS OPENCL VULKAN)
   endif()
 endforeach()
 
+set(wavefold_engine_source ${PROJECT_SOURCE_DIR}/src/engine.cpp)
 include(.cmake/engine.cmake)
 if(WAVEFOLD_INSTALL)
   include(.cmake/install.cmake)

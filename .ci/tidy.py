@@ -12,7 +12,7 @@ from pathlib import Path
 
 # Their files call each other, so they are joined as they are.
 PROGRAM_PARTS = ("bench/compare/", "tests/soak/", "tests/support/")
-LEFT_OUT = ("tests/conflicts/after_windows.cpp", "tests/compile_errors/", ".cmake/")
+LEFT_OUT = ("tests/conflicts/after_windows.cpp", "tests/compile_errors/", "src/")
 # These change what the headers after them mean, so only files that agree on them can be joined.
 SETS_UP_HEADERS = re.compile(r"^#define (?:CL|VK|VOLK|DOCTEST)_.*|^#include.*?(?:volk|X11|vulkan_application)", re.MULTILINE)
 

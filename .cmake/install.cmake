@@ -22,5 +22,7 @@ list(JOIN backend_headers " " backend_headers)
 configure_file(.cmake/wavefold-config.cmake.in wavefold-config.cmake @ONLY)
 write_basic_package_version_file(wavefold-config-version.cmake COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/wavefold-config.cmake ${PROJECT_BINARY_DIR}/wavefold-config-version.cmake
-              .cmake/engine.cmake .cmake/engine.cpp DESTINATION ${package_dir})
+              .cmake/engine.cmake src/engine.cpp DESTINATION ${package_dir})
+# A second copy, where a build without CMake looks.
+install(FILES src/engine.cpp DESTINATION ${CMAKE_INSTALL_DATADIR}/wavefold/src)
 install(FILES LICENSE TYPE DOC)

@@ -52,6 +52,7 @@ struct command {
   u32 binding_count = 0;
   u32 first_argument = 0;
   u32 argument_count = 0;
+  u64 work = 0;  ///< The elements that the launch touches; 0 if unknown. Submissions are bounded by it.
 };
 
 /// The commands of one call, kept flat so that refilling the list allocates nothing.
