@@ -15,9 +15,11 @@ namespace tuning = detail::tuning;
 /// A contributed row replaces the one for the same devices and workload. Verdicts hold for one machine and are dropped.
 inline void merge(std::vector<tuning::section>& table, const std::vector<tuning::section>& contributed) {
   for (const tuning::section& added : contributed) {
+    if (!added.skipped_rows.empty())
+      throw std::invalid_argument("this row has an unknown family, key or word: " + added.skipped_rows[0]);
     auto into = std::ranges::find(table, added.devices, &tuning::section::devices);
     if (into == table.end()) into = table.insert(into, {added.devices});
-    for (const tuning::row& r : added.rows) into->put(r);
+    into->put_all(added.rows);
     std::ranges::sort(into->rows, {},
                       [](const auto& r) { return std::tuple(r.family, r.element_bytes, r.state_bytes, r.size); });
   }
@@ -37,7 +39,7 @@ inline std::vector<tuning::section> rows_in_header(std::string_view header) {
 
 inline std::string table_header(const std::vector<tuning::section>& table) {
   std::string out =
-      "// The embedded table's rows, written by `wavefold-tune --merge`. docs/tuning.md explains the columns.\n"
+      "// The embedded table's rows, written by `wavefold-tune --merge`. docs/tuning.md explains the keys.\n"
       "#pragma once\n\n#include <string_view>\n\nnamespace wavefold::detail::tuning {\n\n"
       "// clang-format off\ninline constexpr std::string_view table_rows[] = {\n";
   for (const tuning::section& s : table) {

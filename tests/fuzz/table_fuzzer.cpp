@@ -24,10 +24,14 @@ void exercise(std::string_view input) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string input(reinterpret_cast<const char*>(data), size);
   exercise(input);
-  // Spliced into a good table, short inputs reach every column without a corpus.
-  std::string spliced =
-      "wavefold-tuning 1\ndevice name=\"\"\ndevice\nflat 4 4 huge measured hybrid 8 16 4 8 striped rolled last 1 1 1\n"
-      "passed 1f\n";
-  if (size >= 2) exercise(spliced.replace(data[0] % spliced.size(), data[1] % 16, input, 2));
+  // Spliced into a good table of each version, short inputs reach every field without a corpus.
+  for (std::string spliced :
+       {"wavefold-tuning 1\ndevice name=\"\"\ndevice\nflat 4 4 huge measured hybrid 8 16 4 8 striped rolled last 1 1 "
+        "1\n"
+        "passed 1f\n",
+        "wavefold-tuning 2\ndevice name=\"\"\ndevice\nflat size=huge workgroup_size=8 load_bytes=16 groups_per_unit=8\n"
+        "any strategy=hybrid single_launch=0\nlater note=\"\\x0a\" depth=2\nflat order=later\npassed 1f\n"}) {
+    if (size >= 2) exercise(spliced.replace(data[0] % spliced.size(), data[1] % 16, input, 2));
+  }
   return 0;
 }

@@ -21,15 +21,63 @@ void unlogged(const std::string& /*line*/) {}
 
 const section news = read_table(test::version_1_file)[0];
 
-TEST_CASE("a version 1 cache opens, and is written back byte for byte") {
+TEST_CASE("a version 1 cache opens") {
   const test::temporary_folder folder;
   bench::save(folder.path / test::version_1_name, test::version_1_file);
   const disk_cache cache(folder.name(), sample_device(), unlogged);
   CHECK(cache.load().rows.size() == 2);
   CHECK(cache.load() == news);
-  std::filesystem::remove(cache.text_path());
+}
+
+TEST_CASE("a cache that release 1.0 wrote opens whole, and loses nothing when it is rewritten") {
+  const test::temporary_folder folder;
+  bench::save(folder.path / test::released_cache_name, test::released_cache);
+  device_info lavapipe = sample_device("llvmpipe Mesa 22.3.6 (LLVM 15.0.6)");
+  lavapipe.backend = "vulkan";
+  lavapipe.name = "llvmpipe (LLVM 15.0.6, 256 bits)";
+  const disk_cache cache(folder.name(), lavapipe, [](const std::string& line) { FAIL_CHECK(line); });
+  section expected = cache.load();
+  CHECK((expected.rows == read_table(test::released_export).at(0).rows));
+  CHECK(expected.verdicts.size() == 6);
+
+  expected.rows.push_back({kernel_family::store});
+  cache.save({{}, {expected.rows.back()}});
+  CHECK(cache.load() == expected);
+  REQUIRE(folder.files().size() == 1);
+  CHECK(content_of(folder.files()[0]).starts_with("wavefold-tuning 2\n"));
+}
+
+TEST_CASE("rewriting a cache keeps the rows of a later release") {
+  const test::temporary_folder folder;
+  const disk_cache cache(folder.name(), sample_device(), unlogged);
+  const std::string later = "unheard_of size=huge depth=3";
+  const std::string content = write_table({&news, 1}) + later + '\n';
+  bench::save(cache.text_path(),
+              text(content, "\n# length ", hexadecimal(content.size()), " hash ", hexadecimal(hash_of(content)), '\n'));
+  cache.save({{}, {}, {{7, true}}});
+  CHECK((cache.load().rows == news.rows));
+  CHECK(cache.load().verdicts.size() == 3);
+  CHECK((cache.load().skipped_rows == std::vector{later}));
+}
+
+TEST_CASE("32- and 64-bit programs share their rows but not their binaries") {
+  const test::temporary_folder folder;
+  const disk_cache narrow(folder.name(), sample_device(), unlogged, 1 << 20, 32);
+  const disk_cache wide(folder.name(), sample_device(), unlogged, 1 << 20, 64);
+  narrow.save(news);
+  narrow.save_program("kernel", "narrow");
+  CHECK(wide.load() == news);
+  CHECK(wide.load_program("kernel").empty());
+  wide.save_program("kernel", "wide");
+  CHECK(narrow.load_program("kernel") == "narrow");
+  CHECK(wide.load_program("kernel") == "wide");
+}
+
+TEST_CASE("a cache makes the folders that it lacks") {
+  const test::temporary_folder folder;
+  const disk_cache cache(folder.name() + "/one/two", sample_device(), unlogged);
   cache.save(news);
-  CHECK(content_of(cache.text_path()) == test::version_1_file);
+  CHECK(cache.load() == news);
 }
 
 TEST_CASE("a cache file that is cut short or has a flipped bit gives nothing") {
@@ -73,7 +121,7 @@ TEST_CASE("a cache file of another driver or kernel is ignored, even under this 
 TEST_CASE("a cache file of a newer version is left alone") {
   const test::temporary_folder folder;
   const disk_cache cache(folder.name(), sample_device(), unlogged);
-  for (const char* newer : {"wavefold-tuning 2\nunheard of\n", "wavefold-tuning 2 compressed\n"}) {
+  for (const char* newer : {"wavefold-tuning 3\nunheard of\n", "wavefold-tuning 3 compressed\n"}) {
     bench::save(cache.text_path(), newer);
     cache.save(news);
     CHECK(cache.load().rows.empty());
@@ -96,7 +144,17 @@ TEST_CASE("a cache that cannot be written says so in the log and leaves nothing 
   CHECK(content_of(folder.path / "file") == "mine");
 }
 
+TEST_CASE("an Android application's cache is in its own folder") {
+  CHECK(android_cache_folder("com.example.game", 10123) == "/data/user/0/com.example.game/cache/wavefold");
+  CHECK(android_cache_folder("com.example.game:render", 1010123) == "/data/user/10/com.example.game/cache/wavefold");
+  CHECK(android_cache_folder("./tool.bin", 10123).empty());
+  CHECK(android_cache_folder("tool.bin", 2000).empty());
+  CHECK(android_cache_folder("", 10123).empty());
+}
+
 #ifdef __linux__
+TEST_CASE("a process finds its own name") { CHECK(process_name().ends_with("wavefold-tests")); }
+
 TEST_CASE("the cache is in the user's folder for caches, or nowhere without HOME") {
   const auto set = [](const char* name, const std::string& value) {
     value.empty() ? unsetenv(name) : setenv(name, value.c_str(), 1);

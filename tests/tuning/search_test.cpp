@@ -17,7 +17,7 @@ struct model : benchmark {
       built.push_back(kernel_part(wanted));
       now += build_seconds;
     }
-    return builds(wanted) ? std::optional(wanted) : std::nullopt;
+    return builds(wanted) ? std::optional(lowered(wanted)) : std::nullopt;
   }
   bool verify(const settings& s) override { return is_right(s); }
   double seconds(const settings& s, size_class size) override {
@@ -33,16 +33,19 @@ struct model : benchmark {
     for (u32 size = 0; size < size_classes; ++size) defaults.push_back({static_cast<size_class>(size), start});
     return search(*this, {.budget_seconds = budget,
                           .clock = [this] { return now; },
-                          .on_progress = [this](const tune_progress& p) { progress.push_back(p); }})
+                          .on_progress = [this](const tune_progress& p) { progress.push_back(p); },
+                          .most_tiles_per_lane = most_tiles})
         .run(defaults);
   }
 
   std::function<double(const settings&, size_class)> cost = [](const settings&, size_class) { return 1.0; };
   std::function<bool(const settings&)> is_right = [](const settings&) { return true; };
   std::function<bool(const settings&)> builds = is_right;
+  std::function<settings(settings)> lowered = [](settings s) { return s; };
   double build_seconds = 0.115;
   double bytes_per_second = 3e12;
   double noise = 0;
+  u32 most_tiles = 1;
   std::mt19937 random{7};
   double now = 0;
   std::vector<settings> built;
@@ -112,6 +115,24 @@ TEST_CASE("the search builds nothing without a budget, and ends by itself with a
   CHECK(device.built.empty());
   CHECK(device.run(1e9).size() == size_classes);
   CHECK(device.built.size() <= changes.size() + 1);
+}
+
+TEST_CASE("the search times only settings that a plan can run, up to their limits") {
+  for (const u32 most : {1U, 3U, 32U}) {
+    model device;
+    device.most_tiles = most;
+    device.lowered = [most](settings s) {
+      s.workgroup_size = std::min(s.workgroup_size, 512U);
+      s.tiles_per_lane = std::min(s.tiles_per_lane, most);
+      s.single_launch = false;
+      return s;
+    };
+    device.cost = [](const settings& s, size_class) { return 100.0 / s.tiles_per_lane + 1000.0 / s.workgroup_size; };
+    const std::vector<standing> found = device.run(1e9);
+    REQUIRE(found.size() == size_classes);
+    for (const standing& s : found) CHECK((s.settings.tiles_per_lane == most && s.settings.workgroup_size == 512));
+    CHECK(std::ranges::all_of(device.timed, [&](const settings& s) { return device.lowered(s) == s; }));
+  }
 }
 
 TEST_CASE("a race takes turns and drops a clear loser after two samples") {

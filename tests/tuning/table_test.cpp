@@ -58,6 +58,28 @@ TEST_CASE("a device without a row takes its architecture's, then its vendor's, t
         settings_source::nearest_default);
 }
 
+TEST_CASE("a row for any family serves every family that has none of its own") {
+  for (const auto& [family, name] : kernel_families) {
+    CHECK(row_for(card("Card", "amd"), {family}) == (family == kernel_family::flat ? 1 : 6));
+  }
+}
+
+TEST_CASE("a measured row makes the device known for its own family only, and one for any family for all") {
+  const auto known = [](const char* rows, kernel_family family) {
+    return has_measured_rows(
+        read_table(text("wavefold-tuning 1\ndevice\n", rows, " hybrid 8 4 1 1 striped rolled last 1 1 1")), family);
+  };
+  for (const auto& [family, name] : kernel_families) {
+    CHECK(known("rows 4 4 huge measured", family) == (family == kernel_family::rows));
+    CHECK(known("any 4 4 huge measured", family));
+    CHECK_FALSE(known("any 4 4 huge published", family));
+  }
+}
+
+TEST_CASE("every row of the embedded table is understood") {
+  for (const section& s : embedded_sections(nullptr)) CHECK((!s.rows.empty() && s.skipped_rows.empty()));
+}
+
 TEST_CASE("the embedded table gives every kind of device a shape that suits it, under every strategy") {
   for (const char* vendor : {"nvidia", "amd", "intel", "arm", "qualcomm", "apple", "other"}) {
     device_info device = card("Unheard of", vendor);
@@ -88,6 +110,7 @@ TEST_CASE("merging replaces a workload's row, keeps the others and drops verdict
   CHECK(merged[0].verdicts.empty());
   CHECK(look_up(merged, card("Card", "amd"), {}, strategy::automatic).settings.groups_per_unit == 99);
   CHECK((bench::rows_in_header(bench::table_header(merged)) == merged));
+  CHECK_THROWS(bench::merge(merged, read_table("wavefold-tuning 2\ndevice\nflat sise=huge")));
   CHECK_THROWS(bench::table_header({{{.name = "x)rows"}}}));
 }
 

@@ -21,6 +21,22 @@ enum class hybrid_order { subgroup_first, subgroup_last };
 /// The kernels. A call's operator and layout pick one.
 enum class kernel_family { flat, short_rows, rows, columns, segments, exact, store };
 
+namespace detail {
+
+struct named_family {
+  kernel_family family;
+  std::string_view name;  ///< In logs and tuning rows. Users keep those rows, so a name never changes.
+};
+
+/// The one table of families, in the order of the enumeration.
+inline constexpr named_family kernel_families[] = {
+    {kernel_family::flat, "flat"},       {kernel_family::short_rows, "short_rows"}, {kernel_family::rows, "rows"},
+    {kernel_family::columns, "columns"}, {kernel_family::segments, "segments"},     {kernel_family::exact, "exact"},
+    {kernel_family::store, "store"},
+};
+
+}  // namespace detail
+
 /// Where a plan's settings came from.
 enum class settings_source { caller, cache, table, search, nearest_default };
 
@@ -59,15 +75,10 @@ constexpr std::string_view to_string(hybrid_order choice) {
 }
 
 constexpr std::string_view to_string(kernel_family family) {
-  switch (family) {
-    case kernel_family::flat: return "flat";
-    case kernel_family::short_rows: return "short_rows";
-    case kernel_family::rows: return "rows";
-    case kernel_family::columns: return "columns";
-    case kernel_family::segments: return "segments";
-    case kernel_family::exact: return "exact";
-    default: return "store";
+  for (const detail::named_family& entry : detail::kernel_families) {
+    if (entry.family == family) return entry.name;
   }
+  return "unknown";
 }
 
 constexpr std::string_view to_string(settings_source source) {

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "wavefold/tuning/files.hpp"
+#include "wavefold/tuning/format.hpp"
 
 namespace wavefold::detail::tuning {
 
@@ -15,6 +16,7 @@ namespace wavefold::detail::tuning {
 using logger = std::function<void(const std::string&)>;
 
 /// Raise it whenever an emitter makes other code from the same `ir`, which voids stored programs and verdicts.
+/// tests/emit/revision_test.cpp pins the code of each revision.
 inline constexpr u32 emitter_revision = 2;
 
 /// Safe to use from several threads and processes. Of two that save at once one may lose its news, to find it again.
@@ -24,10 +26,13 @@ class disk_cache {
   static constexpr u64 most_text_bytes = 1 << 20;
 
   /// An empty folder keeps nothing.
-  disk_cache(std::string folder, const device_info& device, logger log, u64 most_program_bytes = u64{256} << 20)
+  disk_cache(std::string folder, const device_info& device, logger log, u64 most_program_bytes = u64{256} << 20,
+             u32 pointer_bits = 8 * sizeof(void*))
       : folder_(std::move(folder)),
         device_{.backend = device.backend, .driver = device.driver, .name = device.name},
-        identity_(write_section({device_})),
+        identity_(device_line(device_)),
+        program_header_(text("wavefold-program 1\n", identity_, pointer_bits == 64 ? "" : text(pointer_bits, "-bit "),
+                             "emitter ", emitter_revision)),
         log_(std::move(log)),
         most_program_bytes_(most_program_bytes),
         bytes_since_trim_(most_program_bytes) {}
@@ -43,7 +48,7 @@ class disk_cache {
   void save(const section& news) const {
     std::optional<section> all = read_text();
     if (!all) return;
-    for (const row& r : news.rows) all->put(r);
+    all->put_all(news.rows);
     for (const verdict& v : news.verdicts) {
       std::erase_if(all->verdicts, [&](const verdict& old) { return old.kernels == v.kernels; });
       if (all->verdicts.size() >= most_verdicts) all->verdicts.erase(all->verdicts.begin());
@@ -78,8 +83,7 @@ class disk_cache {
   static constexpr std::string_view program_prefix = "wavefold-program-";
 
   std::string program_key(const std::string& kernel) const {
-    return text("wavefold-program 1\n", identity_, "emitter ", emitter_revision, " kernel ", kernel.size(), '\n',
-                kernel);
+    return text(program_header_, " kernel ", kernel.size(), '\n', kernel);
   }
 
   /// A file's last line. To the reader of tables it is a comment.
@@ -126,7 +130,9 @@ class disk_cache {
 
   const std::string folder_;
   const selector device_;
-  const std::string identity_;
+  const std::string identity_;  ///< Its hash names the files, so it is spelled the same in every release.
+  /// A driver's 32- and 64-bit builds can report one version and yet not read each other's binaries.
+  const std::string program_header_;
   const logger log_;
   const u64 most_program_bytes_;
   mutable std::atomic<u64> bytes_since_trim_;

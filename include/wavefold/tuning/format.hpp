@@ -1,238 +1,147 @@
 // The one reader and writer of tuning text, which the embedded table, the disk cache and an export all share.
 #pragma once
 
-#include <array>
-#include <charconv>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "wavefold/core/error.hpp"
-#include "wavefold/tuning/rows.hpp"
+#include "wavefold/tuning/format_1.hpp"
 
 namespace wavefold::detail::tuning {
 
 inline constexpr std::string_view format_name = "wavefold-tuning";
-/// Every later release reads every earlier version.
-inline constexpr u32 format_version = 1;
-
-/// In quotes and in printable ASCII, so that no name can end its line or change with a file's encoding.
-inline std::string in_quotes(std::string_view name) {
-  std::string out = "\"";
-  for (const char c : name) {
-    const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\';
-    out += plain ? std::string(1, c) : "\\x" + hexadecimal(static_cast<unsigned char>(c), 2);
-  }
-  return out + '"';
-}
-
-/// Removes and returns what comes before the first of the `stops`.
-inline std::string_view take_until(std::string_view& rest, std::string_view stops) {
-  const std::string_view taken = rest.substr(0, rest.find_first_of(stops));
-  rest.remove_prefix(taken.size());
-  return taken;
-}
-
-template <class Number>
-bool parse_whole(std::string_view digits, Number& out, int base = 10) {
-  const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), out, base);
-  return failure == std::errc{} && end == digits.data() + digits.size();
-}
-
-/// A column of a row. It holds one of `words`, stored as its place in that list, or else a number from 1 to `most`.
-struct column {
-  std::string_view name;
-  std::string_view words = {};
-  u32 most = 0;
-  bool power_of_two = true;
-};
-
-inline constexpr std::array<column, 16> columns{{
-    {"family", "any flat short_rows rows columns segments exact"},
-    {"element", {}, 1U << 16, false},
-    {"state", {}, 1U << 16, false},
-    {"size", "tiny small medium large huge"},
-    {"origin", "measured published default"},
-    {"strategy", "shared_memory hybrid workgroup"},
-    {"workgroup", {}, 1U << 16},
-    {"load", {}, 64},
-    {"flight", {}, 16},
-    {"groups", {}, 1U << 16, false},
-    {"traversal", "striped contiguous"},
-    {"tree", "rolled unrolled"},
-    {"order", "first last"},
-    {"divisor", {}, 4},
-    {"launches", {}, 2},
-    {"tiles", {}, 1U << 16, false},
-}};
-using cells = std::array<u32, columns.size()>;
-
-inline cells cells_of(const row& r) {
-  const auto place = [](auto choice) { return static_cast<u32>(choice); };
-  const settings& s = r.settings;
-  return {r.family ? place(*r.family) + 1 : 0,
-          r.element_bytes,
-          r.state_bytes,
-          place(r.size),
-          place(r.origin),
-          place(s.strategy) - 1,
-          s.workgroup_size,
-          s.load_bytes,
-          s.loads_in_flight,
-          s.groups_per_unit,
-          place(s.traversal),
-          place(s.unrolled_tree),
-          place(s.order),
-          s.shuffle_divisor,
-          s.single_launch ? 1U : 2U,
-          s.tiles_per_lane};
-}
-
-inline row row_of(const cells& c) {
-  return {c[0] == 0 ? std::nullopt : std::optional(static_cast<kernel_family>(c[0] - 1)),
-          c[1],
-          c[2],
-          static_cast<size_class>(c[3]),
-          static_cast<origin>(c[4]),
-          {static_cast<strategy>(c[5] + 1), c[6], c[7], c[8], c[9], static_cast<traversal>(c[10]), c[11] != 0,
-           static_cast<hybrid_order>(c[12]), c[13], c[14] == 1, c[15]}};
-}
-
-/// Empty past the end of the list.
-inline std::string_view word_at(std::string_view words, u32 place) {
-  for (; place > 0 && !words.empty(); --place) words.remove_prefix(std::min(words.find(' '), words.size() - 1) + 1);
-  return take_until(words, " ");
-}
+/// Every later release reads every earlier version. A new family, key or word needs no new version.
+inline constexpr u32 format_version = 2;
 
 struct selector_field {
   std::string_view name;
   std::string selector::*member;
 };
-inline constexpr std::array<selector_field, 6> selector_fields{{{"backend", &selector::backend},
-                                                                {"kind", &selector::kind},
-                                                                {"vendor", &selector::vendor},
-                                                                {"architecture", &selector::architecture},
-                                                                {"name", &selector::name},
-                                                                {"driver", &selector::driver}}};
+inline constexpr selector_field selector_fields[] = {
+    {"backend", &selector::backend},           {"kind", &selector::kind}, {"vendor", &selector::vendor},
+    {"architecture", &selector::architecture}, {"name", &selector::name}, {"driver", &selector::driver}};
 
-/// Takes text apart a line at a time. Whatever it cannot read is `errc::bad_table`, with the line's number.
+/// Null if no field has that name.
+template <class Field, std::size_t Count>
+const Field* field_named(const Field (&fields)[Count], std::string_view name) {
+  for (const Field& field : fields) {
+    if (field.name == name) return &field;
+  }
+  return nullptr;
+}
+
+/// Whether a later release could write it as a family, key or word. Anything else is a mistake, and is refused.
+inline bool is_name(std::string_view word) {
+  return !word.empty() && word[0] >= 'a' &&
+         word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == word.npos;
+}
+
+/// Whatever it cannot read is `errc::bad_table`, with the line's number.
 class reader {
  public:
-  explicit reader(std::string_view content) : rest_(content) {}
+  explicit reader(std::string_view content) : in_(content) {}
 
+  /// Reads the first line. Without this call, the text is sections of the current version.
   u32 version() {
-    u32 number = 0;
-    if (!next_line() || word() != format_name || !parse_whole(word(), number) || number == 0)
-      refuse("a table begins with '", format_name, ' ', format_version, "'");
-    if (number <= format_version) end_line();
-    return number;
+    if (!in_.next_line() || in_.word() != format_name || !parse_whole(in_.word(), version_) || version_ == 0)
+      in_.refuse("a table begins with '", format_name, " 1' or '", format_name, ' ', format_version, "'");
+    if (version_ <= format_version) in_.end_line();
+    return version_;
   }
 
   /// If `only` is given, the sections for other devices are passed over unread.
   void read_sections(std::vector<section>& out, const device_info* only = nullptr) {
-    bool skipping = false;
-    while (next_line()) {
-      const std::string_view first = word();
-      if (first == "device") {
-        section begun{read_selector()};
-        skipping = only != nullptr && begun.devices.closeness(*only) == 0;
-        if (!skipping) out.push_back(std::move(begun));
-      } else if (!skipping) {
-        if (out.empty()) refuse("a 'device' line must come before ", in_quotes(first.substr(0, 40)));
-        read_entry(first, out.back());
+    if (version_ > format_version)
+      in_.refuse("version ", version_, " needs a newer release of Wavefold; this one reads up to ", format_version);
+    std::string_view first = next_first_word();
+    if (!first.empty() && first != "device") in_.refuse("a 'device' line must come before ", excerpt(first));
+    while (!first.empty()) {
+      section current{read_selector()};
+      const bool wanted = only == nullptr || current.devices.closeness(*only) != 0;
+      std::vector<row> rows;
+      for (first = next_first_word(); !first.empty() && first != "device"; first = next_first_word()) {
+        if (!wanted) continue;
+        if (first == "passed" || first == "failed") {
+          current.verdicts.push_back(read_verdict(first == "passed"));
+        } else if (version_ == 1) {
+          rows.push_back(read_format_1_row(first, in_));
+        } else {
+          read_row(first, rows, current.skipped_rows);
+        }
       }
+      current.put_all(rows);
+      if (wanted) out.push_back(std::move(current));
     }
-  }
-
-  template <class... Pieces>
-  [[noreturn]] void refuse(const Pieces&... pieces) const {
-    fail(errc::bad_table, "line ", std::max(number_, u64{1}), " of the tuning table: ", pieces...);
   }
 
  private:
-  void read_entry(std::string_view first, section& into) {
-    if (first == "passed" || first == "failed") {
-      verdict& v = into.verdicts.emplace_back(verdict{0, first == "passed"});
-      if (!parse_whole(word(), v.kernels, 16)) refuse("a verdict needs a hexadecimal fingerprint");
-    } else {
-      cells c{};
-      for (std::size_t i = 0; i < c.size(); ++i) c[i] = read_cell(columns[i], i == 0 ? first : word());
-      const row read = row_of(c);
-      if (read.settings.load_bytes < 4) refuse("load must be at least 4");
-      into.put(read);
-    }
-    end_line();
-  }
-
-  u32 read_cell(const column& c, std::string_view cell) const {
-    if (cell.empty()) refuse("the row ends before its column '", c.name, "'");
-    u32 value = 0;
-    if (!c.words.empty()) {
-      while (!word_at(c.words, value).empty() && word_at(c.words, value) != cell) ++value;
-      if (word_at(c.words, value).empty())
-        refuse(c.name, " is ", in_quotes(cell.substr(0, 40)), ", but must be one of: ", c.words);
-    } else if (!parse_whole(cell, value) || value == 0 || value > c.most ||
-               (c.power_of_two && !std::has_single_bit(value))) {
-      refuse(c.name, " is ", in_quotes(cell.substr(0, 40)), ", but must be a ",
-             c.power_of_two ? "power of two" : "whole number", " from 1 to ", c.most);
-    }
-    return value;
-  }
+  /// Empty at the end of the text.
+  std::string_view next_first_word() { return in_.next_line() ? in_.word() : ""; }
 
   selector read_selector() {
     selector out;
-    while (more_on_line()) {
-      const std::string_view key = take_until(line_, "= \t");
-      const auto* field = selector_fields.data();
-      while (field != &selector_fields.back() && field->name != key) ++field;
-      if (field->name != key || !more_on_line() || !take('=') || !more_on_line()) {
-        refuse(in_quotes(key.substr(0, 40)), " is not backend, kind, vendor, architecture, name or driver followed by ",
-               "=\"value\"");
+    while (in_.more_on_line()) {
+      const std::string_view key = in_.key();
+      const selector_field* field = field_named(selector_fields, key);
+      if (field == nullptr || !in_.equals_sign()) {
+        in_.refuse(excerpt(key), " is not backend, kind, vendor, architecture, name or driver followed by =\"value\"");
       }
-      out.*field->member = take('"') ? read_quoted() : std::string(word());
+      out.*field->member = in_.value();
     }
-    if (!out.kind.empty() && out.kind != "cpu" && out.kind != "gpu") refuse("kind must be cpu or gpu");
+    if (!out.kind.empty() && out.kind != "cpu" && out.kind != "gpu") in_.refuse("kind must be cpu or gpu");
     return out;
   }
 
-  std::string read_quoted() {
-    std::string out(take_until(line_, "\"\\"));
-    while (!take('"')) {
-      if (!take('\\')) refuse("a closing quote is missing");
-      unsigned char byte = 0;
-      if (!take('x') || line_.size() < 2 || !parse_whole(line_.substr(0, 2), byte, 16))
-        refuse("a backslash must begin a byte such as \\x22");
-      line_.remove_prefix(2);
-      out += static_cast<char>(byte);
-      out += take_until(line_, "\"\\");
-    }
+  verdict read_verdict(bool passed) {
+    verdict out{0, passed};
+    if (!parse_whole(in_.word(), out.kernels, 16)) in_.refuse("a verdict needs a hexadecimal fingerprint");
+    in_.end_line();
     return out;
   }
 
-  /// Moves to the next line that has more than a comment.
-  bool next_line() {
-    while (!rest_.empty()) {
-      line_ = take_until(rest_, "\r\n");
-      rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : rest_.empty() ? 0 : 1);
-      if (line_.starts_with("\xef\xbb\xbf")) line_.remove_prefix(3);
-      ++number_;
-      if (more_on_line()) return true;
-    }
-    return false;
-  }
-  bool more_on_line() {
-    line_.remove_prefix(std::min(line_.find_first_not_of(" \t"), line_.size()));
-    return !line_.empty() && line_[0] != '#';
-  }
-  bool take(char c) { return line_.starts_with(c) && (line_.remove_prefix(1), true); }
-  std::string_view word() { return more_on_line() ? take_until(line_, " \t#") : ""; }
-  void end_line() {
-    if (more_on_line()) refuse(in_quotes(line_.substr(0, 40)), " is left over at the end");
+  /// A bad value counts only in a row that is otherwise understood, as a new family or key may bring new ranges.
+  void read_row(std::string_view family, std::vector<row>& rows, std::vector<std::string>& skipped) {
+    if (!is_name(family)) in_.refuse("a row begins with a family's name in lower case, not ", excerpt(family));
+    bool understood = family == any_family || family_named(family).has_value();
+    cells found = cells_of({});
+    cells given{};
+    std::string spelled(family);
+    std::string complaint;
+    do {
+      const std::string_view key = read_row_key(family);
+      const std::string value = in_.value();
+      u32 number = 0;
+      spelled += text(' ', key, '=', is_name(value) || parse_whole(value, number) ? value : in_quotes(value));
+      const row_field* field = field_named(row_fields, key);
+      if (field == nullptr) {
+        understood = false;
+        continue;
+      }
+      const auto place = static_cast<std::size_t>(field - row_fields);
+      if (given[place]++ != 0) in_.refuse(key, " is given twice");
+      if (field->parse(value, found[place])) continue;
+      if (!field->words.empty() && is_name(value)) understood = false;
+      if (complaint.empty()) complaint = field->complaint(value);
+    } while (in_.more_on_line());
+
+    if (!understood) return skipped.push_back(std::move(spelled));
+    if (!complaint.empty()) in_.refuse(complaint);
+    rows.push_back(row_of(found));
+    rows.back().family = family_named(family);
   }
 
-  std::string_view rest_;
-  std::string_view line_;
-  u64 number_ = 0;
+  std::string_view read_row_key(std::string_view family) {
+    if (!in_.more_on_line()) in_.refuse("the row of ", excerpt(family), " has no key=value");
+    const std::string_view key = in_.key();
+    if (!is_name(key) || !in_.equals_sign()) in_.refuse(excerpt(key), " is not a key in lower case followed by =value");
+    // Skipping a misspelt device line would give its rows to the devices of the section before.
+    if (field_named(selector_fields, key) != nullptr)
+      in_.refuse(key, " belongs on a 'device' line, but this one begins with ", excerpt(family));
+    return key;
+  }
+
+  scanner in_;
+  u32 version_ = format_version;
 };
 
 inline std::vector<section> read_table(std::string_view content) {
@@ -245,32 +154,38 @@ inline std::vector<section> read_table(std::string_view content) {
     content = low_bytes;
   }
   reader in(content);
-  if (const u32 version = in.version(); version > format_version)
-    in.refuse("version ", version, " needs a newer release of Wavefold; this one reads up to ", format_version);
+  in.version();
   std::vector<section> out;
   in.read_sections(out);
   return out;
 }
 
-inline std::string write_section(const section& s) {
+inline std::string device_line(const selector& devices) {
   std::string out = "device";
   for (const selector_field& field : selector_fields) {
-    if (!(s.devices.*field.member).empty()) out += text(' ', field.name, '=', in_quotes(s.devices.*field.member));
+    if (!(devices.*field.member).empty()) out += text(' ', field.name, '=', in_quotes(devices.*field.member));
   }
-  std::vector<std::string> lines(s.rows.empty() ? 0 : s.rows.size() + 1);
-  for (std::size_t c = 0; c < columns.size() && !lines.empty(); ++c) {
-    std::size_t start = 0;
-    for (const std::string& line : lines) start = std::max(start, line.size() + (c == 0 ? 0 : 1));
-    for (std::string& line : lines) line.resize(start, ' ');
-    lines[0] += text(c == 0 ? "#" : "", columns[c].name);
-    for (std::size_t r = 0; r < s.rows.size(); ++r) {
-      const u32 cell = cells_of(s.rows[r])[c];
-      lines[r + 1] += columns[c].words.empty() ? text(cell) : text(word_at(columns[c].words, cell));
-    }
-  }
-  for (const std::string& line : lines) out += '\n' + line;
-  for (const verdict& v : s.verdicts) out += text('\n', v.passed ? "passed " : "failed ", hexadecimal(v.kernels));
   return out + '\n';
+}
+
+inline std::string row_line(const row& r) {
+  const cells values = cells_of(r);
+  const cells defaults = cells_of({});
+  std::string out(r.family ? to_string(*r.family) : any_family);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (i >= fields_always_written && values[i] == defaults[i]) continue;
+    const row_field& field = row_fields[i];
+    out += text(' ', field.name, '=', field.words.empty() ? text(values[i]) : text(field.word_at(values[i])));
+  }
+  return out + '\n';
+}
+
+inline std::string write_section(const section& s) {
+  std::string out = device_line(s.devices);
+  for (const row& r : s.rows) out += row_line(r);
+  for (const std::string& line : s.skipped_rows) out += line + '\n';
+  for (const verdict& v : s.verdicts) out += text(v.passed ? "passed " : "failed ", hexadecimal(v.kernels), '\n');
+  return out;
 }
 
 inline std::string write_table(std::span<const section> sections) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,11 +15,14 @@
 
 namespace wavefold::detail::tuning {
 
-inline constexpr kernel_family families[] = {kernel_family::flat,    kernel_family::short_rows, kernel_family::rows,
-                                             kernel_family::columns, kernel_family::segments,   kernel_family::exact};
+inline constexpr auto families = [] {
+  std::array<kernel_family, std::size(kernel_families)> all{};
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = kernel_families[i].family;
+  return all;
+}();
 
 struct workload {
-  kernel_family family = kernel_family::flat;
+  kernel_family family = {};
   u32 element_bytes = 4;
   u32 state_bytes = 4;
   u64 input_bytes = 0;
@@ -46,9 +51,10 @@ struct row {
   tuning::origin origin = origin::measured;
   wavefold::settings settings = {};
 
-  bool same_workload(const row& other) const {
-    return family == other.family && element_bytes == other.element_bytes && state_bytes == other.state_bytes &&
-           size == other.size;
+  /// Equal for rows of the same workload. A table's sizes of element and state are at most 2^16.
+  u64 workload_key() const {
+    const u64 place = family ? static_cast<u64>(*family) + 1 : 0;
+    return ((place << 20 | element_bytes) << 20 | state_bytes) << 4 | static_cast<u64>(size);
   }
   friend bool operator==(const row&, const row&) = default;
 };
@@ -92,14 +98,30 @@ struct section {
   selector devices = {};
   std::vector<row> rows = {};
   std::vector<verdict> verdicts = {};
+  /// Rows with a family, key or word that this release does not know, as text. They serve nothing and are written back.
+  std::vector<std::string> skipped_rows = {};
 
-  /// Adds the row, in place of any for the same workload.
+  /// Adds the row, in place of any for the same workload. It takes a pass over the rows, so add many with `put_all`.
   void put(const row& added) {
     for (row& r : rows) {
-      if (r.same_workload(added)) return void(r = added);
+      if (r.workload_key() == added.workload_key()) return void(r = added);
     }
     rows.push_back(added);
   }
+
+  void put_all(std::span<const row> added) {
+    std::map<u64, std::size_t> places;
+    for (std::size_t i = 0; i < rows.size(); ++i) places[rows[i].workload_key()] = i + 1;
+    for (const row& r : added) {
+      std::size_t& place = places[r.workload_key()];
+      if (place == 0) {
+        rows.push_back(r);
+        place = rows.size();
+      }
+      rows[place - 1] = r;
+    }
+  }
+
   friend bool operator==(const section&, const section&) = default;
 };
 

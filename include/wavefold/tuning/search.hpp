@@ -15,12 +15,13 @@
 namespace wavefold::detail::tuning {
 
 struct search_terms {
-  kernel_family family = kernel_family::flat;
+  kernel_family family = {};
   double budget_seconds = 2;
   std::function<double()> clock = {};
   std::function<void(const tune_progress&)> on_progress = {};
   u32 largest_workgroup = 1024;
   race_rules rules = {};
+  u32 most_tiles_per_lane = 1;  ///< That a plan of the family can run. With 1 the setting is not swept.
 };
 
 /// The settings that lead in a size class.
@@ -161,17 +162,19 @@ class search {
   }
 
   void sweep_launches(standing& leader) {
-    const auto sweep = [&](u32 settings::*field, std::initializer_list<u32> values) {
+    const auto sweep = [&](u32 settings::*field, std::initializer_list<u32> values, u32 most) {
       std::vector<settings> others;
-      for (const u32 value : values) others.emplace_back(leader.settings).*field = value;
+      for (const u32 value : values) {
+        others.emplace_back(leader.settings).*field = std::min(value, most);
+        if (value >= most) break;
+      }
       challenge(leader, others);
     };
     settings turned = leader.settings;
     turned.traversal = turned.traversal == traversal::striped ? traversal::contiguous : traversal::striped;
     challenge(leader, {turned});
-    sweep(&settings::groups_per_unit, {1, 2, 3, 4, 6, 8, 16, 32, 64});
-    if (terms_.family == kernel_family::rows || terms_.family == kernel_family::segments)
-      sweep(&settings::tiles_per_lane, {1, 2, 4, 16, 64});
+    sweep(&settings::groups_per_unit, {1, 2, 3, 4, 6, 8, 16, 32, 64}, ~0U);
+    if (terms_.most_tiles_per_lane > 1) sweep(&settings::tiles_per_lane, {1, 2, 4, 16, 64}, terms_.most_tiles_per_lane);
   }
 
   /// Whether the lead changed hands. Only a winner is verified, since most candidates never serve anyone.

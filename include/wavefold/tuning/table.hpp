@@ -20,11 +20,11 @@ inline std::vector<section> embedded_sections(const device_info* device) {
   return out;
 }
 
-/// Given a device's sections, whether the table knows it.
-inline bool has_measured_rows(std::span<const section> table) {
+/// Given a device's sections, whether the table knows it for the family, or with none given, for any.
+inline bool has_measured_rows(std::span<const section> table, std::optional<kernel_family> family = {}) {
   for (const section& s : table) {
     for (const row& r : s.rows) {
-      if (r.origin == origin::measured) return true;
+      if (r.origin == origin::measured && (!family || !r.family || r.family == family)) return true;
     }
   }
   return false;
