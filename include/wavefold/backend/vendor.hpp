@@ -20,4 +20,6 @@ inline std::string_view vendor_of(u32 pci_vendor) {
   }
 }
 
+inline bool cuts_long_loops(std::string_view device_name) { return device_name.starts_with("llvmpipe"); }
+
 }  // namespace wavefold::detail::backend

@@ -46,6 +46,7 @@ struct device_capabilities {
   bool int64 = false;
   bool float64 = false;
   bool widens_half_exactly = false;  ///< The built-in conversion from half keeps subnormals.
+  bool cuts_long_loops = false;      ///< It silently stops an invocation after 65535 loop iterations, as lavapipe does.
 };
 
 }  // namespace detail

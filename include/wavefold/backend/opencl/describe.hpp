@@ -78,6 +78,7 @@ class inquiry {
                number<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) != 0 && number<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != 0;
     d.pocl = d.dialect.volatile_shared = platform == "Portable Computing Language";
     d.capabilities = limits();
+    d.capabilities.cuts_long_loops = cuts_long_loops(d.info.name);
     // Inline PTX is outside the standard: other drivers for NVIDIA's cards do not take it.
     if (platform == "NVIDIA CUDA") {
       add_warps(d);

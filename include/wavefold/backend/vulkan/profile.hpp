@@ -178,6 +178,7 @@ inline device_capabilities capabilities_of(const properties& p, const features& 
   if (p.buffer.maxBufferSize != 0) largest = std::min<u64>(largest, p.buffer.maxBufferSize);
   c.max_allocation_bytes = round_down(largest, binding_alignment);
 
+  c.cuts_long_loops = cuts_long_loops(p.core.deviceName);
   c.int64 = enabled.shader_int64;
   c.float64 = enabled.shader_float64;
   c.widens_half_exactly = (target.keeps_subnormals & target.keeps_special_values & 16U) != 0;
