@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "wavefold/core/error.hpp"
+#include "wavefold/emit/accumulations.hpp"
 #include "wavefold/emit/spirv_interface.hpp"
 
 namespace wavefold::detail::emit {
@@ -18,6 +19,7 @@ class translator {
     out_.require(capability::shader);
     glsl_ = out_.define(section::preamble, op::ext_inst_import, 0, with_string({}, "GLSL.std.450"));
     declare_memory_model();
+    if (target_.exact_math_is_slow) loose_ = plain_accumulations(kernel_.body);
 
     const id nothing = declared_.type(ir::type::none);
     const id signature = out_.intern(op::type_function, 0, {nothing});
@@ -108,7 +110,8 @@ class translator {
 
   /// Without the decoration a driver may fuse and reassociate, which turns a compensation term into 0.
   id exactly(const ir::instruction& i, id result) {
-    if (is_float(i.result)) out_.decorate({result, decoration::no_contraction});
+    if (is_float(i.result) && (loose_.empty() || !loose_[ids_.size()]))
+      out_.decorate({result, decoration::no_contraction});
     return result;
   }
 
@@ -316,6 +319,7 @@ class translator {
   id glsl_ = 0;
   words ids_;  ///< The result of each instruction so far.
   std::vector<construct> open_;
+  std::vector<char> loose_;  ///< The instructions that go without NoContraction. Empty if none do.
 };
 
 }  // namespace spv

@@ -19,6 +19,8 @@ struct spirv_target {
   /// Device scope is forbidden where vulkanMemoryModel is enabled without it. Only the Vulkan memory model has another
   /// scope that spans workgroups (VUID-RuntimeSpirv-vulkanMemoryModel-06265 and 06266).
   bool vulkan_memory_model = false;
+  /// MoltenVK makes each operation that is marked NoContraction a call of an unoptimised function.
+  bool exact_math_is_slow = false;
 
   /// If not, they are a uniform block, bound after the kernel's buffers.
   bool pushes_arguments(std::size_t count) const { return count <= push_constant_words; }

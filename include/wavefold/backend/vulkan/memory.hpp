@@ -35,9 +35,8 @@ class memory final : public backend::memory {
 
     VkMemoryRequirements needs{};
     c.vk.vkGetBufferMemoryRequirements(c.handles.device, handle_, &needs);
-    const u32 type = type_for(where, needs.memoryTypeBits);
-    refuse_beyond(c.physical.heap_bytes(type));
-    const allocator::piece& place = place_.emplace(c.allocations(), type, needs);
+    where == placement::device ? place_on_device(needs) : place_for_readback(needs);
+    const allocator::piece& place = *place_;
     check(c.vk.vkBindBufferMemory(c.handles.device, handle_, place.memory(), place.offset()), "vkBindBufferMemory");
     if (where == placement::readback) mapped_ = place.map();
   }
@@ -64,14 +63,38 @@ class memory final : public backend::memory {
          ", which takes at most ", limit, " at once; use a smaller buffer");
   }
 
-  /// Vulkan guarantees each buffer a device-local type and a coherent one. The host reads cached memory far faster.
-  u32 type_for(placement where, u32 allowed) const {
+  /// Vulkan guarantees each buffer a coherent type. The host reads cached memory far faster.
+  void place_for_readback(const VkMemoryRequirements& needs) {
     const properties& p = context_->physical;
-    if (where == placement::device) return p.memory_type(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, allowed).value();
     constexpr VkMemoryPropertyFlags coherent =
         VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    return p.memory_type(coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, allowed)
-        .value_or(p.memory_type(coherent, allowed).value());
+    const u32 type = p.memory_type(coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, needs.memoryTypeBits)
+                         .value_or(p.memory_type(coherent, needs.memoryTypeBits).value());
+    refuse_beyond(p.heap_bytes(type));
+    place_.emplace(context_->allocations(), type, needs);
+  }
+
+  /// Takes the first heap that has room, the device's own before the host's. Of each heap it tries the first type,
+  /// which is the plainest.
+  void place_on_device(const VkMemoryRequirements& needs) {
+    const properties& p = context_->physical;
+    u32 untried = 0;
+    for (u32 i = 0; i < p.memory.memoryTypeCount; ++i) {
+      if (p.holds_buffers(i) && p.heap_bytes(i) >= needs.size) untried |= needs.memoryTypeBits & 1U << i;
+    }
+    while (untried != 0) {
+      const u32 type = p.memory_type(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, untried).value_or(*p.memory_type(0, untried));
+      try {
+        place_.emplace(context_->allocations(), type, needs);
+        return;
+      } catch (const error& failure) {
+        if (failure.code() != errc::out_of_memory) throw;
+      }
+      for (u32 i = 0; i < p.memory.memoryTypeCount; ++i) {
+        if (p.memory.memoryTypes[i].heapIndex == p.memory.memoryTypes[type].heapIndex) untried &= ~(1U << i);
+      }
+    }
+    fail(errc::out_of_memory, p.core.deviceName, " has no room for ", bytes, " bytes; free some buffers or plans");
   }
 
   shared_context context_;

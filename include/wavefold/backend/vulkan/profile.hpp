@@ -19,6 +19,9 @@ using wavefold::vulkan::features;
 /// Every device with push descriptors takes this many: a kernel's buffers, and one block of arguments.
 inline constexpr u32 max_descriptors = 32;
 
+/// Its name is in the beta header only.
+inline constexpr const char* portability_subset = "VK_KHR_portability_subset";
+
 /// The answers of a physical device of Vulkan 1.1 or later. What it cannot be asked stays zero.
 struct properties {
   properties(const instance_functions& vk, VkPhysicalDevice physical, u32 instance_version) {
@@ -70,6 +73,23 @@ struct properties {
   }
   u64 heap_bytes(u32 type) const { return memory.memoryHeaps[memory.memoryTypes[type].heapIndex].size; }
 
+  /// An integrated GPU reads all memory about equally fast, and an AMD APU calls only 256 MB of it local.
+  bool holds_buffers(u32 type) const {
+    return core.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU ||
+           (memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) != 0;
+  }
+
+  u64 largest_heap_bytes() const {
+    u64 largest = 0;
+    for (u32 i = 0; i < memory.memoryTypeCount; ++i) {
+      if (holds_buffers(i)) largest = std::max(largest, heap_bytes(i));
+    }
+    return largest;
+  }
+
+  /// Metal is underneath.
+  bool is_portability_driver() const { return has(portability_subset); }
+
   u32 version = 0;  ///< The newest Vulkan that both the instance and the device have.
   std::vector<VkExtensionProperties> extensions;
   std::vector<VkQueueFamilyProperties> families;
@@ -84,9 +104,6 @@ struct properties {
   VkPhysicalDeviceShaderSMBuiltinsPropertiesNV nvidia{};
   VkPhysicalDeviceShaderCorePropertiesAMD amd{};
 };
-
-/// Its name is in the beta header only.
-inline constexpr const char* portability_subset = "VK_KHR_portability_subset";
 
 /// Vulkan names no architecture, so it is told from the PCI device number.
 inline std::string_view architecture_of(std::string_view vendor, u32 pci_device, u32 least_subgroup_size) {
@@ -126,7 +143,7 @@ inline device_info info_of(const properties& p, std::string id) {
   if (p.core.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) info.kind = device_kind::discrete_gpu;
   if (p.core.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU) info.kind = device_kind::integrated_gpu;
   if (p.core.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) info.kind = device_kind::cpu;
-  info.memory_bytes = p.heap_bytes(p.memory_type(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT).value_or(0));
+  info.memory_bytes = p.largest_heap_bytes();
   return info;
 }
 
@@ -142,6 +159,7 @@ inline emit::spirv_target target_of(const properties& p, const features& enabled
   emit::spirv_target target;
   target.push_constant_words = p.core.limits.maxPushConstantsSize / 4;
   target.vulkan_memory_model = enabled.vulkan_memory_model && !enabled.vulkan_memory_model_device_scope;
+  target.exact_math_is_slow = p.is_portability_driver();
   if (p.version < VK_API_VERSION_1_2 && !enabled.shader_float_controls) return target;
   const VkPhysicalDeviceFloatControlsProperties& f = p.floats;
   target.keeps_special_values =
@@ -174,7 +192,7 @@ inline device_capabilities capabilities_of(const properties& p, const features& 
   c.max_buffers = std::min(
       {limits.maxPerStageDescriptorStorageBuffers, limits.maxDescriptorSetStorageBuffers, max_descriptors - 1});
   c.max_binding_bytes = round_down(limits.maxStorageBufferRange, binding_alignment);
-  u64 largest = std::min<u64>(p.allocation.maxMemoryAllocationSize, info_of(p, {}).memory_bytes);
+  u64 largest = std::min<u64>(p.allocation.maxMemoryAllocationSize, p.largest_heap_bytes());
   if (p.buffer.maxBufferSize != 0) largest = std::min<u64>(largest, p.buffer.maxBufferSize);
   c.max_allocation_bytes = round_down(largest, binding_alignment);
 
@@ -183,7 +201,7 @@ inline device_capabilities capabilities_of(const properties& p, const features& 
   c.float64 = enabled.shader_float64;
   c.widens_half_exactly = (target.keeps_subnormals & target.keeps_special_values & 16U) != 0;
   // Metal, under the portability drivers, had no coherence across workgroups before version 3.2.
-  c.single_launch = !target.vulkan_memory_model && !p.has(portability_subset);
+  c.single_launch = !target.vulkan_memory_model && !p.is_portability_driver();
 
   if ((p.subgroup.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) == 0) return c;
   c.subgroup_size = p.subgroup.subgroupSize;
@@ -192,7 +210,9 @@ inline device_capabilities capabilities_of(const properties& p, const features& 
   c.max_pinned_subgroups = p.size_control.maxComputeWorkgroupSubgroups;
   c.subgroup_shuffle = (p.subgroup.supportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT) != 0;
   c.subgroup_reduce = (p.subgroup.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT) != 0;
-  c.subgroup_reduce_64 = c.subgroup_reduce && c.int64 && enabled.shader_subgroup_extended_types;
+  // Metal has no subgroup operations on 64 bits, whatever MoltenVK's feature bit says.
+  c.subgroup_reduce_64 =
+      c.subgroup_reduce && c.int64 && enabled.shader_subgroup_extended_types && !p.is_portability_driver();
   return c;
 }
 
