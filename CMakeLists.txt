@@ -16,6 +16,9 @@ target_include_directories(wavefold INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(wavefold INTERFACE cxx_std_20)
 target_link_libraries(wavefold INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+# Without optimisation the engine has more functions than a plain Windows object file has room for.
+target_compile_options(wavefold INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/bigobj>
+                       $<$<AND:$<PLATFORM_ID:Windows>,$<COMPILE_LANG_AND_ID:CXX,GNU>>:-Wa,-mbig-obj>)
 
 foreach(backend IN ITEMS OPENCL VULKAN)
   if(WAVEFOLD_${backend})
