@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "wavefold/api/resource.hpp"
+#include "wavefold/backend/library.hpp"  // Keeps this module loaded, whichever back ends it has.
 #include "wavefold/core/capabilities.hpp"
 #include "wavefold/ir/kernel.hpp"
 

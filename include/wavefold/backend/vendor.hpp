@@ -1,9 +1,9 @@
-// Names a vendor by its PCI number, which both APIs report.
+// Names a vendor by its PCI number, which both APIs report, and holds the limits that no driver reports.
 #pragma once
 
 #include <string_view>
 
-#include "wavefold/core/integer.hpp"
+#include "wavefold/core/capabilities.hpp"
 
 namespace wavefold::detail::backend {
 
@@ -21,5 +21,19 @@ inline std::string_view vendor_of(u32 pci_vendor) {
 }
 
 inline bool cuts_long_loops(std::string_view device_name) { return device_name.starts_with("llvmpipe"); }
+
+/// A watchdog resets a GPU whose submission runs too long: after 2 s under amdgpu, and 0.5 s on an Adreno. The bounds
+/// are estimates. At 10 GB/s, a phone reads its bound of floats in 13 ms and another integrated GPU in 54 ms, which
+/// leaves room for operators that cost thirty times a sum.
+inline void bound_work(const device_info& device, device_capabilities& capabilities) {
+  if (device.kind == device_kind::cpu) return;
+  if (device.kind == device_kind::discrete_gpu) {
+    // A large GPU would lose a few percent to the gaps between submissions of one launch each.
+    if (capabilities.compute_units > 16) capabilities.max_submitted_work = u64{capabilities.compute_units} << 26;
+    return;
+  }
+  const bool phone = device.vendor == "arm" || device.vendor == "qualcomm" || device.vendor == "other";
+  capabilities.max_work = capabilities.max_submitted_work = u64{1} << (phone ? 25 : 27);
+}
 
 }  // namespace wavefold::detail::backend

@@ -32,8 +32,8 @@ struct device_capabilities {
   u32 max_buffers = 4;  ///< Bound to one kernel.
   u64 max_binding_bytes = u64{1} << 27;
   u64 max_allocation_bytes = u64{1} << 25;
-  /// The elements that a launch, or several that are submitted together, may touch without waking a watchdog.
-  u64 max_work = u64{1} << 30;
+  u64 max_work = u64{1} << 30;            ///< The elements that one launch may touch without waking a watchdog.
+  u64 max_submitted_work = u64{1} << 30;  ///< The same for the launches that are submitted together.
 
   u32 subgroup_size = 0;            ///< As reported, which may not be what runs. 0 without subgroups.
   bool pins_subgroup_size = false;  ///< A kernel can demand full subgroups of exactly `subgroup_size`.

@@ -7,7 +7,7 @@
 
 #include "wavefold/api/opencl_types.hpp"
 #include "wavefold/backend/library.hpp"
-#include "wavefold/core/error.hpp"
+#include "wavefold/backend/life_cycle.hpp"
 
 /// All are in OpenCL 1.2, so the table is the same whichever version a translation unit targets.
 // clang-format off
@@ -40,26 +40,37 @@ struct api {
   explicit operator bool() const { return clGetPlatformIDs != nullptr; }
 };
 
-/// The calls of the system's loader; an empty table if there is none, or it is older than OpenCL 1.2.
-inline api load() {
-  const library loader {
-#if defined(_WIN32)
-    "OpenCL.dll"
-#elif defined(__APPLE__)
-    "libOpenCL.1.dylib", "/System/Library/Frameworks/OpenCL.framework/OpenCL"
-#else
-    "libOpenCL.so.1", "libOpenCL.so"
-#endif
+inline std::span<const char* const> loader_names(operating_system on) {
+  static constexpr const char* windows[] = {"OpenCL.dll"};
+  static constexpr const char* apple[] = {"libOpenCL.1.dylib", "/System/Library/Frameworks/OpenCL.framework/OpenCL"};
+  static constexpr const char* android[] = {"libOpenCL.so", "libOpenCL-pixel.so", "libOpenCL-car.so"};
+  static constexpr const char* other[] = {"libOpenCL.so.1", "libOpenCL.so"};
+  if (on == operating_system::windows) return windows;
+  if (on == operating_system::apple) return apple;
+  if (on == operating_system::android) return android;
+  return other;
+}
+
+/// The calls of a loader; an empty table if there is none, or it is older than OpenCL 1.2.
+template <class Library>
+api load(const Library& loader) {
+  // Google's phones have a wrapper, which must be switched on and then hands out the calls itself.
+  const auto enable = reinterpret_cast<void (*)()>(loader.symbol("enableOpenCL"));
+  const auto wrapped = reinterpret_cast<void* (*)(const char*)>(loader.symbol("loadOpenCLPointer"));
+  if (enable != nullptr) enable();
+  bool complete = true;
+  const auto find = [&](const char* name) {
+    void* found = wrapped != nullptr ? wrapped(name) : loader.symbol(name);
+    complete = complete && found != nullptr;
+    return found;
   };
   api cl;
-#define WAVEFOLD_LOAD(name)                          \
-  cl.name = loader.symbol<decltype(cl.name)>(#name); \
-  if (cl.name == nullptr) return {};
+#define WAVEFOLD_LOAD(name) cl.name = reinterpret_cast<decltype(cl.name)>(find(#name));
   WAVEFOLD_OPENCL_CALLS(WAVEFOLD_LOAD)
   WAVEFOLD_LOAD(clCreateCommandQueue)
   WAVEFOLD_LOAD(clGetExtensionFunctionAddressForPlatform)
 #undef WAVEFOLD_LOAD
-  return cl;
+  return complete ? cl : api{};
 }
 
 [[noreturn]] inline void fail_call(cl_int status, const char* call) {
@@ -83,7 +94,9 @@ inline void check(cl_int status, const char* call) {
 template <class Handle>
 struct releaser {
   cl_int(CL_API_CALL* release)(Handle) = nullptr;
-  void operator()(Handle handle) const { release(handle); }
+  void operator()(Handle handle) const {
+    if (life_cycle::opencl.is_callable()) release(handle);
+  }
 };
 
 /// One reference to an OpenCL object.

@@ -18,8 +18,11 @@ struct context {
     facts.info.id = std::move(name);
     const auto platform =
         query<cl_platform_id>("clGetDeviceInfo", cl.clGetDeviceInfo, id, cl_device_info{CL_DEVICE_PLATFORM});
-    create_placed = reinterpret_cast<decltype(create_placed)>(
-        cl.clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV"));
+    // An address for an extension's function does not mean that the extension is there.
+    if (facts.places_buffers) {
+      create_placed = reinterpret_cast<decltype(create_placed)>(
+          cl.clGetExtensionFunctionAddressForPlatform(platform, "clCreateBufferNV"));
+    }
     if (adopted != nullptr) {
       check(cl.clRetainContext(adopted), "clRetainContext");
       handle = own(adopted, cl.clReleaseContext);
@@ -32,6 +35,15 @@ struct context {
     check(status, "clCreateContext");
   }
 
+  /// Comes before any call of the driver, other than a release.
+  void require_driver() const { drivers.require_driver(facts.pocl); }
+
+  std::unique_lock<std::mutex> lock_queues() {
+    require_driver();
+    return std::unique_lock(enqueueing);
+  }
+
+  life_cycle& drivers = life_cycle::opencl;  ///< As the module that opened it sees them.
   const api cl;
   cl_device_id id;
   description facts;
@@ -76,6 +88,7 @@ class buffer final : public memory {
 inline buffer& buffer_of(const std::shared_ptr<memory>& storage) { return static_cast<buffer&>(*storage); }
 
 inline std::shared_ptr<buffer> create_buffer(const std::shared_ptr<context>& home, u64 bytes, placement where) {
+  home->require_driver();
   // Drivers promise more than they have, and fail or swap when it is used.
   const u64 total = home->facts.info.memory_bytes;
   if (const u64 held = home->bytes_held; bytes > total || held > total - bytes) {
@@ -98,6 +111,7 @@ inline std::shared_ptr<buffer> create_buffer(const std::shared_ptr<context>& hom
 
 /// Retains an application's buffer.
 inline std::shared_ptr<buffer> wrap_buffer(const std::shared_ptr<context>& home, cl_mem handle) {
+  home->require_driver();
   const api& cl = home->cl;
   const auto ask = [&]<class T>(cl_mem_info what, T) {
     return query<T>("clGetMemObjectInfo", cl.clGetMemObjectInfo, handle, what);

@@ -24,6 +24,8 @@ struct description {
   std::string build_options;    ///< With that one.
   bool usable = false;          ///< Available, little-endian, at least OpenCL 1.2, and with a compiler.
   bool pocl = false;
+  bool places_buffers = false;    ///< It has cl_nv_create_buffer.
+  bool fill_needs_event = false;  ///< Apple's clEnqueueFillBuffer breaks unless it returns an event.
 
   bool nvidia() const { return dialect.subgroups == emit::opencl_dialect::subgroup_calls::ptx; }
 };
@@ -77,8 +79,11 @@ class inquiry {
     d.usable = version_ >= 120 && number<cl_bool>(CL_DEVICE_AVAILABLE) != 0 &&
                number<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) != 0 && number<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != 0;
     d.pocl = d.dialect.volatile_shared = platform == "Portable Computing Language";
+    d.places_buffers = has("cl_nv_create_buffer");
+    d.fill_needs_event = platform == "Apple";
     d.capabilities = limits();
     d.capabilities.cuts_long_loops = cuts_long_loops(d.info.name);
+    bound_work(d.info, d.capabilities);
     // Inline PTX is outside the standard: other drivers for NVIDIA's cards do not take it.
     if (platform == "NVIDIA CUDA") {
       add_warps(d);

@@ -19,6 +19,8 @@ class device final : public backend::device {
       queue_ = std::make_shared<queue>(home, cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE});
     } else {
       private_queue_ = std::make_unique<device>(home, nullptr);
+      if (!queue_->shared()) home->drivers.stop_at_exit(queue_);
+      life_cycle::note_open_device();
     }
   }
 
@@ -49,6 +51,7 @@ class device final : public backend::device {
   }
 
   std::shared_ptr<program> build(const ir::kernel& kernel, const std::string& binary) override {
+    const trap_guard masked;
     return std::make_shared<built_kernel>(home_, kernel, binary);
   }
 
@@ -86,13 +89,15 @@ class device final : public backend::device {
 
 /// The system's loader and the usable devices behind it.
 struct installation {
-  api cl = load();
+  api cl = load(library(loader_names(this_system)));
   std::vector<cl_device_id> ids;
   std::vector<device_info> infos;
 
   installation() {
     cl_uint count = 0;
-    if (!cl || cl.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return;
+    if (!cl) return;
+    life_cycle::opencl.require_compiler();
+    if (cl.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return;
     std::vector<cl_platform_id> platforms(count);
     if (cl.clGetPlatformIDs(count, platforms.data(), nullptr) != CL_SUCCESS) return;
     for (cl_platform_id platform : platforms) {
@@ -101,6 +106,7 @@ struct installation {
       if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, found.data(), nullptr) != CL_SUCCESS) continue;
       for (cl_device_id id : found) add(id);
     }
+    life_cycle::opencl.enter();  // For good: drivers start their threads when they are listed, and never end them.
   }
 
   void add(cl_device_id id) {
@@ -115,18 +121,22 @@ struct installation {
   }
 };
 
-/// Found once: drivers that start up on two threads at a time report no devices to one of them.
+/// Found once: drivers that start up on two threads at a time report no devices to one of them. Never destroyed, since
+/// exit handlers may ask for it.
 inline const installation& installed() {
-  static const installation found;
-  return found;
+  const trap_guard masked;  // The threads that a driver starts inherit the mask.
+  static const auto* const found = new installation;
+  return *found;
 }
 
 inline std::vector<device_info> list() { return installed().infos; }
 
 /// `cl` stands in for the loader's calls.
 inline std::shared_ptr<backend::device> open_with(const api& cl, std::size_t index) {
+  const trap_guard masked;
   const installation& found = installed();
   if (index >= found.ids.size()) fail(errc::no_device, "there is no device opencl:", index);
+  life_cycle::opencl.require_compiler();
   const auto home = std::make_shared<context>(cl, found.ids[index], nullptr, found.infos[index].id);
   return std::make_shared<device>(home, std::make_shared<queue>(home, cl_command_queue_properties{0}));
 }
@@ -137,6 +147,8 @@ inline std::shared_ptr<backend::device> open(std::size_t index) { return open_wi
 inline std::shared_ptr<backend::device> adopt(cl_command_queue handle, const api& cl = installed().cl) {
   if (!cl) fail(errc::no_device, "the OpenCL loader could not be opened; install one for OpenCL 1.2 or later");
   if (handle == nullptr) fail(errc::invalid_argument, "the OpenCL queue to adopt is null");
+  const trap_guard masked;
+  life_cycle::opencl.require_compiler();
   const auto ask = [&]<class T>(cl_command_queue_info what, T) {
     return query<T>("clGetCommandQueueInfo", cl.clGetCommandQueueInfo, handle, what);
   };

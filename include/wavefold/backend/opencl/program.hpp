@@ -22,6 +22,7 @@ class built_kernel final : public program {
         uses_(kernel.buffers),
         bound_(kernel.buffers.size()),
         words_(emit::opencl_argument_words(kernel)) {
+    home_->drivers.require_compiler();
     const device_capabilities& capabilities = home_->facts.capabilities;
     if (workgroup_size > capabilities.max_workgroup_size || u64{kernel.shared_words} * 4 > capabilities.shared_bytes) {
       refuse("its workgroup or its shared memory is too large");
@@ -30,6 +31,7 @@ class built_kernel final : public program {
     if (kernel.subgroup_size > workgroup_size) refuse("they are smaller than its subgroups");
     source_ = emit::opencl_c(kernel, home_->facts.dialect);
     if (binary.empty() || !load(binary)) compile();
+    life_cycle::watch_for_exit();
     check_shape(kernel);
   }
 
@@ -62,6 +64,13 @@ class built_kernel final : public program {
     if (words_stale_) set(static_cast<cl_uint>(bound_.size()), words_.size() * sizeof(u32), words_.data());
     words_stale_ = false;
     return kernel_.get();
+  }
+
+  /// A CPU's driver may compile a kernel as it is first launched, and PoCL again for its first large launch.
+  void note_launch(std::size_t invocations) {
+    bool& seen = launched_[invocations >= 65535 && home_->facts.pocl ? 1 : 0];
+    if (!seen && home_->facts.info.kind == device_kind::cpu) home_->drivers.require_compiler();
+    seen = true;
   }
 
   const std::size_t workgroup_size;
@@ -115,12 +124,14 @@ class built_kernel final : public program {
         own(cl_.clCreateProgramWithSource(home_->handle.get(), 1, &source, nullptr, &status), cl_.clReleaseProgram);
     check(status, "clCreateProgramWithSource");
     status = build();
-    if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_BINARY) {
+    if (status == CL_SUCCESS) status = create_kernel();
+    // Mali's compiler says that it is out of resources when it gives up on a kernel.
+    if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_BINARY ||
+        status == CL_OUT_OF_RESOURCES) {
       fail(errc::build_failed, home_->facts.info.driver, " could not build a kernel (OpenCL error ", status, "):\n",
            log());
     }
-    check(status, "clBuildProgram");
-    check(create_kernel(), "clCreateKernel");
+    check(status, "clBuildProgram or clCreateKernel");
   }
 
   void check_shape(const ir::kernel& kernel) const {
@@ -144,9 +155,13 @@ class built_kernel final : public program {
          reason);
   }
 
+  /// A compiler that ran out of resources may have none.
   std::string log() const {
-    return trimmed(query_bytes("clGetProgramBuildInfo", cl_.clGetProgramBuildInfo, program_.get(), home_->id,
-                               cl_program_build_info{CL_PROGRAM_BUILD_LOG}));
+    const auto ask = [&](std::size_t room, void* to, std::size_t* size) {
+      const cl_int status = cl_.clGetProgramBuildInfo(program_.get(), home_->id, CL_PROGRAM_BUILD_LOG, room, to, size);
+      return status == CL_INVALID_PROGRAM ? CL_SUCCESS : status;
+    };
+    return trimmed(query_bytes("clGetProgramBuildInfo", ask));
   }
 
   /// A program has an entry for each device of its context, and an adopted context may have several.
@@ -178,6 +193,7 @@ class built_kernel final : public program {
   std::vector<u64> bound_;  ///< The serial of the buffer in each slot, or 0.
   std::vector<u32> words_;
   bool words_stale_ = true;
+  bool launched_[2] = {};
 };
 
 }  // namespace wavefold::detail::backend::opencl

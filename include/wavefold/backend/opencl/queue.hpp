@@ -5,11 +5,13 @@
 #include <cstring>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "wavefold/backend/opencl/program.hpp"
+#include "wavefold/core/trap_guard.hpp"
 
 namespace wavefold::detail::backend::opencl {
 
@@ -37,7 +39,7 @@ class marker final : public completion {
   owned<cl_event> event_;
 };
 
-class queue : public std::enable_shared_from_this<queue> {
+class queue final : public stoppable, public std::enable_shared_from_this<queue> {
  public:
   /// Makes an in-order queue.
   queue(std::shared_ptr<context> home, cl_command_queue_properties properties)
@@ -61,15 +63,17 @@ class queue : public std::enable_shared_from_this<queue> {
   queue(const queue&) = delete;
   queue& operator=(const queue&) = delete;
 
+  ~queue() { stop(); }
+
   /// Drivers crash if a program exits while they work. A shared queue may wait for its application, so is left to it.
-  ~queue() {
-    if (!shared_) cl_.clFinish(handle_.get());
+  void stop() noexcept override {
+    if (!shared_ && home_->drivers.is_callable(home_->facts.pocl)) cl_.clFinish(handle_.get());
   }
 
   /// From here on the application may put commands of its own in the queue.
   cl_command_queue share() {
     if (!shared_) {
-      const std::lock_guard lock(home_->enqueueing);
+      const std::unique_lock lock = home_->lock_queues();
       close();
       shared_ = true;
     }
@@ -80,9 +84,9 @@ class queue : public std::enable_shared_from_this<queue> {
 
   /// An application's events are only for a shared queue.
   std::shared_ptr<marker> submit(const command_list& list, std::span<const cl_event> after = {}) {
-    const std::lock_guard lock(home_->enqueueing);
+    const std::unique_lock lock = home_->lock_queues();
     waits_.assign(after.begin(), after.end());
-    for (const command& c : list.commands) enqueue(list, c, shared_ && &c == &list.commands.back());
+    enqueue(list, shared_);
     if (shared_) {
       if (list.commands.empty()) mark();
       return last_;
@@ -95,12 +99,13 @@ class queue : public std::enable_shared_from_this<queue> {
 
   /// Enqueues commands that a `read` is about to follow.
   void start(const command_list& list) {
-    const std::lock_guard lock(home_->enqueueing);
+    const std::unique_lock lock = home_->lock_queues();
     waits_.clear();
-    for (const command& c : list.commands) enqueue(list, c, false);
+    enqueue(list, false);
   }
 
   void read(const buffer& from, std::size_t offset, std::span<std::byte> to) {
+    home_->require_driver();
     if (in_order_ && from.on_host) return read_in_place(from, offset, to);
     const auto call = [&](cl_bool blocks, auto... events) {
       check(cl_.clEnqueueReadBuffer(handle_.get(), from.native(), blocks, offset, to.size(), to.data(), events...),
@@ -124,7 +129,7 @@ class queue : public std::enable_shared_from_this<queue> {
     std::shared_ptr<marker> first;
     std::shared_ptr<marker> last;
     {
-      const std::lock_guard lock(home_->enqueueing);
+      const std::unique_lock lock = home_->lock_queues();
       waits_.clear();
       for (const command& c : list.commands) {
         enqueue(list, c, first == nullptr || &c == &list.commands.back());
@@ -168,8 +173,21 @@ class queue : public std::enable_shared_from_this<queue> {
     if (event != nullptr) last_ = std::make_shared<marker>(home_, weak_from_this(), own(event, cl_.clReleaseEvent));
   }
 
+  /// What is flushed together may be one submission to a watchdog.
+  void enqueue(const command_list& list, bool ends_with_event) {
+    u64 work = 0;
+    for (const command& c : list.commands) {
+      if (work != 0 && work + c.work > home_->facts.capabilities.max_submitted_work) {
+        flush();
+        work = 0;
+      }
+      work += c.work;
+      enqueue(list, c, ends_with_event && &c == &list.commands.back());
+    }
+  }
+
   void enqueue(const command_list& list, const command& c, bool wants_event) {
-    chain(wants_event, [&](auto... events) {
+    chain(wants_event || (c.kernel == nullptr && home_->facts.fill_needs_event), [&](auto... events) {
       const std::span<const binding> bindings = list.bindings_of(c);
       if (c.kernel == nullptr) {
         const binding& target = bindings.front();
@@ -183,6 +201,9 @@ class queue : public std::enable_shared_from_this<queue> {
       } else {
         auto& built = static_cast<built_kernel&>(*c.kernel);
         const std::size_t invocations = c.groups * built.workgroup_size;
+        built.note_launch(invocations);
+        std::optional<trap_guard> masked;  // A CPU's driver may compile it, or run it, on this thread.
+        if (home_->facts.info.kind == device_kind::cpu) masked.emplace();
         check(cl_.clEnqueueNDRangeKernel(handle_.get(), built.with_arguments(bindings, list.arguments_of(c)), 1,
                                          nullptr, &invocations, &built.workgroup_size, events...),
               "clEnqueueNDRangeKernel");
@@ -207,7 +228,7 @@ class queue : public std::enable_shared_from_this<queue> {
   /// Enqueues a copy and waits for it, without holding up other threads.
   template <class Call>
   void await(const Call& call) {
-    std::unique_lock lock(home_->enqueueing);
+    std::unique_lock lock = home_->lock_queues();
     waits_.clear();
     chain(true, call);
     const std::shared_ptr<marker> copy = last_;
@@ -230,7 +251,7 @@ class queue : public std::enable_shared_from_this<queue> {
 
 inline cl_event marker::native() {
   const std::shared_ptr<queue> source = queue_.lock();
-  const std::lock_guard lock(home_->enqueueing);
+  const std::unique_lock lock = home_->lock_queues();
   if (event_ == nullptr && source != nullptr) source->close();
   return event_.get();
 }

@@ -7,6 +7,7 @@
 
 #include "wavefold/backend/vulkan/allocator.hpp"
 #include "wavefold/backend/vulkan/profile.hpp"
+#include "wavefold/core/environment.hpp"
 
 namespace wavefold::detail::backend::vulkan {
 
@@ -20,12 +21,14 @@ class context {
         capabilities(capabilities_of(physical, given.enabled)),
         target(target_of(physical, given.enabled)),
         keeper_(std::move(keeper)),
-        parent_{given.device},
+        parent_(given.device),
         allocator_(vk, parent_) {}
 
   bool adopted() const { return keeper_ == nullptr; }
 
   parent& as_parent() const { return parent_; }
+  life_cycle& drivers() const { return parent_.drivers; }
+  void require_driver() const { drivers().require_driver(outlasts_exit_); }
   allocator& allocations() const { return allocator_; }
 
   /// Names an object for good. A handle does not: drivers reuse the values of destroyed ones.
@@ -46,6 +49,9 @@ class context {
   const emit::spirv_target target;
 
  private:
+  const bool outlasts_exit_ = physical.driver.driverID == VK_DRIVER_ID_MESA_LLVMPIPE &&
+                              !environment_variable("VK_INSTANCE_LAYERS") &&
+                              !environment_variable("VK_LOADER_LAYERS_ENABLE");
   std::shared_ptr<void> keeper_;
   mutable parent parent_;
   mutable allocator allocator_;

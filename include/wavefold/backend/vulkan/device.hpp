@@ -7,7 +7,7 @@
 #include "wavefold/backend/vulkan/instance.hpp"
 #include "wavefold/backend/vulkan/queue.hpp"
 #include "wavefold/backend/vulkan/recording.hpp"
-#include "wavefold/backend/vulkan/shutdown.hpp"
+#include "wavefold/core/trap_guard.hpp"
 
 namespace wavefold::detail::backend::vulkan {
 
@@ -27,7 +27,8 @@ class device final : public backend::device {
   device(shared_context owner, std::string id)
       : context_(std::move(owner)), info_(info_of(context_->physical, std::move(id))) {
     if (context_->handles.queue != VK_NULL_HANDLE) queue_ = std::make_shared<queue>(context_);
-    if (!context_->adopted()) exit_watch::add(queue_);
+    if (!context_->adopted()) context_->drivers().stop_at_exit(queue_);
+    life_cycle::note_open_device();
   }
 
   const device_info& info() const override { return info_; }
@@ -37,6 +38,7 @@ class device final : public backend::device {
   const std::shared_ptr<recording::pool>& recordings() const { return recordings_; }
 
   std::shared_ptr<backend::memory> allocate(u64 bytes, placement where) override {
+    context_->require_driver();
     if (queue_) queue_->tidy();
     try {
       return std::make_shared<memory>(context_, bytes, where);
@@ -75,6 +77,7 @@ class device final : public backend::device {
   }
 
   std::shared_ptr<backend::program> build(const ir::kernel& kernel, const std::string& binary) override {
+    const trap_guard masked;
     try {
       return std::make_shared<program>(context_, kernel, binary);
     } catch (const error&) {
@@ -118,6 +121,7 @@ class device final : public backend::device {
   };
 
   queue& work() const {
+    context_->require_driver();
     if (queue_) return *queue_;
     fail(errc::unsupported, "this Vulkan device was adopted without a queue; give it one, or use vulkan::record");
   }
@@ -149,6 +153,7 @@ class device final : public backend::device {
 };
 
 inline std::vector<device_info> list(PFN_vkGetInstanceProcAddr entry = system_entry_point()) {
+  const trap_guard masked;
   const instance system(entry);
   std::vector<device_info> found;
   for (const VkPhysicalDevice physical : system.physical_devices()) {
@@ -159,6 +164,7 @@ inline std::vector<device_info> list(PFN_vkGetInstanceProcAddr entry = system_en
 
 inline std::shared_ptr<backend::device> open(std::size_t index,
                                              PFN_vkGetInstanceProcAddr entry = system_entry_point()) {
+  const trap_guard masked;  // The threads that a driver starts inherit the mask.
   const auto system = std::make_shared<instance>(entry);
   const std::vector<VkPhysicalDevice> all = system->physical_devices();
   if (index >= all.size()) fail(errc::no_device, "there is no vulkan:", index, "; Vulkan has ", all.size(), " devices");
@@ -176,6 +182,7 @@ inline void validate(const device_handles& given) {
          "adopting a Vulkan device needs get_instance_proc_addr, instance, physical_device and "
          "device; one of them is null");
   }
+  life_cycle::vulkan.require_compiler();
   const instance_functions vk(given.get_instance_proc_addr, given.instance);
   VkPhysicalDeviceProperties core{};
   vk.vkGetPhysicalDeviceProperties(given.physical_device, &core);

@@ -6,10 +6,28 @@
 
 namespace wavefold::detail::backend::vulkan {
 
+inline std::span<const char* const> loader_names(operating_system on) {
+  static constexpr const char* windows[] = {"vulkan-1.dll"};
+  // macOS searches neither of the folders that the SDK and Homebrew install to, and iOS allows only frameworks.
+  static constexpr const char* apple[] = {"libvulkan.1.dylib",
+                                          "libvulkan.dylib",
+                                          "/usr/local/lib/libvulkan.1.dylib",
+                                          "/opt/homebrew/lib/libvulkan.1.dylib",
+                                          "libMoltenVK.dylib",
+                                          "/usr/local/lib/libMoltenVK.dylib",
+                                          "/opt/homebrew/lib/libMoltenVK.dylib",
+                                          "vulkan.framework/vulkan",
+                                          "MoltenVK.framework/MoltenVK"};
+  static constexpr const char* other[] = {"libvulkan.so.1", "libvulkan.so"};
+  if (on == operating_system::windows) return windows;
+  if (on == operating_system::apple) return apple;
+  return other;
+}
+
 /// Null if there is no loader.
 inline PFN_vkGetInstanceProcAddr system_entry_point() {
-  const library loader{"libvulkan.so.1", "vulkan-1.dll", "libvulkan.1.dylib", "libMoltenVK.dylib", "libvulkan.so"};
-  return loader.symbol<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr");
+  const library loader(loader_names(this_system));
+  return reinterpret_cast<PFN_vkGetInstanceProcAddr>(loader.symbol("vkGetInstanceProcAddr"));
 }
 
 /// An instance of the library's own, and at most one device on it.
@@ -21,15 +39,20 @@ class instance {
   explicit instance(PFN_vkGetInstanceProcAddr entry) {
     handles_.get_instance_proc_addr = entry;
     handles_.api_version = api_version;
-    if (entry == nullptr || entry(VK_NULL_HANDLE, "vkEnumerateInstanceVersion") == nullptr) return;
+    if (entry == nullptr) return;
+    life_cycle::vulkan.require_compiler();
+    if (entry(VK_NULL_HANDLE, "vkEnumerateInstanceVersion") == nullptr) return;
     create_instance();
-    if (handles_.instance != VK_NULL_HANDLE) vk_.emplace(entry, handles_.instance);
+    if (handles_.instance == VK_NULL_HANDLE) return;
+    vk_.emplace(entry, handles_.instance);
+    life_cycle::watch_for_exit();
   }
 
   instance(const instance&) = delete;
   instance& operator=(const instance&) = delete;
 
   ~instance() {
+    if (life_cycle::vulkan.inherited()) return;
     if (handles_.device != VK_NULL_HANDLE) vk_->vkDestroyDevice(handles_.device, nullptr);
     if (vk_) vk_->vkDestroyInstance(handles_.instance, nullptr);
   }

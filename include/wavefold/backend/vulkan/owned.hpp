@@ -4,13 +4,20 @@
 #include <atomic>
 #include <utility>
 
+#include "wavefold/backend/life_cycle.hpp"
 #include "wavefold/backend/vulkan/functions.hpp"
 
 namespace wavefold::detail::backend::vulkan {
 
 struct parent {
+  explicit parent(VkDevice handle) : device(handle) { drivers.enter(); }
+  ~parent() { drivers.leave(); }
+
+  bool destroys_objects() const { return !abandoned && !drivers.inherited(); }
+
   VkDevice device;
-  std::atomic<bool> abandoned = false;  ///< The process is exiting, and objects are no longer destroyed.
+  life_cycle& drivers = life_cycle::vulkan;  ///< As the module that opened it sees them.
+  std::atomic<bool> abandoned = false;       ///< The process is exiting, and drivers and layers crash if called.
 };
 
 /// Destroys an object of a device. Its parent must outlive it.
@@ -29,7 +36,7 @@ class owned {
     return *this;
   }
   ~owned() {
-    if (parent_ != nullptr && !parent_->abandoned) destroy_(parent_->device, handle_, nullptr);
+    if (parent_ != nullptr && parent_->destroys_objects()) destroy_(parent_->device, handle_, nullptr);
   }
 
   const Handle& get() const { return handle_; }

@@ -18,15 +18,17 @@ class program final : public backend::program {
         pushes_arguments(owner->target.pushes_arguments(kernel.body.parameters.size())),
         context_(std::move(owner)),
         subgroup_size_(kernel.subgroup_size) {
+    context_->drivers().require_compiler();
     refuse_beyond_limits(kernel);
     code_ = emit::spirv(kernel, context_->target);
     lay_out(kernel);
     // A driver ignores a cache that is not its own.
     auto info = tagged<VkPipelineCacheCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO);
     info.initialDataSize = binary.size();
-    info.pInitialData = binary.data();
+    info.pInitialData = binary.empty() ? nullptr : binary.data();  // An Android driver refuses a pointer to nothing.
     cache_ = context_->create(vk().vkCreatePipelineCache, vk().vkDestroyPipelineCache, info, "vkCreatePipelineCache");
     pipeline_ = compile(cache_.get(), 0);
+    life_cycle::watch_for_exit();
   }
 
   std::string binary() const override {
@@ -47,6 +49,12 @@ class program final : public backend::program {
   VkPipeline pipeline() const { return pipeline_.get(); }
   VkPipelineLayout layout() const { return layout_.get(); }
   VkDescriptorSetLayout set_layout() const { return set_layout_.get(); }
+
+  /// lavapipe compiles a kernel as it is first launched. The caller holds the queue's lock.
+  void note_launch() const {
+    if (!launched_) context_->drivers().require_compiler();
+    launched_ = true;
+  }
 
   const u64 serial;
   const bool pushes_arguments;
@@ -128,8 +136,13 @@ class program final : public backend::program {
       info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
     }
     VkPipeline made = VK_NULL_HANDLE;
-    check(vk().vkCreateComputePipelines(device(), cache, 1, &info, nullptr, &made), "vkCreateComputePipelines",
-          errc::build_failed);
+    const VkResult result = vk().vkCreateComputePipelines(device(), cache, 1, &info, nullptr, &made);
+    // When their compilers give up, Intel's ANV says that the host is out of memory, and older Adrenos VK_INCOMPLETE.
+    if (result == VK_ERROR_OUT_OF_HOST_MEMORY || (result >= 0 && made == VK_NULL_HANDLE)) {
+      fail(errc::build_failed, context_->physical.core.deviceName, " could not build a kernel (VkResult ",
+           static_cast<int>(result), "); choose smaller settings or a simpler expression");
+    }
+    check(result, "vkCreateComputePipelines", errc::build_failed);
     return {context_->as_parent(), made, vk().vkDestroyPipeline};
   }
 
@@ -166,6 +179,7 @@ class program final : public backend::program {
   owned<VkPipelineLayout> layout_;
   owned<VkPipelineCache> cache_;
   owned<VkPipeline> pipeline_;
+  mutable bool launched_ = context_->physical.core.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU;
 };
 
 inline const program& native(const backend::program& ours) { return static_cast<const program&>(ours); }

@@ -10,14 +10,17 @@
 
 namespace wavefold::detail::backend::vulkan {
 
-enum class purpose {
-  queued,
-  readback,  ///< The caller will wait, and read mapped memory.
-  timing,    ///< The caller will wait, and read a timestamp from before the commands and one from after.
+/// What a submission does besides its commands. With any of these, the caller will wait for it.
+struct purpose {
+  static constexpr u32 queued = 0;
+  static constexpr u32 readback = 1;  ///< Makes mapped memory readable.
+  static constexpr u32 starts_clock = 2;
+  static constexpr u32 stops_clock = 4;
+  static constexpr u32 timing = starts_clock | stops_clock;
 };
 
 /// Safe to call from several threads.
-class queue {
+class queue final : public stoppable {
  public:
   explicit queue(shared_context owner)
       : context_(std::move(owner)), vk_(context_->vk), device_(context_->handles.device) {
@@ -36,7 +39,8 @@ class queue {
 
   ~queue() { finish(); }
 
-  void abandon() {
+  /// Its objects are left to the operating system.
+  void stop() noexcept override {
     finish();
     context_->as_parent().abandoned = true;
   }
@@ -44,25 +48,32 @@ class queue {
   VkQueryPool timestamps() const { return timestamps_.get(); }
 
   /// Each submission costs an H200 5 us, and a launch within one 3. So while the device is busy, queued calls gather
-  /// into batches that grow fourfold. Asking after a call sends it.
-  u64 submit(const command_list& list, purpose why) {
+  /// into batches that grow fourfold, as far as a watchdog allows. Asking after a call sends it.
+  u64 submit(const command_list& list, u32 why) {
     std::unique_lock lock(mutex_);
+    u64 work = 0;
+    for (const command& c : list.commands) {
+      work += c.work;
+      if (c.kernel) native(*c.kernel).note_launch();
+    }
     keep_backlog_bounded(lock);
     context_->adopted() ? progress_.poll_in_fours() : progress_.poll();
     recycle();
     const bool idle = progress_.finished() == progress_.submitted();
+    const u64 most_work = context_->capabilities.max_submitted_work;
     // Sending before gathering means that a call which fails leaves nothing of itself behind.
-    if (why != purpose::queued || context_->adopted() || (idle && gathered_calls_ == 0)) {
+    if (why != purpose::queued || context_->adopted() || (idle && gathered_calls_ == 0) || work > most_work) {
       flush();
       batch_calls_ = 4;
-      return send(list, why);
+      return work > most_work ? send_in_pieces(list, why) : send(list, why);
     }
-    if (idle || gathered_calls_ >= batch_calls_) {
+    if (idle || gathered_calls_ >= batch_calls_ || gathered_work_ + work > most_work) {
       flush();
       batch_calls_ = std::min(4 * batch_calls_, most_batch_calls);
     }
     gathered_.append(list);
     ++gathered_calls_;
+    gathered_work_ += work;
     return progress_.submitted() + 1;
   }
 
@@ -75,6 +86,7 @@ class queue {
   }
 
   void wait(u64 number) {
+    context_->require_driver();
     std::unique_lock lock(mutex_);
     wait(number, lock);
   }
@@ -86,6 +98,7 @@ class queue {
   }
 
   bool ready(u64 number) {
+    context_->require_driver();
     const std::lock_guard lock(mutex_);
     if (number > progress_.submitted()) flush();
     if (number > progress_.finished()) collect();
@@ -118,6 +131,7 @@ class queue {
   using slots = std::list<slot>;
 
   void finish() noexcept {
+    if (!context_->as_parent().destroys_objects()) return;
     try {
       drain();
     } catch (const error&) {
@@ -126,8 +140,8 @@ class queue {
     }
   }
 
-  void describe(const command_list& list, purpose why) {
-    key_.assign(1, static_cast<u64>(why));
+  void describe(const command_list& list, u32 why) {
+    key_.assign(1, why);
     for (const command& c : list.commands) {
       key_.push_back(c.kernel ? native(*c.kernel).serial : 0);
       key_.push_back(c.groups);
@@ -174,16 +188,16 @@ class queue {
     idle_.emplace_front().commands = made;
   }
 
-  u64 send(const command_list& list, purpose why) {
+  u64 send(const command_list& list, u32 why) {
     describe(list, why);
     u64 digest = 0;
     for (const u64 word : key_) digest = std::rotl(digest, 7) + word;
     auto chosen = find_recorded(digest);
     if (chosen == idle_.end()) {
       chosen = record([&](encoder& out, slot& s) {
-        if (why == purpose::timing) out.timestamp(timestamps(), 0);
+        if ((why & purpose::starts_clock) != 0) out.timestamp(timestamps(), 0);
         out.encode(list, s.descriptors, arguments_);
-        if (why == purpose::timing) out.timestamp(timestamps(), 1);
+        if ((why & purpose::stops_clock) != 0) out.timestamp(timestamps(), 1);
         if (why == purpose::readback) out.barrier(launches | transfers, host_reads);
       });
       chosen->key = key_;
@@ -192,12 +206,30 @@ class queue {
     return start(chosen, [&](resources& held) { hold(held, list); });
   }
 
+  /// A barrier reaches back into earlier submissions, so a list can be cut between any two commands.
+  u64 send_in_pieces(const command_list& list, u32 why) {
+    command_list piece{{}, list.bindings, list.arguments};
+    u64 work = 0;
+    for (const command& c : list.commands) {
+      if (work != 0 && work + c.work > context_->capabilities.max_submitted_work) {
+        send(piece, why & purpose::starts_clock);
+        why &= ~purpose::starts_clock;
+        piece.commands.clear();
+        work = 0;
+      }
+      piece.commands.push_back(c);
+      work += c.work;
+    }
+    return send(piece, why);
+  }
+
   /// After a failure the calls stay gathered, so that none is lost unreported.
   void flush() {
     if (gathered_calls_ == 0) return;
     send(gathered_, purpose::queued);
     gathered_.clear();
     gathered_calls_ = 0;
+    gathered_work_ = 0;
   }
 
   template <class Hold>
@@ -246,6 +278,7 @@ class queue {
   std::vector<u64> key_;
   command_list gathered_;  ///< Calls that will be the next submission.
   u32 gathered_calls_ = 0;
+  u64 gathered_work_ = 0;
   u32 batch_calls_ = 4;
 };
 

@@ -41,6 +41,7 @@ class recording final : public resource {
   /// they must find them. A recording may never be submitted, so each clears them until the device says that one has.
   template <class Schedule>
   void record(VkCommandBuffer commands, u64 scratch_bytes, u64 zero_bytes, const Schedule& schedule) {
+    context_->require_driver();
     supplies& s = mine_.front();
     if (!s.unprepared) s.unprepared = std::make_shared<memory>(context_, 64, placement::readback, sharing::any_family);
     std::byte& unprepared = *s.unprepared->mapped();
