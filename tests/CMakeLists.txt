@@ -25,6 +25,9 @@ set_source_files_properties(support/environment.cpp PROPERTIES
 
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(FILTER tests EXCLUDE REGEX "^(compile_errors|conflicts|fuzz|mpi|package|soak)/")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  list(FILTER tests EXCLUDE REGEX "^life_cycle/")
+endif()
 if(WAVEFOLD_TEST_FILES)
   list(FILTER tests INCLUDE REGEX "${WAVEFOLD_TEST_FILES}")
 endif()
@@ -36,6 +39,21 @@ foreach(file IN LISTS tests)
   add_test(NAME ${file} COMMAND wavefold-tests --source-file=*tests/${file})
   set_tests_properties(${file} PROPERTIES LABELS suite TIMEOUT 600)
 endforeach()
+
+# What the life cycle's tests run, from beside the test program.
+if(tests MATCHES "life_cycle/")
+  add_executable(wavefold-life-cycle life_cycle/scenes.cpp)
+  add_library(wavefold-plugin MODULE life_cycle/plugin.cpp)
+  foreach(target IN ITEMS wavefold-life-cycle wavefold-plugin)
+    target_link_libraries(${target} PRIVATE wavefold::engine)
+    target_compile_options(${target} PRIVATE ${warnings})
+  endforeach()
+  set_target_properties(wavefold-plugin PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  # It exports one function. Any of GCC's unique symbols would keep it loaded by accident.
+  file(CONFIGURE OUTPUT plugin.map CONTENT "{ global: largest; local: *; };")
+  target_link_options(wavefold-plugin PRIVATE LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/plugin.map)
+  add_dependencies(wavefold-tests wavefold-life-cycle wavefold-plugin)
+endif()
 
 file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*.cpp)
 if(mpi_tests AND MPI_FOUND)
