@@ -63,7 +63,7 @@ TEST_CASE("NVIDIA's platform gets warps through PTX, and another driver for its 
   CHECK((own.capabilities.pins_subgroup_size && own.capabilities.subgroup_shuffle && own.capabilities.single_launch &&
          own.capabilities.float64));
   CHECK_FALSE((own.capabilities.subgroup_reduce || own.capabilities.workgroup_reduce));
-  CHECK(own.capabilities.max_binding_bytes == u64{1} << 32);
+  CHECK(own.capabilities.max_binding_bytes == (sizeof(void*) == 8 ? u64{1} << 32 : (u64{1} << 32) - 256));
 
   driver.answers[CL_PLATFORM_NAME] = "rusticl";
   const description other = driver.described();
@@ -103,6 +103,21 @@ TEST_CASE("an OpenCL extension is not taken for one whose name it begins with") 
   imagined_driver driver("Some", 0, "GPU", "OpenCL 1.2", "OpenCL C 1.2", "cl_intel_subgroups_short cl_khr_fp64x");
   CHECK(driver.described().capabilities.subgroup_size == 0);
   CHECK_FALSE(driver.described().capabilities.float64);
+}
+
+TEST_CASE("an integrated OpenCL GPU is given less work at once than a discrete one, and a phone's the least") {
+  imagined_driver driver("Some", 0x1002, "GPU", "OpenCL 1.2", "OpenCL C 1.2", "");
+  driver.set(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint{128});
+  const device_capabilities discrete = driver.described().capabilities;
+  driver.set(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{1});
+  const device_capabilities integrated = driver.described().capabilities;
+  driver.answers[CL_DEVICE_VENDOR] = "QUALCOMM";
+  const device_capabilities phone = driver.described().capabilities;
+  CHECK(discrete.max_submitted_work > discrete.max_work);
+  CHECK(discrete.max_work == device_capabilities{}.max_work);
+  CHECK(integrated.max_submitted_work < discrete.max_work);
+  CHECK(phone.max_submitted_work < integrated.max_work);
+  CHECK(phone.max_work == phone.max_submitted_work);
 }
 
 TEST_CASE("an OpenCL 1.1 device is not usable") {

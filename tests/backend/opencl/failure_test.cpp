@@ -78,6 +78,14 @@ api intercepted_calls() {
 #undef WAVEFOLD_INTERCEPT
   // Stands in for NVIDIA's buffers in host memory, so that results are fetched by mapping on every driver.
   static const auto create = cl.clCreateBuffer;
+  static const auto ask = cl.clGetDeviceInfo;
+  cl.clGetDeviceInfo = [](cl_device_id id, cl_device_info what, std::size_t room, void* to, std::size_t* size) {
+    if (what != CL_DEVICE_EXTENSIONS) return ask(id, what, room, to, size);
+    const std::string_view extensions = "cl_nv_create_buffer";
+    if (size != nullptr) *size = extensions.size();
+    if (to != nullptr) extensions.copy(static_cast<char*>(to), room);
+    return CL_SUCCESS;
+  };
   cl.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id, const char*) {
     const decltype(context::create_placed) placed = [](cl_context home, cl_mem_flags flags, cl_bitfield, auto... rest) {
       return create(home, flags, rest...);
