@@ -6,7 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "wavefold/core/attributes.hpp"
+#include "wavefold/core/error.hpp"
+#include "wavefold/core/trap_guard.hpp"
 #include "wavefold/ir/evaluate.hpp"
 #include "wavefold/ir/kernel.hpp"
 
@@ -26,11 +27,19 @@ struct value {
 
 using values = std::vector<value>;
 
+/// The most instructions in a function. It bounds the time and memory that a runaway loop in a lambda can take.
+inline constexpr std::size_t max_instructions = std::size_t{1} << 22;
+
+/// Folding computes on the host, so floating-point traps are masked while a builder lives. Keep one on the stack.
 class builder {
  public:
-  builder() = default;
+  WAVEFOLD_OUT_OF_LINE builder() : slots_(2 * first_capacity, no_id) {
+    function_.code.reserve(first_capacity);
+    entries_.reserve(first_capacity);
+  }
   builder(const builder&) = delete;
   builder& operator=(const builder&) = delete;
+  WAVEFOLD_OUT_OF_LINE ~builder() = default;
 
   WAVEFOLD_OUT_OF_LINE value constant(type t, u64 bits) {
     return emit(opcode::constant, t, {}, {}, {}, bits & mask_of(t));
@@ -51,10 +60,11 @@ class builder {
 
   /// Copies a pure function in, with `arguments` for its parameters.
   values call(const function& callee, std::span<const value> arguments) {
-    std::vector<id> copy;
-    for (instruction i : callee.code) {
+    std::vector<id> copy(callee.code.size());
+    for (id at = 0; at < copy.size(); ++at) {
+      instruction i = callee.code[at];
       rename(i, copy);
-      copy.push_back(i.op == opcode::parameter ? arguments[i.immediate].id : add(i));
+      copy[at] = i.op == opcode::parameter ? arguments[i.immediate].id : add(i);
     }
     values results;
     for (const id result : callee.results) results.push_back({this, copy[result]});
@@ -67,6 +77,7 @@ class builder {
   function finish(std::span<const value> results = {}) const {
     const std::vector<char> live = needed_for(results);
     function out{function_.parameters, {}, {}};
+    out.code.reserve(live.size());
     std::vector<id> copy(live.size(), no_id);
     for (const bool leaves : {true, false}) {
       for (id at = 0; at < live.size(); ++at) {
@@ -82,6 +93,9 @@ class builder {
   }
 
  private:
+  /// Most lambdas fit, so tracing one allocates each array once.
+  static constexpr std::size_t first_capacity = 32;
+
   static void rename(instruction& i, const std::vector<id>& names) {
     for (id& operand : i.operands) {
       if (operand != no_id) operand = names[operand];
@@ -116,28 +130,42 @@ class builder {
   }
 
   id push(const instruction& i) {
+    const auto at = static_cast<id>(entries_.size());
+    if (at == max_instructions) {
+      fail(errc::too_large, "a lambda or its kernel has more than ", max_instructions,
+           " instructions; unroll fewer steps, or store a part of the expression in a buffer");
+    }
     if (i.op == opcode::if_else || i.op == opcode::if_end || i.op == opcode::loop_end) {
-      for (id at = blocks_.back(); at < entries_.size(); ++at) entries_[at].visible = is_leaf((*this)[at].op);
+      for (id inner = blocks_.back(); inner < at; ++inner) entries_[inner].visible = is_leaf((*this)[inner].op);
       blocks_.pop_back();
     }
-    const auto at = static_cast<id>(entries_.size());
     if (i.op == opcode::if_begin || i.op == opcode::if_else || i.op == opcode::loop_begin) blocks_.push_back(at);
     function_.code.push_back(i);
     entries_.emplace_back();
     return at;
   }
 
-  /// Finds the same instruction where it is still visible, or appends it.
-  id share(const instruction& i) {
+  /// The slot that holds the latest copy of the instruction, or the empty one where it belongs.
+  id& slot_of(const instruction& i) {
     u64 hash = i.immediate + static_cast<u64>(i.op);
     for (const id operand : i.operands) hash = (hash + operand) * 0x9e3779b97f4a7c15U;
-    id& first = buckets_[(hash >> 32) % buckets_.size()];
-    for (id next = first; next != 0; next = entries_[next - 1].next) {
-      if (entries_[next - 1].visible && (*this)[next - 1] == i) return next - 1;
+    const u64 last = slots_.size() - 1;
+    auto at = static_cast<std::size_t>(hash >> std::countl_zero(last));
+    while (slots_[at] != no_id && (*this)[slots_[at]] != i) at = (at + 1) & last;
+    return slots_[at];
+  }
+
+  /// Finds the same instruction where it is still visible, or appends it.
+  id share(const instruction& i) {
+    if (2 * entries_.size() > slots_.size()) {
+      slots_ = std::vector<id>(std::bit_ceil(3 * entries_.size()), no_id);
+      for (id at = 0; at < entries_.size(); ++at) {
+        if (entries_[at].visible && is_pure((*this)[at].op)) slot_of((*this)[at]) = at;
+      }
     }
-    const id at = push(i);
-    entries_[at].next = std::exchange(first, at + 1);
-    return at;
+    id& slot = slot_of(i);
+    if (slot == no_id || !entries_[slot].visible) slot = push(i);
+    return slot;
   }
 
   static bool commutes(opcode op) {
@@ -197,14 +225,14 @@ class builder {
   }
 
   struct entry {
-    id next = 0;  ///< One past the next instruction in the same bucket, or 0.
-    bool visible = true;
+    bool visible = true;  ///< Until its block ends.
   };
 
+  trap_guard masked_;
   function function_;
   std::vector<entry> entries_;
   std::vector<id> blocks_;  ///< Where each open block began.
-  std::array<id, 256> buckets_{};
+  std::vector<id> slots_;   ///< A hash table of the pure instructions. It is kept half empty, so building is linear.
 };
 
 inline type value::type() const { return (*owner)[id].result; }
