@@ -14,6 +14,7 @@
 #include "wavefold/engine/accept.hpp"
 #include "wavefold/engine/pieces.hpp"
 #include "wavefold/engine/registry.hpp"
+#include "wavefold/ir/function_entries.hpp"
 #include "wavefold/ir/tracer.hpp"
 #include "wavefold/ops/custom.hpp"
 #include "wavefold/ops/dot.hpp"

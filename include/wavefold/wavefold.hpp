@@ -10,6 +10,7 @@
 #undef min
 #undef max
 
+#include "wavefold/api/long_functions.hpp"
 #include "wavefold/named.hpp"
 #include "wavefold/partial.hpp"
 #include "wavefold/plan.hpp"

@@ -1,4 +1,4 @@
-// The functions that a lambda may call. Each also takes plain numbers, and then gives a plain number.
+// The functions of a lambda that take a step or two. Each also takes plain numbers, and then gives a plain number.
 #pragma once
 
 #include "wavefold/api/traced.hpp"
@@ -46,72 +46,72 @@ template <detail::term A, detail::term B>
 auto maximum(const A& a, const B& b) {
   return cast<detail::either_t<A, B>>(detail::apply<detail::common_t<A, B>>(detail::primitive::maximum, a, b));
 }
-template <detail::term A, detail::term Low, detail::term High>
+template <detail::argument A, detail::argument Low, detail::argument High>
 auto clamp(const A& a, const Low& low, const High& high) {
   return wavefold::minimum(wavefold::maximum(a, low), high);
 }
 
-template <detail::term A>
+template <detail::argument A>
 auto abs(const A& a) {
   return detail::apply<detail::promoted<A>>(detail::primitive::absolute, a);
 }
-template <detail::term A, detail::term B>
+template <detail::argument A, detail::argument B>
 auto copysign(const A& size, const B& sign) {
   return detail::in_floating_point(detail::primitive::copysign, size, sign);
 }
 
 /// Rounds once where the device fuses, which OpenCL promises and Vulkan does not.
-template <detail::term A, detail::term B, detail::term C>
+template <detail::argument A, detail::argument B, detail::argument C>
 auto fma(const A& a, const B& b, const C& c) {
   return detail::in_floating_point(detail::primitive::fma, a, b, c);
 }
 
-template <detail::term A>
+template <detail::argument A>
 auto sqrt(const A& a) {
   return detail::in_floating_point(detail::primitive::sqrt, a);
 }
-template <detail::term A>
+template <detail::argument A>
 auto exp(const A& a) {
   return detail::in_floating_point(detail::primitive::exp, a);
 }
-template <detail::term A>
+template <detail::argument A>
 auto exp2(const A& a) {
   return detail::in_floating_point(detail::primitive::exp2, a);
 }
-template <detail::term A>
+template <detail::argument A>
 auto log(const A& a) {
   return detail::in_floating_point(detail::primitive::log, a);
 }
-template <detail::term A>
+template <detail::argument A>
 auto log2(const A& a) {
   return detail::in_floating_point(detail::primitive::log2, a);
 }
-template <detail::term A>
+template <detail::argument A>
 auto floor(const A& a) {
   return detail::in_floating_point(detail::primitive::floor, a);
 }
-template <detail::term A>
+template <detail::argument A>
 auto ceil(const A& a) {
   return -wavefold::floor(-cast<detail::floating_t<A>>(a));
 }
-template <detail::term A>
+template <detail::argument A>
 auto trunc(const A& a) {
   return wavefold::copysign(wavefold::floor(wavefold::abs(cast<detail::floating_t<A>>(a))), a);
 }
 
-template <detail::term A>
+template <detail::argument A>
 auto isnan(const A& a) {
   return detail::classify(detail::primitive::is_nan, a);
 }
-template <detail::term A>
+template <detail::argument A>
 auto isinf(const A& a) {
   return detail::classify(detail::primitive::is_infinite, a);
 }
-template <detail::term A>
+template <detail::argument A>
 auto isfinite(const A& a) {
   return detail::classify(detail::primitive::is_finite, a);
 }
-template <detail::term A>
+template <detail::argument A>
 auto signbit(const A& a) {
   return detail::classify(detail::primitive::is_negative, a);
 }

@@ -36,6 +36,21 @@ enum class primitive : std::uint8_t {
 WAVEFOLD_ENGINE_ENTRY any_term apply_primitive(primitive which, scalar result, scalar operand,
                                                std::initializer_list<any_term> arguments);
 
+/// Each longer function has an entry of its own, so that a file compiles only those that it calls. They record or fold
+/// as `apply_primitive` does.
+WAVEFOLD_ENGINE_ENTRY any_term apply_rsqrt(scalar operand, const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_round(scalar operand, const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_log1p(scalar operand, const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_expm1(scalar operand, const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_tanh(scalar operand, const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_erf(scalar operand, const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_sin(scalar operand, const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_cos(scalar operand, const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_pow(scalar operand, const any_term& x, const any_term& y);
+WAVEFOLD_ENGINE_ENTRY any_term apply_popcount(const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_countl_zero(const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_bit_cast(scalar result, const any_term& x);
+
 /// It refers to a lambda that outlives it. A complex parameter or result is two terms.
 struct any_lambda {
   scalar_list parameters, results;

@@ -22,14 +22,22 @@ template <class T>
 struct untraced<traced<T>> {
   using type = T;
 };
+/// What <cmath> gives for a traced number. It passes for a float, so that `refuse_long_double` is the only error.
+template <>
+struct untraced<long double> {
+  using type = float;
+};
 template <class T>
 using untraced_t = typename untraced<T>::type;
 
 template <class T>
-concept is_traced = !std::same_as<untraced_t<T>, T>;
+concept is_traced = !std::same_as<untraced_t<T>, T> && std::is_class_v<T>;
 /// A number, traced or plain.
 template <class T>
 concept term = number<untraced_t<T>>;
+/// The same for the names that <cmath> has too, which must leave a plain long double to it.
+template <class T>
+concept argument = term<T> && !std::same_as<T, long double>;
 template <class T>
 concept integer_term = std::integral<untraced_t<T>>;
 template <class A, class B>
@@ -51,10 +59,18 @@ using common_t = typename common<T...>::type;
 template <class>
 inline constexpr bool never = false;
 
+template <class T>
+T refuse_long_double() {
+  static_assert(never<T>, "wavefold: a lambda cannot use <cmath> or long double; write wf::tanh(x), not std::tanh(x)");
+  return 0;
+}
+
 template <term A>
 any_term term_of(const A& a) {
   if constexpr (is_traced<A>)
     return internals::of(a);
+  else if constexpr (!argument<A>)
+    return term_of(static_cast<float>(refuse_long_double<A>()));
   else if constexpr (std::integral<A>)
     return {scalar_of<A>, nullptr, static_cast<u64>(a)};
   else if constexpr (sizeof(A) == 8)
@@ -98,7 +114,7 @@ class traced {
 
   traced() = default;
   traced(T plain) : inside_(detail::term_of(plain)) {}
-  template <detail::term U>
+  template <detail::argument U>
   traced(const U& other) : inside_(detail::term_of(detail::apply<T>(detail::primitive::convert, other))) {}
 
   template <class U = T>
@@ -106,6 +122,13 @@ class traced {
     static_assert(detail::never<U>,
                   "wavefold: a lambda cannot branch on its inputs; write wf::select(condition, a, b)");
     return false;
+  }
+
+  /// Lets a call of <cmath> find one overload, and so one error. With float or double, `flag ? x : 0.0` would be
+  /// ambiguous.
+  template <std::same_as<long double> U>
+  operator U() const {
+    return detail::refuse_long_double<U>();
   }
 
  private:

@@ -1,5 +1,7 @@
-// Exponentials and logarithms of float64 in plain arithmetic, because Vulkan has none. They are within 2 ulp, need no
-// fused multiply-add, and read and make subnormals through their bits.
+// What Vulkan lacks or leaves loose among the built-in functions, in plain arithmetic.
+//
+// The exponentials and logarithms of float64 are within 2 ulp, need no fused multiply-add, and read and make subnormals
+// through their bits.
 #pragma once
 
 #include <numbers>
@@ -8,9 +10,25 @@
 
 namespace wavefold::detail::ir {
 
-/// ln 2 in two parts. The first ends in enough zeros for its product with any exponent to be exact.
-inline constexpr double ln2_head = 0x1.62e42fep-1;
-inline constexpr double ln2_tail = 0x1.f473de6af278fp-30;
+/// Takes a float64 quotient or root from a float32's precision to within 3 ulp, by two of Newton's steps. An estimate
+/// that misses by no more than rounding explains is kept, so that a good driver's results stay correctly rounded.
+/// `op` is `opcode::divide` or `opcode::sqrt`, which ignores `b`.
+WAVEFOLD_OUT_OF_LINE inline value refine(opcode op, value a, value b) {
+  const bool divides = op == opcode::divide;
+  const value estimate = divides ? a / b : unary(op, type::float64, a);
+  const value step = divides ? -1 / b : -0.5 / estimate;
+  const auto excess = [&](value guess) { return fma(guess, divides ? b : guess, negate(a)); };
+  const value closer = fma(excess(estimate), step, estimate);
+  const value closest = fma(excess(closer), step, closer);
+  const value misses = absolute(excess(estimate)) * (divides ? 0x1p52 : 0x1p51) > absolute(a);
+  return select(misses && is_finite(closest) && exponent_of(estimate) != 0, closest, estimate);
+}
+
+/// Vulkan's allowance for a float32 exponential grows with the argument, until it promises nothing.
+inline value guard_exponential(opcode base, value x) {
+  constexpr double beyond_range = 160;
+  return select(x < -beyond_range, 0, select(x < beyond_range, exponential(base, x), x * 0x1p127));
+}
 
 /// x 2^power, for a positive normal x and a signed int32 power.
 inline value scale_by_power(value x, value power) {
@@ -40,7 +58,7 @@ inline value expand_exponential(opcode base, value x) {
 }
 
 /// `base` is `opcode::log` or `opcode::log2`.
-inline value expand_logarithm(opcode base, value x) {
+inline value expand_logarithm(opcode base, value x, bool divides_well) {
   const value subnormal = exponent_of(x) == 0;
   const value normal = select(subnormal, unary(opcode::to_float, type::float64, to_bits(x)), x);
   // x = 2^whole (1 + f), with 1 + f between the roots of 1/2 and 2.
@@ -49,7 +67,7 @@ inline value expand_logarithm(opcode base, value x) {
   const value f = join(low(normal), high(normal) - (power << 20), type::float64) - 1;
 
   // ln(1 + f) = 2 artanh s = f - shortfall. The leading term is exact, and |s| < 0.18.
-  const value s = f / (f + 2);
+  const value s = divides_well ? f / (f + 2) : refine(opcode::divide, f, f + 2);
   value series = s * s * (2.0 / 21);
   for (int odd = 19; odd > 1; odd -= 2) series = (series + 2.0 / odd) * (s * s);
   const value shortfall = s * (f - series);

@@ -25,12 +25,21 @@ inline value expand_widen_half(value bits) {
 
 inline bool must_expand(const instruction& i, const device_capabilities& capabilities) {
   if (i.op == opcode::widen_half) return !capabilities.widens_half_exactly;
-  return i.op >= opcode::exp && i.op <= opcode::log2 && i.result == type::float64;
+  const bool wide = i.result == type::float64;
+  if (i.op == opcode::divide || i.op == opcode::sqrt) return wide && !capabilities.full_range_math;
+  if (i.op == opcode::exp || i.op == opcode::exp2) return wide || !capabilities.full_range_math;
+  return wide && (i.op == opcode::log || i.op == opcode::log2);
 }
 
-inline value expand(const instruction& i, value x) {
-  if (i.op == opcode::widen_half) return expand_widen_half(x >> 16 * i.immediate);
-  return i.op <= opcode::exp2 ? expand_exponential(i.op, x) : expand_logarithm(i.op, x);
+inline value expand(const instruction& i, value x, value y, const device_capabilities& capabilities) {
+  switch (i.op) {
+    case opcode::widen_half: return expand_widen_half(x >> 16 * i.immediate);
+    case opcode::divide:
+    case opcode::sqrt: return refine(i.op, x, y);
+    case opcode::exp:
+    case opcode::exp2: return i.result == type::float64 ? expand_exponential(i.op, x) : guard_exponential(i.op, x);
+    default: return expand_logarithm(i.op, x, capabilities.full_range_math);
+  }
 }
 
 inline function expand_built_ins(const function& f, const device_capabilities& capabilities) {
@@ -39,7 +48,7 @@ inline function expand_built_ins(const function& f, const device_capabilities& c
   values copy;
   for (const instruction& i : f.code) {
     const auto source = [&](std::size_t k) { return i.operands[k] == no_id ? value{} : copy[i.operands[k]]; };
-    copy.push_back(must_expand(i, capabilities) ? expand(i, source(0))
+    copy.push_back(must_expand(i, capabilities) ? expand(i, source(0), source(1), capabilities)
                                                 : emit_like(b, i, i.result, source(0), source(1), source(2)));
   }
   values results;

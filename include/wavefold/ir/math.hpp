@@ -5,6 +5,10 @@
 
 namespace wavefold::detail::ir {
 
+/// ln 2 in two parts. The first ends in enough zeros for its product with any exponent to be exact.
+inline constexpr double ln2_head = 0x1.62e42fep-1;
+inline constexpr double ln2_tail = 0x1.f473de6af278fp-30;
+
 /// Integer division truncates, as in C++; x / 0 is 0.
 inline value quotient(value a, value b, bool is_signed) {
   if (is_float(a.type())) return a / b;
@@ -25,7 +29,16 @@ inline value with_sign_of(value size, value sign) {
 }
 
 inline value floor(value x) { return unary(opcode::floor, x.type(), x); }
-inline value fma(value a, value b, value c) { return a.owner->emit(opcode::fma, a.type(), a, b, c); }
+WAVEFOLD_OUT_OF_LINE inline value fma(value a, const value_or_literal& b, const value_or_literal& c) {
+  return a.owner->emit(opcode::fma, a.type(), a, b.beside(a), c.beside(a));
+}
+
+/// Halves go away from zero. Every step is exact, which adding 0.5 would not be.
+inline value round(value x) {
+  const value size = absolute(x);
+  const value whole = floor(size);
+  return select(is_finite(x), with_sign_of(select(size - whole < 0.5, whole, whole + 1), x), x);
+}
 
 /// Whether x is NaN or below -0: outside the domain of roots and logarithms.
 inline value is_outside_domain(value x) {

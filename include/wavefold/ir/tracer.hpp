@@ -1,6 +1,7 @@
 // Turns what a lambda does into instructions, under the rules of C++.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "wavefold/api/term.hpp"
@@ -58,16 +59,14 @@ inline value perform(primitive which, scalar of, value x, value y, value z) {
   }
 }
 
-inline any_term record(builder& b, primitive which, scalar result, scalar of,
-                       std::initializer_list<any_term> arguments) {
-  std::array<value, 3> given;
-  std::size_t at = 0;
-  for (const any_term& argument : arguments) {
-    const bool is_condition = which == primitive::select && at == 0;
-    const bool is_count = (which == primitive::shift_left || which == primitive::shift_right) && at == 1;
-    given[at++] = value_of(b, argument, is_condition ? scalar::boolean : is_count ? scalar::uint32 : of);
-  }
-  return {result, &b, perform(which, of, given[0], given[1], given[2]).id};
+/// Lets `step` build on the arguments where they were recorded. If all are constants, so is the result.
+template <std::invocable<builder&> Step>
+any_term record(scalar result, std::initializer_list<any_term> arguments, const Step& step) {
+  builder* owner = nullptr;
+  for (const any_term& argument : arguments) owner = owner != nullptr ? owner : argument.owner;
+  std::optional<builder> folder;
+  const id made = step(owner != nullptr ? *owner : folder.emplace()).id;
+  return {result, owner, owner != nullptr ? made : (*folder)[made].immediate};
 }
 
 /// Runs the lambda once, on the parts of its parameters, and converts what it returns to the parts of `results`.
@@ -93,12 +92,16 @@ inline function trace(const any_lambda& lambda, scalar_list results) {
 
 WAVEFOLD_ENGINE_ENTRY any_term apply_primitive(primitive which, scalar result, scalar operand,
                                                std::initializer_list<any_term> arguments) {
-  for (const any_term& argument : arguments) {
-    if (argument.owner != nullptr) return ir::record(*argument.owner, which, result, operand, arguments);
-  }
-  ir::builder folder;
-  const any_term folded = ir::record(folder, which, result, operand, arguments);
-  return {result, nullptr, folder[static_cast<ir::id>(folded.content)].immediate};
+  return ir::record(result, arguments, [&](ir::builder& b) {
+    std::array<ir::value, 3> given;
+    std::size_t at = 0;
+    for (const any_term& argument : arguments) {
+      const bool is_condition = which == primitive::select && at == 0;
+      const bool is_count = (which == primitive::shift_left || which == primitive::shift_right) && at == 1;
+      given[at++] = ir::value_of(b, argument, is_condition ? scalar::boolean : is_count ? scalar::uint32 : operand);
+    }
+    return ir::perform(which, operand, given[0], given[1], given[2]);
+  });
 }
 
 }  // namespace wavefold::detail
