@@ -5,8 +5,8 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = ["core", "api", "ir", "emit", "ops", "backend", "data", "kernels", "host", "tuning", "schedule", "verify", "families",
-          "engine", "interop", "source", "top level"]
+LAYERS = ["core", "api", "ir", "emit", "ops", "backend", "data", "kernels", "host", "tuning", "schedule",
+          "families/family.hpp", "verify", "families", "engine", "interop", "source", "top level"]
 KNOW_THE_APIS = {"api", "backend", "top level"}
 # Everything that makes or runs kernels includes this.
 ENGINE_ONLY = {"ir/kernel.hpp"}
@@ -14,6 +14,8 @@ ROOT = Path("include/wavefold")
 
 
 def layer_of(path):
+    if str(path) in LAYERS:
+        return str(path)
     return path.parts[0] if len(path.parts) > 1 else "top level"
 
 

@@ -106,7 +106,8 @@ class study {
       s.shuffle_divisor = v.shuffle_divisor;
       try {
         field.push_back(
-            {v.name, engine_.plan(in, detail::bind_to_input<In>(op).op, {}, {.settings = s}, detail::plan_use::once),
+            {v.name,
+             detail::plan_once({detail::whole_reduction(), detail::bind_to_input<In>(op).op, {.settings = s}}, in),
              buffer<T>(device_, std::vector<T>(runs_))});
       } catch (const error& refused) {
         if (field.empty() || (refused.code() != errc::check_failed && refused.code() != errc::unsupported)) throw;

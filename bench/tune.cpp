@@ -5,6 +5,7 @@
 #include <map>
 #include <wavefold/engine/chooser.hpp>
 #include <wavefold/engine/device_options.hpp>
+#include <wavefold/families/table.hpp>
 #include <wavefold/wavefold.hpp>
 
 #include "support/arguments.hpp"
@@ -54,17 +55,16 @@ std::string describe_device(const device& dev) {
 
 template <class T, class Op>
 benchmark_subject flat_subject(const Op& op) {
-  return {kernel_family::flat, op.template bind<T>().op, detail::scalar_of<T>};
+  return {&detail::the<detail::flat_family>, op.template bind<T>().op, detail::scalar_of<T>};
 }
 
-/// A float sum in each family, and the flat kernel with the other common sizes of element and state.
+/// Each family's own case, and the flat kernel with the other common sizes of element and state.
 std::map<std::string, benchmark_subject> known_subjects() {
   std::map<std::string, benchmark_subject> all{{"flat-half", flat_subject<half>(op::sum)},
                                                {"flat-double", flat_subject<double>(op::sum)},
                                                {"flat-argmax", flat_subject<float>(op::argmax)},
                                                {"flat-moments", flat_subject<float>(op::moments)}};
-  for (const kernel_family family : tuning::families)
-    all[text(to_string(family))] = benchmark_subject::float_sum(family);
+  for (const detail::family* family : detail::every_family()) all.insert({text(to_string(family->name)), {family}});
   return all;
 }
 
@@ -152,7 +152,7 @@ class tuner {
       detail::request work = benchmark.work();
       work.input_bytes = benchmark.bytes_at(start.size);
       const detail::chosen_kernels chosen = chooser.choose(work, {});
-      const settings in_force = benchmark.prepare(chosen.kernels.main.spec.tuning).value();
+      const settings in_force = benchmark.prepare(chosen.kernels->lowered).value();
       const auto [ours, best] = compare_with_all(benchmark, start.size, in_force, kernels);
       print("# " +
             markdown_row({text(work.input_bytes >> 10), text(to_string(chosen.source)), fixed(1e6 * ours.median(), 2),

@@ -101,3 +101,16 @@ TEST_CASE("the reference's calls give what it says") {
   CHECK(out.read() == std::vector<float>{0, 0, 0, now});
   CHECK(now == 172);
 }
+
+TEST_CASE("the reference's element-wise calls give what it says") {
+  const wf::device dev = wf::test::open("host");
+  const wf::buffer<float> x(dev, {1.0f, 2.0f, 3.0f, 6.0f}), p(dev, {1.0f, 0.0f, 1.0f, 0.0f});
+  const auto matrix = x.reshape({2, 2});
+  const float alpha = 2;
+
+  const auto means = wf::mean(matrix, wf::axes{1}.keep());
+  const wf::buffer<float> centred = wf::evaluate(wf::map([](auto v, auto m) { return v - m; }, matrix, means));
+  wf::assign(x, wf::map([](auto a, auto b, auto k) { return a + k * b; }, x, p, alpha));
+  CHECK(centred.read() == std::vector<float>{-0.5, 0.5, -1.5, 1.5});
+  CHECK(x.read() == std::vector<float>{3, 2, 5, 6});
+}

@@ -73,6 +73,18 @@ TEST_CASE("a result along axes has the other axes, and a buffer for each field")
   });
 }
 
+TEST_CASE("100,000 windows that overlap each get all of their elements") {
+  on_every_device([](const device& dev) {
+    constexpr std::uint32_t windows = 100000;
+    std::vector<std::uint32_t> bounds;
+    for (std::uint32_t i = 0; i < windows; ++i) bounds.insert(bounds.end(), {i, i + 1000});
+    const buffer ones(dev, std::vector<float>(windows + 1000, 1));
+    const buffer<float> sums = sum(ones, segments{buffer(dev, bounds)});
+    CHECK(std::ranges::count(sums.slice(0, windows, 2).read(), 1000.0F) == windows);
+    CHECK(std::ranges::count(sums.slice(1, windows - 1, 2).read(), 0.0F) == windows - 1);
+  });
+}
+
 TEST_CASE("segments turn {n, 3} into {k, 3}, and count indices from their own start") {
   on_quick_devices([](const device& dev) {
     const auto points = buffer<float>(dev, {1, 5, 3, 2, 4, 9, 7, 0, 8, 6, 1, 8}).reshape({4, 3});

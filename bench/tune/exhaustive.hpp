@@ -35,8 +35,9 @@ inline std::vector<settings> grid(const detail::device_benchmark& benchmark,
   }
   std::vector<settings> distinct;
   for (const settings& s : all) {
-    if (!detail::can_run(s.strategy, capabilities, *benchmark.work().op)) continue;
-    const settings lowered = tuning::kernel_part(detail::specify(benchmark.work(), s, capabilities).main.tuning);
+    if (!detail::kernels::can_run(s.strategy, capabilities, benchmark.work().op.get())) continue;
+    const settings lowered =
+        tuning::kernel_part(benchmark.work().family->specify(benchmark.work(), s, capabilities)->lowered);
     if (std::ranges::count(distinct, lowered) == 0) distinct.push_back(lowered);
   }
   return distinct;
@@ -52,10 +53,7 @@ std::vector<settings> prepare_all(detail::device_benchmark& benchmark, detail::k
     const auto batch = wanted.subspan(done, std::min(together, wanted.size() - done));
     std::vector<std::future<bool>> built;
     for (const settings& s : batch) {
-      built.push_back(std::async(std::launch::async, [&] {
-        detail::draft d = benchmark.drafted(s);
-        return !verifier.try_to_build(d);
-      }));
+      built.push_back(std::async(std::launch::async, [&] { return !verifier.try_to_build(benchmark.drafted(s)); }));
     }
     for (const auto& each : built) each.wait();
     for (std::size_t i = 0; i < batch.size(); ++i) {

@@ -11,6 +11,9 @@
 
 namespace wavefold {
 
+template <class... T>
+class lazy;
+
 /// Up to four axes of a buffer's elements. It keeps the buffer alive, and copying it copies no data.
 template <element T>
 class view {
@@ -74,10 +77,19 @@ class buffer : public view<T> {
   buffer(const wavefold::device& on, std::uint64_t count)
       : buffer(detail::internals{}, detail::zeroed(allocate(on, count))) {}
   buffer(const wavefold::device& on, std::span<const T> data) : buffer(detail::internals{}, allocate(on, data.size())) {
-    this->write(data);
+    detail::write_dense(detail::internals::of<view<T>>(*this), std::as_bytes(data));
   }
   buffer(const wavefold::device& on, std::initializer_list<T> data)
       : buffer(on, std::span(data.begin(), data.size())) {}
+
+  /// These two exist only to say what to write.
+  template <class... U>
+  buffer(const lazy<U...>& /*input*/) {
+    static_assert(detail::never<lazy<U...>>,
+                  "wavefold: a lazy input is not yet stored; write wf::evaluate(input), or wf::assign(output, input)");
+  }
+  template <class... U>
+  buffer(const wavefold::device& /*on*/, const lazy<U...>& input) : buffer(input) {}
 
  private:
   friend detail::internals;
@@ -103,5 +115,9 @@ using host_element_t = typename decltype(std::span(std::declval<const Range&>())
 
 template <host_range Range>
 buffer(const device&, const Range&) -> buffer<detail::host_element_t<Range>>;
+template <class T>
+buffer(const lazy<T>&) -> buffer<T>;
+template <class T>
+buffer(const device&, const lazy<T>&) -> buffer<T>;
 
 }  // namespace wavefold

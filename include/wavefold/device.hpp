@@ -37,14 +37,14 @@ class device {
   bool supports() const {
     return !detail::double_precision<T> || inside_->capabilities().float64;
   }
-  bool supports(strategy choice) const { return inside_->supports(choice); }
+  bool supports(strategy choice) const { return detail::supports_strategy(*inside_, choice); }
 
   /// Searches now for the settings that first calls would otherwise search for.
-  void tune() const { inside_->tune(); }
+  void tune() const { detail::tune_families(*inside_); }
   /// This device's tuned settings, as versioned text that `import_tuning` takes in this and every later release.
-  std::string export_tuning() const { return inside_->export_tuning(); }
+  std::string export_tuning() const { return detail::export_rows(*inside_); }
   /// A table with a bad line is refused whole. Plans that exist keep their settings.
-  void import_tuning(std::string_view table) const { inside_->import_tuning(table); }
+  void import_tuning(std::string_view table) const { detail::import_rows(*inside_, table); }
 
   friend bool operator==(const device&, const device&) = default;
 

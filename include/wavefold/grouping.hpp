@@ -12,12 +12,25 @@ class axes {
  public:
   template <std::integral... I>
   explicit axes(I... which) {
-    (inside_.push_back(static_cast<std::int64_t>(which)), ...);
+    (inside_.which.push_back(static_cast<std::int64_t>(which)), ...);
+  }
+  template <detail::integer_range Range>
+  explicit axes(Range&& which) : inside_{std::forward<Range>(which)} {}
+
+  /// The same axes, left in the result with an extent of 1, so that it broadcasts against the input.
+  [[nodiscard]] axes keep() const {
+    axes kept = *this;
+    kept.inside_.keeps = true;
+    return kept;
   }
 
  private:
   friend detail::internals;
-  detail::per_axis<std::int64_t> inside_;
+  struct selection {
+    detail::per_axis<std::int64_t> which;
+    bool keeps = false;
+  };
+  selection inside_;
 };
 
 /// Segment i is entries [offsets[i], offsets[i + 1]) of axis 0, so k + 1 offsets turn {n, ...} into {k, ...}. They stay
@@ -37,8 +50,13 @@ concept axes_or_segments = std::same_as<By, axes> || std::same_as<By, segments>;
 
 namespace detail {
 
-inline grouping group(const input& in, const axes& by) { return along_axes(in, internals::of(by)); }
+inline grouping group(const input& in, const axes& by) {
+  return along_axes(in, internals::of(by).which, internals::of(by).keeps);
+}
 inline grouping group(const input& in, const segments& by) { return over_segments(in, internals::of(by)); }
+
+inline const algorithm& reduction_by(const axes& /*by*/) { return axis_reduction(); }
+inline const algorithm& reduction_by(const segments& /*by*/) { return segmented_reduction(); }
 
 }  // namespace detail
 }  // namespace wavefold

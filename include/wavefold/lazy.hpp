@@ -1,4 +1,4 @@
-// Inputs that store nothing: `iota`, `zip` and `map`. They are computed inside the kernel that reduces them.
+// Inputs that store nothing: `iota`, `zip` and `map`. They are computed inside the kernel that uses them.
 #pragma once
 
 #include <bit>
@@ -15,6 +15,15 @@ class lazy {
   wavefold::device device() const { return detail::internals::make<wavefold::device>(inside_.device); }
   std::uint64_t size() const { return detail::size_of(inside_.extents); }
   const wavefold::shape& shape() const { return inside_.extents; }
+
+  /// `count` entries of axis 0, `step` apart, beginning with entry `first`.
+  lazy slice(std::uint64_t first, std::uint64_t count, std::int64_t step = 1) const {
+    return {detail::internals{}, detail::sliced(inside_, first, count, step)};
+  }
+  /// Axes may be split freely, but joined only where every operand steps evenly through them.
+  lazy reshape(const wavefold::shape& extents) const {
+    return {detail::internals{}, detail::reshaped(inside_, extents)};
+  }
 
   // There is no moved-from state to mind.
   lazy(const lazy&) = default;

@@ -107,15 +107,15 @@ inline cl::CommandQueue native(const device& on) {
 /// As `plan::enqueue`, once the events in `after` have happened. It never blocks.
 template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
 cl::Event enqueue(const plan<Result>& planned, const In& input, const Outputs& outputs, const wait_list& after = {}) {
-  return detail::start_checked(detail::internals::of(planned), detail::describe(input), nullptr,
-                               detail::arrays_of(outputs), detail::enqueuing_after(detail::internals::of(after)));
+  return detail::start_checked<Result>(detail::internals::of(planned), input, nullptr, outputs,
+                                       detail::enqueuing_after(detail::internals::of(after)));
 }
 
 template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
 cl::Event enqueue(const plan<Result>& planned, const In& input, const segments& by, const Outputs& outputs,
                   const wait_list& after = {}) {
-  return detail::start_checked(detail::internals::of(planned), detail::describe(input), &detail::internals::of(by),
-                               detail::arrays_of(outputs), detail::enqueuing_after(detail::internals::of(after)));
+  return detail::start_checked<Result>(detail::internals::of(planned), input, &by, outputs,
+                                       detail::enqueuing_after(detail::internals::of(after)));
 }
 
 }  // namespace wavefold::opencl

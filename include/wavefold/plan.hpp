@@ -1,17 +1,12 @@
-// A reduction with its compiling, tuning, checking and allocating done once.
+// A reduction or an assignment with its compiling, tuning, checking and allocating done once.
 #pragma once
 
 #include "wavefold/api/planned.hpp"
+#include "wavefold/assign.hpp"
 #include "wavefold/grouping.hpp"
-#include "wavefold/results.hpp"
 
 namespace wavefold {
 namespace detail {
-
-template <class Outputs>
-concept output_views = requires(const Outputs& outputs) {
-  detail::elements_of(outputs);
-};
 
 /// The buffers that would hold a plan's result.
 template <class Result>
@@ -23,16 +18,38 @@ struct stored_as<Result> {
   using type = Result;
 };
 
+template <class Result>
+using stored_elements_t = elements_t<typename stored_as<Result>::type>;
+
+/// Indices and counts in a narrower integer are let through, to be refused with a message.
+template <class... Given, class... Wanted>
+requires(sizeof...(Given) == sizeof...(Wanted)) &&
+    ((std::same_as<Given, Wanted> || (std::integral<Given> && std::same_as<Wanted, u64>)) &&
+     ...) void match_outputs(type_list<Given...>, type_list<Wanted...>);
+
 template <class Outputs, class Result>
-concept outputs_for = output_views<Outputs> &&
-    std::same_as<decltype(detail::elements_of(std::declval<const Outputs&>())),
-                 decltype(detail::elements_of(std::declval<const typename stored_as<Result>::type&>()))>;
+concept outputs_for = output_views<Outputs> && requires {
+  detail::match_outputs(elements_t<Outputs>{}, stored_elements_t<Result>{});
+};
+
+/// Gives `start` the engine's plan and the call, once that has passed every check.
+template <class Result, class In, class Outputs, std::invocable<const plan_engine&, const call&> Start>
+auto start_checked(const planned_ptr& plan, const In& input, const segments* by, const Outputs& outputs,
+                   const Start& start) {
+  static_assert(std::same_as<elements_t<Outputs>, stored_elements_t<Result>>,
+                "wavefold: indices, counts and unsigned sums are 64-bit; give their output as a view of std::uint64_t");
+  auto arrays = arrays_of(outputs);
+  const auto& in = describe(input);
+  const accepted checked =
+      accept(plan, in, scalars_of(components_t<In>{}), by != nullptr ? &internals::of(*by) : nullptr, arrays);
+  return start(engine_of(plan), call{checked.in(), checked.groups, arrays});
+}
 
 }  // namespace detail
 
-/// `Result` is what `reduce` would return. A plan accepts any input of the same expression, types and rank, up to the
-/// planned number of elements. It is a cheap shared handle, safe to use from several threads, and reads no data when
-/// made.
+/// `Result` is what `reduce` or `evaluate` would return. A plan accepts any input of the same expression, types and
+/// rank, up to the planned number of elements. It is a cheap shared handle, safe to use from several threads, and reads
+/// no data when made.
 template <class Result>
 class plan {
  public:
@@ -40,46 +57,53 @@ class plan {
 
   template <reduction_input In, reduction_operator Op>
   requires std::same_as<Result, result_t<In, Op>> plan(const In& input, const Op& op, const options& options = {})
-      : inside_(make_planned(detail::describe(input), detail::bind_to_input<In>(op).op, {}, options)) {}
+      : inside_(detail::plan_reduction({detail::whole_reduction(), detail::bind_to_input<In>(op).op, options},
+                                       detail::describe(input), {})) {}
 
   template <reduction_input In, reduction_operator Op, axes_or_segments By>
   requires std::same_as<Result, buffers_t<In, Op>> plan(const In& input, const Op& op, const By& by,
                                                         const options& options = {})
-      : inside_(make_planned(detail::describe(input), detail::bind_to_input<In>(op).op,
-                             detail::group(detail::describe(input), by), options)) {}
+      : inside_(detail::plan_reduction({detail::reduction_by(by), detail::bind_to_input<In>(op).op, options},
+                                       detail::describe(input), detail::group(detail::describe(input), by))) {}
 
-  /// As `reduce`. A plan over segments uses the offsets that it was made with, as they are now.
+  /// With no operator it is the plan of `evaluate`, which is fastest into dense outputs.
+  template <reduction_input In>
+  requires std::same_as<Result, evaluated_t<In>>
+  explicit plan(const In& input, const options& options = {}) : plan(input, Result{}, options) {}
+
+  /// The plan of `assign`, which is fastest into outputs that are laid out as these are.
+  template <reduction_input In, detail::output_views Outputs>
+  requires std::same_as<Result, decltype(detail::buffers_for(detail::elements_t<Outputs>{}))> plan(
+      const In& input, const Outputs& outputs, const options& options = {}) {
+    static_assert(detail::converts(detail::components_t<In>{}, detail::elements_t<Outputs>{}));
+    auto arrays = detail::arrays_of(outputs);
+    inside_ = detail::plan_assignment({detail::assignment(), nullptr, options}, detail::describe(input),
+                                      detail::scalars_of(detail::components_t<In>{}), arrays);
+  }
+
+  /// As `reduce` or `evaluate`. A plan over segments uses the offsets that it was made with, as they are now.
   template <reduction_input In>
   Result run(const In& input) const {
-    const detail::input& in = detail::describe(input);
-    const detail::grouping groups = detail::accept(inside_, in, nullptr);
-    if constexpr (detail::output_views<Result>) {
-      return detail::run_into_buffers<Result>(engine_of(inside_), in, groups);
-    } else {
-      return detail::fetch_result<Result>(
-          [&](std::span<detail::result_field> fields) { engine_of(inside_).run(in, fields); });
-    }
+    return run_with(detail::describe(input), detail::scalars_of(detail::components_t<In>{}), nullptr);
   }
 
   template <reduction_input In>
   requires detail::output_views<Result> Result run(const In& input, const segments& by)
   const {
-    const detail::input& in = detail::describe(input);
-    return detail::run_into_buffers<Result>(engine_of(inside_), in,
-                                            detail::accept(inside_, in, &detail::internals::of(by)));
+    return run_with(detail::describe(input), detail::scalars_of(detail::components_t<In>{}),
+                    &detail::internals::of(by));
   }
 
   /// Leaves the result in a view, or a tuple with one for each field. It never compiles or tunes, and waits only
   /// if the host is so far ahead of a Vulkan device that its backlog would otherwise grow without bound.
   template <reduction_input In, detail::outputs_for<Result> Outputs>
   event enqueue(const In& input, const Outputs& outputs) const {
-    return detail::start_checked(inside_, detail::describe(input), nullptr, detail::arrays_of(outputs), start);
+    return detail::start_checked<Result>(inside_, input, nullptr, outputs, start);
   }
 
   template <reduction_input In, detail::outputs_for<Result> Outputs>
   event enqueue(const In& input, const segments& by, const Outputs& outputs) const {
-    return detail::start_checked(inside_, detail::describe(input), &detail::internals::of(by),
-                                 detail::arrays_of(outputs), start);
+    return detail::start_checked<Result>(inside_, input, &by, outputs, start);
   }
 
   const plan_report& report() const { return engine_of(inside_).report(); }
@@ -91,6 +115,19 @@ class plan {
     return detail::internals::make<event>(engine.enqueue(c));
   }
 
+  Result run_with(const detail::input& in, detail::scalar_list components, const detail::array* offsets) const {
+    const detail::accepted checked = detail::accept(inside_, in, components, offsets, {});
+    if constexpr (detail::output_views<Result>) {
+      auto out = detail::allocate_buffers<Result>(in, checked.groups);
+      engine_of(inside_).enqueue({checked.in(), checked.groups, detail::arrays_of(out)});
+      return out;
+    } else {
+      return detail::fetch_result<Result>([&](std::span<detail::result_field> fields) {
+        engine_of(inside_).fetch(in, false, std::as_writable_bytes(fields));
+      });
+    }
+  }
+
   detail::planned_ptr inside_;
 };
 
@@ -98,5 +135,10 @@ template <reduction_input In, reduction_operator Op>
 plan(const In&, const Op&, const options& = {}) -> plan<result_t<In, Op>>;
 template <reduction_input In, reduction_operator Op, axes_or_segments By>
 plan(const In&, const Op&, const By&, const options& = {}) -> plan<buffers_t<In, Op>>;
+template <reduction_input In>
+explicit plan(const In&, const options& = {}) -> plan<evaluated_t<In>>;
+template <reduction_input In, detail::output_views Outputs>
+plan(const In&, const Outputs&, const options& = {})
+    -> plan<decltype(detail::buffers_for(detail::elements_t<Outputs>{}))>;
 
 }  // namespace wavefold

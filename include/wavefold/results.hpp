@@ -42,6 +42,14 @@ template <class... Views>
 requires(std::derived_from<std::remove_cvref_t<Views>, view<typename std::remove_cvref_t<Views>::value_type>>&&...)
     type_list<typename std::remove_cvref_t<Views>::value_type...> elements_of(const std::tuple<Views...>&);
 
+template <class Outputs>
+using elements_t = decltype(detail::elements_of(std::declval<const Outputs&>()));
+
+template <class Outputs>
+concept output_views = requires {
+  typename elements_t<Outputs>;
+};
+
 template <class T>
 std::array<array, 1> arrays_of(const view<T>& output) {
   return {internals::of(output)};
@@ -52,18 +60,13 @@ std::array<array, sizeof...(Views)> arrays_of(const std::tuple<Views...>& output
                     outputs);
 }
 
-template <class Buffers, class... T>
-Buffers allocate_buffers(const input& in, const grouping& groups, type_list<T...>) {
-  const shape extents = groups.result_shape(in.extents);
-  return Buffers{internals::make<buffer<T>>(allocate_array(in.device, scalar_of<T>, extents))...};
-}
-
-/// Enqueues a grouped reduction into new buffers.
+/// New buffers for a call's results.
 template <class Buffers>
-Buffers run_into_buffers(const plan_engine& planned, const input& in, const grouping& groups) {
-  auto out = allocate_buffers<Buffers>(in, groups, decltype(elements_of(std::declval<Buffers>())){});
-  planned.enqueue({in, groups, arrays_of(out)});
-  return out;
+Buffers allocate_buffers(const input& in, const grouping& groups) {
+  const shape extents = groups.result_shape(in.extents);
+  return [&]<class... T>(type_list<T...>) {
+    return Buffers{internals::make<buffer<T>>(allocate_array(in.device, scalar_of<T>, extents))...};
+  }(elements_t<Buffers>{});
 }
 
 }  // namespace detail

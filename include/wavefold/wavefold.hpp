@@ -11,6 +11,7 @@
 #undef max
 
 #include "wavefold/api/long_functions.hpp"
+#include "wavefold/assign.hpp"
 #include "wavefold/named.hpp"
 #include "wavefold/partial.hpp"
 #include "wavefold/plan.hpp"

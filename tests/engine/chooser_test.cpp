@@ -6,6 +6,7 @@
 
 #include "engine/tuning_rig.hpp"
 #include "support/text.hpp"
+#include "support/watched_device.hpp"
 
 namespace wavefold::test {
 namespace {
@@ -61,7 +62,6 @@ TEST_CASE("a device that the table knows searches only when forced, and none sea
     rig.driver->described.driver = "llvmpipe";
     rig.driver->described.kind = device_kind::cpu;
     const device known = rig.open(searching(tune_mode::automatic));
-    known.tune();
     CHECK(report_for(known, large).source == settings_source::table);
     CHECK_FALSE(rig.logged("searching"));
     CHECK(report_for(rig.open(searching(tune_mode::force)), large).source == settings_source::search);
@@ -74,7 +74,7 @@ TEST_CASE("tuning ahead of time searches every family, and its export serves ano
     const device tuned = rig.open({.tune = tune_mode::automatic, .tune_seconds = 0.1});
     tuned.tune();
     const std::string table = tuned.export_tuning();
-    for (const kernel_family family : tuning::families)
+    for (const auto& [family, name] : detail::kernel_families)
       CHECK(tuning::nearest_row(tuning::read_table(table).at(0).rows, {family}) != nullptr);
 
     tuning_rig elsewhere(real);
@@ -102,6 +102,43 @@ TEST_CASE("imported rows are clamped, borrowed by state size, and kept when a la
     CHECK(plan(buffer<float>(dev, tiny), op::fuse(op::sum, op::min, op::max, op::norm1))
               .report()
               .settings.groups_per_unit == 5);
+  }
+}
+
+TEST_CASE("a measured row spares its own family the search, and no other") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    const device dev = rig.open(searching(tune_mode::automatic));
+    dev.import_tuning(pinned);
+    CHECK(sum_of_ones(dev, large) == large);
+    CHECK_FALSE(rig.logged("searching"));
+    sum(buffer<float>(dev, large).reshape({512, 512}), axes{0});
+    CHECK(rig.logged("searching for the settings of the columns kernels"));
+  }
+}
+
+TEST_CASE("a row of a later release is skipped and logged, and the others serve") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    const device dev = rig.open();
+    dev.import_tuning(pinned);
+    dev.import_tuning(dev.export_tuning() + "sort size=large radix_bits=8\n");
+    CHECK(rig.logged("does not understand: sort size=large"));
+    CHECK(report_for(dev, tiny).settings.groups_per_unit == 3);
+  }
+}
+
+TEST_CASE("with subgroups but no shuffles, as on ROCm, rows get shared memory unless the hybrid is named") {
+  for (const device& real : quick_devices()) {
+    if (!real.supports(strategy::hybrid)) return skip("no subgroups to restrict");
+    const auto driver = std::make_shared<watched_driver>(real);
+    driver->claims.subgroup_shuffle = false;
+    const device dev = open_through(driver);
+    dev.import_tuning("wavefold-tuning 1\ndevice\nany 4 4 large measured hybrid 32 16 4 4 striped rolled first 1 1 1");
+    const view<float> m = buffer(dev, std::vector<float>(large, 1)).reshape({256, 1024});
+    CHECK(plan(m, op::sum).report().strategy == strategy::hybrid);
+    CHECK(plan(m, op::sum, axes{1}).report().strategy == strategy::shared_memory);
+    CHECK(sum(m, axes{1}, {.strategy = strategy::hybrid}).read() == std::vector<float>(256, 1024));
   }
 }
 

@@ -142,6 +142,68 @@ TEST_CASE("a miscompiled operator is not excused because its input is a map") {
   }
 }
 
+/// Miscompiles an operation that only the tests' lambdas use on that type.
+auto mistaking(ir::type type, ir::opcode meant, ir::opcode done) {
+  return [=](ir::kernel& k) {
+    for (ir::instruction& i : k.body.code) i.op = i.op == meant && i.result == type ? done : i.op;
+  };
+}
+
+TEST_CASE("a miscompiled lambda is caught on both back ends, in a map, an operator or an assignment") {
+  for (const char* backend : {"opencl", "vulkan"}) {
+    for (const device& real : devices(backend)) {
+      INFO(real.info().id);
+      tuning_rig rig(real);
+      rig.driver->sabotage = mistaking(ir::type::int32, ir::opcode::bit_xor, ir::opcode::bit_or);
+      const buffer<std::uint32_t> x(rig.open(), {3U, 5U});
+      const auto differing = [](auto a, auto b) { return a ^ b; };
+      CHECK(fails_check([&] { reduce(x, op::custom(0U, differing), {.settings = small_tree}); }));
+      CHECK(fails_check([&] { max(map(differing, x, x.slice(1, 2, -1)), {.settings = small_tree}); }));
+      CHECK(fails_check([&] { evaluate(map(differing, x, 1U), {.settings = small_tree}); }));
+      CHECK_FALSE(rig.logged("put down to rounding"));
+    }
+  }
+}
+
+TEST_CASE("a miscompiled step is caught even in a lambda that hangs on order") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    const auto lopsided = op::custom(0.0f, [](auto a, auto b) { return select(b == 0, a, wavefold::sqrt(a) + b); });
+    reduce(buffer<float>(rig.open(), 3), lopsided, {.settings = small_tree});
+    CHECK(rig.logged("does not commute"));
+
+    rig.driver->sabotage = mistaking(ir::type::float32, ir::opcode::sqrt, ir::opcode::floor);
+    const buffer<float> x(rig.open({.cache_dir = ""}), 3);
+    CHECK(fails_check([&] { reduce(x, lopsided, {.settings = small_tree}); }));
+    CHECK(rig.logged("a single step of a lambda"));
+  }
+}
+
+TEST_CASE("a double that is computed to a float's precision is caught") {
+  for (const device& real : quick_devices()) {
+    if (!real.supports<double>()) return skip("no doubles to miscompile");
+    tuning_rig rig(real);
+    // Every double that is put together from its words has the high one twice.
+    rig.driver->sabotage = [](ir::kernel& k) {
+      for (ir::instruction& i : k.body.code) {
+        if (i.op == ir::opcode::join && i.result == ir::type::float64) i.operands[0] = i.operands[1];
+      }
+    };
+    CHECK(fails_check([&] { sum(buffer<double>(rig.open(), 3), {.settings = small_tree}); }));
+  }
+}
+
+TEST_CASE("a kernel that is wrong only on infinities is caught") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    rig.driver->sabotage = [](ir::kernel& k) {
+      lose_word(k, std::bit_cast<std::uint32_t>(std::numeric_limits<float>::infinity()));
+    };
+    CHECK(fails_check([&] { logsumexp(buffer<float>(rig.open(), 3), {.settings = small_tree}); }));
+    CHECK(rig.logged("infinit"));
+  }
+}
+
 TEST_CASE("a lambda that is ill-conditioned on the check's data is not rejected") {
   for (const device& real : quick_devices()) {
     tuning_rig rig(real);

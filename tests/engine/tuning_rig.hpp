@@ -41,8 +41,7 @@ inline float sum_of_ones(const device& dev, std::size_t count, const options& op
 /// What a plain call on so many floats would run with.
 inline plan_report report_for(const device& dev, std::size_t count, const options& options = {}) {
   const buffer<float> x(dev, count);
-  return detail::internals::of(dev)
-      ->plan(detail::describe(x), op::sum.bind<float>().op, {}, options, detail::plan_use::once)
+  return detail::plan_once({detail::whole_reduction(), op::sum.bind<float>().op, options}, detail::describe(x))
       ->report();
 }
 

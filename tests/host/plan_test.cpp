@@ -35,18 +35,16 @@ array upload(const std::vector<T>& data) {
   limits.max_allocation_bytes = 256;
   const auto bytes = std::as_bytes(std::span(data));
   const auto stored = allocate_storage(driver, limits, bytes.size());
-  stored->for_each_piece(0, bytes.size(), [&](const auto& part, u64 within, u64 done, u64 count) {
-    driver.write(part, within, bytes.subspan(done, count));
-  });
+  stored->write(driver, 0, bytes);
   return {stored, scalar_of<T>, layout::dense({data.size()})};
 }
 
-input whole_input(const array& a) { return {nullptr, a.where.extents, {{a}}, nullptr}; }
+input whole_input(const array& a) { return {nullptr, a.where.extents, {{a, &buffer_operand}}, nullptr}; }
 
 template <class T>
 T run(const input& in, const reducer_ptr& op, u32 threads = 1) {
   result_field field;
-  host::plan(in, op, threads).run(in, {&field, 1});
+  host::plan(in, op, threads).fetch(in, false, std::as_writable_bytes(std::span(field)));
   T out;
   std::memcpy(&out, field.data(), sizeof out);
   return out;
@@ -115,8 +113,8 @@ TEST_CASE("the host maps narrow buffers, iotas and numbers") {
   const ir::value x = b.parameter(ir::type::int32), i = b.parameter(ir::type::int32), k = b.parameter(ir::type::int32);
   const ir::value mapped = x * i + k;
   input in = whole_input(upload(std::vector<std::int8_t>{-1, 2, -3}));
-  in.operands.push_back({{nullptr, scalar::int32, {10, {3}, {2}}}, operand_kind::iota});
-  in.operands.push_back({{nullptr, scalar::int32, {100, {3}, {0}}}, operand_kind::number});
+  in.operands.push_back({{nullptr, scalar::int32, {10, {3}, {2}}}, &iota_operand});
+  in.operands.push_back({{nullptr, scalar::int32, {100, {3}, {0}}}, &number_operand});
   in.map = std::make_shared<ir::function>(b.finish({&mapped, 1}));
   CHECK(run<i64>(in, op::sum.bind<i32>().op) == -10 + 24 - 42 + 300);
 }
@@ -141,7 +139,9 @@ TEST_CASE("merging states on the host counts the later elements after the earlie
   plan.enqueue({tail, {}, {&words, 1}, true});
   std::memcpy(later.words.data(), host::element_of(words, 0), 16);
 
-  const partial_state whole = host::merge(*op, plan.run_partial(head), later);
+  partial_state earlier{std::vector<u32>(4), 77};
+  plan.fetch(head, true, std::as_writable_bytes(std::span(earlier.words)));
+  const partial_state whole = host::merge(*op, earlier, later);
   result_field field;
   host::finish(*op, whole, {&field, 1});
   CHECK(whole.count == 300);

@@ -28,6 +28,8 @@ class watched_driver final : public detail::backend::device {
     return real_.allocate(bytes, where);
   }
   void write(const memory& to, std::uint64_t offset, std::span<const std::byte> from) override {
+    const std::lock_guard lock(mutex_);
+    ++writes;
     real_.write(to, offset, from);
   }
   void read(const memory& from, std::uint64_t offset, std::span<std::byte> to) override {
@@ -57,7 +59,7 @@ class watched_driver final : public detail::backend::device {
 
   detail::device_capabilities claims;
   std::vector<std::shared_ptr<detail::backend::program>> programs;
-  std::uint64_t allocations = 0, largest_allocation = 0, launches = 0, most_groups = 0, waits = 0;
+  std::uint64_t allocations = 0, largest_allocation = 0, launches = 0, most_groups = 0, waits = 0, writes = 0;
 
  private:
   void note(const command_list& list, unsigned waited) {

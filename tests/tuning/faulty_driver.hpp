@@ -63,11 +63,11 @@ class faulty_driver final : public detail::backend::device {
   int launches = 0;  ///< Of checks and searches, and of calls that leave their results on the device.
 };
 
-/// Makes one invocation of every workgroup read zeros from its first buffer.
-inline void drop_lane(detail::ir::kernel& kernel, std::uint32_t lane) {
+/// Makes words of the first buffer read as zeros, where the invocation's index, or else the word, is `which`.
+inline void lose_loads(detail::ir::kernel& kernel, std::uint32_t which, bool by_lane) {
   using namespace detail::ir;
   std::vector<instruction> code{{opcode::constant, type::int32, 0, {no_id, no_id, no_id}, 0},
-                                {opcode::constant, type::int32, 0, {no_id, no_id, no_id}, lane},
+                                {opcode::constant, type::int32, 0, {no_id, no_id, no_id}, which},
                                 {opcode::local_id, type::int32}};
   const auto last = [&] { return static_cast<id>(code.size() - 1); };
   std::vector<id> moved;
@@ -80,12 +80,15 @@ inline void drop_lane(detail::ir::kernel& kernel, std::uint32_t lane) {
     for (id& operand : i.operands) operand = operand == no_id ? no_id : moved[operand];
     code.push_back(i);
     if (is_read) {
-      code.push_back({opcode::equal, type::boolean, 0, {2, 1, no_id}});
+      code.push_back({opcode::equal, type::boolean, 0, {by_lane ? 2 : last(), 1, no_id}});
       code.push_back({opcode::select, type::int32, 0, {last(), 0, last() - 1}});
     }
     moved.push_back(last());
   }
   kernel.body.code = code;
 }
+
+inline void drop_lane(detail::ir::kernel& kernel, std::uint32_t lane) { lose_loads(kernel, lane, true); }
+inline void lose_word(detail::ir::kernel& kernel, std::uint32_t word) { lose_loads(kernel, word, false); }
 
 }  // namespace wavefold::test

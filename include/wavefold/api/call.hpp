@@ -1,4 +1,4 @@
-// One reduction as plain data: which elements go together, and where the results go.
+// One call as plain data: which elements go together, and where the results go.
 #pragma once
 
 #include <optional>
@@ -15,6 +15,10 @@ struct grouping {
   /// at its bound or the input's end, whichever is first, and ends no earlier than it begins and no later than the
   /// input.
   std::optional<array> offsets = {};
+  bool keeps_axes = false;  ///< The result has the reduced axes too, with an extent of 1.
+
+  /// Each element is a result of its own.
+  static grouping elementwise() { return {0}; }
 
   bool reduces(std::size_t axis) const { return (reduced_axes >> axis & 1U) != 0; }
 
@@ -22,7 +26,7 @@ struct grouping {
     shape out;
     if (offsets) out.push_back(offsets->where.extents[0] - 1);
     for (std::size_t axis = 0; axis < extents.rank(); ++axis) {
-      if (!reduces(axis)) out.push_back(extents[axis]);
+      if (!reduces(axis) || keeps_axes) out.push_back(reduces(axis) ? 1 : extents[axis]);
     }
     return out;
   }
@@ -32,7 +36,7 @@ struct grouping {
 struct call {
   const input& in;
   const grouping& groups;
-  /// One for each of the operator's results, each with the result's shape.
+  /// One for each of the operator's results, or else of the input's components, each with the result's shape.
   std::span<const array> outputs;
   /// If set, there is one result and `outputs` is one uint32 array that takes the words of its unfinished state.
   bool unfinished = false;

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "wavefold/api/algorithms.hpp"
 #include "wavefold/api/call.hpp"
 #include "wavefold/api/operators.hpp"
 #include "wavefold/api/resource.hpp"
@@ -22,6 +23,13 @@ class memory;
 struct command_list;
 }  // namespace backend
 
+/// What is to be done with a call's data.
+struct task {
+  const detail::algorithm& algorithm;
+  reducer_ptr op;  ///< Null where nothing is combined.
+  const wavefold::options& options;
+};
+
 /// Calls have been validated by the time that they arrive here. A plan must not outlive its device.
 class plan_engine : public backend::resource {
  public:
@@ -34,14 +42,8 @@ class plan_engine : public backend::resource {
   virtual void schedule(const call& c, backend::command_list& out) const = 0;
 
   virtual std::shared_ptr<backend::completion> enqueue(const call& c) const = 0;
-  /// Reduce the whole input and wait.
-  virtual void run(const input& in, std::span<result_field> out) const = 0;
-  virtual partial_state run_partial(const input& in) const = 0;
-};
-
-enum class plan_use {
-  once,      ///< Only for the call at hand, so it may come from, and go to, the device's cache of plans.
-  repeated,  ///< For any layout and any smaller size, without compiling again.
+  /// Reduces the whole input and waits. `out` takes a `result_field` for each field, or the words of the state.
+  virtual void fetch(const input& in, bool unfinished, std::span<std::byte> out) const = 0;
 };
 
 class device_engine : public backend::resource {
@@ -50,20 +52,25 @@ class device_engine : public backend::resource {
   virtual const device_info& info() const = 0;
   /// The driver's, less what the device's options switch off.
   virtual const device_capabilities& capabilities() const = 0;
-  virtual bool supports(strategy choice) const = 0;
-
-  virtual std::shared_ptr<const plan_engine> plan(const input& in, const reducer_ptr& op, const grouping& groups,
-                                                  const options& options, plan_use use) = 0;
-
-  virtual void tune() = 0;
-  virtual std::string export_tuning() = 0;
-  virtual void import_tuning(std::string_view table) = 0;
 };
 
+// engine/registry.hpp
 WAVEFOLD_ENGINE_ENTRY std::vector<device_info> find_devices();
 /// An empty name stands for WAVEFOLD_DEVICE, or else the best device.
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> open_engine(std::string_view name, const device_options& options);
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> make_engine(std::shared_ptr<backend::device> driver,
                                                                  const device_options& options);
+
+// engine/entries.hpp. These are not virtual, so that a file compiles only those that it calls.
+/// Plain calls, on the input's device. Their plans come from, and go to, its cache.
+WAVEFOLD_ENGINE_ENTRY void enqueue_once(const task& what, const call& c);
+WAVEFOLD_ENGINE_ENTRY void fetch_once(const task& what, const input& in, bool unfinished, std::span<std::byte> out);
+/// The plan that a plain reduction of the whole input would run.
+WAVEFOLD_ENGINE_ENTRY std::shared_ptr<const plan_engine> plan_once(const task& what, const input& in);
+
+WAVEFOLD_ENGINE_ENTRY bool supports_strategy(const device_engine& device, strategy choice);
+WAVEFOLD_ENGINE_ENTRY void tune_families(device_engine& device);
+WAVEFOLD_ENGINE_ENTRY std::string export_rows(device_engine& device);
+WAVEFOLD_ENGINE_ENTRY void import_rows(device_engine& device, std::string_view table);
 
 }  // namespace wavefold::detail

@@ -10,23 +10,29 @@
 
 namespace wavefold::detail {
 
-// slicing.hpp
+// data/slicing.hpp
 /// Along axis 0.
 WAVEFOLD_ENGINE_ENTRY layout sliced(layout from, u64 first, u64 count, i64 step);
 WAVEFOLD_ENGINE_ENTRY layout reshaped(const layout& from, const shape& extents);
 /// The elements that `wanted` picks, by their row-major index, from a view that is evenly stepped.
 WAVEFOLD_ENGINE_ENTRY layout strided(const layout& from, layout wanted);
+WAVEFOLD_ENGINE_ENTRY input sliced(input from, u64 first, u64 count, i64 step);
+WAVEFOLD_ENGINE_ENTRY input reshaped(input from, const shape& extents);
 
-// copy.hpp
+// data/copy.hpp
 /// Its contents are unspecified.
 WAVEFOLD_ENGINE_ENTRY array allocate_array(const std::shared_ptr<device_engine>& device, scalar type,
                                            const shape& extents);
 WAVEFOLD_ENGINE_ENTRY array zeroed(array fresh);
+/// Sets the first elements of a dense view.
+WAVEFOLD_ENGINE_ENTRY void write_dense(const array& to, std::span<const std::byte> from);
+
+// engine/transfer.hpp
 /// Both copy the elements from `first` on, in row-major order.
 WAVEFOLD_ENGINE_ENTRY void read_elements(const array& from, u64 first, std::span<std::byte> to);
 WAVEFOLD_ENGINE_ENTRY void write_elements(const array& to, u64 first, std::span<const std::byte> from);
 
-// compose.hpp
+// data/compose.hpp
 WAVEFOLD_ENGINE_ENTRY const std::shared_ptr<device_engine>& device_of(const array& view);
 WAVEFOLD_ENGINE_ENTRY input input_of(const array& view);
 WAVEFOLD_ENGINE_ENTRY input iota_input(const std::shared_ptr<device_engine>& device, scalar type, const shape& extents);
@@ -34,12 +40,12 @@ WAVEFOLD_ENGINE_ENTRY input number_input(scalar type, u64 bits);
 WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members);
 WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const any_lambda& lambda);
 
-// validate.hpp
+// data/validate.hpp
 /// A negative axis counts from the last.
-WAVEFOLD_ENGINE_ENTRY grouping along_axes(const input& in, const per_axis<i64>& axes);
+WAVEFOLD_ENGINE_ENTRY grouping along_axes(const input& in, const per_axis<i64>& axes, bool keeps_axes);
 WAVEFOLD_ENGINE_ENTRY grouping over_segments(const input& in, const array& offsets);
-/// Gives each output the result's shape, which one axis of the right size may stand for.
-WAVEFOLD_ENGINE_ENTRY void fit_outputs(const input& in, const grouping& groups, std::span<array> outputs);
+/// Checks an assignment's outputs and gives them one shape. Gives the input in that shape and in their types.
+WAVEFOLD_ENGINE_ENTRY input fit_assignment(input in, scalar_list components, std::span<array> outputs);
 
 // engine/pieces.hpp
 struct unfinished {

@@ -4,7 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include "wavefold/api/operand.hpp"
 #include "wavefold/core/layout.hpp"
 #include "wavefold/core/scalar.hpp"
 
@@ -14,6 +13,7 @@ namespace ir {
 struct function;
 }
 class device_engine;
+class operand_kind;
 struct storage;
 
 /// A view without its C++ type.
@@ -23,10 +23,13 @@ struct array {
   layout where;
 };
 
-/// A buffer's `where` locates its elements. An iota's element is its place, and a number's bits are `where.offset`.
+/// `where` gives each element a place, and the kind (`data/operand_kinds.hpp`) makes an element of a place.
 struct operand : array {
-  operand_kind kind = operand_kind::buffer;
+  const operand_kind* kind = nullptr;
 };
+
+/// The most buffers, iotas and numbers that one input may combine.
+inline constexpr std::size_t max_operands = 32;
 
 struct input {
   std::shared_ptr<device_engine> device;

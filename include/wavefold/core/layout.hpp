@@ -17,6 +17,12 @@ inline constexpr std::size_t max_rank = 4;
 
 namespace detail {
 
+template <class Range>
+concept integer_range = requires(Range& range) {
+  requires std::integral<std::remove_cvref_t<decltype(*std::begin(range))>>;
+  std::begin(range) != std::end(range);
+};
+
 /// One number for each of up to four axes.
 template <std::integral T>
 class per_axis {
@@ -26,6 +32,11 @@ class per_axis {
   /// Variadic, so that a braced list may mix integer types without narrowing.
   template <std::integral... I>
   requires(sizeof...(I) > 0) per_axis(I... items) { (push_back(checked(+items)), ...); }
+
+  template <integer_range Range>
+  requires(!std::same_as<std::remove_cvref_t<Range>, per_axis>) per_axis(Range&& items) {
+    for (const auto item : items) push_back(checked(+item));
+  }
 
   void push_back(T item) {
     if (rank_ == max_rank) fail(errc::invalid_argument, "a view has at most ", max_rank, " axes");

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "wavefold/api/entries.hpp"
+#include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/data/storage.hpp"
 #include "wavefold/ir/tracer.hpp"
 
@@ -16,17 +17,17 @@ WAVEFOLD_ENGINE_ENTRY const std::shared_ptr<device_engine>& device_of(const arra
 }
 
 WAVEFOLD_ENGINE_ENTRY input input_of(const array& view) {
-  return {device_of(view), view.where.extents, {{view}}, nullptr};
+  return {device_of(view), view.where.extents, {stored(view)}, nullptr};
 }
 
 WAVEFOLD_ENGINE_ENTRY input iota_input(const std::shared_ptr<device_engine>& device, scalar type,
                                        const shape& extents) {
   size_of(extents);
-  return {device, extents, {{{nullptr, type, layout::dense(extents)}, operand_kind::iota}}, nullptr};
+  return {device, extents, {{{nullptr, type, layout::dense(extents)}, &iota_operand}}, nullptr};
 }
 
 WAVEFOLD_ENGINE_ENTRY input number_input(scalar type, u64 bits) {
-  return {nullptr, {}, {{{nullptr, type, {bits, {}, {}}}, operand_kind::number}}, nullptr};
+  return {nullptr, {}, {{{nullptr, type, {bits, {}, {}}}, &number_operand}}, nullptr};
 }
 
 inline void require_same_device(const device_engine& a, const device_engine& b, std::string_view what) {
@@ -94,6 +95,20 @@ WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const a
   ir::builder b;
   const ir::values results = ir::run(b, lambda, composer::trace(b, members), lambda.results);
   return composer(members).with(b.finish(results));
+}
+
+/// The input with each component converted as by `cast`. A real one becomes the real part of a complex one.
+inline input converted(const input& in, scalar_list from, scalar_list to) {
+  ir::builder b;
+  const ir::values parts = composer::trace(b, {in});
+  ir::values results;
+  for (std::size_t i = 0, first = 0; i < from.size(); first += ir::parts_of(from[i++])) {
+    for (u32 part = 0; part < ir::parts_of(to[i]); ++part) {
+      results.push_back(part < ir::parts_of(from[i]) ? ir::cast(parts[first + part], part_of(from[i]), part_of(to[i]))
+                                                     : b.real(ir::type_of(to[i]), 0));
+    }
+  }
+  return composer({in}).with(b.finish(results));
 }
 
 }  // namespace wavefold::detail

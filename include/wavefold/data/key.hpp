@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "wavefold/api/input.hpp"
+#include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/ir/kernel.hpp"
 
 namespace wavefold::detail {
@@ -11,8 +11,7 @@ namespace wavefold::detail {
 inline void add_to_key(std::string& key, const input& in) {
   key += static_cast<char>(in.extents.rank());
   key += static_cast<char>(in.operands.size());
-  for (const operand& o : in.operands)
-    key += static_cast<char>(static_cast<int>(o.kind) << 4 | static_cast<int>(o.type));
+  for (const operand& o : in.operands) key += {o.kind->key, static_cast<char>(o.type)};
   if (in.map) ir::add_to_key(key, *in.map);
 }
 

@@ -1,4 +1,4 @@
-// Makes views of views, and refuses any that would leave the one that it is made from.
+// Makes views of views and of lazy inputs, and refuses any that would leave the one that it is made from.
 #pragma once
 
 #include "wavefold/api/entries.hpp"
@@ -31,12 +31,40 @@ WAVEFOLD_ENGINE_ENTRY layout strided(const layout& from, layout wanted) {
   return wanted;
 }
 
-WAVEFOLD_ENGINE_ENTRY layout reshaped(const layout& from, const shape& extents) {
-  if (size_of(extents) != from.size()) {
-    fail(errc::shape_mismatch, "cannot reshape ", from.extents, ", which has ", from.size(), " elements, to ", extents,
+/// The same elements in another shape of their size, if steps can reach them. Each new axis must lie within a run of
+/// old axes that is evenly stepped.
+inline std::optional<layout> try_to_reshape(const layout& from, const shape& extents) {
+  layout out{from.offset, extents, row_major(extents)};
+  if (from.size() == 0) return stretch({from.offset, {}, {}}, extents);
+  std::size_t unused = from.extents.rank();
+  u64 run = 1;  // The entries of old axes that are not yet dealt out, and their step.
+  i64 step = 0;
+  for (std::size_t axis = extents.rank(); axis-- > 0;) {
+    while (run % extents[axis] != 0) {
+      if (from.extents[--unused] == 1) continue;
+      if (run == 1) step = from.steps[unused];
+      if (static_cast<u64>(from.steps[unused]) != static_cast<u64>(step) * run) return std::nullopt;
+      run *= from.extents[unused];
+    }
+    out.steps[axis] = step;
+    run /= extents[axis];
+    step *= static_cast<i64>(extents[axis]);
+  }
+  return out;
+}
+
+inline void require_same_size(const shape& from, const shape& extents) {
+  if (size_of(extents) != size_of(from)) {
+    fail(errc::shape_mismatch, "cannot reshape ", from, ", which has ", size_of(from), " elements, to ", extents,
          ", which has ", size_of(extents));
   }
-  return extents == from.extents ? from : strided(from, layout::dense(extents));
+}
+
+WAVEFOLD_ENGINE_ENTRY layout reshaped(const layout& from, const shape& extents) {
+  require_same_size(from.extents, extents);
+  if (extents == from.extents) return from;
+  const std::optional<layout> regrouped = from.even_step() ? std::nullopt : try_to_reshape(from, extents);
+  return regrouped ? *regrouped : strided(from, layout::dense(extents));
 }
 
 WAVEFOLD_ENGINE_ENTRY layout sliced(layout from, u64 first, u64 count, i64 step) {
@@ -46,6 +74,29 @@ WAVEFOLD_ENGINE_ENTRY layout sliced(layout from, u64 first, u64 count, i64 step)
   if (count > 1) from.steps[0] *= step;
   from.extents[0] = count;
   size_of(from.extents);
+  return from;
+}
+
+WAVEFOLD_ENGINE_ENTRY input reshaped(input from, const shape& extents) {
+  require_same_size(from.extents, extents);
+  for (operand& o : from.operands) {
+    const std::optional<layout> regrouped = try_to_reshape(o.where, extents);
+    if (!regrouped) {
+      fail(errc::shape_mismatch, "cannot reshape the lazy input ", from.extents, " to ", extents, ": an operand with ",
+           "steps ", o.where.steps, " is not evenly stepped over the axes to be joined; wf::evaluate it first");
+    }
+    o.where = *regrouped;
+  }
+  from.extents = extents;
+  return from;
+}
+
+WAVEFOLD_ENGINE_ENTRY input sliced(input from, u64 first, u64 count, i64 step) {
+  // A number's only place is its bits, so it must be given an axis with no step.
+  for (operand& o : from.operands) {
+    o.where = sliced(from.extents.rank() == 0 ? stretch(o.where, 1) : o.where, first, count, step);
+  }
+  from.extents = from.operands[0].where.extents;
   return from;
 }
 

@@ -15,15 +15,26 @@ struct storage {
   std::vector<std::shared_ptr<backend::memory>> parts;
   u64 part_bytes = 0;  ///< Of every part but the last. Where there are several, a multiple of 256.
 
-  /// Calls `visit(part, offset in the part, offset in the range, bytes)` for each piece of a range of bytes.
-  template <class Visit>
-  void for_each_piece(u64 offset, u64 bytes, const Visit& visit) const {
-    for (u64 done = 0; done < bytes;) {
-      const u64 within = (offset + done) % part_bytes;
-      const u64 count = std::min(bytes - done, part_bytes - within);
-      visit(parts[(offset + done) / part_bytes], within, done, count);
-      done += count;
+  void read(backend::device& driver, u64 offset, std::span<std::byte> to) const {
+    for (std::size_t count = 0; !to.empty(); offset += count, to = to.subspan(count)) {
+      count = within_part(offset, to.size());
+      driver.read(part_at(offset), offset % part_bytes, to.first(count));
     }
+  }
+
+  void write(backend::device& driver, u64 offset, std::span<const std::byte> from) const {
+    for (std::size_t count = 0; !from.empty(); offset += count, from = from.subspan(count)) {
+      count = within_part(offset, from.size());
+      driver.write(part_at(offset), offset % part_bytes, from.first(count));
+    }
+  }
+
+  const std::shared_ptr<backend::memory>& part_at(u64 offset) const {
+    return parts[static_cast<std::size_t>(offset / part_bytes)];
+  }
+  /// How many of so many bytes lie in the same part as the first.
+  std::size_t within_part(u64 offset, std::size_t bytes) const {
+    return static_cast<std::size_t>(std::min<u64>(bytes, part_bytes - offset % part_bytes));
   }
 };
 

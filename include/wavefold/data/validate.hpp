@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "wavefold/data/compose.hpp"
+#include "wavefold/data/overlap.hpp"
 
 namespace wavefold::detail {
 
-WAVEFOLD_ENGINE_ENTRY grouping along_axes(const input& in, const per_axis<i64>& axes) {
-  grouping out{0};
+WAVEFOLD_ENGINE_ENTRY grouping along_axes(const input& in, const per_axis<i64>& axes, bool keeps_axes) {
+  grouping out{0, {}, keeps_axes};
   const auto rank = static_cast<i64>(in.extents.rank());
   for (const i64 axis : axes) {
     if (axis < -rank || axis >= rank)
@@ -34,54 +35,18 @@ WAVEFOLD_ENGINE_ENTRY grouping over_segments(const input& in, const array& offse
   return out;
 }
 
-/// The bytes of a view as a range, leaving out the axes whose steps are multiples of `period` bytes, if that is not 0.
-inline reach byte_span(const array& view, u64 period) {
-  layout where = view.where;
-  const u64 size = bytes_of(view.type);
-  for (std::size_t axis = 0; axis < where.extents.rank(); ++axis) {
-    if (period != 0 && magnitude(where.steps[axis]) * size % period == 0) where.steps[axis] = 0;
-  }
-  return {where.span().first * size, where.span().last * size + size - 1};
+/// One axis of the right size may stand for any shape, and any one element for a single result.
+inline bool stands_for(const shape& given, const shape& result) {
+  return given == result || (size_of(given) == size_of(result) && (given.rank() <= 1 || result.rank() == 0));
 }
 
-/// Errs towards yes, but sees that views which take turns, such as two fields of an array of structs, do not.
-inline bool may_overlap(const array& a, const array& b) {
-  if (!a.data || !b.data || a.data->parts.empty() || b.data->parts.empty()) return false;
-  if (a.data->parts[0]->origin != b.data->parts[0]->origin || a.where.size() == 0 || b.where.size() == 0) return false;
-  if (byte_span(a, 0).last < byte_span(b, 0).first || byte_span(b, 0).last < byte_span(a, 0).first) return false;
-  for (const array* view : {&a, &b}) {
-    for (const i64 step : view->where.steps) {
-      const u64 period = magnitude(step) * bytes_of(view->type);
-      if (period == 0) continue;
-      const reach x = byte_span(a, period);
-      const reach y = byte_span(b, period);
-      const u64 gap = (y.first % period + period - x.first % period) % period;
-      if (x.last - x.first < gap && y.last - y.first < period - gap) return false;
-    }
-  }
-  return true;
-}
-
-/// Errs towards yes: it asks that each axis step over all that the finer ones reach.
-inline bool may_repeat(const layout& where) {
-  for (std::size_t axis = 0; axis < where.extents.rank(); ++axis) {
-    u64 finer = 0;
-    for (std::size_t other = 0; other < where.extents.rank(); ++other) {
-      const u64 step = magnitude(where.steps[other]);
-      if (other != axis && step <= magnitude(where.steps[axis])) finer += (where.extents[other] - 1) * step;
-    }
-    if (where.extents[axis] > 1 && magnitude(where.steps[axis]) <= finer) return where.size() != 0;
-  }
-  return false;
-}
-
-WAVEFOLD_ENGINE_ENTRY void fit_outputs(const input& in, const grouping& groups, std::span<array> outputs) {
+/// Gives each output the result's shape, and refuses one that shares memory. In place, it may be one of the operands.
+inline void fit_outputs(const input& in, const grouping& groups, std::span<array> outputs, bool in_place) {
   const shape result = groups.result_shape(in.extents);
   for (array& output : outputs) {
     require_same_device(*in.device, *device_of(output), "the input and the output");
     const shape given = output.where.extents;
-    const bool stands_for = output.where.size() == size_of(result) && (given.rank() <= 1 || result.rank() == 0);
-    if (given != result && !stands_for) {
+    if (!stands_for(given, result)) {
       fail(errc::shape_mismatch, "the output has the shape ", given, ", and the result for the input ", in.extents,
            " has ", result);
     }
@@ -92,13 +57,43 @@ WAVEFOLD_ENGINE_ENTRY void fit_outputs(const input& in, const grouping& groups, 
     };
     if (may_repeat(output.where)) refuse("itself");
     for (const operand& o : in.operands) {
-      if (may_overlap(output, o)) refuse("the input");
+      if (!may_overlap(output, o) || (in_place && coincide(output, o))) continue;
+      refuse(in_place ? "the input, other than element for element" : "the input");
     }
     if (groups.offsets && may_overlap(output, *groups.offsets)) refuse("the segment offsets");
     for (const array* earlier = outputs.data(); earlier != &output; ++earlier) {
       if (may_overlap(output, *earlier)) refuse("another output");
     }
   }
+}
+
+inline bool broadcasts_to(const shape& from, const shape& to) {
+  bool fits = from.rank() <= to.rank();
+  for (std::size_t axis = 0; fits && axis < from.rank(); ++axis) {
+    fits = from[axis] == 1 || from[axis] == to[to.rank() - from.rank() + axis];
+  }
+  return fits;
+}
+
+inline input in_types(input in, scalar_list components, scalar_list types) {
+  return std::equal(types.begin(), types.end(), components.begin()) ? std::move(in) : converted(in, components, types);
+}
+
+WAVEFOLD_ENGINE_ENTRY input fit_assignment(input in, scalar_list components, std::span<array> outputs) {
+  if (!in.device) in.device = device_of(outputs[0]);
+  const shape& target = outputs[0].where.extents;
+  if (broadcasts_to(in.extents, target)) {
+    in.extents = target;
+    for (operand& o : in.operands) o.where = stretch(o.where, target);
+  } else if (!stands_for(target, in.extents)) {
+    device_of(outputs[0]);  // A view with no buffer is told so.
+    fail(errc::shape_mismatch, "the input ", in.extents, " does not broadcast to the output's shape ", target,
+         ": counted from the last axis, its extents must be equal or 1");
+  }
+  fit_outputs(in, grouping::elementwise(), outputs, true);
+  std::vector<scalar> types;
+  for (const array& output : outputs) types.push_back(output.type);
+  return in_types(std::move(in), components, types);
 }
 
 }  // namespace wavefold::detail

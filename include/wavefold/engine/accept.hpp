@@ -5,8 +5,8 @@
 #include <string>
 
 #include "wavefold/api/planned.hpp"
-#include "wavefold/data/compose.hpp"
-#include "wavefold/data/key.hpp"
+#include "wavefold/data/validate.hpp"
+#include "wavefold/engine/device.hpp"
 
 namespace wavefold::detail {
 
@@ -14,14 +14,36 @@ struct planned {
   std::shared_ptr<device_engine> device;  ///< First, so that it outlives the engine's plan.
   std::shared_ptr<const plan_engine> engine;
   grouping groups;
-  shape extents;
-  std::string key;
+  shape extents;  ///< Of the input, after any broadcast to an assignment's outputs.
+  std::size_t given_rank;
+  std::string key = {};
+  std::vector<scalar> stored_types = {};  ///< Of an assignment's outputs. A reduction has none.
 };
 
-WAVEFOLD_ENGINE_ENTRY planned_ptr make_planned(const input& in, const reducer_ptr& op, const grouping& groups,
-                                               const options& options) {
-  planned made{in.device, in.device->plan(in, op, groups, options, plan_use::repeated), groups, in.extents, {}};
-  add_to_key(made.key, in);
+/// An assignment converts from the components' types, so they count for it too.
+inline std::string key_of(const input& in, scalar_list components) {
+  std::string key;
+  add_to_key(key, in);
+  for (const scalar type : components) key += static_cast<char>(type);
+  return key;
+}
+
+WAVEFOLD_ENGINE_ENTRY planned_ptr plan_reduction(const task& what, const input& in, const grouping& groups) {
+  const std::vector<array> outputs = imagined_outputs(in, groups, *what.op);
+  return std::make_shared<planned>(planned{in.device, engine::of(*in.device).plan(what, {in, groups, outputs}), groups,
+                                           in.extents, in.extents.rank(), key_of(in, {})});
+}
+
+WAVEFOLD_ENGINE_ENTRY planned_ptr plan_assignment(const task& what, const input& in, scalar_list components,
+                                                  std::span<array> outputs) {
+  planned made{in.device, nullptr, grouping::elementwise(), {}, in.extents.rank(), key_of(in, components)};
+  for (array& output : outputs) {
+    if (!output.data) output = imagined_output(in, made.groups, output.type);
+    made.stored_types.push_back(output.type);
+  }
+  const input fitted = fit_assignment(in, components, outputs);
+  made.extents = fitted.extents;
+  made.engine = engine::of(*in.device).plan(what, {fitted, made.groups, outputs});
   return std::make_shared<planned>(std::move(made));
 }
 
@@ -30,26 +52,37 @@ WAVEFOLD_ENGINE_ENTRY const plan_engine& engine_of(const planned_ptr& plan) {
   return *plan->engine;
 }
 
-WAVEFOLD_ENGINE_ENTRY grouping accept(const planned_ptr& plan, const input& in, const array* offsets) {
+inline void require_within_plan(const planned& plan, const shape& extents) {
+  if (size_of(extents) > size_of(plan.extents) || extents.rank() > plan.extents.rank()) {
+    fail(errc::too_large, "the plan was made for the shape ", plan.extents, ", and the input ", extents,
+         " is larger; plan for the largest");
+  }
+}
+
+WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, scalar_list components,
+                                      const array* offsets, std::span<array> outputs) {
   engine_of(plan);  // Refuses an empty one.
+  const bool assigns = !plan->stored_types.empty();
   require_same_device(*plan->device, *in.device, "the plan and the input");
-  if (in.extents.rank() != plan->extents.rank()) {
+  if (in.extents.rank() != plan->given_rank) {
     fail(errc::shape_mismatch, "the plan was made for the shape ", plan->extents, ", and the input ", in.extents,
          " has another rank");
   }
-  std::string key;
-  add_to_key(key, in);
-  if (key != plan->key)
+  if (key_of(in, assigns ? components : scalar_list{}) != plan->key)
     fail(errc::invalid_argument, "the input's expression or types are not those planned; make a plan for it");
-  if (size_of(in.extents) > size_of(plan->extents)) {
-    fail(errc::too_large, "the plan was made for the shape ", plan->extents, ", and the input ", in.extents,
-         " is larger; plan for the largest");
-  }
-  if (offsets == nullptr) return plan->groups;
-  if (!plan->groups.offsets || plan->groups.offsets->type != offsets->type) {
+  require_within_plan(*plan, in.extents);
+  if (offsets != nullptr && (!plan->groups.offsets || plan->groups.offsets->type != offsets->type))
     fail(errc::invalid_argument, "the plan was not made for segments with offsets of ", traits_of(offsets->type).name);
+
+  accepted out{in, {}, offsets != nullptr ? over_segments(in, *offsets) : plan->groups};
+  if (assigns) {
+    out.adapted =
+        outputs.empty() ? in_types(in, components, plan->stored_types) : fit_assignment(in, components, outputs);
+    require_within_plan(*plan, out.adapted->extents);
+  } else if (!outputs.empty()) {
+    fit_outputs(in, out.groups, outputs, false);
   }
-  return over_segments(in, *offsets);
+  return out;
 }
 
 }  // namespace wavefold::detail

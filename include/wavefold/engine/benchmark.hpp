@@ -13,17 +13,11 @@
 namespace wavefold::detail {
 
 struct benchmark_subject {
-  kernel_family family = kernel_family::flat;
-  reducer_ptr op;
+  const detail::family* family;
+  reducer_ptr op = family->tuning_operator();
   scalar type = scalar::float32;
-  u32 operands = 1;
-  /// Of an operand. A first call should not take more of the memory, and this is well past any cache.
+  /// Of the input. A first call should not take more of the memory, and this is well past any cache.
   u64 most_bytes = u64{256} << 20;
-
-  static benchmark_subject float_sum(kernel_family family) {
-    return {family, family == kernel_family::exact ? wavefold::op::exact_sum.bind<float>().op
-                                                   : wavefold::op::sum.bind<float>().op};
-  }
 };
 
 class device_benchmark final : public tuning::benchmark {
@@ -31,8 +25,8 @@ class device_benchmark final : public tuning::benchmark {
   device_benchmark(backend::device& private_queue, kernel_verifier& verifier, benchmark_subject subject)
       : private_queue_(private_queue), verifier_(verifier), subject_(std::move(subject)), space_(private_queue, true) {
     const call c = sample_of(tuning::size_class::tiny).get();
-    const iteration_space whole = space_of(c, *subject_.op);
-    work_ = request_of(c, subject_.op, whole, pattern_of(whole), false);
+    const iteration_space whole = subject_.family->space_of(c, subject_.op.get());
+    work_ = request_of(*subject_.family, c, subject_.op, whole, subject_.family->pattern_of(whole));
   }
 
   const request& work() const { return work_; }
@@ -51,7 +45,7 @@ class device_benchmark final : public tuning::benchmark {
     std::vector<tuning::standing> out;
     for (u32 i = 0; i < tuning::size_classes; ++i) {
       const auto size = static_cast<tuning::size_class>(i);
-      const tuning::workload load{subject_.family, work_.element_bytes, state_bytes(), bytes_at(size)};
+      const tuning::workload load{subject_.family->name, work_.element_bytes, work_.state_bytes(), bytes_at(size)};
       if (tuning::class_of(load.input_bytes) != size) break;
       out.push_back({size, tuning::look_up(table, private_queue_.info(), load, strategy::automatic).settings});
     }
@@ -61,15 +55,22 @@ class device_benchmark final : public tuning::benchmark {
   tuning::search_terms terms(const device_options& options) const {
     // On a CPU a larger workgroup only takes longer to build.
     const u32 largest = private_queue_.info().kind == device_kind::cpu ? 64 : 1024;
-    return {subject_.family, options.tune_seconds, tuning::steady_seconds, options.on_progress, largest};
+    return {subject_.family->name,
+            options.tune_seconds,
+            tuning::steady_seconds,
+            options.on_progress,
+            largest,
+            {},
+            subject_.family->most_tiles_per_lane};
   }
 
   tuning::row row_for(const tuning::standing& won) const {
-    return {subject_.family, work_.element_bytes, state_bytes(), won.size, tuning::origin::measured, won.settings};
+    return {subject_.family->name,    work_.element_bytes, work_.state_bytes(), won.size,
+            tuning::origin::measured, won.settings};
   }
 
   std::optional<settings> prepare(const settings& wanted) override {
-    if (!can_run(wanted.strategy, verifier_.capabilities(), *work_.op)) return std::nullopt;
+    if (!kernels::can_run(wanted.strategy, verifier_.capabilities(), work_.op.get())) return std::nullopt;
     draft d = drafted(wanted);
     const settings lowered = d.lowered();
     if (find(lowered) != nullptr) return lowered;
@@ -86,8 +87,10 @@ class device_benchmark final : public tuning::benchmark {
     sample& s = sample_of(size);
     request sized = work_;
     sized.input_bytes = bytes_at(size);
-    const device_plan plan(relaunched(prepared).kernels, space_, scratch_bytes_for(sized), settings_source::search);
-    if (!plan.takes_whole(space_of(s.get(), *work_.op))) return tuning::never;
+    const draft& d = relaunched(prepared);
+    const device_plan plan(sized, d.kernels, d.device, space_, settings_source::search);
+    backend::command_list trial;
+    if (!plan.try_to_schedule(subject_.family->space_of(s.get(), work_.op.get()), true, trial)) return tuning::never;
     const double began = tuning::steady_seconds();
     for (u32 i = 1; i < s.calls; ++i) plan.enqueue(s.get());
     plan.enqueue(s.get())->wait();
@@ -100,7 +103,7 @@ class device_benchmark final : public tuning::benchmark {
   draft drafted(const settings& wanted) const {
     device_capabilities unbounded = verifier_.capabilities();
     unbounded.max_binding_bytes = private_queue_.capabilities().max_binding_bytes;
-    return draft(specify(work_, wanted, unbounded));
+    return {work_, wanted, unbounded};
   }
 
  private:
@@ -116,8 +119,6 @@ class device_benchmark final : public tuning::benchmark {
     call get() const { return {in, groups, outputs}; }
   };
 
-  u32 state_bytes() const { return 4 * state_words(*work_.op); }
-
   draft* find(const settings& s) {
     for (draft& d : prepared_) {
       if (tuning::kernel_part(d.lowered()) == tuning::kernel_part(s)) return &d;
@@ -127,45 +128,22 @@ class device_benchmark final : public tuning::benchmark {
 
   const draft& relaunched(const settings& s) {
     draft& d = *find(s);
-    d.kernels.main.spec.tuning = s;
-    for (built_kernel& fold : d.kernels.folds) {
-      fold.spec.tuning.groups_per_unit = s.groups_per_unit;
-      fold.spec.tuning.traversal = s.traversal;
-      fold.spec.tuning.tiles_per_lane = s.tiles_per_lane;
-    }
+    d.kernels->lowered = s;
     return d;
   }
 
-  /// Rows of 4 or 1024, 1024 columns, or segments of 64 on average.
   sample& sample_of(tuning::size_class size) {
     std::optional<sample>& known = samples_[static_cast<std::size_t>(size)];
     if (known) return *known;
-    const u64 count = bytes_at(size) / bytes_of(subject_.type);
-    sample s{{nullptr, {count}, {}, nullptr}, {}, {}};
-    switch (subject_.family) {
-      case kernel_family::short_rows:
-        s.in.extents = {count / 4, 4};
-        s.groups = {2};
-        break;
-      case kernel_family::rows:
-        s.in.extents = {count / 1024, 1024};
-        s.groups = {2};
-        break;
-      case kernel_family::columns:
-        s.in.extents = {count / 1024, 1024};
-        s.groups = {1};
-        break;
-      case kernel_family::segments: {
-        const auto bounds = made_up(scalar::uint32, count / 64 + 1, [](u64 i) { return 64 * i + scrambled(i) % 64; });
-        s.groups = {1, private_array(private_queue_, scalar::uint32, {count / 64 + 1}, bounds)};
-        break;
-      }
-      default: break;
+    const tuning_case typical = subject_.family->case_of(bytes_at(size) / bytes_of(subject_.type));
+    sample s{{nullptr, typical.extents, {}, nullptr}, {typical.reduced_axes}, {}};
+    if (!typical.offsets.empty()) {
+      s.groups.offsets = private_array(private_queue_, scalar::uint32, {typical.offsets.size()},
+                                       std::as_bytes(std::span(typical.offsets)));
     }
     const auto data = made_up(subject_.type, 4096, [&](u64 i) { return benign_bits(subject_.type, scrambled(i)); });
-    for (u32 i = 0; i < subject_.operands; ++i)
-      s.in.operands.push_back({private_array(private_queue_, subject_.type, s.in.extents, data)});
-    for (const scalar type : subject_.op->results)
+    s.in.operands.push_back(stored(private_array(private_queue_, subject_.type, s.in.extents, data)));
+    for (const scalar type : subject_.op ? subject_.op->results : std::vector{subject_.type})
       s.outputs.push_back(private_array(private_queue_, type, s.groups.result_shape(s.in.extents), {}));
     return known.emplace(std::move(s));
   }

@@ -1,5 +1,5 @@
-// Picks the settings for a job: the caller's, else imported or cached ones, the table's row for this device, a
-// search's, or the nearest default. Whichever they are, they reach the caller only through the inspector.
+// Picks the settings for a request: the caller's, else imported or cached ones, the table's row for this device, a
+// search's, or the nearest default. Whichever they are, they reach the caller only through the verifier.
 #pragma once
 
 #include <cstdio>
@@ -12,7 +12,7 @@
 namespace wavefold::detail {
 
 struct chosen_kernels {
-  built_kernels kernels;
+  std::shared_ptr<const kernel_set> kernels;
   settings_source source;
 };
 
@@ -34,42 +34,61 @@ class chooser {
   }
 
   chosen_kernels choose(const request& work, const options& options) {
-    const tuning::workload load{work.family(), work.element_bytes, 4 * state_words(*work.op), work.input_bytes};
+    const tuning::workload load{work.family->name, work.element_bytes, work.state_bytes(), work.input_bytes};
     const fallback_policy allowed = options.settings                          ? fallback_policy::same_settings
                                     : options.strategy != strategy::automatic ? fallback_policy::same_strategy
                                                                               : fallback_policy::any_strategy;
     if (allowed == fallback_policy::any_strategy && load.input_bytes >= least_bytes_to_search)
-      search_if_due(load.family);
+      search_if_due(*work.family);
     tuning::choice choice =
         options.settings ? tuning::choice{*options.settings, settings_source::caller} : look_up(load);
     strategy& picked = choice.settings.strategy;
     if (options.strategy != strategy::automatic) {
       if (!options.settings) choice.settings = tuning::suited_to(options.strategy, choice.settings);
       picked = options.strategy;
-    } else if (picked == strategy::automatic || (!options.settings && !can_run(picked, capabilities_, *work.op))) {
+    } else if (picked == strategy::automatic || (!options.settings && !suits(work, choice.settings))) {
       picked = strategy::shared_memory;
     }
-    built_kernels built = verifier_.establish(work, choice.settings, allowed);
+    std::shared_ptr<const kernel_set> built = verifier_.establish(work, choice.settings, allowed);
     log_(text(to_string(load.family), " over ", load.input_bytes, " bytes: source=", to_string(choice.source), ' ',
-              to_string(built.main.spec.tuning)));
+              to_string(built->lowered)));
     return {std::move(built), choice.source};
   }
 
-  void tune() {
-    for (const kernel_family family : tuning::families) search_if_due(family);
+  /// Every operator borrows the rows of the family's tuning operator, so that what is learned does not hang on which
+  /// call came first.
+  void search_if_due(const family& searched) {
+    if (!is_due(searched.name)) return;
+    log_(text("searching for the settings of the ", to_string(searched.name), " kernels"));
+    tuning::section found;
+    try {
+      device_benchmark benchmark(*driver_.private_queue(), verifier_, {&searched});
+      for (const tuning::standing& won :
+           tuning::search(benchmark, benchmark.terms(options_)).run(benchmark.defaults(table_)))
+        found.put(benchmark.row_for(won));
+    } catch (const error& failure) {
+      // The caller's own work may still fit.
+      if (failure.code() != errc::out_of_memory) throw;
+      log_(text("the search was given up: ", failure.what()));
+    }
+    searched_ |= 1U << static_cast<u32>(searched.name);
+    for (const tuning::row& r : found.rows) learned_.put(r);
+    disk_.save(found);
   }
 
   /// The rows in force, less the defaults. The driver is not named, so they outlast its updates.
   std::string export_rows() const {
     tuning::section out{{.backend = driver_.info().backend, .name = driver_.info().name}};
-    for (const kernel_family family : tuning::families) {
+    std::vector<tuning::row> in_force;
+    for (const auto& [family, name] : kernel_families) {
       const auto [rows, source] = rows_for(family);
-      for (tuning::row r : rows) {
-        const bool serves = tuning::nearest_row(rows, {family})->family == r.family;
-        r.family = family;
-        if (serves && (source != settings_source::table || r.origin == tuning::origin::measured)) out.put(r);
+      const tuning::row* nearest = tuning::nearest_row(rows, {family});
+      for (const tuning::row& r : rows) {
+        if (nearest->family == r.family && (source != settings_source::table || r.origin == tuning::origin::measured))
+          in_force.emplace_back(r).family = family;
       }
     }
+    out.put_all(in_force);
     return tuning::write_table({&out, 1});
   }
 
@@ -78,6 +97,10 @@ class chooser {
     imported_ = tuning::read_table(content);
     std::erase_if(imported_, [&](const tuning::section& s) { return s.devices.closeness(driver_.info()) == 0; });
     if (imported_.empty()) log_("the imported table has no rows for this device");
+    for (const tuning::section& s : imported_) {
+      for (const std::string& r : s.skipped_rows)
+        log_(text("skipping a row that this release does not understand: ", r));
+    }
   }
 
  private:
@@ -91,6 +114,10 @@ class chooser {
       if (sink) return sink(line);
       std::fprintf(stderr, "%s\n", line.c_str());
     };
+  }
+
+  bool suits(const request& work, const settings& tuned) const {
+    return kernels::can_run(tuned.strategy, capabilities_, work.op.get()) && work.family->suits(tuned, capabilities_);
   }
 
   bool has_kernels() const { return driver_.info().backend != "host"; }
@@ -124,27 +151,7 @@ class chooser {
     if (!has_kernels() || driver_.private_queue() == nullptr || was_searched(family)) return false;
     if (!tuning::rows_for(imported_, driver_.info(), family).empty()) return false;
     if (options_.tune != tune_mode::automatic) return options_.tune == tune_mode::force;
-    return !tuning::has_measured_rows(table_) && tuning::nearest_row(learned_.rows, {family}) == nullptr;
-  }
-
-  /// Every operator borrows the rows of a float sum, so that what is learned does not hang on which call came first.
-  void search_if_due(kernel_family family) {
-    if (!is_due(family)) return;
-    log_(text("searching for the settings of the ", to_string(family), " kernels"));
-    tuning::section found;
-    try {
-      device_benchmark benchmark(*driver_.private_queue(), verifier_, benchmark_subject::float_sum(family));
-      for (const tuning::standing& won :
-           tuning::search(benchmark, benchmark.terms(options_)).run(benchmark.defaults(table_)))
-        found.put(benchmark.row_for(won));
-    } catch (const error& failure) {
-      // The caller's own work may still fit.
-      if (failure.code() != errc::out_of_memory) throw;
-      log_(text("the search was given up: ", failure.what()));
-    }
-    searched_ |= 1U << static_cast<u32>(family);
-    for (const tuning::row& r : found.rows) learned_.put(r);
-    disk_.save(found);
+    return !tuning::has_measured_rows(table_, family) && tuning::nearest_row(learned_.rows, {family}) == nullptr;
   }
 
   backend::device& driver_;

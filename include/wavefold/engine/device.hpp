@@ -7,12 +7,11 @@
 #include <string>
 #include <utility>
 
-#include "wavefold/api/engine.hpp"
+#include "wavefold/core/trap_guard.hpp"
 #include "wavefold/data/key.hpp"
 #include "wavefold/engine/chooser.hpp"
 #include "wavefold/engine/device_options.hpp"
 #include "wavefold/engine/device_plan.hpp"
-#include "wavefold/host/plan.hpp"
 
 namespace wavefold::detail {
 
@@ -26,110 +25,136 @@ class engine final : public device_engine {
         space_(*driver_, driver_->private_queue() != nullptr),
         chooser_(*driver_, capabilities_, options) {}
 
+  static engine& of(device_engine& device) { return static_cast<engine&>(device); }
+
   backend::device& driver() const override { return *driver_; }
   const device_info& info() const override { return driver_->info(); }
   const device_capabilities& capabilities() const override { return capabilities_; }
+  bool is_host() const { return is_host_; }
+  workspace& space() { return space_; }
 
-  bool supports(strategy choice) const override {
-    if (choice == strategy::automatic || choice == strategy::shared_memory) return true;
-    return capabilities_.subgroup_shuffle || capabilities_.subgroup_reduce ||
-           (choice == strategy::workgroup && capabilities_.workgroup_reduce);
-  }
-
-  std::shared_ptr<const plan_engine> plan(const input& in, const reducer_ptr& op, const grouping& groups,
-                                          const options& options, plan_use use) override {
-    const call c{in, groups, {}};
-    const iteration_space whole = space_of(c, *op);
-    access_pattern layout = pattern_of(whole);
-    if (use == plan_use::repeated) {
-      const std::lock_guard lock(planning_);
-      return make_plan(c, op, whole, layout, options, use);
+  /// The plan of a plain call. Most are one launch of one kernel, and only the others pay for building the kernels
+  /// that cut parts need. Unless this is the host, the call's commands are appended to `list`.
+  std::shared_ptr<const plan_engine> prepare(const task& what, const call& c, backend::command_list& list) {
+    for (bool needs_cutting = false;; needs_cutting = true) {
+      placed_call placed(what, c);
+      placed.layout.needs_cutting = needs_cutting;
+      std::shared_ptr<const plan_engine> plan = cached_plan(placed);
+      if (is_host_ ||
+          static_cast<const device_plan&>(*plan).try_to_schedule(std::move(placed.space), !c.unfinished, list))
+        return plan;
     }
-    // Most calls are one launch of one kernel. Only the others pay for building the kernels that cut parts need.
-    layout.needs_cutting = !is_host_ && whole.outputs() != 0 && misfit(whole, capabilities_) != nullptr;
-    std::shared_ptr<const plan_engine> found = cached_plan(c, op, whole, layout, options);
-    if (is_host_ || layout.needs_cutting || static_cast<const device_plan&>(*found).takes_whole(whole)) return found;
-    layout.needs_cutting = true;
-    return cached_plan(c, op, whole, layout, options);
   }
 
-  void tune() override {
-    const std::lock_guard lock(planning_);
-    chooser_.tune();
-    plans_.clear();
+  /// The plan of a plain call that needs no cutting.
+  std::shared_ptr<const plan_engine> plain_plan(const task& what, const call& c) {
+    return cached_plan(placed_call(what, c));
   }
 
-  std::string export_tuning() override {
+  /// A plan for any call of this one's expression and rank, up to its size.
+  std::shared_ptr<const plan_engine> plan(const task& what, const call& c) {
     const std::lock_guard lock(planning_);
-    return chooser_.export_rows();
+    return make_plan(placed_call(what, c), true);
   }
 
-  void import_tuning(std::string_view table) override {
+  /// Gives `use` the chooser. Plans that were made before are dropped if it `changes` the rows.
+  template <std::invocable<chooser&> Use>
+  auto with_chooser(bool changes, const Use& use) {
+    const trap_guard masked;
     const std::lock_guard lock(planning_);
-    chooser_.import_rows(table);
-    plans_.clear();
+    if (changes) plans_.clear();
+    return use(chooser_);
   }
 
  private:
-  std::shared_ptr<const plan_engine> cached_plan(const call& c, const reducer_ptr& op, const iteration_space& whole,
-                                                 const access_pattern& layout, const options& options) {
-    const std::string key = key_of(c, *op, layout, options);
+  /// A call with its geometry worked out.
+  struct placed_call {
+    placed_call(const task& given, const call& data)
+        : what(given),
+          c(data),
+          space(what.algorithm.general().space_of(c, what.op.get())),
+          served_by(what.algorithm.family_for(space, what.op.get())),
+          layout(served_by.pattern_of(space)) {}
+
+    const task& what;
+    const call& c;
+    iteration_space space;
+    const family& served_by;
+    access_pattern layout;
+  };
+
+  std::shared_ptr<const plan_engine> cached_plan(const placed_call& placed) {
+    const std::string key = key_of(placed);
     if (auto known = plans_.find(key)) return known;
     // One plan is made at a time, so threads that start cold build and tune once between them.
     const std::lock_guard lock(planning_);
     if (auto known = plans_.find(key)) return known;
-    std::shared_ptr<const plan_engine> made = make_plan(c, op, whole, layout, options, plan_use::once);
+    std::shared_ptr<const plan_engine> made = make_plan(placed, false);
     plans_.add(key, made);
     return made;
   }
 
-  std::shared_ptr<const plan_engine> make_plan(const call& c, const reducer_ptr& op, const iteration_space& whole,
-                                               const access_pattern& layout, const options& options, plan_use use) {
-    require_support(c.in, *op, options);
-    if (is_host_) return std::make_shared<host::plan>(c.in, op);
-    const request work = request_of(c, op, whole, layout, use == plan_use::repeated);
-    chosen_kernels chosen = chooser_.choose(work, options);
-    auto made =
-        std::make_shared<device_plan>(std::move(chosen.kernels), space_, scratch_bytes_for(work), chosen.source);
-    if (use == plan_use::repeated) made->count_launches(whole);
+  std::shared_ptr<const plan_engine> make_plan(const placed_call& placed, bool any_layout) {
+    const trap_guard masked;
+    const auto& [what, c, space, served_by, layout] = placed;
+    request work = request_of(served_by, c, what.op, space, layout);
+    require_support(work, what.options);
+    if (is_host_) return served_by.host_plan(c.in, what.op, work.results, {});
+    if (any_layout || layout.needs_cutting) {
+      work.general = &what.algorithm.general();
+      work.general_ranks = any_layout ? ranks_of(c) : std::array<u32, 2>{layout.kept_rank, layout.reduced_rank};
+    }
+    chosen_kernels chosen = chooser_.choose(work, what.options);
+    auto made = std::make_shared<device_plan>(work, std::move(chosen.kernels), capabilities_, space_, chosen.source);
+    if (any_layout) made->count_launches(space);
     return made;
   }
 
-  static std::string key_of(const call& c, const reducer& op, const access_pattern& layout, const options& options) {
-    std::string key;
-    key.reserve(128);
-    add_to_key(key, c.in);
-    key += static_cast<char>(std::bit_width(size_of(c.in.extents)));
-    key += static_cast<char>(c.groups.offsets ? c.groups.offsets->type : scalar::boolean);
-    key += static_cast<char>(options.strategy);
-    key += static_cast<char>(options.settings.has_value());
-    static_assert(std::has_unique_object_representations_v<access_pattern>);
-    key.append(reinterpret_cast<const char*>(&layout), sizeof layout);
-    if (options.settings) key += to_string(*options.settings);
-    return key += op.key;
+  /// The kept and reduced axes of a call in which none can be merged.
+  static std::array<u32, 2> ranks_of(const call& c) {
+    const auto rank = static_cast<u32>(c.in.extents.rank());
+    const auto reduced = static_cast<u32>(std::popcount(c.groups.reduced_axes & ((1U << rank) - 1)));
+    return {rank - reduced + (c.groups.offsets ? 1 : 0), std::max(reduced, 1U)};
   }
 
-  void require_support(const input& in, const reducer& op, const options& options) const {
+  static std::string key_of(const placed_call& placed) {
+    const auto& [what, c, space, served_by, layout] = placed;
+    std::string key;
+    key.reserve(256);
+    add_to_key(key, c.in);
+    key += {static_cast<char>(served_by.name), static_cast<char>(std::bit_width(size_of(c.in.extents))),
+            static_cast<char>(c.groups.offsets ? c.groups.offsets->type : scalar::boolean),
+            static_cast<char>(what.options.strategy), static_cast<char>(what.options.settings.has_value())};
+    static_assert(std::has_unique_object_representations_v<access_pattern>);
+    key.append(reinterpret_cast<const char*>(&layout), sizeof layout);
+    if (what.options.settings) key += to_string(*what.options.settings) + '\n';
+    if (what.op) return key += what.op->key;
+    for (const array& output : c.outputs) key += static_cast<char>(output.type);
+    return key;
+  }
+
+  void require_support(const request& work, const options& options) const {
     const strategy named =
         options.strategy == strategy::automatic && options.settings ? options.settings->strategy : options.strategy;
-    if (!supports(named)) {
+    if (!kernels::can_run(named, capabilities_, work.op.get())) {
       fail(errc::unsupported, driver_->info().id, " (", driver_->info().name,
            ") lacks the subgroup operations that the ", to_string(named),
-           " strategy needs; leave the strategy automatic");
+           " strategy needs for this call; leave the strategy automatic");
     }
-    if (!capabilities_.float64 && uses_double(in, op)) {
+    if (!capabilities_.float64 && uses_double(work)) {
       fail(errc::unsupported, driver_->info().id, " (", driver_->info().name,
            ") has no double; compute in float, or use another device");
     }
   }
 
-  static bool uses_double(const input& in, const reducer& op) {
-    bool found = in.map && ir::uses(*in.map, ir::type::float64);
-    for (const operand& o : in.operands) found = found || part_of(o.type) == scalar::float64;
+  static bool uses_double(const request& work) {
+    bool found = work.map && ir::uses(*work.map, ir::type::float64);
+    for (const kernels::operand_spec& o : work.operands) found = found || part_of(o.type) == scalar::float64;
+    if (found || !work.op) return found;
     ir::builder b;
-    ir::values state = op.identity(b);
+    ir::values state = work.op->identity(b);
     for (ir::value& field : state) field = b.parameter(field.type());
-    return found || ir::uses(b.finish(op.finish(op.combine(state, state))), ir::type::float64);
+    return ir::uses(b.finish(work.op->finish(work.op->combine(state, state))), ir::type::float64);
   }
 
   std::shared_ptr<backend::device> driver_;
@@ -140,5 +165,20 @@ class engine final : public device_engine {
   std::mutex planning_;
   lru_cache<const plan_engine> plans_{256};
 };
+
+/// Stands for a dense output that does not exist yet, while a plan is made.
+inline array imagined_output(const input& in, const grouping& groups, scalar type) {
+  constexpr u64 any_size = u64{1} << 62;
+  return {
+      std::make_shared<storage>(storage{in.device, {std::make_shared<backend::memory>(any_size, nullptr)}, any_size}),
+      type, layout::dense(groups.result_shape(in.extents))};
+}
+
+inline std::vector<array> imagined_outputs(const input& in, const grouping& groups, const reducer& op) {
+  std::vector<array> out;
+  out.reserve(op.results.size());
+  for (const scalar type : op.results) out.push_back(imagined_output(in, groups, type));
+  return out;
+}
 
 }  // namespace wavefold::detail

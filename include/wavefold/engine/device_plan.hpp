@@ -5,55 +5,74 @@
 #include <span>
 #include <utility>
 
-#include "wavefold/api/engine.hpp"
-#include "wavefold/engine/workspace.hpp"
+#include "wavefold/families/family.hpp"
+#include "wavefold/schedule/workspace.hpp"
 
 namespace wavefold::detail {
 
-class device_plan final : public plan_engine {
+/// Outputs for the one result of a call that waits.
+class readback {
  public:
-  device_plan(built_kernels kernels, workspace& space, u64 scratch_bytes, settings_source source)
-      : kernels_(std::move(kernels)), space_(space), scratch_(space.scratch(scratch_bytes)) {
-    const kernels::kernel_spec& spec = kernels_.main.spec;
-    report_ = {spec.tuning.strategy, spec.family, spec.tuning, source, spec.tuning.workgroup_size, 0, 0, scratch_bytes};
+  readback(workspace& space, const reducer& op, bool unfinished, std::span<std::byte> out)
+      : driver_(space.queue()), loan_(space), out_(out) {
+    if (out.size() > workspace::readback_bytes) {
+      fail(errc::too_large, "the result takes ", out.size(), " bytes, and at most ", workspace::readback_bytes,
+           " can be returned; fuse fewer operators");
+    }
+    for (std::size_t field = 0; field < (unfinished ? 1 : op.results.size()); ++field) {
+      const scalar type = unfinished ? scalar::uint32 : op.results[field];
+      outputs.push_back({loan_.place, type, {field * sizeof(result_field) / bytes_of(type), {}, {}}});
+    }
   }
 
-  /// Completes the report from the launches that a box would get.
+  void run(const backend::command_list& list) const { driver_.run(list, loan_.place->parts[0], out_); }
+
+  std::vector<array> outputs;
+
+ private:
+  backend::device& driver_;
+  workspace::loan loan_;
+  std::span<std::byte> out_;
+};
+
+class device_plan final : public plan_engine {
+ public:
+  device_plan(const request& work, std::shared_ptr<const kernel_set> kernels, const device_capabilities& device,
+              workspace& space, settings_source source)
+      : family_(*work.family),
+        op_(work.op),
+        kernels_(std::move(kernels)),
+        policy_(kernels_->lowered, device),
+        space_(space) {
+    const settings& s = kernels_->lowered;
+    report_ = {s.strategy, kernels_->name, s, source, s.workgroup_size, 0, 0, family_.scratch_bytes(work)};
+    scratch_ = space.scratch(report_.scratch_bytes);
+  }
+
+  /// Completes the report from the launches that a space would get.
   void count_launches(iteration_space planned) {
     const auto imagined = std::make_shared<backend::memory>(report_.scratch_bytes, nullptr);
     backend::command_list list;
-    // The outputs do not exist yet, so they are given imagined memory too.
-    const strided_access output{.parts = &imagined, .element_bytes = 1};
-    planned.accesses.resize(planned.first_sink());
-    planned.accesses.insert(planned.accesses.end(), op().results.size(), output);
-    scheduler(kernels_, {imagined, report_.scratch_bytes}, list).schedule(std::move(planned), true);
+    kernels_->schedule(std::move(planned), true, {policy_, imagined, report_.scratch_bytes, list});
     for (const backend::command& c : list.commands) {
       if (c.kernel && report_.launches++ == 0) report_.groups = c.groups;
     }
   }
 
-  /// Whether a box whose tracks fit needs no cutting either for the bounds on work and scratch.
-  bool takes_whole(const iteration_space& b) const {
-    const kernels::kernel_spec& spec = kernels_.main.spec;
-    if (b.outputs() == 0) return true;
-    if (spec.field_count == 0 && !spec.has_one_output()) return false;
-    const u64 room = (report_.scratch_bytes - ticket_bytes) / 4;
-    const auto uncut = [](const auto& s) { return s.reduced_parts <= 1 && s.kept_parts <= 1; };
-    return b.segmented ? uncut(shape_segments(spec, b, kernels_.state_words, room))
-                       : uncut(launch_shaper(spec).shape(b, room / kernels_.state_words));
+  /// False if the space must be cut, and the plan was made without the kernels for that.
+  bool try_to_schedule(iteration_space space, bool finishes, backend::command_list& out) const {
+    return schedule_with(scratch_, std::move(space), finishes, out);
   }
 
   const plan_report& report() const override { return report_; }
 
   void schedule(const call& c, const std::shared_ptr<backend::memory>& scratch,
                 backend::command_list& out) const override {
-    out.bindings.reserve(16);
-    out.arguments.reserve(64);
-    scheduler(kernels_, {scratch, report_.scratch_bytes}, out).schedule(space_of(c, op()), !c.unfinished);
+    schedule_with(scratch, family_.space_of(c, op_.get()), !c.unfinished, out);
   }
 
   void schedule(const call& c, backend::command_list& out) const override {
-    require_queue();
+    space_.queue();  // Without one there is no scratch.
     schedule(c, scratch_, out);
   }
 
@@ -63,42 +82,25 @@ class device_plan final : public plan_engine {
     return space_.driver.submit(list);
   }
 
-  void run(const input& in, std::span<result_field> out) const override {
-    fetch(in, false, std::as_writable_bytes(out));
-  }
-
-  partial_state run_partial(const input& in) const override {
-    partial_state state{std::vector<u32>(kernels_.state_words), size_of(in.extents)};
-    fetch(in, true, std::as_writable_bytes(std::span(state.words)));
-    return state;
+  void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
+    const readback result(space_, *op_, unfinished, out);
+    backend::command_list list;
+    schedule({in, grouping{}, result.outputs, unfinished}, list);
+    result.run(list);
   }
 
  private:
-  const reducer& op() const { return *kernels_.main.spec.op; }
-
-  void require_queue() const {
-    if (!scratch_)
-      fail(errc::unsupported, "this device was adopted without a queue; record the plan into a command buffer");
+  bool schedule_with(const std::shared_ptr<backend::memory>& scratch, iteration_space space, bool finishes,
+                     backend::command_list& out) const {
+    out.bindings.reserve(16);
+    out.arguments.reserve(64);
+    return kernels_->schedule(std::move(space), finishes, {policy_, scratch, report_.scratch_bytes, out});
   }
 
-  void fetch(const input& in, bool unfinished, std::span<std::byte> out) const {
-    require_queue();
-    if (out.size() > workspace::readback_bytes) {
-      fail(errc::too_large, "the result takes ", out.size(), " bytes, and at most ", workspace::readback_bytes,
-           " can be returned; fuse fewer operators");
-    }
-    const workspace::loan readback(space_);
-    std::vector<array> outputs;
-    for (std::size_t field = 0; field < (unfinished ? 1 : op().results.size()); ++field) {
-      const scalar type = unfinished ? scalar::uint32 : op().results[field];
-      outputs.push_back({readback.place, type, {field * sizeof(result_field) / bytes_of(type), {}, {}}});
-    }
-    backend::command_list list;
-    schedule({in, grouping{}, outputs, unfinished}, list);
-    space_.driver.run(list, readback.place->parts[0], out);
-  }
-
-  built_kernels kernels_;
+  const family& family_;
+  reducer_ptr op_;
+  std::shared_ptr<const kernel_set> kernels_;
+  launch_policy policy_;
   workspace& space_;
   std::shared_ptr<backend::memory> scratch_;
   plan_report report_;

@@ -5,12 +5,15 @@
 #include <vector>
 
 #include "wavefold/api/entries.hpp"
+#include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/host/state.hpp"
 
 namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY unfinished run_unfinished(const input& in, const reducer_ptr& op, const options& options) {
-  return {op, in.device->plan(in, op, {}, options, plan_use::once)->run_partial(in)};
+  partial_state state{std::vector<u32>(state_words(*op)), size_of(in.extents)};
+  fetch_once({whole_reduction(), op, options}, in, true, std::as_writable_bytes(std::span(state.words)));
+  return {op, std::move(state)};
 }
 
 WAVEFOLD_ENGINE_ENTRY const std::string& key_of(const reducer& op) { return op.key; }
@@ -45,7 +48,7 @@ WAVEFOLD_ENGINE_ENTRY unfinished stream(const std::shared_ptr<device_engine>& de
   }
   const u64 piece = std::min(size, std::min(piece_bytes, device->capabilities().max_allocation_bytes) / bytes_each);
   input in{device, piece, {}, nullptr};
-  for (const host_operand& o : operands) in.operands.push_back({allocate_array(device, o.type, piece)});
+  for (const host_operand& o : operands) in.operands.push_back(stored(allocate_array(device, o.type, piece)));
 
   // Pieces merge as a binary counter carries, which continues the kernels' cascade.
   std::vector<unfinished> pending;
@@ -54,7 +57,8 @@ WAVEFOLD_ENGINE_ENTRY unfinished stream(const std::shared_ptr<device_engine>& de
     const host_operand* from = operands.begin();
     for (operand& o : in.operands) {
       o.where.extents = in.extents;
-      write_elements(o, 0, from++->bytes.subspan(first * bytes_of(o.type), in.extents[0] * bytes_of(o.type)));
+      write_dense(o, from++->bytes.subspan(static_cast<std::size_t>(first) * bytes_of(o.type),
+                                           static_cast<std::size_t>(in.extents[0]) * bytes_of(o.type)));
     }
     unfinished next = run_unfinished(in, op, options);
     for (; !pending.empty() && (pending.back().state.count <= next.state.count || first + piece >= size);

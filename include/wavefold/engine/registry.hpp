@@ -35,6 +35,7 @@ inline constexpr registered_backend backends[] = {
      [](std::size_t) -> std::shared_ptr<backend::device> { return std::make_shared<host::device>(); }}};
 
 WAVEFOLD_ENGINE_ENTRY std::vector<device_info> find_devices() {
+  const trap_guard masked;
   std::vector<device_info> all;
   for (const registered_backend& api : backends) {
     for (device_info& found : api.list()) all.push_back(std::move(found));
@@ -83,10 +84,12 @@ inline std::shared_ptr<backend::device> open_driver(std::string_view name) {
 
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> make_engine(std::shared_ptr<backend::device> driver,
                                                                  const device_options& options) {
+  const trap_guard masked;
   return std::make_shared<engine>(std::move(driver), with_environment(options));
 }
 
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> open_engine(std::string_view name, const device_options& options) {
+  const trap_guard masked;
   const std::string wanted = name.empty() ? environment_variable("WAVEFOLD_DEVICE").value_or("") : std::string(name);
   return make_engine(open_driver(wanted), options);
 }

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 #include <thread>
+#include <utility>
 
 #ifndef _WIN32
 #include <unistd.h>
@@ -18,7 +19,8 @@ namespace wavefold::detail::host {
 
 class memory final : public backend::memory {
  public:
-  explicit memory(u64 size) : backend::memory(size, nullptr), data_(new (std::nothrow) std::byte[size]) {
+  explicit memory(u64 size) : backend::memory(size, nullptr) {
+    if (std::in_range<std::ptrdiff_t>(size)) data_.reset(new (std::nothrow) std::byte[static_cast<std::size_t>(size)]);
     if (!data_) fail(errc::out_of_memory, "the host has no room for ", size, " bytes: use a smaller buffer");
   }
 
@@ -74,7 +76,7 @@ class device final : public backend::device {
     for (const backend::command& c : list.commands) {
       if (c.kernel) refuse_kernels();
       const backend::binding& target = list.bindings_of(c)[0];
-      std::memset(memory::data(*target.storage) + target.offset, 0, target.bytes);
+      std::memset(memory::data(*target.storage) + target.offset, 0, static_cast<std::size_t>(target.bytes));
     }
     return std::make_shared<finished>();
   }

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "wavefold/api/call.hpp"
+#include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/data/storage.hpp"
 #include "wavefold/host/device.hpp"
+#include "wavefold/host/interpreter.hpp"
 #include "wavefold/host/state.hpp"
 
 namespace wavefold::detail::host {
@@ -23,6 +25,20 @@ inline std::byte* element_of(const array& a, u64 index) {
   return address_of(*a.data, a.where.place_of(index) * bytes_of(a.type));
 }
 
+/// Copies a frame's results, which are the words of each output in turn, to so many elements from `first` on.
+inline void store_results(const frame& f, std::span<const array> outputs, u64 first, std::size_t count) {
+  std::size_t row = 0;
+  for (const array& output : outputs) {
+    const u32 words = words_of(output.type);
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      result_field field{};
+      for (u32 word = 0; word < words; ++word) field[word] = static_cast<u32>(f.result(row + word)[lane]);
+      std::memcpy(element_of(output, first + lane), field.data(), bytes_of(output.type));
+    }
+    row += words;
+  }
+}
+
 /// Positions `begin` to `end` of the elements that go into one result.
 struct range {
   u64 kept = 0;    ///< Counts row-major over the axes that are not reduced.
@@ -34,7 +50,27 @@ struct range {
 };
 
 /// An iota or a number is fetched as its place.
-inline u32 fetched_words(const operand& o) { return o.kind == operand_kind::buffer ? words_of(o.type) : 2; }
+inline u32 fetched_words(const operand& o) { return o.kind->is_stored ? words_of(o.type) : 2; }
+
+inline ir::values word_parameters(ir::builder& b, std::size_t count) {
+  ir::values words;
+  while (words.size() < count) words.push_back(b.parameter(ir::type::int32));
+  return words;
+}
+
+/// The parts of so many elements of the input, from parameters for what `elements::fetch` gives at that depth.
+inline std::vector<ir::values> fetched_elements(ir::builder& b, const input& in, u32 depth) {
+  std::vector<ir::values> out(depth);
+  for (const operand& o : in.operands) {
+    for (ir::values& parts : out) {
+      for (const ir::value part : o.kind->decode(word_parameters(b, fetched_words(o)), o.type)) parts.push_back(part);
+    }
+  }
+  for (ir::values& parts : out) {
+    if (in.map) parts = b.call(*in.map, parts);
+  }
+  return out;
+}
 
 class elements {
  public:
@@ -47,7 +83,7 @@ class elements {
       for (std::size_t axis = 0; axis < in.extents.rank(); ++axis) {
         layout& side = groups.reduces(axis) ? s.reduced : s.kept;
         side.extents.push_back(in.extents[axis]);
-        side.steps.push_back(o.kind == operand_kind::number ? 0 : o.where.steps[axis]);
+        side.steps.push_back(o.kind->varies ? o.where.steps[axis] : 0);
       }
       s.step = s.reduced.even_step();
       sources_.push_back(s);
@@ -72,7 +108,7 @@ class elements {
       u64* out = column;
       for (u64 index = r.origin + r.begin; index < r.origin + r.end; ++index) {
         const u64 place = base + (s.step ? index * static_cast<u64>(*s.step) : s.reduced.place_of(index));
-        if (s.from->kind != operand_kind::buffer) {
+        if (!s.from->kind->is_stored) {
           out[0] = place & 0xffffffffU;
           out[lanes] = place >> 32;
         } else {

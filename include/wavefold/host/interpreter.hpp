@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -9,9 +10,13 @@
 
 namespace wavefold::detail::host {
 
+/// Changes each function that a plan is about to interpret. The check uses one to see what rounding can do.
+using rewrite = std::function<ir::function(const ir::function&)>;
+
 /// A function whose values have been given rows of a `frame`. A row is reused once its value is dead, to stay in cache.
 class program {
  public:
+  program(const ir::function& f, const rewrite& change) : program(change ? change(f) : f) {}
   explicit program(const ir::function& f) : rows_(static_cast<u32>(f.parameters.size())) {
     std::vector<ir::id> last_use(f.code.size());
     for (ir::id at = 0; at < f.code.size(); ++at) {

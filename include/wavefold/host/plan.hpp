@@ -1,4 +1,5 @@
-// Reduces on the host by interpreting the operator. It shares nothing with the kernels, so it can judge them.
+// Reduces on the host by interpreting the operator. It runs the same `ir` of the operator and the map as the kernels
+// do, but none of their loading, trees, emitters or drivers, so it can judge those.
 //
 // Up to 256 ranges go in lock step, one to a lane. A long range is split 16 ways, again and again, and its parts are
 // folded pairwise. That tree depends on the range's length alone, so neither threads nor neighbours change a result,
@@ -9,35 +10,28 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/api/engine.hpp"
+#include "wavefold/core/trap_guard.hpp"
 #include "wavefold/host/elements.hpp"
 #include "wavefold/host/interpreter.hpp"
+#include "wavefold/host/plan_base.hpp"
 #include "wavefold/host/state.hpp"
 #include "wavefold/host/thread_group.hpp"
 
 namespace wavefold::detail::host {
 
 /// It serves any grouping, and any input with the key of the one that it was made for.
-class plan final : public plan_engine {
+class plan final : public plan_base {
  public:
-  plan(const input& in, reducer_ptr op, u32 threads = hardware_threads())
+  plan(const input& in, reducer_ptr op, u32 threads = hardware_threads(), const rewrite& change = {})
       : op_(std::move(op)),
         threads_(threads),
         identity_(identity_words(*op_)),
-        step_(trace_step(in, *op_)),
-        combine_(trace_combine(*op_)),
-        finish_(trace_finish(*op_)) {
-    report_.strategy = strategy::shared_memory;
-  }
-
-  const plan_report& report() const override { return report_; }
-
-  void schedule(const call&, const std::shared_ptr<backend::memory>&, backend::command_list&) const override {
-    device::refuse_kernels();
-  }
-  void schedule(const call&, backend::command_list&) const override { device::refuse_kernels(); }
+        step_(trace_step(in, *op_), change),
+        combine_(trace_combine(*op_), change),
+        finish_(trace_finish(*op_), change) {}
 
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
+    const trap_guard masked;
     if (c.unfinished) {
       const std::vector<u32> words = first_state(c.in, c.groups);
       for (std::size_t i = 0; i < words.size(); ++i) std::memcpy(element_of(c.outputs[0], i), &words[i], 4);
@@ -55,8 +49,13 @@ class plan final : public plan_engine {
     return std::make_shared<finished>();
   }
 
-  void run(const input& in, std::span<result_field> out) const override { finish(*op_, run_partial(in), out); }
-  partial_state run_partial(const input& in) const override { return {first_state(in, {}), size_of(in.extents)}; }
+  void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
+    const trap_guard masked;
+    const std::vector<u32> words = first_state(in, {});
+    std::vector<result_field> fields(op_->results.size());
+    if (!unfinished) finish(*op_, {words}, fields);
+    std::memcpy(out.data(), unfinished ? static_cast<const void*>(words.data()) : fields.data(), out.size());
+  }
 
  private:
   static constexpr u32 batch_size = 8;
@@ -79,12 +78,6 @@ class plan final : public plan_engine {
     return known_words(to_words(op.identity(b)));
   }
 
-  static ir::values word_parameters(ir::builder& b, std::size_t count) {
-    ir::values words;
-    while (words.size() < count) words.push_back(b.parameter(ir::type::int32));
-    return words;
-  }
-
   static ir::values state_parameters(ir::builder& b, const reducer& op) {
     const ir::values model = op.identity(b);
     return from_words(model, word_parameters(b, to_words(model).size()));
@@ -97,19 +90,9 @@ class plan final : public plan_engine {
     const ir::value count = b.parameter(ir::type::int32);
     const ir::value position = b.parameter(ir::type::int64);
     batch items;
-    for (u32 i = 0; i < batch_size; ++i) items.push_back({{}, i < count, b.word(i)});
-    for (const operand& o : in.operands) {
-      for (item& i : items) {
-        const ir::values words = word_parameters(b, fetched_words(o));
-        if (o.kind == operand_kind::iota) {
-          i.parts.push_back(cast(join(words[0], words[1]), scalar::uint64, o.type));
-        } else {
-          for (const ir::value part : decode(words, o.type)) i.parts.push_back(part);
-        }
-      }
-    }
-    for (item& i : items) {
-      if (in.map) i.parts = b.call(*in.map, i.parts);
+    for (ir::values& parts : fetched_elements(b, in, batch_size)) {
+      const auto i = static_cast<u32>(items.size());
+      items.push_back({std::move(parts), i < count, b.word(i)});
     }
     return b.finish(to_words(select(count == 0, state, op.combine(state, op.advance(op.lift(items), position)))));
   }
@@ -156,7 +139,8 @@ class plan final : public plan_engine {
     }
     states out = sweep_short(data, ranges);
     threads.for_each(divide_up(long_lanes.size(), ways), long_size, [&](u64 block) {
-      const auto lanes = std::span(long_lanes).subspan(block * ways, std::min(ways, long_lanes.size() - block * ways));
+      const auto first = static_cast<std::size_t>(block) * ways;
+      const auto lanes = std::span(long_lanes).subspan(first, std::min(ways, long_lanes.size() - first));
       std::vector<range> parts;
       for (std::size_t part = 0; part < ways; ++part) {
         for (const std::size_t lane : lanes) parts.push_back(part_of(ranges[lane], part));
@@ -214,23 +198,13 @@ class plan final : public plan_engine {
     frame f(finish_, s.lanes);
     std::copy(s.words.begin(), s.words.end(), f.parameter(0));
     f.run();
-    std::size_t row = 0;
-    for (const array& output : outputs) {
-      const u32 words = words_of(output.type);
-      for (std::size_t lane = 0; lane < s.lanes; ++lane) {
-        result_field field{};
-        for (u32 word = 0; word < words; ++word) field[word] = static_cast<u32>(f.result(row + word)[lane]);
-        std::memcpy(element_of(output, first + lane), field.data(), bytes_of(output.type));
-      }
-      row += words;
-    }
+    store_results(f, outputs, first, s.lanes);
   }
 
   reducer_ptr op_;
   u32 threads_;
   std::vector<u32> identity_;
   program step_, combine_, finish_;
-  plan_report report_;
 };
 
 }  // namespace wavefold::detail::host

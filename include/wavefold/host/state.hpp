@@ -4,6 +4,7 @@
 #include <span>
 
 #include "wavefold/api/call.hpp"
+#include "wavefold/core/trap_guard.hpp"
 #include "wavefold/ops/reducer.hpp"
 
 namespace wavefold::detail::host {
@@ -41,6 +42,7 @@ inline ir::values as_constants(ir::builder& b, const reducer& op, const partial_
 
 /// The elements of `later` count after those of `earlier`.
 inline partial_state merge(const reducer& op, const partial_state& earlier, const partial_state& later) {
+  const trap_guard masked;
   ir::builder b;
   const ir::values first = as_constants(b, op, earlier);
   const ir::values second = op.advance(as_constants(b, op, later), b.constant(ir::type::int64, earlier.count));
@@ -48,6 +50,7 @@ inline partial_state merge(const reducer& op, const partial_state& earlier, cons
 }
 
 inline void finish(const reducer& op, const partial_state& state, std::span<result_field> out) {
+  const trap_guard masked;
   ir::builder b;
   const std::vector<u32> words = known_words(finished_words(op, as_constants(b, op, state)));
   std::size_t next = 0;

@@ -7,7 +7,7 @@
 
 #include "wavefold/api/opencl.hpp"
 #include "wavefold/backend/opencl/device.hpp"
-#include "wavefold/data/storage.hpp"
+#include "wavefold/interop/views.hpp"
 
 namespace wavefold::detail {
 
@@ -20,6 +20,7 @@ inline backend::opencl::device& opencl_driver(const device_engine& device) {
 }
 
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<backend::device> adopt_opencl(cl_command_queue queue) {
+  const trap_guard masked;
   return backend::opencl::adopt(queue);
 }
 
@@ -29,33 +30,14 @@ WAVEFOLD_ENGINE_ENTRY cl_command_queue share_opencl_queue(const device_engine& d
 
 WAVEFOLD_ENGINE_ENTRY array wrap_opencl(const std::shared_ptr<device_engine>& device, cl_mem handle, scalar type,
                                         u64 byte_offset, std::optional<u64> count) {
-  const std::shared_ptr<backend::memory> part = wrap_buffer(opencl_driver(*device).home(), handle);
-  const u64 size = bytes_of(type);
-  if (byte_offset % size != 0) {
-    fail(errc::invalid_argument, "the byte offset ", byte_offset, " is not a multiple of the ", size, " bytes of a ",
-         traits_of(type).name);
-  }
-  if (byte_offset > part->bytes || count > (part->bytes - byte_offset) / size) {
-    fail(errc::out_of_range, count.value_or(0), " elements of ", size, " bytes from byte ", byte_offset,
-         " pass the end of an OpenCL buffer of ", part->bytes, " bytes");
-  }
-  layout where = layout::dense(count.value_or((part->bytes - byte_offset) / size));
-  where.offset = byte_offset / size;
-  return {std::make_shared<storage>(storage{device, {part}, round_up(part->bytes, backend::binding_alignment)}), type,
-          where};
+  return wrapped_view(device, wrap_buffer(opencl_driver(*device).home(), handle), type, byte_offset, count,
+                      "an OpenCL buffer");
 }
 
 WAVEFOLD_ENGINE_ENTRY std::pair<cl_mem, u64> unwrap_opencl(const array& view) {
   opencl_driver(*device_of(view));
-  if (view.where.size() == 0) fail(errc::invalid_argument, "an empty view has no OpenCL buffer");
-  const u64 size = bytes_of(view.type);
-  const u64 part_bytes = view.data->part_bytes;
-  const u64 part = view.where.span().first * size / part_bytes;
-  if (view.where.span().last * size / part_bytes != part) {
-    fail(errc::too_large, "this view is split over several OpenCL buffers of ", part_bytes / size,
-         " elements each; take the handle of one slice at a time");
-  }
-  return {backend::opencl::buffer_of(view.data->parts[part]).native(), view.where.offset * size % part_bytes};
+  return {backend::opencl::buffer_of(memory_of(view, "OpenCL buffer")).native(),
+          view.where.offset * bytes_of(view.type) % view.data->part_bytes};
 }
 
 WAVEFOLD_ENGINE_ENTRY cl_event enqueue_opencl(const plan_engine& plan, const call& c, std::span<const cl_event> after) {

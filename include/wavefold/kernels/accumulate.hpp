@@ -1,4 +1,5 @@
-// The private stage of every kernel: an invocation folds its share of the tiles into states, in a cascade.
+// The private stage of every kernel that combines: an invocation folds its share of the tiles into states, in a
+// cascade.
 #pragma once
 
 #include <functional>
@@ -20,7 +21,7 @@ void read_tile(const Source& from, value tile, const Use& use) {
 /// The running states of `count` outputs.
 class accumulators {
  public:
-  accumulators(context& k, u32 count) : op_(k.op) {
+  accumulators(context& k, u32 count) : op_(*k.spec.op) {
     for (u32 i = 0; i < count; ++i) totals_.emplace_back(op_.identity(k.b));
   }
 
@@ -40,7 +41,8 @@ class accumulators {
 
 inline states lift_all(const context& k, const std::vector<batch>& batches) {
   states out;
-  for (const batch& items : batches) out.push_back(k.spec.reads_states ? combine_items(k.op, items) : k.op.lift(items));
+  for (const batch& items : batches)
+    out.push_back(k.spec.reads_states ? combine_items(*k.spec.op, items) : k.spec.op->lift(items));
   return out;
 }
 
@@ -49,7 +51,7 @@ inline states accumulate(context& k, u32 count, const share& tiles,
                          const std::function<void(value, const accumulators&)>& visit) {
   const accumulators total(k, count);
   bool rounds = false;
-  for (const value field : k.op.identity(k.b)) rounds = rounds || is_float(field.type());
+  for (const value field : k.spec.op->identity(k.b)) rounds = rounds || is_float(field.type());
   if (!rounds || tiles.is_short) {
     ir::loop(tiles.first, tiles.end, tiles.step, [&](value tile) { visit(tile, total); });
     return total.get();
@@ -74,17 +76,18 @@ states accumulate_from(context& k, u32 count, const Source& from, const share& t
 }
 
 /// This lane's share of `count` states that lie `step` words apart in scratch.
-inline values accumulate_scratch(context& k, const team& lanes, value first_word, value step, value count) {
-  const u32 loads = state_words(k.op) <= 8 ? 4 : 1;
+inline values accumulate_scratch(context& k, ir::buffer scratch, const team& lanes, value first_word, value step,
+                                 value count) {
+  const u32 loads = state_words(*k.spec.op) <= 8 ? 4 : 1;
   const share tiles{k.b.word(0), lanes.tiles_for(count, loads), k.b.word(1)};
   return accumulate(k, 1, tiles, [&](value tile, const accumulators& into) {
     batch items;
     for (u32 load = 0; load < loads; ++load) {
       const value index = lanes.vector(tile, loads, load);
       items.push_back(
-          {load_state(k.scratch, first_word + ir::lesser(index, count - 1) * step, k.op), index < count, index});
+          {load_state(scratch, first_word + ir::lesser(index, count - 1) * step, *k.spec.op), index < count, index});
     }
-    into.add({combine_items(k.op, items)});
+    into.add({combine_items(*k.spec.op, items)});
   })[0];
 }
 

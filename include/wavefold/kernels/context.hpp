@@ -1,11 +1,11 @@
-// What every kernel starts from: its builder, arguments, bindings and workgroup, and the way its results leave.
+// What every kernel starts from: its builder, its arguments and its bindings.
 #pragma once
 
 #include <bit>
 #include <vector>
 
+#include "wavefold/ir/lower.hpp"
 #include "wavefold/kernels/geometry.hpp"
-#include "wavefold/kernels/workgroup.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -36,83 +36,74 @@ inline share share_of(const sharing<value>& rule, value sharer, value total) {
   return {first, ir::lesser(first + rule.run, total), rule.step};
 }
 
+struct generated_kernel {
+  ir::kernel code;
+  std::vector<u32> arguments;  ///< For each of its parameters, which word of the geometry and the family's arguments.
+};
+
+/// Bindings come in this order: the stored operands, the sinks, then the family's own.
 class context {
  public:
-  explicit context(const kernel_spec& what)
-      : spec(what), op(*what.op), g(parameters(b)), group(b, what.tuning, what.device, op) {
-    for (const operand_spec& operand : spec.operands) {
-      operands.push_back(operand.kind == operand_kind::buffer ? bind(ir::access::read) : ir::buffer{});
-    }
-    if (spec.family == kernel_family::segments) offsets = bind(ir::access::read);
-    if (spec.uses_scratch()) scratch = bind(spec.tuning.single_launch ? ir::access::coherent : ir::access::write);
-    for (u32 sink = 0; sink < spec.sinks(); ++sink) sinks_.push_back(bind(ir::access::write));
+  context(const kernel_spec& what, std::size_t sink_count, ir::access operand_use = ir::access::read)
+      : spec(what), g(declare_arguments<geometry>()) {
+    for (const operand_spec& o : spec.operands)
+      operands.push_back(o.kind->is_stored ? bind(operand_use) : ir::buffer{});
+    while (sinks.size() < sink_count) sinks.push_back(bind(ir::access::write));
+  }
+
+  /// A family calls each of these two at most once, with the struct that its launches fill.
+  template <template <class> class Arguments>
+  Arguments<value> declare_arguments() {
+    std::array<value, sizeof(Arguments<u32>) / sizeof(u32)> words;
+    for (value& word : words) word = b.parameter(ir::type::int32);
+    return std::bit_cast<Arguments<value>>(words);
+  }
+  template <template <class> class Bindings>
+  Bindings<ir::buffer> declare_bindings(const Bindings<ir::access>& uses) {
+    const auto listed = std::bit_cast<std::array<ir::access, sizeof uses>>(uses);
+    std::array<ir::buffer, listed.size()> bound;
+    for (std::size_t i = 0; i < bound.size(); ++i) bound[i] = bind(listed[i]);
+    return std::bit_cast<Bindings<ir::buffer>>(bound);
   }
 
   value group_id() { return b.emit(ir::opcode::group_id, ir::type::int32); }
   value group_count() { return b.emit(ir::opcode::group_count, ir::type::int32); }
   values kept_coordinates(value output) const { return coordinates_of(output, g.kept_extents, spec.kept_rank); }
+  value sink_address(std::size_t sink, const values& kept) const {
+    return step_along(g.sinks[sink].first, kept, g.sinks[sink].kept_steps);
+  }
   /// The position of the launch's first element.
   value origin() const { return join(g.positions.base_low, g.positions.base_high); }
 
-  /// Where a kernel with no fields to finish writes its states.
-  ir::buffer state_sink() const { return sinks_[0]; }
-
-  static void store_words(ir::buffer to, value first, const values& words) {
-    for (std::size_t word = 0; word < words.size(); ++word) to.store(first + word, words[word]);
-  }
-
-  /// Writes an output, or the state that is its `split`-th part.
-  void deliver(const values& kept, value split, const values& state) {
-    const auto address = [&](u32 sink) { return step_along(g.sinks[sink].first, kept, g.sinks[sink].kept_steps); };
-    const auto unfinished = [&] {
-      const values words = ir::to_words(state);
-      store_words(sinks_[0], address(0) + split * words.size(), words);
-    };
-    const auto finished = [&] {
-      const values parts = op.finish(state);
-      std::span<const value> rest = parts;
-      for (u32 field = 0; field < spec.first_field + spec.field_count; ++field) {
-        const scalar type = op.results[field];
-        const values words = ir::encode(rest.first(ir::parts_of(type)), type);
-        rest = rest.subspan(ir::parts_of(type));
-        if (field < spec.first_field) continue;
-        const u32 sink = field - spec.first_field;
-        if (bytes_of(type) < 4) {
-          sinks_[sink].store_narrow(address(sink), words[0], bytes_of(type));
-        } else {
-          store_words(sinks_[sink], address(sink) * words.size(), words);
-        }
-      }
-    };
-    ir::when(spec.field_count != 0 ? g.finishes != 0 : b.truth(false), finished, unfinished);
-  }
-
-  ir::kernel finish() const {
-    return {b.finish(), buffers_, group.size(), group.pinned_subgroup_size(), group.shared_words()};
+  /// Lowers the code to the device, and leaves out the arguments that it does not use.
+  generated_kernel finish(u32 subgroup_size, u32 shared_words) const {
+    generated_kernel out{
+        {ir::lower(b.finish(), spec.device), uses_, spec.tuning.workgroup_size, subgroup_size, shared_words}, {}};
+    for (ir::instruction& i : out.code.body.code) {
+      if (i.op != ir::opcode::parameter) continue;
+      out.arguments.push_back(static_cast<u32>(i.immediate));
+      i.immediate = out.arguments.size() - 1;
+    }
+    out.code.body.parameters.resize(out.arguments.size());
+    return out;
   }
 
   ir::builder b;
   const kernel_spec& spec;
-  const reducer& op;
   const geometry<value> g;
-  workgroup group;
-  std::vector<ir::buffer> operands;
-  ir::buffer offsets, scratch;
+  std::vector<ir::buffer> operands, sinks;
 
  private:
-  static geometry<value> parameters(ir::builder& into) {
-    std::array<value, geometry_words> words;
-    for (value& word : words) word = into.parameter(ir::type::int32);
-    return std::bit_cast<geometry<value>>(words);
-  }
-
   ir::buffer bind(ir::access how) {
-    buffers_.push_back(how);
-    return {static_cast<u32>(buffers_.size() - 1)};
+    uses_.push_back(how);
+    return {static_cast<u32>(uses_.size() - 1)};
   }
 
-  std::vector<ir::access> buffers_;
-  std::vector<ir::buffer> sinks_;
+  std::vector<ir::access> uses_;
 };
+
+inline void store_words(ir::buffer to, value first, const values& words) {
+  for (std::size_t word = 0; word < words.size(); ++word) to.store(first + word, words[word]);
+}
 
 }  // namespace wavefold::detail::kernels

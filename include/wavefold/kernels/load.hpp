@@ -25,26 +25,43 @@ struct team {
   }
 };
 
-/// The `run`-th aligned run of so many words, by the widest loads there are.
-inline values load_run(ir::buffer from, value run, u32 words) {
-  const u32 each = std::min(words, 4U);
-  values out;
-  for (u32 piece = 0; piece < words / each; ++piece) {
-    for (const value word : from.load(run * (words / each) + piece, each)) out.push_back(word);
-  }
-  return out;
-}
-
-inline values load_element(ir::buffer from, value index, scalar type) {
-  const u32 bytes = bytes_of(type);
-  return ir::decode(bytes < 4 ? values{from.load_narrow(index, bytes)} : load_run(from, index, bytes / 4), type);
-}
-
 inline values load_state(ir::buffer from, value first_word, const reducer& op) {
   const values model = op.identity(*first_word.owner);
   values words = ir::to_words(model);
   for (std::size_t word = 0; word < words.size(); ++word) words[word] = from.load(first_word + word);
   return ir::from_words(model, words);
+}
+
+/// The parts of one element of an operand.
+inline values load_element(const context& k, std::size_t operand, value address) {
+  if (k.spec.reads_states) return load_state(k.operands[operand], address, *k.spec.op);
+  const operand_spec& o = k.spec.operands[operand];
+  const addressing<value>& place = k.g.operands[operand];
+  return o.kind->load({k.operands[operand], place.base_low, place.base_high, address}, o.type);
+}
+
+/// Appends an operand's parts to each of the elements of a vector. `address(element)` locates one of them, and `run()`
+/// the whole vector of a wide operand, counted in vectors.
+template <std::invocable<u32> Address, std::invocable Run>
+void load_vector(const context& k, std::size_t operand, std::span<values> elements, const Address& address,
+                 const Run& run) {
+  const auto [kind, type, mode, field] = k.spec.operands[operand];
+  const u32 bytes = bytes_of(type);
+  const auto width = static_cast<u32>(elements.size());
+  values words;
+  values parts;
+  if (mode == load_mode::wide) words = load_run(k.operands[operand], run(), width * field.spacing * bytes / 4);
+  for (u32 j = 0; j < width; ++j) {
+    const u32 at = j * field.spacing + field.index;
+    if (mode != load_mode::wide) {
+      if (j == 0 || mode == load_mode::gathered) parts = load_element(k, operand, address(j));
+    } else if (bytes < 4) {
+      parts = {ir::unpack(words[at * bytes / 4], type, at % (4 / bytes))};
+    } else {
+      parts = ir::decode(std::span(words).subspan(at * bytes / 4), type);
+    }
+    elements[j].insert(elements[j].end(), parts.begin(), parts.end());
+  }
 }
 
 /// The elements of one output: each operand's address at its start.
@@ -57,28 +74,13 @@ class source {
   }
 
  protected:
-  /// The parts of the `width` elements of a vector. `address(operand, element)` locates one, and `run(operand)` the
-  /// whole vector of a wide operand.
-  template <class Address, class Run>
+  /// The parts of the `width` elements of a vector, from every operand.
+  template <std::invocable<std::size_t, u32> Address, std::invocable<std::size_t> Run>
   std::vector<values> fetch(const Address& address, const Run& run) const {
     std::vector<values> elements(k_.spec.width);
     for (std::size_t i = 0; i < starts_.size(); ++i) {
-      const operand_spec& operand = k_.spec.operands[i];
-      const u32 bytes = bytes_of(operand.type);
-      values words;
-      values parts;
-      if (operand.mode == load_mode::wide) words = load_run(k_.operands[i], run(i), vector_span(i) * bytes / 4);
-      for (u32 j = 0; j < k_.spec.width; ++j) {
-        const u32 at = j * operand.field.spacing + operand.field.index;
-        if (operand.mode != load_mode::wide) {
-          if (j == 0 || operand.mode == load_mode::gathered) parts = fetch_one(i, address(i, j));
-        } else if (bytes < 4) {
-          parts = {ir::unpack(words[at * bytes / 4], operand.type, at % (4 / bytes))};
-        } else {
-          parts = ir::decode(std::span(words).subspan(at * bytes / 4), operand.type);
-        }
-        elements[j].insert(elements[j].end(), parts.begin(), parts.end());
-      }
+      load_vector(
+          k_, i, elements, [&](u32 j) { return address(i, j); }, [&] { return run(i); });
     }
     return elements;
   }
@@ -106,27 +108,15 @@ class source {
 
   context& k_;
   values starts_;
-
- private:
-  values fetch_one(std::size_t i, value address) const {
-    const auto [kind, type, mode, field] = k_.spec.operands[i];
-    const addressing<value>& place = k_.g.operands[i];
-    if (k_.spec.reads_states) return load_state(k_.operands[i], address, k_.op);
-    if (kind == operand_kind::buffer) return load_element(k_.operands[i], address, type);
-    if (kind == operand_kind::number) return ir::decode(values{place.base_low, place.base_high}, type);
-    if (ir::type_of(type) == ir::type::int32) return {ir::cast(place.base_low + address, scalar::uint32, type)};
-    return {ir::cast(join(place.base_low, place.base_high) + zero_extend(address), scalar::uint64, type)};
-  }
 };
 
 /// `length` elements of one output from `begin` on, with vectors along them.
 class row_source : source {
  public:
-  row_source(context& k, const team& lanes, const values& kept, value begin, value length)
+  row_source(context& k, const team& lanes, const values& kept, value begin, value length, bool may_skew = true)
       : source(k, kept), team_(lanes), begin_(begin), length_(length), skew_(k.b.word(0)) {
-    // The planner makes all wide operands agree on the skew, and allows none in short rows or over several axes.
-    const bool may_skew = k.spec.reduced_rank == 1 && k.spec.family != kernel_family::short_rows;
-    for (std::size_t i = 0; i < starts_.size() && may_skew; ++i) {
+    // The access pattern makes all wide operands agree on the skew, and allows none over several axes.
+    for (std::size_t i = 0; i < starts_.size() && may_skew && k.spec.reduced_rank == 1; ++i) {
       if (k.spec.operands[i].mode == load_mode::wide) skew_ = (first_record(i) + begin) % k.spec.width;
     }
     vectors_ = select(length == 0, 0, ir::divide_up(skew_ + length, k.spec.width));
@@ -169,35 +159,6 @@ class row_source : source {
  private:
   team team_;
   value begin_, length_, skew_, vectors_;
-};
-
-/// All the elements of `width` neighbouring outputs, with vectors across them: a batch for each output.
-class column_source : source {
- public:
-  column_source(context& k, const team& lanes, const values& kept) : source(k, kept), team_(lanes) {}
-
-  value tiles() const { return team_.tiles_for(k_.g.length, k_.spec.loads); }
-  value is_interior(value tile) const { return ((tile + 1) * k_.spec.loads << team_.lane_bits) <= k_.g.length; }
-
-  std::vector<batch> read(value tile, bool edge) const {
-    std::vector<batch> columns(k_.spec.width);
-    for (u32 load = 0; load < k_.spec.loads; ++load) {
-      const value row = team_.vector(tile, k_.spec.loads, load);
-      const values reduced = reduced_coordinates(edge ? ir::lesser(row, k_.g.length - 1) : row);
-      const auto address = [&](std::size_t i, u32 j) {
-        return address_at(i, reduced) + j * k_.g.operands[i].kept_steps[0];
-      };
-      std::vector<values> elements = fetch(address, [&](std::size_t i) { return address(i, 0) / vector_span(i); });
-      for (u32 j = 0; j < k_.spec.width; ++j) {
-        columns[j].push_back({std::move(elements[j]), edge ? row < k_.g.length : k_.b.truth(true), position_of(row)});
-      }
-    }
-    for (batch& items : columns) apply_map(items);
-    return columns;
-  }
-
- private:
-  team team_;
 };
 
 }  // namespace wavefold::detail::kernels

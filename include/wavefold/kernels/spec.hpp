@@ -1,15 +1,20 @@
-// Everything that a kernel is specialised for. What is not here is a launch argument, in `geometry.hpp`.
+// What every kernel is specialised for. What is not here, or in its family's own part, is a launch argument.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <memory>
 #include <vector>
 
-#include "wavefold/api/operand.hpp"
 #include "wavefold/core/capabilities.hpp"
 #include "wavefold/core/settings.hpp"
+#include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/ops/reducer.hpp"
 
 namespace wavefold::detail::kernels {
+
+using ir::value;
+using ir::values;
 
 /// How the `width` neighbouring elements of a vector are fetched.
 enum class load_mode : std::uint8_t {
@@ -27,14 +32,25 @@ struct record_field {
 };
 
 struct operand_spec {
-  operand_kind kind = operand_kind::buffer;
+  const operand_kind* kind = &buffer_operand;
   scalar type = scalar::uint32;
   load_mode mode = load_mode::gathered;
   record_field field = {};  ///< Of a wide one.
 };
 
+inline u32 stored_count(const std::vector<operand_spec>& operands) {
+  u32 count = 0;
+  for (const operand_spec& o : operands) count += o.kind->is_stored ? 1 : 0;
+  return count;
+}
+
+/// No vector is longer than this, in bytes or in elements.
+inline constexpr u32 max_vector = 64;
+
 /// The most bindings that a kernel is given, which is also the fewest push descriptors that Vulkan guarantees.
 inline constexpr u32 max_bindings = 32;
+
+inline u32 most_bindings(const device_capabilities& device) { return std::min(device.max_buffers, max_bindings); }
 
 /// An invocation adds this many batches into a fresh state before it merges that into its total, and does so at most
 /// this many times. With the trees before and after, no term passes through more than about 200 roundings of half an
@@ -42,32 +58,38 @@ inline constexpr u32 max_bindings = 32;
 inline constexpr u32 cascade_run = 32;
 inline constexpr u32 max_tiles_per_lane = cascade_run * cascade_run;
 
-/// Bindings come in this order: the buffer operands, a segment kernel's offsets, scratch if `uses_scratch`, the sinks.
+/// The largest power of two up to `wanted` and `most`, but no less than `least`.
+constexpr u32 power_within(u32 wanted, u32 least, u32 most) {
+  return std::bit_floor(std::max(least, std::min(wanted, most)));
+}
+
+/// Settings within the bounds that every family has.
+inline settings within_bounds(settings s, u32 least_lanes, u32 most_lanes) {
+  s.workgroup_size = power_within(s.workgroup_size, least_lanes, most_lanes);
+  // PoCL 3.1 compiles workgroups of 2 by replicating their code, and what it makes of these kernels crashes.
+  if (s.workgroup_size == 2 && least_lanes == 1) s.workgroup_size = 1;
+  s.load_bytes = power_within(s.load_bytes, 4, max_vector);
+  s.loads_in_flight = power_within(s.loads_in_flight, 1, 16);
+  s.shuffle_divisor = power_within(s.shuffle_divisor, 1, 4);
+  s.groups_per_unit = std::max(s.groups_per_unit, 1U);
+  s.tiles_per_lane = std::clamp(s.tiles_per_lane, 1U, cascade_run);
+  return s;
+}
+
 struct kernel_spec {
-  kernel_family family = kernel_family::flat;
   settings tuning;
   device_capabilities device;
-  reducer_ptr op;
+  reducer_ptr op;  ///< Null where nothing is combined.
 
   std::vector<operand_spec> operands;
   std::shared_ptr<const ir::function> map;
   bool reads_states = false;  ///< The one operand holds states to merge, not elements.
-  scalar offset_type = scalar::uint32;
 
-  u32 width = 1;           ///< Elements in a vector. It runs along the kept axis for columns, else the reduced one.
-  u32 loads = 1;           ///< Vectors in a batch.
-  u32 rows_in_flight = 1;  ///< Short rows are too short to fill the memory pipeline, so a team takes several at once.
+  u32 width = 1;  ///< Elements in a vector.
+  u32 loads = 1;  ///< Vectors in a batch.
   u32 kept_rank = 0;
   u32 reduced_rank = 1;
   bool dense_positions = true;  ///< An element's position is its index in the launch.
-
-  /// The fields of the result that it can finish. With none it only ever writes states.
-  u32 first_field = 0;
-  u32 field_count = 0;
-
-  bool uses_scratch() const { return tuning.single_launch || family == kernel_family::segments; }
-  bool has_one_output() const { return family == kernel_family::flat || family == kernel_family::exact; }
-  u32 sinks() const { return field_count != 0 ? field_count : 1; }
 };
 
 }  // namespace wavefold::detail::kernels

@@ -3,32 +3,9 @@
 
 #include <algorithm>
 
-#include "wavefold/core/capabilities.hpp"
-#include "wavefold/core/settings.hpp"
-#include "wavefold/ir/statements.hpp"
-#include "wavefold/ops/reducer.hpp"
+#include "wavefold/kernels/strategies.hpp"
 
 namespace wavefold::detail::kernels {
-
-using ir::value;
-using ir::values;
-
-/// Whether the device's built-in subgroup reduction can combine the operator's states.
-inline bool has_subgroup_builtin(const device_capabilities& device, const reducer& op) {
-  ir::builder b;
-  bool fits = device.subgroup_reduce && op.builtin != ir::builtin::none;
-  for (const value field : op.identity(b)) {
-    fits = fits && (field.type() != ir::type::int64 || (device.int64 && device.subgroup_reduce_64));
-  }
-  return fits;
-}
-
-inline bool has_workgroup_builtin(const device_capabilities& device, const reducer& op) {
-  ir::builder b;
-  bool fits = device.workgroup_reduce && op.builtin != ir::builtin::none;
-  for (const value field : op.identity(b)) fits = fits && (field.type() != ir::type::int64 || device.int64);
-  return fits;
-}
 
 /// Nothing here assumes lockstep, or a subgroup size that the driver was not made to use.
 class workgroup {

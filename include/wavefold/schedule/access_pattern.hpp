@@ -1,4 +1,4 @@
-// What about a box decides which kernel suits it: the family, the ranks, and how widely each operand can be loaded.
+// What about an iteration space decides which kernel suits it: its ranks, and how widely each access can be made.
 #pragma once
 
 #include <algorithm>
@@ -11,13 +11,10 @@
 
 namespace wavefold::detail {
 
-/// No vector is longer than this, in bytes or in elements.
-inline constexpr u32 max_vector = 64;
-/// Rows up to this many bytes leave a lane too little to load at once.
-inline constexpr u32 short_row_bytes = 64;
+using kernels::max_vector;
 
+/// Its bytes are part of a plan's key.
 struct access_pattern {
-  kernel_family family = kernel_family::flat;
   std::uint8_t kept_rank = 0;
   std::uint8_t reduced_rank = 1;
   bool dense_positions = true;
@@ -25,84 +22,116 @@ struct access_pattern {
   /// For each operand, the most elements that one aligned load may take; 0 where a vector repeats one element.
   std::array<std::uint8_t, max_operands> widths{};
   std::array<kernels::record_field, max_operands> fields{};
+  /// These two are for families that write vectors. A transposed operand's vectors run along the second axis.
+  std::array<std::uint8_t, kernels::max_bindings> sink_widths{};
+  std::array<bool, max_operands> transposed{};
+
+  static access_pattern with_ranks(u32 kept, u32 reduced) {
+    return {static_cast<std::uint8_t>(kept), static_cast<std::uint8_t>(reduced)};
+  }
+  /// That of a kernel which takes any layout of these ranks.
+  static access_pattern general(u32 kept, u32 reduced) {
+    access_pattern any = with_ranks(kept, reduced);
+    any.dense_positions = false;
+    any.widths.fill(1);
+    any.sink_widths.fill(1);
+    return any;
+  }
 };
 
-/// The elements in each of the records that a track walks along an axis; 0 if they cannot be loaded as vectors. Past 8
-/// bytes, a load of whole records would bring just one element that is used.
-inline i64 record_spacing(const strided_access& t, u32 along) {
-  const i64 spacing = t.steps[along];
+/// The elements in each of the records that an access walks along an axis; 0 if they cannot be loaded as vectors. Past
+/// 8 bytes, a load of whole records would bring just one element that is used.
+inline i64 record_spacing(const strided_access& access, u32 along) {
+  const i64 spacing = access.steps[along];
   if (spacing == 1) return 1;
-  bool regular = (spacing == 2 || spacing == 4 || spacing == 8) && spacing * t.element_bytes <= 8;
-  for (const i64 step : t.steps) regular = regular && step % spacing == 0;
+  bool regular = (spacing == 2 || spacing == 4 || spacing == 8) && spacing * access.element_bytes <= 8;
+  for (const i64 step : access.steps) regular = regular && step % spacing == 0;
   return regular ? spacing : 0;
 }
 
-/// The track of those records.
-inline strided_access records_of(strided_access t, i64 spacing) {
-  if (spacing == 1) return t;
-  t.element_bytes *= static_cast<u32>(spacing);
-  t.first /= static_cast<u64>(spacing);
-  for (i64& step : t.steps) step /= spacing;
-  return t;
+/// The access to those records.
+inline strided_access records_of(strided_access access, i64 spacing) {
+  if (spacing == 1) return access;
+  access.element_bytes *= static_cast<u32>(spacing);
+  access.first /= static_cast<u64>(spacing);
+  for (i64& step : access.steps) step /= spacing;
+  return access;
 }
 
-inline kernel_family family_for(const iteration_space& b) {
-  if (b.segmented) return kernel_family::segments;
-  if (b.kept_rank() == 0) return kernel_family::flat;
-  const strided_access& lead = b.lead();
-  if (magnitude(lead.steps[b.reduced_rank]) - 1 < magnitude(lead.steps[0]) - 1) return kernel_family::columns;
-  return b.length() * lead.element_bytes <= short_row_bytes ? kernel_family::short_rows : kernel_family::rows;
-}
+/// How a kernel cuts an axis into vectors.
+struct vector_rule {
+  u32 along = 0;
+  /// It peels a misaligned head off each row, provided that all wide accesses share it. If not, rows are whole vectors.
+  bool peels = false;
+  bool reads_whole_tail = true;  ///< It loads a row's last vector whole, though only a part of it counts.
+};
 
-inline access_pattern pattern_of(const iteration_space& b) {
-  access_pattern out{family_for(b), static_cast<std::uint8_t>(b.kept_rank()),
-                     static_cast<std::uint8_t>(b.reduced_rank)};
-  for (u32 axis = 1; axis <= b.reduced_rank && b.positions().steps != strided_access{}.steps; ++axis) {
-    out.dense_positions =
-        out.dense_positions && b.positions().steps[axis - 1] == static_cast<i64>(b.product(0, axis - 1));
-  }
-  const u32 along = out.family == kernel_family::columns ? b.reduced_rank : 0;
-  // Along a single reduced axis the kernel masks a misaligned head, provided that all wide operands share it.
-  // A short row would be nearly all head and tail.
-  const bool may_skew = along == 0 && b.reduced_rank == 1 && out.family != kernel_family::short_rows;
-  std::optional<strided_access> model;
-  for (u32 i = 0; i < b.operand_count; ++i) {
-    out.widths[i] = b.accesses[i].steps[along] == 0 ? 0 : 1;
-    const i64 spacing = record_spacing(b.accesses[i], along);
-    if (spacing == 0 || b.accesses[i].parts == nullptr || b.product(0, b.rank) == 0) continue;
-    const strided_access t = records_of(b.accesses[i], spacing);
-    if (!model) model = t;
-    u64 misaligned = max_vector | (may_skew ? t.first - model->first : t.first | b.extents[along]);
-    for (u32 axis = 0; axis < b.rank; ++axis) {
-      if (axis != along) misaligned |= static_cast<u64>(t.steps[axis] - (may_skew ? model->steps[axis] : 0));
+/// Finds how wide the vectors of each access may be. The first that can be wide sets the heads that the others share.
+class vector_finder {
+ public:
+  struct vector_shape {
+    std::uint8_t width;
+    kernels::record_field field = {};
+  };
+
+  vector_finder(const iteration_space& space, vector_rule rule) : space_(space), rule_(rule) {}
+
+  vector_shape widest(const strided_access& given) {
+    const i64 spacing = record_spacing(given, rule_.along);
+    if (spacing == 0 || given.parts == nullptr || space_.product(0, space_.rank) == 0) {
+      return {static_cast<std::uint8_t>(given.steps[rule_.along] == 0 ? 0 : 1)};
     }
-    // An application's buffer is not padded as ours are, so its last vector may be incomplete.
-    const u64 end = b.span_of(t).last * t.element_bytes;
-    const u64 room = t.parts[end / t.part_bytes]->bytes;
+    const strided_access access = records_of(given, spacing);
+    if (!model_) model_ = access;
+    u64 misaligned =
+        max_vector | (rule_.peels ? access.first - model_->first : access.first | space_.extents[rule_.along]);
+    for (u32 axis = 0; axis < space_.rank; ++axis) {
+      if (axis != rule_.along)
+        misaligned |= static_cast<u64>(access.steps[axis] - (rule_.peels ? model_->steps[axis] : 0));
+    }
     u32 width = 1U << std::countr_zero(misaligned);
-    while (width > 1 && round_up(end % t.part_bytes + 1, u64{width} * t.element_bytes) > room) width /= 2;
-    out.widths[i] = static_cast<std::uint8_t>(std::min(width, max_vector / t.element_bytes));
-    if (width > 1)
-      out.fields[i] = {static_cast<std::uint8_t>(spacing),
-                       static_cast<std::uint8_t>(b.accesses[i].first & static_cast<u64>(spacing - 1))};
+    if (rule_.reads_whole_tail || spacing > 1) width = within_memory(access, width);
+    if (width == 1) return {1};
+    return {
+        static_cast<std::uint8_t>(std::min(width, max_vector / access.element_bytes)),
+        {static_cast<std::uint8_t>(spacing), static_cast<std::uint8_t>(given.first & static_cast<u64>(spacing - 1))}};
   }
-  return out;
+
+  void describe_operand(u32 operand, access_pattern& out) {
+    const vector_shape found = widest(space_.accesses[operand]);
+    out.widths[operand] = found.width;
+    out.fields[operand] = found.field;
+  }
+
+ private:
+  /// An application's buffer is not padded as ours are, so its last vector may be incomplete.
+  u32 within_memory(const strided_access& access, u32 width) const {
+    const u64 end = space_.span_of(access).last * access.element_bytes;
+    const u64 room = access.parts[end / access.part_bytes]->bytes;
+    while (width > 1 && round_up(end % access.part_bytes + 1, u64{width} * access.element_bytes) > room) width /= 2;
+    return width;
+  }
+
+  const iteration_space& space_;
+  vector_rule rule_;
+  std::optional<strided_access> model_;
+};
+
+/// Makes an operand's loads wide if the pattern allows vectors of `width` and they are whole words.
+inline bool widen(kernels::operand_spec& operand, std::size_t index, const access_pattern& layout, u32 width) {
+  if (width == 1 || layout.widths[index] < width || width * layout.fields[index].spacing * bytes_of(operand.type) < 4)
+    return false;
+  operand.mode = kernels::load_mode::wide;
+  operand.field = layout.fields[index];
+  return true;
 }
 
-/// Whether a kernel gives the right answer on a box of the pattern, at any size.
-inline bool serves(const kernels::kernel_spec& spec, const access_pattern& p) {
-  if (p.kept_rank > spec.kept_rank || p.reduced_rank > spec.reduced_rank) return false;
-  if (spec.dense_positions && !p.dense_positions) return false;
-  if (spec.family == kernel_family::short_rows && p.family != spec.family) return false;
-  if ((spec.family == kernel_family::columns) != (p.family == kernel_family::columns)) return false;
-  for (std::size_t i = 0; i < spec.operands.size(); ++i) {
-    const kernels::load_mode mode = spec.operands[i].mode;
-    if (mode == kernels::load_mode::repeated && p.widths[i] != 0) return false;
-    if (mode != kernels::load_mode::wide) continue;
-    if (p.widths[i] < spec.width || p.fields[i] != spec.operands[i].field || p.reduced_rank != spec.reduced_rank)
-      return false;
-  }
-  return true;
+/// Whether an operand that is loaded in vectors of `width` is read rightly from a space of the pattern.
+inline bool loads_rightly(const kernels::operand_spec& operand, std::size_t index, const access_pattern& layout,
+                          u32 width) {
+  if (operand.mode == kernels::load_mode::repeated) return layout.widths[index] == 0;
+  return operand.mode == kernels::load_mode::gathered ||
+         (layout.widths[index] >= width && layout.fields[index] == operand.field);
 }
 
 }  // namespace wavefold::detail

@@ -1,5 +1,5 @@
-// A call reduced to its geometry: a box of kept and reduced axes, and a track through it for each thing addressed.
-// Operands, positions, segment bounds and outputs are all tracks, so one routine merges axes and one cuts the box.
+// A call reduced to its geometry: kept and reduced axes, and a strided access over them for each thing addressed.
+// Operands, positions, segment bounds and outputs are all accesses, so one routine merges axes and one cuts the space.
 #pragma once
 
 #include <array>
@@ -8,7 +8,6 @@
 
 #include "wavefold/api/call.hpp"
 #include "wavefold/data/storage.hpp"
-#include "wavefold/ops/reducer.hpp"
 
 namespace wavefold::detail {
 
@@ -19,12 +18,14 @@ struct strided_access {
   const std::shared_ptr<backend::memory>* parts = nullptr;  ///< Null if it counts and reads nothing.
   u64 part_bytes = ~u64{0};
   u32 element_bytes = 0;
+  bool is_stored = false;  ///< It has a binding. An empty buffer is stored, though it has no parts.
   i64 record = 0;  ///< From each element to the last one used with it: a state's last word, a segment's second bound.
   u64 first = 0;
   std::array<i64, max_axes> steps{};
 
   static strided_access of(const array& view) {
-    strided_access out{.element_bytes = bytes_of(view.type), .first = view.where.offset};
+    strided_access out{
+        .element_bytes = bytes_of(view.type), .is_stored = view.data != nullptr, .first = view.where.offset};
     if (view.data && !view.data->parts.empty()) {
       out.parts = view.data->parts.data();
       out.part_bytes = view.data->part_bytes;
@@ -33,12 +34,14 @@ struct strided_access {
   }
 };
 
-/// Reduced axes come first, and each kind is listed innermost first. There is always a reduced one.
+/// Reduced axes come first, and each kind is listed innermost first. A reduction has at least one reduced axis;
+/// an element-wise call has none, and at least one kept axis.
 struct iteration_space {
   std::array<u64, max_axes> extents{};
   u32 rank = 0;
   u32 reduced_rank = 0;
   u32 operand_count = 0;
+  bool elementwise = false;
   bool segmented = false;                ///< Then the last axis counts segments.
   std::vector<strided_access> accesses;  ///< The operands, positions, segment bounds, then the sinks.
 
@@ -55,18 +58,20 @@ struct iteration_space {
   u64 length() const { return product(0, reduced_rank); }
   u64 outputs() const { return product(reduced_rank, rank); }
 
-  reach span_of(const strided_access& t) const {
-    reach out{t.first, t.first};
-    (t.record < 0 ? out.first : out.last) += static_cast<u64>(t.record);
+  reach span_of(const strided_access& access) const {
+    reach out{access.first, access.first};
+    (access.record < 0 ? out.first : out.last) += static_cast<u64>(access.record);
     for (u32 axis = 0; axis < rank; ++axis) {
       if (extents[axis] > 1)
-        (t.steps[axis] < 0 ? out.first : out.last) += (extents[axis] - 1) * static_cast<u64>(t.steps[axis]);
+        (access.steps[axis] < 0 ? out.first : out.last) += (extents[axis] - 1) * static_cast<u64>(access.steps[axis]);
     }
     return out;
   }
 
-  /// The operand that the order of axes and the kernel are picked for: the one that spans the most memory.
+  /// The access that the order of axes and the kernel are picked for: the first output of an element-wise call, and
+  /// otherwise the operand that spans the most memory.
   const strided_access& lead() const {
+    if (elementwise) return accesses[first_sink()];
     const strided_access* best = accesses.data();
     u64 most = 0;
     for (u32 i = 0; i < operand_count && operand_count > 1; ++i) {
@@ -78,19 +83,41 @@ struct iteration_space {
     return *best;
   }
 
+  /// Swaps an axis with the one before it.
+  void swap(u32 axis) {
+    std::swap(extents[axis], extents[axis - 1]);
+    for (strided_access& access : accesses) std::swap(access.steps[axis], access.steps[axis - 1]);
+  }
+
   iteration_space cut(u32 axis, u64 begin, u64 end) const {
     iteration_space out = *this;
     out.extents[axis] = end - begin;
-    for (strided_access& t : out.accesses) t.first += begin * static_cast<u64>(t.steps[axis]);
+    for (strided_access& access : out.accesses) access.first += begin * static_cast<u64>(access.steps[axis]);
     return out;
   }
 };
 
-/// Makes the box of a call, with as few axes as possible and in the order of memory.
+/// Makes the space of a call, with as few axes as possible and in the order of memory.
 class space_maker {
  public:
-  /// With no outputs, they are taken to be dense.
-  space_maker(const call& c, bool indexed) {
+  static iteration_space elementwise(const call& c) {
+    space_maker made(c);
+    made.space_.elementwise = true;
+    made.add_kept_axes(c);
+    if (made.space_.rank == 0) made.space_.extents[made.space_.rank++] = 1;
+    return std::move(made.space_);
+  }
+
+  /// If `indexed`, the reduced axes keep their order.
+  static iteration_space reducing(const call& c, bool indexed) {
+    space_maker made(c);
+    made.add_reduced_axes(c, indexed || made.space_.segmented);
+    made.add_kept_axes(c);
+    return std::move(made.space_);
+  }
+
+ private:
+  explicit space_maker(const call& c) {
     space_.operand_count = static_cast<u32>(c.in.operands.size());
     space_.segmented = c.groups.offsets.has_value();
     space_.accesses.reserve(space_.first_sink() + c.outputs.size() + 1);
@@ -98,14 +125,8 @@ class space_maker {
     space_.accesses.emplace_back();
     space_.accesses.push_back(space_.segmented ? strided_access::of(*c.groups.offsets) : strided_access{});
     for (const array& output : c.outputs) space_.accesses.push_back(strided_access::of(output));
-    if (c.outputs.empty()) space_.accesses.emplace_back();
-    add_reduced_axes(c, indexed || space_.segmented);
-    add_kept_axes(c);
   }
 
-  iteration_space take() && { return std::move(space_); }
-
- private:
   void add_axis(const call& c, std::size_t axis) {
     for (u32 i = 0; i < space_.operand_count; ++i)
       space_.accesses[i].steps[space_.rank] = c.in.operands[i].where.steps[axis];
@@ -120,7 +141,7 @@ class space_maker {
       add_axis(c, axis);
     }
     if (space_.product(0, space_.rank) == 0) {
-      for (strided_access& t : space_.accesses) t.steps = {};
+      for (strided_access& access : space_.accesses) access.steps = {};
       space_.rank = 1;
       space_.extents[0] = 0;
     }
@@ -131,16 +152,16 @@ class space_maker {
   }
 
   void add_kept_axes(const call& c) {
-    const shape result = c.groups.result_shape(c.in.extents);
-    const auto step_sinks = [&](std::size_t result_axis) {
-      for (std::size_t i = space_.first_sink(); i < space_.accesses.size(); ++i) {
-        const steps& from = c.outputs.empty() ? row_major(result) : c.outputs[i - space_.first_sink()].where.steps;
-        space_.accesses[i].steps[space_.rank] = from[result_axis];
+    std::size_t result_axis = c.outputs[0].where.extents.rank();
+    const auto step_sinks = [&] {
+      for (std::size_t i = 0; i < c.outputs.size(); ++i) {
+        space_.accesses[space_.first_sink() + i].steps[space_.rank] = c.outputs[i].where.steps[result_axis];
       }
     };
-    for (std::size_t axis = c.in.extents.rank(), result_axis = result.rank(); axis-- > 0;) {
-      if (c.groups.reduces(axis) || result[--result_axis] == 1) continue;
-      step_sinks(result_axis);
+    for (std::size_t axis = c.in.extents.rank(); axis-- > 0;) {
+      if (!c.groups.reduces(axis) || c.groups.keeps_axes) --result_axis;
+      if (c.groups.reduces(axis) || c.in.extents[axis] == 1) continue;
+      step_sinks();
       add_axis(c, axis);
     }
     follow_memory(space_.reduced_rank);
@@ -148,53 +169,46 @@ class space_maker {
     if (!space_.segmented) return;
     strided_access& offsets = space_.accesses[space_.operand_count + 1];
     offsets.record = offsets.steps[space_.rank] = c.groups.offsets->where.steps[0];
-    step_sinks(0);
-    space_.extents[space_.rank++] = result[0];
+    space_.extents[space_.rank] = c.outputs[0].where.extents[--result_axis];
+    step_sinks();
+    ++space_.rank;
   }
 
-  /// Reverses and sorts the axes from `from` on, so that the lead operand's steps rise. Repeats go last.
+  /// Reverses and sorts the axes from `from` on, so that the lead's steps rise. Repeats go last.
   void follow_memory(u32 from) {
     if (from == space_.rank) return;
     const strided_access& lead = space_.lead();
     for (u32 axis = from; axis < space_.rank; ++axis) {
       if (lead.steps[axis] < 0 && space_.extents[axis] != 0) {
-        for (strided_access& t : space_.accesses) {
-          t.first += (space_.extents[axis] - 1) * static_cast<u64>(t.steps[axis]);
-          t.steps[axis] = -t.steps[axis];
+        for (strided_access& access : space_.accesses) {
+          access.first += (space_.extents[axis] - 1) * static_cast<u64>(access.steps[axis]);
+          access.steps[axis] = -access.steps[axis];
         }
       }
       for (u32 at = axis; at > from && magnitude(lead.steps[at]) - 1 < magnitude(lead.steps[at - 1]) - 1; --at)
-        swap(at);
+        space_.swap(at);
     }
   }
 
   void merge(u32 from) {
     for (u32 axis = from + 1; axis < space_.rank;) {
       bool continues = true;
-      for (const strided_access& t : space_.accesses) {
-        continues = continues &&
-                    static_cast<u64>(t.steps[axis]) == static_cast<u64>(t.steps[axis - 1]) * space_.extents[axis - 1];
+      for (const strided_access& access : space_.accesses) {
+        continues = continues && static_cast<u64>(access.steps[axis]) ==
+                                     static_cast<u64>(access.steps[axis - 1]) * space_.extents[axis - 1];
       }
       if (!continues) {
         ++axis;
         continue;
       }
       space_.extents[axis - 1] *= space_.extents[axis];
-      for (u32 at = axis + 1; at < space_.rank; ++at) swap(at);
+      for (u32 at = axis + 1; at < space_.rank; ++at) space_.swap(at);
       --space_.rank;
-      for (strided_access& t : space_.accesses) t.steps[space_.rank] = 0;
+      for (strided_access& access : space_.accesses) access.steps[space_.rank] = 0;
     }
-  }
-
-  /// Swaps an axis with the one before it.
-  void swap(u32 axis) {
-    std::swap(space_.extents[axis], space_.extents[axis - 1]);
-    for (strided_access& t : space_.accesses) std::swap(t.steps[axis], t.steps[axis - 1]);
   }
 
   iteration_space space_;
 };
-
-inline iteration_space space_of(const call& c, const reducer& op) { return space_maker(c, op.indexed).take(); }
 
 }  // namespace wavefold::detail

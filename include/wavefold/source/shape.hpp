@@ -7,6 +7,7 @@
 #include <string>
 
 #include "wavefold/api/entries.hpp"
+#include "wavefold/core/trap_guard.hpp"
 #include "wavefold/data/storage.hpp"
 #include "wavefold/emit/glsl.hpp"
 #include "wavefold/source/writer.hpp"
@@ -21,8 +22,8 @@ namespace wavefold::detail {
 inline settings tuned_settings(const std::shared_ptr<device_engine>& device, const reducer_ptr& op,
                                scalar_list components, strategy named) {
   input sample{device, 65536, {}, nullptr};
-  for (const scalar type : components) sample.operands.push_back({allocate_array(device, type, sample.extents)});
-  return device->plan(sample, op, {}, {named}, plan_use::once)->report().settings;
+  for (const scalar type : components) sample.operands.push_back(stored(allocate_array(device, type, sample.extents)));
+  return plan_once({whole_reduction(), op, {named}}, sample)->report().settings;
 }
 
 inline kernels::callable_spec shape_callable(const std::shared_ptr<device_engine>& device, const reducer_ptr& op,
@@ -48,12 +49,9 @@ inline kernels::callable_spec shape_callable(const std::shared_ptr<device_engine
       options.strategy == strategy::shared_memory) {
     capabilities.subgroup_shuffle = capabilities.subgroup_reduce = false;
   }
-  const bool subgroups = capabilities.subgroup_shuffle || kernels::has_subgroup_builtin(capabilities, *op);
   strategy& way = spec.tuning.strategy;
-  const bool one_subgroup = subgroups && size == capabilities.subgroup_size;
-  if (way == strategy::workgroup && !one_subgroup && !kernels::has_workgroup_builtin(capabilities, *op))
-    way = strategy::hybrid;
-  if (way == strategy::hybrid && !subgroups) way = strategy::shared_memory;
+  if (way == strategy::workgroup && !kernels::can_run(way, capabilities, op.get(), size)) way = strategy::hybrid;
+  if (!kernels::can_run(way, capabilities, op.get(), size)) way = strategy::shared_memory;
   if (options.strategy != strategy::automatic && way != options.strategy) {
     fail(errc::unsupported, device->info().id, " cannot run the ", to_string(options.strategy),
          " strategy in a user's workgroup of ", size, "; leave the strategy or the size automatic");
@@ -64,6 +62,7 @@ inline kernels::callable_spec shape_callable(const std::shared_ptr<device_engine
 WAVEFOLD_ENGINE_ENTRY kernel_source write_source(const std::shared_ptr<device_engine>& device, const reducer_ptr& op,
                                                  scalar_list components, std::string_view name,
                                                  const source_options& options) {
+  const trap_guard masked;
   require_identifier(name);
   const std::string& api = device->info().backend;
   if (api == "host")

@@ -15,12 +15,6 @@
 
 namespace wavefold::detail::tuning {
 
-inline constexpr auto families = [] {
-  std::array<kernel_family, std::size(kernel_families)> all{};
-  for (std::size_t i = 0; i < all.size(); ++i) all[i] = kernel_families[i].family;
-  return all;
-}();
-
 struct workload {
   kernel_family family = {};
   u32 element_bytes = 4;

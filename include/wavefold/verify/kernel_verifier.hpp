@@ -6,11 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "wavefold/engine/check.hpp"
+#include "wavefold/kernels/strategies.hpp"
+#include "wavefold/ops/sum.hpp"
+#include "wavefold/verify/kernel_check.hpp"
+#include "wavefold/verify/programs.hpp"
 
 namespace wavefold::detail {
 
-/// How far the caller's wishes let failed settings be replaced.
+/// How far the caller's options let failed settings be replaced.
 enum class fallback_policy { any_strategy, same_strategy, same_settings };
 
 class kernel_verifier {
@@ -25,14 +28,16 @@ class kernel_verifier {
         verdicts_(std::move(verdicts)) {}
 
   /// The kernels of the settings, or of their first replacement that builds and is right.
-  built_kernels establish(const request& work, const settings& requested, fallback_policy allowed) {
+  std::shared_ptr<const kernel_set> establish(const request& work, const settings& requested, fallback_policy allowed) {
+    if (!lambda_probe(work).commutes())
+      log_("the custom operator does not commute, so its result depends on the device and the settings");
     if (driver_.private_queue() == nullptr) return establish_unseen(work, requested, allowed);
     std::optional<error> failure;
     for (settings s : allowed == fallback_policy::same_settings
                           ? std::vector{requested}
                           : tuning::fallbacks(requested, allowed == fallback_policy::same_strategy)) {
       for (bool narrower = true; narrower; s.workgroup_size /= 2) {
-        draft d(specify(work, s, capabilities_));
+        draft d(work, s, capabilities_);
         s.workgroup_size = d.lowered().workgroup_size;
         failure = try_to_build(d);
         if (!failure && (passes(work, d) || passes_without_int64(work, d))) {
@@ -56,7 +61,7 @@ class kernel_verifier {
   }
 
   /// Why the driver refuses the kernels, if it does. Other failures are not the settings' fault, and are thrown.
-  std::optional<error> try_to_build(draft& d) {
+  std::optional<error> try_to_build(const draft& d) {
     try {
       programs_.build(d);
       return std::nullopt;
@@ -72,11 +77,7 @@ class kernel_verifier {
     const std::optional<bool> known = verdict_on(d);
     std::string fault = known.value_or(true) ? "" : "wrong answers in an earlier check";
     if (!known) {
-      fault = kernel_check(*driver_.private_queue(), d.kernels).find_fault();
-      if (!fault.empty() && is_put_down_to_rounding(work, d)) {
-        log_(text("a lambda gave ", fault, ", but the kernel is right without it, so it is put down to rounding"));
-        fault.clear();
-      }
+      fault = find_fault(work, d);
       verdicts_.push_back({fingerprint_of(d), fault.empty()});
       disk_.save({{}, {}, {verdicts_.back()}});
     }
@@ -104,10 +105,11 @@ class kernel_verifier {
 
   /// The same kernels with their 64-bit integers in pairs of words, which rounds nothing differently.
   std::optional<draft> without_int64(const request& work, const draft& d) {
-    device_capabilities narrow = capabilities_;
+    device_capabilities narrow = d.device;
     narrow.int64 = false;
-    if (!ir::uses(d.code[0].body, ir::type::int64) || !can_run(d.lowered().strategy, narrow, *work.op)) return {};
-    draft twin(specify(work, d.lowered(), narrow));
+    if (!ir::uses(d.code[0].body, ir::type::int64) || !kernels::can_run(d.lowered().strategy, narrow, work.op.get()))
+      return {};
+    draft twin(work, d.lowered(), narrow);
     return try_to_build(twin) ? std::nullopt : std::optional(std::move(twin));
   }
 
@@ -119,30 +121,48 @@ class kernel_verifier {
     return true;
   }
 
-  /// A user's lambda may be ill-conditioned on made-up data, and to reject a good kernel is as bad as to miss a bad
-  /// one. So the lambda is taken out, and what is left decides.
-  bool is_put_down_to_rounding(request work, const draft& d) {
-    if (!work.op->has_user_code && !work.map) return false;
-    const std::optional<draft> twin = without_int64(work, d);
-    if (twin && kernel_check(*driver_.private_queue(), twin->kernels).find_fault().empty()) return false;
-    if (work.op->has_user_code) {
-      work.op = op::sum_as<u32>.bind<u32>().op;
-      work.map = nullptr;
-      work.operands = {{operand_kind::buffer, scalar::uint32}};
-      work.element_bytes = 4;
-      work.layout.widths = {max_vector / 4};
-      work.layout.fields = {};
-    } else {
-      work.map = std::make_shared<const ir::function>(benign_map(*work.map));
+  kernel_check::findings check(const request& work, const draft& d) {
+    kernel_check checker(*driver_.private_queue(), work, d.lowered(), d.device);
+    d.kernels->check(checker);
+    return checker.found();
+  }
+
+  /// A user's lambda may be ill-conditioned on made-up data, or undefined there, and to reject a good kernel is as bad
+  /// as to miss a bad one. Where the host shows that, the lambda and the rest of the kernel are each checked alone.
+  std::string find_fault(const request& work, const draft& d) {
+    const kernel_check::findings found = check(work, d);
+    if (!found.fault.empty() || !found.is_inconclusive || !work.has_user_code()) return found.fault;
+    std::string fault = lambda_probe(work).compare_steps(*driver_.private_queue(), d.device);
+    if (!fault.empty()) return fault;
+    const request plain = without_user_code(work);
+    const draft witness(plain, d.lowered(), d.device);
+    fault = try_to_build(witness) ? "the kernel does not build without its lambda" : check(plain, witness).fault;
+    if (fault.empty() && !found.excused.empty()) {
+      log_(text("a lambda gave ", found.excused, ", but it hangs on rounding or order on the host too; its steps and ",
+                "the rest of the kernel are right, so that is put down to rounding"));
     }
-    draft witness(specify(work, d.lowered(), d.kernels.main.spec.device));
-    return !try_to_build(witness) && kernel_check(*driver_.private_queue(), witness.kernels).find_fault().empty();
+    return fault;
+  }
+
+  static request without_user_code(request work) {
+    if (!work.op || !work.op->has_user_code) {
+      work.map = std::make_shared<const ir::function>(benign_map(*work.map));
+      return work;
+    }
+    work.op = op::sum_as<u32>.bind<u32>().op;
+    work.results = work.op->results;
+    work.map = nullptr;
+    work.operands = {{&buffer_operand, scalar::uint32}};
+    work.element_bytes = 4;
+    work.layout.widths = {max_vector / 4};
+    work.layout.fields = {};
+    return work;
   }
 
   /// Nothing can be run on a device that was adopted without a queue. What the cache does not vouch for gives way to
   /// the kernels that ask least of a driver.
-  built_kernels establish_unseen(const request& work, settings s, fallback_policy allowed) {
-    draft d(specify(work, s, capabilities_));
+  std::shared_ptr<const kernel_set> establish_unseen(const request& work, settings s, fallback_policy allowed) {
+    draft d(work, s, capabilities_);
     if (!verdict_on(d).value_or(false)) {
       if (allowed != fallback_policy::any_strategy && s.strategy != strategy::shared_memory) {
         fail(errc::unsupported, "the ", to_string(s.strategy), " strategy cannot be checked on a device that was ",
@@ -150,7 +170,7 @@ class kernel_verifier {
       }
       s.strategy = strategy::shared_memory;
       s.single_launch = false;
-      d = draft(specify(work, s, capabilities_));
+      d = draft(work, s, capabilities_);
       if (!verdict_on(d).value_or(true))
         fail(errc::check_failed, "the plainest kernel gave wrong answers on ", driver_.info().name,
              "; update the driver");

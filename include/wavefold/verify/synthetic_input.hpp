@@ -6,7 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/engine/specify.hpp"
+#include "wavefold/data/storage.hpp"
+#include "wavefold/kernels/spec.hpp"
 
 namespace wavefold::detail {
 
@@ -78,52 +79,28 @@ inline array private_array(backend::device& on, scalar type, const shape& extent
   std::vector<std::byte> run(pattern.begin(), pattern.end());
   while (!run.empty() && run.size() < std::min<u64>(bytes, 4 << 20))
     run.insert(run.end(), pattern.begin(), pattern.end());
-  for (u64 at = 0; at < bytes && !run.empty(); at += run.size()) {
-    out.data->for_each_piece(at, std::min<u64>(run.size(), bytes - at),
-                             [&](const auto& part, u64 within, u64 done, u64 count) {
-                               on.write(part, within, std::span(run).subspan(done, count));
-                             });
-  }
+  for (u64 at = 0; at < bytes && !run.empty(); at += run.size())
+    out.data->write(on, at, std::span(run).first(static_cast<std::size_t>(std::min<u64>(run.size(), bytes - at))));
   return out;
 }
 
-/// A layout that a kernel serves, with all the axes that it has code for.
+/// Where a check's elements lie.
 struct synthetic_layout {
-  /// `length` elements go into each of `outputs` results, about: the kernel's further axes have an extent of 2, and
-  /// its loads may need whole, aligned vectors.
-  synthetic_layout(const kernels::kernel_spec& spec, u64 length, u64 outputs, u64 offset) {
-    const bool columns = spec.family == kernel_family::columns;
-    const bool segmented = spec.family == kernel_family::segments;
-    const u32 kept = spec.kept_rank - (segmented ? 1 : 0);
-    const u32 rank = std::min<u32>(kept + spec.reduced_rank, max_rank);
-    const u32 reduced = rank - kept;
-    const u64 unit = columns || spec.family == kernel_family::short_rows || reduced > 1 ? spec.width : 1;
-    where.offset = round_up(offset, unit);
-
-    // The reduced axes come first, as segments need; in each group the last is the long one.
-    for (u32 axis = 0; axis < rank; ++axis) {
-      const u64 extent = axis + 1 == reduced ? divide_up(length, 1U << (reduced - 1))
-                         : axis + 1 == rank  ? divide_up(outputs, 1U << (kept - 1))
-                                             : 2;
-      where.extents.push_back(extent);
-      where.steps.push_back(0);
-    }
-    reduced_axes = (1U << reduced) - 1;
-    const u32 along = columns || reduced == 0 ? rank - 1 : reduced - 1;
-    where.extents[along] = round_up(where.extents[along], unit);
-    where.steps[along] = 1;
-    // A gap after every axis keeps it from being merged with the next.
-    u64 pitch = round_up(where.extents[along], spec.width) + spec.width;
-    for (u32 axis = rank; axis-- > 0;) {
+  /// Axis `along` has a step of 1. A gap of `width` after every axis keeps it from being merged with the next.
+  static synthetic_layout with_gaps(const shape& extents, std::size_t along, u64 width, u64 offset) {
+    synthetic_layout out{{offset, extents, row_major(extents)}};
+    out.where.steps[along] = 1;
+    u64 pitch = round_up(extents[along], width) + width;
+    for (std::size_t axis = extents.rank(); axis-- > 0;) {
       if (axis == along) continue;
-      where.steps[axis] = static_cast<i64>(pitch);
-      pitch = pitch * where.extents[axis] + spec.width;
+      out.where.steps[axis] = static_cast<i64>(pitch);
+      pitch = pitch * extents[axis] + width;
     }
-    room = where.offset + pitch;
+    out.room = offset + pitch;
+    return out;
   }
 
   layout where;
-  u32 reduced_axes = 0;
   u64 room = 0;  ///< Elements that hold it, with some to spare at the end.
 };
 
@@ -134,7 +111,7 @@ inline input synthetic_input(const kernels::kernel_spec& spec, const layout& whe
     operand& made = in.operands.emplace_back(operand{{nullptr, o.type, where}, o.kind});
     made.where.offset = where.offset * o.field.spacing + o.field.index;
     for (std::size_t axis = 0; axis < where.steps.rank(); ++axis) made.where.steps[axis] *= o.field.spacing;
-    if (o.kind == operand_kind::number)
+    if (!o.kind->varies)
       made.where = stretch({bits_of_one(o.type), {}, {}}, where.extents);
     else if (o.mode == kernels::load_mode::repeated)
       made.where = stretch({1, {}, {}}, where.extents);

@@ -1,7 +1,7 @@
 // A workgroup's exact sum in shared memory, to which any invocation may add at any time.
 #pragma once
 
-#include "wavefold/kernels/context.hpp"
+#include "wavefold/families/reduction/family.hpp"
 #include "wavefold/ops/exact_form.hpp"
 
 namespace wavefold::detail::kernels {
@@ -13,7 +13,7 @@ class exact_total {
   /// The sum, the carries, and a count for each infinity. They come first in shared memory.
   static u32 shared_words(const exact_form& form) { return 2 * form.total_words() + 2; }
 
-  exact_total(context& k, const exact_form& form) : k_(k), length_(form.total_words()) {
+  exact_total(reduction_context& k, const exact_form& form) : k_(k), length_(form.total_words()) {
     ir::loop(k.group.index(), shared_words(form), k.group.size(), [&](value at) { shared_store(at, k.b.word(0)); });
     k.group.barrier();
   }
@@ -40,11 +40,11 @@ class exact_total {
       const ir::variable carry(k_.b.word(0));
       ir::loop(k_.b.word(0), length_, 1, [&](value i) {
         const value sum = zero_extend(shared_load(i)) + sign_extend(shared_load(i + length_) + carry.get());
-        k_.state_sink().store(first + i, low(sum));
+        k_.sinks[0].store(first + i, low(sum));
         carry.set(high(sum));
       });
       const auto flag = [&](u32 bit) { return as_word(shared_load(k_.b.word(2 * length_ + bit)) != 0) << bit; };
-      k_.state_sink().store(first + length_, flag(0) | flag(1));
+      k_.sinks[0].store(first + length_, flag(0) | flag(1));
     });
   }
 
@@ -57,7 +57,7 @@ class exact_total {
     return old;
   }
 
-  context& k_;
+  reduction_context& k_;
   u32 length_;
 };
 

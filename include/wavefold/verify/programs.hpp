@@ -6,43 +6,28 @@
 #include <utility>
 
 #include "wavefold/core/lru_cache.hpp"
-#include "wavefold/engine/scheduler.hpp"
-#include "wavefold/engine/specify.hpp"
-#include "wavefold/kernels/generate.hpp"
+#include "wavefold/families/family.hpp"
 #include "wavefold/tuning/cache.hpp"
 
 namespace wavefold::detail {
 
-/// The main kernel, the general one if there is one, then the folds.
-inline std::vector<built_kernel*> each_kernel(built_kernels& all) {
-  std::vector<built_kernel*> out{&all.main};
-  if (all.general) out.push_back(&*all.general);
-  for (built_kernel& fold : all.folds) out.push_back(&fold);
-  return out;
-}
-
 /// A plan's kernels, generated. They have no programs until `programs::build`.
 struct draft {
-  explicit draft(const plan_spec& spec) {
-    kernels.main = add(spec.main);
-    if (spec.general) kernels.general = add(*spec.general);
-    for (const kernels::kernel_spec& fold : spec.folds) kernels.folds.push_back(add(fold));
-    kernels.state_words = state_words(*spec.main.op);
+  draft(const request& work, const settings& wanted, const device_capabilities& target)
+      : device(target), kernels(work.family->specify(work, wanted, target)) {
+    for (kernels::generated_kernel& made : kernels->generate()) {
+      keys.push_back(ir::key_of(made.code));
+      code.push_back(std::move(made.code));
+      kernels->built.push_back({std::move(made.arguments), nullptr});
+    }
   }
 
-  const settings& lowered() const { return kernels.main.spec.tuning; }
+  const settings& lowered() const { return kernels->lowered; }
 
-  built_kernels kernels;
-  std::vector<ir::kernel> code;  ///< Both in the order of `each_kernel`.
+  device_capabilities device;
+  std::shared_ptr<kernel_set> kernels;
+  std::vector<ir::kernel> code;  ///< Both in the order of `kernels->built`.
   std::vector<std::string> keys;
-
- private:
-  built_kernel add(const kernels::kernel_spec& spec) {
-    kernels::generated made = kernels::generate(spec);
-    keys.push_back(ir::key_of(made.kernel));
-    code.push_back(std::move(made.kernel));
-    return {spec, std::move(made.arguments), nullptr};
-  }
 };
 
 class programs {
@@ -50,17 +35,15 @@ class programs {
   programs(backend::device& driver, const tuning::disk_cache& disk) : driver_(driver), disk_(disk) {}
 
   /// Several threads may build at once.
-  void build(draft& d) {
-    std::size_t i = 0;
-    for (built_kernel* kernel : each_kernel(d.kernels)) {
+  void build(const draft& d) {
+    for (std::size_t i = 0; i < d.code.size(); ++i) {
       std::shared_ptr<entry> known = built_.find(d.keys[i]);
       if (!known) {
         const std::string binary = disk_.load_program(d.keys[i]);
         known = std::make_shared<entry>(entry{driver_.build(d.code[i], binary), !binary.empty()});
         built_.add(d.keys[i], known);
       }
-      kernel->program = known->program;
-      ++i;
+      d.kernels->built[i].program = known->program;
     }
   }
 

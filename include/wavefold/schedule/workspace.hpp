@@ -1,35 +1,33 @@
 // The memory that a queue's plans share. A queue's calls take effect in order, so one scratch serves them all.
 #pragma once
 
-#include <algorithm>
+#include <bit>
 #include <memory>
 #include <mutex>
 #include <vector>
 
-#include "wavefold/engine/scheduler.hpp"
-#include "wavefold/engine/specify.hpp"
+#include "wavefold/data/storage.hpp"
+#include "wavefold/schedule/launch_policy.hpp"
 
 namespace wavefold::detail {
-
-/// 1 MiB for one result, at any size. Many results get 1/64 of the input on top, up to 16 MiB in all.
-inline u64 scratch_bytes_for(const request& work) {
-  constexpr u64 mebibyte = u64{1} << 20;
-  const bool one_result = work.any_ranks ? (*work.any_ranks)[0] == 0 : work.layout.kept_rank == 0;
-  return mebibyte +
-         (one_result ? 0 : std::min(round_down(std::bit_floor(work.input_bytes) / 64, mebibyte), 15 * mebibyte));
-}
 
 class workspace {
  public:
   static constexpr u64 readback_bytes = 16384;
 
   /// Without a queue, work can only be recorded, with scratch that the recording brings.
-  workspace(backend::device& queue, bool can_submit) : driver(queue), can_submit_(can_submit) {}
+  workspace(backend::device& queue, bool can_submit) : driver(queue), has_queue(can_submit) {}
+
+  backend::device& queue() const {
+    if (!has_queue)
+      fail(errc::unsupported, "this device was adopted without a queue; record a plan into a command buffer");
+    return driver;
+  }
 
   /// At least so many bytes, with the ticket at 0. Null without a queue.
   std::shared_ptr<backend::memory> scratch(u64 bytes) {
     const std::lock_guard lock(mutex_);
-    if (can_submit_ && (!scratch_ || scratch_->bytes < bytes)) {
+    if (has_queue && (!scratch_ || scratch_->bytes < bytes)) {
       std::shared_ptr<backend::memory> larger = driver.allocate(bytes, backend::placement::device);
       backend::command_list list;
       list.add_zeroing({larger, 0, ticket_bytes});
@@ -66,14 +64,33 @@ class workspace {
     workspace& lender_;
   };
 
+  /// Lends one transfer at a time the memory that its elements pass through.
+  class staging {
+   public:
+    staging(workspace& lender, u64 bytes) : lock_(lender.staging_mutex_) {
+      std::shared_ptr<storage>& kept = lender.staging_;
+      if (!kept || kept->parts[0]->bytes < bytes) {
+        kept = nullptr;
+        kept = allocate_storage(lender.driver, lender.driver.capabilities(), std::bit_ceil(bytes));
+      }
+      place = kept;
+    }
+
+    std::shared_ptr<storage> place;
+
+   private:
+    std::lock_guard<std::mutex> lock_;
+  };
+
   backend::device& driver;
+  const bool has_queue;
 
  private:
-  bool can_submit_;
-  std::mutex mutex_;
+  std::mutex mutex_, staging_mutex_;
   std::shared_ptr<backend::memory> scratch_;
   std::vector<std::shared_ptr<storage>> spare_;
   std::size_t lent_ = 0;
+  std::shared_ptr<storage> staging_;
 };
 
 }  // namespace wavefold::detail

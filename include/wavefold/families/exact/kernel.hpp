@@ -3,8 +3,8 @@
 // A window spans every float. For wider ranges it follows the data, and a term outside it goes straight to the total.
 #pragma once
 
-#include "wavefold/kernels/exact_total.hpp"
-#include "wavefold/kernels/flat.hpp"
+#include "wavefold/families/exact/total.hpp"
+#include "wavefold/families/flat/kernel.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -19,7 +19,7 @@ class exact_window {
   static u32 places(const exact_form& form) { return limbs - (form.term_words() - 2); }
   static bool spans_everything(const exact_form& form) { return form.highest_place() < places(form); }
 
-  exact_window(context& k, u32 first_word) : k_(k), first_(2 * k.group.index() + first_word) {
+  exact_window(reduction_context& k, u32 first_word) : k_(k), first_(2 * k.group.index() + first_word) {
     k.group.reserve_shared(first_word + 2 * limbs * k.group.size());
     ir::loop(k.b.word(0), limbs, 1, [&](value limb) { clear(limb); });
   }
@@ -65,7 +65,7 @@ class exact_window {
   }
   void clear(value limb) const { store(address_of(limb), k_.b.constant(ir::type::int64, 0)); }
 
-  context& k_;
+  reduction_context& k_;
   value first_;
 };
 
@@ -80,12 +80,12 @@ inline u32 most_exact_items(const exact_form& form) { return exact_window::spans
 
 class exact_kernel {
  public:
-  explicit exact_kernel(context& k)
+  explicit exact_kernel(reduction_context& k)
       : k_(k), form_(*k.op.exact()), total_(k, form_), window_(k, exact_total::shared_words(form_)) {}
 
   void build() const {
     const row_source input(k_, whole_workgroup(k_), {}, k_.b.word(0), k_.g.length);
-    const share tiles = share_of(k_.g.tiles, k_.group_id(), input.tiles());
+    const share tiles = share_of(k_.declare_arguments<team_arguments>().tiles, k_.group_id(), input.tiles());
     const value stride = tiles.step * (exact_window::capacity / (k_.spec.loads * k_.spec.width));
     const bool stays = exact_window::spans_everything(form_);
     const ir::variable overflow(k_.b.constant(ir::type::int64, 0));
@@ -136,7 +136,7 @@ class exact_kernel {
         [&] { ir::when(term.nonzero, outside); });
   }
 
-  context& k_;
+  reduction_context& k_;
   const exact_form& form_;
   exact_total total_;
   exact_window window_;

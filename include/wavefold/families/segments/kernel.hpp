@@ -9,26 +9,47 @@
 // that decrease or overlap cost only time. The order of a list changes no result.
 #pragma once
 
+#include "wavefold/families/rows/kernel.hpp"
 #include "wavefold/ir/word_pair.hpp"
-#include "wavefold/kernels/rows.hpp"
 
 namespace wavefold::detail::kernels {
 
+enum class segment_pass : u32 { all, medium, large, blocks };
+
+template <class Word>
+struct segment_arguments {
+  addressing<Word> offsets;
+  Word offset_step;  ///< From a segment's first bound to its second.
+  Word columns;      ///< Outputs for each segment.
+  Word pass, lane_bits;
+  Word small_limit, medium_limit;  ///< The longest segments of the first two passes.
+  Word block_bits, blocks;
+  Word list_capacity;
+  Word counters_at, marks_at, lists_at, states_at;  ///< Words of scratch.
+};
+
+template <class Binding>
+struct segment_bindings {
+  Binding offsets, scratch;
+};
+
 class segment_sweep {
  public:
-  segment_sweep(context& k, value pass, value lane_bits) : k_(k), s_(k.g.segments), pass_(pass), teams_(k, lane_bits) {}
+  segment_sweep(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings<ir::buffer> bound,
+                value pass, value lane_bits)
+      : k_(k), s_(arguments), offsets_(bound.offsets), scratch_(bound.scratch), pass_(pass), teams_(k, lane_bits) {}
 
   void build() {
     const value list = pass_ - static_cast<u32>(segment_pass::medium);
     const value has_list = in(segment_pass::medium) || in(segment_pass::large);
-    const value listed = k_.scratch.load(s_.counters_at + (list & 1));
+    const value listed = scratch_.load(s_.counters_at + (list & 1));
     const value from_list = has_list && listed <= s_.list_capacity;
     const value tasks =
         select(from_list, listed, select(in(segment_pass::blocks), s_.blocks * s_.columns, k_.g.outputs));
     ir::loop(k_.group_id() * teams_.count, tasks, k_.group_count() * teams_.count, [&](value first) {
       const value task = first + teams_.index;
       const ir::variable output(ir::lesser(task, tasks - 1));
-      ir::when(from_list, [&] { output.set(k_.scratch.load(s_.lists_at + list * s_.list_capacity + output.get())); });
+      ir::when(from_list, [&] { output.set(scratch_.load(s_.lists_at + list * s_.list_capacity + output.get())); });
       run(output.get(), task < tasks);
     });
   }
@@ -52,7 +73,7 @@ class segment_sweep {
     const ir::variable slot(s_.list_capacity);
     const auto find_block = [&] {
       const value block = output / columns();
-      is_mine.set(is_task && k_.scratch.load(s_.marks_at + block) != 0);
+      is_mine.set(is_task && scratch_.load(s_.marks_at + block) != 0);
       begin.set(block << s_.block_bits);
       end.set((block + 1) << s_.block_bits);
     };
@@ -76,20 +97,19 @@ class segment_sweep {
     const values state = k_.group.reduce_teams(accumulate_range(kept, output % columns(), mine), lanes, k_.b.word(1));
     // Only now is the slot needed, so the atomic that took it has overlapped the loads.
     ir::when(slot.get() < s_.list_capacity,
-             [&] { k_.scratch.store(s_.lists_at + pass_ * s_.list_capacity + slot.get(), output); });
+             [&] { scratch_.store(s_.lists_at + pass_ * s_.list_capacity + slot.get(), output); });
     ir::when(teams_.mine.lane == 0 && is_mine.get(), [&] {
       const values words = ir::to_words(state);
       ir::when(
-          in(segment_pass::blocks),
-          [&] { context::store_words(k_.scratch, s_.states_at + output * words.size(), words); },
+          in(segment_pass::blocks), [&] { store_words(scratch_, s_.states_at + output * words.size(), words); },
           [&] { k_.deliver(kept, zero, k_.op.advance(state, shift.get())); });
     });
   }
 
   /// A negative one counts as 0.
   ir::word_pair bound(value at) const {
-    const scalar type = k_.spec.offset_type;
-    values words = load_run(k_.offsets, at, bytes_of(type) / 4);
+    const scalar type = k_.reduction.offset_type;
+    values words = load_run(offsets_, at, bytes_of(type) / 4);
     const value negative = is_signed_integer(type) ? ir::is_negative(words.back()) : k_.b.truth(false);
     words.resize(2, k_.b.word(0));
     return {select(negative, 0, words[0]), select(negative, 0, words[1])};
@@ -110,12 +130,12 @@ class segment_sweep {
 
   /// Each pass fills the list that the next one reads.
   void defer(value output, const range& segment, const ir::variable& slot) const {
-    ir::when(teams_.mine.lane == 0, [&] { slot.set(k_.scratch.atomic_add(s_.counters_at + pass_, k_.b.word(1))); });
+    ir::when(teams_.mine.lane == 0, [&] { slot.set(scratch_.atomic_add(s_.counters_at + pass_, k_.b.word(1))); });
     // Only the first column marks, and atomically, because segments with bad bounds may share a block.
     const range blocks = blocks_inside(segment);
     ir::when(in(segment_pass::medium) && output % columns() == 0, [&] {
       ir::loop(blocks.begin + teams_.mine.lane, blocks.end, teams_.lanes,
-               [&](value block) { k_.scratch.atomic_add(s_.marks_at + block, k_.b.word(1)); });
+               [&](value block) { scratch_.atomic_add(s_.marks_at + block, k_.b.word(1)); });
     });
   }
 
@@ -139,26 +159,29 @@ class segment_sweep {
     ir::when(has_blocks, [&] {
       const u32 words = state_words(k_.op);
       const value first = s_.states_at + (blocks.begin * columns() + column) * words;
-      total.add({accumulate_scratch(k_, teams_.mine, first, columns() * words, blocks.end - blocks.begin)});
+      total.add({accumulate_scratch(k_, scratch_, teams_.mine, first, columns() * words, blocks.end - blocks.begin)});
     });
     return total.get()[0];
   }
 
-  context& k_;
-  const segment_geometry<value>& s_;
+  reduction_context& k_;
+  const segment_arguments<value>& s_;
+  ir::buffer offsets_, scratch_;
   value pass_;
   row_teams teams_;
 };
 
 /// A first pass with a lane for each segment is bound by its instructions, so a small operator gets a copy of the code
 /// with that known. On an H200 the pass then takes 12 to 15% less.
-inline void segments_kernel(context& k) {
+inline void segments_kernel(reduction_context& k) {
+  const segment_arguments<value> a = k.declare_arguments<segment_arguments>();
+  const auto bound = k.declare_bindings<segment_bindings>({ir::access::read, ir::access::write});
   const value first = k.b.word(static_cast<u32>(segment_pass::all));
   const bool worth_a_copy = k.group.size() > 1 && state_words(k.op) <= 4;
   ir::when(
-      k.b.truth(worth_a_copy) && k.g.segments.pass == first && k.g.lane_bits == 0,
-      [&] { segment_sweep(k, first, k.b.word(0)).build(); },
-      [&] { segment_sweep(k, k.g.segments.pass, k.g.lane_bits).build(); });
+      k.b.truth(worth_a_copy) && a.pass == first && a.lane_bits == 0,
+      [&] { segment_sweep(k, a, bound, first, k.b.word(0)).build(); },
+      [&] { segment_sweep(k, a, bound, a.pass, a.lane_bits).build(); });
 }
 
 }  // namespace wavefold::detail::kernels

@@ -1,0 +1,17 @@
+// The algorithms that a call can name. Naming one brings its kernels, so a file compiles only those that it calls.
+#pragma once
+
+#include "wavefold/core/attributes.hpp"
+
+namespace wavefold::detail {
+
+/// Defined in `families/family.hpp`.
+struct algorithm;
+
+// These are defined in `families/table.hpp`.
+WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction();
+WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction();
+WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_reduction();
+WAVEFOLD_ENGINE_ENTRY const algorithm& assignment();
+
+}  // namespace wavefold::detail

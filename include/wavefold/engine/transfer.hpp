@@ -1,0 +1,141 @@
+// Copies between host memory and a view of any layout. Long runs go as they are; anything else is assigned to or from
+// a dense block on the device.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+#include <vector>
+
+#include "wavefold/data/overlap.hpp"
+#include "wavefold/data/slicing.hpp"
+#include "wavefold/engine/entries.hpp"
+
+namespace wavefold::detail {
+
+/// The most elements from `first` on, up to `most`, that are a box of a view: some entries of one axis, whole.
+inline layout box_at(const layout& view, u64 first, u64 most) {
+  layout box{view.place_of(first), view.extents, view.steps};
+  u64 inner = view.size();
+  for (std::size_t axis = 0; axis < view.extents.rank(); ++axis) {
+    inner /= view.extents[axis];
+    const bool begins_entry = first % inner == 0 && inner <= most;
+    box.extents[axis] =
+        begins_entry ? std::min(most / inner, view.extents[axis] - first / inner % view.extents[axis]) : 1;
+    if (begins_entry) break;
+  }
+  return box;
+}
+
+/// The elements in each of the runs that a view lies in.
+inline u64 run_length(const layout& view) {
+  u64 run = 1;
+  for (std::size_t axis = view.extents.rank();
+       axis-- > 0 && (view.extents[axis] == 1 || view.steps[axis] == static_cast<i64>(run));)
+    run *= view.extents[axis];
+  return run;
+}
+
+/// `Byte` is const for a write.
+template <class Byte>
+class transfer {
+ public:
+  static void run(const array& view, u64 first, std::span<Byte> bytes) {
+    const u64 size = bytes_of(view.type);
+    if (!bytes.empty()) device_of(view);  // Refuses a view that has no buffer.
+    require_within({first, bytes.size() / size, 1}, view.where.size());
+    while (!bytes.empty()) {
+      const transfer box(view, first, bytes.size() / size);
+      const auto taken = static_cast<std::size_t>(box.where_.size() * size);
+      box.copy(bytes.first(taken));
+      first += taken / size;
+      bytes = bytes.subspan(taken);
+    }
+  }
+
+ private:
+  static constexpr bool writes = std::is_const_v<Byte>;
+  /// The dense block, which the device keeps for the next transfer.
+  static constexpr u64 block_bytes = u64{16} << 20;
+  /// A run of this many bytes takes longer than the trip that it costs, and so few runs cost less than a kernel.
+  static constexpr u64 long_run_bytes = u64{1} << 20;
+  static constexpr u64 few_runs = 4;
+  /// A span of up to this many bytes is read whole, and its elements picked here.
+  static constexpr u64 short_span_bytes = u64{64} << 10;
+
+  transfer(const array& view, u64 first, u64 count)
+      : view_(view), device_(engine::of(*view.data->device)), size_(bytes_of(view.type)) {
+    const u64 run = run_length(view.where);
+    // Where elements repeat, the last write must win, so they go in order.
+    const bool by_runs = run * size_ >= long_run_bytes || count <= few_runs * run || (writes && may_repeat(view.where));
+    const u64 block =
+        std::min(block_bytes, round_down(device_.capabilities().max_allocation_bytes, backend::binding_alignment));
+    where_ = by_runs ? layout{view.where.place_of(first), std::min(count, run - first % run), 1}
+                     : box_at(view.where, first, std::min(count, block / size_));
+  }
+
+  void copy(std::span<Byte> bytes) const {
+    if (run_length(where_) == where_.size()) return copy_run(*view_.data, where_.offset * size_, bytes);
+    if constexpr (!writes) {
+      if ((where_.span().last + 1 - where_.span().first) * size_ <= short_span_bytes) return pick(bytes);
+    }
+    const workspace::staging block(device_.space(), bytes.size());
+    if (writes) copy_run(*block.place, 0, bytes);
+    assign(block.place);
+    if (!writes) copy_run(*block.place, 0, bytes);
+  }
+
+  void copy_run(const storage& data, u64 offset, std::span<Byte> bytes) const {
+    if constexpr (writes) {
+      data.write(device_.driver(), offset, bytes);
+    } else {
+      data.read(device_.driver(), offset, bytes);
+    }
+  }
+
+  void pick(std::span<Byte> to) const {
+    const auto [first, last] = where_.span();
+    std::vector<std::byte> span(static_cast<std::size_t>((last + 1 - first) * size_));
+    copy_run(*view_.data, first * size_, span);
+    const std::size_t inner = where_.extents.rank() - 1;
+    for (u64 row = 0, count = where_.size(); row < count; row += where_.extents[inner]) {
+      u64 place = where_.place_of(row) - first;
+      for (u64 i = row; i < row + where_.extents[inner]; ++i, place += static_cast<u64>(where_.steps[inner]))
+        std::memcpy(to.data() + i * size_, span.data() + place * size_, size_);
+    }
+  }
+
+  /// As unsigned integers, which every device has. The strategy is named so that a copy never starts a search.
+  void assign(const std::shared_ptr<storage>& block) const {
+    const u32 pieces = std::max(size_ / 8, 1U);
+    const scalar type = size_ == 1   ? scalar::uint8
+                        : size_ == 2 ? scalar::uint16
+                        : size_ == 4 ? scalar::uint32
+                                     : scalar::uint64;
+    for (u32 piece = 0; piece < pieces; ++piece) {
+      array from{view_.data, type, where_}, to{block, type, layout::dense(where_.extents)};
+      for (layout* side : {&from.where, &to.where}) {
+        side->offset = side->offset * pieces + piece;
+        for (std::size_t axis = 0; axis < side->steps.rank(); ++axis) side->steps[axis] *= pieces;
+      }
+      if (writes) std::swap(from, to);
+      enqueue_once({assignment(), nullptr, {strategy::shared_memory}},
+                   {{view_.data->device, where_.extents, {stored(from)}, nullptr}, grouping::elementwise(), {&to, 1}});
+    }
+  }
+
+  const array& view_;
+  engine& device_;
+  u32 size_;
+  layout where_;
+};
+
+WAVEFOLD_ENGINE_ENTRY void read_elements(const array& from, u64 first, std::span<std::byte> to) {
+  transfer<std::byte>::run(from, first, to);
+}
+
+WAVEFOLD_ENGINE_ENTRY void write_elements(const array& to, u64 first, std::span<const std::byte> from) {
+  transfer<const std::byte>::run(to, first, from);
+}
+
+}  // namespace wavefold::detail

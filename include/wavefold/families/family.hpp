@@ -1,0 +1,127 @@
+// All that the engine, the check and the search know of a family of kernels.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "wavefold/api/engine.hpp"
+#include "wavefold/host/interpreter.hpp"
+#include "wavefold/kernels/context.hpp"
+#include "wavefold/schedule/launch.hpp"
+
+namespace wavefold::detail {
+
+class family;
+class kernel_check;
+
+/// What a plan is for. It holds none of the caller's data.
+struct request {
+  const detail::family* family = nullptr;
+  /// The family of the algorithm that takes every layout. If set, the plan must too, up to `general_ranks`.
+  const detail::family* general = nullptr;
+  std::array<u32, 2> general_ranks{};  ///< Kept and reduced.
+
+  reducer_ptr op;                               ///< Null where nothing is combined.
+  std::vector<kernels::operand_spec> operands;  ///< Their modes are not yet decided.
+  std::shared_ptr<const ir::function> map;
+  std::vector<scalar> results;
+  scalar offset_type = scalar::uint32;
+  access_pattern layout;
+  u64 input_bytes = 0;
+  u32 element_bytes = 0;  ///< Of the lead access, or of the records that it is a field of.
+
+  u32 state_bytes() const { return op ? 4 * state_words(*op) : 4; }
+  bool has_user_code() const { return map || (op && op->has_user_code); }
+};
+
+/// The kernels of one plan: specified by a family, then generated, then built.
+class kernel_set : public backend::resource {
+ public:
+  /// Their code, in the order of `built`.
+  virtual std::vector<kernels::generated_kernel> generate() const = 0;
+  /// Appends a call's launches. It appends nothing and gives false if the space must be cut and the request had no
+  /// `general` family. Unless it `finishes`, the one output takes the words of an unfinished state.
+  virtual bool schedule(iteration_space space, bool finishes, const launch_target& target) const = 0;
+  /// Runs the family's cases.
+  virtual void check(kernel_check& checker) const = 0;
+
+  kernel_family name = {};
+  settings lowered;  ///< To what the device and the operator allow.
+  std::vector<built_kernel> built;
+};
+
+/// What a search times. Its operands are dense and hold made-up numbers.
+struct tuning_case {
+  shape extents;
+  u32 reduced_axes = ~0U;
+  std::vector<u32> offsets = {};  ///< Of segments, if it has any.
+};
+
+/// A family has no state, and there is one of each.
+class family {
+ public:
+  family(const family&) = delete;
+  family& operator=(const family&) = delete;
+
+  // What it accepts.
+  virtual iteration_space space_of(const call& c, const reducer* op) const = 0;
+  virtual bool accepts(const iteration_space& space, const reducer* op) const = 0;
+  virtual access_pattern pattern_of(const iteration_space& space) const = 0;
+  /// Whether a strategy that the device can run is worth picking unasked.
+  virtual bool suits(const settings& /*tuned*/, const device_capabilities& /*device*/) const { return true; }
+
+  // Its kernels and their scratch.
+  /// The strategy is not automatic, and the device can run it.
+  virtual std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
+                                              const device_capabilities& device) const = 0;
+  virtual u64 scratch_bytes(const request& work) const = 0;
+
+  // Its tuning case, over about so many elements, and the operator that is timed on floats.
+  virtual tuning_case case_of(u64 elements) const = 0;
+  virtual reducer_ptr tuning_operator() const = 0;
+
+  /// The host device's plan, which is also the check's reference. It serves any input with the key of `in`.
+  virtual std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list results,
+                                                       const host::rewrite& rewrite) const = 0;
+
+  const kernel_family name;
+  const u32 most_tiles_per_lane;  ///< 1 if that setting changes none of its launches.
+
+ protected:
+  constexpr explicit family(kernel_family named, u32 most_tiles = 1) : name(named), most_tiles_per_lane(most_tiles) {}
+  ~family() = default;
+};
+
+template <std::derived_from<family> Family>
+inline constexpr Family the{};
+
+/// The first family that accepts a call serves it, and the last accepts all. They make spaces and host plans alike.
+struct algorithm {
+  std::span<const family* const> families;
+
+  const family& general() const { return *families.back(); }
+  const family& family_for(const iteration_space& space, const reducer* op) const {
+    for (const family* candidate : families) {
+      if (candidate->accepts(space, op)) return *candidate;
+    }
+    return general();
+  }
+};
+
+inline request request_of(const family& served_by, const call& c, const reducer_ptr& op, const iteration_space& space,
+                          const access_pattern& layout) {
+  request out{.family = &served_by, .op = op, .operands = {}, .map = c.in.map, .results = {}, .layout = layout};
+  for (const operand& o : c.in.operands) out.operands.push_back({o.kind, o.type});
+  for (const array& output : c.outputs) out.results.push_back(output.type);
+  if (op) out.results = op->results;
+  if (c.groups.offsets) out.offset_type = c.groups.offsets->type;
+  const auto lead = static_cast<std::size_t>(&space.lead() - space.accesses.data());
+  out.element_bytes = space.lead().element_bytes * (lead < space.operand_count ? layout.fields[lead].spacing : 1);
+  out.input_bytes = size_of(c.in.extents) * out.element_bytes;
+  return out;
+}
+
+}  // namespace wavefold::detail

@@ -1,0 +1,136 @@
+// What the families that reduce have in common, and the points at which each differs.
+#pragma once
+
+#include "wavefold/families/family.hpp"
+#include "wavefold/kernels/workgroup.hpp"
+
+namespace wavefold::detail {
+
+class reduction_check;
+class reduction_family;
+class reduction_scheduler;
+
+struct reduction_spec : kernels::kernel_spec {
+  const reduction_family* family = nullptr;
+  scalar offset_type = scalar::uint32;
+  u32 outputs_in_flight = 1;  ///< That a team has in hand at once.
+  /// The fields of the result that it can finish. With none it only ever writes states.
+  u32 first_field = 0;
+  u32 field_count = 0;
+
+  u32 sinks() const { return field_count != 0 ? field_count : 1; }
+};
+
+/// A part of a call that fits one launch's bindings.
+struct reduction_piece {
+  const iteration_space& space;
+  bool finishes;  ///< If not, its one sink takes states.
+  u64 free;       ///< The first word of scratch that is not in use.
+};
+
+namespace kernels {
+
+/// A reduction's workgroup, and the way that its results leave.
+class reduction_context : public context {
+ public:
+  explicit reduction_context(const reduction_spec& what)
+      : context(what, what.sinks()), reduction(what), op(*what.op), group(b, what.tuning, what.device, op) {}
+
+  /// Writes an output, or the state that is its `split`-th part.
+  void deliver(const values& kept, value split, const values& state) {
+    const auto unfinished = [&] {
+      const values words = ir::to_words(state);
+      store_words(sinks[0], sink_address(0, kept) + split * words.size(), words);
+    };
+    const auto finished = [&] {
+      const values parts = op.finish(state);
+      std::span<const value> rest = parts;
+      for (u32 field = 0; field < reduction.first_field + reduction.field_count; ++field) {
+        const scalar type = op.results[field];
+        const values words = ir::encode(rest.first(ir::parts_of(type)), type);
+        rest = rest.subspan(ir::parts_of(type));
+        if (field < reduction.first_field) continue;
+        const u32 sink = field - reduction.first_field;
+        if (bytes_of(type) < 4) {
+          sinks[sink].store_narrow(sink_address(sink, kept), words[0], bytes_of(type));
+        } else {
+          store_words(sinks[sink], sink_address(sink, kept) * words.size(), words);
+        }
+      }
+    };
+    ir::when(reduction.field_count != 0 ? g.finishes != 0 : b.truth(false), finished, unfinished);
+  }
+
+  const reduction_spec& reduction;
+  const reducer& op;
+  workgroup group;
+};
+
+}  // namespace kernels
+
+/// What the shared code must know of a family's kernel.
+struct reduction_traits {
+  bool one_result = false;      ///< The whole workgroup is one team.
+  bool across_outputs = false;  ///< Its vectors run along the first kept axis, not the first reduced one.
+  bool peels = true;            ///< It masks a row's misaligned head and ragged tail.
+  bool splits = true;           ///< Several workgroups may share an output, and leave a state each.
+  bool finishes = true;         ///< It can write results. If not, a fold always follows.
+  u32 own_bindings = 0;
+};
+
+/// The largest workgroup, and the most elements in a batch.
+struct reduction_limits {
+  u32 lanes, items;
+};
+
+class reduction_family : public family {
+ public:
+  // These are defined in `shared.hpp`.
+  iteration_space space_of(const call& c, const reducer* op) const final;
+  access_pattern pattern_of(const iteration_space& space) const final;
+  bool suits(const settings& tuned, const device_capabilities& device) const final;
+  std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
+                                      const device_capabilities& device) const final;
+  u64 scratch_bytes(const request& work) const final;
+  std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list results,
+                                               const host::rewrite& rewrite) const final;
+  reducer_ptr tuning_operator() const override;
+
+  /// The family that takes its place where these settings or this device do not suit it.
+  virtual const reduction_family& runnable(const reducer& /*op*/, const settings& /*wanted*/,
+                                           const device_capabilities& /*device*/) const {
+    return *this;
+  }
+  /// The family whose kernel merges its states.
+  virtual const reduction_family& folder() const = 0;
+  virtual reduction_limits limits(const reduction_spec& /*spec*/, reduction_limits usual) const { return usual; }
+  /// Rearranges a batch that was chosen as `loads` vectors of one output.
+  virtual void shape_batch(reduction_spec& /*spec*/, u32 /*element_bytes*/) const {}
+  /// Whether it needs no fold after it when the input is not cut.
+  virtual bool folds_itself(const reduction_spec& spec) const { return spec.tuning.single_launch || !traits.splits; }
+  /// Whether its kernel can take a space that another family would accept.
+  virtual bool can_take(const iteration_space& /*space*/) const { return true; }
+
+  virtual void write_kernel(kernels::reduction_context& k) const = 0;
+  virtual void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const = 0;
+  virtual void check(reduction_check& checker) const = 0;
+
+  const reduction_traits traits;
+
+ protected:
+  constexpr reduction_family(kernel_family named, reduction_traits facts, u32 most_tiles = 1)
+      : family(named, most_tiles), traits(facts) {}
+  ~reduction_family() = default;
+};
+
+/// The main kernel, then the general one if there is one, then the folds.
+struct reduction_specs {
+  std::vector<reduction_spec> all;
+  bool has_general = false;  ///< For the layouts that the main one does not serve.
+  u32 state_words = 0;
+
+  /// There are several folds if one kernel cannot bind all the fields of the result.
+  std::size_t first_fold() const { return has_general ? 2 : 1; }
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,134 @@
+// Reductions in which a team of lanes takes each output, and how many lanes and workgroups a space gets. All of that
+// is launch arguments, so none of it compiles anything.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "wavefold/families/reduction/shared.hpp"
+#include "wavefold/kernels/accumulate.hpp"
+
+namespace wavefold::detail {
+
+/// A team up to this size costs no barrier on most GPUs, and its loads are still coalesced.
+inline constexpr u64 narrow_team = 32;
+
+template <class Word>
+struct team_arguments {
+  Word lane_bits;  ///< A team of 2^lane_bits invocations shares an output.
+  Word splits;     ///< So many teams, in as many workgroups, share it and leave a state each.
+  kernels::sharing<Word> tiles;
+  kernels::sharing<Word> rounds;  ///< A round is the outputs that a workgroup has in hand at once.
+  Word free_at;                   ///< The first word of scratch that the launch may use.
+};
+
+/// The sizes of team that a kernel and a device allow.
+struct team_sizes {
+  const reduction_spec& spec;
+  const launch_policy& policy;
+
+  u64 workgroup() const { return spec.tuning.workgroup_size; }
+  bool has_teams() const { return kernels::workgroup::has_teams(spec.tuning, spec.device); }
+
+  /// The invocations that the device runs at once. No GPU's compute unit holds more than 2048.
+  u64 resident_lanes() const { return std::min(policy.busy_groups() * workgroup(), policy.compute_units * 2048); }
+
+  /// The team in which no lane has more tiles than the policy says.
+  u64 for_vectors(u64 vectors) const {
+    return std::min(workgroup(), std::bit_ceil(divide_up(vectors, spec.loads * policy.tiles_per_lane)));
+  }
+
+  /// Where the only teams are one lane and the workgroup, the workgroup wins once an eighth of it has work.
+  u64 allowed(u64 lanes) const {
+    if (has_teams()) return std::min(lanes, workgroup());
+    return lanes > std::max<u64>(workgroup() / 8, 1) ? workgroup() : 1;
+  }
+};
+
+class team_family : public reduction_family {
+ public:
+  void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const final {
+    const reduction_spec& spec = scheduler.specs.all[kernel];
+    const u64 state_room = scheduler.room_words(piece.free) / scheduler.specs.state_words;
+    launch_shape shape = shape_of({spec, scheduler.target.policy}, piece.space, state_room);
+    if (shape.parts.any()) return scheduler.cut(piece, shape.parts);
+    shape.arguments.free_at = static_cast<u32>(piece.free);
+    const auto launch = [&](const iteration_space& space, bool finishes) {
+      launch_writer writer = scheduler.writer(kernel, space, finishes);
+      bind(writer, spec, scheduler.target, shape.groups);
+      writer.launch(shape.groups, shape.arguments);
+    };
+    const u32 splits = shape.arguments.splits;
+    const bool must_fold = piece.finishes && spec.field_count == 0;
+    if (!must_fold && (splits == 1 || spec.tuning.single_launch)) return launch(piece.space, piece.finishes);
+    launch(scheduler.into_states(piece.space, splits, 0, piece.free), false);
+    scheduler.fold(piece, splits);
+  }
+
+ protected:
+  using reduction_family::reduction_family;
+  ~team_family() = default;
+
+  /// The lanes for each of so many tasks of so many vectors.
+  virtual u64 team_lanes(const team_sizes& sizes, u64 vectors, u64 tasks) const = 0;
+  /// Adds the family's own bindings.
+  virtual void bind(launch_writer& /*writer*/, const reduction_spec& /*spec*/, const launch_target& /*target*/,
+                    u64 /*groups*/) const {}
+
+ private:
+  /// Up to this many partial states cost under 5 µs to store and fold.
+  static constexpr u64 cheap_states = 96 * 1024;
+  /// One workgroup folds the splits, with at least this many lanes if it has them.
+  static constexpr u64 folding_lanes = 8;
+  /// The loop iterations of one output's tree and delivery.
+  static constexpr u64 iterations_per_output = 12;
+
+  struct launch_shape {
+    team_arguments<u32> arguments;
+    u64 groups;
+    parts_needed parts = {};
+  };
+
+  /// `state_room` is how many states fit in scratch.
+  launch_shape shape_of(const team_sizes& sizes, const iteration_space& space, u64 state_room) const {
+    const auto& [spec, policy] = sizes;
+    const u64 outputs = space.outputs();
+    const u64 in_hand = traits.across_outputs ? spec.width : spec.outputs_in_flight;
+    const u64 vectors = traits.across_outputs ? space.length() : divide_up(space.length(), spec.width);
+    const u64 tasks = divide_up(outputs, in_hand);
+    const u64 lanes = team_lanes(sizes, vectors, tasks);
+    const u64 rounds = divide_up(tasks, sizes.workgroup() / lanes);
+    const u64 tiles = divide_up(vectors + 1, lanes * spec.loads);  // A misaligned head may add a vector.
+
+    const bool may_split = traits.splits && !spec.reads_states;
+    const u64 most_splits =
+        may_split
+            ? std::min(kernels::max_tiles_per_lane * std::min(sizes.workgroup(), folding_lanes), policy.max_groups)
+            : 1;
+    const u64 least_splits = may_split ? divide_up(tiles, kernels::max_tiles_per_lane) : 1;
+    const u64 room = std::max<u64>(state_room / outputs, 1);
+    const u64 useful =
+        std::min(policy.busy_groups() / rounds, divide_up(vectors, lanes * spec.loads * policy.tiles_per_lane));
+    // Once the device is full, many more states cost more to write and fold than the finer shares gain.
+    const u64 cheap = std::max(sizes.resident_lanes() / sizes.workgroup() / rounds, cheap_states / outputs);
+    const u64 splits = std::max(least_splits, std::min({useful, cheap, most_splits, room}));
+
+    const u64 most_rounds = max_iterations / (divide_up(tiles, splits) + iterations_per_output * in_hand);
+    const u64 sharers =
+        std::min(rounds, std::max(policy.busy_groups() / splits, divide_up(rounds, std::max<u64>(most_rounds, 1))));
+
+    launch_shape out{{static_cast<u32>(std::countr_zero(lanes)), static_cast<u32>(splits), policy.share(tiles, splits),
+                      policy.share(rounds, sharers), 0},
+                     sharers * splits};
+    if (spec.reads_states) return out;  // Scratch bounds a fold.
+    out.parts.reduced = std::max(divide_up(space.length(), policy.max_work),
+                                 divide_up(splits, outputs == 1 ? std::min(most_splits, room) : most_splits));
+    if (out.parts.reduced <= 1 && outputs > 1) {
+      out.parts.kept = std::max({divide_up(splits, room), divide_up(out.groups, policy.max_groups),
+                                 divide_up(outputs, policy.max_work / std::max<u64>(space.length(), 1))});
+    }
+    return out;
+  }
+};
+
+}  // namespace wavefold::detail

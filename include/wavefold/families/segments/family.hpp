@@ -1,0 +1,68 @@
+// The family of rows of any lengths.
+#pragma once
+
+#include "wavefold/families/rows/family.hpp"
+#include "wavefold/families/segments/passes.hpp"
+
+namespace wavefold::detail {
+
+class segments_family final : public reduction_family {
+ public:
+  constexpr segments_family() : reduction_family(kernel_family::segments, {.own_bindings = 2}, kernels::cascade_run) {}
+
+  bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return space.segmented; }
+
+  tuning_case case_of(u64 elements) const override {
+    constexpr u64 mean = 64;
+    tuning_case out{elements, 0b1};
+    for (u64 i = 0; i <= elements / mean; ++i) out.offsets.push_back(static_cast<u32>(mean * i + scrambled(i) % mean));
+    return out;
+  }
+
+  const reduction_family& folder() const override { return the<rows_family>; }
+  bool folds_itself(const reduction_spec& /*spec*/) const override { return true; }
+  void write_kernel(kernels::reduction_context& k) const override { kernels::segments_kernel(k); }
+
+  void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
+    const launch_target& target = scheduler.target;
+    const u64 first = round_up(piece.free, backend::binding_alignment / 4);
+    segment_passes passes({scheduler.specs.all[kernel], target.policy}, piece.space, scheduler.specs.state_words, first,
+                          scheduler.room_words(first));
+    if (passes.parts.any()) return scheduler.cut(piece, passes.parts);
+    if (passes.words_to_clear() != 0) target.out.add_zeroing({target.scratch, 4 * first, 4 * passes.words_to_clear()});
+
+    launch_writer writer = scheduler.writer(kernel, piece.space, piece.finishes);
+    const launch_writer::bound_access offsets = writer.locate(piece.space.offsets());
+    const backend::binding scratch{target.scratch, 0, target.scratch->bytes};
+    writer.bind_named<kernels::segment_bindings>({.offsets = &offsets.binding, .scratch = &scratch});
+    passes.arguments.offsets = offsets.address;
+    for (const segment_passes::pass& pass : passes.launches()) {
+      passes.arguments.pass = static_cast<u32>(pass.which);
+      passes.arguments.lane_bits = static_cast<u32>(std::countr_zero(pass.lanes));
+      writer.launch(pass.groups, passes.arguments);
+    }
+  }
+
+  void check(reduction_check& checker) const override {
+    checker.make_offsets = mixed_offsets;
+    checker.check_shape(9 * checker.tile() + 6000, 2, 16);
+    checker.check_benign("segments of one lane each", 600, 2);
+  }
+
+ private:
+  /// Mostly short or empty, and a few long ones, which each take another pass.
+  static std::vector<u64> mixed_offsets(u64 length, u64 seed) {
+    constexpr u64 count = 300;
+    std::vector<u64> bounds;
+    for (u64 i = 0, bound = 0; i < count; ++i) {
+      const u64 size = i == count - 1 ? length
+                       : i % 64 == 63 ? 2 * i
+                       : i == 200     ? length / 16
+                                      : scrambled(seed + i) % 13;
+      bounds.push_back(bound = std::min(bound + size, length));
+    }
+    return bounds;
+  }
+};
+
+}  // namespace wavefold::detail

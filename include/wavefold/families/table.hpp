@@ -1,0 +1,37 @@
+// The families that each algorithm brings. A family is compiled only where an algorithm that lists it is called.
+#pragma once
+
+#include "wavefold/families/columns/family.hpp"
+#include "wavefold/families/exact/family.hpp"
+#include "wavefold/families/flat/family.hpp"
+#include "wavefold/families/rows/family.hpp"
+#include "wavefold/families/segments/family.hpp"
+#include "wavefold/families/short_rows/family.hpp"
+#include "wavefold/families/store/family.hpp"
+
+namespace wavefold::detail {
+
+template <class... Family>
+const algorithm& algorithm_of() {
+  static constexpr std::array<const family*, sizeof...(Family)> listed{&the<Family>...};
+  static constexpr algorithm made{listed};
+  return made;
+}
+
+WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction() { return algorithm_of<exact_family, flat_family>(); }
+
+WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction() {
+  return algorithm_of<exact_family, flat_family, columns_family, short_rows_family, rows_family>();
+}
+
+WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_reduction() { return algorithm_of<segments_family>(); }
+
+WAVEFOLD_ENGINE_ENTRY const algorithm& assignment() { return algorithm_of<store_family>(); }
+
+inline std::span<const family* const> every_family() {
+  return algorithm_of<flat_family, short_rows_family, rows_family, columns_family, segments_family, exact_family,
+                      store_family>()
+      .families;
+}
+
+}  // namespace wavefold::detail

@@ -1,0 +1,93 @@
+// Where to cut an iteration space that passes a binding, an allocation or the bound on a launch's work.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "wavefold/schedule/access_pattern.hpp"
+#include "wavefold/schedule/launch_policy.hpp"
+
+namespace wavefold::detail {
+
+/// A layout that needs more launches than this is refused.
+inline constexpr std::size_t max_commands = std::size_t{1} << 18;
+/// An even cut has at most this many parts, which may be cut again.
+inline constexpr std::size_t max_parts = 64;
+
+struct axis_cut {
+  u32 axis = 0;
+  std::vector<u64> ends;  ///< Of each part.
+
+  iteration_space part(const iteration_space& whole, std::size_t index) const {
+    return whole.cut(axis, index == 0 ? 0 : ends[index - 1], ends[index]);
+  }
+};
+
+[[noreturn]] inline void refuse_to_cut(const launch_policy& policy) {
+  fail(errc::too_large, "this layout cannot be split to fit the device's bindings of ", policy.max_binding_bytes,
+       " bytes; take it in parts");
+}
+
+/// Whether an access lies in one allocation and one binding, with addresses of 31 bits.
+inline bool fits(const iteration_space& space, const strided_access& access, u64 max_binding_bytes) {
+  const reach span = space.span_of(access);
+  if (access.parts == nullptr) return span.last - span.first < u64{1} << 30;
+  // Scratch is exempt from a limit that the caller lowered, and below any real one.
+  if (access.part_bytes == strided_access{}.part_bytes) return true;
+  const u64 begin = round_down(span.first * access.element_bytes, backend::binding_alignment);
+  const u64 end = round_up((span.last + 1) * access.element_bytes, max_vector);
+  return begin / access.part_bytes == (end - 1) / access.part_bytes &&
+         end - begin <= std::min(max_binding_bytes, u64{1} << 31);
+}
+
+/// An access that does not fit, if there is one. The sinks come first, because the folds of a cut need them to fit.
+inline const strided_access* misfit(const iteration_space& space, u64 max_binding_bytes) {
+  for (std::size_t i = space.accesses.size(); i-- > (space.length() == 0 ? space.operand_count : 0);) {
+    if (!fits(space, space.accesses[i], max_binding_bytes)) return &space.accesses[i];
+  }
+  return nullptr;
+}
+
+/// Along the axis on which the access reaches furthest, each part as long as fits.
+inline axis_cut cut_to_fit(const iteration_space& space, const strided_access& access, const launch_policy& policy) {
+  axis_cut out;
+  const auto reach_along = [&](u32 axis) {
+    return (std::max<u64>(space.extents[axis], 1) - 1) * magnitude(access.steps[axis]);
+  };
+  for (u32 axis = 1; axis < space.rank; ++axis) out.axis = reach_along(axis) > reach_along(out.axis) ? axis : out.axis;
+  if (reach_along(out.axis) == 0 && &access == &space.offsets()) {
+    fail(errc::too_large, "a segment's two offsets lie in different allocations or bindings of the device; keep ",
+         "the offsets in a buffer of their own, or reduce fewer segments in one call");
+  }
+  if (reach_along(out.axis) == 0) refuse_to_cut(policy);
+  const u64 extent = space.extents[out.axis];
+  iteration_space probe = space;
+  strided_access rest = access;
+  for (u64 begin = 0; begin < extent; begin = out.ends.back()) {
+    rest.first = access.first + begin * static_cast<u64>(access.steps[out.axis]);
+    u64 count = 1;
+    for (u64 more = std::bit_floor(extent - begin); more != 0; more /= 2) {
+      probe.extents[out.axis] = count + more;
+      if (begin + count + more <= extent && fits(probe, rest, policy.max_binding_bytes)) count += more;
+    }
+    out.ends.push_back(begin + count);
+    if (out.ends.size() > max_commands) refuse_to_cut(policy);
+  }
+  return out;
+}
+
+/// Into about so many parts, along the longest of the axes from `first_axis` up to `end_axis`.
+inline axis_cut cut_evenly(const iteration_space& space, u32 first_axis, u32 end_axis, u64 parts,
+                           const launch_policy& policy) {
+  const u64* extents = space.extents.data();
+  axis_cut out{static_cast<u32>(std::max_element(extents + first_axis, extents + end_axis) - extents), {}};
+  const u64 extent = extents[out.axis];
+  if (extent <= 1) refuse_to_cut(policy);
+  u64 each = divide_up(extent, std::min<u64>(parts, max_parts));
+  if (each > 8 * max_vector) each = round_up(each, max_vector);  // Whole vectors keep the parts' loads wide.
+  for (u64 end = 0; end < extent;) out.ends.push_back(end = std::min(extent, end + each));
+  return out;
+}
+
+}  // namespace wavefold::detail

@@ -1,0 +1,115 @@
+// Writes launches into a command list: a binding for each access to memory, and the words of the arguments.
+#pragma once
+
+#include <bit>
+#include <cstring>
+#include <span>
+
+#include "wavefold/schedule/access_pattern.hpp"
+#include "wavefold/schedule/launch_policy.hpp"
+
+namespace wavefold::detail {
+
+struct built_kernel {
+  std::vector<u32> arguments;  ///< Which words it takes, of the geometry and then the family's arguments.
+  std::shared_ptr<backend::program> program;
+};
+
+/// Launches of one kernel on one iteration space, each of whose accesses lies in one binding.
+class launch_writer {
+ public:
+  struct bound_access {
+    backend::binding binding;
+    kernels::addressing<u32> address;
+  };
+
+  launch_writer(const built_kernel& kernel, const iteration_space& space, std::span<const strided_access> sinks,
+                const launch_target& target, bool finishes = true)
+      : kernel_(kernel), space_(space), out_(target.out), first_binding_(static_cast<u32>(out_.bindings.size())) {
+    g_.outputs = static_cast<u32>(space.outputs());
+    g_.length = static_cast<u32>(space.length());
+    g_.finishes = finishes ? 1 : 0;
+    g_.kept_extents.fill(1);
+    g_.reduced_extents.fill(1);
+    for (u32 axis = 0; axis < space.rank; ++axis) {
+      along(axis, g_.kept_extents, g_.reduced_extents) = static_cast<u32>(std::max<u64>(space.extents[axis], 1));
+    }
+    for (u32 i = 0; i < space.operand_count; ++i) {
+      if (!space.accesses[i].is_stored) {
+        g_.operands[i] = counted(space.accesses[i]);
+      } else if (g_.length != 0) {
+        g_.operands[i] = bind(space.accesses[i]);
+      } else {  // An empty input may have no memory, and a binding must have some.
+        out_.bindings.push_back({target.scratch, 0, max_vector});
+      }
+    }
+    g_.positions = counted(space.positions());
+    for (std::size_t i = 0; i < sinks.size(); ++i) g_.sinks[i] = bind(sinks[i]);
+  }
+
+  bound_access locate(const strided_access& access) const {
+    const reach span = space_.span_of(access);
+    const u64 begin = round_down(span.first * access.element_bytes, backend::binding_alignment);
+    const u64 bytes = round_up((span.last + 1) * access.element_bytes, max_vector) - begin;
+    const std::shared_ptr<backend::memory>& part = access.parts[begin / access.part_bytes];
+    const u64 offset = begin % access.part_bytes;
+    return {{part, offset, std::min(bytes, part->bytes - offset)}, relative_to(access, begin / access.element_bytes)};
+  }
+
+  /// The bindings that the kernel declared by the same struct.
+  template <template <class> class Bindings>
+  void bind_named(const Bindings<const backend::binding*>& named) {
+    using list = std::array<const backend::binding*, sizeof(Bindings<ir::access>)>;
+    for (const backend::binding* each : std::bit_cast<list>(named)) out_.bindings.push_back(*each);
+  }
+
+  template <template <class> class Arguments>
+  void launch(u64 groups, const Arguments<u32>& own) {
+    const auto own_words = std::bit_cast<std::array<u32, sizeof own / sizeof(u32)>>(own);
+    add_command(static_cast<u32>(groups), own_words.data());
+  }
+
+ private:
+  void add_command(u32 groups, const u32* own_words) {
+    out_.commands.push_back({kernel_.program, groups, first_binding_,
+                             static_cast<u32>(out_.bindings.size()) - first_binding_,
+                             static_cast<u32>(out_.arguments.size()), static_cast<u32>(kernel_.arguments.size()),
+                             space_.product(0, space_.rank - (space_.segmented ? 1 : 0))});
+    for (const u32 word : kernel_.arguments) {
+      const void* from = word < kernels::geometry_words
+                             ? reinterpret_cast<const char*>(&g_) + sizeof(u32) * word
+                             : static_cast<const void*>(own_words + (word - kernels::geometry_words));
+      std::memcpy(&out_.arguments.emplace_back(), from, sizeof(u32));
+    }
+  }
+
+  u32& along(u32 axis, kernels::axis_words<u32>& kept, kernels::axis_words<u32>& reduced) const {
+    return axis < space_.reduced_rank ? reduced[axis] : kept[axis - space_.reduced_rank];
+  }
+
+  kernels::addressing<u32> relative_to(const strided_access& access, u64 base) const {
+    kernels::addressing<u32> out{
+        static_cast<u32>(access.first - base), {}, {}, static_cast<u32>(base), static_cast<u32>(base >> 32)};
+    for (u32 axis = 0; axis < space_.rank; ++axis)
+      along(axis, out.kept_steps, out.reduced_steps) = static_cast<u32>(access.steps[axis]);
+    return out;
+  }
+
+  kernels::addressing<u32> counted(const strided_access& access) const {
+    return relative_to(access, space_.span_of(access).first);
+  }
+
+  kernels::addressing<u32> bind(const strided_access& access) {
+    bound_access found = locate(access);
+    out_.bindings.push_back(std::move(found.binding));
+    return found.address;
+  }
+
+  const built_kernel& kernel_;
+  const iteration_space& space_;
+  backend::command_list& out_;
+  u32 first_binding_;
+  kernels::geometry<u32> g_{};
+};
+
+}  // namespace wavefold::detail

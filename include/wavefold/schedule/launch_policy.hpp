@@ -1,0 +1,52 @@
+// What decides a launch's shape but not its kernel, so that a check or a search can change it without a build.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "wavefold/backend/device.hpp"
+#include "wavefold/kernels/geometry.hpp"
+
+namespace wavefold::detail {
+
+/// Bounds an invocation's loop iterations, with room below the 65535 at which lavapipe stops.
+inline constexpr u64 max_iterations = 16384;
+
+/// Scratch starts with the ticket of single launches, which is 0 before and after every call. The rest is a stack.
+inline constexpr u64 ticket_bytes = backend::binding_alignment;
+
+struct launch_policy {
+  launch_policy(const settings& s, const device_capabilities& device)
+      : compute_units(device.compute_units),
+        groups_per_unit(s.groups_per_unit),
+        tiles_per_lane(s.tiles_per_lane),
+        traversal(s.traversal),
+        max_groups(device.max_groups),
+        max_binding_bytes(device.max_binding_bytes),
+        max_work(device.max_work) {}
+
+  /// The workgroups that keep the device busy.
+  u64 busy_groups() const { return std::min(compute_units * groups_per_unit, max_groups); }
+
+  kernels::sharing<u32> share(u64 total, u64 sharers) const {
+    const auto each = static_cast<u32>(divide_up(total, sharers));
+    if (traversal == traversal::contiguous) return {each, 1, each};
+    return {1, static_cast<u32>(sharers), static_cast<u32>(total)};
+  }
+
+  u64 compute_units, groups_per_unit, tiles_per_lane;
+  wavefold::traversal traversal;
+  u64 max_groups, max_binding_bytes;
+  u64 max_work;  ///< The elements of one launch. It bounds its time, and keeps its indices within 31 bits.
+};
+
+/// Where a call's launches go.
+struct launch_target {
+  const launch_policy& policy;
+  const std::shared_ptr<backend::memory>& scratch;
+  /// A plan keeps to its own size of scratch, however large the memory is, so that it always adds in the same order.
+  u64 scratch_bytes;
+  backend::command_list& out;
+};
+
+}  // namespace wavefold::detail

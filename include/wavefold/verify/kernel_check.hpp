@@ -1,0 +1,157 @@
+// Has a plan's own kernels reproduce the host's answers on private data. The family supplies the rounds, each made to
+// expose one kind of fault. All rounds share one scratch and differ in their data, so a stale partial or ticket shows
+// in the next.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "wavefold/host/elements.hpp"
+#include "wavefold/schedule/workspace.hpp"
+#include "wavefold/verify/lambda_probe.hpp"
+
+namespace wavefold::detail {
+
+class kernel_check {
+ public:
+  struct findings {
+    std::string fault;             ///< The first wrong answer.
+    std::string excused;           ///< The first mismatch that the host showed to hang on rounding or on order.
+    bool is_inconclusive = false;  ///< There was such a mismatch, or mostly NaN or infinities, which hide faults.
+  };
+
+  /// One call's input, with the same data on the device and on the host.
+  struct twins {
+    input there, here;
+    grouping groups_there = {}, groups_here = {};
+  };
+  using filler = std::function<u64(std::size_t operand, scalar type, u64 index)>;
+  /// What a host plan gives: every element of the first output, then of the next.
+  using expectation = std::function<std::vector<result_field>(const plan_engine& reference)>;
+
+  kernel_check(backend::device& private_queue, const request& checked, const settings& lowered,
+               const device_capabilities& target)
+      : queue(private_queue),
+        work(checked),
+        policy(lowered, target),
+        busy_groups(policy.busy_groups()),
+        scratch_(workspace(private_queue, true).scratch(scratch_bytes)) {}
+
+  const findings& found() const { return found_; }
+
+  /// The shape of a launch is only arguments, so a few workgroups on little data run the code that a full device does.
+  void set_launch(u64 groups, u64 binding_bytes = 0) {
+    policy.compute_units = policy.tiles_per_lane = 1;
+    policy.groups_per_unit = groups;
+    policy.max_binding_bytes = binding_bytes != 0 ? binding_bytes : queue.capabilities().max_binding_bytes;
+  }
+
+  /// What is scheduled here runs at the next `judge`.
+  launch_target target() { return {policy, scratch_, scratch_bytes, commands_}; }
+
+  u64 random(std::size_t operand, u64 index) const { return scrambled(round_ << 48 | u64{operand} << 40 | index); }
+
+  /// With a `period`, the data repeats on the device and the host has it only once.
+  twins make(const kernels::kernel_spec& spec, const synthetic_layout& shaped, const filler& fill, u64 period = 0) {
+    ++round_;
+    const input in = synthetic_input(spec, shaped.where);
+    twins t{in, in};
+    const u64 count = period != 0 ? period : shaped.room;
+    for (std::size_t o = 0; o < in.operands.size(); ++o) {
+      if (!in.operands[o].kind->is_stored) continue;
+      const scalar type = in.operands[o].type;
+      const kernels::record_field field = spec.operands[o].field;
+      const std::vector<std::byte> bytes = made_up(type, count * field.spacing, [&](u64 i) {
+        return i % field.spacing == field.index ? fill(o, type, i / field.spacing) : ~u64{0};
+      });
+      t.there.operands[o].data = private_array(queue, type, {shaped.room * field.spacing}, bytes).data;
+      t.here.operands[o].data = private_array(reference_device, type, {count * field.spacing}, bytes).data;
+    }
+    return t;
+  }
+
+  /// Dense outputs, filled with something that is no answer.
+  std::vector<array> poisoned(backend::device& on, const shape& extents) const {
+    const std::vector<std::byte> poison(16, std::byte{0xa5});
+    std::vector<array> out;
+    for (const scalar type : work.results) out.push_back(private_array(on, type, extents, poison));
+    return out;
+  }
+
+  static std::vector<result_field> fields_in(std::span<const array> on_host) {
+    std::vector<result_field> out;
+    for (const array& output : on_host) {
+      for (u64 i = 0; i < output.where.size(); ++i) out.push_back(field_at(host::element_of(output, i), output.type));
+    }
+    return out;
+  }
+
+  /// Runs what has been scheduled, and compares its dense outputs. A kernel that has been wrong is not launched again.
+  void judge(std::string_view round, const input& here, std::span<const array> outputs, strictness how,
+             const expectation& expect) {
+    const backend::command_list list = std::exchange(commands_, {});
+    if (!found_.fault.empty()) return;
+    queue.submit(list);
+    const std::vector<result_field> expected = expect(reference(here, 0));
+    std::vector<std::vector<result_field>> noisy;
+    const auto is_excused = [&](const difference& seen, std::size_t at, scalar type) {
+      if (how != strictness::rounding && !work.has_user_code()) return false;
+      while (noisy.size() < rounding_noise::variants) noisy.push_back(expect(reference(here, noisy.size() + 1)));
+      for (const std::vector<result_field>& other : noisy) {
+        if (seen.is_explained_by({other[at], expected[at], type, how})) return true;
+      }
+      if (!is_lawful_) is_lawful_ = lambda_probe(work).is_lawful();
+      return !*is_lawful_;
+    };
+    for (std::size_t field = 0, at = 0; field < outputs.size(); ++field) {
+      const scalar type = outputs[field].type;
+      const auto count = static_cast<std::size_t>(outputs[field].where.size());
+      std::vector<std::byte> bytes(count * bytes_of(type));
+      queue.read(outputs[field].data->parts[0], 0, bytes);
+      std::size_t specials = 0;
+      for (std::size_t i = 0; i < count; ++i, ++at) {
+        const result_field got = field_at(&bytes[i * bytes_of(type)], type);
+        const difference seen(got, expected[at], type, how);
+        found_.is_inconclusive |= !seen.is_tolerable();
+        specials += seen.is_special ? 1 : 0;
+        if (seen.is_tolerable()) continue;
+        std::string& note = is_excused(seen, at, type) ? found_.excused : found_.fault;
+        if (note.empty()) {
+          note = text("a wrong answer on ", round, " (", to_string(work.family->name), " kernel, field ", field,
+                      " of result ", i, ": the words ", got[1], ' ', got[0], " in place of ", expected[at][1], ' ',
+                      expected[at][0], ')');
+        }
+        if (!found_.fault.empty()) return;
+      }
+      found_.is_inconclusive |= 2 * specials > count;
+    }
+  }
+
+  backend::device& queue;
+  host::device reference_device;
+  const request& work;
+  launch_policy policy;
+  const u64 busy_groups;  ///< On the whole device.
+
+ private:
+  static constexpr u64 scratch_bytes = 1 << 20;
+
+  /// The host's own plan, or from 1 on its noisy variants.
+  const plan_engine& reference(const input& here, std::size_t which) {
+    if (!references_[which]) {
+      const host::rewrite noise = which == 0 ? host::rewrite{} : rounding_noise{static_cast<u32>(which - 1)};
+      references_[which] = work.family->host_plan(here, work.op, work.results, noise);
+    }
+    return *references_[which];
+  }
+
+  const std::shared_ptr<backend::memory> scratch_;
+  backend::command_list commands_;
+  std::array<std::shared_ptr<const plan_engine>, 1 + rounding_noise::variants> references_;
+  std::optional<bool> is_lawful_;
+  u64 round_ = 0;
+  findings found_;
+};
+
+}  // namespace wavefold::detail
