@@ -101,20 +101,21 @@ TEST_CASE("every pure opcode means on a device what it means in C++") {
   });
 }
 
-TEST_CASE("loads of every width, narrow stores and atomics touch exactly their own bytes") {
+TEST_CASE("loads and stores of every width, and atomics touch exactly their own bytes") {
   on_every_device([](backend::device& dev) {
     constexpr u32 count = 2 * sample_group;
     words in(4 * count);
     std::generate(in.begin(), in.end(), [random = std::mt19937(2)]() mutable { return static_cast<u32>(random()); });
     std::vector<std::uint8_t> bytes(1024, 0x55);
-    const std::vector bindings{upload(dev, in), upload(dev, words(10 * count)), upload(dev, bytes),
+    const std::vector bindings{upload(dev, in), upload(dev, words(12 * count)), upload(dev, bytes),
                                upload(dev, words(count + 2))};
     dev.submit(launch(dev.build(memory_kernel(), {}), 2, bindings));
 
     words loaded;
     for (u32 i = 0; i < count; ++i) {
-      loaded.insert(loaded.end(), {in[i], in[2 * i], in[2 * i + 1], in[4 * i], in[4 * i + 1], in[4 * i + 2],
-                                   in[4 * i + 3], in[i / 4] >> i % 4 * 8 & 0xff, in[i / 2] >> i % 2 * 16 & 0xffff, 2});
+      loaded.insert(loaded.end(),
+                    {in[i], in[2 * i], in[2 * i + 1], in[4 * i], in[4 * i + 1], in[4 * i + 2], in[4 * i + 3],
+                     in[i / 4] >> i % 4 * 8 & 0xff, in[i / 2] >> i % 2 * 16 & 0xffff, 2, 0, 0});
       bytes[i + 1] = bytes[2 * (i + 201)] = static_cast<std::uint8_t>(i);
       bytes[2 * (i + 201) + 1] = 0xbc;
     }

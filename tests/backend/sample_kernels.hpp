@@ -32,9 +32,9 @@ inline ir::kernel update_kernel(u32 parameters = 2) {
   return {b.finish(), {ir::access::write}, sample_group};
 }
 
-/// Invocation i writes ten words to buffer 1: run i of 1, 2 and 4 words of buffer 0, of 1 and 2 bytes, and the count of
-/// workgroups. In buffer 2 it sets byte i + 1 and half-word i + 201 to i + 0xabc00, and in buffer 3 it adds i to word
-/// 0.
+/// Invocation i writes ten of twelve words to buffer 1, by stores of every width: run i of 1, 2 and 4 words of buffer
+/// 0, of 1 and 2 bytes, and the count of workgroups. In buffer 2 it sets byte i + 1 and half-word i + 201 to i +
+/// 0xabc00, and in buffer 3 it adds i to word 0.
 inline ir::kernel memory_kernel() {
   sample_builder b;
   const ir::buffer in{0}, out{1}, narrow{2}, total{3};
@@ -44,7 +44,10 @@ inline ir::kernel memory_kernel() {
   }
   for (const u32 bytes : {1U, 2U}) words.push_back(in.load_narrow(b.global, bytes));
   words.push_back(b.leaf(ir::opcode::group_count));
-  for (u32 i = 0; i < words.size(); ++i) out.store(b.global * 10 + i, words[i]);
+  const std::span<const ir::value> all = words;
+  out.store(b.global * 3, all.first(4));
+  out.store(b.global * 6 + 2, all.subspan(4, 2));
+  for (u32 i = 6; i < words.size(); ++i) out.store(b.global * 12 + i, words[i]);
   narrow.store_narrow(b.global + 1, b.global + 0xabc00, 1);
   narrow.store_narrow(b.global + 201, b.global + 0xabc00, 2);
   total.store(total.atomic_add(b.word(1), b.word(1)) + 2, b.word(7));

@@ -95,11 +95,14 @@ class kernel_check {
     queue.submit(list);
     const std::vector<result_field> expected = expect(reference(here, 0));
     std::vector<std::vector<result_field>> noisy;
-    const auto is_excused = [&](const difference& seen, std::size_t at, scalar type) {
+    const auto is_excused = [&](const difference& seen, std::size_t at, std::size_t first, std::size_t count,
+                                scalar type) {
       if (how != strictness::rounding && !work.has_user_code()) return false;
       while (noisy.size() < rounding_noise::variants) noisy.push_back(expect(reference(here, noisy.size() + 1)));
       for (const std::vector<result_field>& other : noisy) {
         if (seen.is_explained_by({other[at], expected[at], type, how})) return true;
+        // An integer that is made from a float jumps only now and then, so any of the field's may show that it can.
+        if (!is_floating(type) && !std::equal(&other[first], &other[first] + count, &expected[first])) return true;
       }
       if (!is_lawful_) is_lawful_ = lambda_probe(work).is_lawful();
       return !*is_lawful_;
@@ -116,7 +119,7 @@ class kernel_check {
         found_.is_inconclusive |= !seen.is_tolerable();
         specials += seen.is_special ? 1 : 0;
         if (seen.is_tolerable()) continue;
-        std::string& note = is_excused(seen, at, type) ? found_.excused : found_.fault;
+        std::string& note = is_excused(seen, at, at - i, count, type) ? found_.excused : found_.fault;
         if (note.empty()) {
           note = text("a wrong answer on ", round, " (", to_string(work.family->name), " kernel, field ", field,
                       " of result ", i, ": the words ", got[1], ' ', got[0], " in place of ", expected[at][1], ' ',

@@ -20,7 +20,8 @@ struct rounding_noise {
       const auto [x, y, z] = i.operands;
       const ir::value same = i.op == ir::opcode::parameter ? parameters[static_cast<std::size_t>(i.immediate)]
                                                            : b.emit(i.op, i.result, at(x), at(y), at(z), i.immediate);
-      copy.push_back(is_float(i.result) && ulps_of(i.op) != 0 ? disturbed(same, i.op) : same);
+      const bool is_loose = ulps_of(i.op) != 0 || i.op == ir::opcode::widen_half || i.op == ir::opcode::convert;
+      copy.push_back(is_float(i.result) && is_loose ? disturbed(same, i.op) : same);
     }
     ir::values results;
     for (const ir::id result : exact.results) results.push_back(copy[result]);
