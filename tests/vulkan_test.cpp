@@ -167,6 +167,26 @@ TEST_CASE("segments and results of several fields are recorded, and outlive thei
   });
 }
 
+TEST_CASE("a dropped buffer that was recorded, or whose handle was taken, is not given out again") {
+  for (const device& listed : devices("vulkan")) {
+    const application a({.name = listed.info().name}, true);
+    const app::buffer out(a.gpu, 4, on_host);
+    const app::command_buffer commands(a.gpu);
+    const VkCommandBuffer handle = commands.begin();
+    vulkan::recording kept;
+    {
+      const buffer x(a.dev, std::vector<u32>(1000, 3)), y(a.dev, std::vector<u32>(1000));
+      kept = vulkan::record(handle, plan(x, op::sum_as<u32>), x, a.wrap<u32>(out));
+      vulkan::native(y);
+    }
+    end_for_host(commands, handle);
+    CHECK(a.dev.pooled_bytes() == 0);
+    CHECK(buffer(a.dev, std::vector<u32>(1000, 5)).read()[0] == 5);
+    run(commands);
+    CHECK(a.wrap<u32>(out).read()[0] == 3000);
+  }
+}
+
 TEST_CASE("a VkBuffer made in the place of a destroyed one is not mistaken for it") {
   in_every_application([](const application& a) {
     const app::buffer out(a.gpu, 4, on_host);

@@ -39,6 +39,11 @@ class device {
   }
   bool supports(strategy choice) const { return detail::supports_strategy(*inside_, choice); }
 
+  /// The memory of dropped buffers that the device keeps for new ones.
+  std::uint64_t pooled_bytes() const { return detail::pooled_bytes(*inside_); }
+  /// Gives that back to the driver, but for the latest `kept_bytes`.
+  void trim_pool(std::uint64_t kept_bytes = 0) const { detail::trim_pool(*inside_, kept_bytes); }
+
   /// Searches now for the settings that first calls would otherwise search for.
   void tune() const { detail::tune_families(*inside_); }
   /// This device's tuned settings, as versioned text that `import_tuning` takes in this and every later release.

@@ -23,6 +23,10 @@ class watched_driver final : public detail::backend::device {
 
   memory allocate(std::uint64_t bytes, detail::backend::placement where) override {
     const std::lock_guard lock(mutex_);
+    if (failing_allocations > 0) {
+      --failing_allocations;
+      throw error(errc::out_of_memory, "no room");
+    }
     ++allocations;
     largest_allocation = std::max(largest_allocation, bytes);
     return real_.allocate(bytes, where);
@@ -60,6 +64,7 @@ class watched_driver final : public detail::backend::device {
   detail::device_capabilities claims;
   std::vector<std::shared_ptr<detail::backend::program>> programs;
   std::uint64_t allocations = 0, largest_allocation = 0, launches = 0, most_groups = 0, waits = 0, writes = 0;
+  std::uint64_t failing_allocations = 0;  ///< The next so many are refused.
 
  private:
   void note(const command_list& list, unsigned waited) {

@@ -23,6 +23,8 @@ class memory;
 struct command_list;
 }  // namespace backend
 
+class memory_pool;
+
 /// What is to be done with a call's data.
 struct task {
   const detail::algorithm& algorithm;
@@ -49,6 +51,7 @@ class plan_engine : public backend::resource {
 class device_engine : public backend::resource {
  public:
   virtual backend::device& driver() const = 0;
+  virtual memory_pool& pool() = 0;
   virtual const device_info& info() const = 0;
   /// The driver's, less what the device's options switch off.
   virtual const device_capabilities& capabilities() const = 0;
@@ -69,6 +72,8 @@ WAVEFOLD_ENGINE_ENTRY void fetch_once(const task& what, const input& in, bool un
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<const plan_engine> plan_once(const task& what, const input& in);
 
 WAVEFOLD_ENGINE_ENTRY bool supports_strategy(const device_engine& device, strategy choice);
+WAVEFOLD_ENGINE_ENTRY u64 pooled_bytes(device_engine& device);
+WAVEFOLD_ENGINE_ENTRY void trim_pool(device_engine& device, u64 kept_bytes);
 WAVEFOLD_ENGINE_ENTRY void tune_families(device_engine& device);
 WAVEFOLD_ENGINE_ENTRY std::string export_rows(device_engine& device);
 WAVEFOLD_ENGINE_ENTRY void import_rows(device_engine& device, std::string_view table);

@@ -1,6 +1,7 @@
 // The one narrow interface that an API is put behind: allocate, copy, build, launch, wait and time.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -23,6 +24,8 @@ class memory : public resource {
 
   const u64 bytes;
   const void* const origin;  ///< Equal for two wrappers of one native buffer, so that overlaps can be seen.
+  /// The application has its handle or has recorded it, and may use it outside the order of the device's calls.
+  std::atomic<bool> is_exposed = false;
 };
 
 /// Source, binary or statistics of a program, for a person to read.

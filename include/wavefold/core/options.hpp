@@ -60,6 +60,7 @@ struct device_options {
   std::function<void(const tune_progress&)> on_progress = {};
   std::function<void(std::string_view)> on_log = {};  ///< Takes the log's lines in place of stderr.
   device_limits limits = {};
+  std::uint64_t max_pooled_bytes = 256 << 20;  ///< Of dropped buffers, kept for new ones. 0 keeps none.
 };
 
 }  // namespace wavefold

@@ -4,9 +4,19 @@
 #include <span>
 
 #include "wavefold/api/entries.hpp"
+#include "wavefold/data/pool.hpp"
 #include "wavefold/data/storage.hpp"
 
 namespace wavefold::detail {
+
+struct pooled_storage : storage {
+  pooled_storage() = default;
+  pooled_storage(const pooled_storage&) = delete;
+  pooled_storage& operator=(const pooled_storage&) = delete;
+  ~pooled_storage() {
+    for (memory_pool::block& part : parts) device->pool().give_back(std::move(part));
+  }
+};
 
 WAVEFOLD_ENGINE_ENTRY void write_dense(const array& to, std::span<const std::byte> from) {
   to.data->write(to.data->device->driver(), to.where.offset * bytes_of(to.type), from);
@@ -14,10 +24,11 @@ WAVEFOLD_ENGINE_ENTRY void write_dense(const array& to, std::span<const std::byt
 
 WAVEFOLD_ENGINE_ENTRY array allocate_array(const std::shared_ptr<device_engine>& device, scalar type,
                                            const shape& extents) {
-  const u64 bytes = size_of(extents) * bytes_of(type);
-  array out{allocate_storage(device->driver(), device->capabilities(), bytes), type, layout::dense(extents)};
-  out.data->device = device;
-  return out;
+  auto data = std::make_shared<pooled_storage>();
+  data->device = device;
+  allocate_parts(*data, device->info(), device->capabilities(), size_of(extents) * bytes_of(type),
+                 [&](u64 part) { return device->pool().take(part, data->part_bytes); });
+  return {std::move(data), type, layout::dense(extents)};
 }
 
 WAVEFOLD_ENGINE_ENTRY array zeroed(array fresh) {

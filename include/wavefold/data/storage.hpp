@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <memory>
 #include <vector>
 
@@ -38,19 +39,25 @@ struct storage {
   }
 };
 
-/// Each part is padded to 64 bytes, so that the widest load that touches an element stays inside it.
+/// Gives `out` its parts from `allocate(bytes)`. Each is padded to 64 bytes, so that the widest load that touches an
+/// element stays inside it.
+template <std::invocable<u64> Allocate>
+void allocate_parts(storage& out, const device_info& device, const device_capabilities& limits, u64 bytes,
+                    const Allocate& allocate) {
+  if (bytes > device.memory_bytes)
+    fail(errc::out_of_memory, "a buffer of ", bytes, " bytes cannot fit the ", device.memory_bytes, " bytes of ",
+         device.id);
+  out.part_bytes = round_down(limits.max_allocation_bytes, backend::binding_alignment);
+  for (u64 done = 0; done < bytes; done += out.part_bytes)
+    out.parts.push_back(allocate(round_up(std::min(bytes - done, out.part_bytes), 64)));
+}
+
+/// Straight from the driver, for the engine's own use.
 inline std::shared_ptr<storage> allocate_storage(backend::device& driver, const device_capabilities& limits,
                                                  u64 bytes) {
-  if (bytes > driver.info().memory_bytes) {
-    fail(errc::out_of_memory, "a buffer of ", bytes, " bytes cannot fit the ", driver.info().memory_bytes, " bytes of ",
-         driver.info().id);
-  }
   auto out = std::make_shared<storage>();
-  out->part_bytes = round_down(limits.max_allocation_bytes, backend::binding_alignment);
-  for (u64 done = 0; done < bytes; done += out->part_bytes) {
-    const u64 part = round_up(std::min(bytes - done, out->part_bytes), 64);
-    out->parts.push_back(driver.allocate(part, backend::placement::device));
-  }
+  allocate_parts(*out, driver.info(), limits, bytes,
+                 [&](u64 part) { return driver.allocate(part, backend::placement::device); });
   return out;
 }
 

@@ -9,6 +9,7 @@
 
 #include "wavefold/core/trap_guard.hpp"
 #include "wavefold/data/key.hpp"
+#include "wavefold/data/pool.hpp"
 #include "wavefold/engine/chooser.hpp"
 #include "wavefold/engine/device_options.hpp"
 #include "wavefold/engine/device_plan.hpp"
@@ -22,12 +23,14 @@ class engine final : public device_engine {
       : driver_(std::move(driver)),
         capabilities_(restricted(driver_->capabilities(), options)),
         is_host_(driver_->info().backend == "host"),
+        pool_(*driver_, options.max_pooled_bytes),
         space_(*driver_, driver_->private_queue() != nullptr),
         chooser_(*driver_, capabilities_, options) {}
 
   static engine& of(device_engine& device) { return static_cast<engine&>(device); }
 
   backend::device& driver() const override { return *driver_; }
+  memory_pool& pool() override { return pool_; }
   const device_info& info() const override { return driver_->info(); }
   const device_capabilities& capabilities() const override { return capabilities_; }
   bool is_host() const { return is_host_; }
@@ -54,7 +57,7 @@ class engine final : public device_engine {
   /// A plan for any call of this one's expression and rank, up to its size.
   std::shared_ptr<const plan_engine> plan(const task& what, const call& c) {
     const std::lock_guard lock(planning_);
-    return make_plan(placed_call(what, c), true);
+    return pool_.with_room([&] { return make_plan(placed_call(what, c), true); });
   }
 
   /// Gives `use` the chooser. Plans that were made before are dropped if it `changes` the rows.
@@ -89,7 +92,7 @@ class engine final : public device_engine {
     // One plan is made at a time, so threads that start cold build and tune once between them.
     const std::lock_guard lock(planning_);
     if (auto known = plans_.find(key)) return known;
-    std::shared_ptr<const plan_engine> made = make_plan(placed, false);
+    std::shared_ptr<const plan_engine> made = pool_.with_room([&] { return make_plan(placed, false); });
     plans_.add(key, made);
     return made;
   }
@@ -160,6 +163,7 @@ class engine final : public device_engine {
   std::shared_ptr<backend::device> driver_;
   device_capabilities capabilities_;
   bool is_host_;
+  memory_pool pool_;
   workspace space_;
   chooser chooser_;
   std::mutex planning_;

@@ -32,6 +32,10 @@ WAVEFOLD_ENGINE_ENTRY bool supports_strategy(const device_engine& device, strate
   return kernels::can_run(choice, device.capabilities(), nullptr);
 }
 
+WAVEFOLD_ENGINE_ENTRY u64 pooled_bytes(device_engine& device) { return device.pool().held_bytes(); }
+
+WAVEFOLD_ENGINE_ENTRY void trim_pool(device_engine& device, u64 kept_bytes) { device.pool().trim(kept_bytes); }
+
 WAVEFOLD_ENGINE_ENTRY void tune_families(device_engine& device) {
   engine::of(device).with_chooser(true, [](chooser& rows) {
     for (const family* each : every_family()) rows.search_if_due(*each);

@@ -79,7 +79,9 @@ class transfer {
     if constexpr (!writes) {
       if ((where_.span().last + 1 - where_.span().first) * size_ <= short_span_bytes) return pick(bytes);
     }
-    const workspace::staging block(device_.space(), bytes.size());
+    std::optional<workspace::staging> lent;
+    const workspace::staging& block =
+        *device_.pool().with_room([&] { return &lent.emplace(device_.space(), bytes.size()); });
     if (writes) copy_run(*block.place, 0, bytes);
     assign(block.place);
     if (!writes) copy_run(*block.place, 0, bytes);

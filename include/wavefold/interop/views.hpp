@@ -28,7 +28,7 @@ inline array wrapped_view(const std::shared_ptr<device_engine>& device, const st
           type, where};
 }
 
-/// The one allocation that a view lies in.
+/// The one allocation that a view lies in, for the application to have its handle.
 inline const std::shared_ptr<backend::memory>& memory_of(const array& view, std::string_view what) {
   if (view.where.size() == 0) fail(errc::invalid_argument, "an empty view lies in no ", what);
   const u64 size = bytes_of(view.type);
@@ -37,6 +37,7 @@ inline const std::shared_ptr<backend::memory>& memory_of(const array& view, std:
     fail(errc::too_large, "this view is split over several ", what, "s of ", view.data->part_bytes / size,
          " elements each; take the handle of one slice at a time");
   }
+  part->is_exposed = true;
   return part;
 }
 

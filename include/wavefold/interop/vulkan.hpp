@@ -51,6 +51,7 @@ WAVEFOLD_ENGINE_ENTRY std::unique_ptr<backend::resource> record_vulkan(VkCommand
   made->record(commands, plan.report().scratch_bytes, ticket_bytes,
                [&](const std::shared_ptr<backend::memory>& scratch, backend::command_list& list) {
                  plan.schedule(c, scratch, list);
+                 for (const backend::binding& b : list.bindings) b.storage->is_exposed = true;
                });
   return made;
 }
