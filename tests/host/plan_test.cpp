@@ -115,7 +115,7 @@ TEST_CASE("the host maps narrow buffers, iotas and numbers") {
   input in = whole_input(upload(std::vector<std::int8_t>{-1, 2, -3}));
   in.operands.push_back({{nullptr, scalar::int32, {10, {3}, {2}}}, &iota_operand});
   in.operands.push_back({{nullptr, scalar::int32, {100, {3}, {0}}}, &number_operand});
-  in.map = std::make_shared<ir::function>(b.finish({&mapped, 1}));
+  in.map = std::make_shared<ir::expression>(b.finish({&mapped, 1}));
   CHECK(run<i64>(in, op::sum.bind<i32>().op) == -10 + 24 - 42 + 300);
 }
 

@@ -10,7 +10,7 @@
 namespace wavefold::detail {
 
 namespace ir {
-struct function;
+class expression;
 }
 class device_engine;
 class operand_kind;
@@ -36,7 +36,7 @@ struct input {
   shape extents;
   std::vector<operand> operands;  ///< Each stretched to `extents`.
   /// From the parts of the operands to the parts of an element. Null if they are the same.
-  std::shared_ptr<const ir::function> map;
+  std::shared_ptr<const ir::expression> map;
 };
 
 }  // namespace wavefold::detail

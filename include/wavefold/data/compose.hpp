@@ -7,6 +7,7 @@
 #include "wavefold/api/entries.hpp"
 #include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/data/storage.hpp"
+#include "wavefold/ir/expression.hpp"
 #include "wavefold/ir/tracer.hpp"
 
 namespace wavefold::detail {
@@ -37,7 +38,7 @@ inline void require_same_device(const device_engine& a, const device_engine& b, 
   }
 }
 
-/// Joins inputs, and traces the function from all their operands to their elements.
+/// Joins inputs, which must outlive it, and adds a step to the function from their operands to their elements.
 class composer {
  public:
   explicit composer(std::initializer_list<input> members) {
@@ -47,8 +48,10 @@ class composer {
       joined_.extents = broadcast(joined_.extents, member.extents);
     }
     for (const input& member : members) {
+      if (member.map) sources_.push_back(member.map.get());
       for (const operand& o : member.operands) {
         joined_.operands.emplace_back(o).where = stretch(o.where, joined_.extents);
+        if (!member.map) sources_.resize(sources_.size() + ir::parts_of(o.type));
       }
     }
     if (joined_.operands.size() > max_operands) {
@@ -57,35 +60,39 @@ class composer {
     }
   }
 
-  /// The parts of the members' elements, one after another.
-  static ir::values trace(ir::builder& b, std::initializer_list<input> members) {
-    ir::values all;
+  /// Parameters for the parts of the members' elements, one after another.
+  static ir::values parameters(ir::builder& b, std::initializer_list<input> members) {
+    ir::values parts;
     for (const input& member : members) {
-      ir::values parts;
+      if (member.map) {
+        const ir::function& last = member.map->last_step();
+        for (const ir::id result : last.results) parts.push_back(b.parameter(last.code[result].result));
+        continue;
+      }
       for (const operand& o : member.operands) {
         for (u32 part = 0; part < ir::parts_of(o.type); ++part) parts.push_back(b.parameter(ir::type_of(o.type)));
       }
-      if (member.map) parts = b.call(*member.map, parts);
-      all.insert(all.end(), parts.begin(), parts.end());
     }
-    return all;
+    return parts;
   }
 
-  input with(ir::function map) && {
-    joined_.map = std::make_shared<const ir::function>(std::move(map));
+  /// The joined input, whose elements are what `step` makes of those parameters.
+  input with(ir::function step) && {
+    joined_.map = std::make_shared<const ir::expression>(std::move(step), sources_);
     return std::move(joined_);
   }
   input unmapped() && { return std::move(joined_); }
 
  private:
   input joined_;
+  std::vector<const ir::expression*> sources_;
 };
 
 WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members) {
   for (const input& member : members) {
     if (!member.map) continue;
     ir::builder b;
-    const ir::values parts = composer::trace(b, members);
+    const ir::values parts = composer::parameters(b, members);
     return composer(members).with(b.finish(parts));
   }
   return composer(members).unmapped();
@@ -93,14 +100,14 @@ WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members) {
 
 WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const any_lambda& lambda) {
   ir::builder b;
-  const ir::values results = ir::run(b, lambda, composer::trace(b, members), lambda.results);
+  const ir::values results = ir::run(b, lambda, composer::parameters(b, members), lambda.results);
   return composer(members).with(b.finish(results));
 }
 
 /// The input with each component converted as by `cast`. A real one becomes the real part of a complex one.
 inline input converted(const input& in, scalar_list from, scalar_list to) {
   ir::builder b;
-  const ir::values parts = composer::trace(b, {in});
+  const ir::values parts = composer::parameters(b, {in});
   ir::values results;
   for (std::size_t i = 0, first = 0; i < from.size(); first += ir::parts_of(from[i++])) {
     for (u32 part = 0; part < ir::parts_of(to[i]); ++part) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "wavefold/data/operand_kinds.hpp"
-#include "wavefold/ir/kernel.hpp"
+#include "wavefold/ir/expression.hpp"
 
 namespace wavefold::detail {
 
@@ -12,7 +12,7 @@ inline void add_to_key(std::string& key, const input& in) {
   key += static_cast<char>(in.extents.rank());
   key += static_cast<char>(in.operands.size());
   for (const operand& o : in.operands) key += {o.kind->key, static_cast<char>(o.type)};
-  if (in.map) ir::add_to_key(key, *in.map);
+  if (in.map) ir::add_to_key(key, *in.map->whole());
 }
 
 }  // namespace wavefold::detail

@@ -9,6 +9,7 @@
 
 #include "wavefold/api/engine.hpp"
 #include "wavefold/host/interpreter.hpp"
+#include "wavefold/ir/expression.hpp"
 #include "wavefold/kernels/context.hpp"
 #include "wavefold/schedule/launch.hpp"
 
@@ -113,7 +114,8 @@ struct algorithm {
 
 inline request request_of(const family& served_by, const call& c, const reducer_ptr& op, const iteration_space& space,
                           const access_pattern& layout) {
-  request out{.family = &served_by, .op = op, .operands = {}, .map = c.in.map, .results = {}, .layout = layout};
+  request out{.family = &served_by, .op = op, .operands = {}, .map = {}, .results = {}, .layout = layout};
+  if (c.in.map) out.map = c.in.map->whole();
   for (const operand& o : c.in.operands) out.operands.push_back({o.kind, o.type});
   for (const array& output : c.outputs) out.results.push_back(output.type);
   if (op) out.results = op->results;

@@ -12,6 +12,7 @@
 #include "wavefold/host/device.hpp"
 #include "wavefold/host/interpreter.hpp"
 #include "wavefold/host/state.hpp"
+#include "wavefold/ir/expression.hpp"
 
 namespace wavefold::detail::host {
 
@@ -67,7 +68,7 @@ inline std::vector<ir::values> fetched_elements(ir::builder& b, const input& in,
     }
   }
   for (ir::values& parts : out) {
-    if (in.map) parts = b.call(*in.map, parts);
+    if (in.map) parts = b.call(*in.map->whole(), parts);
   }
   return out;
 }

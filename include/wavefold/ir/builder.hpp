@@ -30,6 +30,13 @@ using values = std::vector<value>;
 /// The most instructions in a function. It bounds the time and memory that a runaway loop in a lambda can take.
 inline constexpr std::size_t max_instructions = std::size_t{1} << 22;
 
+inline void require_size(std::size_t instructions) {
+  if (instructions > max_instructions) {
+    fail(errc::too_large, "a lambda or its kernel has more than ", max_instructions,
+         " instructions; unroll fewer steps, or store a part of the expression in a buffer");
+  }
+}
+
 /// Folding computes on the host, so floating-point traps are masked while a builder lives. Keep one on the stack.
 class builder {
  public:
@@ -131,10 +138,7 @@ class builder {
 
   id push(const instruction& i) {
     const auto at = static_cast<id>(entries_.size());
-    if (at == max_instructions) {
-      fail(errc::too_large, "a lambda or its kernel has more than ", max_instructions,
-           " instructions; unroll fewer steps, or store a part of the expression in a buffer");
-    }
+    require_size(entries_.size() + 1);
     if (i.op == opcode::if_else || i.op == opcode::if_end || i.op == opcode::loop_end) {
       for (id inner = blocks_.back(); inner < at; ++inner) entries_[inner].visible = is_leaf((*this)[inner].op);
       blocks_.pop_back();

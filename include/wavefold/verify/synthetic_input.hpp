@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wavefold/data/storage.hpp"
+#include "wavefold/ir/expression.hpp"
 #include "wavefold/kernels/spec.hpp"
 
 namespace wavefold::detail {
@@ -106,7 +107,7 @@ struct synthetic_layout {
 
 /// The kernel's input over a layout, with no memory yet. Its numbers are 1.
 inline input synthetic_input(const kernels::kernel_spec& spec, const layout& where) {
-  input in{nullptr, where.extents, {}, spec.map};
+  input in{nullptr, where.extents, {}, spec.map ? std::make_shared<const ir::expression>(*spec.map) : nullptr};
   for (const kernels::operand_spec& o : spec.operands) {
     operand& made = in.operands.emplace_back(operand{{nullptr, o.type, where}, o.kind});
     made.where.offset = where.offset * o.field.spacing + o.field.index;
