@@ -8,6 +8,7 @@
 #include <set>
 
 #include "compare/report.hpp"
+#include "compare/suites.hpp"
 #include "support/arguments.hpp"
 #include "support/settings.hpp"
 
@@ -30,17 +31,18 @@ std::vector<device> open_devices(const std::vector<std::string>& names) {
   return {backends.begin(), backends.end()};
 }
 
-std::vector<peer> open_peers(const std::vector<device>& devices) {
-  std::vector<peer> peers;
+void open_peers(entrants& field) {
   [[maybe_unused]] const auto add = [&](const char* name, peer (*open)(const std::string&)) {
     try {
-      peers.push_back(open(devices.front().info().name));
+      field.peers.push_back(open(field.devices.front().info().name));
+      return true;
     } catch (const std::exception& failure) {
       std::fprintf(stderr, "%s left out: %s\n", name, failure.what());
+      return false;
     }
   };
 #ifdef WAVEFOLD_WITH_CUDA
-  add("CUB and cuBLAS are", open_cuda);
+  field.has_cuda = add("CUB and cuBLAS are", open_cuda);
 #endif
 #ifdef WAVEFOLD_WITH_CLBLAST
   add("CLBlast is", open_clblast);
@@ -48,7 +50,6 @@ std::vector<peer> open_peers(const std::vector<device>& devices) {
 #ifdef WAVEFOLD_WITH_BOOST_COMPUTE
   add("Boost.Compute is", open_boost_compute);
 #endif
-  return peers;
 }
 
 /// Each API keeps its own copy of the data, and the largest row has four times the elements.
@@ -58,12 +59,11 @@ int size_that_fits(const device_info& info) {
 }
 
 std::vector<suite> make_suites(const std::string& names, const workload& shared) {
-  const std::map<std::string, std::vector<row> (*)(const workload&)> known{
-      {"flat", flat_suite}, {"operators", operator_suite}, {"exact", exact_suite}, {"shapes", shape_suite}};
   std::vector<suite> suites;
   for (const std::string& name : split(names, ',')) {
-    if (!known.contains(name)) throw std::invalid_argument("no suite is named '" + name + "'; --help lists them");
-    suites.push_back({name, known.at(name)(shared)});
+    const auto known = std::ranges::find(every_suite, name, &named_suite::name);
+    if (known == every_suite.end()) throw std::invalid_argument("no suite is named '" + name + "'; --help lists them");
+    suites.push_back({name, known->make(shared)});
   }
   return suites;
 }
@@ -78,21 +78,25 @@ void keep_matching(std::vector<suite>& suites, const std::string& patterns) {
   if (suites.empty()) throw std::invalid_argument("no row matches '" + patterns + "'; --list names them");
 }
 
-/// The flat sum, if a target refers to it and it was not chosen.
-std::vector<row> missing_baseline(const std::vector<suite>& suites, const workload& shared) {
-  bool needed = false;
-  for (const suite& s : suites) {
+/// The rows of `candidates` that a target refers to, and that were not chosen.
+std::vector<row> missing_baselines(const std::vector<suite>& chosen, const std::vector<suite>& candidates) {
+  std::set<std::string> needed;
+  for (const suite& s : chosen) {
     for (const row& r : s.rows) {
-      if (r.name == shared.flat_sum()) return {};
-      needed = needed || std::ranges::any_of(r.targets, [](const target& goal) { return !goal.row.empty(); });
+      for (const target& goal : r.targets) needed.insert(goal.row);
     }
   }
-  std::vector<row> rows = flat_suite(shared);
-  std::erase_if(rows, [&](const row& r) { return !needed || r.name != shared.flat_sum(); });
+  for (const suite& s : chosen) {
+    for (const row& r : s.rows) needed.erase(r.name);
+  }
+  std::vector<row> rows;
+  for (const suite& s : candidates) {
+    std::ranges::copy_if(s.rows, std::back_inserter(rows), [&](const row& r) { return needed.erase(r.name) > 0; });
+  }
   return rows;
 }
 
-/// Reads what bench/pytorch.py wrote.
+/// Reads what bench/pytorch.py wrote. Of two lines for one row, the faster counts.
 std::map<std::string, result> read_pytorch(const std::string& path, int size) {
   std::map<std::string, result> results;
   if (path.empty()) return results;
@@ -103,19 +107,22 @@ std::map<std::string, result> read_pytorch(const std::string& path, int size) {
     const auto cells = split(line, ',');
     if (cells.size() != 5) throw std::runtime_error("'" + line + "' is not row,size,seconds,spread,error");
     if (parse_number<int>(cells[1], "size") != size) throw std::runtime_error(path + " was timed at another --size");
-    results[cells[0]] = {
-        .row = cells[0],
-        .library = "PyTorch",
-        .variant = "",
-        .queued = {parse_number<double>(cells[2], "seconds"), parse_number<double>(cells[3], "spread")},
-        .error = parse_number<double>(cells[4], "error")};
+    const result timed{.row = cells[0],
+                       .library = "PyTorch",
+                       .variant = "",
+                       .queued = {parse_number<double>(cells[2], "seconds"), parse_number<double>(cells[3], "spread")},
+                       .error = parse_number<double>(cells[4], "error")};
+    result& kept = results.try_emplace(timed.row, timed).first->second;
+    if (timed.queued.seconds < kept.queued.seconds) kept = timed;
   }
   return results;
 }
 
 int compare(arguments& given) {
   const auto start = std::chrono::steady_clock::now();
-  const auto suite_names = given.text("--suites", "flat,operators,exact,shapes", "Comma list of suites");
+  std::string all_suites;
+  for (const named_suite& s : every_suite) all_suites.append(all_suites.empty() ? "" : ",").append(s.name);
+  const auto suite_names = given.text("--suites", all_suites, "Comma list of suites");
   const auto patterns = given.text("--rows", "*", "Comma list of rows, with wildcards, such as 'sum/2^2?,rows/*'");
   const bool list = given.flag("--list", "Name the rows and time nothing");
   const auto device_names = given.texts("--device", "An id or back end; repeatable (default: the best of each)");
@@ -131,14 +138,17 @@ int compare(arguments& given) {
   std::vector<std::string> variations;
   for (const std::string& text : lists) std::ranges::copy(combinations(text), std::back_inserter(variations));
 
-  entrants field{.devices = open_devices(device_names), .rounds = rounds};
+  entrants field{.devices = open_devices(device_names), .rounds = rounds, .alone = alone};
   std::vector<device_info> infos;
   for (const device& dev : field.devices) infos.push_back(dev.info());
   if (size == 0) size = size_that_fits(infos.front());
   workload shared(size);
   shared.on_h200 = infos.front().name.find("H200") != std::string::npos;
   std::vector<suite> suites = make_suites(suite_names, shared);
+  std::vector<suite> candidates = suites;
+  candidates.push_back({"flat", flat_suite(shared)});
   keep_matching(suites, patterns);
+  const std::vector<row> baselines = missing_baselines(suites, std::exchange(candidates, {}));
   if (list) {
     for (const suite& s : suites) {
       for (const row& r : s.rows) std::printf("%s\t%s\n", s.name.c_str(), r.name.c_str());
@@ -147,12 +157,10 @@ int compare(arguments& given) {
   }
 
   const auto pytorch = read_pytorch(pytorch_file, size);
-  if (!alone) field.peers = open_peers(field.devices);
+  if (!alone) open_peers(field);
   report output(folder, infos, size);
-  for (const row& baseline : missing_baseline(suites, shared)) {
-    output.begin_suite("baseline");
-    output.add(baseline, race(baseline, field));
-  }
+  if (!baselines.empty()) output.begin_suite("baseline");
+  for (const row& baseline : baselines) output.add(baseline, race(baseline, field));
   field.settings = variations;
   for (suite& s : suites) {
     output.begin_suite(s.name);

@@ -2,6 +2,7 @@
 """Times PyTorch on the shapes of wavefold-compare, and writes a CSV file for its --pytorch option."""
 
 import argparse
+import math
 import statistics
 import sys
 import time
@@ -29,14 +30,58 @@ def measure(call):
     return median, (high - low) / median
 
 
-def largest_error(got, wanted):
+def largest_error(got, wanted, least_scale):
     if isinstance(got, tuple):
-        return max(largest_error(one, other) for one, other in zip(got, wanted))
-    return ((got - wanted).abs() / wanted.abs().clamp(min=1e-30)).max().item()
+        return max(largest_error(one, other, least_scale) for one, other in zip(got, wanted))
+    return ((got - wanted).abs() / wanted.abs().clamp(min=least_scale)).max().item()
 
 
-def cases(count):
-    """Each row's name, function and inputs."""
+def fitted(count, shape, element_bytes=4):
+    """As `fitted` in compare/axes.hpp."""
+    shape = list(shape)
+    while math.prod(shape) * element_bytes > 4 * count:
+        shape[shape.index(max(shape))] //= 2
+    return shape
+
+
+def uniform(count, shape, dtype=torch.float32):
+    shape = fitted(count, shape, dtype.itemsize)
+    if dtype.is_floating_point:
+        return torch.rand(shape, device="cuda", dtype=dtype)
+    return torch.randint(256, shape, device="cuda", dtype=dtype)
+
+
+def mean_of_bytes(m):
+    return m.mean(0, dtype=torch.float32 if m.dtype == torch.uint8 else None)
+
+
+def store_cases(count):
+    yield "layer_norm/768", lambda m: torch.nn.functional.layer_norm(m, (768,)), [uniform(count, (count // 768, 768))]
+    width = min(151936, count // 4)
+    yield "softmax/151936", lambda m: m.softmax(1), [uniform(count, (count // width, width))]
+
+
+def everyday_cases(count):
+    yield "sum/256x256", lambda m: m.sum(1), [uniform(count, (256, 256))]
+    for name, shape in (("logits", (64, 151936)), ("classes", (32, 21, 512, 512))):
+        inputs = [uniform(count, shape)]
+        yield f"argmax/{name}", lambda m: m.argmax(1), inputs
+        yield f"argmax/{name}", lambda m: tuple(m.max(1)), inputs
+    yield "sum/middle_axis", lambda m: m.sum(1), [uniform(count, (65536, 7, 333))]
+    yield "moments/half_rows", lambda m: torch.var_mean(m, 1), [uniform(count, (262144, 768), torch.float16)]
+    maps = [uniform(count, (1024, 2048, 7, 7))]
+    yield "mean/pooling", lambda m: m.mean((2, 3)), maps
+    yield "moments/batch_norm", lambda m: torch.var_mean(m, (0, 2, 3)), maps
+    yield "mean/rgb", mean_of_bytes, [uniform(count, (2**28, 3), torch.uint8)]
+    side = 2 ** ((count.bit_length() - 1) // 2)
+    square, other = (uniform(count, (side, side)) for _ in range(2))
+    yield "argmax/transposed", lambda m: m.t().argmax(), [square]
+    yield "dot/transposed", lambda a, b: (a.t() * b).sum(), [square, other]
+    yield "dot/transposed", lambda a, b: torch.dot(a.t().flatten(), b.flatten()), [square, other]
+    yield "distances/32", torch.cdist, [uniform(count, (count // 256, 16)), uniform(count, (32, 16))]
+
+
+def shape_cases(count):
     x = torch.rand(count, device="cuda")
 
     def matrix(width):
@@ -53,19 +98,32 @@ def cases(count):
         yield f"query/{name}", torch.mv, inputs
 
 
+# Each gives its rows' names, functions and inputs. Of two functions for one row, the faster counts.
+SUITES = {"shapes": shape_cases, "store": store_cases, "everyday": everyday_cases}
+
+# Where a result may be near zero, the error of a smaller value is taken relative to this.
+LEAST_SCALES = {"layer_norm/768": 1}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="the CSV file to write")
     parser.add_argument("--size", type=int, default=28, help="rows read 2^SIZE floats (default 28)")
+    parser.add_argument("--suites", default=",".join(SUITES), help="comma list (default %(default)s)")
     given = parser.parse_args()
+    suites = given.suites.split(",")
+    for suite in suites:
+        if suite not in SUITES:
+            parser.error(f"no suite is named '{suite}'")
     if not torch.cuda.is_available():
         sys.exit("PyTorch sees no GPU")
     torch.manual_seed(1)
     given.out.parent.mkdir(parents=True, exist_ok=True)
     with given.out.open("w", buffering=1) as out:
         out.write("row,size,seconds,spread,error\n")
-        for name, function, inputs in cases(2**given.size):
-            error = largest_error(function(*inputs), function(*(tensor.double() for tensor in inputs)))
+        for name, function, inputs in (case for suite in suites for case in SUITES[suite](2**given.size)):
+            in_double = (tensor.double() for tensor in inputs)
+            error = largest_error(function(*inputs), function(*in_double), LEAST_SCALES.get(name, 1e-30))
             if not error <= 1e-3:
                 print(f"PyTorch's {name} is left out: relative error {error:.2g}", file=sys.stderr)
                 continue

@@ -46,7 +46,8 @@ double seconds_per_queued_call(const contender& entry, int calls) {
   return seconds_of(batch) / calls;
 }
 
-double largest_error(const field& got, const std::vector<double>& wanted) {
+double largest_error(const field& got, const expected_field& expected) {
+  const std::vector<double>& wanted = expected.values;
   constexpr double hopeless = std::numeric_limits<double>::infinity();
   if (got.count != wanted.size()) return hopeless;
   double largest = 0;
@@ -55,7 +56,8 @@ double largest_error(const field& got, const std::vector<double>& wanted) {
     double piece = 0;
     for (u64 i = first; i < last; ++i) {
       const double value = got.at(i);
-      const double error = value == wanted[i] ? 0 : std::fabs((value - wanted[i]) / wanted[i]);
+      const double scale = std::max(std::fabs(wanted[i]), expected.least_scale);
+      const double error = value == wanted[i] ? 0 : std::fabs(value - wanted[i]) / scale;
       piece = std::isnan(error) ? hopeless : std::max(piece, error);
     }
     const std::lock_guard guard(lock);
@@ -66,7 +68,7 @@ double largest_error(const field& got, const std::vector<double>& wanted) {
 
 void judge(result& outcome, const std::vector<field>& got, const std::vector<expected_field>& wanted, double slack) {
   for (std::size_t i = 0; i < wanted.size(); ++i) {
-    const double error = largest_error(got.at(i), wanted[i].values);
+    const double error = largest_error(got.at(i), wanted[i]);
     outcome.error = std::max(outcome.error, error);
     if (error > std::max(wanted[i].tolerance, slack)) outcome.failure = "wrong answer in field " + std::to_string(i);
   }
@@ -113,30 +115,36 @@ std::vector<runner> line_up(const row& work, const entrants& field) {
   const auto add = [&](const std::string& library, const std::string& variant) -> runner& {
     return runners.emplace_back(runner{{work.name, work.bytes, library, variant}});
   };
-  const auto add_ours = [&](const device& dev, const std::string& variant, const options& chosen) {
-    runner& r = add(our_library, variant);
+  const auto add_ours = [&](const alternative& way, const device& dev, const std::string& suffix, const options& with) {
+    runner& r = add(way.name, dev.info().id + suffix);
+    r.outcome.device = dev.info().id;
     attempt(r, [&] {
-      planned ready = work.ours(dev, chosen);
+      planned ready = way.make(dev, with);
       r.entry = std::move(ready.entry);
       r.outcome.report = ready.report;
     });
     return r.outcome.report;
   };
-  for (const device& dev : field.devices) {
-    const settings own = add_ours(dev, dev.info().id, {}).value_or(plan_report{}).settings;
+  const auto add_peers = [&](const peer_maker& make) {
+    runner absent{{work.name, work.bytes, "a peer", ""}};
+    attempt(absent, [&] {
+      for (const contender& entry : make()) add(entry.library, entry.variant).entry = entry;
+    });
+    if (!absent.running) runners.push_back(absent);
+  };
+  const alternative ours{our_library, work.ours};
+  for (const device& dev : work.host_peers ? std::vector{device("host")} : field.devices) {
+    const settings own = add_ours(ours, dev, "", {}).value_or(plan_report{}).settings;
     for (const std::string& changes : field.settings) {
-      add_ours(dev, dev.info().id + " " + changes, {.settings = changed(own, changes)});
+      add_ours(ours, dev, " " + changes, {.settings = changed(own, changes)});
     }
+    for (const alternative& way : work.alternatives) add_ours(way, dev, "", {});
   }
   for (const job& task : work.jobs) {
-    for (const peer& enter : field.peers) {
-      runner absent{{work.name, work.bytes, "a peer", ""}};
-      attempt(absent, [&] {
-        for (const contender& entry : enter(task)) add(entry.library, entry.variant).entry = entry;
-      });
-      if (!absent.running) runners.push_back(absent);
-    }
+    for (const peer& enter : field.peers) add_peers([&] { return enter(task); });
   }
+  if (work.cuda_peers && field.has_cuda) add_peers(work.cuda_peers);
+  if (work.host_peers && !field.alone) add_peers(work.host_peers);
   return runners;
 }
 
@@ -153,7 +161,7 @@ std::vector<result> race(const row& work, const entrants& field) {
   for (runner& r : runners) {
     attempt(r, [&] {
       if (wanted.empty()) wanted = work.reference();
-      check(r, wanted, r.outcome.library == our_library ? 0 : work.peer_tolerance);
+      check(r, wanted, r.outcome.device.empty() ? work.peer_tolerance : 0);
       r.outcome.queued = summarize(r.queued);
       r.outcome.to_host = summarize(r.to_host);
     });

@@ -20,6 +20,7 @@ struct result {
   measurement to_host = {};
   double error = 0;          ///< The largest relative one.
   std::string failure = {};  ///< Why it gave no answer, or a wrong one.
+  std::string device = {};   ///< The id of the one that our library ran on. Empty for a peer.
 
   double bytes_per_second(timing how) const {
     const double seconds = (how == timing::queued ? queued : to_host).seconds;
@@ -32,6 +33,8 @@ struct entrants {
   std::vector<peer> peers = {};
   std::vector<std::string> settings = {};  ///< Each is tried on each device, beside the library's own choice.
   int rounds = 7;
+  bool has_cuda = false;
+  bool alone = false;  ///< No peer is wanted.
 };
 
 /// Whatever goes wrong with one contender is its `failure`, and the others go on.

@@ -15,6 +15,13 @@ const T* on_host(const operand& input) {
   return input.data->host<T>() + input.first;
 }
 
+/// `value_at` each of the places that are checked in an output of `count` elements.
+template <class Function>
+std::vector<double> tabulate_sample(u64 count, const Function& value_at) {
+  const std::vector<u64> places = sampled_places(count);
+  return tabulate(places.size(), [&](u64 i) { return static_cast<double>(value_at(places[i])); });
+}
+
 template <class T>
 auto sum_reference(const operand& x, u64 count, double tolerance = float_tolerance) {
   return [=] { return answer{{{parallel_sum(count, [at = on_host<T>(x)](u64 i) { return at[i]; })}, tolerance}}; };

@@ -37,6 +37,20 @@ const result* fastest_of(const Results& results, timing how, Filter admits) {
   return best;
 }
 
+std::string name_of(const result& r) {
+  if (r.device.empty()) return r.library + " " + r.variant;
+  return r.library == our_library ? r.variant : r.variant + ", " + r.library;
+}
+
+std::string name_of(const target& goal) {
+  std::string other = goal.library;
+  if (goal.library == our_library) other = goal.row.starts_with("sum/") ? "flat sum" : goal.row;
+  if (goal.library != our_library && goal.row.starts_with("copy/")) other += " copy";
+  return significant(goal.least, 3) + " × " + other + (goal.timing == timing::to_host ? " to host" : "") +
+         (goal.on_cpu ? " on a CPU" : "") +
+         (goal.spare_seconds > 0 ? ", or within " + significant(goal.spare_seconds * 1e6, 3) + " µs" : "");
+}
+
 bool is_gpu(const device_info& d) { return d.kind != device_kind::cpu; }
 
 }  // namespace
@@ -67,21 +81,22 @@ void report::begin_suite(const std::string& name) {
 }
 
 void report::add(const row& work, const std::vector<result>& results) {
-  const auto is_peer = [](const result& r) { return r.library != our_library; };
+  const auto is_peer = [](const result& r) { return r.device.empty(); };
   const result* queued = fastest_of(results, timing::queued, is_peer);
   const result* to_host = fastest_of(results, timing::to_host, is_peer);
   for (const result& r : results) {
-    print(markdown_row({r.row, is_peer(r) ? r.library + " " + r.variant : r.variant, microseconds(r.queued),
-                        fixed(r.bytes_per_second(timing::queued) / 1e9, is_gpu(devices_.front()) ? 0 : 2),
-                        ratio(r, queued, timing::queued), microseconds(r.to_host), ratio(r, to_host, timing::to_host),
-                        significant(r.error, 1), r.failure.empty() ? launch_of(r) : "FAILED: " + r.failure}));
+    print(markdown_row(
+        {r.row, name_of(r), microseconds(r.queued),
+         fixed(r.bytes_per_second(timing::queued) / 1e9, is_gpu(devices_.front()) && !work.host_peers ? 0 : 2),
+         ratio(r, queued, timing::queued), microseconds(r.to_host), ratio(r, to_host, timing::to_host),
+         significant(r.error, 1), r.failure.empty() ? launch_of(r) : "FAILED: " + r.failure}));
     csv_ += csv_row({r.row, r.library, r.variant, std::to_string(r.bytes), significant(r.queued.seconds, 5),
                      fixed(r.queued.spread, 4), significant(r.to_host.seconds, 5), fixed(r.to_host.spread, 4),
                      significant(r.error, 3), r.failure, r.report ? std::to_string(r.report->scratch_bytes) : "",
                      r.report ? to_string(r.report->settings) : ""});
     results_.push_back(r);
   }
-  goals_.push_back({work.name, work.targets, work.scratch_limit});
+  goals_.push_back({work.name, work.targets, work.scratch_limit, static_cast<bool>(work.host_peers)});
   save(folder_ / "compare.csv", csv_);
   save(folder_ / "compare.md", markdown_);
 }
@@ -89,8 +104,7 @@ void report::add(const row& work, const std::vector<result>& results) {
 const result* report::fastest(const std::string& row, const std::string& library, const device_info& on,
                               timing how) const {
   return fastest_of(results_, how, [&](const result& r) {
-    return r.row == row && r.library == library &&
-           (library != our_library || (r.variant == on.id && r.failure.empty()));
+    return r.row == row && r.library == library && (r.device.empty() || (r.variant == on.id && r.failure.empty()));
   });
 }
 
@@ -102,25 +116,25 @@ std::string report::verdict(const std::string& row, const target& goal, const de
   const double reached =
       ours != nullptr ? ours->bytes_per_second(goal.timing) / other->bytes_per_second(goal.timing) : 0;
   const std::string figure = ours != nullptr ? fixed(reached, 3) : "failed,";
-  if (goal.on_cpu ? is_gpu(on) : !is_gpu(on) || size_ != full_size) return figure + " not judged";
-  const bool met = reached >= goal.least - goal.noise;
+  const bool applies = goal.anywhere || (goal.on_cpu ? !is_gpu(on) : is_gpu(on) && size_ == full_size);
+  if (!applies) return figure + " not judged";
+  const bool in_time =
+      ours != nullptr && goal.spare_seconds > 0 && ours->queued.seconds <= other->queued.seconds + goal.spare_seconds;
+  const bool met = in_time || reached >= goal.least - goal.noise;
   ++(met ? met_ : missed_);
   if (!met) return figure + " MISSED";
-  return figure + (reached >= goal.least ? " met" : " met within noise");
+  return figure + (in_time || reached >= goal.least ? " met" : " met within noise");
 }
 
-void report::print_speed_targets() {
+void report::print_speed_targets(const std::vector<device_info>& columns, bool on_host) {
   std::vector<std::string> header{"Row", "Target"};
-  for (const device_info& d : devices_) header.push_back(d.id);
-  print("\n## Targets\n\nRatios of bytes a second. A target is judged only on its kind of device and at its size.\n\n" +
-        markdown_header(header));
+  for (const device_info& d : columns) header.push_back(d.id);
+  print("\n" + markdown_header(header));
   for (const goals& of_row : goals_) {
+    if (of_row.on_host != on_host) continue;
     for (const target& goal : of_row.targets) {
-      const std::string other = goal.library == our_library ? "flat sum" : goal.library;
-      std::vector<std::string> cells{of_row.row, significant(goal.least, 3) + " × " + other +
-                                                     (goal.timing == timing::to_host ? " to host" : "") +
-                                                     (goal.on_cpu ? " on a CPU" : "")};
-      for (const device_info& d : devices_) cells.push_back(verdict(of_row.row, goal, d));
+      std::vector<std::string> cells{of_row.row, name_of(goal)};
+      for (const device_info& d : columns) cells.push_back(verdict(of_row.row, goal, d));
       print(markdown_row(cells));
     }
   }
@@ -128,7 +142,9 @@ void report::print_speed_targets() {
 
 void report::print_scratch_targets() {
   std::map<u64, std::vector<std::string>> rows_by_limit;
-  for (const goals& of_row : goals_) rows_by_limit[of_row.scratch_limit].push_back(of_row.row);
+  for (const goals& of_row : goals_) {
+    if (of_row.scratch_limit != no_scratch_limit) rows_by_limit[of_row.scratch_limit].push_back(of_row.row);
+  }
   for (const auto& [limit, rows] : rows_by_limit) {
     std::vector<std::string> cells{rows.front() + " to " + rows.back(),
                                    "scratch ≤ " + std::to_string(limit / 1024) + " KiB"};
@@ -162,10 +178,12 @@ void report::draw_sums() const {
 }
 
 bool report::finish() {
-  print_speed_targets();
+  print("\n## Targets\n\nRatios of bytes a second. A target is judged only on its kind of device and at its size.\n");
+  print_speed_targets(devices_, false);
   print_scratch_targets();
+  if (std::ranges::any_of(goals_, &goals::on_host)) print_speed_targets({device("host").info()}, true);
   const auto failures =
-      std::ranges::count_if(results_, [](const result& r) { return r.library == our_library && !r.failure.empty(); });
+      std::ranges::count_if(results_, [](const result& r) { return !r.device.empty() && !r.failure.empty(); });
   print("\n" + std::to_string(met_) + " targets met, " + std::to_string(missed_) + " missed; " +
         std::to_string(failures) + " of our runs failed or gave a wrong answer.\n");
   save(folder_ / "compare.md", markdown_);

@@ -19,9 +19,13 @@ inline constexpr int full_size = 28;  ///< The targets are set for 2^28 floats.
 inline constexpr double float_tolerance = 128 * 0x1p-23;
 inline constexpr double double_tolerance = 128 * 0x1p-52;
 
+/// For a row with no plan to report its scratch.
+inline constexpr u64 no_scratch_limit = ~u64{0};
+
 struct expected_field {
   std::vector<double> values;
   double tolerance = float_tolerance;  ///< Relative.
+  double least_scale = 0;              ///< The error of a smaller value is taken relative to this.
 };
 
 enum class timing { queued, to_host };
@@ -29,20 +33,38 @@ enum class timing { queued, to_host };
 /// The least ratio of our bytes a second to another's.
 struct target {
   double least = 1;
-  std::string library;       ///< `our_library` means the same device.
+  std::string library;       ///< `our_library`, or the name of an `alternative`, means the same device.
   std::string row = {};      ///< Where the other is timed, if not in this row.
   double noise = 0;          ///< A shortfall that still counts, as "within noise".
   std::string backend = {};  ///< The only one that it is set for, if any.
   bench::timing timing = timing::queued;
-  bool on_cpu = false;  ///< Every other target is for a GPU.
+  bool on_cpu = false;       ///< Every other target is for a GPU.
+  bool anywhere = false;     ///< It holds for every device and size.
+  double spare_seconds = 0;  ///< A call that takes at most this much longer than the other's meets it too.
 };
 
 struct planned {
   contender entry;
-  plan_report report;
+  std::optional<plan_report> report = {};
 };
 
 using entry_maker = std::function<planned(const device&, const options&)>;
+
+/// Another use of our own library, timed on each device for a target to refer to. It gives the row's answer.
+struct alternative {
+  std::string name;
+  entry_maker make;
+};
+
+/// A peer's contenders for one row, for work that no `task` names.
+using peer_maker = std::function<std::vector<contender>()>;
+
+/// Name a function of peers/cuda/ only under `if constexpr (with_cuda)`.
+#ifdef WAVEFOLD_WITH_CUDA
+inline constexpr bool with_cuda = true;
+#else
+inline constexpr bool with_cuda = false;
+#endif
 
 struct row {
   std::string name;
@@ -53,6 +75,9 @@ struct row {
   std::vector<target> targets = {};
   u64 scratch_limit = u64{1} << 20;
   double peer_tolerance = 1e-3;  ///< Peers promise no bound on their error, and none of them is exact.
+  std::vector<alternative> alternatives = {};
+  peer_maker cuda_peers = {};  ///< Called only if CUDA has the device.
+  peer_maker host_peers = {};  ///< A row that has these runs on the `host` device alone.
 };
 
 template <class T, class Function>
@@ -68,6 +93,10 @@ template <class T>
 std::shared_ptr<dataset> uniform(u64 count, u64 seed) {
   using real = std::conditional_t<std::is_same_v<T, double>, double, float>;
   return make_dataset<T>(count, [seed](u64 i) { return static_cast<real>(random_unit(seed, i)); });
+}
+
+inline std::shared_ptr<dataset> random_bytes(u64 count, u64 seed) {
+  return make_dataset<std::uint8_t>(count, [seed](u64 i) { return static_cast<std::uint8_t>(random_bits(seed, i)); });
 }
 
 /// What the suites share. A dataset is freed with the last row that holds it.
@@ -87,9 +116,7 @@ struct workload {
 /// As fast as the peer, where 2% is within noise.
 inline target level_with(const std::string& library) { return {.least = 1, .library = library, .noise = 0.02}; }
 
-std::vector<row> flat_suite(const workload& shared);
-std::vector<row> operator_suite(const workload& shared);
-std::vector<row> exact_suite(const workload& shared);
-std::vector<row> shape_suite(const workload& shared);
+/// Each is defined in the file of its name, and listed in suites.hpp.
+using suite_maker = std::vector<row>(const workload&);
 
 }  // namespace wavefold::bench

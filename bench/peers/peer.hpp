@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-namespace wavefold::bench {
+#include "peers/windows.hpp"
 
-using u64 = std::uint64_t;
+namespace wavefold::bench {
 
 /// Elements on the host, generated on first use and uploaded once to each API. The copies go when the dataset does.
 class dataset {
@@ -77,6 +77,7 @@ enum class task {
   dot,
   argmax,
   norm2,
+  copy,           ///< Of floats. A sample of it is checked.
   segment_sums,   ///< `y` holds `outputs` + 1 offsets of 32 bits.
   matrix_vector,  ///< `x` is row-major, with `outputs` rows.
   vector_matrix,  ///< `x` is row-major, with `outputs` columns.

@@ -3,38 +3,16 @@
 
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_reduce.cuh>
-#include <stdexcept>
 
-#include "peers/peer.hpp"
+#include "peers/cuda/contender.cuh"
 
 namespace wavefold::bench {
 namespace {
 
-void check(cudaError_t status) {
-  if (status == cudaSuccess) return;
-  cudaGetLastError();  // Or the next launch would report this failure as its own.
-  throw std::runtime_error(std::string("CUDA: ") + cudaGetErrorString(status));
-}
+using bench::check;
 
 void check(cublasStatus_t status) {
   if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
-}
-
-std::shared_ptr<void> allocate(u64 bytes) {
-  void* memory = nullptr;
-  check(cudaMalloc(&memory, bytes));
-  return {memory, cudaFree};
-}
-
-template <class T>
-const T* on_device(const operand& input) {
-  dataset& data = *input.data;
-  const auto memory = data.copy("cuda", [&] {
-    auto copy = allocate(data.bytes());
-    check(cudaMemcpy(copy.get(), data.host(), data.bytes(), cudaMemcpyHostToDevice));
-    return copy;
-  });
-  return static_cast<const T*>(memory.get()) + input.first;
 }
 
 struct maximum {
@@ -42,50 +20,8 @@ struct maximum {
   std::int64_t index;
 };
 
-template <class T>
-std::vector<field> fields_of(std::vector<T> values) {
-  return {to_field(std::move(values))};
-}
-
 std::vector<field> fields_of(const std::vector<maximum>& values) {
   return {to_field(std::vector{values[0].value}), to_field(std::vector{values[0].index})};
-}
-
-/// `launch(Result*)` starts the work on the default stream.
-template <class Result, class Launch>
-contender enter(const char* library, const char* routine, u64 outputs, Launch launch) {
-  const u64 bytes = outputs * sizeof(Result);
-  const auto out = allocate(bytes);
-  contender entry{library, routine};
-  entry.enqueue = [=] { launch(static_cast<Result*>(out.get())); };
-  entry.wait = [] { check(cudaStreamSynchronize(nullptr)); };
-  entry.poison = [=] { check(cudaMemset(out.get(), 0xff, bytes)); };
-  entry.read = [=] {
-    std::vector<Result> values(outputs);
-    check(cudaMemcpy(values.data(), out.get(), bytes, cudaMemcpyDeviceToHost));
-    return fields_of(std::move(values));
-  };
-  if (outputs == 1) {
-    Result* memory = nullptr;
-    check(cudaMallocHost(&memory, bytes));
-    entry.to_host = [=, pinned = std::shared_ptr<Result>(memory, cudaFreeHost)] {
-      launch(static_cast<Result*>(out.get()));
-      check(cudaMemcpyAsync(pinned.get(), out.get(), bytes, cudaMemcpyDeviceToHost));
-      check(cudaStreamSynchronize(nullptr));
-      return fields_of(std::vector<Result>{*pinned});
-    };
-  }
-  return entry;
-}
-
-template <class Result, class Routine>
-contender enter_cub(const char* name, u64 outputs, Routine routine) {
-  std::size_t bytes = 0;
-  check(routine(nullptr, bytes, static_cast<Result*>(nullptr)));
-  return enter<Result>("CUB", name, outputs, [=, scratch = allocate(bytes + 1)](Result* out) {
-    std::size_t size = bytes;
-    check(routine(scratch.get(), size, out));
-  });
 }
 
 template <class T>
@@ -110,6 +46,13 @@ contender cub_segment_sums(const job& work) {
   });
 }
 
+contender copy(const job& work) {
+  const auto launch = [x = on_device<float>(work.x), bytes = work.count * sizeof(float)](float* out) {
+    check(cudaMemcpyAsync(out, x, bytes, cudaMemcpyDeviceToDevice));
+  };
+  return enter<float>("CUDA", "copy", work.count, launch, checked::sample);
+}
+
 class cuda_peer {
  public:
   cuda_peer() {
@@ -123,6 +66,7 @@ class cuda_peer {
     const u64 width = work.x.data->element_bytes();
     switch (work.task) {
       case task::sum: return {width == 8 ? cub_sum<double>(work) : cub_sum<float>(work)};
+      case task::copy: return {copy(work)};
       case task::argmax: return {cub_argmax(work)};
       case task::segment_sums: return {cub_segment_sums(work)};
       case task::dot: return {width == 8 ? dot<double>(work, cublasDdot) : dot<float>(work, cublasSdot)};

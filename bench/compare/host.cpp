@@ -1,0 +1,150 @@
+// The host suite: the `host` device on one core and on two, beside the standard algorithms.
+#ifdef __linux__
+#include <sched.h>
+#endif
+
+#include <numeric>
+
+#include "compare/reference.hpp"
+#include "compare/sampled.hpp"
+
+namespace wavefold::bench {
+namespace {
+
+constexpr const char* standard = "Standard C++";
+
+#ifdef __linux__
+/// While it lives, every thread of the process keeps to the first `cores` of those that it may use.
+class confinement {
+ public:
+  explicit confinement(int cores) {
+    sched_getaffinity(0, sizeof allowed_, &allowed_);
+    if (CPU_COUNT(&allowed_) < cores) throw std::runtime_error("too few cores");
+    cpu_set_t chosen = allowed_;
+    for (std::size_t cpu = CPU_SETSIZE; CPU_COUNT(&chosen) > cores;) {
+      --cpu;
+      CPU_CLR(cpu, &chosen);
+    }
+    apply(chosen);
+  }
+  confinement(const confinement&) = delete;
+  confinement& operator=(const confinement&) = delete;
+  ~confinement() { apply(allowed_); }
+
+ private:
+  static void apply(const cpu_set_t& cores) {
+    for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+      sched_setaffinity(std::stoi(thread.path().filename()), sizeof cores, &cores);
+    }
+  }
+
+  cpu_set_t allowed_{};
+};
+#else
+struct confinement {
+  explicit confinement(int /*cores*/) { throw std::runtime_error("threads can be kept to their cores only on Linux"); }
+};
+#endif
+
+/// Confined from the first call of a batch until the wait.
+template <class Call>
+contender enter_on_cores(int cores, Call call) {
+  const auto confined = std::make_shared<std::optional<confinement>>();
+  contender entry = enter_waiting([=] {
+    if (!*confined) confined->emplace(cores);
+    return call();
+  });
+  entry.wait = [=] { confined->reset(); };
+  return entry;
+}
+
+/// `ours` takes two views of the inputs, and `theirs` two spans.
+template <class Ours, class Theirs>
+struct host_case {
+  std::string name;
+  u64 inputs;
+  Ours ours;
+  std::string routine;
+  Theirs theirs;
+  double most_time;  ///< Ours on one core, over theirs.
+  std::function<answer()> reference;
+};
+
+template <class Ours, class Theirs>
+void add_rows(std::vector<row>& rows, const operand& x, const operand& y, const host_case<Ours, Theirs>& work) {
+  const u64 count = x.data->count();
+  const auto peers = [=] {
+    const std::span a(on_host<float>(x), count);
+    const std::span b(on_host<float>(y), count);
+    contender entry = enter_on_cores(1, [a, b, theirs = work.theirs] { return theirs(a, b); });
+    entry.library = standard;
+    entry.variant = work.routine;
+    return std::vector{entry};
+  };
+  const auto add = [&](const std::string& name, int cores, const target& goal) {
+    const auto ours = [=, call = work.ours](const device& dev, const options&) {
+      const view<float> a = on_device<float>(dev, x, count);
+      const view<float> b = on_device<float>(dev, y, count);
+      return planned{enter_on_cores(cores, [=] { return call(a, b); })};
+    };
+    rows.push_back({.name = name,
+                    .bytes = work.inputs * count * sizeof(float),
+                    .ours = ours,
+                    .reference = work.reference,
+                    .targets = {goal},
+                    .scratch_limit = no_scratch_limit,
+                    .peer_tolerance = 0.1,  // One float that adds up 2^24 terms is a few percent off.
+                    .host_peers = peers});
+  };
+  const std::string on_one = "one_core/" + work.name;
+  const bool judged = count == u64{1} << 24;
+  add(on_one, 1, {.least = 1 / work.most_time, .library = standard, .anywhere = judged});
+  if (std::thread::hardware_concurrency() < 2) return;
+  add("two_cores/" + work.name, 2, {.least = 1.6, .library = our_library, .row = on_one, .anywhere = judged});
+}
+
+template <class Ours, class Theirs, class Reference>
+host_case(const char*, int, Ours, const char*, Theirs, double, Reference) -> host_case<Ours, Theirs>;
+
+using floats = std::span<const float>;
+
+float standard_sum(floats a, floats /*b*/) { return std::reduce(a.begin(), a.end()); }
+float standard_dot(floats a, floats b) { return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0F); }
+
+arg_result<float> standard_argmax(floats a, floats /*b*/) {
+  const auto found = std::ranges::max_element(a);
+  return {*found, static_cast<u64>(found - a.begin())};
+}
+
+float looped_gaps(floats a, floats b) {
+  float total = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) total += std::fabs(a[i] - b[i]);
+  return total;
+}
+
+}  // namespace
+
+std::vector<row> host_suite(const workload& shared) {
+  const u64 count = std::min(shared.count, u64{1} << 24);
+  const operand x{uniform<float>(count, 16)};
+  const operand y{uniform<float>(count, 17)};
+  const auto our_sum = [](const auto& a, const auto&) { return sum(a); };
+  const auto our_dot = [](const auto& a, const auto& b) { return dot(a, b); };
+  const auto our_argmax = [](const auto& a, const auto&) { return argmax(a); };
+  const auto our_gaps = [](const auto& a, const auto& b) {
+    return sum(map([](auto u, auto v) { return abs(u - v); }, a, b));
+  };
+  const auto gaps_reference = [=] {
+    const auto gap = [a = on_host<float>(x), b = on_host<float>(y)](u64 i) { return std::fabs(a[i] - b[i]); };
+    return answer{{{parallel_sum(count, gap)}}};
+  };
+  std::vector<row> rows;
+  add_rows(rows, x, y, host_case{"sum", 1, our_sum, "reduce", standard_sum, 1.5, sum_reference<float>(x, count)});
+  add_rows(rows, x, y, host_case{"dot", 2, our_dot, "transform_reduce", standard_dot, 1.5, dot_reference(x, y, count)});
+  add_rows(rows, x, y,
+           host_case{"argmax", 1, our_argmax, "max_element", standard_argmax, 1.5, argmax_reference(x, 1, count)});
+  add_rows(rows, x, y, host_case{"map", 2, our_gaps, "loop", looped_gaps, 4.0, gaps_reference});
+  return rows;
+}
+
+}  // namespace wavefold::bench

@@ -1,0 +1,36 @@
+// The suites, in the order in which they run. A new one is a file in this folder and two lines here.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "compare/row.hpp"
+
+namespace wavefold::bench {
+
+suite_maker flat_suite;
+suite_maker operator_suite;
+suite_maker exact_suite;
+suite_maker shape_suite;
+suite_maker store_suite;
+suite_maker everyday_suite;
+suite_maker host_suite;
+
+struct named_suite {
+  std::string_view name;
+  suite_maker* make;
+};
+
+// clang-format off
+inline constexpr std::array every_suite{
+    named_suite{"flat", flat_suite},
+    named_suite{"operators", operator_suite},
+    named_suite{"exact", exact_suite},
+    named_suite{"shapes", shape_suite},
+    named_suite{"store", store_suite},
+    named_suite{"everyday", everyday_suite},
+    named_suite{"host", host_suite},
+};
+// clang-format on
+
+}  // namespace wavefold::bench
