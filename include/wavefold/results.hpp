@@ -63,9 +63,10 @@ std::array<array, sizeof...(Views)> arrays_of(const std::tuple<Views...>& output
 /// New buffers for a call's results.
 template <class Buffers>
 Buffers allocate_buffers(const input& in, const grouping& groups) {
-  const shape extents = groups.result_shape(in.extents);
   return [&]<class... T>(type_list<T...>) {
-    return Buffers{internals::make<buffer<T>>(allocate_array(in.device, scalar_of<T>, extents))...};
+    std::size_t left = sizeof...(T);
+    return Buffers{internals::make<buffer<T>>(
+        allocate_array(in.device, scalar_of<T>, groups.result_shape(in.extents, --left == 0)))...};
   }(elements_t<Buffers>{});
 }
 

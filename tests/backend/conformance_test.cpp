@@ -108,7 +108,7 @@ TEST_CASE("loads and stores of every width, and atomics touch exactly their own 
     std::generate(in.begin(), in.end(), [random = std::mt19937(2)]() mutable { return static_cast<u32>(random()); });
     std::vector<std::uint8_t> bytes(1024, 0x55);
     const std::vector bindings{upload(dev, in), upload(dev, words(12 * count)), upload(dev, bytes),
-                               upload(dev, words(count + 2))};
+                               upload(dev, words(count + 3))};
     dev.submit(launch(dev.build(memory_kernel(), {}), 2, bindings));
 
     words loaded;
@@ -122,6 +122,7 @@ TEST_CASE("loads and stores of every width, and atomics touch exactly their own 
     words totals(count + 2, 7);  // Each old value of the counter came up once.
     totals[0] = count * (count - 1) / 2;
     totals[1] = count;
+    totals.push_back(0b101010101);
     CHECK(download(dev, bindings[1], loaded.size()) == loaded);
     CHECK(download<std::uint8_t>(dev, bindings[2], bytes.size()) == bytes);
     CHECK(download(dev, bindings[3], totals.size()) == totals);
@@ -175,12 +176,13 @@ void check_collectives(backend::device& dev, ir::opcode over) {
   dev.submit(launch(dev.build(collective_kernel(capabilities, over), {}), 1, {out}));
   const auto got = download<std::array<u32, collective_words>>(dev, out, sample_group);
   for (const auto& mine : got) {
-    u32 members = 0, total = 0, largest = 0, beside = 0, highest_subgroup = 0;
+    u32 members = 0, total = 0, largest = 0, beside = 0, earlier = 0, highest_subgroup = 0;
     for (u32 i = 0; i < sample_group; ++i) {
       highest_subgroup = std::max(highest_subgroup, got[i][its_subgroup]);
       if (got[i][its_subgroup] != mine[its_subgroup]) continue;
       ++members;
       total += largest = i + 1;
+      if (subgroup ? got[i][its_lane] < mine[its_lane] : &got[i] < &mine) earlier += i + 1;
       if (got[i][its_lane] == (mine[its_lane] ^ 1U)) beside = i + 1;
     }
     if (subgroup) REQUIRE(mine[subgroups] == highest_subgroup + 1);
@@ -188,6 +190,7 @@ void check_collectives(backend::device& dev, ir::opcode over) {
     if (subgroup && capabilities.subgroup_shuffle) REQUIRE(mine[neighbour] == beside);
     if (subgroup && !capabilities.subgroup_reduce) continue;
     REQUIRE(words{mine[word_sum], mine[float_sum], mine[word_maximum]} == words{total, total, largest << 25});
+    REQUIRE(mine[earlier_sum] == earlier);
     if (capabilities.float64) REQUIRE(mine[double_sum] == total);
     if (subgroup ? capabilities.subgroup_reduce_64 : capabilities.int64) REQUIRE(mine[wide_maximum] == largest << 25);
   }

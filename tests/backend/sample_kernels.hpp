@@ -52,6 +52,7 @@ inline ir::kernel memory_kernel() {
   narrow.store_narrow(b.global + 201, b.global + 0xabc00, 2);
   total.store(total.atomic_add(b.word(1), b.word(1)) + 2, b.word(7));
   total.atomic_add(b.word(0), b.global);
+  total.atomic_or(b.word(2 * sample_group + 2), b.word(1) << b.global % 5 * 2);
   return {b.finish(), {ir::access::read, ir::access::write, ir::access::write, ir::access::write}, sample_group};
 }
 
@@ -122,6 +123,7 @@ enum collective_word : u32 {
   float_sum,
   double_sum,
   wide_maximum,
+  earlier_sum,
   collective_words
 };
 
@@ -146,6 +148,8 @@ inline ir::kernel collective_kernel(const detail::device_capabilities& capabilit
     };
     put(word_sum, b.reduce(over, ir::builtin::add, x));
     put(word_maximum, b.reduce(over, ir::builtin::unsigned_max, x << 25));
+    put(earlier_sum,
+        b.emit(over, ir::type::int32, x, {}, {}, static_cast<u32>(ir::builtin::add) | ir::over_earlier_lanes));
     put(float_sum, sum_as(ir::type::float32));
     if (capabilities.float64) put(double_sum, sum_as(ir::type::float64));
   }

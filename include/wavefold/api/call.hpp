@@ -9,6 +9,16 @@
 
 namespace wavefold::detail {
 
+/// What is given for the elements that go together.
+enum class yield : std::uint8_t {
+  total,
+  inclusive,  ///< For each, the total up to it.
+  exclusive,  ///< For each, the total before it.
+  offsets,    ///< The total before each, and then that of all.
+  packed,     ///< Some of them, in outputs of one axis and any length. The last output takes their count.
+  runs,       ///< The same, and the outputs may need one element more.
+};
+
 struct grouping {
   u32 reduced_axes = ~0U;  ///< A bit for each axis. Segments reduce axis 0.
   /// The k + 1 bounds of k segments: one axis of 32- or 64-bit integers. A negative bound counts as 0; a segment begins
@@ -16,13 +26,21 @@ struct grouping {
   /// input.
   std::optional<array> offsets = {};
   bool keeps_axes = false;  ///< The result has the reduced axes too, with an extent of 1.
+  yield yields = yield::total;
 
   /// Each element is a result of its own.
   static grouping elementwise() { return {0}; }
 
   bool reduces(std::size_t axis) const { return (reduced_axes >> axis & 1U) != 0; }
 
-  shape result_shape(const shape& extents) const {
+  bool scans() const { return yields >= yield::inclusive && yields <= yield::offsets; }
+  bool packs() const { return yields >= yield::packed; }
+
+  /// Of an output that has room for any result.
+  shape result_shape(const shape& extents, bool of_last_output = false) const {
+    if (packs() && of_last_output) return {};
+    if (yields >= yield::offsets) return size_of(extents) + (yields == yield::packed ? 0 : 1);
+    if (scans()) return extents;
     shape out;
     if (offsets) out.push_back(offsets->where.extents[0] - 1);
     for (std::size_t axis = 0; axis < extents.rank(); ++axis) {

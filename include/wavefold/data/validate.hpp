@@ -42,10 +42,12 @@ inline bool stands_for(const shape& given, const shape& result) {
 
 /// Gives each output the result's shape, and refuses one that shares memory. In place, it may be one of the operands.
 inline void fit_outputs(const input& in, const grouping& groups, std::span<array> outputs, bool in_place) {
-  const shape result = groups.result_shape(in.extents);
   for (array& output : outputs) {
     require_same_device(*in.device, *device_of(output), "the input and the output");
     const shape given = output.where.extents;
+    const bool is_last = &output == &outputs.back();
+    const shape result =
+        groups.packs() && !is_last && given.rank() == 1 ? given : groups.result_shape(in.extents, is_last);
     if (!stands_for(given, result)) {
       fail(errc::shape_mismatch, "the output has the shape ", given, ", and the result for the input ", in.extents,
            " has ", result);

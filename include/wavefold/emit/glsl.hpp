@@ -73,7 +73,8 @@ class glsl_printer final : public printer {
       case subgroup_count: return "gl_NumSubgroups";
       case shuffle_xor: return "subgroupShuffleXor($a, $b)";
       case subgroup_reduce:
-        return static_cast<ir::builtin>(i.immediate) == ir::builtin::add ? "subgroupAdd($a)" : "subgroupMax($a)";
+        return text((i.immediate & ir::over_earlier_lanes) != 0 ? "subgroupExclusive" : "subgroup",
+                    static_cast<ir::builtin>(i.immediate) == ir::builtin::add ? "Add($a)" : "Max($a)");
 
       // Without `precise` a driver may contract and reassociate.
       case add:

@@ -174,7 +174,8 @@ class opencl_printer final : public printer {
       case store: return element(n == 1 ? "uint" : "uint$n", i) + " = $b;";
       case store_narrow:
         return n == 1 ? element("uchar", i) + " = (uchar)$b;" : element("ushort", i) + " = (ushort)$b;";
-      case atomic_add: return dialect_.device_atomics ? fetch_add("relaxed", "$b") : "atomic_add($m + $a, $b)";
+      case atomic_add: return dialect_.device_atomics ? fetch("add", "relaxed", "$b") : "atomic_add($m + $a, $b)";
+      case atomic_or: return dialect_.device_atomics ? fetch("or", "relaxed", "$b") : "atomic_or($m + $a, $b)";
       case take_ticket: return ticket_pattern();
       case shared_load:
         return dialect_.volatile_shared ? "((local volatile uint*)scratch + $a)[$n]" : "(scratch + $a)[$n]";
@@ -187,16 +188,17 @@ class opencl_printer final : public printer {
   }
 
   static std::string reduction(const std::string& group, const ir::instruction& i) {
-    return group + (static_cast<ir::builtin>(i.immediate) == ir::builtin::add ? "_reduce_add($a)" : "_reduce_max($a)");
+    return text(group, (i.immediate & ir::over_earlier_lanes) != 0 ? "_scan_exclusive" : "_reduce",
+                static_cast<ir::builtin>(i.immediate) == ir::builtin::add ? "_add($a)" : "_max($a)");
   }
 
-  static std::string fetch_add(const std::string& order, const char* amount) {
-    return "atomic_fetch_add_explicit((global volatile atomic_uint*)$m + $a, " +
-           (amount + (", memory_order_" + order)) + ", memory_scope_device)";
+  static std::string fetch(const char* change, const char* order, const char* amount) {
+    return text("atomic_fetch_", change, "_explicit((global volatile atomic_uint*)$m + $a, ", amount, ", memory_order_",
+                order, ", memory_scope_device)");
   }
 
   std::string ticket_pattern() const {
-    if (dialect_.device_atomics) return fetch_add("acq_rel", "1u");
+    if (dialect_.device_atomics) return fetch("add", "acq_rel", "1u");
     if (dialect_.subgroups != calls::ptx)
       fail(errc::unsupported, "OpenCL C 1.2 cannot order memory between workgroups");
     // NVIDIA's mem_fence stops at the workgroup.

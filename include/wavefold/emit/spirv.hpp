@@ -230,6 +230,7 @@ class translator {
       }
       case opcode::atomic_add:
         return atomic(op::atomic_i_add, declared_.buffer_pointer(i.buffer, a), all_workgroups(), b);
+      case opcode::atomic_or: return atomic(op::atomic_or, declared_.buffer_pointer(i.buffer, a), all_workgroups(), b);
       case opcode::take_ticket: {
         // Fences round a relaxed atomic are what GLSL compiles to, and so what drivers are tested with.
         const words fence{all_workgroups(), ordering(semantics::buffers)};
@@ -261,7 +262,8 @@ class translator {
         out_.require(capability::group_arithmetic);
         const op sum = is_float(i.result) ? op::group_f_add : op::group_i_add;
         const bool adds = static_cast<ir::builtin>(n) == ir::builtin::add;
-        return apply(i, adds ? sum : op::group_u_max, {word(scope::subgroup), group_reduce});
+        const u32 lanes = (n & ir::over_earlier_lanes) != 0 ? group_exclusive_scan : group_reduce;
+        return apply(i, adds ? sum : op::group_u_max, {word(scope::subgroup), lanes});
       }
       default: fail(errc::unsupported, "Vulkan has no built-in reduction over a workgroup; use another strategy");
     }

@@ -64,7 +64,7 @@ inline constexpr u32 floor = 8, exp = 27, log = 28, exp2 = 29, log2 = 30, sqrt =
                      find_msb = 75;
 }
 inline constexpr u32 logical_addressing = 0, glsl_memory_model = 1, vulkan_memory_model = 3, compute_stage = 5,
-                     no_control = 0, group_reduce = 0, non_private_pointer = 0x20;
+                     no_control = 0, group_reduce = 0, group_exclusive_scan = 2, non_private_pointer = 0x20;
 // clang-format on
 
 /// The parts of a module, in the order that the specification demands.

@@ -73,7 +73,7 @@ enum class opcode : std::uint8_t {
   variable,     ///< Declares a mutable variable of the instruction's type, set to a each time this is reached.
   read,         ///< The value of variable a.
   shuffle_xor,  ///< The int32 a of lane `subgroup_lane ^ b`. The whole subgroup takes part, with one b.
-  subgroup_reduce,   ///< The `builtin` n of a over the subgroup, in every lane.
+  subgroup_reduce,   ///< The `builtin` n of a over the subgroup, in every lane. See also `over_earlier_lanes`.
   workgroup_reduce,  ///< The same over the workgroup.
 
   // Effects.
@@ -81,6 +81,7 @@ enum class opcode : std::uint8_t {
   store,              ///< Sets the a-th run of `n` words (1, 2 or 4) of `buffer` to b, a word or a `bundle`.
   store_narrow,       ///< Sets the a-th run of `n` bytes (1 or 2), while other invocations may set its neighbours.
   atomic_add,         ///< Adds b to word a of `buffer`, relaxed, and gives the old word.
+  atomic_or,          ///< Sets the bits b of word a of `buffer`, relaxed, and gives the old word.
   take_ticket,        ///< Adds 1 to word a of `buffer`, acquiring and releasing at device scope; gives the old word.
   shared_store,       ///< Sets shared word a + n to b.
   shared_atomic_add,  ///< Adds b to shared word a, relaxed, and gives the old word.
@@ -101,6 +102,8 @@ constexpr bool has_effect(opcode op) { return op >= opcode::write; }
 
 /// The reductions that APIs have built in. Minima and float maxima are left out: drivers differ on NaN and on zeros.
 enum class builtin : std::uint8_t { none, add, unsigned_max };
+/// Added to a `builtin`, it makes a reduction an exclusive scan, in which the first lane gets 0.
+inline constexpr u64 over_earlier_lanes = 0x100;
 
 /// An instruction's place in its function, which also names its value.
 using id = u32;

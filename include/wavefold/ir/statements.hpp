@@ -95,6 +95,7 @@ struct buffer {
     emit(opcode::store_narrow, type::none, index, word, bytes);
   }
   value atomic_add(value index, value word) const { return emit(opcode::atomic_add, type::int32, index, word); }
+  value atomic_or(value index, value bits) const { return emit(opcode::atomic_or, type::int32, index, bits); }
   value take_ticket(value index) const { return emit(opcode::take_ticket, type::int32, index); }
 
  private:

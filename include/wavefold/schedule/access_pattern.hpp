@@ -64,6 +64,7 @@ struct vector_rule {
   /// It peels a misaligned head off each row, provided that all wide accesses share it. If not, rows are whole vectors.
   bool peels = false;
   bool reads_whole_tail = true;  ///< It loads a row's last vector whole, though only a part of it counts.
+  bool ragged = false;           ///< Though it does not peel, a row may end with a part of a vector.
 };
 
 /// Finds how wide the vectors of each access may be. The first that can be wide sets the heads that the others share.
@@ -83,8 +84,8 @@ class vector_finder {
     }
     const strided_access access = records_of(given, spacing);
     if (!model_) model_ = access;
-    u64 misaligned =
-        max_vector | (rule_.peels ? access.first - model_->first : access.first | space_.extents[rule_.along]);
+    u64 misaligned = max_vector | (access.first - (rule_.peels ? model_->first : 0));
+    if (!rule_.peels && !rule_.ragged) misaligned |= space_.extents[rule_.along];
     for (u32 axis = 0; axis < space_.rank; ++axis) {
       if (axis != rule_.along)
         misaligned |= static_cast<u64>(access.steps[axis] - (rule_.peels ? model_->steps[axis] : 0));

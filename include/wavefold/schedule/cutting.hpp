@@ -90,4 +90,12 @@ inline axis_cut cut_evenly(const iteration_space& space, u32 first_axis, u32 end
   return out;
 }
 
+/// A cut whose parts follow one another in row-major order: the one wanted, unless a reduced axis lies outside its own.
+inline axis_cut in_order(const iteration_space& space, axis_cut wanted, const launch_policy& policy) {
+  for (u32 axis = space.reduced_rank; axis-- > wanted.axis + 1;) {
+    if (space.extents[axis] > 1) return cut_evenly(space, axis, axis + 1, wanted.ends.size(), policy);
+  }
+  return wanted;
+}
+
 }  // namespace wavefold::detail

@@ -42,6 +42,7 @@ struct iteration_space {
   u32 reduced_rank = 0;
   u32 operand_count = 0;
   bool elementwise = false;
+  yield yields = yield::total;
   bool segmented = false;                ///< Then the last axis counts segments.
   std::vector<strided_access> accesses;  ///< The operands, positions, segment bounds, then the sinks.
 
@@ -108,7 +109,8 @@ class space_maker {
     return std::move(made.space_);
   }
 
-  /// If `indexed`, the reduced axes keep their order.
+  /// If `indexed`, the reduced axes keep their order. The sinks of a scan step along them too, and packed ones along
+  /// no axis.
   static iteration_space reducing(const call& c, bool indexed) {
     space_maker made(c);
     made.add_reduced_axes(c, indexed || made.space_.segmented);
@@ -120,6 +122,7 @@ class space_maker {
   explicit space_maker(const call& c) {
     space_.operand_count = static_cast<u32>(c.in.operands.size());
     space_.segmented = c.groups.offsets.has_value();
+    space_.yields = c.groups.yields;
     space_.accesses.reserve(space_.first_sink() + c.outputs.size() + 1);
     for (const operand& o : c.in.operands) space_.accesses.push_back(strided_access::of(o));
     space_.accesses.emplace_back();
@@ -130,6 +133,8 @@ class space_maker {
   void add_axis(const call& c, std::size_t axis) {
     for (u32 i = 0; i < space_.operand_count; ++i)
       space_.accesses[i].steps[space_.rank] = c.in.operands[i].where.steps[axis];
+    for (std::size_t i = 0; i < c.outputs.size() && c.groups.scans(); ++i)
+      space_.accesses[space_.first_sink() + i].steps[space_.rank] = c.outputs[i].where.steps[axis];
     space_.extents[space_.rank++] = c.in.extents[axis];
   }
 
@@ -154,7 +159,7 @@ class space_maker {
   void add_kept_axes(const call& c) {
     std::size_t result_axis = c.outputs[0].where.extents.rank();
     const auto step_sinks = [&] {
-      for (std::size_t i = 0; i < c.outputs.size(); ++i) {
+      for (std::size_t i = 0; i < c.outputs.size() && c.groups.yields == yield::total; ++i) {
         space_.accesses[space_.first_sink() + i].steps[space_.rank] = c.outputs[i].where.steps[result_axis];
       }
     };
@@ -169,7 +174,8 @@ class space_maker {
     if (!space_.segmented) return;
     strided_access& offsets = space_.accesses[space_.operand_count + 1];
     offsets.record = offsets.steps[space_.rank] = c.groups.offsets->where.steps[0];
-    space_.extents[space_.rank] = c.outputs[0].where.extents[--result_axis];
+    space_.extents[space_.rank] = c.groups.offsets->where.extents[0] - 1;
+    --result_axis;
     step_sinks();
     ++space_.rank;
   }
