@@ -24,16 +24,16 @@ class extremum_reducer : public reducer {
   ir::values combine(const ir::values& a, const ir::values& b) const override { return {greater(a[0], b[0])}; }
 
   ir::values finish(const ir::values& state) const override {
-    const ir::value ordered = greatest_ ? state[0] + worst() : worst() - state[0];
-    if (!is_floating(type_)) return {type_ == scalar::boolean ? ordered != 0 : ordered};
-    return {replace_if(state[0] >= nan_key(), ir::nan_bits(ir::type_of(type_)), from_ordered_bits(ordered))};
+    const ir::value rank = greatest_ ? state[0] + worst() : worst() - state[0];
+    if (!is_floating(type_)) return {type_ == scalar::boolean ? rank != 0 : rank};
+    return {replace_if(state[0] >= nan_key(), ir::nan_bits(ir::type_of(type_)), from_ordered_bits(rank))};
   }
 
  protected:
   /// Counted from the identity. NaNs of either sign lie beyond an infinity, so they wrap to the top.
   ir::value key_of(ir::value x) const {
-    const ir::value ordered = is_floating(type_) ? ordered_bits(x) : type_ == scalar::boolean ? as_word(x) : x;
-    return greatest_ ? ordered - worst() : worst() - ordered;
+    const ir::value rank = is_floating(type_) ? ordered_bits(x) : type_ == scalar::boolean ? as_word(x) : x;
+    return greatest_ ? rank - worst() : worst() - rank;
   }
 
   /// The least key of a NaN.

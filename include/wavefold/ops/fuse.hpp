@@ -20,6 +20,7 @@ class fused_reducer final : public reducer {
       results.insert(results.end(), member->results.begin(), member->results.end());
       if (member->builtin != builtin) builtin = ir::builtin::none;
       indexed = indexed || member->indexed;
+      ordered = ordered || member->ordered;
       has_user_code = has_user_code || member->has_user_code;
     }
   }

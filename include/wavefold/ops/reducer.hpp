@@ -1,4 +1,4 @@
-// The operator concept: an identity, a lift, an associative and commutative combine, and a finish, all written in `ir`.
+// The operator concept: an identity, a lift, an associative combine, and a finish, all written in `ir`.
 #pragma once
 
 #include <functional>
@@ -47,6 +47,7 @@ class reducer {
   std::vector<scalar> results;              ///< The result's fields, flattened.
   ir::builtin builtin = ir::builtin::none;  ///< What `combine` does to every field, if an API has it built in.
   bool indexed = false;                     ///< The state depends on positions.
+  bool ordered = false;                     ///< `combine` need not commute: states must meet in their items' order.
   bool has_user_code = false;
 
  protected:
@@ -63,11 +64,13 @@ reducer_ptr make_reducer(Arguments&&... arguments) {
   return reducer_ptr(static_cast<const reducer*>(new Reducer(std::forward<Arguments>(arguments)...)));
 }
 
-/// Pairwise, so that rounding errors grow with the logarithm of the count and independent steps can overlap.
+/// Pairwise, so that rounding errors grow with the logarithm of the count and independent steps can overlap. Only
+/// neighbours meet, the earlier one first.
 template <class T, class Combine>
 T fold_pairwise(std::vector<T> terms, const Combine& combine) {
   for (std::size_t count = terms.size(); count > 1; count = (count + 1) / 2) {
-    for (std::size_t i = 0; i < count / 2; ++i) terms[i] = combine(terms[i], terms[i + (count + 1) / 2]);
+    for (std::size_t i = 0; i < count / 2; ++i) terms[i] = combine(terms[2 * i], terms[2 * i + 1]);
+    if (count % 2 == 1) terms[count / 2] = terms[count - 1];
   }
   return terms[0];
 }
@@ -112,6 +115,7 @@ class adapter : public reducer {
     describe(text(name, '(', inner->key, ')'), inner->results);
     builtin = inner->builtin;
     indexed = inner->indexed;
+    ordered = inner->ordered;
     has_user_code = inner->has_user_code;
   }
 
