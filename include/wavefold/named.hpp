@@ -49,6 +49,20 @@ auto sum(const device& through, const Range& data, const options& options = {}) 
     return wavefold::reduce(through, a, b, op::name, options);                            \
   }
 
+#define WAVEFOLD_WITH_RESULT_TYPE(name, allowed)                                     \
+  template <detail::allowed T, reduction_input In>                                   \
+  auto name(const In& input, const options& options = {}) {                          \
+    return wavefold::reduce(input, op::name##_as<T>, options);                       \
+  }                                                                                  \
+  template <detail::allowed T, reduction_input In, axes_or_segments By>              \
+  auto name(const In& input, const By& by, const options& options = {}) {            \
+    return wavefold::reduce(input, op::name##_as<T>, by, options);                   \
+  }                                                                                  \
+  template <detail::allowed T, host_range Range>                                     \
+  auto name(const device& through, const Range& data, const options& options = {}) { \
+    return wavefold::reduce(through, data, op::name##_as<T>, options);               \
+  }
+
 WAVEFOLD_OF_ONE_INPUT(product)
 WAVEFOLD_OF_ONE_INPUT(min)
 WAVEFOLD_OF_ONE_INPUT(max)
@@ -63,14 +77,22 @@ WAVEFOLD_OF_ONE_INPUT(norm2)
 WAVEFOLD_OF_ONE_INPUT(norm_inf)
 WAVEFOLD_OF_ONE_INPUT(mean)
 WAVEFOLD_OF_ONE_INPUT(moments)
+WAVEFOLD_OF_ONE_INPUT(variance)
+WAVEFOLD_OF_ONE_INPUT(stddev)
+WAVEFOLD_OF_ONE_INPUT(sample_variance)
+WAVEFOLD_OF_ONE_INPUT(sample_stddev)
 WAVEFOLD_OF_ONE_INPUT(logsumexp)
 WAVEFOLD_OF_ONE_INPUT(exact_sum)
 WAVEFOLD_OF_TWO_INPUTS(dot)
 WAVEFOLD_OF_TWO_INPUTS(dotc)
 WAVEFOLD_OF_TWO_INPUTS(exact_dot)
+WAVEFOLD_OF_TWO_INPUTS(covariance)
+WAVEFOLD_WITH_RESULT_TYPE(mean, mean_precision)
+WAVEFOLD_WITH_RESULT_TYPE(moments, real_precision)
 
 #undef WAVEFOLD_OF_ONE_INPUT
 #undef WAVEFOLD_OF_TWO_INPUTS
+#undef WAVEFOLD_WITH_RESULT_TYPE
 
 /// The dot of every pair of inputs in one pass: result[i][j]. For axes or options, reduce their `zip` with `op::gram`.
 template <reduction_input First, reduction_input... Rest>

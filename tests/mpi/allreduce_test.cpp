@@ -79,6 +79,22 @@ TEST_CASE("states are merged before they are finished, whatever the operator") {
   CHECK(doubled == 1400);
 }
 
+TEST_CASE("statistics keep their range and their digits across ranks") {
+  const auto over_ranks = [](const auto& whole, const auto& op) {
+    return mpi::allreduce(MPI_COMM_WORLD, my_share(whole), op);
+  };
+  const auto ratio_of_one = doctest::Approx(1).epsilon(3e-7);
+  std::vector<float> data(4096, 1);
+  data[0] = 1e9F;
+  CHECK(over_ranks(data, op::moments).mean / ((1e9 + 4095) / 4096) == ratio_of_one);
+  CHECK(over_ranks(std::vector{1000000001, 1000000002, 1000000003}, op::sample_variance) == ratio_of_one);
+  CHECK(over_ranks(std::vector{1000000001, -1000000000}, op::mean) == 0.5F);
+  CHECK(over_ranks(std::vector(3, 3e38F), op::mean) / 3e38F == ratio_of_one);
+  CHECK(over_ranks(std::vector{0x1p100F, 0x1p100F, 0x1p100F, 0x1p-100F, 0x1p-100F, 0x1p-99F}, op::product) == 2);
+  CHECK(over_ranks(std::vector{1e-25F, 1e-25F, -1e-25F, -1e-25F}, op::stddev) / 1e-25F == ratio_of_one);
+  CHECK(over_ranks(std::vector{0.0F, -20.0F}, op::logsumexp) / std::log1p(std::exp(-20.0)) == ratio_of_one);
+}
+
 TEST_CASE("an exact sum has the same bits on any number of ranks") {
   std::mt19937_64 random(8);
   for (int trial = 0; trial < 10; ++trial) {

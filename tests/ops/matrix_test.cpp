@@ -19,8 +19,10 @@ void add_subjects(std::vector<subject>& all) {
   all.push_back(giving<one<T>, op::norm1, Real>("norm1", {is::norm1}));
   all.push_back(giving<one<T>, op::norm2, Real>("norm2", {is::norm2}));
   all.push_back(giving<one<T>, op::norm_inf, Real>("norm_inf", {is::norm_inf}));
+  all.push_back(giving<one<T>, op::product, Sum>("product", {is::product}));
+  all.push_back(giving<one<T>, op::count_nonzero, std::uint64_t>("count_nonzero", {is::count_nonzero}));
+  all.push_back(giving<one<T>, op::mean, std::conditional_t<number<T>, Real, T>>("mean", {is::mean}));
   if constexpr (number<T>) {
-    all.push_back(giving<one<T>, op::product, Sum>("product", {is::product}));
     all.push_back(giving<one<T>, op::min, T>("min", {is::min}));
     all.push_back(giving<one<T>, op::max, T>("max", {is::max}));
     all.push_back(giving<one<T>, op::minmax, minmax_result<T>>("minmax", {is::min, is::max}));
@@ -28,9 +30,9 @@ void add_subjects(std::vector<subject>& all) {
     all.push_back(giving<one<T>, op::argmax, arg_result<T>>("argmax", {is::argmax}));
     all.push_back(giving<one<T>, op::any, bool>("any", {is::any}));
     all.push_back(giving<one<T>, op::all, bool>("all", {is::all}));
-    all.push_back(giving<one<T>, op::count_nonzero, std::uint64_t>("count_nonzero", {is::count_nonzero}));
-    all.push_back(giving<one<T>, op::mean, Real>("mean", {is::mean}));
     all.push_back(giving<one<T>, op::moments, moments_result<Real>>("moments", {is::moments}));
+    all.push_back(giving<one<T>, op::stddev, Real>("stddev", {is::stddev}));
+    all.push_back(giving<two<T>, op::covariance, covariance_result<Real>>("covariance", {is::covariance}));
     all.push_back(giving<one<T>, op::logsumexp, Real>("logsumexp", {is::logsumexp}));
   } else {
     all.push_back(giving<two<T>, op::dotc, Sum>("dotc", {is::dotc}));
@@ -60,8 +62,11 @@ void try_subject(const device& dev, const subject& tested, strategy choice) {
   INFO(std::string(to_string(choice)));
   // Aligned views all share one kernel.
   const layout_style aligned{.alignment = 4};
-  const trial cases(dev, tested, {.styles = {aligned, aligned}, .most_elements = 1024}, brief(choice), dice(0, 0));
-  for (std::uint64_t seed = 0; seed < 24; ++seed) CHECK(cases.run(dice(seed, 0)) == "");
+  for (const bool hostile : {false, true}) {
+    const trial_kind kind{.styles = {aligned, aligned}, .most_elements = 1024, .hostile = hostile};
+    const trial cases(dev, tested, kind, brief(choice), dice(0, 0));
+    for (std::uint64_t seed = 0; seed < 24; ++seed) CHECK(cases.run(dice(seed, hostile)) == "");
+  }
 }
 
 }  // namespace
@@ -77,7 +82,7 @@ TEST_CASE("every operator is right on every element type") {
   on_every_device([&](const device& dev) {
     const std::vector<strategy> strategies = general_strategies_of(dev);
     if (!dev.supports<double>()) skip(dev.info().id + " has no double");
-    // With 17 operators to a type, a step of 13 meets every type and 17 different pairs.
+    // With 19 operators to a type, a step of 13 meets every type and every operator.
     for (std::size_t i = 0; i < all.size(); i += builds_slowly(dev) ? 13U : 1U) {
       if (i % parts != part || (all[i].input->double_precision() && !dev.supports<double>())) continue;
       if (dev.info().kind == device_kind::cpu) {

@@ -10,6 +10,8 @@
 #include <cstring>
 #include <limits>
 
+#include "support/reference_statistics.hpp"
+
 namespace wavefold::test {
 namespace {
 
@@ -74,13 +76,13 @@ class referee {
   referee(const format& type, const wides& a, const wides& b, bool skip_nan)
       : type_(type), a_(a), b_(b), skip_nan_(skip_nan), epsilon_(type.double_precision() ? 0x1p-52L : 0x1p-23L) {}
 
-  std::vector<expectation> fields(operation op) const {
+  std::vector<expectation> fields(operation op, bool driver_adds) const {
     switch (op) {
       case operation::sum: return {products(false, 1)};
       case operation::sum_as_uint32: return {{{real(wrapped(products(false, 1).value.re) & 0xffffffffU)}}};
       case operation::dot: return {products(true, 1)};
       case operation::dotc: return {products(true, -1)};
-      case operation::product: return {product()};
+      case operation::product: return type_.integer() ? std::vector{integer_product()} : statistic(op, driver_adds);
       case operation::min: return {extremum(-1)[0]};
       case operation::max: return {extremum(1)[0]};
       case operation::argmin: return extremum(-1);
@@ -91,13 +93,11 @@ class referee {
       case operation::norm1:
       case operation::norm2:
       case operation::norm_inf: return {norm(op)};
-      case operation::mean: return {mean()};
-      case operation::moments: return moments();
-      case operation::logsumexp: return {logsumexp()};
       case operation::exact_sum: return {exact(false)};
       case operation::exact_dot: return {exact(true)};
       case operation::exclusive_or: return {exclusive_or()};
-      default: return {largest_gap()};
+      case operation::largest_gap: return {largest_gap()};
+      default: return statistic(op, driver_adds);
     }
   }
 
@@ -121,7 +121,7 @@ class referee {
 
   real nonzero() const {
     real n = 0;
-    each([&](const wide& x, std::size_t) { n += x.re != 0 ? 1 : 0; });
+    each([&](const wide& x, std::size_t) { n += x.re != 0 || x.im != 0 ? 1 : 0; });
     return n;
   }
 
@@ -143,21 +143,10 @@ class referee {
     return {{re.total(), im.total()}, std::max(re.error(epsilon_), im.error(epsilon_))};
   }
 
-  expectation product() const {
+  expectation integer_product() const {
     std::uint64_t bits = 1;
-    real total = 1;
-    real swing = 1;
-    real roundings = 0;
-    each([&](const wide& x, std::size_t) {
-      if (type_.integer()) return void(bits *= wrapped(x.re));
-      total *= x.re;
-      if (!std::isnormal(x.re) || std::fabs(x.re) == 1) return;
-      swing *= std::max(std::fabs(x.re), 1 / std::fabs(x.re));
-      ++roundings;
-    });
-    if (type_.integer()) return {integer_of(bits, type_)};
-    if (swing > 0x1p120L) return {{}, infinite};  // Some order would leave the range of a float.
-    return {{total}, std::isfinite(total) ? roundings * epsilon_ * std::fabs(total) : 0};
+    each([&](const wide& x, std::size_t) { bits *= wrapped(x.re); });
+    return {integer_of(bits, type_)};
   }
 
   std::vector<expectation> extremum(real sign) const {
@@ -183,43 +172,22 @@ class referee {
       if (size > largest || std::isnan(size)) largest = size;
     });
     const real modulus = type_.kind == format::complex ? 8 * epsilon_ : 0;
-    if (which == operation::norm_inf) return {{largest}, modulus * largest};
+    const real limit =
+        type_.double_precision() ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+    if (which == operation::norm_inf) return {{largest}, modulus * largest, false, limit};
     if (which == operation::norm1) return {{sum.total()}, sum.error(epsilon_) + modulus * sum.size()};
-    return {{std::sqrt(sum.total())}, 72 * epsilon_ * std::sqrt(sum.total())};
+    return {{std::sqrt(sum.total())}, 72 * epsilon_ * std::sqrt(sum.total()), false, limit};
   }
 
-  expectation mean() const {
-    running_sum sum;
-    each([&](const wide& x, std::size_t) { sum.add(converted(x.re)); });
-    return {{sum.total() / count()}, (sum.error(epsilon_) + 4 * epsilon_ * std::fabs(sum.total())) / count()};
-  }
-
-  std::vector<expectation> moments() const {
-    const real n = count();
-    const real low = converted(extremum(-1)[0].value.re);
-    const real range = converted(extremum(1)[0].value.re) - low;
-    if (!std::isfinite(range)) return {{{n}}, mean(), {{n == 0 ? 0 : not_a_number}}};
-    running_sum above;
-    each([&](const wide& x, std::size_t) { above.add(converted(x.re) - low); });
-    const real offset = above.total() / n;
-    running_sum squares;
-    each([&](const wide& x, std::size_t) {
-      squares.add((converted(x.re) - low - offset) * (converted(x.re) - low - offset));
+  std::vector<expectation> statistic(operation op, bool driver_adds) const {
+    if (!skip_nan_) return statistic_of(op, type_, a_, b_, driver_adds);
+    wides a;
+    wides b;
+    each([&](const wide& x, std::size_t i) {
+      a.push_back(x);
+      if (!b_.empty()) b.push_back(b_[i]);
     });
-    // Deviations have errors relative to the range, and none relative to the mean: constant input has none at all.
-    const bool overflows = !type_.double_precision() && std::max(range * range, squares.total()) > 0x1p127L;
-    return {{{n}},
-            {{low + offset}, epsilon_ * (128 * range + std::fabs(low + offset))},
-            {{squares.total()}, overflows ? infinite : 128 * epsilon_ * range * std::sqrt(n * squares.total())}};
-  }
-
-  expectation logsumexp() const {
-    const real top = count() == 0 ? -infinite : converted(extremum(1)[0].value.re);
-    if (!std::isfinite(top)) return {{top}};
-    running_sum sum;
-    each([&](const wide& x, std::size_t) { sum.add(std::exp(static_cast<double>(converted(x.re) - top))); });
-    const real value = top + std::log(sum.total());
-    return {{value}, epsilon_ * (160 + 2 * std::fabs(value))};
+    return statistic_of(op, type_, a, b, driver_adds);
   }
 
   expectation exact(bool of_two) const {
@@ -292,15 +260,17 @@ bool expectation::admits(wide found) const {
   const auto close = [&](long double wanted, long double got) {
     if (std::isnan(wanted)) return std::isnan(got);
     if (wanted == got) return !signed_zero || std::signbit(wanted) == std::signbit(got);
-    return std::isfinite(wanted) && std::isfinite(got) && std::fabs(wanted - got) <= tolerance;
+    if (!std::isfinite(wanted) || std::isnan(got)) return false;
+    if (std::isinf(got)) return (got < 0 ? -wanted : wanted) + tolerance > largest;
+    return std::fabs(wanted - got) <= tolerance;
   };
-  return (tolerance == infinite && std::isfinite(value.re) && std::isfinite(value.im)) ||
-         (close(value.re, found.re) && close(value.im, found.im));
+  if (only_not_finite) return !std::isfinite(found.re) || !std::isfinite(found.im);
+  return close(value.re, found.re) && close(value.im, found.im);
 }
 
 void expect(operation op, const format& type, const wides& a, const wides& b, bool skip_nan,
-            std::vector<expectation>& fields) {
-  for (const expectation& field : referee(type, a, b, skip_nan).fields(op)) fields.push_back(field);
+            std::vector<expectation>& fields, bool driver_adds) {
+  for (const expectation& field : referee(type, a, b, skip_nan).fields(op, driver_adds)) fields.push_back(field);
 }
 
 std::string describe(wide value) {

@@ -1,8 +1,9 @@
-// What every operator must give, by plain loops in long double. It includes nothing of the library.
+// What every operator must give, by plain loops in long double or MPFR. It includes nothing of the library.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -49,28 +50,39 @@ enum class operation {
   norm2,
   norm_inf,
   mean,
+  mean_as_double,
   moments,
+  moments_as_double,
+  variance,
+  stddev,
+  sample_variance,
+  sample_stddev,
   logsumexp,
   exact_sum,
   exclusive_or,
   dot,
   dotc,
   exact_dot,
+  covariance,
   largest_gap,  ///< The maximum of 2 |a - b|.
 };
 
 /// One field of a result. Any NaN matches a NaN.
 struct expectation {
   wide value;
-  long double tolerance = 0;  ///< An infinite one admits anything.
+  long double tolerance = 0;
   bool signed_zero = false;
+  /// An infinity will do if the tolerance reaches past this.
+  long double largest = std::numeric_limits<long double>::infinity();
+  bool only_not_finite = false;  ///< Any value will do that has an infinite or NaN part.
 
   bool admits(wide found) const;
 };
 
-/// Appends the fields that `op` gives for the elements `a`, and `b` if it takes two inputs.
+/// Appends the fields that `op` gives for the elements `a`, and `b` if it takes two inputs. `driver_adds` says
+/// that a driver's built-in may add a whole workgroup, in an order of its own.
 void expect(operation op, const format& type, const wides& a, const wides& b, bool skip_nan,
-            std::vector<expectation>& fields);
+            std::vector<expectation>& fields, bool driver_adds = false);
 
 std::string describe(wide value);
 

@@ -88,6 +88,8 @@ void add_fields(answer& out, const Result& result) {
     add_fields(out, result.value), add_fields(out, result.index);
   } else if constexpr (requires { result.max; }) {
     add_fields(out, result.min), add_fields(out, result.max);
+  } else if constexpr (requires { result.coefficient; }) {
+    add_fields(out, result.count), add_fields(out, result.mean_product), add_fields(out, result.coefficient);
   } else if constexpr (requires { result.mean; }) {
     add_fields(out, result.count), add_fields(out, result.mean), add_fields(out, result.squared_deviations);
   } else {
@@ -116,6 +118,10 @@ struct subject {
   answer (*use_plan)(const std::any& plan, const arguments&, const std::vector<std::any>& outputs) = nullptr;
 
   bool takes_two() const { return operations[0] >= operation::dot; }
+  bool needs_double() const {
+    return input->double_precision() || operations[0] == operation::mean_as_double ||
+           operations[0] == operation::moments_as_double;
+  }
 };
 
 /// The forms that an input can take.

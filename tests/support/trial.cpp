@@ -60,12 +60,30 @@ wides draw_bounds(uint64_t length, const format& type, uint64_t most, dice& rand
   return bounds;
 }
 
+/// Windows that slide along the input, with an empty segment wherever the offsets step back. Together they cover about
+/// `budget` entries at most, which may be many times the input.
+wides draw_windows(uint64_t length, uint64_t most, uint64_t budget, dice& random) {
+  const uint64_t window = 1 + random.below((length >> random.below(std::bit_width(length) + 1U)) + 1);
+  const uint64_t stride = random.among<uint64_t>({0, 1, 1, 1 + window / 2});
+  const uint64_t count = 1 + random.below(std::min(most / 2, budget / window + 1));
+  wides bounds;
+  for (uint64_t i = 0; i < count; ++i) {
+    const auto begin = static_cast<long double>(i * stride % (length + 1));
+    bounds.insert(bounds.end(), {{begin}, {begin + static_cast<long double>(window)}});
+  }
+  return bounds;
+}
+
 /// Everything about one call, on the device and on the host.
 class drawn_case {
  public:
   drawn_case(const device& on, const subject& tested, const trial_kind& kind, const shape& extents, dice& random)
-      : tested_(tested), kind_(kind), extents_(extents), a_(on, tested, extents, kind.styles[0], random) {
-    if (tested.takes_two()) b_ = operand(on, tested, extents, kind.styles[1], random);
+      : tested_(tested),
+        kind_(kind),
+        extents_(extents),
+        a_(on, tested, extents, kind.styles[0], kind.hostile, random),
+        driver_adds_(detail::internals::of(on)->capabilities().workgroup_reduce) {
+    if (tested.takes_two()) b_ = operand(on, tested, extents, kind.styles[1], kind.hostile, random);
     given.a = a_.held;
     given.b = b_.held;
     if (kind.grouping == grouped_by::axes) given.along = spell_axes(random);
@@ -103,7 +121,8 @@ class drawn_case {
         a.push_back(a_.values[kept[output % kept.size()] + reduced[i]]);
         if (!b_.values.empty()) b.push_back(b_.values[kept[output % kept.size()] + reduced[i]]);
       }
-      for (const operation op : tested_.operations) expect(op, *tested_.input, a, b, tested_.skips_nan, wanted);
+      for (const operation op : tested_.operations)
+        expect(op, *tested_.input, a, b, tested_.skips_nan, wanted, driver_adds_);
       if (wanted.size() != found.size()) return text(found.size(), " fields instead of ", wanted.size());
       for (std::size_t field = 0; field < wanted.size(); ++field) {
         if (wanted[field].admits(found[field][output])) continue;
@@ -162,7 +181,9 @@ class drawn_case {
   void draw_segments(const device& on, dice& random) {
     const uint64_t columns = std::max<uint64_t>(places_of(part(false)).size(), 1);
     const uint64_t most = std::clamp<uint64_t>(kind_.most_elements / 4 / columns, 2, kind_.offset_bytes / 16 - 24);
-    bounds_ = draw_bounds(extents_[0], type_of<Offset>, most, random);
+    bounds_ = kind_.hostile && random.one_in(3)
+                  ? draw_windows(extents_[0], most, 2 * kind_.most_elements / columns, random)
+                  : draw_bounds(extents_[0], type_of<Offset>, most, random);
     layout_style style;
     style.spread[0] = random.among({1, 1, 1, 1, 2, -1});
     const laid_out where(bounds_.size(), style, random);
@@ -176,6 +197,7 @@ class drawn_case {
   const trial_kind& kind_;
   shape extents_;
   operand a_, b_;
+  bool driver_adds_;
   wides bounds_;
 };
 

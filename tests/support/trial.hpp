@@ -47,6 +47,7 @@ struct trial_kind {
   bool planned = false;
   std::uint64_t most_elements = 1 << 16;
   std::uint64_t offset_bytes = ~std::uint64_t{0};  ///< The most for segment offsets, which must fit one allocation.
+  bool hostile = false;  ///< Its numbers come from a `hostile_source`, and its segments may overlap.
 
   static trial_kind draw(dice& random);
 };

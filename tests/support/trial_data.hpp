@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "support/trial.hpp"
+#include "support/trial_hostile.hpp"
 
 namespace wavefold::test {
 
@@ -48,16 +48,22 @@ struct laid_out {
 /// Draws values that suit an operator, in one of several moods for each case.
 class value_source {
  public:
-  value_source(const subject& tested, std::uint64_t size, dice& random)
+  /// Hostile numbers start a new distribution after each `run`. With a run of 0 all are tame.
+  value_source(const subject& tested, std::uint64_t size, std::uint64_t run, dice& random)
       : type_(*tested.input),
         op_(tested.operations.front()),
         random_(random),
         mood_(random.below(6)),
-        rarity_(random.one_in(3) ? 1 + random.below(size + 1) : 0),
-        constant_(static_cast<long double>(random.below(3))) {}
+        rarity_(random.one_in(run == 0 ? 3 : 12) ? 1 + random.below(size + 1) : 0),
+        constant_(static_cast<long double>(random.below(3))),
+        run_(op_ == operation::product && type_.integer() ? 0 : run) {}
 
   wide next() {
     if (rarity_ != 0 && random_.one_in(rarity_)) return {special()};
+    if (run_ != 0) {
+      if (drawn_ % run_ == 0) hostile_ = hostile_source(type_, op_, random_).run(run_);
+      return hostile_[drawn_++ % run_];
+    }
     return {ordinary(), type_.kind == format::complex ? ordinary() : 0};
   }
 
@@ -88,6 +94,8 @@ class value_source {
   dice& random_;
   std::uint64_t mood_, rarity_;
   long double constant_;
+  std::uint64_t run_, drawn_ = 0;
+  wides hostile_;
 };
 
 /// An input on the device, and its elements as broadcast to the whole shape.
@@ -97,7 +105,8 @@ struct operand {
   wides values;
 
   operand() = default;
-  operand(const device& on, const subject& tested, const shape& extents, const layout_style& style, dice& random) {
+  operand(const device& on, const subject& tested, const shape& extents, const layout_style& style, bool hostile,
+          dice& random) {
     const element_type& type = *tested.input;
     shape own = extents;
     for (std::size_t axis = 0; axis < own.rank(); ++axis) {
@@ -113,7 +122,9 @@ struct operand {
     // All ones are a NaN. For integers, any byte is as good a poison as another.
     std::vector<std::byte> bytes(where.room * type.bytes, std::byte(type.integer() ? random.bits() | 1 : 0xff));
     const std::vector<std::uint64_t> places = places_of(whole);
-    value_source source(tested, places.size(), random);
+    const bool by_rows = hostile && extents.rank() > 1 && random.one_in(2);
+    const std::uint64_t run = !hostile ? 0 : by_rows ? extents[extents.rank() - 1] : places.size();
+    value_source source(tested, places.size(), run, random);
     for (const std::uint64_t place : places) type.store(source.next(), bytes.data() + place * type.bytes);
     values.resize(places.size());
     wide* next = values.data();

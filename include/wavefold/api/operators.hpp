@@ -1,5 +1,5 @@
 // The operators that users name: the types that each takes and gives, and the entry that makes its reducer. The
-// reducers are in the other files of this folder.
+// reducers are in ops/.
 #pragma once
 
 #include <concepts>
@@ -36,6 +36,8 @@ using reducer_maker = reducer_ptr(scalar_list from, scalar_list to);
 WAVEFOLD_ENGINE_ENTRY reducer_maker make_sum, make_product, make_count, make_mean, make_moments, make_logsumexp;
 WAVEFOLD_ENGINE_ENTRY reducer_maker make_min, make_max, make_minmax, make_argmin, make_argmax, make_any, make_all;
 WAVEFOLD_ENGINE_ENTRY reducer_maker make_norm1, make_norm2, make_norm_inf, make_dot, make_dotc, make_gram, make_exact;
+WAVEFOLD_ENGINE_ENTRY reducer_maker make_variance, make_stddev, make_sample_variance, make_sample_stddev;
+WAVEFOLD_ENGINE_ENTRY reducer_maker make_covariance;
 
 template <class Result, class... T>
 bound<Result> bind_with(reducer_maker* make) {
@@ -62,6 +64,24 @@ struct sum_operator : operator_of<1> {
   }
 };
 
+template <mean_precision Result>
+struct mean_as_operator : operator_of<1> {
+  template <class T>
+  bound<Result> bind() const {
+    static_assert(complex_float<Result> == complex_float<T>,
+                  "wavefold: the type of a mean must be complex if the input is, and real if not");
+    return bind_with<Result, T>(make_mean);
+  }
+};
+
+template <real_precision Real>
+struct moments_as_operator : operator_of<1> {
+  template <number T>
+  bound<moments_result<Real>> bind() const {
+    return bind_with<moments_result<Real>, T>(make_moments);
+  }
+};
+
 template <std::size_t Factors>
 struct exact_operator : operator_of<Factors> {
   template <class... T>
@@ -79,10 +99,8 @@ using same = std::common_type_t<T...>;
 template <number... T>
 using real = real_type<T...>;
 template <number... T>
-using total = sum_type<T...>;
-template <number... T>
 using truth = bool;
-template <number... T>
+template <class... T>
 using count = std::uint64_t;
 template <number... T>
 using position = arg_result<same<T...>>;
@@ -90,6 +108,8 @@ template <number... T>
 using bounds = minmax_result<same<T...>>;
 template <number... T>
 using moments = moments_result<real_type<T...>>;
+template <number... T>
+using covariance = covariance_result<real_type<T...>>;
 template <number... T>
 using matrix = std::array<std::array<sum_type<T...>, sizeof...(T)>, sizeof...(T)>;
 }  // namespace gives
@@ -104,11 +124,22 @@ namespace op {
 inline constexpr detail::sum_operator<void> sum{};
 template <element Accumulator>
 inline constexpr detail::sum_operator<Accumulator> sum_as{};
-inline constexpr detail::built_in<detail::make_product, detail::gives::total> product{};
+inline constexpr detail::built_in<detail::make_product, detail::sum_type> product{};
 inline constexpr detail::built_in<detail::make_count, detail::gives::count> count_nonzero{};
-inline constexpr detail::built_in<detail::make_mean, detail::gives::real> mean{};
-inline constexpr detail::built_in<detail::make_moments, detail::gives::moments> moments{};
 inline constexpr detail::built_in<detail::make_logsumexp, detail::gives::real> logsumexp{};
+
+inline constexpr detail::built_in<detail::make_mean, detail::mean_type> mean{};
+template <detail::mean_precision Result>
+inline constexpr detail::mean_as_operator<Result> mean_as{};
+inline constexpr detail::built_in<detail::make_moments, detail::gives::moments> moments{};
+template <detail::real_precision Real>
+inline constexpr detail::moments_as_operator<Real> moments_as{};
+inline constexpr detail::built_in<detail::make_variance, detail::gives::real> variance{};
+inline constexpr detail::built_in<detail::make_stddev, detail::gives::real> stddev{};
+/// These two divide by one less than the count.
+inline constexpr detail::built_in<detail::make_sample_variance, detail::gives::real> sample_variance{};
+inline constexpr detail::built_in<detail::make_sample_stddev, detail::gives::real> sample_stddev{};
+inline constexpr detail::built_in<detail::make_covariance, detail::gives::covariance, 2> covariance{};
 
 inline constexpr detail::built_in<detail::make_min, detail::gives::same> min{};
 inline constexpr detail::built_in<detail::make_max, detail::gives::same> max{};

@@ -30,6 +30,22 @@ struct minmax_result {
   friend bool operator==(const minmax_result&, const minmax_result&) = default;
 };
 
+namespace detail {
+
+/// A count less `ddof`, which may be a fraction or negative, or NaN unless that is positive. Whole numbers are
+/// subtracted before anything is rounded, and a kernel needs no double.
+template <std::floating_point Real, term Count>
+auto degrees_of_freedom(const Count& count, double ddof) {
+  const double whole = wavefold::clamp(wavefold::ceil(ddof), -0x1p62, 0x1p62);
+  const auto left = cast<Real>(cast<std::int64_t>(count) - cast<std::int64_t>(whole)) + cast<Real>(whole - ddof);
+  return wavefold::select(left > 0, left, std::numeric_limits<Real>::quiet_NaN());
+}
+
+template <class T>
+concept signed_number = std::floating_point<T> || std::signed_integral<T>;
+
+}  // namespace detail
+
 template <class T, class Count = std::uint64_t>
 struct moments_result {
   Count count{};
@@ -43,6 +59,31 @@ struct moments_result {
                             std::numeric_limits<real>::quiet_NaN());
   }
   T stddev(std::uint64_t ddof = 0) const { return wavefold::sqrt(variance(ddof)); }
+
+  template <detail::signed_number Number>
+  T variance(Number ddof) const {
+    return squared_deviations / detail::degrees_of_freedom<detail::untraced_t<T>>(count, static_cast<double>(ddof));
+  }
+  template <detail::signed_number Number>
+  T stddev(Number ddof) const {
+    return wavefold::sqrt(variance(ddof));
+  }
+};
+
+/// It holds quotients, which are in range where the sums behind them are not.
+template <class T, class Count = std::uint64_t>
+struct covariance_result {
+  Count count{};
+  T mean_product{};  ///< Of the deviations from the two means.
+  T coefficient{};   ///< Pearson's.
+
+  /// Divides by count - ddof, and is NaN unless that is positive.
+  T covariance(double ddof = 0) const {
+    using real = detail::untraced_t<T>;
+    return mean_product * (cast<real>(count) / detail::degrees_of_freedom<real>(count, ddof));
+  }
+  /// NaN if either input is constant.
+  T correlation() const { return coefficient; }
 };
 
 /// A complex number inside a kernel.
@@ -58,6 +99,13 @@ namespace detail {
 template <class R>
 concept field = term<R> || complex_float<R>;
 
+template <class Struct>
+void refuse_struct() {
+  static_assert(never<Struct>,
+                "wavefold: a struct cannot be a custom state or a lambda's result; write a std::tuple or std::array "
+                "of numbers");
+}
+
 /// Calls `visit` on each number in a record, however deeply nested, in order.
 template <class R, class Visit>
 void for_each_field(R& record, const Visit& visit) {
@@ -66,14 +114,18 @@ void for_each_field(R& record, const Visit& visit) {
     visit(record);
   else if constexpr (requires { std::tuple_size<std::remove_const_t<R>>::value; })
     std::apply(each, record);
-  else if constexpr (requires { record.index; })
+  else if constexpr (requires { std::tie(record.value, record.index); })
     each(record.value, record.index);
-  else if constexpr (requires { record.count; })
+  else if constexpr (requires { record.mean_product; })
+    each(record.count, record.mean_product, record.coefficient);
+  else if constexpr (requires { record.squared_deviations; })
     each(record.count, record.mean, record.squared_deviations);
   else if constexpr (requires { record.re; })
     each(record.re, record.im);
-  else
+  else if constexpr (requires { std::tie(record.min, record.max); })
     each(record.min, record.max);
+  else
+    refuse_struct<std::remove_const_t<R>>();
 }
 
 template <class... T>
@@ -84,9 +136,14 @@ constexpr type_list<A..., B...> operator+(type_list<A...>, type_list<B...>) {
   return {};
 }
 
-/// A record's type with every field traced, with every field plain, and as the flat list of its plain fields.
+/// A record's type with every field traced, with every field plain, and as the flat list of its plain fields. A
+/// program's own struct has none, which lets it reach `refuse_struct` with no other error on the way.
 template <class R>
-struct record_of;
+struct record_of {
+  using plain = R;
+  using traced_form = R;
+  using fields = type_list<>;
+};
 
 template <term R>
 struct record_of<R> {
@@ -120,12 +177,17 @@ struct record_of<minmax_result<F>> {
   using fields = type_list<untraced_t<F>, untraced_t<F>>;
 };
 
-template <class F, class Count>
-struct record_of<moments_result<F, Count>> {
-  using plain = moments_result<untraced_t<F>>;
-  using traced_form = moments_result<traced<untraced_t<F>>, traced<std::uint64_t>>;
-  using fields = type_list<std::uint64_t, untraced_t<F>, untraced_t<F>>;
+/// A count and two numbers.
+template <template <class, class> class Record, class T>
+struct statistics_record {
+  using plain = Record<T, std::uint64_t>;
+  using traced_form = Record<traced<T>, traced<std::uint64_t>>;
+  using fields = type_list<std::uint64_t, T, T>;
 };
+template <class F, class Count>
+struct record_of<moments_result<F, Count>> : statistics_record<moments_result, untraced_t<F>> {};
+template <class F, class Count>
+struct record_of<covariance_result<F, Count>> : statistics_record<covariance_result, untraced_t<F>> {};
 
 template <class F, std::size_t N>
 struct record_of<std::array<F, N>> {

@@ -1,60 +1,212 @@
-// Count, mean and variance in one pass, by merging deviations (Chan, Golub and LeVeque's pairwise update).
+// Variances and covariances in one pass, by merging deviations (Chan, Golub and LeVeque's pairwise update).
 #pragma once
 
-#include "wavefold/ops/reducer.hpp"
+#include <array>
+
+#include "wavefold/ops/centre.hpp"
+#include "wavefold/ops/fuse.hpp"
+#include "wavefold/ops/mean.hpp"
 
 namespace wavefold::detail {
 
-/// The mean is kept as a pivot, which is one of the inputs, plus an offset. A mean in one float would be rounded to the
-/// inputs' own precision, and close inputs would lose as many digits of their variance as they share.
-class moments_reducer final : public reducer {
-  enum { count, pivot, offset, squares };
-
+/// The state is the count, a centre for each of one or two components, and the summed product of the deviations of each
+/// pair of components: xx, and then xy and yy.
+class deviation_reducer : public reducer {
  public:
-  moments_reducer(scalar from, scalar to) : from_(from), real_(to) {
-    describe("moments", {scalar::uint64, to, to}, from, to);
-  }
-
   ir::values identity(ir::builder& b) const override {
-    const ir::value zero = b.real(ir::type_of(real_), 0);
-    return {b.constant(ir::type::int64, 0), zero, zero, zero};
+    ir::values state{b.constant(ir::type::int64, 0)};
+    for (std::size_t x = 0; x < components_; ++x) extend(state, centres_[x]->identity(b));
+    state.resize(state.size() + pairs() * fields_per_sum_, b.real(ir::type_of(real_), 0));
+    return state;
   }
 
   ir::values lift(const batch& items) const override {
-    const auto x = [&](const item& i) { return ir::cast(i.parts[0], from_, real_); };
-    ir::value first = x(items.back());
-    for (auto i = items.rbegin(); i != items.rend(); ++i) first = select(i->valid, x(*i), first);
-    first = select(is_finite(first), first, 0);
-    const ir::value n = count_of(items);
-    const ir::value mean = sum_of(items, [&](const item& i) { return x(i) - first; }) *
-                           (1 / ir::cast(greater(n, 1), scalar::uint32, real_));
-    const auto squared_deviation = [&](const item& i) { return (x(i) - first - mean) * (x(i) - first - mean); };
-    return {zero_extend(n), first, mean, sum_of(items, squared_deviation)};
+    const batch_count count(items, real_);
+    ir::values state{zero_extend(count.whole)};
+    std::array<centre::lifted, 2> about;
+    for (std::size_t x = 0; x < components_; ++x) extend(state, (about[x] = centres_[x]->lift(items, x, count)).state);
+    for (std::size_t pair = 0; pair < pairs(); ++pair) {
+      const centre::lifted &x = about[pair / 2], &y = about[(pair + 1) / 2];
+      append(state, with_no_tail(about_the_means(x, y, count)));
+    }
+    return state;
   }
 
   ir::values combine(const ir::values& a, const ir::values& b) const override {
-    const ir::value a_count = ir::cast(a[count], scalar::uint64, real_);
-    const ir::value b_count = ir::cast(b[count], scalar::uint64, real_);
-    const ir::value share = b_count / greater(a_count + b_count, 1);
-    const ir::value gap = (b[pivot] - a[pivot]) + (b[offset] - a[offset]);
-    // An infinite mean has no gap to move along; a plain sum keeps its sign, or gives NaN for both signs.
-    const ir::value mean = select(is_finite(gap), a[offset] + gap * share, a[offset] + b[offset]);
-    const ir::values merged{a[count] + b[count], a[pivot], mean,
-                            a[squares] + b[squares] + gap * gap * (a_count * share)};
-    return select(b[count] == 0, a, select(a[count] == 0, b, merged));
+    const ir::value a_count = count_in(a);
+    const ir::value b_count = count_in(b);
+    const ir::value b_leads = a_count < b_count;
+    const ir::value share = select(b_leads, a_count * -1.0, b_count) / greater(a_count + b_count, 1);
+    const ir::value weight = select(b_leads, b_count * -1.0, a_count) * share;
+
+    ir::values state{a[0] + b[0]};
+    std::array<centre::merged, 2> moved;
+    for (std::size_t x = 0; x < components_; ++x)
+      extend(state, (moved[x] = centres_[x]->merge(centre_in(a, x), centre_in(b, x), b_leads, share)).state);
+    for (std::size_t pair = 0; pair < pairs(); ++pair) {
+      const centre::merged &x = moved[pair / 2], &y = moved[(pair + 1) / 2];
+      const twofold first = in_units(sum_in(a, pair), x.a_unit, y.a_unit);
+      const twofold second = in_units(sum_in(b, pair), x.b_unit, y.b_unit);
+      const ir::value between = x.gap * weight;
+      append(state, fields_per_sum_ == 1 ? with_no_tail(first.head + fma(between, y.gap, second.head))
+                                         : plus(plus(first, second), with_no_tail(between * y.gap)));
+    }
+    return state;
+  }
+
+ protected:
+  /// If `compensated`, the sums carry their rounding errors.
+  deviation_reducer(scalar_list from, scalar to, bool compensated)
+      : real_(working_type(from.back(), working_type(from.front(), to))),
+        components_(from.size()),
+        fields_per_sum_(compensated ? 2 : 1) {
+    ir::builder b;
+    for (std::size_t x = 0; x < components_; ++x) {
+      centres_[x] = centre_for(from[x], real_);
+      starts_[x + 1] = starts_[x] + centres_[x]->identity(b).size();
+    }
+  }
+
+  ir::value count_in(const ir::values& state) const { return ir::cast(state[0], scalar::uint64, real_); }
+  centre::fields centre_in(const ir::values& state, std::size_t x) const {
+    return std::span(state).subspan(starts_[x]);
+  }
+  ir::value power_in(const ir::values& state, std::size_t x) const { return centres_[x]->power(centre_in(state, x)); }
+  twofold sum_in(const ir::values& state, std::size_t pair) const {
+    const std::size_t at = starts_[components_] + pair * fields_per_sum_;
+    return fields_per_sum_ == 1 ? with_no_tail(state[at]) : twofold{state[at], state[at + 1]};
+  }
+
+  const scalar real_;
+
+ private:
+  std::size_t pairs() const { return 2 * components_ - 1; }
+  static void extend(ir::values& to, const ir::values& more) { to.insert(to.end(), more.begin(), more.end()); }
+  void append(ir::values& state, const twofold& sum) const {
+    state.push_back(sum.head);
+    if (fields_per_sum_ == 2) state.push_back(sum.tail);
+  }
+
+  /// The summed product of a batch's deviations, corrected for their being from guesses. Where the correction cancels
+  /// much, the deviations have few digits and nothing is rounded before the difference.
+  static ir::value about_the_means(const centre::lifted& x, const centre::lifted& y, const batch_count& count) {
+    const ir::value products = sum_of_products(x.deviations, y.deviations);
+    if (count.divides_exactly) return fma(x.sum * negate(count.reciprocal), y.sum, products);
+    return select(x.sum == 0, products, (products * count.divisor - x.sum * y.sum) * count.reciprocal);
+  }
+
+  static twofold in_units(const twofold& sum, ir::value x_unit, ir::value y_unit) {
+    if (x_unit.owner == nullptr) return y_unit.owner == nullptr ? sum : times_exactly(sum, y_unit);
+    return times_exactly(sum, y_unit.owner == nullptr ? x_unit : x_unit * y_unit);
+  }
+
+  std::size_t components_, fields_per_sum_;
+  std::array<centre_ptr, 2> centres_;
+  std::array<std::size_t, 3> starts_{1};
+};
+
+class float_moments_reducer final : public deviation_reducer {
+ public:
+  float_moments_reducer(scalar_list from, scalar to) : deviation_reducer(from, to, false), from_(from[0]) {
+    describe("moments", {scalar::uint64, to, to}, from_, to);
   }
 
   ir::values finish(const ir::values& state) const override {
-    const ir::value mean = state[pivot] + state[offset];
-    return {state[count], replace_if(state[count] == 0, ir::nan_bits(mean.type()), mean), state[squares]};
+    const float_centre about(from_, real_);
+    const centre::fields fields = centre_in(state, 0);
+    const ir::value squares = about.unscaled(about.unscaled(sum_in(state, 0).head, fields), fields);
+    return {state[0], ir::cast(nan_if(state[0] == 0, about.mean(fields)), real_, results[1]),
+            ir::cast(squares, real_, results[2])};
   }
 
  private:
-  scalar from_, real_;
+  scalar from_;
+};
+
+/// The count and the sum of squared deviations.
+class squared_deviations_reducer final : public deviation_reducer {
+ public:
+  squared_deviations_reducer(scalar_list from, scalar to) : deviation_reducer(from, to, false) {
+    describe("squared_deviations", {scalar::uint64, to}, from[0], to);
+  }
+
+  ir::values finish(const ir::values& state) const override {
+    return {state[0], times_power_of_two(sum_in(state, 0).head, 2 * power_in(state, 0))};
+  }
+};
+
+/// A mean of integers comes from their exact sum, which a centre does not have.
+class integer_moments_reducer final : public adapter {
+ public:
+  integer_moments_reducer(scalar_list from, scalar to)
+      : adapter("moments",
+                make_fused({make_reducer<squared_deviations_reducer>(from, to), make_mean(from, {&to, 1})}, {})) {}
+
+  ir::values finish(const ir::values& state) const override {
+    const ir::values fields = inner->finish(state);
+    return {fields[0], fields[2], fields[1]};
+  }
+};
+
+/// The variance, or its root. Both are taken before the unit is put back, so only the result itself has to be in range.
+class variance_reducer final : public deviation_reducer {
+ public:
+  variance_reducer(scalar_list from, scalar to, u32 ddof, bool root)
+      : deviation_reducer(from, to, true), ddof_(ddof), root_(root) {
+    describe("variance", {to}, from[0], to, ddof, root);
+  }
+
+  ir::values finish(const ir::values& state) const override {
+    const ir::value divisor = ir::cast(state[0] - ddof_, scalar::uint64, real_);
+    const ir::value variance = nan_if(state[0] <= ddof_, rounded(sum_in(state, 0)) / divisor);
+    const ir::value power = power_in(state, 0);
+    if (!root_) return {times_power_of_two(variance, 2 * power)};
+    return {ddof_ == 0 ? times_power_of_two_saturating(sqrt(variance), power)
+                       : times_power_of_two(sqrt(variance), power)};
+  }
+
+ private:
+  u32 ddof_;
+  bool root_;
+};
+
+class covariance_reducer final : public deviation_reducer {
+  enum { xx, xy, yy };
+
+ public:
+  covariance_reducer(scalar_list from, scalar to) : deviation_reducer(from, to, true) {
+    describe("covariance", {scalar::uint64, to, to}, from[0], from[1], to);
+  }
+
+  ir::values finish(const ir::values& state) const override {
+    const ir::value spread = sqrt(rounded(sum_in(state, xx))) * sqrt(rounded(sum_in(state, yy)));
+    // A constant's squares cancel exactly, but its products with another input's deviations need not.
+    const ir::value products = select(is_nonzero(spread), rounded(sum_in(state, xy)), 0);
+    const ir::value mean = times_power_of_two(products / count_in(state), power_in(state, 0) + power_in(state, 1));
+    // Rounding could take it just past 1.
+    const ir::value correlation = greater(lesser(products / spread, 1), -1);
+    return {state[0], nan_if(state[0] == 0, mean), nan_if(!is_nonzero(spread) || !is_finite(spread), correlation)};
+  }
 };
 
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_moments(scalar_list from, scalar_list to) {
-  return make_reducer<moments_reducer>(from[0], to.back());
+  if (is_floating(from[0])) return make_reducer<float_moments_reducer>(from, to.back());
+  return make_reducer<integer_moments_reducer>(from, to.back());
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_variance(scalar_list from, scalar_list to) {
+  return make_reducer<variance_reducer>(from, to[0], 0U, false);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_stddev(scalar_list from, scalar_list to) {
+  return make_reducer<variance_reducer>(from, to[0], 0U, true);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_sample_variance(scalar_list from, scalar_list to) {
+  return make_reducer<variance_reducer>(from, to[0], 1U, false);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_sample_stddev(scalar_list from, scalar_list to) {
+  return make_reducer<variance_reducer>(from, to[0], 1U, true);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_covariance(scalar_list from, scalar_list to) {
+  return make_reducer<covariance_reducer>(from, to.back());
 }
 
 }  // namespace wavefold::detail

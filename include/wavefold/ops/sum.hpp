@@ -1,4 +1,4 @@
-// Sums and products, and the counts and means that are sums.
+// Sums, and the counts that are sums.
 #pragma once
 
 #include "wavefold/ops/reducer.hpp"
@@ -48,21 +48,6 @@ class sum_reducer : public reducer {
   scalar from_, to_;
 };
 
-class product_reducer final : public reducer {
- public:
-  product_reducer(scalar from, scalar to) : from_(from) { describe("product", {to}, from, to); }
-
-  ir::values identity(ir::builder& b) const override { return {ir::cast(b.word(1), scalar::int32, results[0])}; }
-  ir::values lift(const batch& items) const override {
-    return {
-        fold_items(items, ir::operator*, 1, [&](const item& i) { return ir::cast(i.parts[0], from_, results[0]); })};
-  }
-  ir::values combine(const ir::values& a, const ir::values& b) const override { return {a[0] * b[0]}; }
-
- private:
-  scalar from_;
-};
-
 class count_reducer final : public sum_reducer {
  public:
   explicit count_reducer(scalar from) : sum_reducer(scalar::boolean, scalar::uint64) {
@@ -70,38 +55,19 @@ class count_reducer final : public sum_reducer {
   }
 
   ir::values lift(const batch& items) const override {
-    return {zero_extend(sum_of(items, [](const item& i) { return as_word(is_nonzero(i.parts[0])); }))};
-  }
-};
-
-/// The state is a sum and a count.
-class mean_reducer final : public sum_reducer {
- public:
-  mean_reducer(scalar from, scalar to) : sum_reducer(from, to) { describe("mean", results, from, to); }
-
-  ir::values identity(ir::builder& b) const override {
-    return {sum_reducer::identity(b)[0], b.constant(ir::type::int64, 0)};
-  }
-  ir::values lift(const batch& items) const override {
-    return {sum_reducer::lift(items)[0], zero_extend(count_of(items))};
-  }
-  ir::values finish(const ir::values& state) const override {
-    const ir::value mean = state[0] / ir::cast(state[1], scalar::uint64, results[0]);
-    return {replace_if(state[1] == 0, ir::nan_bits(mean.type()), mean)};
+    const auto counts = [](const item& i) {
+      const ir::value real = is_nonzero(i.parts[0]);
+      return as_word(i.parts.size() == 1 ? real : real || is_nonzero(i.parts[1]));
+    };
+    return {zero_extend(sum_of(items, counts))};
   }
 };
 
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_sum(scalar_list from, scalar_list to) {
   return make_reducer<sum_reducer>(from[0], to[0]);
 }
-WAVEFOLD_ENGINE_ENTRY reducer_ptr make_product(scalar_list from, scalar_list to) {
-  return make_reducer<product_reducer>(from[0], to[0]);
-}
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_count(scalar_list from, scalar_list /*to*/) {
   return make_reducer<count_reducer>(from[0]);
-}
-WAVEFOLD_ENGINE_ENTRY reducer_ptr make_mean(scalar_list from, scalar_list to) {
-  return make_reducer<mean_reducer>(from[0], to[0]);
 }
 
 }  // namespace wavefold::detail
