@@ -25,6 +25,7 @@
 #include "wavefold/ops/extremum.hpp"
 #include "wavefold/ops/fuse.hpp"
 #include "wavefold/ops/logsumexp.hpp"
+#include "wavefold/ops/mapped.hpp"
 #include "wavefold/ops/mean.hpp"
 #include "wavefold/ops/moments.hpp"
 #include "wavefold/ops/norm.hpp"

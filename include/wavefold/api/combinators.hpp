@@ -14,6 +14,7 @@ namespace detail {
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_fused(std::initializer_list<reducer_ptr> members, scalar_list components);
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_nan_skipping(const reducer_ptr& inner);
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_then(const reducer_ptr& inner, const any_lambda& after);
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_mapped(const reducer_ptr& inner, const any_lambda& before);
 /// `identity` has a constant for each field of the state.
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_custom(scalar_list from, std::span<const any_term> identity,
                                               const any_lambda& combine);
@@ -77,6 +78,21 @@ struct then_operator : operator_of<any_components> {
   }
 };
 
+template <class Lambda, class Op>
+struct mapped_operator : operator_of<any_components> {
+  Lambda before;
+  Op inner;
+
+  template <class... T>
+  auto bind() const {
+    static_assert(std::invocable<const Lambda&, traced_t<T>&...>,
+                  "wavefold: the lambda of op::mapped must take one `auto` parameter for each component of the input");
+    auto out = bind_to(inner, fields_t<traced_result_t<Lambda, T...>>{});
+    out.op = make_mapped(out.op, without_types<T...>(before));
+    return out;
+  }
+};
+
 template <class State, class T>
 inline constexpr bool holds = sizeof(State) >= sizeof(T) &&
                               (real_float<State> || !real_float<T>)&&(std::same_as<T, bool> ||
@@ -103,6 +119,18 @@ struct custom_operator<State, Lambda, type_list<Field...>> : operator_of<sizeof.
   }
 };
 
+template <class Struct, class Lambda>
+struct custom_operator<Struct, Lambda, type_list<>> : operator_of<any_components> {
+  Struct neutral;
+  Lambda merge;
+
+  template <class... T>
+  bound<Struct> bind() const {
+    refuse_struct<Struct>();
+    return {};
+  }
+};
+
 }  // namespace detail
 
 namespace op {
@@ -124,6 +152,13 @@ template <reduction_operator Op, class Lambda>
 constexpr detail::then_operator<Op, Lambda> then(const Op& inner, const Lambda& after) {
   detail::require_no_capture<Lambda>();
   return {{}, inner, after};
+}
+
+/// The lambda takes the components of each element, and the operator sees what it returns.
+template <class Lambda, reduction_operator Op>
+constexpr detail::mapped_operator<Lambda, Op> mapped(const Lambda& before, const Op& inner) {
+  detail::require_no_capture<Lambda>();
+  return {{}, before, inner};
 }
 
 /// The state has the identity's type: a number, or a tuple or array with one for each component of the input.
