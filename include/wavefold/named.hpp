@@ -94,6 +94,34 @@ WAVEFOLD_WITH_RESULT_TYPE(moments, real_precision)
 #undef WAVEFOLD_OF_TWO_INPUTS
 #undef WAVEFOLD_WITH_RESULT_TYPE
 
+namespace detail {
+
+/// Reaching it takes a conversion, so a program's own `min` or `max` is preferred to the two below.
+struct any_number {
+  template <term A>
+  any_number(const A& /*number*/) {}
+};
+
+template <class T>
+traced<int> refuse_two_numbers() {
+  static_assert(never<T>,
+                "wavefold: wf::min and wf::max reduce an input; for two numbers write wf::minimum(a, b) or "
+                "wf::maximum(a, b)");
+  return {};
+}
+
+}  // namespace detail
+
+// These only explain a mistake. Their result mixes with any number, so that no other error follows.
+template <class T = void>
+traced<int> min(detail::any_number /*a*/, detail::any_number /*b*/) {
+  return detail::refuse_two_numbers<T>();
+}
+template <class T = void>
+traced<int> max(detail::any_number /*a*/, detail::any_number /*b*/) {
+  return detail::refuse_two_numbers<T>();
+}
+
 /// The dot of every pair of inputs in one pass: result[i][j]. For axes or options, reduce their `zip` with `op::gram`.
 template <reduction_input First, reduction_input... Rest>
 auto gram(const First& first, const Rest&... rest) {
