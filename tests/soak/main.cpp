@@ -61,7 +61,8 @@ struct soak {
   uint64_t seed = 0, first = 0, end = 0, batch = 1;
   unsigned size_bits = 0;
   double seconds = 0;
-  bool verbose = false;
+  bool verbose = false, hostile = false;
+  std::string name_part;
   std::vector<subject> menu = soak_menu();
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   std::atomic<uint64_t> batches_begun = 0, passed = 0, failed = 0;
@@ -79,7 +80,10 @@ struct soak {
   void run_batch(const device& opened, uint64_t index) {
     dice random(seed, 2 * index);
     const subject* tested = &menu[random.below(menu.size())];
-    while (tested->input->double_precision() && !opened.supports<double>()) --tested;
+    while (tested->needs_double() && !opened.supports<double>()) {
+      if (tested == menu.data()) return;
+      --tested;
+    }
     trial_kind kind = trial_kind::draw(random);
     while (tested->takes_two() && kind.grouping >= grouped_by::segments &&
            detail::internals::of(opened)->capabilities().max_buffers < 5) {
@@ -94,6 +98,7 @@ struct soak {
       allocation = std::max<uint64_t>(allocation, 512);
       kind.offset_bytes = allocation / 256 * 256;
     }
+    kind.hostile = random.one_in(2) || hostile;
     kind.most_elements = uint64_t{1} << (size_bits - std::min(size_bits, random.among({0U, 2U, 3U, 4U, 4U, 5U})));
     for (const uint64_t piece : {limits.limits.binding_bytes, limits.limits.allocation_bytes}) {
       if (piece != 0) kind.most_elements = std::min(kind.most_elements, 16 * piece / tested->input->bytes);
@@ -102,7 +107,9 @@ struct soak {
     uint64_t number = std::max(first, index * batch);
     const auto report = [&](const std::string& what) {
       std::puts(text("wavefold-soak --device ", opened.info().id, " --seed ", seed, " --batch ", batch, " --size ",
-                     size_bits, " --case ", number, "  # ", what, "; ", describe(options, limits))
+                     size_bits, hostile ? " --hostile" : "",
+                     name_part.empty() ? "" : text(" --operator '", name_part, "'"), " --case ", number, "  # ", what,
+                     "; ", describe(options, limits))
                     .c_str());
       std::fflush(stdout);
     };
@@ -145,6 +152,8 @@ int soak_main(bench::arguments& given) {
       given.number("--threads", std::max(std::thread::hardware_concurrency(), 1U), "Batches run at once");
   const auto copies =
       given.number("--opened", (threads + 3) / 4, "Times that each device is opened, for the threads to share");
+  run.hostile = given.flag("--hostile", "Give every batch hostile data, not just half of them");
+  run.name_part = given.text("--operator", "", "Run only the operators whose names contain this");
   run.verbose = given.flag("--verbose", "Print each batch as it begins");
   const bool large = given.flag("--large", "Instead run the huge inputs and long runs, which need a GPU of 24 GiB");
   const auto shrink = given.number("--shrink", 0U, "Divide the sizes of --large by 2 to this power");
@@ -153,6 +162,8 @@ int soak_main(bench::arguments& given) {
     throw std::invalid_argument(
         "--batch, --threads and --opened must be positive, --size at most 28 and --shrink at most 20");
   }
+  std::erase_if(run.menu, [&](const subject& each) { return each.name.find(run.name_part) == std::string::npos; });
+  if (run.menu.empty()) throw std::invalid_argument("no operator's name contains " + run.name_part);
   if (!only.empty()) run.end = (run.first = bench::parse_number<uint64_t>(only, "--case")) + 1;
   if (names.empty()) {
     for (const device& dev : devices()) names.push_back(dev.info().id);
