@@ -21,6 +21,36 @@ auto extremes_and_sum(const operand& x, u64 count) {
   };
 }
 
+/// The mean product of two inputs' deviations, in two passes.
+double covariance_of(const float* a, const float* b, u64 count) {
+  const auto mean_of = [=](const auto& term) { return parallel_sum(count, term) / static_cast<double>(count); };
+  const double a_mean = mean_of([=](u64 i) { return a[i]; });
+  const double b_mean = mean_of([=](u64 i) { return b[i]; });
+  return mean_of([=](u64 i) { return (a[i] - a_mean) * (b[i] - b_mean); });
+}
+
+auto stddev_reference(const operand& x, u64 count) {
+  return [=] { return answer{{{std::sqrt(covariance_of(on_host<float>(x), on_host<float>(x), count))}}}; };
+}
+
+row covariance_row(const workload& shared, const operand& y) {
+  const u64 count = shared.count / 2;
+  const operand x{shared.floats};
+  const auto ours = [=](const device& dev, const options& chosen) {
+    const auto both = [](auto c) { return std::tuple{c.covariance(), c.correlation()}; };
+    return enter<float, float>(dev, chosen, 1, zip(on_device<float>(dev, x, count), on_device<float>(dev, y, count)),
+                               op::then(op::covariance, both));
+  };
+  const auto reference = [=] {
+    const float* a = on_host<float>(x);
+    const float* b = on_host<float>(y);
+    const double shared_part = covariance_of(a, b, count);
+    return answer{{{shared_part}},
+                  {{shared_part / std::sqrt(covariance_of(a, a, count) * covariance_of(b, b, count))}}};
+  };
+  return {"covariance", shared.count * sizeof(float), ours, reference, {}, {shared.share_of_flat_sum(0.93)}};
+}
+
 row distance_row(const workload& shared) {
   const u64 count = shared.count / 2;
   const operand x{shared.floats};
@@ -45,6 +75,9 @@ std::vector<row> operator_suite(const workload& shared) {
   const operand x{shared.floats};
   const operand halves{uniform<half>(bytes / 2, 4)};
   const operand small_integers{make_dataset<std::int8_t>(bytes, [](u64 i) { return std::int8_t(random_bits(5, i)); })};
+  // Near enough to 1 for their product to be a normal number, and correlated with x.
+  const operand factors{make_dataset<float>(
+      count, [](u64 i) { return static_cast<float>(1 + (random_unit(1, i) + random_unit(6, i) - 1) / 1024); })};
   const std::vector near_flat_sum{shared.share_of_flat_sum(0.93)};
   return {
       {.name = "argmax",
@@ -61,6 +94,24 @@ std::vector<row> operator_suite(const workload& shared) {
            x, count, [](double a) { return a * a; }, [](double s) { return std::sqrt(s); }),
        .jobs = {{task::norm2, count, x}},
        .targets = {{1.3, "cuBLAS"}}},
+      {.name = "mean",
+       .bytes = bytes,
+       .ours = whole<float, float>(x, count, op::mean),
+       .reference = finished_sum(
+           x, count, [](double a) { return a; }, [count](double s) { return s / static_cast<double>(count); }),
+       .targets = near_flat_sum},
+      {.name = "product",
+       .bytes = bytes,
+       .ours = whole<float, float>(factors, count, op::product),
+       .reference = finished_sum(
+           factors, count, [](double a) { return std::log(a); }, [](double s) { return std::exp(s); }),
+       .targets = near_flat_sum},
+      {.name = "stddev",
+       .bytes = bytes,
+       .ours = whole<float, float>(x, count, op::stddev),
+       .reference = stddev_reference(x, count),
+       .targets = near_flat_sum},
+      covariance_row(shared, factors),
       {.name = "moments",
        .bytes = bytes,
        .ours = whole<float, u64, float, float>(x, count, op::moments),
