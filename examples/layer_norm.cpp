@@ -1,57 +1,41 @@
-// A fused LayerNorm kernel, which finds each row's mean and variance with functions from wf::workgroup_source.
-#define CL_HPP_ENABLE_EXCEPTIONS
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+// LayerNorm as a reduction and an assignment, on any device. fused_layer_norm.cpp does it in one kernel of its own.
 #include <cmath>
 #include <cstdio>
-#include <string>
 #include <vector>
-#include <wavefold/opencl.hpp>
-#include <wavefold/workgroup_source.hpp>
+#include <wavefold/wavefold.hpp>
 
 namespace wf = wavefold;
 
-constexpr const char* layer_norm = R"(
-kernel void layer_norm(global float* matrix, uint columns) {
-  local uint scratch[SCRATCH_WORDS];
-  global float* x = matrix + get_group_id(0) * columns;
-
-  row_state mine = row_identity();
-  for (uint i = get_local_id(0); i < columns; i += get_local_size(0)) mine = row_add(mine, x[i]);
-  const row_result whole = row_total(mine, scratch);
-
-  const float mean = whole.field0, scale = rsqrt(whole.field1 + 1e-5f);
-  for (uint i = get_local_id(0); i < columns; i += get_local_size(0)) x[i] = (x[i] - mean) * scale;
-})";
+/// In place. The gain and the bias have one element for each column.
+void layer_norm(const wf::view<float>& matrix, const wf::view<float>& gain, const wf::view<float>& bias) {
+  const auto spread = [](auto m) { return std::tuple{m.mean, wf::rsqrt(m.variance() + 1e-5f)}; };
+  const auto [means, scales] = wf::reduce(matrix, wf::op::then(wf::op::moments, spread), wf::axes{1}.keep());
+  const auto normalize = [](auto x, auto mean, auto scale, auto g, auto b) { return (x - mean) * scale * g + b; };
+  wf::assign(matrix, wf::map(normalize, matrix, means, scales, gain, bias));
+}
 
 int main() try {
-  const wf::device dev("opencl");
-  cl::CommandQueue queue = wf::opencl::native(dev);
-
-  const auto spread = wf::op::then(wf::op::moments, [](auto m) { return std::tuple{m.mean, m.variance()}; });
-  const wf::kernel_source row = wf::workgroup_source<float>(dev, spread, "row");
-  const cl::Program program(queue.getInfo<CL_QUEUE_CONTEXT>(), row.code + row.attributes + layer_norm);
-  program.build((row.build_options + " -DSCRATCH_WORDS=" + std::to_string(row.scratch_words)).c_str());
-
-  // Row r alternates 10000 - (r + 1) and 10000 + (r + 1), so every row becomes -1, 1, -1, ...
-  constexpr cl_uint rows = 5, columns = 1000;
+  // Row r alternates 10000 - (r + 1) and 10000 + (r + 1), so before the gain and the bias it becomes -1, 1, -1, ...
+  constexpr std::size_t rows = 5, columns = 1000;
   const auto sign = [](std::size_t i) { return i % 2 == 0 ? -1.0f : 1.0f; };
-  std::vector<float> values(std::size_t{rows} * columns);
+  std::vector<float> values(rows * columns);
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::size_t r = i / columns;
     values[i] = 10000 + sign(i) * static_cast<float>(r + 1);
   }
-  const wf::buffer<float> matrix(dev, values);
 
-  const std::size_t group = row.workgroup_size;
-  cl::KernelFunctor<cl::Buffer, cl_uint> normalize(program, "layer_norm");
-  normalize({queue, cl::NDRange(rows * group), cl::NDRange(group)}, wf::opencl::native(matrix).buffer, columns);
+  const wf::device dev;
+  const auto matrix = wf::buffer(dev, values).reshape({rows, columns});
+  const wf::buffer<float> gain(dev, std::vector(columns, 2.0f)), bias = wf::evaluate(wf::iota<float>(dev, columns));
+  layer_norm(matrix, gain, bias);
 
   matrix.read(values);
   int wrong = 0;
-  for (std::size_t i = 0; i < values.size(); ++i) wrong += std::abs(values[i] - sign(i)) <= 1e-3f ? 0 : 1;
-  std::printf("%s, %s in workgroups of %zu: %d of %zu wrong\n", dev.info().name.c_str(),
-              std::string(to_string(row.strategy)).c_str(), group, wrong, values.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const float wanted = 2 * sign(i) + static_cast<float>(i % columns);
+    wrong += std::abs(values[i] - wanted) <= 2e-3f ? 0 : 1;
+  }
+  std::printf("%s: %d of %zu wrong\n", dev.info().name.c_str(), wrong, values.size());
   return wrong == 0 ? 0 : 1;
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());

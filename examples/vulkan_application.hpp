@@ -91,7 +91,7 @@ class gpu : pinned {
     while ((families.at(queue_family).queueFlags & VK_QUEUE_COMPUTE_BIT) == 0) ++queue_family;
   }
 
-  bool capabilities(std::string_view extension) const {
+  bool offers(std::string_view extension) const {
     std::uint32_t count = 0;
     must(vkEnumerateDeviceExtensionProperties(physical_device, nullptr, &count, nullptr));
     std::vector<VkExtensionProperties> all(count);
@@ -119,7 +119,7 @@ class gpu : pinned {
       vkGetPhysicalDeviceFeatures(physical_device, &offered);
       core.shaderInt64 = offered.shaderInt64;
       create_info.pEnabledFeatures = &core;
-      create_info.enabledExtensionCount = capabilities(push_descriptor) ? 1 : 0;
+      create_info.enabledExtensionCount = offers(push_descriptor) ? 1 : 0;
       create_info.ppEnabledExtensionNames = &push_descriptor;
       newer.pNext = wanted.more_features;
       newer.subgroupSizeControl = newer.computeFullSubgroups = VK_TRUE;
