@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "wavefold/kernels/exact_lift.hpp"
 #include "wavefold/kernels/load.hpp"
 
 namespace wavefold::detail::kernels {
@@ -39,10 +40,21 @@ class accumulators {
   std::vector<ir::variables> totals_;
 };
 
+/// Where the axes are not walked in their own order, positions rise only through each `run` of the items.
+inline values lift(const context& k, const batch& items, std::size_t run) {
+  const reducer& op = *k.spec.op;
+  if (k.spec.reads_states) return combine_items(op, items);
+  if (op.exact() != nullptr) return lift_exactly(op, items);
+  if (!op.indexed || k.spec.dense_positions || k.spec.reduced_rank == 1) return op.lift(items);
+  states lifted;
+  for (const item* first = items.data(); first != items.data() + items.size(); first += run)
+    lifted.push_back(op.lift({first, first + run}));
+  return fold_pairwise(std::move(lifted), [&](const values& a, const values& b) { return op.combine(a, b); });
+}
+
 inline states lift_all(const context& k, const std::vector<batch>& batches) {
   states out;
-  for (const batch& items : batches)
-    out.push_back(k.spec.reads_states ? combine_items(*k.spec.op, items) : k.spec.op->lift(items));
+  for (const batch& items : batches) out.push_back(lift(k, items, items.size() / k.spec.loads));
   return out;
 }
 

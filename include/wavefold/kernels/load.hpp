@@ -7,7 +7,7 @@
 
 #include <vector>
 
-#include "wavefold/kernels/context.hpp"
+#include "wavefold/kernels/blocks.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -101,9 +101,8 @@ class source {
   value address_at(std::size_t operand, const values& reduced) const {
     return step_along(starts_[operand], reduced, k_.g.operands[operand].reduced_steps);
   }
-  value position_of(value index) const {
-    return k_.spec.dense_positions ? index
-                                   : step_along(k_.b.word(0), reduced_coordinates(index), k_.g.positions.reduced_steps);
+  value position_of(value index, const values& reduced) const {
+    return k_.spec.dense_positions ? index : step_along(k_.b.word(0), reduced, k_.g.positions.reduced_steps);
   }
 
   context& k_;
@@ -120,43 +119,61 @@ class row_source : source {
       if (k.spec.operands[i].mode == load_mode::wide) skew_ = (first_record(i) + begin) % k.spec.width;
     }
     vectors_ = select(length == 0, 0, ir::divide_up(skew_ + length, k.spec.width));
+    if (k.spec.blocked)
+      vectors_ = blocks::vector_count(length, k.g.reduced_extents[0], k.g.reduced_extents[1], k.spec.width);
   }
 
   value tiles() const { return team_.tiles_for(vectors_, k_.spec.loads); }
 
   value is_interior(value tile) const {
+    if (k_.spec.blocked) return k_.b.truth(false);
     return (tile != 0 || skew_ == 0) &&
            ((tile + 1) * k_.spec.loads * k_.spec.width << team_.lane_bits) <= skew_ + length_;
   }
 
   std::vector<batch> read(value tile, bool edge) const {
-    const u32 width = k_.spec.width;
-    const bool one_axis = k_.spec.reduced_rank == 1;
     batch items;
     for (u32 load = 0; load < k_.spec.loads; ++load) {
       const value wanted = team_.vector(tile, k_.spec.loads, load);
       const value vector = edge ? ir::lesser(wanted, vectors_ - 1) : wanted;
-      const auto address = [&](std::size_t i, u32 j) {
-        if (!one_axis)
-          return address_at(i, reduced_coordinates(vector * width)) + j * k_.g.operands[i].reduced_steps[0];
-        const value index = vector * width - skew_ + j;
-        return address_at(i, {begin_ + (edge ? ir::lesser(index, length_ - 1) : index)});
-      };
-      const auto run = [&](std::size_t i) {
-        return one_axis ? (first_record(i) + begin_) / width + vector : address(i, 0) / vector_span(i);
-      };
-      std::vector<values> elements = fetch(address, run);
-      for (u32 j = 0; j < width; ++j) {
-        const value index = wanted * width - skew_ + j;
-        items.push_back(
-            {std::move(elements[j]), edge ? index < length_ : k_.b.truth(true), position_of(begin_ + index)});
-      }
+      k_.spec.reduced_rank == 1 ? read_along_one_axis(wanted, vector, edge, items)
+                                : read_whole_vector(vector, edge ? wanted < vectors_ : k_.b.truth(true), items);
     }
     apply_map(items);
     return {items};
   }
 
  private:
+  void read_along_one_axis(value wanted, value vector, bool edge, batch& items) const {
+    const u32 width = k_.spec.width;
+    const auto address = [&](std::size_t i, u32 j) {
+      const value index = vector * width - skew_ + j;
+      return address_at(i, {begin_ + (edge ? ir::lesser(index, length_ - 1) : index)});
+    };
+    std::vector<values> elements =
+        fetch(address, [&](std::size_t i) { return (first_record(i) + begin_) / width + vector; });
+    for (u32 j = 0; j < width; ++j) {
+      const value index = wanted * width - skew_ + j;
+      items.push_back({std::move(elements[j]), edge ? index < length_ : k_.b.truth(true),
+                       position_of(begin_ + index, {begin_ + index})});
+    }
+  }
+
+  /// Over several axes, every row is whole vectors.
+  void read_whole_vector(value vector, value is_wanted, batch& items) const {
+    const value first = vector * k_.spec.width;
+    const blocks::place place =
+        k_.spec.blocked ? blocks::place_of(k_, vector) : blocks::place{reduced_coordinates(first), k_.b.truth(true)};
+    const auto address = [&](std::size_t i, u32 j) {
+      return address_at(i, place.coordinates) + j * k_.g.operands[i].reduced_steps[0];
+    };
+    std::vector<values> elements = fetch(address, [&](std::size_t i) { return address(i, 0) / vector_span(i); });
+    const value step = k_.spec.dense_positions ? k_.b.word(1) : k_.g.positions.reduced_steps[0];
+    for (u32 j = 0; j < k_.spec.width; ++j)
+      items.push_back(
+          {std::move(elements[j]), is_wanted && place.is_inside, position_of(first, place.coordinates) + j * step});
+  }
+
   team team_;
   value begin_, length_, skew_, vectors_;
 };

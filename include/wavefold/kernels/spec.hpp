@@ -90,6 +90,7 @@ struct kernel_spec {
   u32 kept_rank = 0;
   u32 reduced_rank = 1;
   bool dense_positions = true;  ///< An element's position is its index in the launch.
+  bool blocked = false;         ///< The first two reduced axes are walked in blocks, as `kernels/blocks.hpp` lays out.
 };
 
 }  // namespace wavefold::detail::kernels

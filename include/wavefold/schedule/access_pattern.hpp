@@ -22,9 +22,10 @@ struct access_pattern {
   /// For each operand, the most elements that one aligned load may take; 0 where a vector repeats one element.
   std::array<std::uint8_t, max_operands> widths{};
   std::array<kernels::record_field, max_operands> fields{};
-  /// These two are for families that write vectors. A transposed operand's vectors run along the second axis.
-  std::array<std::uint8_t, kernels::max_bindings> sink_widths{};
-  std::array<bool, max_operands> transposed{};
+  std::array<std::uint8_t, kernels::max_bindings> sink_widths{};  ///< For families that write vectors.
+  std::array<bool, max_operands> transposed{};                    ///< The operand lies along the second axis.
+
+  bool has_transposed() const { return std::find(transposed.begin(), transposed.end(), true) != transposed.end(); }
 
   static access_pattern with_ranks(u32 kept, u32 reduced) {
     return {static_cast<std::uint8_t>(kept), static_cast<std::uint8_t>(reduced)};

@@ -2,6 +2,7 @@
 // Operands, positions, segment bounds and outputs are all accesses, so one routine merges axes and one cuts the space.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -90,6 +91,40 @@ struct iteration_space {
     for (strided_access& access : accesses) std::swap(access.steps[axis], access.steps[axis - 1]);
   }
 
+  /// Moves an axis inwards, past those between.
+  void move(u32 axis, u32 to) {
+    for (; axis > to; --axis) swap(axis);
+  }
+
+  void remove(u32 axis) {
+    for (u32 at = axis + 1; at < rank; ++at) swap(at);
+    --rank;
+    for (strided_access& access : accesses) access.steps[rank] = 0;
+  }
+
+  /// Whether an operand lies along `axis` and not along the first, with both at least so long.
+  bool lies_along(const strided_access& operand, u32 axis, u64 least_extent) const {
+    return operand.is_stored && axis < rank && std::min(extents[0], extents[axis]) >= least_extent &&
+           magnitude(operand.steps[axis]) - 1 < magnitude(operand.steps[0]) / 4;
+  }
+
+  /// Of the axes before `end`, makes the one that a transposed operand lies along the second.
+  void pair_transposed_axes(u32 end, u64 least_extent) {
+    for (u32 i = 0; i < operand_count && end > 2; ++i) {
+      const strided_access& operand = accesses[i];
+      u32 finest = 1;
+      for (u32 axis = 2; axis < end; ++axis) {
+        if (magnitude(operand.steps[axis]) - 1 < magnitude(operand.steps[finest]) - 1) finest = axis;
+      }
+      if (lies_along(operand, finest, least_extent)) return move(finest, 1);
+    }
+  }
+
+  /// Whether the lead's elements lie closer along the reduced axes than along the kept ones. A step of 0 is last.
+  bool lies_in_rows() const {
+    return kept_rank() == 0 || magnitude(lead().steps[0]) - 1 <= magnitude(lead().steps[reduced_rank]) - 1;
+  }
+
   iteration_space cut(u32 axis, u64 begin, u64 end) const {
     iteration_space out = *this;
     out.extents[axis] = end - begin;
@@ -109,11 +144,12 @@ class space_maker {
     return std::move(made.space_);
   }
 
-  /// If `indexed`, the reduced axes keep their order. The sinks of a scan step along them too, and packed ones along
-  /// no axis.
-  static iteration_space reducing(const call& c, bool indexed) {
+  /// If `indexed`, it has the elements' positions, and the reduced axes keep their order unless `in_any_order`. The
+  /// sinks of a scan step along them too, and packed ones along no axis.
+  static iteration_space reducing(const call& c, bool indexed, bool in_any_order = false) {
     space_maker made(c);
-    made.add_reduced_axes(c, indexed || made.space_.segmented);
+    const bool segmented = made.space_.segmented;
+    made.add_reduced_axes(c, indexed || segmented, !segmented && (in_any_order || !indexed));
     made.add_kept_axes(c);
     return std::move(made.space_);
   }
@@ -138,10 +174,10 @@ class space_maker {
     space_.extents[space_.rank++] = c.in.extents[axis];
   }
 
-  void add_reduced_axes(const call& c, bool ordered) {
+  void add_reduced_axes(const call& c, bool indexed, bool in_any_order) {
     for (std::size_t axis = c.in.extents.rank(); axis-- > 0;) {
       if (!c.groups.reduces(axis) || (c.in.extents[axis] == 1 && !space_.segmented)) continue;
-      if (ordered)
+      if (indexed)
         space_.accesses[space_.operand_count].steps[space_.rank] = static_cast<i64>(space_.product(0, space_.rank));
       add_axis(c, axis);
     }
@@ -151,7 +187,7 @@ class space_maker {
       space_.extents[0] = 0;
     }
     if (space_.rank == 0) space_.extents[space_.rank++] = 1;
-    if (!ordered) follow_memory(0);
+    if (in_any_order) follow_memory(0, !indexed);
     merge(0);
     space_.reduced_rank = space_.rank;
   }
@@ -169,8 +205,9 @@ class space_maker {
       step_sinks();
       add_axis(c, axis);
     }
-    follow_memory(space_.reduced_rank);
+    follow_memory(space_.reduced_rank, true);
     merge(space_.reduced_rank);
+    if (!space_.elementwise && !space_.segmented) bring_repeats_inwards();
     if (!space_.segmented) return;
     strided_access& offsets = space_.accesses[space_.operand_count + 1];
     offsets.record = offsets.steps[space_.rank] = c.groups.offsets->where.steps[0];
@@ -180,12 +217,22 @@ class space_maker {
     ++space_.rank;
   }
 
-  /// Reverses and sorts the axes from `from` on, so that the lead's steps rise. Repeats go last.
-  void follow_memory(u32 from) {
+  /// Neighbouring results then read the same elements of the lead, which so come from memory once.
+  void bring_repeats_inwards() {
+    if (space_.kept_rank() < 2) return;
+    const strided_access& lead = space_.lead();
+    u32 to = space_.reduced_rank + (space_.lies_in_rows() ? 0 : 1);
+    for (u32 axis = to; axis < space_.rank; ++axis) {
+      if (lead.steps[axis] == 0) space_.move(axis, to++);
+    }
+  }
+
+  /// Sorts the axes from `from` on, and may reverse them, so that the lead's steps rise. Repeats go last.
+  void follow_memory(u32 from, bool may_reverse) {
     if (from == space_.rank) return;
     const strided_access& lead = space_.lead();
     for (u32 axis = from; axis < space_.rank; ++axis) {
-      if (lead.steps[axis] < 0 && space_.extents[axis] != 0) {
+      if (may_reverse && lead.steps[axis] < 0 && space_.extents[axis] != 0) {
         for (strided_access& access : space_.accesses) {
           access.first += (space_.extents[axis] - 1) * static_cast<u64>(access.steps[axis]);
           access.steps[axis] = -access.steps[axis];
@@ -208,9 +255,7 @@ class space_maker {
         continue;
       }
       space_.extents[axis - 1] *= space_.extents[axis];
-      for (u32 at = axis + 1; at < space_.rank; ++at) space_.swap(at);
-      --space_.rank;
-      for (strided_access& access : space_.accesses) access.steps[space_.rank] = 0;
+      space_.remove(axis);
     }
   }
 

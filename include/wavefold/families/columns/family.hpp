@@ -1,7 +1,10 @@
 // The family of many results whose elements interleave.
 #pragma once
 
+#include <algorithm>
+
 #include "wavefold/families/columns/kernel.hpp"
+#include "wavefold/families/columns/widening.hpp"
 #include "wavefold/families/rows/family.hpp"
 
 namespace wavefold::detail {
@@ -11,11 +14,35 @@ class columns_family final : public team_family {
   constexpr columns_family() : team_family(kernel_family::columns, {.across_outputs = true, .peels = false}) {}
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return can_take(space); }
-  bool can_take(const iteration_space& space) const override { return !lies_in_rows(space); }
+  bool can_take(const iteration_space& space) const override {
+    return space.lies_in_rows() ? widening::of(space).has_value() : !has_crossed_operands(space);
+  }
+  access_pattern pattern_of(const iteration_space& space) const override {
+    const std::optional<widening> wider = widening::of(space);
+    return wider ? team_family::pattern_of(wider->widened(space)) : team_family::pattern_of(space);
+  }
   tuning_case case_of(u64 elements) const override { return {{elements / 1024, 1024}, 0b01}; }
 
   const reduction_family& folder() const override { return the<rows_family>; }
   void write_kernel(kernels::reduction_context& k) const override { kernels::columns_kernel(k); }
+
+  void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
+    const std::optional<widening> wider = widening::of(piece.space);
+    if (!wider) return team_family::schedule(scheduler, kernel, piece);
+    if (wider->end - wider->begin != piece.space.extents[0]) {
+      axis_cut aligned{0, {wider->begin, wider->end, piece.space.extents[0]}};
+      std::erase(aligned.ends, 0);
+      aligned.ends.erase(std::unique(aligned.ends.begin(), aligned.ends.end()), aligned.ends.end());
+      return scheduler.cut(piece, aligned);
+    }
+    const iteration_space wide = scheduler.into_states(wider->widened(piece.space), 1, 0, piece.free);
+    const u64 words = wide.outputs() * scheduler.specs.state_words;
+    const u64 cuts = divide_up(words, std::max<u64>(scheduler.room_words(piece.free) / 4 * 3, 1));
+    if (cuts > 1 && (wider->interleaved || piece.space.outputs() == 1)) return scheduler.reduce_generally(piece);
+    if (cuts > 1) return scheduler.cut(piece, parts_needed{1, cuts});
+    team_family::schedule(scheduler, kernel, {wide, false, piece.free + words});
+    scheduler.fold(piece, wider->parts, wider->interleaved);
+  }
 
   /// Teams of one lane, of a few, and of most of the workgroup.
   void check(reduction_check& checker) const override {

@@ -24,7 +24,8 @@ class column_source : source {
       };
       std::vector<values> elements = fetch(address, [&](std::size_t i) { return address(i, 0) / vector_span(i); });
       for (u32 j = 0; j < k_.spec.width; ++j) {
-        columns[j].push_back({std::move(elements[j]), edge ? row < k_.g.length : k_.b.truth(true), position_of(row)});
+        columns[j].push_back(
+            {std::move(elements[j]), edge ? row < k_.g.length : k_.b.truth(true), position_of(row, reduced)});
       }
     }
     for (batch& items : columns) apply_map(items);

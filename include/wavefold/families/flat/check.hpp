@@ -13,9 +13,9 @@ class one_result_check {
     if (spec_.reduced_rank == 1) check_many_groups(std::min(checker_.busy_groups, r_.lanes() + 1));
     r_.set_launch(2);
     r_.check_benign("several tiles", 2 * r_.tile() + r_.tile() / 3 + 3, 1);
-    // A kernel with wide loads along several axes is covered by the rounds above.
-    if (!r_.hides_losses() || r_.first_buffer() == spec_.operands.size() || (spec_.reduced_rank > 1 && spec_.width > 1))
-      return;
+    // A kernel that needs several axes, for its wide loads or its blocks, is covered by the rounds above.
+    const bool needs_axes = spec_.reduced_rank > 1 && (spec_.width > 1 || spec_.blocked);
+    if (!r_.hides_losses() || r_.first_buffer() == spec_.operands.size() || needs_axes) return;
     check_spikes(false);
     check_spikes(true);
   }

@@ -29,8 +29,11 @@ class reduction_check {
 
   /// Only a cut input reaches every fold.
   void check_folds() {
-    const u64 length = spec.family->traits.splits ? 3000 : 3;
-    checker.set_launch(2, 2048);
+    constexpr u64 binding_bytes = 2048;
+    u64 length = spec.family->traits.splits ? 3000 : 3;
+    // Segments are folded only between runs of `max_parts` pieces.
+    if (make_offsets != nullptr) length = (max_parts + 2) * binding_bytes / checker.work.element_bytes;
+    checker.set_launch(2, binding_bytes);
     check_benign("an input cut into pieces", length, 3000 / length + 2);
   }
 
@@ -86,6 +89,10 @@ class reduction_check {
       extents.push_back(axis + 1 == reduced ? divide_up(length, 1U << (reduced - 1))
                         : axis + 1 == rank  ? divide_up(outputs, 1U << (kept - 1))
                                             : 2);
+    }
+    if (spec.blocked && reduced > 1 && length > 1000) {
+      extents[reduced - 2] = kernels::blocks::rows + 3;
+      extents[reduced - 1] = divide_up(extents[reduced - 1], kernels::blocks::rows / 2);
     }
     const u64 unit = !spec.family->traits.peels || reduced > 1 ? spec.width : 1;
     const u32 along = spec.family->traits.across_outputs || reduced == 0 ? rank - 1 : reduced - 1;

@@ -3,6 +3,7 @@
 
 #include "wavefold/families/family.hpp"
 #include "wavefold/kernels/workgroup.hpp"
+#include "wavefold/schedule/cutting.hpp"
 
 namespace wavefold::detail {
 
@@ -13,6 +14,7 @@ class reduction_scheduler;
 struct reduction_spec : kernels::kernel_spec {
   const reduction_family* family = nullptr;
   scalar offset_type = scalar::uint32;
+  bool may_be_cut = false;
   u32 outputs_in_flight = 1;  ///< That a team has in hand at once.
   /// The fields of the result that it can finish. With none it only ever writes states.
   u32 first_field = 0;
@@ -21,11 +23,18 @@ struct reduction_spec : kernels::kernel_spec {
   u32 sinks() const { return field_count != 0 ? field_count : 1; }
 };
 
+/// Where a piece stands among parts that hand their states on in order. The states are its last access.
+struct relay_leg {
+  bool has_earlier = false, has_later = false;
+  u64 note_at = 0;  ///< A word of scratch that all the parts share.
+};
+
 /// A part of a call that fits one launch's bindings.
 struct reduction_piece {
   const iteration_space& space;
   bool finishes;  ///< If not, its one sink takes states.
   u64 free;       ///< The first word of scratch that is not in use.
+  relay_leg relay = {};
 };
 
 namespace kernels {
@@ -87,7 +96,7 @@ class reduction_family : public family {
  public:
   // These are defined in `shared.hpp`.
   iteration_space space_of(const call& c, const reducer* op) const final;
-  access_pattern pattern_of(const iteration_space& space) const final;
+  access_pattern pattern_of(const iteration_space& space) const override;
   bool suits(const settings& tuned, const device_capabilities& device) const final;
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const final;
@@ -113,6 +122,7 @@ class reduction_family : public family {
 
   virtual void write_kernel(kernels::reduction_context& k) const = 0;
   virtual void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const = 0;
+  virtual void cut_reduced(reduction_scheduler& scheduler, const reduction_piece& piece, const axis_cut& parts) const;
   virtual void check(reduction_check& checker) const = 0;
 
   const reduction_traits traits;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "wavefold/families/reduction/family.hpp"
+#include "wavefold/kernels/blocks.hpp"
 #include "wavefold/schedule/cutting.hpp"
 
 namespace wavefold::detail {
@@ -39,6 +40,20 @@ class reduction_scheduler {
   // The rest is for the families.
   u64 room_words(u64 free) const { return target.scratch_bytes / 4 - std::min(free, target.scratch_bytes / 4); }
 
+  void reduce(const reduction_piece& piece) {
+    if (target.out.commands.size() > max_commands) refuse_to_cut(target.policy);
+    if (const strided_access* access = misfit(piece.space, target.policy.max_binding_bytes)) {
+      if (may_cut()) cut(piece, cut_to_fit(piece.space, *access, target.policy));
+      return;
+    }
+    launch(specs.has_general && !serves(specs.all[main_], piece.space) ? 1 : main_, piece);
+  }
+
+  /// For a piece that the main kernel turns out not to suit.
+  void reduce_generally(const reduction_piece& piece) {
+    if (may_cut()) launch(1, piece);
+  }
+
   launch_writer writer(std::size_t kernel, const iteration_space& space, bool finishes) const {
     const reduction_spec& spec = specs.all[kernel];
     // Unfinished, the kernel writes only through its first sink, but all must be bound.
@@ -55,6 +70,13 @@ class reduction_scheduler {
                                  : cut_evenly(space, space.reduced_rank, space.rank, parts.kept, target.policy));
   }
 
+  void cut(const reduction_piece& piece, const axis_cut& parts) {
+    if (!may_cut()) return;
+    if (parts.axis < piece.space.reduced_rank) return specs.all[0].family->cut_reduced(*this, piece, parts);
+    for (std::size_t i = 0; i < parts.ends.size(); ++i)
+      reduce({parts.part(piece.space, i), piece.finishes, piece.free, piece.relay});
+  }
+
   /// The space with scratch from word `at` on as its sink, where each output has `parts` states in a row.
   iteration_space into_states(iteration_space space, u64 parts, u64 part, u64 at) const {
     space.accesses.resize(space.first_sink());
@@ -62,8 +84,9 @@ class reduction_scheduler {
     return space;
   }
 
-  /// Merges the states at the piece's first free word into its sinks.
-  void fold(const reduction_piece& piece, u64 parts) {
+  /// Merges the states at the piece's first free word into its sinks. Each output's lie together, unless `interleaved`:
+  /// then those of the first kept axis do.
+  void fold(const reduction_piece& piece, u64 parts, bool interleaved = false) {
     const iteration_space& space = piece.space;
     iteration_space states{.rank = space.kept_rank() + 1, .reduced_rank = 1, .operand_count = 1, .accesses = {}};
     states.accesses = {states_of(space, parts, 0, piece.free), {}, {}};
@@ -74,48 +97,15 @@ class reduction_scheduler {
     }
     states.extents[0] = parts;
     states.accesses[0].steps[0] = specs.state_words;
+    if (interleaved) {
+      states.accesses[0].steps[0] *= static_cast<i64>(states.extents[1]);
+      states.accesses[0].steps[1] = specs.state_words;
+    }
     states.accesses[0].record = specs.state_words - 1;
     const std::size_t end = piece.finishes ? specs.all.size() : specs.first_fold() + 1;
     for (std::size_t kernel = specs.first_fold(); kernel < end; ++kernel) {
       specs.all[kernel].family->schedule(*this, kernel, {states, piece.finishes, piece.free});
     }
-  }
-
-  const reduction_specs& specs;
-  const launch_target& target;
-
- private:
-  bool may_cut() {
-    declined_ = !can_cut_;
-    return can_cut_;
-  }
-
-  /// Whether a kernel gives the right answer on the space, at any size.
-  static bool serves(const reduction_spec& spec, const iteration_space& space) {
-    if (space.kept_rank() > spec.kept_rank || space.reduced_rank > spec.reduced_rank) return false;
-    if (!spec.family->can_take(space)) return false;
-    const access_pattern layout = spec.family->pattern_of(space);
-    bool right = layout.dense_positions || !spec.dense_positions;
-    for (std::size_t i = 0; i < spec.operands.size(); ++i) {
-      right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
-    }
-    return right && (spec.width == 1 || space.reduced_rank == spec.reduced_rank);
-  }
-
-  void reduce(const reduction_piece& piece) {
-    const iteration_space& space = piece.space;
-    if (target.out.commands.size() > max_commands) refuse_to_cut(target.policy);
-    if (const strided_access* access = misfit(space, target.policy.max_binding_bytes)) {
-      if (may_cut()) cut(piece, cut_to_fit(space, *access, target.policy));
-      return;
-    }
-    const std::size_t kernel = specs.has_general && !serves(specs.all[main_], space) ? 1 : main_;
-    const reduction_spec& spec = specs.all[kernel];
-    if (piece.finishes && spec.field_count == 0 && !spec.family->traits.one_result) {
-      if (may_cut()) cut_reduced(piece, {0, {space.extents[0]}});
-      return;
-    }
-    spec.family->schedule(*this, kernel, piece);
   }
 
   strided_access states_of(const iteration_space& space, u64 parts, u64 part, u64 at) const {
@@ -131,15 +121,10 @@ class reduction_scheduler {
     return out;
   }
 
-  void cut(const reduction_piece& piece, const axis_cut& parts) {
-    if (parts.axis < piece.space.reduced_rank) return cut_reduced(piece, parts);
-    for (std::size_t i = 0; i < parts.ends.size(); ++i)
-      reduce({parts.part(piece.space, i), piece.finishes, piece.free});
-  }
-
-  /// At most `max_parts` at each level, which continues the cascade to any length.
-  void cut_reduced(const reduction_piece& piece, const axis_cut& given) {
-    const std::size_t together = divide_up(given.ends.size(), max_parts);
+  /// Gives a state to each run of at least `together` parts, and folds them. There are at most `max_parts` at each
+  /// level, which continues the cascade to any length.
+  void cut_reduced(const reduction_piece& piece, const axis_cut& given, u64 together) {
+    together = std::max(together, divide_up(given.ends.size(), max_parts));
     const u64 parts = divide_up(given.ends.size(), together);
     const u64 words = parts * specs.state_words;
     const u64 outputs = piece.space.outputs();
@@ -155,10 +140,50 @@ class reduction_scheduler {
     fold(piece, parts);
   }
 
+  const reduction_specs& specs;
+  const launch_target& target;
+
+ private:
+  bool may_cut() {
+    declined_ = !can_cut_;
+    return can_cut_;
+  }
+
+  /// Whether a kernel gives the right answer on the space, at any size.
+  static bool serves(const reduction_spec& spec, const iteration_space& space) {
+    if (!spec.family->can_take(space)) return false;
+    const access_pattern layout = spec.family->pattern_of(space);
+    bool right = layout.kept_rank <= spec.kept_rank && layout.reduced_rank <= spec.reduced_rank &&
+                 (layout.dense_positions || !spec.dense_positions);
+    if (spec.blocked) {
+      right = right && space.reduced_rank > 1 && space.length() != 0 &&
+              kernels::blocks::vector_count(space.length(), space.extents[0], space.extents[1], 1) / 3 <=
+                  std::max<u64>(space.length(), 1 << 20);
+    }
+    for (std::size_t i = 0; i < spec.operands.size(); ++i) {
+      right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
+    }
+    return right && (spec.width == 1 || layout.reduced_rank == spec.reduced_rank);
+  }
+
+  void launch(std::size_t kernel, const reduction_piece& piece) {
+    const reduction_spec& spec = specs.all[kernel];
+    if (piece.finishes && spec.field_count == 0 && !spec.family->traits.one_result) {
+      if (may_cut()) cut_reduced(piece, {0, {piece.space.extents[0]}}, 1);
+      return;
+    }
+    spec.family->schedule(*this, kernel, piece);
+  }
+
   std::span<const built_kernel> built_;
   std::size_t main_;
   bool can_cut_;
   bool declined_ = false;
 };
+
+inline void reduction_family::cut_reduced(reduction_scheduler& scheduler, const reduction_piece& piece,
+                                          const axis_cut& parts) const {
+  scheduler.cut_reduced(piece, parts, 1);
+}
 
 }  // namespace wavefold::detail

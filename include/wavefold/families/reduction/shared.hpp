@@ -7,6 +7,7 @@
 #include "wavefold/families/reduction/check.hpp"
 #include "wavefold/families/reduction/specify.hpp"
 #include "wavefold/host/plan.hpp"
+#include "wavefold/kernels/blocks.hpp"
 #include "wavefold/ops/sum.hpp"
 
 namespace wavefold::detail {
@@ -45,7 +46,9 @@ class reduction_kernels final : public kernel_set {
 };
 
 inline iteration_space reduction_family::space_of(const call& c, const reducer* op) const {
-  return space_maker::reducing(c, op->indexed);
+  iteration_space space = space_maker::reducing(c, op->indexed, true);
+  space.pair_transposed_axes(space.reduced_rank, kernels::blocks::rows);
+  return space;
 }
 
 inline access_pattern reduction_family::pattern_of(const iteration_space& space) const {
@@ -56,7 +59,12 @@ inline access_pattern reduction_family::pattern_of(const iteration_space& space)
   }
   vector_finder vectors(space,
                         {traits.across_outputs ? space.reduced_rank : 0, traits.peels && space.reduced_rank == 1});
-  for (u32 i = 0; i < space.operand_count; ++i) vectors.describe_operand(i, out);
+  for (u32 i = 0; i < space.operand_count; ++i) {
+    vectors.describe_operand(i, out);
+    out.transposed[i] = !traits.across_outputs && space.reduced_rank > 1 &&
+                        space.lies_along(space.accesses[i], 1, kernels::blocks::rows);
+  }
+  out.dense_positions = out.dense_positions && !out.has_transposed();
   return out;
 }
 

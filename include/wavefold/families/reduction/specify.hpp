@@ -38,6 +38,8 @@ class reduction_specifier {
   /// Registers and build times grow with the batch times the state, and with the states in flight.
   static constexpr u32 batch_words = 256;
   static constexpr u32 words_in_flight = 32;
+  /// An exact sum moves a batch into its state at once, which pays from this many items on.
+  static constexpr u32 least_exact_items = 4;
 
   u32 fields() const { return static_cast<u32>(work_.results.size()); }
   u32 most_bindings() const { return kernels::most_bindings(device_); }
@@ -45,7 +47,9 @@ class reduction_specifier {
   reduction_limits limits(const reduction_spec& spec) const {
     u32 lanes = words_ > large_state_words ? large_state_lanes : 1024;
     if (wanted_.strategy != strategy::workgroup) lanes = std::min(lanes, (device_.shared_bytes / 4 - 1) / words_);
-    return spec.family->limits(spec, {lanes, kernels::power_within(batch_words / words_, 1, 128)});
+    return spec.family->limits(
+        spec, {lanes,
+               kernels::power_within(batch_words / words_, work_.op->exact() != nullptr ? least_exact_items : 1, 128)});
   }
 
   reduction_spec common(const reduction_family& family) const {
@@ -70,9 +74,11 @@ class reduction_specifier {
     spec.operands = work_.operands;
     spec.map = work_.map;
     spec.offset_type = work_.offset_type;
+    spec.may_be_cut = work_.general != nullptr;
     spec.kept_rank = layout.kept_rank;
     spec.reduced_rank = layout.reduced_rank;
     spec.dense_positions = layout.dense_positions;
+    spec.blocked = layout.has_transposed();
     choose_loads(spec, layout);
 
     const u32 buffers = stored_count(work_.operands) + family.traits.own_bindings;

@@ -22,10 +22,11 @@ struct team_arguments {
   Word free_at;                   ///< The first word of scratch that the launch may use.
 };
 
-/// The sizes of team that a kernel and a device allow.
+/// The sizes of team that a kernel and a device allow on a space.
 struct team_sizes {
   const reduction_spec& spec;
   const launch_policy& policy;
+  const iteration_space& space;
 
   u64 workgroup() const { return spec.tuning.workgroup_size; }
   bool has_teams() const { return kernels::workgroup::has_teams(spec.tuning, spec.device); }
@@ -47,10 +48,10 @@ struct team_sizes {
 
 class team_family : public reduction_family {
  public:
-  void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const final {
+  void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
     const reduction_spec& spec = scheduler.specs.all[kernel];
     const u64 state_room = scheduler.room_words(piece.free) / scheduler.specs.state_words;
-    launch_shape shape = shape_of({spec, scheduler.target.policy}, piece.space, state_room);
+    launch_shape shape = shape_of({spec, scheduler.target.policy, piece.space}, state_room);
     if (shape.parts.any()) return scheduler.cut(piece, shape.parts);
     shape.arguments.free_at = static_cast<u32>(piece.free);
     const auto launch = [&](const iteration_space& space, bool finishes) {
@@ -90,11 +91,14 @@ class team_family : public reduction_family {
   };
 
   /// `state_room` is how many states fit in scratch.
-  launch_shape shape_of(const team_sizes& sizes, const iteration_space& space, u64 state_room) const {
-    const auto& [spec, policy] = sizes;
+  launch_shape shape_of(const team_sizes& sizes, u64 state_room) const {
+    const auto& [spec, policy, space] = sizes;
     const u64 outputs = space.outputs();
     const u64 in_hand = traits.across_outputs ? spec.width : spec.outputs_in_flight;
-    const u64 vectors = traits.across_outputs ? space.length() : divide_up(space.length(), spec.width);
+    const u64 vectors =
+        traits.across_outputs ? space.length()
+        : spec.blocked ? kernels::blocks::vector_count(space.length(), space.extents[0], space.extents[1], spec.width)
+                       : divide_up(space.length(), spec.width);
     const u64 tasks = divide_up(outputs, in_hand);
     const u64 lanes = team_lanes(sizes, vectors, tasks);
     const u64 rounds = divide_up(tasks, sizes.workgroup() / lanes);

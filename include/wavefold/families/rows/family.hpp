@@ -5,10 +5,15 @@
 
 namespace wavefold::detail {
 
-/// Whether the lead operand's elements lie closer along the reduced axes than along the kept ones. A step of 0 is last.
-inline bool lies_in_rows(const iteration_space& space) {
-  const strided_access& lead = space.lead();
-  return space.kept_rank() == 0 || magnitude(lead.steps[0]) - 1 <= magnitude(lead.steps[space.reduced_rank]) - 1;
+/// Whether one operand lies along the first reduced axis and another along the first kept one.
+inline bool has_crossed_operands(const iteration_space& space) {
+  bool along = false, across = false;
+  for (u32 i = 0; i < space.operand_count && space.operand_count > 1 && space.kept_rank() > 0; ++i) {
+    const strided_access& operand = space.accesses[i];
+    along |= operand.is_stored && magnitude(operand.steps[0]) == 1 && operand.steps[space.reduced_rank] != 0;
+    across |= space.lies_along(operand, space.reduced_rank, narrow_team);
+  }
+  return along && across;
 }
 
 class rows_family final : public team_family {
@@ -32,9 +37,12 @@ class rows_family final : public team_family {
  private:
   /// The rows should give every resident invocation this many tasks, so that the last wave of workgroups is short.
   static constexpr u64 waves = 4;
+  /// With 32 neighbouring lanes on 8 rows, an operand that lies across the rows is read in whole sectors too.
+  static constexpr u64 crossing_team = 4;
 
   /// Wider than `narrow_team` only where the rows are too few or too long for that.
   u64 team_lanes(const team_sizes& sizes, u64 vectors, u64 rows) const override {
+    if (!sizes.spec.reads_states && has_crossed_operands(sizes.space)) return sizes.allowed(crossing_team);
     const u64 enough_work = std::bit_ceil(divide_up(waves * sizes.resident_lanes(), std::max<u64>(rows, 1)));
     const u64 bounded_work = std::bit_ceil(divide_up(vectors + 1, u64{sizes.spec.loads} * kernels::cascade_run));
     return sizes.allowed(

@@ -3,6 +3,7 @@
 
 #include "wavefold/families/rows/family.hpp"
 #include "wavefold/families/segments/passes.hpp"
+#include "wavefold/families/segments/relay.hpp"
 
 namespace wavefold::detail {
 
@@ -26,7 +27,7 @@ class segments_family final : public reduction_family {
   void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
     const launch_target& target = scheduler.target;
     const u64 first = round_up(piece.free, backend::binding_alignment / 4);
-    segment_passes passes({scheduler.specs.all[kernel], target.policy}, piece.space, scheduler.specs.state_words, first,
+    segment_passes passes({scheduler.specs.all[kernel], target.policy, piece.space}, scheduler.specs.state_words, first,
                           scheduler.room_words(first));
     if (passes.parts.any()) return scheduler.cut(piece, passes.parts);
     if (passes.words_to_clear() != 0) target.out.add_zeroing({target.scratch, 4 * first, 4 * passes.words_to_clear()});
@@ -36,11 +37,25 @@ class segments_family final : public reduction_family {
     const backend::binding scratch{target.scratch, 0, target.scratch->bytes};
     writer.bind_named<kernels::segment_bindings>({.offsets = &offsets.binding, .scratch = &scratch});
     passes.arguments.offsets = offsets.address;
+    if (piece.relay.has_earlier || piece.relay.has_later) {
+      launch_writer::bound_access states = writer.locate(piece.space.accesses.back());
+      states.address.first += static_cast<u32>(states.binding.offset / 4);
+      passes.arguments.relay = {piece.relay.has_earlier, piece.relay.has_later, static_cast<u32>(piece.relay.note_at),
+                                states.address};
+    }
+    if (piece.relay.has_earlier) {
+      passes.arguments.pass = static_cast<u32>(kernels::segment_pass::locate);
+      writer.launch(1, passes.arguments);
+    }
     for (const segment_passes::pass& pass : passes.launches()) {
       passes.arguments.pass = static_cast<u32>(pass.which);
       passes.arguments.lane_bits = static_cast<u32>(std::countr_zero(pass.lanes));
       writer.launch(pass.groups, passes.arguments);
     }
+  }
+
+  void cut_reduced(reduction_scheduler& scheduler, const reduction_piece& piece, const axis_cut& parts) const override {
+    relay_segments(scheduler, piece, parts);
   }
 
   void check(reduction_check& checker) const override {

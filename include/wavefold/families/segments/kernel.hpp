@@ -10,43 +10,34 @@
 #pragma once
 
 #include "wavefold/families/rows/kernel.hpp"
-#include "wavefold/ir/word_pair.hpp"
+#include "wavefold/families/segments/bounds.hpp"
 
 namespace wavefold::detail::kernels {
 
-enum class segment_pass : u32 { all, medium, large, blocks };
-
-template <class Word>
-struct segment_arguments {
-  addressing<Word> offsets;
-  Word offset_step;  ///< From a segment's first bound to its second.
-  Word columns;      ///< Outputs for each segment.
-  Word pass, lane_bits;
-  Word small_limit, medium_limit;  ///< The longest segments of the first two passes.
-  Word block_bits, blocks;
-  Word list_capacity;
-  Word counters_at, marks_at, lists_at, states_at;  ///< Words of scratch.
-};
-
-template <class Binding>
-struct segment_bindings {
-  Binding offsets, scratch;
-};
-
 class segment_sweep {
  public:
+  /// A copy of the code for one case gets constants for the last three.
   segment_sweep(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings<ir::buffer> bound,
-                value pass, value lane_bits)
-      : k_(k), s_(arguments), offsets_(bound.offsets), scratch_(bound.scratch), pass_(pass), teams_(k, lane_bits) {}
+                value pass, value lane_bits, bool may_relay)
+      : k_(k),
+        s_(arguments),
+        bounds_(k, bound.offsets),
+        scratch_(bound.scratch),
+        pass_(pass),
+        teams_(k, lane_bits),
+        has_earlier_(k.b.truth(may_relay) && s_.relay.has_earlier != 0),
+        has_later_(k.b.truth(may_relay) && s_.relay.has_later != 0) {}
 
   void build() {
     const value list = pass_ - static_cast<u32>(segment_pass::medium);
     const value has_list = in(segment_pass::medium) || in(segment_pass::large);
     const value listed = scratch_.load(s_.counters_at + (list & 1));
     const value from_list = has_list && listed <= s_.list_capacity;
-    const value tasks =
-        select(from_list, listed, select(in(segment_pass::blocks), s_.blocks * s_.columns, k_.g.outputs));
-    ir::loop(k_.group_id() * teams_.count, tasks, k_.group_count() * teams_.count, [&](value first) {
+    const value is_located = has_earlier_ && !from_list && !in(segment_pass::blocks);
+    const value all = select(from_list, listed, select(in(segment_pass::blocks), s_.blocks * s_.columns, k_.g.outputs));
+    const value start = select(is_located, scratch_.load(s_.counters_at + located_word), 0);
+    const value tasks = select(is_located, scratch_.load(s_.counters_at + (located_word + 1)), all);
+    ir::loop(start + k_.group_id() * teams_.count, tasks, k_.group_count() * teams_.count, [&](value first) {
       const value task = first + teams_.index;
       const ir::variable output(ir::lesser(task, tasks - 1));
       ir::when(from_list, [&] { output.set(scratch_.load(s_.lists_at + list * s_.list_capacity + output.get())); });
@@ -71,6 +62,7 @@ class segment_sweep {
     const ir::variable is_mine(k_.b.truth(false));
     const ir::variable shift(k_.origin());
     const ir::variable slot(s_.list_capacity);
+    const ir::variable began_earlier(k_.b.truth(false)), goes_on(k_.b.truth(false));
     const auto find_block = [&] {
       const value block = output / columns();
       is_mine.set(is_task && scratch_.load(s_.marks_at + block) != 0);
@@ -79,12 +71,19 @@ class segment_sweep {
     };
     const auto find_segment = [&] {
       const value at = step_along(s_.offsets.first, kept, s_.offsets.kept_steps);
-      const ir::word_pair first = bound(at);
-      const range segment{clamp(first), ir::greater(clamp(first), clamp(bound(at + s_.offset_step)))};
+      const ir::word_pair first = bounds_.at(at), second = bounds_.at(at + s_.offset_step);
+      const value from = bounds_.clamp(first, k_.g.length);
+      const range segment{from, ir::greater(from, bounds_.clamp(second, k_.g.length))};
       const value length = segment.end - segment.begin;
       const value pass = as_word(length > s_.small_limit) + as_word(length > s_.medium_limit);
-      ir::when(is_task && pass > pass_, [&] { defer(output, segment, slot); });
-      is_mine.set(is_task && pass == pass_);
+      const value is_earlier = has_earlier_ && first < bounds_.origin();
+      const value is_here = is_task && !(is_earlier && length == 0) && !(has_later_ && from == k_.g.length);
+      ir::when(has_later_ && !has_earlier_ && second < first,
+               [&] { scratch_.atomic_add(s_.relay.disorder_at, k_.b.word(1)); });
+      ir::when(is_here && pass > pass_, [&] { defer(output, segment, slot); });
+      is_mine.set(is_here && pass == pass_);
+      began_earlier.set(is_earlier);
+      goes_on.set(has_later_ && bounds_.clamp(second, k_.g.length + 1) > k_.g.length);
       begin.set(segment.begin);
       end.set(segment.end);
       shift.set(k_.origin() - join(first.low, first.high));
@@ -102,25 +101,20 @@ class segment_sweep {
       const values words = ir::to_words(state);
       ir::when(
           in(segment_pass::blocks), [&] { store_words(scratch_, s_.states_at + output * words.size(), words); },
-          [&] { k_.deliver(kept, zero, k_.op.advance(state, shift.get())); });
+          [&] {
+            deliver(kept, k_.op.advance(state, shift.get()), has_earlier_ && began_earlier.get(),
+                    has_later_ && goes_on.get());
+          });
     });
   }
 
-  /// A negative one counts as 0.
-  ir::word_pair bound(value at) const {
-    const scalar type = k_.reduction.offset_type;
-    values words = load_run(offsets_, at, bytes_of(type) / 4);
-    const value negative = is_signed_integer(type) ? ir::is_negative(words.back()) : k_.b.truth(false);
-    words.resize(2, k_.b.word(0));
-    return {select(negative, 0, words[0]), select(negative, 0, words[1])};
-  }
-
-  /// A bound as an index into the part of the input that this launch sees. It works on words, because NVIDIA's Vulkan
-  /// driver 580 miscompiles the same in int64 when the kernel is large.
-  value clamp(const ir::word_pair& offset) const {
-    const ir::word_pair origin{k_.g.positions.base_low, k_.g.positions.base_high};
-    const ir::word_pair index = offset - origin;
-    return select(offset < origin, 0, select(index.high != 0, k_.g.length, ir::lesser(index.low, k_.g.length)));
+  void deliver(const values& kept, const values& state, value began_earlier, value goes_on) const {
+    const value at = step_along(s_.relay.states.first, kept, s_.relay.states.kept_steps);
+    const ir::variables total(state);
+    ir::when(began_earlier, [&] { total.set(k_.op.combine(load_state(scratch_, at, k_.op), state)); });
+    ir::when(
+        goes_on, [&] { store_words(scratch_, at, ir::to_words(total.get())); },
+        [&] { k_.deliver(kept, k_.b.word(0), total.get()); });
   }
 
   /// The blocks wholly inside a range. If there are none, `end` is at most `begin`.
@@ -166,9 +160,11 @@ class segment_sweep {
 
   reduction_context& k_;
   const segment_arguments<value>& s_;
-  ir::buffer offsets_, scratch_;
+  segment_bounds bounds_;
+  ir::buffer scratch_;
   value pass_;
   row_teams teams_;
+  value has_earlier_, has_later_;
 };
 
 /// A first pass with a lane for each segment is bound by its instructions, so a small operator gets a copy of the code
@@ -178,10 +174,16 @@ inline void segments_kernel(reduction_context& k) {
   const auto bound = k.declare_bindings<segment_bindings>({ir::access::read, ir::access::write});
   const value first = k.b.word(static_cast<u32>(segment_pass::all));
   const bool worth_a_copy = k.group.size() > 1 && state_words(k.op) <= 4;
+  const value may_relay = k.b.truth(k.reduction.may_be_cut);
+  const auto any_pass = [&] {
+    ir::when(
+        may_relay && a.pass == static_cast<u32>(segment_pass::locate), [&] { locate_segments(k, a, bound); },
+        [&] { segment_sweep(k, a, bound, a.pass, a.lane_bits, k.reduction.may_be_cut).build(); });
+  };
+  const value is_relayed = may_relay && (a.relay.has_earlier | a.relay.has_later) != 0;
   ir::when(
-      k.b.truth(worth_a_copy) && a.pass == first && a.lane_bits == 0,
-      [&] { segment_sweep(k, a, bound, first, k.b.word(0)).build(); },
-      [&] { segment_sweep(k, a, bound, a.pass, a.lane_bits).build(); });
+      k.b.truth(worth_a_copy) && a.pass == first && a.lane_bits == 0 && !is_relayed,
+      [&] { segment_sweep(k, a, bound, first, k.b.word(0), false).build(); }, any_pass);
 }
 
 }  // namespace wavefold::detail::kernels

@@ -17,12 +17,12 @@ class segment_passes {
   };
 
   /// It may use `room_words` of scratch from word `first` on.
-  segment_passes(const team_sizes& sizes, const iteration_space& space, u32 state_words, u64 first, u64 room_words)
+  segment_passes(const team_sizes& sizes, u32 state_words, u64 first, u64 room_words)
       : sizes_(sizes),
         items_(u64{sizes.spec.loads} * sizes.spec.width),
-        length_(space.length()),
-        outputs_(space.outputs()),
-        columns_(outputs_ / space.extents[space.rank - 1]) {
+        length_(sizes.space.length()),
+        outputs_(sizes.space.outputs()),
+        columns_(outputs_ / sizes.space.extents[sizes.space.rank - 1]) {
     const u64 size = sizes.workgroup();
     // The blocks' states get half of the room.
     const u64 most_blocks =
@@ -43,7 +43,7 @@ class segment_passes {
     const u64 lists_at = states_at + blocks * columns_ * state_words;
     const auto word = [](u64 number) { return static_cast<u32>(number); };
     arguments = {.offsets = {},
-                 .offset_step = word(static_cast<u64>(space.offsets().record)),
+                 .offset_step = word(static_cast<u64>(sizes.space.offsets().record)),
                  .columns = word(columns_),
                  .pass = 0,
                  .lane_bits = 0,
@@ -55,7 +55,8 @@ class segment_passes {
                  .counters_at = word(first),
                  .marks_at = word(first + counter_words),
                  .lists_at = word(first + lists_at),
-                 .states_at = word(first + states_at)};
+                 .states_at = word(first + states_at),
+                 .relay = {}};
 
     using kernels::segment_pass;
     add(segment_pass::all, small_lanes, outputs_, small_limit);

@@ -12,7 +12,7 @@ class short_rows_family final : public team_family {
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return can_take(space); }
   bool can_take(const iteration_space& space) const override {
-    return lies_in_rows(space) && space.length() * space.lead().element_bytes <= most_row_bytes;
+    return space.lies_in_rows() && space.length() * space.lead().element_bytes <= most_row_bytes;
   }
   tuning_case case_of(u64 elements) const override { return {{elements / 4, 4}, 0b10}; }
 

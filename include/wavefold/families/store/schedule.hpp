@@ -6,26 +6,12 @@
 
 namespace wavefold::detail {
 
-/// Whether an operand lies along `axis` and not along the outputs' finest, with both long enough to pay for tiles.
-inline bool lies_along(const iteration_space& space, const strided_access& operand, u32 axis) {
-  constexpr u64 least_extent = 16;
-  return operand.is_stored && axis < space.rank && std::min(space.extents[0], space.extents[axis]) >= least_extent &&
-         magnitude(operand.steps[axis]) - 1 < magnitude(operand.steps[0]) / 4;
-}
+/// Shorter axes do not pay for tiles.
+inline constexpr u64 least_tiled_extent = 16;
 
-/// The second axis is the one that a transposed operand lies along.
 inline iteration_space store_space(const call& c) {
   iteration_space space = space_maker::elementwise(c);
-  for (u32 i = 0; i < space.operand_count; ++i) {
-    const strided_access& operand = space.accesses[i];
-    u32 finest = 1;
-    for (u32 axis = 2; axis < space.rank; ++axis) {
-      if (magnitude(operand.steps[axis]) - 1 < magnitude(operand.steps[finest]) - 1) finest = axis;
-    }
-    if (!lies_along(space, operand, finest)) continue;
-    for (; finest > 1; --finest) space.swap(finest);
-    break;
-  }
+  space.pair_transposed_axes(space.rank, least_tiled_extent);
   return space;
 }
 
@@ -37,7 +23,7 @@ inline access_pattern store_pattern(const iteration_space& space) {
     out.sink_widths[i] = sink.steps[0] == 1 ? vectors.widest(sink).width : 1;
   }
   for (u32 i = 0; i < space.operand_count; ++i) {
-    out.transposed[i] = lies_along(space, space.accesses[i], 1);
+    out.transposed[i] = space.lies_along(space.accesses[i], 1, least_tiled_extent);
     out.widths[i] = 1;
     if (!out.transposed[i]) vectors.describe_operand(i, out);
   }

@@ -1,0 +1,69 @@
+// Makes more columns out of a layout whose runs are too short or too odd for whole vectors, by keeping a part of the
+// first reduced axis for a fold to finish. {n, 3} bytes along axis 0 become {n / 16, 48}, and {n, c, 49} along axes 0
+// and 2 become {n, 49 c}.
+#pragma once
+
+#include <numeric>
+#include <optional>
+
+#include "wavefold/schedule/iteration_space.hpp"
+
+namespace wavefold::detail {
+
+struct widening {
+  /// None where it would not pay, or positions would have to follow.
+  static std::optional<widening> of(const iteration_space& space) {
+    if (space.kept_rank() == 0 || space.positions().steps != strided_access{}.steps) return std::nullopt;
+    const strided_access& lead = space.lead();
+    if (lead.parts == nullptr || space.product(0, space.rank) < least_elements) return std::nullopt;
+    const bool interleaved = lead.steps[space.reduced_rank] == 1;
+    const u32 inner = interleaved ? space.reduced_rank : 0, outer = interleaved ? 0 : space.reduced_rank;
+    const u64 run = space.extents[inner];
+    if (lead.steps[inner] != 1 || run * lead.element_bytes % vector_bytes == 0) return std::nullopt;
+    for (u32 i = 0; i < space.operand_count; ++i) {
+      if (space.accesses[i].steps[outer] != space.accesses[i].steps[inner] * static_cast<i64>(run)) return std::nullopt;
+    }
+    widening out{interleaved, run, 0, space.extents[0]};
+    if (interleaved) {
+      const u64 vector = vector_bytes / lead.element_bytes;
+      out.parts = vector / std::gcd(vector, run);
+      while (out.begin < out.parts && (lead.first + out.begin * run) % vector != 0) ++out.begin;
+      if (out.begin + out.parts >= std::min(2 * out.parts, out.end) || space.outputs() * out.parts > most_states)
+        return std::nullopt;
+      out.end = out.begin + round_down(out.end - out.begin, out.parts);
+    }
+    if (out.parts > most_states || space.length() / space.extents[0] * (out.end - out.begin) < least_length * out.parts)
+      return std::nullopt;
+    return out;
+  }
+
+  /// Its sinks are still to be given.
+  iteration_space widened(const iteration_space& narrow) const {
+    iteration_space wide = narrow.cut(0, begin, end);
+    wide.extents[wide.reduced_rank] *= parts;
+    wide.extents[0] /= parts;
+    for (strided_access& access : wide.accesses) {
+      if (!interleaved) access.steps[wide.reduced_rank] = access.steps[0];
+      access.steps[0] *= static_cast<i64>(parts);
+    }
+    if (!interleaved) {
+      wide.remove(0);
+      --wide.reduced_rank;
+    }
+    return wide;
+  }
+
+  bool interleaved;  ///< The first kept axis is the finer of the two that are joined.
+  u64 parts;         ///< The states that each output gets.
+  u64 begin, end;    ///< The aligned part of the first reduced axis, which is all that it covers.
+
+ private:
+  static constexpr u64 vector_bytes = 16;
+  /// Under these, the fold's launch, and its states, cost more than the wide loads gain.
+  static constexpr u64 least_elements = 1 << 16;
+  static constexpr u64 least_length = 128;
+  /// Of one output, or of all that interleave. So many take under 1 MiB for any common operator.
+  static constexpr u64 most_states = 16384;
+};
+
+}  // namespace wavefold::detail

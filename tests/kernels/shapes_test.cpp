@@ -1,0 +1,133 @@
+// The layouts that get an order, a kernel or passes of their own, against plain loops.
+#include "support/checks.hpp"
+#include "support/trial.hpp"
+
+namespace wavefold::test {
+namespace {
+
+using totals = std::vector<std::int64_t>;
+using indices = std::vector<std::uint64_t>;
+
+template <class T = int>
+std::vector<T> drawn(std::size_t count, std::uint64_t limit) {
+  dice random(count, limit);
+  std::vector<T> out(count);
+  for (T& x : out) x = static_cast<T>(random.below(limit));
+  return out;
+}
+
+TEST_CASE("a transposed view is walked in storage order, and a tie still goes to the lowest index") {
+  on_every_device([](const device& dev) {
+    for (const auto [rows, columns] : {std::array<std::size_t, 2>{132, 77}, {3, 1001}}) {
+      const std::vector<int> values = drawn(rows * columns, 300);
+      std::vector<int> turned;
+      for (std::size_t i = 0; i < values.size(); ++i) turned.push_back(values[i % columns * rows + i / columns]);
+      const auto found = argmax(buffer(dev, values).strided(0, {rows, columns}, {1, rows}));
+      CHECK(found.index == static_cast<std::uint64_t>(std::ranges::max_element(turned) - turned.begin()));
+    }
+  });
+}
+
+TEST_CASE("operands whose orders differ are reduced whole and along either axis") {
+  on_every_device([](const device& dev) {
+    for (const auto [rows, columns] : {std::array<std::size_t, 2>{100, 132}, {33, 71}}) {
+      const std::vector<int> a = drawn(rows * columns, 100), b = drawn(rows * columns, 101);
+      const auto x = buffer(dev, a).reshape({rows, columns});
+      const auto y = buffer(dev, b).strided(0, {rows, columns}, {1, rows});
+      totals products, by_row(rows), by_column(columns);
+      for (std::size_t i = 0; i < a.size(); ++i) {
+        products.push_back(a[i] * b[i % columns * rows + i / columns]);
+        by_row[i / columns] += products[i];
+        by_column[i % columns] += products[i];
+      }
+      CHECK(dot(x, y) == std::accumulate(by_row.begin(), by_row.end(), std::int64_t{0}));
+      if (builds_slowly(dev)) break;
+      CHECK(dot(x, y, axes{1}).read() == by_row);
+      CHECK(dot(x, y, axes{0}).read() == by_column);
+      CHECK(argmax(map([](auto p, auto q) { return p * q; }, x, y)).index ==
+            static_cast<std::uint64_t>(std::ranges::max_element(products) - products.begin()));
+    }
+  });
+}
+
+TEST_CASE("every point is compared with every centre") {
+  on_quick_devices([](const device& dev) {
+    constexpr std::size_t points = 301, centres = 7, width = 16;
+    const std::vector<int> p = drawn(points * width, 50), c = drawn(centres * width, 50);
+    totals wanted(points * centres);
+    for (std::size_t i = 0; i < wanted.size() * width; ++i)
+      wanted[i / width] += p[i / width / centres * width + i % width] * c[i % (centres * width)];
+    CHECK(
+        dot(buffer(dev, p).reshape({points, 1, width}), buffer(dev, c).reshape({1, centres, width}), axes{2}).read() ==
+        wanted);
+  });
+}
+
+TEST_CASE("interleaved bytes and odd inner rows are summed as wide columns, at any offset and length") {
+  on_every_device([](const device& dev) {
+    const std::vector<std::uint8_t> bytes = drawn<std::uint8_t>(150000, 256);
+    const buffer x(dev, bytes);
+    for (const auto [first, rows] : {std::array<std::size_t, 2>{0, 40000}, {5, 40003}}) {
+      indices wanted(3);
+      for (std::size_t i = 0; i < 3 * rows; ++i) wanted[i % 3] += bytes[first + i];
+      CHECK(sum(x.slice(first, 3 * rows).reshape({rows, 3}), axes{0}).read() == wanted);
+      if (builds_slowly(dev)) break;
+    }
+    const auto planes = x.slice(0, 150 * 20 * 49).reshape({150, 20, 7, 7});
+    indices wanted(20);
+    for (std::size_t i = 0; i < planes.size(); ++i) wanted[i / 49 % 20] += bytes[i];
+    CHECK(sum(planes, axes{0, 2, 3}).read() == wanted);
+    if (dev.info().id != "host" && !builds_slowly(dev))
+      CHECK(plan(planes, op::sum, axes{0, 2, 3}).report().family == kernel_family::columns);
+  });
+}
+
+TEST_CASE("exact sums along axes are exact whether a batch's terms lie close together or far apart") {
+  on_quick_devices([](const device& dev) {
+    // Each row cancels but for its last term, and each column is its first term.
+    constexpr std::size_t rows = 41, columns = 257;
+    std::vector<float> m(rows * columns);
+    dice random(1, 0);
+    for (std::size_t r = 1; r < rows; r += 2) {
+      for (std::size_t c = 0; c + 1 < columns; c += 2) {
+        const float x =
+            std::ldexp(static_cast<float>(random.below(1 << 24)), static_cast<int>(random.below(6 * r)) - 149);
+        m[r * columns + c] = m[(r + 1) * columns + c + 1] = x;
+        m[r * columns + c + 1] = m[(r + 1) * columns + c] = -x;
+      }
+    }
+    m[columns - 1] = 0x1.234p-100F;
+    std::vector<float> by_row(rows), by_column(columns);
+    by_row.front() = by_column.back() = m[columns - 1];
+    const auto x = buffer(dev, m).reshape({rows, columns});
+    CHECK(exact_sum(x, axes{1}).read() == by_row);
+    CHECK(exact_sum(x, axes{0}).read() == by_column);
+    CHECK(exact_sum(x, segments{buffer<std::uint32_t>(dev, {0, rows})}).read() == by_column);
+  });
+}
+
+TEST_CASE("segments of an input in parts are right whether their bounds rise or not") {
+  on_quick_devices([](const device& real) {
+    const std::vector<int> values = drawn(20000, 1000);
+    const buffer x(open(real.info().id, {.limits = {.binding_bytes = 4096}}), values);
+    std::vector<std::uint32_t> bounds = drawn<std::uint32_t>(200, 21000);
+    bounds.insert(bounds.end(), {1024, 1024, 2048, 20000});
+    for (const bool rising : {false, true}) {
+      if (rising) std::ranges::sort(bounds);
+      totals sums;
+      indices places;
+      for (std::size_t i = 0; i + 1 < bounds.size(); ++i) {
+        const auto first = values.begin() + std::min(bounds[i], 20000U);
+        const auto last = std::max(first, values.begin() + std::min(bounds[i + 1], 20000U));
+        sums.push_back(std::accumulate(first, last, 0));
+        places.push_back(first == last ? no_index : static_cast<std::uint64_t>(std::max_element(first, last) - first));
+      }
+      const segments by{buffer(x.device(), bounds)};
+      CHECK(sum(x, by, brief()).read() == sums);
+      CHECK(std::get<1>(argmax(x, by, brief())).read() == places);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace wavefold::test
