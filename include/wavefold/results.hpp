@@ -65,8 +65,8 @@ template <class Buffers>
 Buffers allocate_buffers(const input& in, const grouping& groups) {
   return [&]<class... T>(type_list<T...>) {
     std::size_t left = sizeof...(T);
-    return Buffers{internals::make<buffer<T>>(
-        allocate_array(in.device, scalar_of<T>, groups.result_shape(in.extents, --left == 0)))...};
+    const auto next_shape = [&] { return groups.result_shape(in.extents, --left == 0); };
+    return Buffers{internals::make<buffer<T>>(allocate_array(in.device, scalar_of<T>, next_shape()))...};
   }(elements_t<Buffers>{});
 }
 
