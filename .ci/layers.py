@@ -1,5 +1,5 @@
 """Fails if a header includes from a later layer than its own, or an API's header from outside its back end, or if
-the headers that users compile with the engine apart reach the engine's code."""
+the headers that users compile with the engine apart reach the engine's code, or if a header uses what MSVC lacks."""
 
 import re
 import sys
@@ -10,6 +10,9 @@ LAYERS = ["core", "api", "ir", "emit", "ops", "backend", "data", "kernels", "hos
 KNOW_THE_APIS = {"api", "backend", "top level"}
 # Everything that makes or runs kernels includes this.
 ENGINE_ONLY = {"ir/kernel.hpp"}
+# Strings, which may hold kernels, come first so that they are passed over.
+GNU_ONLY = re.compile(r'"(?:\\.|[^"\\\n])*"|(gnu::\w+|__attribute__|__builtin_\w+|__int128|__restrict__|__PRETTY_FUNCTION__)')
+GUARDS_GNU = Path("include/wavefold/core/attributes.hpp")
 ROOT = Path("include/wavefold")
 
 
@@ -19,7 +22,13 @@ def layer_of(path):
     return path.parts[0] if len(path.parts) > 1 else "top level"
 
 
+def gnu_extensions(code):
+    return [name for name in GNU_ONLY.findall(code) if name]
+
+
 def faults(header):
+    if header != GUARDS_GNU:
+        yield from (f"MSVC lacks {name}; guard it in {GUARDS_GNU}" for name in gnu_extensions(header.read_text()))
     layer = layer_of(header.relative_to(ROOT))
     if layer not in LAYERS:
         yield f"its folder is not among the layers of {__file__}"
@@ -44,6 +53,7 @@ def reached_from(names):
     return seen
 
 
+assert gnu_extensions('[[gnu::flatten]] void f() { g("__attribute__"); }') == ["gnu::flatten"], "a planted fault is missed"
 headers = sorted(ROOT.rglob("*.hpp"))
 found = [f"{header}: {fault}" for header in headers for fault in faults(header)]
 light = reached_from([header.name for header in ROOT.glob("*.hpp")])

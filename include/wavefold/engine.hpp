@@ -6,6 +6,10 @@
 #pragma push_macro("max")
 #undef min
 #undef max
+#ifdef _MSC_VER
+#pragma warning(push)
+#pragma warning(disable : 4996)  // It calls the standard's fopen unsafe.
+#endif
 
 #include "wavefold/data/compose.hpp"
 #include "wavefold/data/copy.hpp"
@@ -42,5 +46,8 @@
 #include "wavefold/interop/vulkan.hpp"
 #endif
 
+#ifdef _MSC_VER
+#pragma warning(pop)
+#endif
 #pragma pop_macro("max")
 #pragma pop_macro("min")

@@ -12,6 +12,13 @@
 
 #include "wavefold/wavefold.hpp"
 
+// Microsoft's MPI has a calling convention of its own on 32-bit Windows.
+#ifdef MPIAPI
+#define WAVEFOLD_MPI_CALL MPIAPI
+#else
+#define WAVEFOLD_MPI_CALL
+#endif
+
 namespace wavefold {
 namespace detail::mpi {
 
@@ -71,7 +78,7 @@ inline unfinished agree_on(MPI_Comm ranks, const std::function<unfinished()>& re
   return mine;
 }
 
-template <class Handle, int (*Free)(Handle*)>
+template <class Handle, auto Free>
 struct owned {
   explicit owned(Handle null_handle) : handle(null_handle), null(null_handle) {}
   owned(const owned&) = delete;
@@ -111,7 +118,7 @@ inline int operator_attribute() {
 }
 
 /// Only memory can run out here, and an exception must not unwind through MPI.
-inline void merge_packed(void* earlier, void* later, int* count, MPI_Datatype* type) noexcept {
+inline void WAVEFOLD_MPI_CALL merge_packed(void* earlier, void* later, int* count, MPI_Datatype* type) noexcept {
   const unfinished* model = nullptr;
   int found = 0;
   MPI_Type_get_attr(*type, operator_attribute(), static_cast<void*>(&model), &found);

@@ -16,3 +16,10 @@
 #else
 #define WAVEFOLD_OUT_OF_LINE
 #endif
+
+/// Inlines all that a function calls.
+#ifdef __GNUC__
+#define WAVEFOLD_FLATTEN [[gnu::flatten]]
+#else
+#define WAVEFOLD_FLATTEN
+#endif

@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "wavefold/core/attributes.hpp"
 #include "wavefold/ir/evaluate.hpp"
 
 namespace wavefold::detail::host {
@@ -71,7 +72,7 @@ class program {
 
   /// With `Op` and `Operand` fixed, the compiler strips `evaluate` down to the one operation. `constant` fixes neither.
   template <ir::opcode Op, ir::type Operand>
-  [[gnu::flatten]] static void each_lane(const step& s, u64* rows, std::size_t lanes) {
+  WAVEFOLD_FLATTEN static void each_lane(const step& s, u64* rows, std::size_t lanes) {
     constexpr bool fixed = Op != ir::opcode::constant;
     const ir::instruction i{fixed ? Op : s.code.op, s.code.result, 0, s.code.operands, s.code.immediate};
     const ir::type operand = fixed ? Operand : s.operand;
