@@ -1,4 +1,4 @@
-// Names a vendor by its PCI number, which both APIs report, and holds the limits that no driver reports.
+// Names a vendor and an architecture by their PCI numbers, and holds the limits that no driver reports.
 #pragma once
 
 #include <string_view>
@@ -18,6 +18,32 @@ inline std::string_view vendor_of(u32 pci_vendor) {
     case 0x106b: return "apple";
     default: return "other";
   }
+}
+
+/// Empty unless the table has rows for it.
+inline std::string_view architecture_of(std::string_view vendor, u32 pci_device) {
+  struct range {
+    std::string_view vendor;
+    u32 first, last;
+    std::string_view architecture;
+  };
+  static constexpr range known[] = {
+      {"amd", 0x1304, 0x131d, "gcn2"},    // Kaveri
+      {"amd", 0x6640, 0x665f, "gcn2"},    // Bonaire
+      {"amd", 0x67a0, 0x67bf, "gcn2"},    // Hawaii
+      {"amd", 0x9830, 0x985f, "gcn2"},    // Kabini, Mullins
+      {"amd", 0x6900, 0x693f, "gcn3"},    // Iceland, Tonga
+      {"amd", 0x7300, 0x730f, "gcn3"},    // Fiji
+      {"amd", 0x9870, 0x98e4, "gcn3"},    // Carrizo, Stoney
+      {"intel", 0x1900, 0x19ff, "gen9"},  // Skylake
+      {"intel", 0x5900, 0x59ff, "gen9"},  // Kaby Lake
+      {"intel", 0x3e00, 0x3eff, "gen9"},  // Coffee Lake
+      {"intel", 0x9b00, 0x9bff, "gen9"},  // Comet Lake
+  };
+  for (const range& r : known) {
+    if (r.vendor == vendor && r.first <= pci_device && pci_device <= r.last) return r.architecture;
+  }
+  return {};
 }
 
 inline bool cuts_long_loops(std::string_view device_name) { return device_name.starts_with("llvmpipe"); }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <charconv>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -49,6 +50,12 @@ inline std::string architecture_of(std::string_view vendor, std::string_view nam
   static constexpr mark intel[] = {{"Gen9", "gen9"},         {"Graphics 51", "gen9"}, {"Graphics 52", "gen9"},
                                    {"Graphics 530", "gen9"}, {"Graphics 54", "gen9"}, {"Graphics 58", "gen9"},
                                    {"Graphics 6", "gen9"}};
+  // Some have no product number, as in "Intel(R) UHD Graphics [0x9b41]".
+  if (const std::size_t at = name.find("[0x"); at != name.npos) {
+    u32 pci_device = 0;
+    std::from_chars(name.data() + at + 3, name.data() + name.size(), pci_device, 16);
+    return std::string(backend::architecture_of(vendor, pci_device));
+  }
   // Intel's products with four digits are older than those with three.
   const std::size_t number = name.find_first_of("0123456789");
   const bool older =

@@ -24,6 +24,7 @@ inline constexpr const char* portability_subset = "VK_KHR_portability_subset";
 
 /// The answers of a physical device of Vulkan 1.1 or later. What it cannot be asked stays zero.
 struct properties {
+  properties() = default;
   properties(const instance_functions& vk, VkPhysicalDevice physical, u32 instance_version) {
     vk.vkGetPhysicalDeviceProperties(physical, &core);
     vk.vkGetPhysicalDeviceMemoryProperties(physical, &memory);
@@ -105,30 +106,10 @@ struct properties {
   VkPhysicalDeviceShaderCorePropertiesAMD amd{};
 };
 
-/// Vulkan names no architecture, so it is told from the PCI device number.
+/// Vulkan names no architecture.
 inline std::string_view architecture_of(std::string_view vendor, u32 pci_device, u32 least_subgroup_size) {
-  struct range {
-    std::string_view vendor;
-    u32 first, last;
-    std::string_view architecture;
-  };
-  static constexpr range known[] = {
-      {"amd", 0x1304, 0x131d, "gcn2"},    // Kaveri
-      {"amd", 0x6640, 0x665f, "gcn2"},    // Bonaire
-      {"amd", 0x67a0, 0x67bf, "gcn2"},    // Hawaii
-      {"amd", 0x9830, 0x985f, "gcn2"},    // Kabini, Mullins
-      {"amd", 0x6900, 0x693f, "gcn3"},    // Iceland, Tonga
-      {"amd", 0x7300, 0x730f, "gcn3"},    // Fiji
-      {"amd", 0x9870, 0x98e4, "gcn3"},    // Carrizo, Stoney
-      {"intel", 0x1900, 0x19ff, "gen9"},  // Skylake
-      {"intel", 0x5900, 0x59ff, "gen9"},  // Kaby Lake
-      {"intel", 0x3e00, 0x3eff, "gen9"},  // Coffee Lake
-      {"intel", 0x9b00, 0x9bff, "gen9"},  // Comet Lake
-  };
-  for (const range& r : known) {
-    if (r.vendor == vendor && r.first <= pci_device && pci_device <= r.last) return r.architecture;
-  }
-  return vendor == "amd" && least_subgroup_size == 32 ? "rdna" : "";  // GCN runs 64 lanes only.
+  if (vendor == "amd" && least_subgroup_size == 32) return "rdna";  // GCN runs 64 lanes only.
+  return backend::architecture_of(vendor, pci_device);
 }
 
 inline device_info info_of(const properties& p, std::string id) {

@@ -11,6 +11,32 @@ namespace wavefold::detail::backend::vulkan {
 /// The least that a device allows a uniform block.
 inline constexpr u32 argument_block_bytes = 16384;
 
+/// Drivers check none of this: passing a limit is undefined behaviour.
+inline void refuse_beyond_limits(const ir::kernel& k, const properties& physical,
+                                 const device_capabilities& capabilities) {
+  const auto limit = [&](std::string_view what, u64 wanted, u64 most) {
+    if (wanted <= most) return;
+    fail(errc::unsupported, "a kernel needs ", wanted, ' ', what, " but ", physical.core.deviceName, " has ", most,
+         "; choose smaller settings or a simpler expression");
+  };
+  limit("invocations in a workgroup", k.workgroup_size, capabilities.max_workgroup_size);
+  limit("bytes of shared memory", u64{4} * k.shared_words, capabilities.shared_bytes);
+  limit("buffers", k.buffers.size(), capabilities.max_buffers);
+  limit("bytes of arguments", 4 * k.body.parameters.size(), argument_block_bytes);
+  if ((!capabilities.int64 && uses(k.body, ir::type::int64)) ||
+      (!capabilities.float64 && uses(k.body, ir::type::float64))) {
+    fail(errc::unsupported, "a kernel needs a 64-bit type; enable shaderInt64 and shaderFloat64 on the device");
+  }
+  if (k.subgroup_size == 0) return;
+  const VkPhysicalDeviceSubgroupSizeControlProperties& control = physical.size_control;
+  if (!capabilities.pins_subgroup_size || k.subgroup_size < control.minSubgroupSize ||
+      k.subgroup_size > control.maxSubgroupSize || k.workgroup_size % k.subgroup_size != 0) {
+    fail(errc::unsupported, "the device cannot fill a workgroup of ", k.workgroup_size, " with subgroups of ",
+         k.subgroup_size, "; choose another strategy or workgroup size");
+  }
+  limit("subgroups in a workgroup", k.workgroup_size / k.subgroup_size, control.maxComputeWorkgroupSubgroups);
+}
+
 class program final : public backend::program {
  public:
   program(shared_context owner, const ir::kernel& kernel, const std::string& binary)
@@ -19,7 +45,7 @@ class program final : public backend::program {
         context_(std::move(owner)),
         subgroup_size_(kernel.subgroup_size) {
     context_->drivers().require_compiler();
-    refuse_beyond_limits(kernel);
+    refuse_beyond_limits(kernel, context_->physical, context_->capabilities);
     code_ = emit::spirv(kernel, context_->target);
     lay_out(kernel);
     // A driver ignores a cache that is not its own.
@@ -62,32 +88,6 @@ class program final : public backend::program {
  private:
   const device_functions& vk() const { return context_->vk; }
   VkDevice device() const { return context_->handles.device; }
-
-  /// Drivers check none of this: passing a limit is undefined behaviour.
-  void refuse_beyond_limits(const ir::kernel& k) const {
-    const device_capabilities& capabilities = context_->capabilities;
-    const auto limit = [&](std::string_view what, u64 wanted, u64 most) {
-      if (wanted <= most) return;
-      fail(errc::unsupported, "a kernel needs ", wanted, ' ', what, " but ", context_->physical.core.deviceName,
-           " has ", most, "; choose smaller settings or a simpler expression");
-    };
-    limit("invocations in a workgroup", k.workgroup_size, capabilities.max_workgroup_size);
-    limit("bytes of shared memory", u64{4} * k.shared_words, capabilities.shared_bytes);
-    limit("buffers", k.buffers.size(), capabilities.max_buffers);
-    limit("bytes of arguments", 4 * k.body.parameters.size(), argument_block_bytes);
-    if ((!capabilities.int64 && uses(k.body, ir::type::int64)) ||
-        (!capabilities.float64 && uses(k.body, ir::type::float64))) {
-      fail(errc::unsupported, "a kernel needs a 64-bit type; enable shaderInt64 and shaderFloat64 on the device");
-    }
-    if (k.subgroup_size == 0) return;
-    const VkPhysicalDeviceSubgroupSizeControlProperties& control = context_->physical.size_control;
-    if (!capabilities.pins_subgroup_size || k.subgroup_size < control.minSubgroupSize ||
-        k.subgroup_size > control.maxSubgroupSize || k.workgroup_size % k.subgroup_size != 0) {
-      fail(errc::unsupported, "the device cannot fill a workgroup of ", k.workgroup_size, " with subgroups of ",
-           k.subgroup_size, "; choose another strategy or workgroup size");
-    }
-    limit("subgroups in a workgroup", k.workgroup_size / k.subgroup_size, control.maxComputeWorkgroupSubgroups);
-  }
 
   void lay_out(const ir::kernel& kernel) {
     const auto buffers = static_cast<u32>(kernel.buffers.size());
