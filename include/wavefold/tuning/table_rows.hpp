@@ -45,6 +45,7 @@ any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=2
 R"rows(
 device kind="gpu" vendor="intel"
 any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4
+any element=4 state=20 size=large origin=default strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4
 )rows",
 R"rows(
 device kind="gpu" vendor="intel" architecture="gen9"
