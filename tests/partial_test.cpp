@@ -47,7 +47,7 @@ TEST_CASE("host data of any length is reduced through a device in pieces") {
       const std::vector<int> values = counting<int>(size, 1);
       const auto n = static_cast<std::int64_t>(size);
       CHECK(sum(dev, values, brief()) == n * (n + 1) / 2);
-      CHECK(argmax(dev, std::span(values), brief()).index == size - 1);
+      CHECK(argmax(dev, std::span(values), brief()).index == (size != 0 ? size - 1 : no_index));
       CHECK(dot(dev, values, std::vector<std::int8_t>(size, -2), brief()) == -n * (n + 1));
     }
     CHECK_REFUSED(shape_mismatch, "3 and 2", dot(dev, std::array{1, 2, 3}, std::array{1, 2}));
