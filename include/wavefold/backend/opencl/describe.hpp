@@ -189,6 +189,7 @@ class inquiry {
     c.int64 = words(CL_DEVICE_PROFILE) == "FULL_PROFILE" || has("cles_khr_int64");
     c.float64 = c.int64 && has("cl_khr_fp64");
     c.widens_half_exactly = true;  // vload_half may not flush.
+    c.full_range_math = true;      // A double's quotient and root are rounded correctly, and exp takes any float.
     return c;
   }
 
