@@ -64,6 +64,8 @@ template <u32 Limit>
 u64 below(u32 /*row*/, std::mt19937_64& random) {
   return random() % Limit;
 }
+/// Just past the middle between two floats, and at the middle if the bits below the top one are rounded first.
+inline u64 past_a_tie(u32 row, std::mt19937_64& /*random*/) { return 0xc0000081 + (row << 9); }
 inline u64 normal_halves(u32 /*row*/, std::mt19937_64& random) { return (random() & 0xf7fff7ff) | 0x04000400; }
 
 inline u64 widen_normal_half(u64 bits) {
@@ -116,6 +118,7 @@ std::vector<pure_case> integer_cases() {
        {v, v},
        WAVEFOLD_MEANS(static_cast<signed_type>(x) < static_cast<signed_type>(y))},
       {op::to_float, ir::type::float32, {v}, WAVEFOLD_MEANS(to_bits(static_cast<float>(x)))},
+      {op::to_float, ir::type::float32, {{t, past_a_tie}}, WAVEFOLD_MEANS(to_bits(static_cast<float>(x)))},
       {op::to_float, ir::type::float64, {v}, WAVEFOLD_MEANS(to_bits(static_cast<double>(x)))},
       {op::to_float_signed,
        ir::type::float32,

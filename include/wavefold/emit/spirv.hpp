@@ -115,6 +115,19 @@ class translator {
     return result;
   }
 
+  /// A device that promises no rounding mode may round a word twice, as SwiftShader does from 2^31 on. The word's
+  /// halves convert exactly, and their sum rounds once. Over Metal that sum would cost a call.
+  id unsigned_to_float(const ir::instruction& i) {
+    const bool is_trusted = (target_.rounds_to_nearest & 32) != 0 || target_.exact_math_is_slow;
+    if (i.result != ir::type::float32 || source(i).result != ir::type::int32 || is_trusted)
+      return apply(i, op::convert_u_to_f);
+    const id real = declared_.type(i.result);
+    const auto part = [&](u32 mask) {
+      return compute(op::convert_u_to_f, real, {on_words(op::bitwise_and, {operand(i, 0), word(mask)})});
+    };
+    return exactly(i, compute(op::f_add, real, {part(0xffff0000), part(0xffff)}));
+  }
+
   id pure(const ir::instruction& i) {
     const id a = operand(i, 0);
     const auto n = static_cast<u32>(i.immediate);
@@ -158,7 +171,7 @@ class translator {
         const id pair = compute(op::bitcast, declared_.word_type(2), {a});
         return on_words(op::composite_extract, {pair, i.op == opcode::low ? 0U : 1U});
       }
-      case opcode::to_float: return apply(i, op::convert_u_to_f);
+      case opcode::to_float: return unsigned_to_float(i);
       case opcode::to_float_signed: return apply(i, op::convert_s_to_f);
       case opcode::to_integer: return apply(i, op::convert_f_to_u);
       case opcode::convert: return apply(i, op::f_convert);
