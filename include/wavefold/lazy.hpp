@@ -72,9 +72,12 @@ lazy<T...> make_lazy(type_list<T...>, input described) {
 
 template <class Lambda, class... T>
 auto map_components(const Lambda& lambda, type_list<T...>, std::initializer_list<input> members) {
-  static_assert(std::invocable<const Lambda&, traced_t<T>&...>,
-                "wavefold: the lambda must take one `auto` parameter for each argument of wf::map");
-  return make_lazy(fields_t<traced_result_t<Lambda, T...>>{}, mapped(members, without_types<T...>(lambda)));
+  if constexpr (traceable<Lambda, T...>) {
+    return make_lazy(fields_t<traced_result_t<Lambda, T...>>{}, mapped(members, without_types<T...>(lambda)));
+  } else {
+    static_assert(never<Lambda>, "wavefold: the lambda must take one `auto` parameter for each argument of wf::map");
+    return make_lazy(type_list<float>{}, {});  // So that what uses it adds no errors.
+  }
 }
 
 }  // namespace detail

@@ -27,6 +27,12 @@ void put_terms(const R& record, any_term* next) {
   for_each_field(record, [&]<term T>(const T& part) { *next++ = term_of(part); });
 }
 
+/// As `std::invocable`, which would put 20 lines of its own into every error in a lambda.
+template <class Lambda, class... R>
+concept traceable = requires(const Lambda& lambda, traced_t<R>&... arguments) {
+  lambda(arguments...);
+};
+
 /// What a lambda returns for the traced forms of the records `R...`.
 template <class Lambda, class... R>
 using traced_result_t = std::remove_cvref_t<std::invoke_result_t<const Lambda&, traced_t<R>&...>>;

@@ -46,15 +46,15 @@ concept traced_pair = term<A> && term<B> &&(is_traced<A> || is_traced<B>);
 template <class T>
 using promoted = decltype(+std::conditional_t<short_float<untraced_t<T>>, float, untraced_t<T>>{});
 
-/// The usual arithmetic conversions.
+/// The usual arithmetic conversions. In a class, clang would follow a failed assertion with more errors.
 template <class... T>
-struct common {
+auto common() {
   static_assert(!((std::same_as<T, double> || ...) && ((is_traced<T> && std::same_as<promoted<T>, float>) || ...)),
                 "wavefold: float with a plain double would compute in double; write 0.1f, or wf::cast<double>(x)");
-  using type = std::common_type_t<promoted<T>...>;
-};
+  return std::common_type_t<promoted<T>...>{};
+}
 template <class... T>
-using common_t = typename common<T...>::type;
+using common_t = decltype(common<T...>());
 
 template <class>
 inline constexpr bool never = false;
