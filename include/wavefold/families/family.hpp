@@ -84,9 +84,14 @@ class family {
   virtual tuning_case case_of(u64 elements) const = 0;
   virtual reducer_ptr tuning_operator() const = 0;
 
-  /// The host device's plan, which is also the check's reference. It serves any input with the key of `in`.
+  /// The same work done plainly on the host, which is the check's reference. It serves any input with the key of `in`.
   virtual std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list results,
                                                        const host::rewrite& rewrite) const = 0;
+  /// What the host device runs.
+  virtual std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const reducer_ptr& op,
+                                                            scalar_list results) const {
+    return host_plan(in, op, results, {});
+  }
 
   const kernel_family name;
   const u32 most_tiles_per_lane;  ///< 1 if that setting changes none of its launches.

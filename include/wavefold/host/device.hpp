@@ -1,4 +1,4 @@
-// The host as a device: ordinary memory behind the back-end interface. It runs no kernels; `host::plan` does its work.
+// The host as a device: ordinary memory behind the back-end interface. It runs no kernels; its plans do its work.
 #pragma once
 
 #include <algorithm>
@@ -38,7 +38,11 @@ class finished final : public backend::completion {
   bool ready() override { return true; }
 };
 
-inline u32 hardware_threads() { return std::max(1U, std::thread::hardware_concurrency()); }
+/// Asked once, since the answer may be read from a file.
+inline u32 hardware_threads() {
+  static const u32 count = std::max(1U, std::thread::hardware_concurrency());
+  return count;
+}
 
 class device final : public backend::device {
  public:

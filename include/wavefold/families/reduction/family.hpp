@@ -103,6 +103,8 @@ class reduction_family : public family {
   u64 scratch_bytes(const request& work) const final;
   std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list results,
                                                const host::rewrite& rewrite) const final;
+  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const reducer_ptr& op,
+                                                    scalar_list results) const final;
   reducer_ptr tuning_operator() const override;
 
   /// The family that takes its place where these settings or this device do not suit it.

@@ -7,6 +7,7 @@
 #include "wavefold/families/reduction/check.hpp"
 #include "wavefold/families/reduction/specify.hpp"
 #include "wavefold/host/plan.hpp"
+#include "wavefold/host/vector_plan.hpp"
 #include "wavefold/kernels/blocks.hpp"
 #include "wavefold/ops/sum.hpp"
 
@@ -89,6 +90,12 @@ inline std::shared_ptr<const plan_engine> reduction_family::host_plan(const inpu
                                                                       scalar_list /*results*/,
                                                                       const host::rewrite& rewrite) const {
   return std::make_shared<host::plan>(in, op, host::hardware_threads(), rewrite);
+}
+
+inline std::shared_ptr<const plan_engine> reduction_family::fast_host_plan(const input& in, const reducer_ptr& op,
+                                                                           scalar_list results) const {
+  if (!host::vector_plan::serves(in, *op)) return host_plan(in, op, results, {});
+  return std::make_shared<host::vector_plan>(in, op);
 }
 
 inline reducer_ptr reduction_family::tuning_operator() const { return wavefold::op::sum.bind<float>().op; }

@@ -3,6 +3,7 @@
 
 #include "wavefold/families/store/check.hpp"
 #include "wavefold/families/store/host.hpp"
+#include "wavefold/families/store/vector_host.hpp"
 
 namespace wavefold::detail {
 
@@ -56,6 +57,11 @@ class store_family final : public family {
   std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& /*op*/, scalar_list results,
                                                const host::rewrite& rewrite) const override {
     return std::make_shared<host::store_plan>(in, results, rewrite);
+  }
+  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const reducer_ptr& op,
+                                                    scalar_list results) const override {
+    if (!host::has_channels(in)) return host_plan(in, op, results, {});
+    return std::make_shared<host::vector_store_plan>(in, results);
   }
 };
 

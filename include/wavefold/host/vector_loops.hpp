@@ -1,0 +1,232 @@
+// One instruction on whole rows of lanes, with the processor's vector instructions where it has them.
+//
+// A row holds 8 bytes a lane for a 64-bit type, else 4. A boolean is a mask: all ones or 0.
+#pragma once
+
+#include <cmath>
+#include <cstring>
+#include <span>
+
+#include "wavefold/ir/evaluate.hpp"
+
+namespace wavefold::detail::host {
+
+/// Loops run over a multiple of this many lanes, and rows have room for that.
+inline constexpr std::size_t lane_multiple = 8;
+
+constexpr std::size_t lane_bytes(ir::type t) { return std::size_t{4} * ir::words_of(t); }
+
+inline u64 read_lane(const std::byte* row, std::size_t lane, ir::type t) {
+  u64 wide = 0;
+  u32 narrow = 0;
+  if (lane_bytes(t) == 8) std::memcpy(&wide, row + 8 * lane, 8);
+  if (lane_bytes(t) == 4) std::memcpy(&narrow, row + 4 * lane, 4);
+  return (wide | narrow) & ir::mask_of(t);
+}
+
+inline void write_lane(std::byte* row, std::size_t lane, ir::type t, u64 bits) {
+  const auto narrow = static_cast<u32>(t == ir::type::boolean ? 0 - bits : bits);
+  if (lane_bytes(t) == 8) std::memcpy(row + 8 * lane, &bits, 8);
+  if (lane_bytes(t) == 4) std::memcpy(row + 4 * lane, &narrow, 4);
+}
+
+/// Sets at least `lane_multiple` lanes.
+inline void fill_row(std::byte* row, std::size_t lanes, ir::type t, u64 bits) {
+  for (std::size_t lane = 0; lane < lane_multiple; ++lane) write_lane(row, lane, t, bits);
+  const std::size_t size = round_up(lanes, lane_multiple) * lane_bytes(t);
+  for (std::size_t done = lane_multiple * lane_bytes(t); done < size; done *= 2) {
+    std::memcpy(row + done, row, done < size - done ? done : size - done);
+  }
+}
+
+struct row_operation {
+  ir::instruction code;
+  std::array<ir::type, 3> operand_types;
+};
+
+using operand_rows = std::array<const std::byte*, 4>;
+using row_loop = void (*)(const row_operation&, std::byte* out, const operand_rows& from, std::size_t lanes);
+
+/// Serves every instruction on every processor.
+inline void lane_by_lane(const row_operation& what, std::byte* out, const operand_rows& from, std::size_t lanes) {
+  const auto [first, second, third] = what.operand_types;
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    write_lane(out, lane, what.code.result,
+               evaluate(what.code, first, read_lane(from[0], lane, first), read_lane(from[1], lane, second),
+                        read_lane(from[2], lane, third)));
+  }
+}
+
+#ifdef __GNUC__
+
+// On x86 the loops are for AVX2 whatever the program is compiled for: SSE2 has no variable shifts or 64-bit
+// comparisons.
+#ifdef __x86_64__
+#define WAVEFOLD_VECTOR_TARGET [[gnu::target("avx2,fma")]]
+inline constexpr std::size_t vector_bytes = 32;
+inline bool has_vectors() {
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+}
+#else
+#define WAVEFOLD_VECTOR_TARGET
+inline constexpr std::size_t vector_bytes = 16;
+inline bool has_vectors() { return true; }
+#endif
+
+/// It may lie anywhere, in memory of any type.
+template <class T, std::size_t Count>
+struct vector_of {
+  typedef T type  // NOLINT(modernize-use-using): GCC drops these attributes from a dependent alias.
+      __attribute__((vector_size(Count * sizeof(T)), aligned(1), may_alias));
+};
+
+/// `A` is the type of the first operand, or for `select` of the others. One function holds every case, since a vector
+/// cannot be passed to one that is compiled for another target.
+template <ir::opcode Op, class A, class Result>
+WAVEFOLD_VECTOR_TARGET void by_vectors(const row_operation& what, std::byte* out, const operand_rows& from,
+                                       std::size_t lanes) {
+  using enum ir::opcode;
+  const std::byte *first = from[0], *second = from[1], *third = from[2];
+  constexpr std::size_t count = vector_bytes / (sizeof(A) > sizeof(Result) ? sizeof(A) : sizeof(Result));
+  using operands = typename vector_of<A, count>::type;
+  using results = typename vector_of<Result, count>::type;
+  using words = typename vector_of<i32, count>::type;
+  using floats = typename vector_of<float, count>::type;
+  [[maybe_unused]] const auto* a = reinterpret_cast<const operands*>(first);
+  [[maybe_unused]] const auto* b = reinterpret_cast<const operands*>(second);
+  [[maybe_unused]] const auto* c = reinterpret_cast<const operands*>(third);
+  [[maybe_unused]] const auto half_shift = static_cast<u32>(16 * what.code.immediate);
+  const std::size_t vectors = lanes / count;
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < vectors; ++i) {
+    results r;
+    if constexpr (Op == add) r = a[i] + b[i];
+    if constexpr (Op == subtract) r = a[i] - b[i];
+    if constexpr (Op == multiply) r = a[i] * b[i];
+    if constexpr (Op == divide) r = a[i] / b[i];
+    if constexpr (Op == bit_and) r = a[i] & b[i];
+    if constexpr (Op == bit_or) r = a[i] | b[i];
+    if constexpr (Op == bit_xor) r = a[i] ^ b[i];
+    if constexpr (Op == equal) r = __builtin_convertvector(a[i] == b[i], results);
+    if constexpr (Op == less || Op == less_signed) r = __builtin_convertvector(a[i] < b[i], results);
+    if constexpr (Op == less_equal) r = __builtin_convertvector(a[i] <= b[i], results);
+    if constexpr (Op == high) r = __builtin_convertvector(a[i] >> 32, results);
+    if constexpr (Op == low || Op == convert || Op == to_float || Op == to_float_signed) {
+      r = __builtin_convertvector(a[i], results);
+    }
+    if constexpr (Op == join) r = __builtin_convertvector(a[i], results) | __builtin_convertvector(b[i], results) << 32;
+    if constexpr (Op == multiply_wide) {
+      r = __builtin_convertvector(a[i], results) * __builtin_convertvector(b[i], results);
+    }
+    if constexpr (Op == shift_left || Op == shift_right || Op == shift_right_signed) {
+      const operands by =
+          __builtin_convertvector(reinterpret_cast<const words*>(second)[i], operands) & (8 * sizeof(A) - 1);
+      r = Op == shift_left ? a[i] << by : a[i] >> by;
+    }
+    if constexpr (Op == select) {
+      const operands mask = __builtin_convertvector(reinterpret_cast<const words*>(first)[i], operands);
+      r = (b[i] & mask) | (c[i] & ~mask);
+    }
+    if constexpr (Op == widen_half) {
+      // Every half is a normal float, so no step meets a subnormal.
+      const operands bits = a[i] >> half_shift, size = bits & 0x7fff;
+      const auto tiny = reinterpret_cast<operands>(size < 0x400), beyond = reinterpret_cast<operands>(size >= 0x7c00);
+      const floats scaled = __builtin_convertvector(reinterpret_cast<words>(size), floats) * 0x1p-24F;
+      const operands normal = (size << 13) + 0x38000000 + (beyond & 0x38000000);
+      r = (bits & 0x8000) << 16 | (reinterpret_cast<operands>(scaled) & tiny) | (normal & ~tiny);
+    }
+    if constexpr (Op == sqrt || Op == floor || Op == fma) {
+      for (std::size_t k = 0; k < count; ++k) {
+        reinterpret_cast<results*>(out)[i][k] = Op == sqrt    ? std::sqrt(a[i][k])
+                                                : Op == floor ? std::floor(a[i][k])
+                                                              : std::fma(a[i][k], b[i][k], c[i][k]);
+      }
+    } else {
+      reinterpret_cast<results*>(out)[i] = r;
+    }
+  }
+}
+
+/// a < b ? c : d, on words. Minima, maxima and their indices are made of it, and would else take three loops.
+WAVEFOLD_VECTOR_TARGET inline void select_if_less(const row_operation& /*what*/, std::byte* out,
+                                                  const operand_rows& from, std::size_t lanes) {
+  using words = vector_of<u32, vector_bytes / 4>::type;
+  const auto *a = reinterpret_cast<const words*>(from[0]), *b = reinterpret_cast<const words*>(from[1]);
+  const auto *c = reinterpret_cast<const words*>(from[2]), *d = reinterpret_cast<const words*>(from[3]);
+  const std::size_t vectors = lanes / (vector_bytes / 4);
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < vectors; ++i) {
+    const words yes = c[i], no = d[i];
+    reinterpret_cast<words*>(out)[i] = a[i] >= b[i] ? no : yes;
+  }
+}
+
+#undef WAVEFOLD_VECTOR_TARGET
+
+/// Null on a processor that has no such loop.
+inline row_loop selecting_loop() { return has_vectors() ? select_if_less : nullptr; }
+
+inline void prefetch(std::uintptr_t address) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr): it may be no object's.
+}
+
+struct vector_loop {
+  ir::opcode op;
+  ir::type operand;
+  std::size_t result_bytes;
+  row_loop run;
+};
+
+template <class A, class Result, ir::opcode... Ops>
+inline constexpr std::array<vector_loop, sizeof...(Ops)> loops_of{
+    {{Ops,
+      std::floating_point<A> ? (sizeof(A) == 4 ? ir::type::float32 : ir::type::float64)
+                             : (sizeof(A) == 4 ? ir::type::int32 : ir::type::int64),
+      sizeof(Result), by_vectors<Ops, A, Result>}...}};
+
+inline row_loop loop_for(const row_operation& what) {
+  using enum ir::opcode;
+  static constexpr std::span<const vector_loop> all[] = {
+      loops_of<u32, u32, add, subtract, multiply, bit_and, bit_or, bit_xor, shift_left, shift_right, equal, less,
+               select, widen_half>,
+      loops_of<u64, u64, add, subtract, multiply, bit_and, bit_or, bit_xor, shift_left, shift_right, select>,
+      loops_of<u64, u32, equal, less, low, high>,
+      loops_of<i32, i32, shift_right_signed, less_signed>,
+      loops_of<i64, i32, less_signed>,
+      loops_of<u32, u64, join>,
+      loops_of<i32, i64, multiply_wide>,
+      loops_of<u32, float, to_float>,
+      loops_of<i32, float, to_float_signed>,
+      loops_of<i32, double, to_float_signed>,
+      loops_of<float, float, add, subtract, multiply, divide, sqrt, floor, fma>,
+      loops_of<double, double, add, subtract, multiply, divide, sqrt, floor, fma>,
+      loops_of<float, i32, equal, less, less_equal>,
+      loops_of<double, i32, equal, less, less_equal>,
+      loops_of<float, double, convert>,
+      loops_of<double, float, convert>};
+  const ir::opcode op = what.code.op;
+  ir::type operand = what.operand_types[op == select ? 1 : 0];
+  // These take their operands as bits.
+  if (op == select || op == low || op == high || (op >= bit_and && op <= bit_xor)) {
+    operand = lane_bytes(operand) == 8 ? ir::type::int64 : ir::type::int32;
+  }
+  if (!has_vectors()) return lane_by_lane;
+  for (const std::span<const vector_loop> some : all) {
+    for (const vector_loop& l : some) {
+      if (l.op == op && l.operand == operand && l.result_bytes == lane_bytes(what.code.result)) return l.run;
+    }
+  }
+  return lane_by_lane;
+}
+
+#else
+
+inline row_loop loop_for(const row_operation& /*what*/) { return lane_by_lane; }
+inline row_loop selecting_loop() { return nullptr; }
+inline void prefetch(std::uintptr_t /*address*/) {}
+
+#endif
+
+}  // namespace wavefold::detail::host

@@ -1,0 +1,83 @@
+// The host's vector loops, against each opcode's meaning in plain C++.
+#include "wavefold/host/vector_program.hpp"
+
+#include <doctest/doctest.h>
+
+#include "backend/pure_cases.hpp"
+
+namespace wavefold::test {
+namespace {
+
+namespace host = detail::host;
+
+bool agrees(const pure_case& c, u64 found, u64 wanted) {
+  if (found == wanted || !ir::is_float(c.result)) return found == wanted;
+  const auto real = [&](u64 bits) {
+    return c.result == ir::type::float32 ? from_bits<float>(bits) : from_bits<double>(bits);
+  };
+  return (std::isnan(real(found)) && std::isnan(real(wanted))) ||
+         std::abs(real(found) - real(wanted)) < c.tolerance * std::abs(real(wanted));
+}
+
+TEST_CASE("every pure opcode is right on rows, with the processor's vectors and without") {
+  constexpr u32 lanes = 200;
+  std::mt19937_64 random(1);
+  detail::device_capabilities everything;
+  everything.int64 = everything.float64 = everything.widens_half_exactly = true;
+  for (const pure_case& c : pure_cases(everything)) {
+    if (c.op == ir::opcode::bitcast) continue;  // It takes no loop.
+    INFO("opcode ", static_cast<int>(c.op), " giving type ", static_cast<int>(c.result));
+    const host::row_block rows(4, lanes);
+    host::row_operation what{{c.op, c.result, 0, {}, c.immediate}, {}};
+    std::vector<std::array<u64, 3>> given(lanes);
+    for (std::size_t k = 0; k < 3; ++k) {
+      const auto [type, source] = c.operands[k < c.operands.size() ? k : 0];
+      what.operand_types[k] = type;
+      for (u32 lane = 0; lane < lanes; ++lane)
+        host::write_lane(rows[k], lane, type, given[lane][k] = source(lane, random));
+    }
+    for (const host::row_loop loop : {host::loop_for(what), &host::lane_by_lane}) {
+      host::fill_row(rows[3], lanes, ir::type::int64, 0x5555555555555555U);
+      loop(what, rows[3], {rows[0], rows[1], rows[2]}, lanes);
+      u32 wrong = 0;
+      for (u32 lane = 0; lane < lanes; ++lane) {
+        const auto [x, y, z] = given[lane];
+        wrong += agrees(c, host::read_lane(rows[3], lane, c.result), c.expected(x, y, z)) ? 0U : 1U;
+      }
+      CHECK(wrong == 0);
+    }
+  }
+}
+
+TEST_CASE("every half widens on rows as it does alone") {
+  constexpr u32 lanes = 1 << 16;
+  ir::builder b;
+  const ir::value word = b.parameter(ir::type::int32);
+  const host::vector_program code(
+      b.finish(ir::values{b.emit(ir::opcode::widen_half, ir::type::float32, word, {}, {}, 1)}));
+  host::vector_frame f(code, lanes);
+  for (u32 bits = 0; bits < lanes; ++bits) host::write_lane(f.room(0), bits, ir::type::int32, bits << 16 | 0x1234);
+  f.run(lanes);
+  u32 wrong = 0;
+  for (u32 bits = 0; bits < lanes; ++bits) {
+    const float alone = std::bit_cast<half>(static_cast<std::uint16_t>(bits));
+    wrong += host::read_lane(f.result(0), bits, ir::type::float32) == to_bits(alone) ? 0U : 1U;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("a result that is a parameter survives that parameter's being overwritten") {
+  ir::builder b;
+  const ir::value x = b.parameter(ir::type::float32), y = b.parameter(ir::type::int64);
+  const host::vector_program code(b.finish(ir::values{y, to_bits(x)}));
+  host::vector_frame f(code, 3);
+  host::fill_row(f.room(0), 3, ir::type::float32, 0x7f800001);
+  host::fill_row(f.room(1), 3, ir::type::int64, 0x123456789U);
+  f.run(3);
+  for (const std::size_t parameter : {0U, 1U}) host::fill_row(f.room(parameter), 3, ir::type::int64, 0);
+  CHECK(host::read_lane(f.result(0), 2, ir::type::int64) == 0x123456789U);
+  CHECK(host::read_lane(f.result(1), 2, ir::type::int32) == 0x7f800001);
+}
+
+}  // namespace
+}  // namespace wavefold::test
