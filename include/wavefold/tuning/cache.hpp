@@ -15,8 +15,8 @@ namespace wavefold::detail::tuning {
 /// Takes a line of the log.
 using logger = std::function<void(const std::string&)>;
 
-/// Raise it whenever an emitter makes other code from the same `ir`, which voids stored programs and verdicts.
-/// tests/emit/revision_test.cpp pins the code of each revision.
+/// Raise it for any release whose emitters make other code from the same bytes of `ir`, as they also do once an opcode
+/// has been inserted. That voids stored programs and verdicts. tests/emit/revision_test.cpp pins this revision's code.
 inline constexpr u32 emitter_revision = 2;
 
 /// Safe to use from several threads and processes. Of two that save at once one may lose its news, to find it again.
