@@ -51,4 +51,10 @@ if(TARGET CUDA::cublas)
   enable_language(CUDA)
   set(CMAKE_CUDA_STANDARD 17)
   wavefold_add_peer(CUDA cuda/*.cu CUDA::cublas)
+  # The toolkit's CUB may be too old to have fixed-size segments and the reproducible sum.
+  find_path(WAVEFOLD_CCCL_INCLUDE_DIR cub/version.cuh HINTS ENV CONDA_PREFIX PATH_SUFFIXES include/cccl cccl
+            NO_SYSTEM_ENVIRONMENT_PATH NO_CMAKE_SYSTEM_PATH DOC "A newer CCCL than the toolkit's")
+  if(WAVEFOLD_CCCL_INCLUDE_DIR)
+    target_include_directories(wavefold_peer_CUDA PRIVATE ${WAVEFOLD_CCCL_INCLUDE_DIR})
+  endif()
 endif()

@@ -28,7 +28,8 @@ row exact_sum_row(const std::string& name, const operand& x, u64 count, const ta
           .bytes = count * sizeof(T),
           .ours = whole<T, T>(x, count, op::exact_sum),
           .reference = reference,
-          .jobs = goal.row.empty() ? std::vector<job>{{task::sum, count, x}} : std::vector<job>{},
+          .jobs = goal.row.empty() ? std::vector<job>{{task::sum, count, x}, {task::repeatable_sum, count, x}}
+                                   : std::vector<job>{},
           .targets = {goal},
           .scratch_limit = exact_scratch_limit};
 }

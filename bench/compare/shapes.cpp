@@ -81,6 +81,7 @@ row row_sums(const workload& shared, const matrix<>& m) {
           .ours = along<float>(m, 1, op::sum),
           .reference = segment_totals(m.data, offsets),
           .jobs = {{task::segment_sums, m.count(), m.data, offsets, m.height},
+                   {task::row_sums, m.count(), m.data, {}, m.height},
                    {task::matrix_vector, m.count(), m.data, ones(m.width), m.height}},
           .targets = {shared.share_of_flat_sum(0.9), level_with("CUB"),
                       short_rows ? target{3, "PyTorch"} : level_with("PyTorch")}};

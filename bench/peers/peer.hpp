@@ -77,10 +77,12 @@ enum class task {
   dot,
   argmax,
   norm2,
-  copy,           ///< Of floats. A sample of it is checked.
-  segment_sums,   ///< `y` holds `outputs` + 1 offsets of 32 bits.
-  matrix_vector,  ///< `x` is row-major, with `outputs` rows.
-  vector_matrix,  ///< `x` is row-major, with `outputs` columns.
+  copy,            ///< Of floats. A sample of it is checked.
+  segment_sums,    ///< `y` holds `outputs` + 1 offsets of 32 bits.
+  row_sums,        ///< `x` is row-major, with `outputs` rows.
+  repeatable_sum,  ///< The same bits on any GPU.
+  matrix_vector,   ///< `x` is row-major, with `outputs` rows.
+  vector_matrix,   ///< `x` is row-major, with `outputs` columns.
 };
 
 /// Floating-point elements of 2, 4 or 8 bytes.

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <cub/version.cuh>
 #include <stdexcept>
 
 #include "peers/peer.hpp"
@@ -43,7 +44,8 @@ enum class checked { whole, sample };
 
 /// `launch(Result*)` starts the work on the default stream.
 template <class Result, class Launch>
-contender enter(const char* library, const char* routine, u64 outputs, Launch launch, checked part = checked::whole) {
+contender enter(const char* library, const std::string& routine, u64 outputs, Launch launch,
+                checked part = checked::whole) {
   const u64 bytes = outputs * sizeof(Result);
   const auto out = allocate(bytes);
   contender entry{library, routine};
@@ -72,6 +74,10 @@ contender enter(const char* library, const char* routine, u64 outputs, Launch la
   return entry;
 }
 
+inline std::string cub_routine(const char* name) {
+  return std::to_string(CUB_MAJOR_VERSION) + "." + std::to_string(CUB_MINOR_VERSION) + " " + name;
+}
+
 /// `routine(scratch, bytes, Result*)` is called as CUB's are: first with no scratch, to learn its size.
 template <class Result, class Routine>
 contender enter_cub(const char* name, u64 outputs, Routine routine, checked part = checked::whole) {
@@ -81,7 +87,7 @@ contender enter_cub(const char* name, u64 outputs, Routine routine, checked part
     std::size_t size = bytes;
     check(routine(scratch.get(), size, out));
   };
-  return enter<Result>("CUB", name, outputs, launch, part);
+  return enter<Result>("CUB", cub_routine(name), outputs, launch, part);
 }
 
 }  // namespace wavefold::bench

@@ -46,6 +46,52 @@ contender cub_segment_sums(const job& work) {
   });
 }
 
+#if CUB_VERSION >= 300200
+/// These have no form that takes scratch. They draw it from the stream's pool, which is told to keep its memory.
+template <class T, class Determinism>
+contender cub_sum_with(const char* name, const job& work, Determinism promise) {
+  int device = 0;
+  cudaMemPool_t pool = nullptr;
+  u64 kept_bytes = ~u64{0};
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetDefaultMemPool(&pool, device));
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes));
+  return enter<T>("CUB", cub_routine(name), 1, [promise, x = on_device<T>(work.x), n = int(work.count)](T* out) {
+    check(cub::DeviceReduce::Sum(x, out, n, cuda::execution::require(promise)));
+  });
+}
+
+template <class T>
+std::vector<contender> cub_sums(const job& work) {
+  return {cub_sum<T>(work), cub_sum_with<T>("Sum with atomics", work, cuda::execution::determinism::not_guaranteed)};
+}
+
+template <class T>
+std::vector<contender> cub_repeatable_sums(const job& work) {
+  return {cub_sum_with<T>("reproducible Sum", work, cuda::execution::determinism::gpu_to_gpu)};
+}
+
+std::vector<contender> cub_row_sums(const job& work) {
+  const auto routine = [x = on_device<float>(work.x), k = work.outputs, length = int(work.count / work.outputs)](
+                           void* scratch, auto& bytes, float* out) {
+    return cub::DeviceSegmentedReduce::Sum(scratch, bytes, x, out, k, length);
+  };
+  return {enter_cub<float>("fixed-size segmented Sum", work.outputs, routine)};
+}
+#else
+template <class T>
+std::vector<contender> cub_sums(const job& work) {
+  return {cub_sum<T>(work)};
+}
+
+template <class T>
+std::vector<contender> cub_repeatable_sums(const job&) {
+  return {};
+}
+
+std::vector<contender> cub_row_sums(const job&) { return {}; }
+#endif
+
 contender copy(const job& work) {
   const auto launch = [x = on_device<float>(work.x), bytes = work.count * sizeof(float)](float* out) {
     check(cudaMemcpyAsync(out, x, bytes, cudaMemcpyDeviceToDevice));
@@ -65,7 +111,10 @@ class cuda_peer {
   std::vector<contender> operator()(const job& work) const {
     const u64 width = work.x.data->element_bytes();
     switch (work.task) {
-      case task::sum: return {width == 8 ? cub_sum<double>(work) : cub_sum<float>(work)};
+      case task::sum: return width == 8 ? cub_sums<double>(work) : cub_sums<float>(work);
+      case task::repeatable_sum:
+        return width == 8 ? cub_repeatable_sums<double>(work) : cub_repeatable_sums<float>(work);
+      case task::row_sums: return cub_row_sums(work);
       case task::copy: return {copy(work)};
       case task::argmax: return {cub_argmax(work)};
       case task::segment_sums: return {cub_segment_sums(work)};
