@@ -58,6 +58,14 @@ int size_that_fits(const device_info& info) {
   return std::clamp(static_cast<int>(std::bit_width(info.memory_bytes / 128)) - 1, 16, full_size);
 }
 
+std::string names_of_suites(bool by_default) {
+  std::string names;
+  for (const named_suite& s : every_suite) {
+    if (s.by_default == by_default) names.append(names.empty() ? "" : ",").append(s.name);
+  }
+  return names;
+}
+
 std::vector<suite> make_suites(const std::string& names, const workload& shared) {
   std::vector<suite> suites;
   for (const std::string& name : split(names, ',')) {
@@ -120,9 +128,9 @@ std::map<std::string, result> read_pytorch(const std::string& path, int size) {
 
 int compare(arguments& given) {
   const auto start = std::chrono::steady_clock::now();
-  std::string all_suites;
-  for (const named_suite& s : every_suite) all_suites.append(all_suites.empty() ? "" : ",").append(s.name);
-  const auto suite_names = given.text("--suites", all_suites, "Comma list of suites");
+  const auto suite_names =
+      given.text("--suites", names_of_suites(true), "Comma list of suites, or " + names_of_suites(false));
+  const u64 seed = given.number("--seed", u64{1}, "Draws the cases of the random suite");
   const auto patterns = given.text("--rows", "*", "Comma list of rows, with wildcards, such as 'sum/2^2?,rows/*'");
   const bool list = given.flag("--list", "Name the rows and time nothing");
   const auto device_names = given.texts("--device", "An id or back end; repeatable (default: the best of each)");
@@ -143,6 +151,7 @@ int compare(arguments& given) {
   for (const device& dev : field.devices) infos.push_back(dev.info());
   if (size == 0) size = size_that_fits(infos.front());
   workload shared(size);
+  shared.seed = seed;
   shared.on_h200 = infos.front().name.find("H200") != std::string::npos;
   std::vector<suite> suites = make_suites(suite_names, shared);
   std::vector<suite> candidates = suites;

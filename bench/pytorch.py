@@ -2,6 +2,7 @@
 """Times PyTorch on the shapes of wavefold-compare, and writes a CSV file for its --pytorch option."""
 
 import argparse
+import functools
 import math
 import statistics
 import sys
@@ -98,11 +99,29 @@ def shape_cases(count):
         yield f"query/{name}", torch.mv, inputs
 
 
+def random_cases(listing):
+    """The rows that `wavefold-compare --list` named random/NUMBER/OPERATOR/TYPE/SHAPE/AXES."""
+    for name in (word for word in listing.split() if word.startswith("random/")):
+        operator, dtype, shape, axes = name.split("/")[2:]
+        shape, axes = ([int(number) for number in numbers.split(by)] for numbers, by in ((shape, "x"), (axes, "+")))
+        inputs = [uniform(math.inf, shape, getattr(torch, dtype))]
+        for function in RANDOM_OPERATORS[operator]:
+            yield name, functools.partial(function, axes=axes), inputs
+
+
+RANDOM_OPERATORS = {
+    "sum": [lambda m, axes: m.sum(axes, dtype=torch.float32 if m.dtype == torch.float16 else None)],
+    "mean": [lambda m, axes: m.mean(axes)],
+    "max": [lambda m, axes: m.amax(axes)],
+    "argmax": [lambda m, axes: m.argmax(axes[0]), lambda m, axes: tuple(m.max(axes[0]))],
+    "moments": [lambda m, axes: torch.var_mean(m, axes)],
+}
+
 # Each gives its rows' names, functions and inputs. Of two functions for one row, the faster counts.
 SUITES = {"shapes": shape_cases, "store": store_cases, "everyday": everyday_cases}
 
 # Where a result may be near zero, the error of a smaller value is taken relative to this.
-LEAST_SCALES = {"layer_norm/768": 1}
+LEAST_SCALES = {"layer_norm": 1, "random": 0.01}
 
 
 def main():
@@ -110,6 +129,7 @@ def main():
     parser.add_argument("out", type=Path, help="the CSV file to write")
     parser.add_argument("--size", type=int, default=28, help="rows read 2^SIZE floats (default 28)")
     parser.add_argument("--suites", default=",".join(SUITES), help="comma list (default %(default)s)")
+    parser.add_argument("--random", type=argparse.FileType(), help="time the random rows that this file lists instead")
     given = parser.parse_args()
     suites = given.suites.split(",")
     for suite in suites:
@@ -117,13 +137,17 @@ def main():
             parser.error(f"no suite is named '{suite}'")
     if not torch.cuda.is_available():
         sys.exit("PyTorch sees no GPU")
+    cases = (case for suite in suites for case in SUITES[suite](2**given.size))
+    if given.random:
+        cases = random_cases(given.random.read())
     torch.manual_seed(1)
     given.out.parent.mkdir(parents=True, exist_ok=True)
     with given.out.open("w", buffering=1) as out:
         out.write("row,size,seconds,spread,error\n")
-        for name, function, inputs in (case for suite in suites for case in SUITES[suite](2**given.size)):
+        for name, function, inputs in cases:
+            least_scale = LEAST_SCALES.get(name.split("/")[0], 1e-30)
             in_double = (tensor.double() for tensor in inputs)
-            error = largest_error(function(*inputs), function(*in_double), LEAST_SCALES.get(name, 1e-30))
+            error = largest_error(function(*inputs), function(*in_double), least_scale)
             if not error <= 1e-3:
                 print(f"PyTorch's {name} is left out: relative error {error:.2g}", file=sys.stderr)
                 continue

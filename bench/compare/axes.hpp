@@ -1,4 +1,4 @@
-// Reductions along axes as plain calls beside their plans, and their right answers from nested loops on the host.
+// Reductions of a dense array along axes, and their right answers from nested loops on the host.
 #pragma once
 
 #include <numeric>
@@ -7,8 +7,6 @@
 #include "compare/sampled.hpp"
 
 namespace wavefold::bench {
-
-inline constexpr const char* its_plan = "its plan";
 
 inline u64 product_of(const std::vector<u64>& extents) {
   return std::accumulate(extents.begin(), extents.end(), u64{1}, std::multiplies{});
@@ -90,7 +88,7 @@ std::vector<double> totals_of(const reduced_array& array, const T* at) {
 
 template <class T>
 answer sums_of(const reduced_array& array, const T* at) {
-  return {{totals_of(array, at)}};
+  return {{totals_of(array, at), std::integral<T> ? 0 : float_tolerance}};
 }
 
 template <class T>
@@ -109,10 +107,10 @@ answer moments_of(const reduced_array& array, const T* at) {
     array.for_each(at, places[i], [&](double v) { total += (v - means[i]) * (v - means[i]); });
     return total;
   });
-  // The deviations of a few near neighbours are known only as well as their mean is.
+  // Of values below 1, the deviations of a few near neighbours are known only as well as their mean is.
   return {{std::vector(places.size(), static_cast<double>(array.length())), 0},
           {means},
-          {squares, 4 * float_tolerance, array.length() < 16 ? means.front() * means.front() : 0}};
+          {squares, 4 * float_tolerance, 0.01}};
 }
 
 template <class T>
@@ -134,23 +132,6 @@ answer argmaxes_of(const reduced_array& array, const T* at) {
   return {{values, 0}, {indices, 0}};
 }
 
-/// Gives the row the plain call that reduces `input_on(device)`, and that call's plan as an alternative.
-template <class InputOn, class Operator>
-void enter_with_plan(row& work, InputOn input_on, Operator op, const axes& along) {
-  work.ours = [=](const device& dev, const options& chosen) {
-    const auto input = input_on(dev);
-    return planned{enter_plain([=] { return reduce(input, op, along, chosen); }),
-                   plan(input, op, along, chosen).report()};
-  };
-  const auto planned_call = [=](const device& dev, const options& chosen) {
-    const auto input = input_on(dev);
-    const plan ready(input, op, along, chosen);
-    return planned{enter_sampled(ready.run(input), [=](const auto& outputs) { ready.enqueue(input, outputs); }),
-                   ready.report()};
-  };
-  work.alternatives = {{its_plan, planned_call}};
-}
-
 template <class... T>
 constexpr u64 bytes_of_one(const std::tuple<buffer<T>...>* /*results*/) {
   return (sizeof(T) + ...);
@@ -160,18 +141,11 @@ constexpr u64 bytes_of_one(const buffer<T>* /*results*/) {
   return sizeof(T);
 }
 
-/// A row with no targets yet, for the leading elements of `data`.
+/// Those that a reduction reads and writes.
 template <class T, class Operator>
-row axes_row(const std::string& name, const operand& data, const reduced_array& array, Operator op,
-             answer (*right)(const reduced_array&, const T*)) {
+u64 bytes_moved(const reduced_array& array) {
   constexpr const buffers_t<view<T>, Operator>* results = nullptr;
-  row work{.name = name,
-           .bytes = array.count() * sizeof(T) + array.results() * bytes_of_one(results),
-           .ours = {},
-           .reference = [=] { return right(array, on_host<T>(data)); }};
-  enter_with_plan(
-      work, [=](const device& dev) { return array.on<T>(dev, data); }, op, array.along());
-  return work;
+  return array.count() * sizeof(T) + array.results() * bytes_of_one(results);
 }
 
 }  // namespace wavefold::bench

@@ -5,6 +5,37 @@
 namespace wavefold::bench {
 namespace {
 
+constexpr const char* its_plan = "its plan";
+
+/// Gives the row the plain call that reduces `input_on(device)`, and that call's plan as an alternative.
+template <class InputOn, class Operator>
+void enter_with_plan(row& work, InputOn input_on, Operator op, const axes& along) {
+  work.ours = [=](const device& dev, const options& chosen) {
+    const auto input = input_on(dev);
+    return planned{enter_plain([=] { return reduce(input, op, along, chosen); }),
+                   plan(input, op, along, chosen).report()};
+  };
+  const auto planned_call = [=](const device& dev, const options& chosen) {
+    const auto input = input_on(dev);
+    const plan ready(input, op, along, chosen);
+    return planned{enter_sampled(ready.run(input), [=](const auto& outputs) { ready.enqueue(input, outputs); }),
+                   ready.report()};
+  };
+  work.alternatives = {{its_plan, planned_call}};
+}
+
+/// A row with no targets yet, for the leading elements of `data`.
+template <class T, class Operator>
+row axes_row(const std::string& name, const operand& data, const reduced_array& array, Operator op,
+             answer (*right)(const reduced_array&, const T*)) {
+  row work{.name = name, .bytes = bytes_moved<T, Operator>(array), .ours = {}, .reference = [=] {
+             return right(array, on_host<T>(data));
+           }};
+  enter_with_plan(
+      work, [=](const device& dev) { return array.on<T>(dev, data); }, op, array.along());
+  return work;
+}
+
 template <class T>
 answer exact_sums_of(const reduced_array& array, const T* at) {
   const auto sum_of = [&](u64 r) {

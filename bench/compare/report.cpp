@@ -161,6 +161,26 @@ void report::print_scratch_targets() {
   }
 }
 
+void report::print_worst_beside_pytorch() {
+  constexpr std::size_t shown = 10;
+  std::vector<std::pair<double, std::string>> lines;
+  for (const goals& of_row : goals_) {
+    for (const device_info& d : devices_) {
+      const result* ours = fastest(of_row.row, our_library, d, timing::queued);
+      const result* theirs = fastest(of_row.row, "PyTorch", d, timing::queued);
+      if (ours == nullptr || theirs == nullptr) continue;
+      const double reached = theirs->queued.seconds / ours->queued.seconds;
+      lines.emplace_back(reached, markdown_row({of_row.row, d.id, microseconds(ours->queued),
+                                                microseconds(theirs->queued), fixed(reached, 2)}));
+    }
+  }
+  if (lines.size() <= shown) return;
+  std::ranges::sort(lines);
+  print("\n## The ten worst of " + std::to_string(lines.size()) + " ratios to PyTorch\n\n" +
+        markdown_header({"Row", "Device", "Queued", "PyTorch", "Ratio"}));
+  for (std::size_t i = 0; i < shown; ++i) print(lines[i].second);
+}
+
 void report::draw_sums() const {
   svg::plot figure{
       "Sum of floats on " + devices_.front().name, {"Elements", svg::scale::log2}, {"GB/s, 20 calls queued"}};
@@ -182,6 +202,7 @@ bool report::finish() {
   print_speed_targets(devices_, false);
   print_scratch_targets();
   if (std::ranges::any_of(goals_, &goals::on_host)) print_speed_targets({device("host").info()}, true);
+  print_worst_beside_pytorch();
   const auto failures =
       std::ranges::count_if(results_, [](const result& r) { return !r.device.empty() && !r.failure.empty(); });
   print("\n" + std::to_string(met_) + " targets met, " + std::to_string(missed_) + " missed; " +

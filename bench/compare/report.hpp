@@ -30,6 +30,7 @@ class report {
   std::string verdict(const std::string& row, const target& goal, const device_info& on);
   void print_speed_targets(const std::vector<device_info>& columns, bool on_host);
   void print_scratch_targets();
+  void print_worst_beside_pytorch();
   void draw_sums() const;
 
   std::filesystem::path folder_;

@@ -110,6 +110,7 @@ struct workload {
   int size;
   u64 count;
   std::shared_ptr<dataset> floats;
+  u64 seed = 1;          ///< Of the random suite's cases.
   bool on_h200 = false;  ///< Its memory outruns its arithmetic, so one target is lower there.
 };
 

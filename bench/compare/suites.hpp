@@ -15,10 +15,12 @@ suite_maker shape_suite;
 suite_maker store_suite;
 suite_maker everyday_suite;
 suite_maker host_suite;
+suite_maker random_suite;
 
 struct named_suite {
   std::string_view name;
   suite_maker* make;
+  bool by_default = true;
 };
 
 // clang-format off
@@ -30,6 +32,7 @@ inline constexpr std::array every_suite{
     named_suite{"store", store_suite},
     named_suite{"everyday", everyday_suite},
     named_suite{"host", host_suite},
+    named_suite{"random", random_suite, false},
 };
 // clang-format on
 
