@@ -3,9 +3,7 @@
 #include <fstream>
 #include <iterator>
 #include <map>
-#include <wavefold/engine/chooser.hpp>
-#include <wavefold/engine/device_options.hpp>
-#include <wavefold/families/table.hpp>
+#include <wavefold/engine.hpp>  // The tool reaches into the engine, so it compiles its own.
 #include <wavefold/wavefold.hpp>
 
 #include "support/arguments.hpp"
