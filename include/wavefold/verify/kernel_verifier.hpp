@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "wavefold/api/operators.hpp"
 #include "wavefold/kernels/strategies.hpp"
-#include "wavefold/ops/sum.hpp"
 #include "wavefold/verify/kernel_check.hpp"
 #include "wavefold/verify/programs.hpp"
 
