@@ -11,6 +11,15 @@
 
 #ifdef _WIN32
 #include <filesystem>
+
+// Spelled as <windows.h> spells them, so that an application may include it before or after this file.
+struct _SECURITY_ATTRIBUTES;
+extern "C" {
+__declspec(dllimport) void* __stdcall CreateMutexA(_SECURITY_ATTRIBUTES*, int, const char*);
+__declspec(dllimport) unsigned long __stdcall WaitForSingleObject(void*, unsigned long);
+__declspec(dllimport) int __stdcall ReleaseMutex(void*);
+__declspec(dllimport) int __stdcall CloseHandle(void*);
+}
 #else
 #include <dirent.h>
 #include <sys/stat.h>
@@ -25,6 +34,26 @@ struct file_facts {
 };
 
 #ifdef _WIN32
+
+/// Held while a file is read or replaced. Windows cannot replace a file that is open, and a reader may find none while
+/// it is being replaced. The lock spans processes; a holder that hangs is waited for only so long.
+class turn_at_files {
+ public:
+  turn_at_files() : mutex_(CreateMutexA(nullptr, 0, "wavefold-cache")) {
+    constexpr unsigned long most_milliseconds = 5000;
+    if (mutex_ != nullptr) WaitForSingleObject(mutex_, most_milliseconds);
+  }
+  turn_at_files(const turn_at_files&) = delete;
+  turn_at_files& operator=(const turn_at_files&) = delete;
+  ~turn_at_files() {
+    if (mutex_ == nullptr) return;
+    ReleaseMutex(mutex_);
+    CloseHandle(mutex_);
+  }
+
+ private:
+  void* mutex_;
+};
 
 // A name that the code page cannot hold throws even from the overloads that take an error code.
 inline file_facts facts_of(const std::string& path) try {
@@ -42,6 +71,7 @@ inline void make_folders_above(const std::string& path) try {
 
 /// The C library's `rename` does not replace a file here.
 inline bool rename_over(const std::string& from, const std::string& to) try {
+  const turn_at_files turn;
   std::filesystem::rename(from, to);
   return true;
 } catch (const std::system_error&) {
@@ -57,6 +87,9 @@ inline std::vector<std::string> names_in(const std::string& folder) try {
 }
 
 #else
+
+/// POSIX replaces a file in one step, open or not.
+struct turn_at_files {};
 
 inline file_facts facts_of(const std::string& path) {
   struct stat found {};

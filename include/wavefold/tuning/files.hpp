@@ -72,6 +72,7 @@ inline std::string user_cache_folder() {
 
 /// Empty unless it is a readable, regular file of at most `most` bytes.
 inline std::string read_file(const std::string& path, u64 most) {
+  [[maybe_unused]] const turn_at_files turn;
   const std::unique_ptr<std::FILE, file_closer> file(facts_of(path).regular ? std::fopen(path.c_str(), "rb") : nullptr);
   // The size is that of the open file, as another may be renamed over its path at any moment.
   const long size = file && std::fseek(file.get(), 0, SEEK_END) == 0 ? std::ftell(file.get()) : 0;
