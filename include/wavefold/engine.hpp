@@ -2,10 +2,17 @@
 // in exactly one source file; otherwise <wavefold/wavefold.hpp> includes it.
 #pragma once
 
+// Macros of <windows.h>.
 #pragma push_macro("min")
 #pragma push_macro("max")
+#pragma push_macro("near")
+#pragma push_macro("far")
+#pragma push_macro("small")
 #undef min
 #undef max
+#undef near
+#undef far
+#undef small
 #ifdef _MSC_VER
 #pragma warning(push)
 #pragma warning(disable : 4996)  // It calls the standard's fopen unsafe.
@@ -49,5 +56,8 @@
 #ifdef _MSC_VER
 #pragma warning(pop)
 #endif
+#pragma pop_macro("small")
+#pragma pop_macro("far")
+#pragma pop_macro("near")
 #pragma pop_macro("max")
 #pragma pop_macro("min")
