@@ -37,13 +37,13 @@ class error : public std::runtime_error {
 
 namespace detail {
 
-[[noreturn]] WAVEFOLD_OUT_OF_LINE inline void raise(errc code, std::initializer_list<piece> pieces) {
+[[noreturn]] WAVEFOLD_OUT_OF_LINE inline void throw_error(errc code, std::initializer_list<piece> pieces) {
   throw error(code, joined(pieces));
 }
 
 template <class... Pieces>
 [[noreturn]] void fail(errc code, const Pieces&... pieces) {
-  detail::raise(code, {pieces...});
+  detail::throw_error(code, {pieces...});
 }
 
 }  // namespace detail

@@ -39,7 +39,7 @@ struct rounding_noise {
 
   ir::value disturbed(ir::value x, ir::opcode op) const {
     const ir::value hash = (ir::to_words({&x, 1})[0] + x.id) * (variant < 2 ? 0x9e3779b1U : 0x85ebca6bU);
-    const ir::value up = hash >> 31 == variant % 2;
+    const ir::value up = (hash >> 31) == variant % 2;
     const ir::value exponent = ir::exponent_of(x);
     const ir::value is_normal = exponent != 0 && ir::is_finite(x);
     ir::value moved = from_bits(select(up, to_bits(x) + ulps_of(op), to_bits(x) - ulps_of(op)));
