@@ -1,6 +1,7 @@
 // The named reductions. Each is `reduce` with the operator of its name, and takes what `reduce` takes.
 #pragma once
 
+#include "wavefold/keys.hpp"
 #include "wavefold/reduce.hpp"
 #include "wavefold/stream.hpp"
 
@@ -11,7 +12,7 @@ template <class Accumulator = void, reduction_input In>
 auto sum(const In& input, const options& options = {}) {
   return wavefold::reduce(input, detail::sum_operator<Accumulator>{}, options);
 }
-template <class Accumulator = void, reduction_input In, axes_or_segments By>
+template <class Accumulator = void, reduction_input In, reduction_grouping By>
 auto sum(const In& input, const By& by, const options& options = {}) {
   return wavefold::reduce(input, detail::sum_operator<Accumulator>{}, by, options);
 }
@@ -26,7 +27,7 @@ auto sum(const device& through, const Range& data, const options& options = {}) 
   auto name(const In& input, const options& options = {}) {                          \
     return wavefold::reduce(input, op::name, options);                               \
   }                                                                                  \
-  template <reduction_input In, axes_or_segments By>                                 \
+  template <reduction_input In, reduction_grouping By>                               \
   auto name(const In& input, const By& by, const options& options = {}) {            \
     return wavefold::reduce(input, op::name, by, options);                           \
   }                                                                                  \
@@ -40,7 +41,7 @@ auto sum(const device& through, const Range& data, const options& options = {}) 
   auto name(const A& a, const B& b, const options& options = {}) {                        \
     return wavefold::reduce(wavefold::zip(a, b), op::name, options);                      \
   }                                                                                       \
-  template <reduction_input A, reduction_input B, axes_or_segments By>                    \
+  template <reduction_input A, reduction_input B, reduction_grouping By>                  \
   auto name(const A& a, const B& b, const By& by, const options& options = {}) {          \
     return wavefold::reduce(wavefold::zip(a, b), op::name, by, options);                  \
   }                                                                                       \
@@ -54,7 +55,7 @@ auto sum(const device& through, const Range& data, const options& options = {}) 
   auto name(const In& input, const options& options = {}) {                          \
     return wavefold::reduce(input, op::name##_as<T>, options);                       \
   }                                                                                  \
-  template <detail::allowed T, reduction_input In, axes_or_segments By>              \
+  template <detail::allowed T, reduction_input In, reduction_grouping By>            \
   auto name(const In& input, const By& by, const options& options = {}) {            \
     return wavefold::reduce(input, op::name##_as<T>, by, options);                   \
   }                                                                                  \

@@ -107,14 +107,14 @@ inline cl::CommandQueue native(const device& on) {
 /// As `plan::enqueue`, once the events in `after` have happened. It never blocks.
 template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
 cl::Event enqueue(const plan<Result>& planned, const In& input, const Outputs& outputs, const wait_list& after = {}) {
-  return detail::start_checked<Result>(detail::internals::of(planned), input, nullptr, outputs,
+  return detail::start_checked<Result>(detail::internals::of(planned), input, {}, outputs,
                                        detail::enqueuing_after(detail::internals::of(after)));
 }
 
-template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
-cl::Event enqueue(const plan<Result>& planned, const In& input, const segments& by, const Outputs& outputs,
+template <class Result, reduction_input In, segments_or_keys By, detail::outputs_for<Result> Outputs>
+cl::Event enqueue(const plan<Result>& planned, const In& input, const By& by, const Outputs& outputs,
                   const wait_list& after = {}) {
-  return detail::start_checked<Result>(detail::internals::of(planned), input, &by, outputs,
+  return detail::start_checked<Result>(detail::internals::of(planned), input, detail::regroup(by), outputs,
                                        detail::enqueuing_after(detail::internals::of(after)));
 }
 

@@ -3,7 +3,7 @@
 
 #include "wavefold/api/planned.hpp"
 #include "wavefold/assign.hpp"
-#include "wavefold/grouping.hpp"
+#include "wavefold/keys.hpp"
 
 namespace wavefold {
 namespace detail {
@@ -32,16 +32,22 @@ concept outputs_for = output_views<Outputs> && requires {
   detail::match_outputs(elements_t<Outputs>{}, stored_elements_t<Result>{});
 };
 
+inline regrouping regroup(const segments& by) { return {&internals::of(by)}; }
+inline regrouping regroup(const keys& by) { return {nullptr, internals::of(by)}; }
+
+inline planned_ptr plan_keyed(const keyed_call& c, const options& options) {
+  return plan_reduction({keyed_reduction(), c.op, options}, c.in, c.groups);
+}
+
 /// Gives `start` the engine's plan and the call, once that has passed every check.
 template <class Result, class In, class Outputs, std::invocable<const plan_engine&, const call&> Start>
-auto start_checked(const planned_ptr& plan, const In& input, const segments* by, const Outputs& outputs,
+auto start_checked(const planned_ptr& plan, const In& input, const regrouping& by, const Outputs& outputs,
                    const Start& start) {
   static_assert(std::same_as<elements_t<Outputs>, stored_elements_t<Result>>,
                 "wavefold: indices, counts and unsigned sums are 64-bit; give their output as a view of std::uint64_t");
   auto arrays = arrays_of(outputs);
   const auto& in = describe(input);
-  const accepted checked =
-      accept(plan, in, scalars_of(components_t<In>{}), by != nullptr ? &internals::of(*by) : nullptr, arrays);
+  const accepted checked = accept(plan, in, scalars_of(components_t<In>{}), by, arrays);
   return start(engine_of(plan), call{checked.in(), checked.groups, arrays});
 }
 
@@ -66,6 +72,23 @@ class plan {
       : inside_(detail::plan_reduction({detail::reduction_by(by), detail::bind_to_input<In>(op).op, options},
                                        detail::describe(input), detail::group(detail::describe(input), by))) {}
 
+  template <reduction_input In, reduction_operator Op>
+  requires std::same_as<Result, buffers_t<In, Op>> plan(const In& input, const Op& op, const keys& by,
+                                                        const options& options = {})
+      : inside_(detail::plan_keyed(detail::keyed(input, op, by), options)) {}
+
+  /// The plan of `histogram`. Edges that are in a view are read by each call, and not checked.
+  template <real_input In>
+  requires std::same_as<Result, buffer<std::uint64_t>> plan(const In& input, const bins& by,
+                                                            const options& options = {})
+      : inside_(detail::plan_keyed(detail::binned(input, by), options)) {}
+
+  /// The same with weights. Its calls take `zip(input, weights)`.
+  template <real_input In, reduction_input Weights>
+  requires std::same_as<Result, weighted_t<Weights>> plan(const In& input, const bins& by, const Weights& weights,
+                                                          const options& options = {})
+      : inside_(detail::plan_keyed(detail::binned(input, by, weights), options)) {}
+
   /// With no operator it is the plan of `evaluate`, which is fastest into dense outputs.
   template <reduction_input In>
   requires std::same_as<Result, evaluated_t<In>>
@@ -81,29 +104,28 @@ class plan {
                                       detail::scalars_of(detail::components_t<In>{}), arrays);
   }
 
-  /// As `reduce` or `evaluate`. A plan over segments uses the offsets that it was made with, as they are now.
+  /// As `reduce` or `evaluate`. A plan uses the segment offsets or keys that it was made with, as they are now.
   template <reduction_input In>
   Result run(const In& input) const {
-    return run_with(detail::describe(input), detail::scalars_of(detail::components_t<In>{}), nullptr);
+    return run_with(detail::describe(input), detail::scalars_of(detail::components_t<In>{}), {});
   }
 
-  template <reduction_input In>
-  requires detail::output_views<Result> Result run(const In& input, const segments& by)
+  template <reduction_input In, segments_or_keys By>
+  requires detail::output_views<Result> Result run(const In& input, const By& by)
   const {
-    return run_with(detail::describe(input), detail::scalars_of(detail::components_t<In>{}),
-                    &detail::internals::of(by));
+    return run_with(detail::describe(input), detail::scalars_of(detail::components_t<In>{}), detail::regroup(by));
   }
 
   /// Leaves the result in a view, or a tuple with one for each field. It never compiles or tunes, and waits only
   /// if the host is so far ahead of a Vulkan device that its backlog would otherwise grow without bound.
   template <reduction_input In, detail::outputs_for<Result> Outputs>
   event enqueue(const In& input, const Outputs& outputs) const {
-    return detail::start_checked<Result>(inside_, input, nullptr, outputs, start);
+    return detail::start_checked<Result>(inside_, input, {}, outputs, start);
   }
 
-  template <reduction_input In, detail::outputs_for<Result> Outputs>
-  event enqueue(const In& input, const segments& by, const Outputs& outputs) const {
-    return detail::start_checked<Result>(inside_, input, &by, outputs, start);
+  template <reduction_input In, segments_or_keys By, detail::outputs_for<Result> Outputs>
+  event enqueue(const In& input, const By& by, const Outputs& outputs) const {
+    return detail::start_checked<Result>(inside_, input, detail::regroup(by), outputs, start);
   }
 
   const plan_report& report() const { return engine_of(inside_).report(); }
@@ -115,8 +137,8 @@ class plan {
     return detail::internals::make<event>(engine.enqueue(c));
   }
 
-  Result run_with(const detail::input& in, detail::scalar_list components, const detail::array* offsets) const {
-    const detail::accepted checked = detail::accept(inside_, in, components, offsets, {});
+  Result run_with(const detail::input& in, detail::scalar_list components, const detail::regrouping& by) const {
+    const detail::accepted checked = detail::accept(inside_, in, components, by, {});
     if constexpr (detail::output_views<Result>) {
       auto out = detail::allocate_buffers<Result>(in, checked.groups);
       engine_of(inside_).enqueue({checked.in(), checked.groups, detail::arrays_of(out)});
@@ -133,8 +155,12 @@ class plan {
 
 template <reduction_input In, reduction_operator Op>
 plan(const In&, const Op&, const options& = {}) -> plan<result_t<In, Op>>;
-template <reduction_input In, reduction_operator Op, axes_or_segments By>
+template <reduction_input In, reduction_operator Op, reduction_grouping By>
 plan(const In&, const Op&, const By&, const options& = {}) -> plan<buffers_t<In, Op>>;
+template <real_input In>
+plan(const In&, const bins&, const options& = {}) -> plan<buffer<std::uint64_t>>;
+template <real_input In, reduction_input Weights>
+plan(const In&, const bins&, const Weights&, const options& = {}) -> plan<weighted_t<Weights>>;
 template <reduction_input In>
 explicit plan(const In&, const options& = {}) -> plan<evaluated_t<In>>;
 template <reduction_input In, detail::output_views Outputs>

@@ -53,15 +53,15 @@ class [[nodiscard]] recording {
 /// are touched only by the compute shader stage, and a failure records nothing.
 template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
 recording record(VkCommandBuffer commands, const plan<Result>& planned, const In& input, const Outputs& outputs) {
-  return detail::internals::make<recording>(detail::start_checked<Result>(
-      detail::internals::of(planned), input, nullptr, outputs, detail::recording_into(commands)));
+  return detail::internals::make<recording>(detail::start_checked<Result>(detail::internals::of(planned), input, {},
+                                                                          outputs, detail::recording_into(commands)));
 }
 
-template <class Result, reduction_input In, detail::outputs_for<Result> Outputs>
-recording record(VkCommandBuffer commands, const plan<Result>& planned, const In& input, const segments& by,
+template <class Result, reduction_input In, segments_or_keys By, detail::outputs_for<Result> Outputs>
+recording record(VkCommandBuffer commands, const plan<Result>& planned, const In& input, const By& by,
                  const Outputs& outputs) {
-  return detail::internals::make<recording>(detail::start_checked<Result>(detail::internals::of(planned), input, &by,
-                                                                          outputs, detail::recording_into(commands)));
+  return detail::internals::make<recording>(detail::start_checked<Result>(
+      detail::internals::of(planned), input, detail::regroup(by), outputs, detail::recording_into(commands)));
 }
 
 }  // namespace wavefold::vulkan

@@ -108,7 +108,7 @@ TEST_CASE("loads and stores of every width, and atomics touch exactly their own 
     std::generate(in.begin(), in.end(), [random = std::mt19937(2)]() mutable { return static_cast<u32>(random()); });
     std::vector<std::uint8_t> bytes(1024, 0x55);
     const std::vector bindings{upload(dev, in), upload(dev, words(12 * count)), upload(dev, bytes),
-                               upload(dev, words(count + 3))};
+                               upload(dev, words(count + 4))};
     dev.submit(launch(dev.build(memory_kernel(), {}), 2, bindings));
 
     words loaded;
@@ -122,7 +122,7 @@ TEST_CASE("loads and stores of every width, and atomics touch exactly their own 
     words totals(count + 2, 7);  // Each old value of the counter came up once.
     totals[0] = count * (count - 1) / 2;
     totals[1] = count;
-    totals.push_back(0b101010101);
+    totals.insert(totals.end(), {0b101010101, 63U << 26});
     CHECK(download(dev, bindings[1], loaded.size()) == loaded);
     CHECK(download<std::uint8_t>(dev, bindings[2], bytes.size()) == bytes);
     CHECK(download(dev, bindings[3], totals.size()) == totals);
@@ -148,7 +148,8 @@ TEST_CASE("barriers order shared memory and buffers within a workgroup") {
     const backend::binding out = upload(dev, words(9 * sample_group));
     dev.submit(launch(dev.build(shared_kernel(), {}), 3, {out}));
     words expected;
-    for (u32 i = 0; i < 3 * sample_group; ++i) expected.insert(expected.end(), {i ^ (sample_group - 1), 2016, i});
+    for (u32 i = 0; i < 3 * sample_group; ++i)
+      expected.insert(expected.end(), {i ^ (sample_group - 1), 2016 + (63U << 26), i});
     CHECK(download(dev, out, expected.size()) == expected);
   });
 }

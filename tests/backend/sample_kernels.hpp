@@ -53,6 +53,7 @@ inline ir::kernel memory_kernel() {
   total.store(total.atomic_add(b.word(1), b.word(1)) + 2, b.word(7));
   total.atomic_add(b.word(0), b.global);
   total.atomic_or(b.word(2 * sample_group + 2), b.word(1) << b.global % 5 * 2);
+  total.atomic_max(b.word(2 * sample_group + 3), b.global << 26);
   return {b.finish(), {ir::access::read, ir::access::write, ir::access::write, ir::access::write}, sample_group};
 }
 
@@ -79,8 +80,8 @@ inline ir::kernel control_kernel() {
   return {b.finish(), {ir::access::write}, sample_group};
 }
 
-/// Each invocation writes three words: its mirror's global id by way of shared memory, the sum of the local ids, and
-/// its mirror's first word by way of the buffer.
+/// Each invocation writes three words: its mirror's global id by way of shared memory, the sum of the local ids plus
+/// 2^26 times the greatest, and its mirror's first word by way of the buffer.
 inline ir::kernel shared_kernel() {
   sample_builder b;
   const ir::buffer out{0};
@@ -92,7 +93,9 @@ inline ir::kernel shared_kernel() {
   out.store(b.global * 3, ir::shared_load(mirror));
   ir::shared_atomic_add(counter, b.local);
   b.barrier(1);
-  out.store(b.global * 3 + 1, ir::shared_load(counter));
+  ir::shared_atomic_max(b.word(0), b.local << 26);
+  b.barrier();
+  out.store(b.global * 3 + 1, ir::shared_load(counter) + ir::shared_load(b.word(0)));
   out.store(b.global * 3 + 2, out.load((b.group * sample_group + mirror) * 3));
   return {b.finish(), {ir::access::write}, sample_group, 0, sample_group + 1};
 }

@@ -12,6 +12,7 @@ struct algorithm;
 WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction();
 WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction();
 WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_reduction();
+WAVEFOLD_ENGINE_ENTRY const algorithm& keyed_reduction();
 WAVEFOLD_ENGINE_ENTRY const algorithm& assignment();
 
 }  // namespace wavefold::detail

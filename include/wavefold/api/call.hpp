@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/api/input.hpp"
+#include "wavefold/api/keying.hpp"
 
 namespace wavefold::detail {
 
@@ -27,6 +27,7 @@ struct grouping {
   std::optional<array> offsets = {};
   bool keeps_axes = false;  ///< The result has the reduced axes too, with an extent of 1.
   yield yields = yield::total;
+  keying_ptr keys = {};  ///< If set, the reduced axes count entries, and each entry goes to the result of its key.
 
   /// Each element is a result of its own.
   static grouping elementwise() { return {0}; }
@@ -43,6 +44,7 @@ struct grouping {
     if (scans()) return extents;
     shape out;
     if (offsets) out.push_back(offsets->where.extents[0] - 1);
+    if (keys) out.push_back(keys->count);
     for (std::size_t axis = 0; axis < extents.rank(); ++axis) {
       if (!reduces(axis) || keeps_axes) out.push_back(reduces(axis) ? 1 : extents[axis]);
     }
@@ -56,7 +58,7 @@ struct call {
   const grouping& groups;
   /// One for each of the operator's results, or else of the input's components, each with the result's shape.
   std::span<const array> outputs;
-  /// If set, there is one result and `outputs` is one uint32 array that takes the words of its unfinished state.
+  /// If set, `outputs` is one uint32 array in the result's shape, and each element begins an unfinished state's words.
   bool unfinished = false;
 };
 

@@ -51,6 +51,9 @@ WAVEFOLD_ENGINE_ENTRY input fit_assignment(input in, scalar_list components, std
 struct unfinished {
   reducer_ptr op;  ///< Null in one that covers nothing.
   partial_state state;
+  /// Where there are many results, their states follow one another, and these are their shape and their device.
+  shape extents = {};
+  std::shared_ptr<device_engine> device = {};
 };
 
 struct host_operand {
@@ -59,6 +62,7 @@ struct host_operand {
 };
 
 WAVEFOLD_ENGINE_ENTRY unfinished run_unfinished(const input& in, const reducer_ptr& op, const options& options);
+WAVEFOLD_ENGINE_ENTRY unfinished run_unfinished(const task& what, const input& in, const grouping& groups);
 WAVEFOLD_ENGINE_ENTRY unfinished stream(const std::shared_ptr<device_engine>& device,
                                         std::initializer_list<host_operand> operands, const reducer_ptr& op,
                                         const options& options);
@@ -67,5 +71,7 @@ WAVEFOLD_ENGINE_ENTRY const std::string& key_of(const reducer& op);
 /// The elements of `later` count after those of `earlier`.
 WAVEFOLD_ENGINE_ENTRY unfinished merged(const unfinished& earlier, const unfinished& later);
 WAVEFOLD_ENGINE_ENTRY void finish_fields(const unfinished& whole, std::span<result_field> out);
+/// New, dense arrays for many results. With no device, they are on that of the earliest piece.
+WAVEFOLD_ENGINE_ENTRY std::vector<array> finish_arrays(const unfinished& whole, std::shared_ptr<device_engine> device);
 
 }  // namespace wavefold::detail

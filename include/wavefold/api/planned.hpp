@@ -21,15 +21,20 @@ WAVEFOLD_ENGINE_ENTRY const plan_engine& engine_of(const planned_ptr& plan);
 /// A call that a plan has accepted.
 struct accepted {
   const input& given;
-  std::optional<input> adapted;  ///< Broadcast and converted for an assignment's outputs.
+  std::optional<input> adapted;  ///< Broadcast and converted for an assignment's outputs, or joined with its keys.
   grouping groups;
 
   const input& in() const { return adapted ? *adapted : given; }
 };
 
-/// Checks a call against the plan, with other segment offsets if they are given, and fits its outputs to the result.
-/// With no outputs, new ones are to follow.
+/// Segment offsets or keys that a call brings, in place of those that its plan was made with.
+struct regrouping {
+  const array* offsets = nullptr;
+  keying_ptr keys = {};
+};
+
+/// Checks a call against the plan, and fits its outputs to the result. With no outputs, new ones are to follow.
 WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, scalar_list components,
-                                      const array* offsets, std::span<array> outputs);
+                                      const regrouping& by, std::span<array> outputs);
 
 }  // namespace wavefold::detail

@@ -19,7 +19,7 @@ enum class traversal { striped, contiguous };
 enum class hybrid_order { subgroup_first, subgroup_last };
 
 /// The kernels. A call's operator and layout pick one.
-enum class kernel_family { flat, short_rows, rows, columns, segments, exact, store };
+enum class kernel_family { flat, short_rows, rows, columns, segments, exact, store, tally, partition };
 
 namespace detail {
 
@@ -30,9 +30,11 @@ struct named_family {
 
 /// The one table of families, in the order of the enumeration.
 inline constexpr named_family kernel_families[] = {
-    {kernel_family::flat, "flat"},       {kernel_family::short_rows, "short_rows"}, {kernel_family::rows, "rows"},
-    {kernel_family::columns, "columns"}, {kernel_family::segments, "segments"},     {kernel_family::exact, "exact"},
-    {kernel_family::store, "store"},
+    {kernel_family::flat, "flat"},           {kernel_family::short_rows, "short_rows"},
+    {kernel_family::rows, "rows"},           {kernel_family::columns, "columns"},
+    {kernel_family::segments, "segments"},   {kernel_family::exact, "exact"},
+    {kernel_family::store, "store"},         {kernel_family::tally, "tally"},
+    {kernel_family::partition, "partition"},
 };
 
 }  // namespace detail

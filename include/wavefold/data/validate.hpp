@@ -63,6 +63,7 @@ inline void fit_outputs(const input& in, const grouping& groups, std::span<array
       refuse(in_place ? "the input, other than element for element" : "the input");
     }
     if (groups.offsets && may_overlap(output, *groups.offsets)) refuse("the segment offsets");
+    if (groups.keys && may_overlap(output, groups.keys->edges)) refuse("the edges of the bins");
     for (const array* earlier = outputs.data(); earlier != &output; ++earlier) {
       if (may_overlap(output, *earlier)) refuse("another output");
     }

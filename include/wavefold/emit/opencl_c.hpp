@@ -176,11 +176,13 @@ class opencl_printer final : public printer {
         return n == 1 ? element("uchar", i) + " = (uchar)$b;" : element("ushort", i) + " = (ushort)$b;";
       case atomic_add: return dialect_.device_atomics ? fetch("add", "relaxed", "$b") : "atomic_add($m + $a, $b)";
       case atomic_or: return dialect_.device_atomics ? fetch("or", "relaxed", "$b") : "atomic_or($m + $a, $b)";
+      case atomic_max: return dialect_.device_atomics ? fetch("max", "relaxed", "$b") : "atomic_max($m + $a, $b)";
       case take_ticket: return ticket_pattern();
       case shared_load:
         return dialect_.volatile_shared ? "((local volatile uint*)scratch + $a)[$n]" : "(scratch + $a)[$n]";
       case shared_store: return "(scratch + $a)[$n] = $b;";
       case shared_atomic_add: return "atomic_add(scratch + $a, $b)";
+      case shared_atomic_max: return "atomic_max(scratch + $a, $b)";
       case barrier:
         return n == 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);" : "barrier(CLK_LOCAL_MEM_FENCE);";
       default: return std::string(common_pattern(i.op));

@@ -244,6 +244,8 @@ class translator {
       case opcode::atomic_add:
         return atomic(op::atomic_i_add, declared_.buffer_pointer(i.buffer, a), all_workgroups(), b);
       case opcode::atomic_or: return atomic(op::atomic_or, declared_.buffer_pointer(i.buffer, a), all_workgroups(), b);
+      case opcode::atomic_max:
+        return atomic(op::atomic_u_max, declared_.buffer_pointer(i.buffer, a), all_workgroups(), b);
       case opcode::take_ticket: {
         // Fences round a relaxed atomic are what GLSL compiles to, and so what drivers are tested with.
         const words fence{all_workgroups(), ordering(semantics::buffers)};
@@ -256,6 +258,8 @@ class translator {
       case opcode::shared_store: return perform(op::store, shareable({shared_word(a, n), b}));
       case opcode::shared_atomic_add:
         return atomic(op::atomic_i_add, declared_.shared_pointer(a), word(scope::workgroup), b);
+      case opcode::shared_atomic_max:
+        return atomic(op::atomic_u_max, declared_.shared_pointer(a), word(scope::workgroup), b);
       case opcode::barrier: {
         const id order = ordering(semantics::workgroup | (n != 0 ? semantics::buffers : 0));
         return perform(op::control_barrier, {word(scope::workgroup), word(scope::workgroup), order});

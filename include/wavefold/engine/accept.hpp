@@ -5,6 +5,7 @@
 #include <string>
 
 #include "wavefold/api/planned.hpp"
+#include "wavefold/data/keys.hpp"
 #include "wavefold/data/validate.hpp"
 #include "wavefold/engine/device.hpp"
 
@@ -59,8 +60,24 @@ inline void require_within_plan(const planned& plan, const shape& extents) {
   }
 }
 
+inline grouping regrouped(const planned& plan, const input& in, const regrouping& by) {
+  const grouping& planned = plan.groups;
+  if (by.offsets != nullptr && (!planned.offsets || planned.offsets->type != by.offsets->type)) {
+    fail(errc::invalid_argument, "the plan was not made for segments with offsets of ",
+         traits_of(by.offsets->type).name);
+  }
+  if (by.keys && (!planned.keys || !planned.keys->source || planned.keys->rule != by.keys->rule))
+    fail(errc::invalid_argument, "the plan was not made for such keys of ", traits_of(by.keys->rule.type).name);
+  if (by.keys && by.keys->count > planned.keys->count) {
+    fail(errc::too_large, "the plan was made for ", planned.keys->count, " keys, and the call has ", by.keys->count,
+         "; plan for the most");
+  }
+  if (planned.keys) return by_keys(in, by.keys ? by.keys : planned.keys);
+  return by.offsets != nullptr ? over_segments(in, *by.offsets) : planned;
+}
+
 WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, scalar_list components,
-                                      const array* offsets, std::span<array> outputs) {
+                                      const regrouping& by, std::span<array> outputs) {
   engine_of(plan);  // Refuses an empty one.
   const bool assigns = !plan->stored_types.empty();
   require_same_device(*plan->device, *in.device, "the plan and the input");
@@ -68,19 +85,18 @@ WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, 
     fail(errc::shape_mismatch, "the plan was made for the shape ", plan->extents, ", and the input ", in.extents,
          " has another rank");
   }
-  if (key_of(in, assigns ? components : scalar_list{}) != plan->key)
+  accepted out{in, {}, regrouped(*plan, in, by)};
+  if (out.groups.keys) out.adapted = with_keys(in, *out.groups.keys);
+  if (key_of(out.in(), assigns ? components : scalar_list{}) != plan->key)
     fail(errc::invalid_argument, "the input's expression or types are not those planned; make a plan for it");
   require_within_plan(*plan, in.extents);
-  if (offsets != nullptr && (!plan->groups.offsets || plan->groups.offsets->type != offsets->type))
-    fail(errc::invalid_argument, "the plan was not made for segments with offsets of ", traits_of(offsets->type).name);
 
-  accepted out{in, {}, offsets != nullptr ? over_segments(in, *offsets) : plan->groups};
   if (assigns) {
     out.adapted =
         outputs.empty() ? in_types(in, components, plan->stored_types) : fit_assignment(in, components, outputs);
     require_within_plan(*plan, out.adapted->extents);
   } else if (!outputs.empty()) {
-    fit_outputs(in, out.groups, outputs, false);
+    fit_outputs(out.in(), out.groups, outputs, false);
   }
   return out;
 }

@@ -141,6 +141,11 @@ class device_benchmark final : public tuning::benchmark {
       s.groups.offsets = private_array(private_queue_, scalar::uint32, {typical.offsets.size()},
                                        std::as_bytes(std::span(typical.offsets)));
     }
+    if (!typical.keys.empty()) {
+      s.groups.keys = std::make_shared<const keying>(keying{typical.key_count});
+      s.in.operands.push_back(
+          stored(private_array(private_queue_, scalar::uint32, s.in.extents, std::as_bytes(std::span(typical.keys)))));
+    }
     const auto data = made_up(subject_.type, 4096, [&](u64 i) { return benign_bits(subject_.type, scrambled(i)); });
     s.in.operands.push_back(stored(private_array(private_queue_, subject_.type, s.in.extents, data)));
     for (const scalar type : subject_.op ? subject_.op->results : std::vector{subject_.type})

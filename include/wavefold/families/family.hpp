@@ -59,6 +59,8 @@ struct tuning_case {
   shape extents;
   u32 reduced_axes = ~0U;
   std::vector<u32> offsets = {};  ///< Of segments, if it has any.
+  std::vector<u32> keys = {};     ///< If it has any, they repeat along the input, and are below `key_count`.
+  u32 key_count = 0;
 };
 
 /// A family has no state, and there is one of each.

@@ -4,10 +4,12 @@
 #include "wavefold/families/columns/family.hpp"
 #include "wavefold/families/exact/family.hpp"
 #include "wavefold/families/flat/family.hpp"
+#include "wavefold/families/partition/family.hpp"
 #include "wavefold/families/rows/family.hpp"
 #include "wavefold/families/segments/family.hpp"
 #include "wavefold/families/short_rows/family.hpp"
 #include "wavefold/families/store/family.hpp"
+#include "wavefold/families/tally/family.hpp"
 
 namespace wavefold::detail {
 
@@ -26,11 +28,13 @@ WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction() {
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_reduction() { return algorithm_of<segments_family>(); }
 
+WAVEFOLD_ENGINE_ENTRY const algorithm& keyed_reduction() { return algorithm_of<tally_family, partition_family>(); }
+
 WAVEFOLD_ENGINE_ENTRY const algorithm& assignment() { return algorithm_of<store_family>(); }
 
 inline std::span<const family* const> every_family() {
   return algorithm_of<flat_family, short_rows_family, rows_family, columns_family, segments_family, exact_family,
-                      store_family>()
+                      store_family, tally_family, partition_family>()
       .families;
 }
 

@@ -13,6 +13,7 @@
 #include "wavefold/core/trap_guard.hpp"
 #include "wavefold/host/elements.hpp"
 #include "wavefold/host/interpreter.hpp"
+#include "wavefold/host/many_states.hpp"
 #include "wavefold/host/plan_base.hpp"
 #include "wavefold/host/state.hpp"
 #include "wavefold/host/thread_group.hpp"
@@ -32,11 +33,6 @@ class plan final : public plan_base {
 
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
     const trap_guard masked;
-    if (c.unfinished) {
-      const std::vector<u32> words = first_state(c.in, c.groups);
-      for (std::size_t i = 0; i < words.size(); ++i) std::memcpy(element_of(c.outputs[0], i), &words[i], 4);
-      return std::make_shared<finished>();
-    }
     const elements data(c.in, c.groups);
     const u64 count = data.result_count();
     thread_group threads(threads_);
@@ -44,7 +40,8 @@ class plan final : public plan_base {
       const u64 first = block * max_lanes;
       std::vector<range> ranges;
       for (u64 i = first; i < std::min(count, first + max_lanes); ++i) ranges.push_back(data.range_of(i));
-      store(reduce(data, ranges, threads), c.outputs, first);
+      const states found = reduce(data, ranges, threads);
+      c.unfinished ? store_unfinished(found, c.outputs[0], first) : store(found, c.outputs, first);
     });
     return std::make_shared<finished>();
   }
@@ -199,6 +196,14 @@ class plan final : public plan_base {
     std::copy(s.words.begin(), s.words.end(), f.parameter(0));
     f.run();
     store_results(f, outputs, first, s.lanes);
+  }
+
+  void store_unfinished(const states& s, const array& output, u64 first) const {
+    std::vector<u32> words(identity_.size());
+    for (std::size_t lane = 0; lane < s.lanes; ++lane) {
+      for (std::size_t w = 0; w < words.size(); ++w) words[w] = static_cast<u32>(s.words[w * s.lanes + lane]);
+      store_state(words.data(), words.size(), output, first + lane);
+    }
   }
 
   reducer_ptr op_;

@@ -7,6 +7,7 @@
 
 #include <vector>
 
+#include "wavefold/host/many_states.hpp"
 #include "wavefold/host/plan_base.hpp"
 #include "wavefold/host/thread_group.hpp"
 #include "wavefold/host/vector_sweep.hpp"
@@ -24,11 +25,6 @@ class vector_plan final : public plan_base {
 
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
     const trap_guard masked;
-    if (c.unfinished) {
-      const std::vector<u32> words = first_state(c.in, c.groups);
-      for (std::size_t i = 0; i < words.size(); ++i) std::memcpy(element_of(c.outputs[0], i), &words[i], 4);
-      return std::make_shared<finished>();
-    }
     const elements data(c.in, c.groups);
     const output_channels outputs(c.outputs);
     const u64 count = data.result_count();
@@ -44,6 +40,10 @@ class vector_plan final : public plan_base {
         ranges.resize(static_cast<std::size_t>(std::min<u64>(most_lanes, count - first)));
         for (std::size_t i = 0; i < ranges.size(); ++i) ranges[i] = data.range_of(first + i);
         const row_block states = reduce_each(work, own, ranges, shortest_along);
+        if (c.unfinished) {
+          store_unfinished(states, ranges.size(), c.outputs[0], first);
+          continue;
+        }
         for (std::size_t i = 0; i < code_.fields.size(); ++i) finish.bind(i, states[i]);
         finish.run(ranges.size());
         outputs.write(finish, first, ranges.size());
@@ -88,10 +88,20 @@ class vector_plan final : public plan_base {
     job work{input_channel::all_of(in, groups), thread_group(threads_)};
     const lane_plan lanes(elements(in, groups).range_of(0), code_.depth);
     sweeper own(code_, work.channels, lanes.lanes);
-    const row_block state = reduce_along(work, own, lanes);
+    return words_in(reduce_along(work, own, lanes), 0);
+  }
+
+  void store_unfinished(const row_block& states, std::size_t lanes, const array& output, u64 first) const {
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const std::vector<u32> words = words_in(states, lane);
+      store_state(words.data(), words.size(), output, first + lane);
+    }
+  }
+
+  std::vector<u32> words_in(const row_block& state, std::size_t lane) const {
     std::vector<u32> words;
     for (std::size_t i = 0; i < code_.fields.size(); ++i) {
-      const u64 bits = read_lane(state[i], 0, code_.fields[i].type);
+      const u64 bits = read_lane(state[i], lane, code_.fields[i].type);
       words.push_back(static_cast<u32>(bits));
       if (ir::words_of(code_.fields[i].type) == 2) words.push_back(static_cast<u32>(bits >> 32));
     }

@@ -82,9 +82,11 @@ enum class opcode : std::uint8_t {
   store_narrow,       ///< Sets the a-th run of `n` bytes (1 or 2), while other invocations may set its neighbours.
   atomic_add,         ///< Adds b to word a of `buffer`, relaxed, and gives the old word.
   atomic_or,          ///< Sets the bits b of word a of `buffer`, relaxed, and gives the old word.
+  atomic_max,         ///< Raises word a of `buffer` to the unsigned b, relaxed, and gives the old word.
   take_ticket,        ///< Adds 1 to word a of `buffer`, acquiring and releasing at device scope; gives the old word.
   shared_store,       ///< Sets shared word a + n to b.
   shared_atomic_add,  ///< Adds b to shared word a, relaxed, and gives the old word.
+  shared_atomic_max,  ///< Raises shared word a to the unsigned b, relaxed, and gives the old word.
   barrier,            ///< Of the workgroup. It orders shared memory, and with n = 1 buffers too.
 
   // Control flow. A value is visible from its definition to the end of its block.

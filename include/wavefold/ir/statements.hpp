@@ -96,6 +96,7 @@ struct buffer {
   }
   value atomic_add(value index, value word) const { return emit(opcode::atomic_add, type::int32, index, word); }
   value atomic_or(value index, value bits) const { return emit(opcode::atomic_or, type::int32, index, bits); }
+  value atomic_max(value index, value word) const { return emit(opcode::atomic_max, type::int32, index, word); }
   value take_ticket(value index) const { return emit(opcode::take_ticket, type::int32, index); }
 
  private:
@@ -118,6 +119,9 @@ inline void shared_store(value index, value word, u32 further = 0) {
 }
 inline value shared_atomic_add(value index, value word) {
   return index.owner->emit(opcode::shared_atomic_add, type::int32, index, word);
+}
+inline value shared_atomic_max(value index, value word) {
+  return index.owner->emit(opcode::shared_atomic_max, type::int32, index, word);
 }
 
 inline value shuffle_xor(value word, value mask) {

@@ -24,6 +24,9 @@ struct access_pattern {
   std::array<kernels::record_field, max_operands> fields{};
   std::array<std::uint8_t, kernels::max_bindings> sink_widths{};  ///< For families that write vectors.
   std::array<bool, max_operands> transposed{};                    ///< The operand lies along the second axis.
+  /// By key: how keys are found, and the logarithms of the results and the entries, which size tables and scratch.
+  key_rule keys = {};
+  std::uint8_t cell_bits = 0, entry_bits = 0;
 
   bool has_transposed() const { return std::find(transposed.begin(), transposed.end(), true) != transposed.end(); }
 

@@ -1,0 +1,52 @@
+// Turns a reduction by key into what the engine takes.
+#pragma once
+
+#include "wavefold/api/keyed.hpp"
+#include "wavefold/data/keys.hpp"
+#include "wavefold/ops/sum.hpp"
+
+namespace wavefold::detail {
+
+/// Another reducer, on items that have a key before their parts.
+class keyed_reducer final : public adapter {
+ public:
+  explicit keyed_reducer(reducer_ptr wrapped) : adapter("keyed", std::move(wrapped)) {}
+
+  ir::values lift(const batch& items) const override {
+    batch bare = items;
+    for (item& i : bare) i.parts.erase(i.parts.begin());
+    return inner->lift(bare);
+  }
+  const exact_form* exact() const override { return inner->exact(); }
+};
+
+class size_reducer final : public sum_reducer {
+ public:
+  size_reducer() : sum_reducer(scalar::boolean, scalar::uint64) { describe("size", results); }
+
+  ir::values lift(const batch& items) const override { return {zero_extend(count_of(items))}; }
+};
+
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_size() { return make_reducer<size_reducer>(); }
+
+inline void require_room_for(u64 results, u64 bytes_each, const device_engine& device) {
+  if (results > device.info().memory_bytes / bytes_each) {
+    fail(errc::out_of_memory, "a table of ", results, " results of ", bytes_each, " bytes cannot fit the ",
+         device.info().memory_bytes, " bytes of ", device.info().id, "; use fewer keys or bins");
+  }
+}
+
+WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(input keys, scalar type, u64 count) {
+  const key_rule rule{.type = type, .operands = static_cast<std::uint8_t>(keys.operands.size())};
+  return std::make_shared<const keying>(keying{count, rule, std::move(keys)});
+}
+
+WAVEFOLD_ENGINE_ENTRY keyed_call call_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op) {
+  grouping groups = by_keys(in, keys);
+  u64 bytes = 0;
+  for (const scalar field : op->results) bytes += bytes_of(field);
+  require_room_for(size_of(groups.result_shape(in.extents)), bytes, *in.device);
+  return {with_keys(in, *keys), std::move(groups), make_reducer<keyed_reducer>(op)};
+}
+
+}  // namespace wavefold::detail

@@ -1,0 +1,112 @@
+// Finds, in a kernel, the keys of a batch: from the first part of each item, directly or by the bin that it falls in.
+#pragma once
+
+#include "wavefold/families/keyed/order.hpp"
+#include "wavefold/kernels/context.hpp"
+
+namespace wavefold::detail::kernels {
+
+/// Stands for no key, and for no cell.
+inline constexpr u32 no_key = ~0U;
+
+template <class Word>
+struct key_arguments {
+  Word first_low, first_high, count;  ///< The keys that the table holds now.
+  Word first_edge, edge_step, bins;
+  bin_guess<Word> guess;
+};
+
+template <class Binding>
+struct edge_bindings {
+  Binding edges;
+};
+
+/// A key, counted from the table's first. It holds anything unless it `counts`.
+struct found_key {
+  value key, counts;
+};
+
+class key_finder {
+ public:
+  /// It declares the binding of the edges, if there are any.
+  key_finder(context& k, const key_rule& rule, const key_arguments<value>& arguments)
+      : b_(k.b), rule_(rule), a_(arguments), compared_(compared_as(rule.type, rule.edge_type)) {
+    if (rule.method == key_method::direct) return;
+    edges_ = k.declare_bindings<edge_bindings>({ir::access::read}).edges;
+    lowest_ = edge(b_.word(0));
+    highest_code_ = edge_code(a_.bins);
+  }
+
+  std::vector<found_key> find(const batch& items) const {
+    std::vector<found_key> out;
+    if (rule_.method == key_method::direct) {
+      for (const item& i : items) out.push_back(in_table(i.parts[0]));
+      return out;
+    }
+    values codes;
+    for (const item& i : items) codes.push_back(order_code(i.parts[0], rule_.type, compared_));
+    const values found = rule_.method == key_method::search ? search(codes) : values{};
+    for (std::size_t i = 0; i < items.size(); ++i) {
+      const value inside = codes[i] >= lowest_code() && codes[i] <= highest_code_;
+      out.push_back(in_table(found.empty() ? guess(items[i].parts[0], codes[i], inside) : found[i]));
+      out.back().counts = out.back().counts && inside;
+    }
+    return out;
+  }
+
+ private:
+  /// A negative key looks large, and a launch's table never reaches past the largest key that the type has.
+  found_key in_table(value key) const {
+    if (key.type() == ir::type::boolean) key = as_word(key);
+    if (key.type() == ir::type::int32) return {key - a_.first_low, key - a_.first_low < a_.count};
+    key = key - join(a_.first_low, a_.first_high);
+    return {low(key), high(key) == 0 && low(key) < a_.count};
+  }
+
+  value edge(value index) const {
+    const values words = load_words(edges_, a_.first_edge + index * a_.edge_step, rule_.edge_type);
+    return ir::decode(words, rule_.edge_type)[0];
+  }
+  value edge_code(value index) const { return order_code(edge(index), rule_.edge_type, compared_); }
+  value lowest_code() const { return order_code(lowest_, rule_.edge_type, compared_); }
+
+  value guess(value x, value code, value inside) const {
+    const scalar unsigned_type = code.type() == ir::type::int32 ? scalar::uint32 : scalar::uint64;
+    const value distance = is_floating(compared_) ? ir::cast(x - lowest_, compared_, scalar::float32)
+                                                  : ir::cast(code - lowest_code(), unsigned_type, scalar::float32);
+    const value fixed = unary(ir::opcode::to_integer, ir::type::int32,
+                              fma(distance, from_bits(a_.guess.scale), from_bits(a_.guess.offset)));
+    const value likely = ir::lesser(fixed >> a_.guess.fraction_bits, a_.bins - 1);
+    const value fraction = fixed & ((b_.word(1) << a_.guess.fraction_bits) - 1);
+    const ir::variable bin(likely);
+    ir::when(inside && fraction < a_.guess.doubt, [&] { bin.set(likely - as_word(code < edge_code(likely))); });
+    return bin.get();
+  }
+
+  /// The whole batch takes each step together, so that its loads overlap.
+  values search(const values& codes) const {
+    const ir::variables bins(values(codes.size(), b_.word(0)));
+    const ir::variable step(b_.word(1U << 31) >> leading_zeros(a_.bins));
+    ir::loop_while(
+        b_, [&] { return step.get() != 0; },
+        [&] {
+          values next = bins.get();
+          for (std::size_t i = 0; i < next.size(); ++i) {
+            const value probe = ir::lesser(next[i] + step.get(), a_.bins - 1);
+            next[i] = select(edge_code(probe) <= codes[i], probe, next[i]);
+          }
+          bins.set(next);
+          step.set(step.get() >> 1);
+        });
+    return bins.get();
+  }
+
+  ir::builder& b_;
+  key_rule rule_;
+  key_arguments<value> a_;
+  scalar compared_;
+  ir::buffer edges_;
+  value lowest_, highest_code_;
+};
+
+}  // namespace wavefold::detail::kernels

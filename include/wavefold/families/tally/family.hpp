@@ -1,0 +1,37 @@
+// The family of counts, sums, means and extremes by key, and of histograms: one pass, with integer atomics.
+#pragma once
+
+#include "wavefold/families/keyed/family.hpp"
+#include "wavefold/families/tally/schedule.hpp"
+
+namespace wavefold::detail {
+
+class tally_family final : public keyed_family {
+ public:
+  constexpr tally_family() : keyed_family(kernel_family::tally) {}
+
+  bool accepts(const iteration_space& /*space*/, const reducer* op) const override {
+    return kernels::tally_form::exists(*op);
+  }
+
+  access_pattern pattern_of(const iteration_space& space) const override {
+    access_pattern out = ranks_and_keys(space);
+    iteration_space piece = space;
+    --piece.rank;
+    describe_loads(as_one_run(std::move(piece)), out);
+    return out;
+  }
+
+  std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
+                                      const device_capabilities& device) const override {
+    return std::make_shared<tally_kernels>(work, wanted, device);
+  }
+
+  u64 scratch_bytes(const request& work) const override {
+    return scratch_for(u64{4} * kernels::form_of(work)->words() << work.layout.cell_bits);
+  }
+
+  reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::sum.bind<float>().op); }
+};
+
+}  // namespace wavefold::detail

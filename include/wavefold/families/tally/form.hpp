@@ -1,0 +1,193 @@
+// An operator as totals that integer atomics can keep: counts, sums and maxima. It is read off the operator's own `ir`,
+// so whatever only adds or takes maxima has one, fused or custom. Floats are added exactly, as integers, and rounded
+// once at the end. So no order of additions changes a bit, and each key keeps its own accuracy.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "wavefold/families/keyed/table.hpp"
+#include "wavefold/ops/exact.hpp"
+#include "wavefold/ops/precision.hpp"
+
+namespace wavefold::detail::kernels {
+
+enum class total_kind : std::uint8_t {
+  count,  ///< Of 64 bits, whose terms are 0 or 1.
+  sum,    ///< Of 32 or 64 bits. It wraps.
+  maximum,
+  real,
+};
+
+/// A real total is signed digits of 32 bits, low first, and then the flags of an exact sum. Its unit lies one word
+/// below that of an exact sum, so that a window on it may begin at any bit.
+struct total {
+  total_kind kind;
+  ir::type type;
+  u32 field;       ///< Of the state, whose lift gives its terms.
+  bool is_scaled;  ///< That lift multiplies them by a power of two, which is put off to the end.
+  u32 first_word;  ///< In a cell of the table.
+
+  u32 digits() const { return exact_form{{type}}.total_words() + 1; }
+  u32 words() const { return kind == total_kind::real ? digits() + 1 : ir::words_of(type); }
+};
+
+class tally_form {
+ public:
+  /// Kernels grow with the totals.
+  static constexpr std::size_t most_fields = 32;
+
+  static bool exists(const reducer& op) {
+    return op.exact() != nullptr ? op.exact()->factors.size() == 1 : !merges_of(op).empty();
+  }
+
+  /// `sample` is any item of the input.
+  tally_form(const reducer& op, const item& sample) : op_(op) {
+    if (op.exact() != nullptr) {
+      totals.push_back({total_kind::real, op.exact()->factors[0], 0, false, 0});
+      return;
+    }
+    const std::vector<merge> merges = merges_of(op);
+    const values lifted = lift(sample);
+    std::vector<std::pair<total_kind, ir::id>> seen;
+    for (u32 field = 0; field < lifted.size(); ++field) {
+      const value term = lifted[field];
+      field_source& source = sources_.emplace_back();
+      if (term.known() == u64{0}) continue;
+      // A mean keeps two sums at different scales, lest one overflow. One exact total serves both.
+      const bool is_given = std::ranges::any_of(sample.parts, [&](value part) { return part.id == term.id; });
+      const std::optional<i32> power =
+          merges[field] == merge::add_with_error && !is_given ? scale_of(term) : std::nullopt;
+      const std::pair identity{kind_of(merges[field], term), power ? unscaled(term).id : term.id};
+      source = {static_cast<std::size_t>(std::ranges::find(seen, identity) - seen.begin()), power.value_or(0)};
+      if (source.total != seen.size()) continue;
+      seen.push_back(identity);
+      totals.push_back({identity.first, term.type(), field, power.has_value(), words()});
+    }
+  }
+
+  u32 words() const { return totals.empty() ? 0 : totals.back().first_word + totals.back().words(); }
+
+  /// What an item that counts gives to each total.
+  values terms(const item& i) const {
+    if (op_.exact() != nullptr) return {i.parts[1]};
+    const values lifted = lift(i);
+    values out;
+    for (const total& t : totals) out.push_back(t.is_scaled ? unscaled(lifted[t.field]) : lifted[t.field]);
+    return out;
+  }
+
+  /// The operator's state, from the words of a cell.
+  values state(ir::builder& b, std::span<const value> cell) const {
+    if (op_.exact() != nullptr) return exact_state(totals[0], cell);
+    values out = op_.identity(b);
+    for (std::size_t field = 0; field < out.size(); ++field) {
+      const auto [index, power] = sources_[field];
+      if (!index) continue;
+      const total& t = totals[*index];
+      const std::span<const value> words = cell.subspan(t.first_word);
+      out[field] = t.kind == total_kind::real ? nearest(t, exact_state(t, words), power) : from_words(t.type, words);
+    }
+    return out;
+  }
+
+  std::vector<total> totals;
+
+ private:
+  enum class merge { add, add_with_error, maximum };
+
+  /// A field with no total stays 0.
+  struct field_source {
+    std::optional<std::size_t> total;
+    i32 power = 0;
+  };
+
+  /// How each field combines; nothing if one does so in another way. The builder shares equal instructions, so to
+  /// write a candidate is to compare it.
+  static std::vector<merge> merges_of(const reducer& op) {
+    ir::builder b;
+    values first = op.identity(b), second = first;
+    if (op.indexed || first.size() > most_fields) return {};
+    for (std::size_t i = 0; i < first.size(); ++i) {
+      if (first[i].known() != u64{0} || first[i].type() == ir::type::boolean) return {};
+      first[i] = b.parameter(first[i].type());
+      second[i] = b.parameter(first[i].type());
+    }
+    const values both = op.combine(first, second);
+    std::vector<merge> out;
+    for (std::size_t i = 0; i < both.size(); i = out.size()) {
+      const ir::type type = first[i].type();
+      if (type == ir::type::int32 && greater(first[i], second[i]).id == both[i].id) {
+        out.push_back(merge::maximum);
+      } else if ((first[i] + second[i]).id != both[i].id) {
+        return {};
+      } else if (is_float(type) && i + 1 < both.size() && first[i + 1].type() == type &&
+                 plus({first[i], first[i + 1]}, {second[i], second[i + 1]}).tail.id == both[i + 1].id) {
+        out.insert(out.end(), {merge::add_with_error, merge::add});
+      } else {
+        out.push_back(merge::add);
+      }
+    }
+    return out;
+  }
+
+  values lift(item i) const {
+    i.valid = i.valid.owner->truth(true);
+    return op_.lift({i});
+  }
+
+  static bool is_bit(value word) {
+    const ir::instruction i = (*word.owner)[word.id];
+    if (i.op != ir::opcode::select) return word.known().value_or(2) <= 1;
+    return is_bit({word.owner, i.operands[1]}) && is_bit({word.owner, i.operands[2]});
+  }
+
+  static total_kind kind_of(merge how, value term) {
+    if (how == merge::maximum) return total_kind::maximum;
+    if (is_float(term.type())) return total_kind::real;
+    const bool counts = term.type() == ir::type::int64 && high(term).known() == u64{0} && is_bit(low(term));
+    return counts ? total_kind::count : total_kind::sum;
+  }
+
+  static std::optional<i32> scale_of(value term) {
+    const ir::instruction i = (*term.owner)[term.id];
+    if (i.op != ir::opcode::multiply) return std::nullopt;
+    const u64 bits = value{term.owner, i.operands[1]}.known().value_or(0);
+    const u64 exponent = bits >> ir::fraction_bits(i.result);
+    const u32 bias = ir::exponent_bias(i.result);
+    if (exponent << ir::fraction_bits(i.result) != bits || exponent == 0 || exponent > 2 * bias) return std::nullopt;
+    return static_cast<i32>(exponent) - static_cast<i32>(bias);
+  }
+
+  static value unscaled(value term) { return {term.owner, (*term.owner)[term.id].operands[0]}; }
+
+  /// Settles the digits into two's complement.
+  static values exact_state(const total& t, std::span<const value> words) {
+    values out;
+    value carry = words[0].owner->constant(ir::type::int64, 0);
+    for (u32 i = 0; i < t.digits(); ++i) {
+      const value sum = sign_extend(words[i]) + carry;
+      if (i != 0) out.push_back(low(sum));
+      carry = sign_extend(high(sum));
+    }
+    out.push_back(words[t.digits()]);
+    return out;
+  }
+
+  /// The float nearest to the sum times 2^`power`.
+  static value nearest(const total& t, values sum, i32 power) {
+    const value flags = sum.back();
+    sum.pop_back();
+    const value finite = fixed_point::round(sum, exact_form{{t.type}}.unit() + power, t.type);
+    const value infinite =
+        replace_if(flags == exact_form::plus_infinity, infinity_bits(t.type),
+                   replace_if(flags == exact_form::minus_infinity, sign_bit(t.type) | infinity_bits(t.type), finite));
+    return nan_if(flags == (exact_form::plus_infinity | exact_form::minus_infinity), infinite);
+  }
+
+  const reducer& op_;
+  std::vector<field_source> sources_;
+};
+
+}  // namespace wavefold::detail::kernels

@@ -1,0 +1,145 @@
+// The kernels of a tally and their launches: one for the planned layout and, if asked for, one for any.
+#pragma once
+
+#include "wavefold/families/keyed/kernel_set.hpp"
+#include "wavefold/families/tally/kernel.hpp"
+
+namespace wavefold::detail {
+
+/// A piece with every axis reduced, the finest in memory first, and with its columns as positions.
+inline iteration_space as_one_run(iteration_space piece) {
+  piece.accesses[piece.operand_count] = piece.offsets();
+  const strided_access& lead = piece.lead();
+  if (piece.kept_rank() != 0 && (lead.steps[1] == 0 || !piece.lies_in_rows())) {
+    for (u32 axis = 1; axis < piece.rank; ++axis) piece.swap(axis);
+  }
+  piece.reduced_rank = piece.rank;
+  return piece;
+}
+
+inline void describe_loads(const iteration_space& run, access_pattern& out) {
+  vector_finder vectors(run, {.peels = run.rank == 1});
+  for (u32 i = 0; i < run.operand_count; ++i) vectors.describe_operand(i, out);
+}
+
+class tally_kernels final : public keyed_kernels {
+ public:
+  tally_kernels(const request& work, const settings& wanted, const device_capabilities& device)
+      : keyed_kernels(work, wanted, device),
+        form_(kernels::form_of(work)),
+        table_(*form_, 1U << work.layout.cell_bits, lowered.workgroup_size, device) {
+    specs_.push_back(specify(work, work.layout, device));
+    if (work.general != nullptr)
+      specs_.push_back(specify(work, access_pattern::general(work.general_ranks[0], work.general_ranks[1]), device));
+  }
+
+ private:
+  kernels::tally_spec specify(const request& work, const access_pattern& layout,
+                              const device_capabilities& device) const {
+    kernels::tally_spec spec{
+        {lowered, device, work.op, work.operands, work.map}, rule, form_, table_, layout.kept_rank};
+    spec.reduced_rank = u32{layout.kept_rank} + layout.reduced_rank;
+    spec.dense_positions = layout.kept_rank == 0;
+
+    u32 widest = 1;
+    for (const kernels::operand_spec& o : work.operands)
+      widest = std::max(widest, o.kind->is_stored ? bytes_of(o.type) : 1);
+    const u32 items = kernels::power_within(lowered.load_bytes * lowered.loads_in_flight / widest, 1, most_items());
+    const u32 allowed = std::min<u32>(*std::ranges::max_element(layout.widths), spec.dense_positions ? items : 16);
+    spec.width = kernels::power_within(lowered.load_bytes / widest, 1, std::min(allowed, items));
+    bool any_wide = false;
+    for (std::size_t i = 0; i < spec.operands.size(); ++i) any_wide |= widen(spec.operands[i], i, layout, spec.width);
+    if (!any_wide) spec.width = 1;
+    for (std::size_t i = 0; i < spec.operands.size() && any_wide; ++i) {
+      if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
+    }
+    spec.loads = std::min(items / spec.width, spec.reduced_rank > 1 || !any_wide ? 4U : 16U);
+    return spec;
+  }
+
+  /// Each item has its own branches and atomics, which cost registers and build time. Sixteen real pieces are also the
+  /// most that merge within 64 bits.
+  u32 most_items() const {
+    u32 cost = rule.method == key_method::direct && !table_.is_cache ? 0 : 2;
+    for (const kernels::total& t : form_->totals)
+      cost += t.kind == kernels::total_kind::real ? 4 * ir::words_of(t.type) : 1;
+    const bool has_one_lane = lowered.workgroup_size == 1;
+    return std::max((has_one_lane ? 16 : 96) / std::max(cost, 1U), 1U);
+  }
+
+  std::vector<kernels::generated_kernel> generate_own() const override {
+    std::vector<kernels::generated_kernel> out;
+    out.reserve(specs_.size());
+    for (const kernels::tally_spec& spec : specs_) out.push_back(kernels::tally_kernel(spec).generate());
+    return out;
+  }
+
+  std::vector<reader_facts> readers() const override {
+    const bool has_reals = std::ranges::any_of(form_->totals, [](const auto& t) { return is_float(t.type); });
+    std::vector<reader_facts> out;
+    out.reserve(specs_.size());
+    for (const kernels::tally_spec& spec : specs_)
+      out.push_back({spec, spec.reduced_rank - spec.column_axes, spec.column_axes, spec.tile_elements(), has_reals});
+    return out;
+  }
+
+  u64 most_cells(u64 scratch_words) const override {
+    const u64 fitting = scratch_words / std::max(form_->words(), 1U);
+    return table_.is_cache ? fitting : std::min<u64>(fitting, table_.slots);
+  }
+
+  ir::values read_cell(ir::buffer scratch, ir::value cell, ir::value cells) const override {
+    return form_->state(*cell.owner, kernels::scratch_table::load(scratch, cell, cells, form_->words()));
+  }
+
+  void clear(const table_block& block) const override {
+    block.target.out.add_zeroing(
+        {block.target.scratch, ticket_bytes, 4 * block.cells() * std::max(form_->words(), 1U)});
+  }
+
+  /// Whether a kernel gives the right answer on the run, at any size.
+  static bool serves(const kernels::tally_spec& spec, const iteration_space& run) {
+    access_pattern layout;
+    describe_loads(run, layout);
+    bool right = spec.width == 1 ? run.rank <= spec.reduced_rank : run.rank == spec.reduced_rank;
+    for (std::size_t i = 0; i < spec.operands.size(); ++i)
+      right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
+    return right;
+  }
+
+  /// A driver that cuts long loops short counts those of carries and searches too.
+  u64 most_tiles(const kernels::tally_spec& spec) const {
+    if (!spec.device.cuts_long_loops) return max_iterations;
+    return std::max<u64>(max_iterations / (32 + u64{8} * spec.loads * spec.width * form_->totals.size()), 1);
+  }
+
+  bool add(const table_block& block, const iteration_space& piece) const override {
+    const iteration_space run = as_one_run(piece);
+    const std::size_t kernel = serves(specs_[block.reader], run) ? block.reader : 1;
+    if (kernel == specs_.size()) return false;
+    const kernels::tally_spec& spec = specs_[kernel];
+    const launch_policy& policy = block.target.policy;
+    const u64 tiles = divide_up(run.length() + spec.width - 1, spec.tile_elements());
+    const u64 least = divide_up(tiles, most_tiles(spec));
+    if (least > policy.max_groups) {
+      const axis_cut cut = cut_evenly(piece, 0, piece.rank, divide_up(least, policy.max_groups), policy);
+      bool taken = true;
+      for (std::size_t i = 0; i < cut.ends.size() && taken; ++i) taken = add(block, cut.part(piece, i));
+      return taken;
+    }
+    // Clearing and emptying a workgroup's table must not cost more than its share of the input.
+    const u64 useful = std::min(tiles, divide_up(run.length(), table_.words));
+    const u64 groups = std::max(least, std::min(useful, policy.busy_groups()));
+    launch_writer into = writer(kernel, run, block.target);
+    const kernels::tally_arguments<u32> arguments{key_arguments(block, into), static_cast<u32>(block.cells()),
+                                                  static_cast<u32>(block.columns), policy.share(tiles, groups)};
+    into.launch(groups, arguments);
+    return true;
+  }
+
+  std::shared_ptr<const kernels::tally_form> form_;
+  kernels::shared_table table_;
+  std::vector<kernels::tally_spec> specs_;
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,95 @@
+// Merges and finishes any number of states on the host, a block at a time. Each is a run of words.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "wavefold/host/elements.hpp"
+
+namespace wavefold::detail::host {
+
+/// An output of states has the results' shape, and each of its elements is the first word of one.
+inline void store_state(const u32* state, std::size_t words, const array& output, u64 index) {
+  for (std::size_t w = 0; w < words; ++w)
+    std::memcpy(address_of(*output.data, 4 * (output.where.place_of(index) + w)), state + w, 4);
+}
+
+class many_states {
+ public:
+  struct pair {
+    u32* earlier;  ///< It takes the result.
+    const u32* later;
+  };
+
+  explicit many_states(const reducer& op, const rewrite& change = {})
+      : op_(op), identity_(identity_of(op)), merge_(trace_merge(), change), finish_(trace_finish(), change) {}
+
+  std::size_t words() const { return identity_.size(); }
+  const u32* identity() const { return identity_.data(); }
+
+  /// The positions of the later states count from `origin`.
+  void merge(std::span<const pair> pairs, u64 origin = 0) const {
+    const std::size_t lanes = std::min(block, pairs.size());
+    frame f(merge_, lanes);
+    std::fill_n(f.parameter(2 * words()), lanes, origin);
+    for (std::size_t first = 0; first < pairs.size(); first += lanes) {
+      const std::span<const pair> some = pairs.subspan(first, std::min(lanes, pairs.size() - first));
+      for (std::size_t w = 0; w < words(); ++w) {
+        for (std::size_t lane = 0; lane < some.size(); ++lane) {
+          f.parameter(w)[lane] = some[lane].earlier[w];
+          f.parameter(words() + w)[lane] = some[lane].later[w];
+        }
+      }
+      f.run();
+      for (std::size_t w = 0; w < words(); ++w) {
+        for (std::size_t lane = 0; lane < some.size(); ++lane)
+          some[lane].earlier[w] = static_cast<u32>(f.result(w)[lane]);
+      }
+    }
+  }
+
+  /// Sets every element of the outputs, which are on the host. It asks for their states in order.
+  void finish(const std::function<const u32*(u64)>& state, std::span<const array> outputs) const {
+    const u64 count = outputs[0].where.size();
+    const auto lanes = static_cast<std::size_t>(std::min<u64>(block, count));
+    frame f(finish_, lanes);
+    for (u64 first = 0; first < count; first += lanes) {
+      const auto some = static_cast<std::size_t>(std::min<u64>(lanes, count - first));
+      for (std::size_t lane = 0; lane < some; ++lane) {
+        const u32* from = state(first + lane);
+        for (std::size_t w = 0; w < words(); ++w) f.parameter(w)[lane] = from[w];
+      }
+      f.run();
+      store_results(f, outputs, first, some);
+    }
+  }
+
+ private:
+  static constexpr std::size_t block = 256;
+
+  static std::vector<u32> identity_of(const reducer& op) {
+    ir::builder b;
+    return known_words(to_words(op.identity(b)));
+  }
+
+  ir::values parameters(ir::builder& b) const { return from_words(op_.identity(b), word_parameters(b, words())); }
+
+  ir::function trace_merge() const {
+    ir::builder b;
+    const ir::values earlier = parameters(b);
+    const ir::values later = parameters(b);
+    return b.finish(to_words(op_.combine(earlier, op_.advance(later, b.parameter(ir::type::int64)))));
+  }
+
+  ir::function trace_finish() const {
+    ir::builder b;
+    return b.finish(finished_words(op_, parameters(b)));
+  }
+
+  const reducer& op_;
+  std::vector<u32> identity_;
+  program merge_, finish_;
+};
+
+}  // namespace wavefold::detail::host
