@@ -35,4 +35,12 @@ TEST_CASE("statistics keep their bounds on hostile data, along axes and over seg
   });
 }
 
+TEST_CASE("rows can be reduced by workgroups of one lane that load one element at a time") {
+  const options least{.settings = settings{strategy::shared_memory, 1, 4, 1, 1, traversal::striped, false}};
+  on_quick_devices([&](const device& dev) {
+    const buffer x(dev, counting<float>(2000));
+    CHECK(max(x.reshape({2, 1000}), axes{1}, least).read() == std::vector{999.0F, 1999.0F});
+  });
+}
+
 }  // namespace wavefold::test

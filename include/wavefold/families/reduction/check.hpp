@@ -52,7 +52,7 @@ class reduction_check {
   /// Each result has its extreme in another lane; and sparse data does the same for the likes of `any` and `all`.
   void check_shape(u64 length, u64 outputs, u64 rarity = 0) {
     check_benign("many results", length, outputs);
-    if (rarity == 0) rarity = length;
+    if (rarity == 0) rarity = std::max<u64>(length, 1);
     for (u64 usual = 0; usual < 2 && hides_losses(); ++usual) {
       compare("rare values", make(layout_for(length, outputs, 2), [&](std::size_t o, scalar type, u64 i) {
                 return o != first_buffer() || (checker.random(o, i) % rarity == 0) != usual ? bits_of_one(type) : 0;
