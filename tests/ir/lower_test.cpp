@@ -93,6 +93,29 @@ TEST_CASE("lowering leaves alone what the device has") {
   CHECK(lower(f, capabilities).code == f.code);
 }
 
+TEST_CASE_TEMPLATE("the lowered error of a product is exact where a multiply-add rounds twice", T, float, double) {
+  using word = std::conditional_t<sizeof(T) == 4, u32, u64>;
+  const type t = sizeof(T) == 4 ? type::float32 : type::float64;
+  const ir::function fused = lowered(t, [](value a, value b) { return product_error(a, b); });
+  ir::builder unfused;
+  for (const type parameter : fused.parameters) unfused.parameter(parameter);
+  ir::values copy;
+  for (const ir::instruction& i : fused.code) {
+    const auto at = [&](std::size_t k) { return i.operands[k] == ir::no_id ? value{} : copy[i.operands[k]]; };
+    copy.push_back(i.op == opcode::fma ? at(0) * at(1) + at(2) : emit_like(unfused, i, i.result, at(0), at(1), at(2)));
+  }
+  evaluator f(unfused.finish(ir::values{copy[fused.results[0]], copy[fused.results[1]]}));
+  std::mt19937_64 random(5);
+  std::uniform_real_distribution<T> factor(-8, 8);
+  u32 wrong = 0;
+  for (int turn = 0; turn < 10000; ++turn) {
+    const T a = factor(random), b = factor(random);
+    const volatile T product = a * b;
+    wrong += std::bit_cast<T>(static_cast<word>(f(bits_of(a), bits_of(b)))) != std::fma(a, b, -product);
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE("the lowered widening is exact for every half") {
   for (const u32 index : {0U, 1U}) {
     evaluator f(lowered(type::int32, [&](value a, value) { return unpack(a, detail::scalar::half, index); }));

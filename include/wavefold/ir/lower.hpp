@@ -23,16 +23,30 @@ inline value expand_widen_half(value bits) {
   return from_bits((bits & 0x8000) << 16 | select(size < 0x400, subnormal, normal));
 }
 
+/// Dekker's method: the products of the factors' halves are exact, and so is each partial sum.
+inline value expand_product_error(value a, value b, value minus_product) {
+  const auto leading_half = [](value x) {
+    if (x.type() == type::float32) return from_bits(to_bits(x) & 0xfffff000U);
+    // A double has 53 digits, so its halves fit 26 only if the first is rounded.
+    return from_bits((to_bits(x) + (1U << 26)) & ~u64{0} << 27);
+  };
+  const value a_high = leading_half(a), a_low = a - a_high;
+  const value b_high = leading_half(b), b_low = b - b_high;
+  return fma(a_low, b_low, fma(a_low, b_high, fma(a_high, b_low, fma(a_high, b_high, minus_product))));
+}
+
 inline bool must_expand(const instruction& i, const device_capabilities& capabilities) {
   if (i.op == opcode::widen_half) return !capabilities.widens_half_exactly;
+  if (i.op == opcode::fma) return i.immediate == is_product_error && !capabilities.fuses_multiply_add;
   const bool wide = i.result == type::float64;
   if (i.op == opcode::divide || i.op == opcode::sqrt) return wide && !capabilities.full_range_math;
   if (i.op == opcode::exp || i.op == opcode::exp2) return wide || !capabilities.full_range_math;
   return wide && (i.op == opcode::log || i.op == opcode::log2);
 }
 
-inline value expand(const instruction& i, value x, value y, const device_capabilities& capabilities) {
+inline value expand(const instruction& i, value x, value y, value z, const device_capabilities& capabilities) {
   switch (i.op) {
+    case opcode::fma: return expand_product_error(x, y, z);
     case opcode::widen_half: return expand_widen_half(x >> 16 * i.immediate);
     case opcode::divide:
     case opcode::sqrt: return refine(i.op, x, y);
@@ -48,7 +62,7 @@ inline function expand_built_ins(const function& f, const device_capabilities& c
   values copy;
   for (const instruction& i : f.code) {
     const auto source = [&](std::size_t k) { return i.operands[k] == no_id ? value{} : copy[i.operands[k]]; };
-    copy.push_back(must_expand(i, capabilities) ? expand(i, source(0), source(1), capabilities)
+    copy.push_back(must_expand(i, capabilities) ? expand(i, source(0), source(1), source(2), capabilities)
                                                 : emit_like(b, i, i.result, source(0), source(1), source(2)));
   }
   values results;

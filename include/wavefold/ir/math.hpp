@@ -33,6 +33,14 @@ WAVEFOLD_OUT_OF_LINE inline value fma(value a, const value_or_literal& b, const 
   return a.owner->emit(opcode::fma, a.type(), a, b.beside(a), c.beside(a));
 }
 
+/// The immediate of an `fma` that must be exact even on a device whose own rounds twice.
+inline constexpr u64 is_product_error = 1;
+
+/// Exactly what rounding takes from a * b, barring overflow and underflow.
+inline value product_error(value a, value b) {
+  return a.owner->emit(opcode::fma, a.type(), a, b, a * b * -1.0, is_product_error);
+}
+
 /// Halves go away from zero. Every step is exact, which adding 0.5 would not be.
 inline value round(value x) {
   const value size = absolute(x);

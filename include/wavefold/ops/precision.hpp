@@ -28,21 +28,11 @@ inline twofold plus(const twofold& a, const twofold& b) {
   return {sum, tail};
 }
 
-/// The leading half of a float's digits.
-inline ir::value leading_digits(ir::value x) {
-  if (x.type() == ir::type::float32) return from_bits(to_bits(x) & 0xfffff000U);
-  return join(low(x) & 0xf8000000U, high(x), x.type());
-}
-
-/// Dekker's product of the heads. Products of halves are exact, so it holds where `fma` rounds twice, as Vulkan allows.
 inline twofold times(const twofold& a, const twofold& b) {
-  const ir::value product = a.head * b.head;
-  const ir::value a_high = leading_digits(a.head), a_low = a.head - a_high;
-  const ir::value b_high = leading_digits(b.head), b_low = b.head - b_high;
-  ir::value tail = fma(a_low, b_low, fma(a_low, b_high, fma(a_high, b_low, fma(a_high, b_high, product * -1.0))));
+  ir::value tail = product_error(a.head, b.head);
   if (has_tail(a)) tail = fma(a.tail, b.head, tail);
   if (has_tail(b)) tail = fma(a.head, b.tail, tail);
-  return {product, tail};
+  return {a.head * b.head, tail};
 }
 
 inline twofold times_exactly(const twofold& x, ir::value power_of_two) {

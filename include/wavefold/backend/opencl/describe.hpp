@@ -190,6 +190,7 @@ class inquiry {
     c.float64 = c.int64 && has("cl_khr_fp64");
     c.widens_half_exactly = true;  // vload_half may not flush.
     c.full_range_math = true;      // A double's quotient and root are rounded correctly, and exp takes any float.
+    c.fuses_multiply_add = true;
     return c;
   }
 
