@@ -114,3 +114,15 @@ TEST_CASE("the reference's element-wise calls give what it says") {
   CHECK(centred.read() == std::vector<float>{-0.5, 0.5, -1.5, 1.5});
   CHECK(x.read() == std::vector<float>{3, 2, 5, 6});
 }
+
+TEST_CASE("the reference's choices give what it says") {
+  const wf::device dev = wf::test::open("host");
+  const wf::buffer<float> x(dev, {1.0f, 2.0f, 4.0f}), values(dev, {5.0f, 7.0f});
+  const wf::buffer<std::uint32_t> count(dev, {2}), columns(dev, {2, 0}), rows(dev, {0, 1, 2});
+
+  const float large = wf::mean(wf::where(x, wf::map([](auto v) { return v > 1; }, x)));
+  const float live = wf::sum(wf::first_n(x, count));
+  const wf::buffer<float> product = wf::dot(values, wf::gather(x, columns), wf::segments{rows});  // CSR times x
+  CHECK(std::vector{large, live} == std::vector<float>{3, 3});
+  CHECK(product.read() == std::vector<float>{20, 7});
+}

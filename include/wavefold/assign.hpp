@@ -24,7 +24,8 @@ template <reduction_input In>
 using evaluated_t = decltype(detail::buffers_for(detail::components_t<In>{}));
 
 /// Writes each element into a view of any layout, or each component into one of a tuple of views. The input, which may
-/// be a plain number, broadcasts to their shape and is converted as by `cast`. It does not wait.
+/// be a plain number, broadcasts to their shape and is converted as by `cast`. Where an element does not
+/// count, the output stays as it was. It does not wait.
 template <detail::output_views Outputs, class In>
 requires reduction_input<In> || number<In>
 void assign(const Outputs& outputs, const In& input, const options& options = {}) {
@@ -35,11 +36,12 @@ void assign(const Outputs& outputs, const In& input, const options& options = {}
   detail::enqueue_once({detail::assignment(), nullptr, options}, {in, detail::grouping::elementwise(), arrays});
 }
 
-/// The elements in new, dense buffers of the input's shape. It does not wait.
+/// The elements in new, dense buffers of the input's shape, with 0 for those that do not count. It does not wait.
 template <reduction_input In>
 evaluated_t<In> evaluate(const In& input, const options& options = {}) {
   auto out = detail::allocate_buffers<evaluated_t<In>>(detail::describe(input), detail::grouping::elementwise());
-  wavefold::assign(out, input, options);
+  wavefold::assign(out, detail::make_lazy(detail::components_t<In>{}, detail::zero_filled(detail::describe(input))),
+                   options);
   return out;
 }
 

@@ -18,6 +18,7 @@
 #pragma warning(disable : 4996)  // It calls the standard's fopen unsafe.
 #endif
 
+#include "wavefold/data/choosing.hpp"
 #include "wavefold/data/compose.hpp"
 #include "wavefold/data/copy.hpp"
 #include "wavefold/data/slicing.hpp"

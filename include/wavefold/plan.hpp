@@ -141,7 +141,9 @@ class plan {
     const detail::accepted checked = detail::accept(inside_, in, components, by, {});
     if constexpr (detail::output_views<Result>) {
       auto out = detail::allocate_buffers<Result>(in, checked.groups);
-      engine_of(inside_).enqueue({checked.in(), checked.groups, detail::arrays_of(out)});
+      const auto arrays = detail::arrays_of(out);
+      for (std::size_t i = 0; i < arrays.size() && checked.leaves_gaps; ++i) detail::zeroed(arrays[i]);
+      engine_of(inside_).enqueue({checked.in(), checked.groups, arrays});
       return out;
     } else {
       return detail::fetch_result<Result>([&](std::span<detail::result_field> fields) {

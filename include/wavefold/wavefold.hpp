@@ -12,6 +12,7 @@
 
 #include "wavefold/api/long_functions.hpp"
 #include "wavefold/assign.hpp"
+#include "wavefold/choose.hpp"
 #include "wavefold/named.hpp"
 #include "wavefold/partial.hpp"
 #include "wavefold/plan.hpp"

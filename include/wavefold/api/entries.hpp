@@ -39,6 +39,13 @@ WAVEFOLD_ENGINE_ENTRY input iota_input(const std::shared_ptr<device_engine>& dev
 WAVEFOLD_ENGINE_ENTRY input number_input(scalar type, u64 bits);
 WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members);
 WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const any_lambda& lambda);
+/// With 0 for each element that does not count.
+WAVEFOLD_ENGINE_ENTRY input zero_filled(const input& in);
+
+// data/choosing.hpp
+WAVEFOLD_ENGINE_ENTRY input masked(const input& in, const input& mask);
+WAVEFOLD_ENGINE_ENTRY input limited(const input& in, const array& count);
+WAVEFOLD_ENGINE_ENTRY input gathered(input from, input indices, scalar index_type);
 
 // data/validate.hpp
 /// A negative axis counts from the last.

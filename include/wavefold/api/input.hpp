@@ -11,7 +11,8 @@ namespace wavefold::detail {
 
 namespace ir {
 class expression;
-}
+struct function;
+}  // namespace ir
 class device_engine;
 class operand_kind;
 struct storage;
@@ -23,9 +24,18 @@ struct array {
   layout where;
 };
 
+/// How a gather moves the places of an operand's elements.
+struct indirection {
+  /// From the parts of as many operands as it has parameters for, just before this one, to the distance as an int32.
+  std::shared_ptr<const ir::function> shift;
+  u64 below = 0, above = 0;  ///< The furthest that it moves them, either way.
+  u64 strides = 0;           ///< Every distance is a multiple of this one's lowest bit.
+};
+
 /// `where` gives each element a place, and the kind (`data/operand_kinds.hpp`) makes an element of a place.
 struct operand : array {
   const operand_kind* kind = nullptr;
+  indirection moved = {};  ///< Its `shift` is null unless it is gathered.
 };
 
 /// The most buffers, iotas and numbers that one input may combine.
@@ -35,7 +45,8 @@ struct input {
   std::shared_ptr<device_engine> device;
   shape extents;
   std::vector<operand> operands;  ///< Each stretched to `extents`.
-  /// From the parts of the operands to the parts of an element. Null if they are the same.
+  /// From the parts of the operands to the parts of an element. Null if they are the same. It is guarded if some
+  /// elements may not count.
   std::shared_ptr<const ir::expression> map;
 };
 

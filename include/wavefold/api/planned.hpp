@@ -23,6 +23,7 @@ struct accepted {
   const input& given;
   std::optional<input> adapted;  ///< Broadcast and converted for an assignment's outputs, or joined with its keys.
   grouping groups;
+  bool leaves_gaps = false;  ///< Some of the outputs' elements may not be written.
 
   const input& in() const { return adapted ? *adapted : given; }
 };

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <utility>
 
 #include "wavefold/api/entries.hpp"
 #include "wavefold/data/operand_kinds.hpp"
@@ -38,50 +40,66 @@ inline void require_same_device(const device_engine& a, const device_engine& b, 
   }
 }
 
+inline bool is_guarded(const input& in) { return in.map && in.map->last_step().is_guarded; }
+
+/// The operands of all the members, broadcast to one shape, with no map.
+inline input joined(std::initializer_list<input> members) {
+  input out;
+  for (const input& member : members) {
+    if (!out.device) out.device = member.device;
+    if (member.device) require_same_device(*out.device, *member.device, "the inputs");
+    out.extents = broadcast(out.extents, member.extents);
+  }
+  for (const input& member : members) {
+    for (const operand& o : member.operands) out.operands.emplace_back(o).where = stretch(o.where, out.extents);
+  }
+  if (out.operands.size() > max_operands)
+    fail(errc::too_large, "an input combines ", out.operands.size(), " buffers and numbers; the most is ",
+         max_operands);
+  return out;
+}
+
+inline void add_parameters(ir::builder& b, std::span<const operand> operands, ir::values& parts) {
+  for (const operand& o : operands) {
+    for (u32 part = 0; part < ir::parts_of(o.type); ++part) parts.push_back(b.parameter(ir::type_of(o.type)));
+  }
+}
+
 /// Joins inputs, which must outlive it, and adds a step to the function from their operands to their elements.
 class composer {
  public:
-  explicit composer(std::initializer_list<input> members) {
+  explicit composer(std::initializer_list<input> members) : joined_(joined(members)) {
     for (const input& member : members) {
-      if (!joined_.device) joined_.device = member.device;
-      if (member.device) require_same_device(*joined_.device, *member.device, "the inputs");
-      joined_.extents = broadcast(joined_.extents, member.extents);
-    }
-    for (const input& member : members) {
-      if (member.map) sources_.push_back(member.map.get());
-      for (const operand& o : member.operands) {
-        joined_.operands.emplace_back(o).where = stretch(o.where, joined_.extents);
-        if (!member.map) sources_.resize(sources_.size() + ir::parts_of(o.type));
-      }
-    }
-    if (joined_.operands.size() > max_operands) {
-      fail(errc::too_large, "an input combines ", joined_.operands.size(), " buffers and numbers; the most is ",
-           max_operands);
-    }
-  }
-
-  /// Parameters for the parts of the members' elements, one after another.
-  static ir::values parameters(ir::builder& b, std::initializer_list<input> members) {
-    ir::values parts;
-    for (const input& member : members) {
-      if (member.map) {
-        const ir::function& last = member.map->last_step();
-        for (const ir::id result : last.results) parts.push_back(b.parameter(last.code[result].result));
+      const std::size_t before = parts.size();
+      if (!member.map) {
+        add_parameters(b, member.operands, parts);
+        sources_.resize(sources_.size() + parts.size() - before);
         continue;
       }
-      for (const operand& o : member.operands) {
-        for (u32 part = 0; part < ir::parts_of(o.type); ++part) parts.push_back(b.parameter(ir::type_of(o.type)));
-      }
+      sources_.push_back(member.map.get());
+      const ir::function& last = member.map->last_step();
+      for (const ir::id result : last.results) parts.push_back(b.parameter(last.code[result].result));
+      if (!last.is_guarded) continue;
+      require(parts.back());
+      parts.pop_back();
     }
-    return parts;
   }
 
-  /// The joined input, whose elements are what `step` makes of those parameters.
-  input with(ir::function step) && {
+  /// An element counts only if this holds, and it counts in every member.
+  void require(ir::value condition) { guard = guard ? *guard && condition : condition; }
+
+  /// The joined input, whose elements have these parts.
+  input with(ir::values results) {
+    if (guard) results.push_back(*guard);
+    ir::function step = b.finish(results);
+    step.is_guarded = guard.has_value();
     joined_.map = std::make_shared<const ir::expression>(std::move(step), sources_);
     return std::move(joined_);
   }
-  input unmapped() && { return std::move(joined_); }
+
+  ir::builder b;
+  ir::values parts;  ///< Of the members' elements, one after another.
+  std::optional<ir::value> guard;
 
  private:
   input joined_;
@@ -91,31 +109,39 @@ class composer {
 WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members) {
   for (const input& member : members) {
     if (!member.map) continue;
-    ir::builder b;
-    const ir::values parts = composer::parameters(b, members);
-    return composer(members).with(b.finish(parts));
+    composer zip(members);
+    return zip.with(zip.parts);
   }
-  return composer(members).unmapped();
+  return joined(members);
 }
 
 WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const any_lambda& lambda) {
-  ir::builder b;
-  const ir::values results = ir::run(b, lambda, composer::parameters(b, members), lambda.results);
-  return composer(members).with(b.finish(results));
+  composer map(members);
+  return map.with(ir::run(map.b, lambda, map.parts, lambda.results));
 }
 
 /// The input with each component converted as by `cast`. A real one becomes the real part of a complex one.
 inline input converted(const input& in, scalar_list from, scalar_list to) {
-  ir::builder b;
-  const ir::values parts = composer::parameters(b, {in});
+  const std::initializer_list<input> members{in};
+  composer map(members);
   ir::values results;
   for (std::size_t i = 0, first = 0; i < from.size(); first += ir::parts_of(from[i++])) {
     for (u32 part = 0; part < ir::parts_of(to[i]); ++part) {
-      results.push_back(part < ir::parts_of(from[i]) ? ir::cast(parts[first + part], part_of(from[i]), part_of(to[i]))
-                                                     : b.real(ir::type_of(to[i]), 0));
+      results.push_back(part < ir::parts_of(from[i])
+                            ? ir::cast(map.parts[first + part], part_of(from[i]), part_of(to[i]))
+                            : map.b.real(ir::type_of(to[i]), 0));
     }
   }
-  return composer({in}).with(b.finish(results));
+  return map.with(results);
+}
+
+WAVEFOLD_ENGINE_ENTRY input zero_filled(const input& in) {
+  if (!is_guarded(in)) return in;
+  const std::initializer_list<input> members{in};
+  composer map(members);
+  const ir::value counts = *std::exchange(map.guard, std::nullopt);
+  for (ir::value& part : map.parts) part = select(counts, part, map.b.constant(part.type(), 0));
+  return map.with(map.parts);
 }
 
 }  // namespace wavefold::detail

@@ -11,7 +11,10 @@ namespace wavefold::detail {
 inline void add_to_key(std::string& key, const input& in) {
   key += static_cast<char>(in.extents.rank());
   key += static_cast<char>(in.operands.size());
-  for (const operand& o : in.operands) key += {o.kind->key, static_cast<char>(o.type)};
+  for (const operand& o : in.operands) {
+    key += {o.kind->key, static_cast<char>(o.type), o.moved.shift ? 'g' : ' '};
+    if (o.moved.shift) ir::add_to_key(key, *o.moved.shift);
+  }
   if (in.map) ir::add_to_key(key, *in.map->whole());
 }
 

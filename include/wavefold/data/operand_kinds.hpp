@@ -29,9 +29,11 @@ class operand_kind {
   const char key;        ///< Tells the kinds apart in a plan's key.
   const bool is_stored;  ///< Its elements lie in memory, which is bound to the kernel and can be loaded as vectors.
   const bool varies;     ///< Its elements differ.
+  const u32 sample;      ///< If not 0, what a number of this kind is in a check.
 
  protected:
-  constexpr operand_kind(char letter, bool stored, bool differs) : key(letter), is_stored(stored), varies(differs) {}
+  constexpr operand_kind(char letter, bool stored, bool differs, u32 checked = 0)
+      : key(letter), is_stored(stored), varies(differs), sample(checked) {}
   ~operand_kind() = default;
 };
 
@@ -53,7 +55,7 @@ inline ir::values load_words(ir::buffer from, ir::value address, scalar type) {
 
 class buffer_kind final : public operand_kind {
  public:
-  constexpr buffer_kind() : operand_kind('b', true, true) {}
+  constexpr buffer_kind(char letter, bool differs) : operand_kind(letter, true, differs) {}
 
   ir::values load(const element_address& at, scalar type) const override {
     return ir::decode(load_words(at.memory, at.address, type), type);
@@ -63,7 +65,7 @@ class buffer_kind final : public operand_kind {
 /// An element is its own place.
 class iota_kind final : public operand_kind {
  public:
-  constexpr iota_kind() : operand_kind('i', false, true) {}
+  constexpr explicit iota_kind(char letter) : operand_kind(letter, false, true) {}
 
   ir::values load(const element_address& at, scalar type) const override {
     if (ir::type_of(type) == ir::type::int32) return {ir::cast(at.base_low + at.address, scalar::uint32, type)};
@@ -77,16 +79,35 @@ class iota_kind final : public operand_kind {
 /// Its steps are 0, and its one place is the number's bits.
 class number_kind final : public operand_kind {
  public:
-  constexpr number_kind() : operand_kind('n', false, false) {}
+  constexpr explicit number_kind(char letter, u32 checked = 0) : operand_kind(letter, false, false, checked) {}
 
   ir::values load(const element_address& at, scalar type) const override {
     return ir::decode(ir::values{at.base_low, at.base_high}, type);
   }
 };
 
-inline constexpr buffer_kind buffer_operand;
-inline constexpr iota_kind iota_operand;
-inline constexpr number_kind number_operand;
+inline constexpr buffer_kind buffer_operand{'b', true};
+inline constexpr iota_kind iota_operand{'i'};
+inline constexpr number_kind number_operand{'n'};
+
+/// A gather's count of entries, and an operand's step from one to the next. That of a check suits any vector.
+inline constexpr number_kind entries_operand{'e', 5}, entry_step_operand{'s', 64};
+
+/// These come as a pair, and an element counts only if its entry is below the limit. Kernels may stop there.
+inline constexpr iota_kind entry_operand{'p'};
+inline constexpr buffer_kind limit_operand{'l', false};
+
+/// A limit in the type of the entries, `to`, which is unsigned. A negative one is 0.
+inline ir::value limit_as(ir::value limit, scalar from, scalar to) {
+  if (is_signed_integer(from)) limit = select(ir::is_negative(limit), 0, limit);
+  if (bytes_of(from) > bytes_of(to)) return select(high(limit) != 0, ~0U, low(limit));
+  return ir::cast(limit, from, to);
+}
+
+/// The distance that a gathered operand is moved, given the parts of the operands before it.
+inline ir::value shift_of(const ir::function& shift, std::span<const ir::value> earlier) {
+  return earlier[0].owner->call(shift, earlier.last(shift.parameters.size()))[0];
+}
 
 inline operand stored(array elements) { return {std::move(elements), &buffer_operand}; }
 

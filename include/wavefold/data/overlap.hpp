@@ -33,6 +33,13 @@ inline bool may_overlap(const array& a, const array& b) {
   return true;
 }
 
+/// All that an operand may read. Of a gathered one that is its whole span.
+inline array reachable(const operand& o) {
+  if (!o.moved.shift || o.where.size() == 0) return o;
+  const u64 first = o.where.span().first - o.moved.below;
+  return {o.data, o.type, {first, o.where.span().last + o.moved.above + 1 - first, 1}};
+}
+
 /// Errs towards yes: it asks that each axis step over all that the finer ones reach.
 inline bool may_repeat(const layout& where) {
   for (std::size_t axis = 0; axis < where.extents.rank(); ++axis) {

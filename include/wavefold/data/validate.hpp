@@ -59,7 +59,7 @@ inline void fit_outputs(const input& in, const grouping& groups, std::span<array
     };
     if (may_repeat(output.where)) refuse("itself");
     for (const operand& o : in.operands) {
-      if (!may_overlap(output, o) || (in_place && coincide(output, o))) continue;
+      if (!may_overlap(output, reachable(o)) || (in_place && !o.moved.shift && coincide(output, o))) continue;
       refuse(in_place ? "the input, other than element for element" : "the input");
     }
     if (groups.offsets && may_overlap(output, *groups.offsets)) refuse("the segment offsets");

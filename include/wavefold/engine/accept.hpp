@@ -19,6 +19,7 @@ struct planned {
   std::size_t given_rank;
   std::string key = {};
   std::vector<scalar> stored_types = {};  ///< Of an assignment's outputs. A reduction has none.
+  bool evaluates = false;                 ///< It gives 0 for the elements that do not count.
 };
 
 /// An assignment converts from the components' types, so they count for it too.
@@ -38,11 +39,12 @@ WAVEFOLD_ENGINE_ENTRY planned_ptr plan_reduction(const task& what, const input& 
 WAVEFOLD_ENGINE_ENTRY planned_ptr plan_assignment(const task& what, const input& in, scalar_list components,
                                                   std::span<array> outputs) {
   planned made{in.device, nullptr, grouping::elementwise(), {}, in.extents.rank(), key_of(in, components)};
+  made.evaluates = !outputs[0].data;
   for (array& output : outputs) {
     if (!output.data) output = imagined_output(in, made.groups, output.type);
     made.stored_types.push_back(output.type);
   }
-  const input fitted = fit_assignment(in, components, outputs);
+  const input fitted = fit_assignment(made.evaluates ? zero_filled(in) : in, components, outputs);
   made.extents = fitted.extents;
   made.engine = engine::of(*in.device).plan(what, {fitted, made.groups, outputs});
   return std::make_shared<planned>(std::move(made));
@@ -92,8 +94,10 @@ WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, 
   require_within_plan(*plan, in.extents);
 
   if (assigns) {
-    out.adapted =
-        outputs.empty() ? in_types(in, components, plan->stored_types) : fit_assignment(in, components, outputs);
+    input stored = plan->evaluates ? zero_filled(in) : in;
+    out.leaves_gaps = is_guarded(stored);
+    out.adapted = outputs.empty() ? in_types(std::move(stored), components, plan->stored_types)
+                                  : fit_assignment(std::move(stored), components, outputs);
     require_within_plan(*plan, out.adapted->extents);
   } else if (!outputs.empty()) {
     fit_outputs(out.in(), out.groups, outputs, false);

@@ -123,7 +123,8 @@ inline request request_of(const family& served_by, const call& c, const reducer_
                           const access_pattern& layout) {
   request out{.family = &served_by, .op = op, .operands = {}, .map = {}, .results = {}, .layout = layout};
   if (c.in.map) out.map = c.in.map->whole();
-  for (const operand& o : c.in.operands) out.operands.push_back({o.kind, o.type});
+  for (const operand& o : c.in.operands)
+    out.operands.push_back({.kind = o.kind, .type = o.type, .shift = o.moved.shift});
   for (const array& output : c.outputs) out.results.push_back(output.type);
   if (op) out.results = op->results;
   if (c.groups.offsets) out.offset_type = c.groups.offsets->type;

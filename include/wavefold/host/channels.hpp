@@ -13,8 +13,9 @@ namespace wavefold::detail::host {
 inline bool has_channels(const input& in) {
   for (const operand& o : in.operands) {
     if (o.kind != &buffer_operand && o.kind != &iota_operand && o.kind != &number_operand) return false;
+    if (o.moved.shift) return false;
   }
-  return true;
+  return !in.map || !in.map->last_step().is_guarded;
 }
 
 /// The type of a stored part's row. A narrow part is in the low bits of a word.

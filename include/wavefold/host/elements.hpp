@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wavefold/api/call.hpp"
+#include "wavefold/data/items.hpp"
 #include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/data/storage.hpp"
 #include "wavefold/host/device.hpp"
@@ -26,12 +27,15 @@ inline std::byte* element_of(const array& a, u64 index) {
   return address_of(*a.data, a.where.place_of(index) * bytes_of(a.type));
 }
 
-/// Copies a frame's results, which are the words of each output in turn, to so many elements from `first` on.
-inline void store_results(const frame& f, std::span<const array> outputs, u64 first, std::size_t count) {
+/// Copies a frame's results, which are the words of each output in turn, to so many elements from `first` on. With
+/// a row of `chosen`, it leaves out the lanes that are 0 there.
+inline void store_results(const frame& f, std::span<const array> outputs, u64 first, std::size_t count,
+                          const u64* chosen = nullptr) {
   std::size_t row = 0;
   for (const array& output : outputs) {
     const u32 words = words_of(output.type);
     for (std::size_t lane = 0; lane < count; ++lane) {
+      if (chosen != nullptr && chosen[lane] == 0) continue;
       result_field field{};
       for (u32 word = 0; word < words; ++word) field[word] = static_cast<u32>(f.result(row + word)[lane]);
       std::memcpy(element_of(output, first + lane), field.data(), bytes_of(output.type));
@@ -59,16 +63,23 @@ inline ir::values word_parameters(ir::builder& b, std::size_t count) {
   return words;
 }
 
-/// The parts of so many elements of the input, from parameters for what `elements::fetch` gives at that depth.
-inline std::vector<ir::values> fetched_elements(ir::builder& b, const input& in, u32 depth) {
+/// The operands' parts for so many elements, from parameters for what `elements::fetch` gives at that depth.
+inline std::vector<ir::values> fetched_parts(ir::builder& b, std::span<const operand> operands, u32 depth) {
   std::vector<ir::values> out(depth);
-  for (const operand& o : in.operands) {
+  for (const operand& o : operands) {
     for (ir::values& parts : out) {
       for (const ir::value part : o.kind->decode(word_parameters(b, fetched_words(o)), o.type)) parts.push_back(part);
     }
   }
-  for (ir::values& parts : out) {
-    if (in.map) parts = b.call(*in.map->whole(), parts);
+  return out;
+}
+
+/// The same after the input's map, at positions from 0 on.
+inline batch fetched_items(ir::builder& b, const input& in, u32 depth) {
+  batch out;
+  for (ir::values& parts : fetched_parts(b, in.operands, depth)) {
+    const item loaded{std::move(parts), b.truth(true), b.word(static_cast<u32>(out.size()))};
+    out.push_back(through_map(in.map ? in.map->whole().get() : nullptr, loaded));
   }
   return out;
 }
@@ -80,14 +91,19 @@ class elements {
       (groups.reduces(axis) ? reduced_count_ : kept_count_) *= in.extents[axis];
     }
     for (const operand& o : in.operands) {
-      source s{&o, {o.where.offset, {}, {}}, {}, {}};
+      source s{&o, {o.where.offset, {}, {}}, {}, {}, {}};
       for (std::size_t axis = 0; axis < in.extents.rank(); ++axis) {
         layout& side = groups.reduces(axis) ? s.reduced : s.kept;
         side.extents.push_back(in.extents[axis]);
         side.steps.push_back(o.kind->varies ? o.where.steps[axis] : 0);
       }
       s.step = s.reduced.even_step();
-      sources_.push_back(s);
+      if (o.moved.shift) {
+        ir::builder b;
+        const ir::value shift = shift_of(*o.moved.shift, fetched_parts(b, {in.operands.data(), &o}, 1)[0]);
+        s.shift.emplace(b.finish({&shift, 1}));
+      }
+      sources_.push_back(std::move(s));
     }
   }
 
@@ -102,13 +118,17 @@ class elements {
 
   /// Fills one lane's column with the range's elements: `depth` places for each operand in turn, a row for each word.
   void fetch(const range& r, u32 depth, u64* column, std::size_t lanes) const {
+    const u64* const top = column;
     for (const source& s : sources_) {
+      const std::vector<i32> shifts =
+          s.shift && r.size() != 0 ? shifts_of(s, r, depth, top, lanes) : std::vector<i32>();
       const u32 words = fetched_words(*s.from);
       const u32 bytes = bytes_of(s.from->type);
       const u64 base = s.kept.place_of(r.kept);
       u64* out = column;
       for (u64 index = r.origin + r.begin; index < r.origin + r.end; ++index) {
-        const u64 place = base + (s.step ? index * static_cast<u64>(*s.step) : s.reduced.place_of(index));
+        u64 place = base + (s.step ? index * static_cast<u64>(*s.step) : s.reduced.place_of(index));
+        if (s.shift) place += static_cast<u64>(shifts[static_cast<std::size_t>(index - r.origin - r.begin)]);
         if (!s.from->kind->is_stored) {
           out[0] = place & 0xffffffffU;
           out[lanes] = place >> 32;
@@ -126,8 +146,23 @@ class elements {
   struct source {
     const operand* from;
     layout kept, reduced;
-    std::optional<i64> step;  ///< Of `reduced`, if it has just one. That saves a division for each axis.
+    std::optional<i64> step;       ///< Of `reduced`, if it has just one. That saves a division for each axis.
+    std::optional<program> shift;  ///< Of a gathered one.
   };
+
+  /// From what has been fetched of the operands before it.
+  std::vector<i32> shifts_of(const source& s, const range& r, u32 depth, const u64* column, std::size_t lanes) const {
+    const auto count = static_cast<std::size_t>(r.size());
+    frame f(*s.shift, count);
+    u64* row = f.parameter(0);
+    for (const source* earlier = sources_.data(); earlier != &s; ++earlier) {
+      const std::size_t words = fetched_words(*earlier->from);
+      for (std::size_t i = 0; i < words * count; ++i) *row++ = column[(i % count * words + i / count) * lanes];
+      column += depth * words * lanes;
+    }
+    f.run();
+    return {f.result(0), f.result(0) + count};
+  }
 
   template <class T>
   static T read(const std::byte* from) {

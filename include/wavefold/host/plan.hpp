@@ -86,11 +86,8 @@ class plan final : public plan_base {
     const ir::values state = state_parameters(b, op);
     const ir::value count = b.parameter(ir::type::int32);
     const ir::value position = b.parameter(ir::type::int64);
-    batch items;
-    for (ir::values& parts : fetched_elements(b, in, batch_size)) {
-      const auto i = static_cast<u32>(items.size());
-      items.push_back({std::move(parts), i < count, b.word(i)});
-    }
+    batch items = fetched_items(b, in, batch_size);
+    for (item& i : items) i.valid = i.valid && i.position < count;
     return b.finish(to_words(select(count == 0, state, op.combine(state, op.advance(op.lift(items), position)))));
   }
 

@@ -68,7 +68,11 @@ class expression {
       if (arguments.size() == at->step.parameters.size()) {
         const values results = b.call(at->step, arguments);
         path.pop_back();
-        if (path.empty()) return b.finish(results);
+        if (path.empty()) {
+          function out = b.finish(results);
+          out.is_guarded = root_->step.is_guarded;
+          return out;
+        }
         path.back().arguments.insert(path.back().arguments.end(), results.begin(), results.end());
       } else if (const node* source = next_source < at->sources.size() ? at->sources[next_source++].get() : nullptr) {
         path.push_back({source, 0, {}});

@@ -125,6 +125,7 @@ struct function {
   std::vector<type> parameters;
   std::vector<instruction> code;
   std::vector<id> results;
+  bool is_guarded = false;  ///< Its last result is a boolean that says whether the others count.
 };
 
 enum class access : std::uint8_t {
@@ -173,6 +174,7 @@ inline void add_to_key(std::string& key, const function& f) {
   static_assert(std::has_unique_object_representations_v<instruction>);
   key.append(reinterpret_cast<const char*>(f.code.data()), f.code.size() * sizeof(instruction));
   for (const id result : f.results) add_to_key(key, result);
+  if (f.is_guarded) key += '?';
 }
 
 inline std::string key_of(const kernel& k) {

@@ -5,8 +5,10 @@
 // elements that lie outside. So a view at any offset keeps its wide loads, and interior tiles test nothing.
 #pragma once
 
+#include <bit>
 #include <vector>
 
+#include "wavefold/data/items.hpp"
 #include "wavefold/kernels/blocks.hpp"
 
 namespace wavefold::detail::kernels {
@@ -32,11 +34,12 @@ inline values load_state(ir::buffer from, value first_word, const reducer& op) {
   return ir::from_words(model, words);
 }
 
-/// The parts of one element of an operand.
-inline values load_element(const context& k, std::size_t operand, value address) {
+/// The parts of one element of an operand. A gathered one needs those of the operands before it.
+inline values load_element(const context& k, std::size_t operand, value address, const values& earlier = {}) {
   if (k.spec.reads_states) return load_state(k.operands[operand], address, *k.spec.op);
   const operand_spec& o = k.spec.operands[operand];
   const addressing<value>& place = k.g.operands[operand];
+  if (o.shift) address = address + shift_of(*o.shift, earlier);
   return o.kind->load({k.operands[operand], place.base_low, place.base_high, address}, o.type);
 }
 
@@ -45,16 +48,21 @@ inline values load_element(const context& k, std::size_t operand, value address)
 template <std::invocable<u32> Address, std::invocable Run>
 void load_vector(const context& k, std::size_t operand, std::span<values> elements, const Address& address,
                  const Run& run) {
-  const auto [kind, type, mode, field] = k.spec.operands[operand];
+  const auto& [kind, type, mode, field, shift] = k.spec.operands[operand];
   const u32 bytes = bytes_of(type);
   const auto width = static_cast<u32>(elements.size());
   values words;
   values parts;
-  if (mode == load_mode::wide) words = load_run(k.operands[operand], run(), width * field.spacing * bytes / 4);
+  if (mode == load_mode::wide) {
+    value which = run();
+    if (shift) which = which + shift_signed(shift_of(*shift, elements[0]), static_cast<u32>(std::countr_zero(width)));
+    words = load_run(k.operands[operand], which, width * field.spacing * bytes / 4);
+  }
   for (u32 j = 0; j < width; ++j) {
     const u32 at = j * field.spacing + field.index;
     if (mode != load_mode::wide) {
-      if (j == 0 || mode == load_mode::gathered) parts = load_element(k, operand, address(j));
+      if (j == 0 || (mode == load_mode::gathered && kind->varies))
+        parts = load_element(k, operand, address(j), elements[j]);
     } else if (bytes < 4) {
       parts = {ir::unpack(words[at * bytes / 4], type, at % (4 / bytes))};
     } else {
@@ -91,8 +99,29 @@ class source {
 
   /// Applies the user's function. It comes after all of a tile's loads.
   void apply_map(batch& items) const {
-    if (!k_.spec.map) return;
-    for (item& i : items) i.parts = k_.b.call(*k_.spec.map, i.parts);
+    for (item& i : items) i = through_map(k_.spec.map.get(), std::move(i));
+  }
+
+  /// An index along the reduced axes from which no element counts, so that `first_n` reads only what it needs.
+  value counted_length() const {
+    value length = k_.g.length;
+    for (std::size_t i = 0; i < starts_.size() && !k_.spec.blocked; ++i) {
+      const operand_spec& entry = k_.spec.operands[i];
+      if (entry.kind != &entry_operand || entry.type != scalar::uint32 || entry.shift) continue;
+      const value limit =
+          limit_as(load_element(k_, i + 1, starts_[i + 1])[0], k_.spec.operands[i + 1].type, entry.type);
+      const value left = limit - ir::lesser(limit, load_element(k_, i, starts_[i])[0]);
+      const addressing<value>& place = k_.g.operands[i];
+      const u32 last = k_.spec.reduced_rank - 1;
+      value inner = k_.b.word(1), all_steps = place.kept_steps[0] | place.reduced_steps[last];
+      for (u32 axis = 0; axis < last; ++axis) {
+        inner = inner * k_.g.reduced_extents[axis];
+        all_steps = all_steps | place.reduced_steps[axis];
+      }
+      const value stops = !ir::is_negative(all_steps) && (left == 0 || place.reduced_steps[last] != 0);
+      length = select(stops, ir::lesser(length, ir::lesser(left, k_.g.reduced_extents[last]) * inner), length);
+    }
+    return length;
   }
 
   values reduced_coordinates(value index) const {
@@ -124,6 +153,13 @@ class row_source : source {
   }
 
   value tiles() const { return team_.tiles_for(vectors_, k_.spec.loads); }
+
+  /// Those of a whole row that hold any element that counts.
+  value counted_tiles() const {
+    const value length = counted_length();
+    if (length.id == k_.g.length.id) return tiles();
+    return team_.tiles_for(ir::lesser(vectors_, ir::divide_up(skew_ + length, k_.spec.width)), k_.spec.loads);
+  }
 
   value is_interior(value tile) const {
     if (k_.spec.blocked) return k_.b.truth(false);

@@ -35,7 +35,8 @@ struct operand_spec {
   const operand_kind* kind = &buffer_operand;
   scalar type = scalar::uint32;
   load_mode mode = load_mode::gathered;
-  record_field field = {};  ///< Of a wide one.
+  record_field field = {};                         ///< Of a wide one.
+  std::shared_ptr<const ir::function> shift = {};  ///< Of a gathered one.
 };
 
 inline u32 stored_count(const std::vector<operand_spec>& operands) {

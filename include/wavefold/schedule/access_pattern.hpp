@@ -47,7 +47,7 @@ struct access_pattern {
 /// 8 bytes, a load of whole records would bring just one element that is used.
 inline i64 record_spacing(const strided_access& access, u32 along) {
   const i64 spacing = access.steps[along];
-  if (spacing == 1) return 1;
+  if (spacing == 1 || access.moved != nullptr) return spacing == 1 ? 1 : 0;
   bool regular = (spacing == 2 || spacing == 4 || spacing == 8) && spacing * access.element_bytes <= 8;
   for (const i64 step : access.steps) regular = regular && step % spacing == 0;
   return regular ? spacing : 0;
@@ -84,7 +84,7 @@ class vector_finder {
   vector_shape widest(const strided_access& given) {
     const i64 spacing = record_spacing(given, rule_.along);
     if (spacing == 0 || given.parts == nullptr || space_.product(0, space_.rank) == 0) {
-      return {static_cast<std::uint8_t>(given.steps[rule_.along] == 0 ? 0 : 1)};
+      return {static_cast<std::uint8_t>(given.steps[rule_.along] == 0 && given.moved == nullptr ? 0 : 1)};
     }
     const strided_access access = records_of(given, spacing);
     if (!model_) model_ = access;
@@ -94,6 +94,7 @@ class vector_finder {
       if (axis != rule_.along)
         misaligned |= static_cast<u64>(access.steps[axis] - (rule_.peels ? model_->steps[axis] : 0));
     }
+    if (given.moved != nullptr) misaligned |= given.moved->strides;
     u32 width = 1U << std::countr_zero(misaligned);
     if (rule_.reads_whole_tail || spacing > 1) width = within_memory(access, width);
     if (width == 1) return {1};

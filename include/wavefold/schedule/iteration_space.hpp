@@ -23,6 +23,7 @@ struct strided_access {
   i64 record = 0;  ///< From each element to the last one used with it: a state's last word, a segment's second bound.
   u64 first = 0;
   std::array<i64, max_axes> steps{};
+  const indirection* moved = nullptr;  ///< Of a gathered operand.
 
   static strided_access of(const array& view) {
     strided_access out{
@@ -63,6 +64,7 @@ struct iteration_space {
 
   reach span_of(const strided_access& access) const {
     reach out{access.first, access.first};
+    if (access.moved != nullptr) out = {out.first - access.moved->below, out.last + access.moved->above};
     (access.record < 0 ? out.first : out.last) += static_cast<u64>(access.record);
     for (u32 axis = 0; axis < rank; ++axis) {
       if (extents[axis] > 1)
@@ -79,7 +81,9 @@ struct iteration_space {
     u64 most = 0;
     for (u32 i = 0; i < operand_count && operand_count > 1; ++i) {
       const reach span = span_of(accesses[i]);
-      const u64 bytes = accesses[i].parts != nullptr ? (span.last - span.first + 1) * accesses[i].element_bytes : 0;
+      u64 bytes = accesses[i].parts != nullptr ? (span.last - span.first + 1) * accesses[i].element_bytes : 0;
+      // Gathered rows are what is read the most, and gathered numbers have no order to follow.
+      if (accesses[i].moved != nullptr && bytes != 0) bytes = accesses[i].steps != strided_access{}.steps ? ~u64{0} : 0;
       if (bytes > most) best = &accesses[i];
       most = std::max(most, bytes);
     }
@@ -105,7 +109,8 @@ struct iteration_space {
 
   /// Whether an operand lies along `axis` and not along the first, with both at least so long.
   bool lies_along(const strided_access& operand, u32 axis, u64 least_extent) const {
-    return operand.is_stored && axis < rank && std::min(extents[0], extents[axis]) >= least_extent &&
+    return operand.is_stored && operand.moved == nullptr && axis < rank &&
+           std::min(extents[0], extents[axis]) >= least_extent &&
            magnitude(operand.steps[axis]) - 1 < magnitude(operand.steps[0]) / 4;
   }
 
@@ -161,7 +166,8 @@ class space_maker {
     space_.segmented = c.groups.offsets.has_value();
     space_.yields = c.groups.yields;
     space_.accesses.reserve(space_.first_sink() + c.outputs.size() + 1);
-    for (const operand& o : c.in.operands) space_.accesses.push_back(strided_access::of(o));
+    for (const operand& o : c.in.operands)
+      space_.accesses.emplace_back(strided_access::of(o)).moved = o.moved.shift ? &o.moved : nullptr;
     space_.accesses.emplace_back();
     space_.accesses.push_back(space_.segmented ? strided_access::of(*c.groups.offsets) : strided_access{});
     for (const array& output : c.outputs) space_.accesses.push_back(strided_access::of(output));

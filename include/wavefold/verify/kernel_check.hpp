@@ -3,6 +3,7 @@
 // in the next.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -62,11 +63,17 @@ class kernel_check {
       if (!in.operands[o].kind->is_stored) continue;
       const scalar type = in.operands[o].type;
       const kernels::record_field field = spec.operands[o].field;
+      const auto is_gathered = [](const kernels::operand_spec& later) { return later.shift != nullptr; };
+      const bool may_index =
+          !is_floating(type) && std::ranges::any_of(std::span(spec.operands).subspan(o + 1), is_gathered);
       const std::vector<std::byte> bytes = made_up(type, count * field.spacing, [&](u64 i) {
-        return i % field.spacing == field.index ? fill(o, type, i / field.spacing) : ~u64{0};
+        if (in.operands[o].kind == &limit_operand) return std::min(shaped.room - shaped.room / 3, ir::highest_of(type));
+        const u64 bits = i % field.spacing == field.index ? fill(o, type, i / field.spacing) : ~u64{0};
+        return may_index ? bits % (entries_operand.sample + 1) : bits;
       });
-      t.there.operands[o].data = private_array(queue, type, {shaped.room * field.spacing}, bytes).data;
-      t.here.operands[o].data = private_array(reference_device, type, {count * field.spacing}, bytes).data;
+      const u64 margin = spec.operands[o].shift ? gather_margin : 0;
+      t.there.operands[o].data = private_array(queue, type, {shaped.room * field.spacing + margin}, bytes).data;
+      t.here.operands[o].data = private_array(reference_device, type, {count * field.spacing + margin}, bytes).data;
     }
     return t;
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "wavefold/data/items.hpp"
 #include "wavefold/families/family.hpp"
 #include "wavefold/verify/comparison.hpp"
 #include "wavefold/verify/noise.hpp"
@@ -87,7 +88,7 @@ class lambda_probe {
       }
       for (const ir::value part : ir::decode(words, o.type)) parts.push_back(part);
     }
-    return work_.map ? b_.call(*work_.map, parts) : parts;
+    return through_map(work_.map.get(), {parts, b_.truth(true), {}}).parts;
   }
 
   ir::values state() { return work_.op->lift({{element(), b_.truth(true), b_.word(++positions_)}}); }

@@ -57,7 +57,9 @@ inline ir::function benign_map(const ir::function& map) {
   ir::values results;
   for (const ir::id result : map.results)
     results.push_back(ir::cast(total, scalar::float32, held_as[static_cast<int>(map.code[result].result)]));
-  return b.finish(results);
+  ir::function out = b.finish(results);
+  out.is_guarded = map.is_guarded;
+  return out;
 }
 
 /// The bytes of `count` elements, where `bits(i)` gives every part of element i.
@@ -105,6 +107,9 @@ struct synthetic_layout {
   u64 room = 0;  ///< Elements that hold it, with some to spare at the end.
 };
 
+/// The elements that gathers may add to a check's places, if a few nest.
+inline constexpr u64 gather_margin = 4 * u64{entries_operand.sample} * entry_step_operand.sample;
+
 /// The kernel's input over a layout, with no memory yet. Its numbers are 1.
 inline input synthetic_input(const kernels::kernel_spec& spec, const layout& where) {
   input in{nullptr, where.extents, {}, spec.map ? std::make_shared<const ir::expression>(*spec.map) : nullptr};
@@ -112,8 +117,9 @@ inline input synthetic_input(const kernels::kernel_spec& spec, const layout& whe
     operand& made = in.operands.emplace_back(operand{{nullptr, o.type, where}, o.kind});
     made.where.offset = where.offset * o.field.spacing + o.field.index;
     for (std::size_t axis = 0; axis < where.steps.rank(); ++axis) made.where.steps[axis] *= o.field.spacing;
+    if (o.shift) made.moved = {o.shift, 0, gather_margin, entry_step_operand.sample};
     if (!o.kind->varies)
-      made.where = stretch({bits_of_one(o.type), {}, {}}, where.extents);
+      made.where = stretch({o.kind->sample != 0 ? o.kind->sample : bits_of_one(o.type), {}, {}}, where.extents);
     else if (o.mode == kernels::load_mode::repeated)
       made.where = stretch({1, {}, {}}, where.extents);
   }

@@ -11,7 +11,7 @@ class column_source : source {
  public:
   column_source(context& k, const team& lanes, const values& kept) : source(k, kept), team_(lanes) {}
 
-  value tiles() const { return team_.tiles_for(k_.g.length, k_.spec.loads); }
+  value tiles() const { return team_.tiles_for(counted_length(), k_.spec.loads); }
   value is_interior(value tile) const { return ((tile + 1) * k_.spec.loads << team_.lane_bits) <= k_.g.length; }
 
   std::vector<batch> read(value tile, bool edge) const {

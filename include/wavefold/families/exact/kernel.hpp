@@ -85,7 +85,7 @@ class exact_kernel {
 
   void build() const {
     const row_source input(k_, whole_workgroup(k_), {}, k_.b.word(0), k_.g.length);
-    const share tiles = share_of(k_.declare_arguments<team_arguments>().tiles, k_.group_id(), input.tiles());
+    const share tiles = share_of(k_.declare_arguments<team_arguments>().tiles, k_.group_id(), input.counted_tiles());
     const value stride = tiles.step * (exact_window::capacity / (k_.spec.loads * k_.spec.width));
     const bool stays = exact_window::spans_everything(form_);
     const ir::variable overflow(k_.b.constant(ir::type::int64, 0));

@@ -64,7 +64,7 @@ class keyed_run {
   ir::function trace_lift(const reducer& op) const {
     ir::builder b;
     const ir::value entry = b.parameter(ir::type::int64);
-    const item element{fetched_elements(b, c_.in, 1)[0], b.truth(true), b.word(0)};
+    const item element = fetched_items(b, c_.in, 1)[0];
     const scalar type = keys_.rule.type;
     ir::values out{as_word(element.valid), has_bins() ? order_code(element.parts[0], type, compared())
                                                       : ir::cast(element.parts[0], type, scalar::uint64)};

@@ -63,7 +63,7 @@ class reduction_check {
   /// Of the operands that have an element for each item. One past the last if there is none.
   std::size_t first_buffer() const {
     const auto varies = [](const kernels::operand_spec& o) {
-      return o.kind->is_stored && o.mode != kernels::load_mode::repeated;
+      return o.kind->is_stored && o.kind->varies && !o.shift && o.mode != kernels::load_mode::repeated;
     };
     const auto& all = spec.operands;
     return static_cast<std::size_t>(std::find_if(all.begin(), all.end(), varies) - all.begin());

@@ -17,6 +17,8 @@ class store_plan final : public plan_base {
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
     const trap_guard masked;
     const elements data(c.in, {});
+    std::size_t words = 0;
+    for (const array& output : c.outputs) words += words_of(output.type);
     thread_group(hardware_threads()).for_each(divide_up(data.size(), share), data.size(), [&](u64 index) {
       const u64 end = std::min(data.size(), (index + 1) * share);
       const auto lanes = static_cast<std::size_t>(std::min(block, end - index * share));
@@ -26,7 +28,7 @@ class store_plan final : public plan_base {
         for (std::size_t lane = 0; lane < count; ++lane)
           data.fetch({0, 0, first + lane, first + lane + 1}, 1, f.parameter(0) + lane, lanes);
         f.run();
-        store_results(f, c.outputs, first, count);
+        store_results(f, c.outputs, first, count, f.result(words));
       }
     });
     return std::make_shared<finished>();
@@ -40,8 +42,10 @@ class store_plan final : public plan_base {
   static ir::function trace(const input& in, scalar_list results) {
     ir::builder b;
     ir::values all;
-    for (const ir::values& words : stored_words(fetched_elements(b, in, 1)[0], results))
+    const item element = fetched_items(b, in, 1)[0];
+    for (const ir::values& words : stored_words(element.parts, results))
       all.insert(all.end(), words.begin(), words.end());
+    all.push_back(as_word(element.valid));
     return b.finish(all);
   }
 

@@ -140,7 +140,7 @@ class store_kernel : context {
       for (u32 j = 0; j < width; ++j) {
         for (u32 w = 0; w < words.size(); ++w)
           words[w] = ir::shared_load(slot, (row + w) * store_.tile_words() + j * (store_.tile_side + 1));
-        for (const value part : words.empty() ? load_element(*this, i, first) : ir::decode(words, o.type))
+        for (const value part : words.empty() ? load_element(*this, i, first, elements[j]) : ir::decode(words, o.type))
           elements[j].push_back(part);
       }
       row += static_cast<u32>(words.size());
@@ -148,11 +148,26 @@ class store_kernel : context {
     return elements;
   }
 
+  /// A vector in which some elements do not count is written one at a time.
   void write(const values& place, const std::vector<values>& elements) {
+    batch items;
+    value all_count = b.truth(true);
+    for (const values& parts : elements) {
+      all_count = all_count && items.emplace_back(through_map(spec.map.get(), {parts, b.truth(true), {}})).valid;
+    }
+    const auto one_at_a_time = [&] {
+      values own = place;
+      for (std::size_t j = 0; j < items.size() && items.size() > 1; ++j, own[0] = own[0] + 1)
+        ir::when(items[j].valid, [&] { store(own, {items[j]}); });
+    };
+    ir::when(
+        all_count, [&] { store(place, items); }, one_at_a_time);
+  }
+
+  void store(const values& place, const batch& elements) {
     std::vector<std::vector<values>> encoded;
     encoded.reserve(elements.size());
-    for (const values& parts : elements)
-      encoded.push_back(stored_words(spec.map ? b.call(*spec.map, parts) : parts, store_.results));
+    for (const item& i : elements) encoded.push_back(stored_words(i.parts, store_.results));
     for (std::size_t sink = 0; sink < sinks.size(); ++sink) {
       const u32 bytes = bytes_of(store_.results[sink]);
       const value first = sink_address(sink, place);

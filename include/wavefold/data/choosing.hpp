@@ -1,0 +1,164 @@
+// Builds the inputs in which some elements do not count: under a mask, up to a limit, or gathered by index.
+#pragma once
+
+#include <algorithm>
+
+#include "wavefold/data/compose.hpp"
+#include "wavefold/data/copy.hpp"
+
+namespace wavefold::detail {
+
+WAVEFOLD_ENGINE_ENTRY input masked(const input& in, const input& mask) {
+  const std::initializer_list<input> members{in, mask};
+  composer map(members);
+  const ir::value chosen = map.parts.back();
+  map.require(chosen.type() == ir::type::boolean ? chosen : is_nonzero(chosen));
+  map.parts.pop_back();
+  return map.with(map.parts);
+}
+
+inline void require_entries(const input& in, std::string_view function) {
+  if (in.extents.rank() == 0)
+    fail(errc::shape_mismatch, function, " picks entries of axis 0, and the input has no axes");
+}
+
+WAVEFOLD_ENGINE_ENTRY input limited(const input& in, const array& count) {
+  require_entries(in, "first_n");
+  if (count.where.size() != 1)
+    fail(errc::shape_mismatch, "the count of first_n has the shape ", count.where.extents,
+         "; give a view of one element");
+  const scalar type = in.extents[0] >> 32 == 0 ? scalar::uint32 : scalar::uint64;
+  const layout one = stretch({count.where.offset, {}, {}}, in.extents);
+  layout entries = stretch({}, in.extents);
+  entries.steps[0] = 1;
+  const input pair{device_of(count),
+                   in.extents,
+                   {{{nullptr, type, entries}, &entry_operand}, {{count.data, count.type, one}, &limit_operand}},
+                   nullptr};
+
+  const std::initializer_list<input> members{in, pair};
+  composer map(members);
+  const auto entry = map.parts.end() - 2;
+  map.require(entry[0] < limit_as(entry[1], count.type, type));
+  return map.with({map.parts.begin(), entry});
+}
+
+/// A gather's operands are those of the indices, the count of entries and each source's step, and then the sources.
+class gatherer {
+ public:
+  gatherer(input from, input indices, scalar index_type)
+      : from_(std::move(from)), indices_(std::move(indices)), index_type_(index_type), entries_(from_.extents[0]) {
+    const auto is_gathered = [](const operand& o) { return o.moved.shift != nullptr; };
+    is_nested_ =
+        std::ranges::any_of(from_.operands, is_gathered) || std::ranges::any_of(indices_.operands, is_gathered);
+    const bool is_wide = bytes_of(index_type) == 8 || entries_ > u64{1} << 31;
+    add_number(entries_operand, is_wide ? scalar::uint64 : scalar::uint32, entries_);
+    for (operand& o : from_.operands) {
+      if (entries_ == 0 && o.kind->is_stored) stand_in_for(o);
+      if (o.kind->varies) add_number(entry_step_operand, scalar::uint32, static_cast<u32>(step_of(o)));
+    }
+  }
+
+  input gather() && {
+    for (std::size_t i = 0, step = 1; i < from_.operands.size(); ++i) {
+      if (from_.operands[i].kind->varies) make_indirect(i, step++);
+    }
+    const std::size_t index_rank = indices_.extents.rank();
+    for (std::size_t axis = 1; axis < from_.extents.rank(); ++axis) {
+      indices_.extents.push_back(1);
+      for (operand& o : indices_.operands) add_axis(o.where, 1, 0);
+    }
+    for (operand& o : from_.operands) o.where = below_indices(o.where, index_rank);
+    from_.extents = from_.operands[0].where.extents;
+
+    const std::initializer_list<input> members{indices_, numbers_, from_};
+    composer map(members);
+    map.require(is_within(map.parts[0], map.parts[1]));
+    return map.with({map.parts.begin() + static_cast<std::ptrdiff_t>(1 + numbers_.operands.size()), map.parts.end()});
+  }
+
+ private:
+  /// A kernel's addresses are 31 bits of bytes, and those of an iota 30 bits.
+  static constexpr u64 most_reach = u64{1} << 30;
+
+  static void add_axis(layout& where, u64 extent, i64 step) {
+    where.extents.push_back(extent);
+    where.steps.push_back(step);
+  }
+
+  static layout below_indices(const layout& whole, std::size_t index_rank) {
+    layout out{whole.offset, {}, {}};
+    while (out.extents.rank() < index_rank) add_axis(out, 1, 0);
+    for (std::size_t axis = 1; axis < whole.extents.rank(); ++axis)
+      add_axis(out, whole.extents[axis], whole.steps[axis]);
+    return out;
+  }
+
+  i64 step_of(const operand& o) const { return entries_ > 1 ? o.where.steps[0] : 0; }
+
+  void add_number(const operand_kind& kind, scalar type, u64 bits) {
+    numbers_.operands.push_back({{nullptr, type, {bits, {}, {}}}, &kind});
+  }
+
+  /// An index out of range reads entry 0 and ignores it, so an empty source needs an element to read.
+  void stand_in_for(operand& o) const {
+    o.data = allocate_array(from_.device, o.type, 1).data;
+    o.where = stretch({}, o.where.extents);
+  }
+
+  /// A negative index wraps to one that is too large.
+  ir::value is_within(ir::value index, ir::value entries) const {
+    return ir::cast(index, index_type_, entries.type() == ir::type::int64 ? scalar::uint64 : scalar::uint32) < entries;
+  }
+
+  void make_indirect(std::size_t source, std::size_t step_number) {
+    ir::builder b;
+    ir::values earlier;
+    add_parameters(b, indices_.operands, earlier);
+    const ir::value index = indices_.map ? b.call(*indices_.map->whole(), earlier)[0] : earlier[0];
+    const std::size_t numbers = earlier.size();
+    add_parameters(b, numbers_.operands, earlier);
+    add_parameters(b, std::span(from_.operands).first(source), earlier);
+
+    operand& o = from_.operands[source];
+    ir::value shift = select(is_within(index, earlier[numbers]),
+                             ir::cast(index, index_type_, scalar::uint32) * earlier[numbers + step_number], 0);
+    if (o.moved.shift) shift = shift + shift_of(*o.moved.shift, earlier);
+    o.moved.shift = std::make_shared<const ir::function>(b.finish({&shift, 1}));
+    (step_of(o) < 0 ? o.moved.below : o.moved.above) += (entries_ - 1) * magnitude(step_of(o));
+    // A vector takes one distance, and where gathers nest it is not known that its elements share it.
+    o.moved.strides |= is_nested_ ? 1 : magnitude(step_of(o));
+    require_one_binding(o);
+  }
+
+  void require_one_binding(const operand& o) const {
+    const u64 reach = o.moved.below + o.moved.above;
+    if (reach >= most_reach)
+      fail(errc::too_large, "gather reaches over ", reach, " elements, and the most is ", most_reach,
+           "; gather from slices");
+    if (!o.kind->is_stored || from_.device->info().backend == "host") return;
+    const u64 size = bytes_of(o.type), first = (o.where.offset - o.moved.below) * size, last = first + reach * size;
+    const u64 most = std::min(from_.device->capabilities().max_binding_bytes, u64{1} << 31);
+    if (first / o.data->part_bytes != last / o.data->part_bytes ||
+        last - round_down(first, backend::binding_alignment) >= most) {
+      fail(errc::too_large, "gather reaches over ", last + size - first,
+           " bytes, which must lie in one allocation and in one binding of ", most, " bytes; gather from slices");
+    }
+  }
+
+  input from_, indices_, numbers_;
+  scalar index_type_;
+  u64 entries_;
+  bool is_nested_ = false;
+};
+
+WAVEFOLD_ENGINE_ENTRY input gathered(input from, input indices, scalar index_type) {
+  require_entries(from, "gather");
+  if (indices.extents.rank() + from.extents.rank() - 1 > max_rank) {
+    fail(errc::shape_mismatch, "gathering from ", from.extents, " by indices of shape ", indices.extents,
+         " would give more than ", max_rank, " axes");
+  }
+  return gatherer(std::move(from), std::move(indices), index_type).gather();
+}
+
+}  // namespace wavefold::detail
