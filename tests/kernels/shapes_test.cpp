@@ -103,6 +103,14 @@ TEST_CASE("exact sums along axes are exact whether a batch's terms lie close tog
     CHECK(exact_sum(x, axes{1}).read() == by_row);
     CHECK(exact_sum(x, axes{0}).read() == by_column);
     CHECK(exact_sum(x, segments{buffer<std::uint32_t>(dev, {0, rows})}).read() == by_column);
+    if (dev.supports<double>()) {
+      const auto wide = buffer(dev, std::vector<double>(m.begin(), m.end())).reshape({rows, columns});
+      CHECK(exact_sum(wide, axes{1}).read() == std::vector<double>(by_row.begin(), by_row.end()));
+    }
+    x.write({-infinity}, columns + 2);
+    by_row[1] = by_column[2] = -infinity;
+    CHECK(exact_sum(x, axes{1}).read() == by_row);
+    CHECK(exact_sum(x, axes{0}).read() == by_column);
   });
 }
 

@@ -17,6 +17,7 @@ using kernels::max_vector;
 struct access_pattern {
   std::uint8_t kept_rank = 0;
   std::uint8_t reduced_rank = 1;
+  std::uint8_t most_loads = 16;  ///< More in a batch would mostly be masked.
   bool dense_positions = true;
   bool needs_cutting = false;  ///< It may be launched in pieces, whose patterns can differ.
   /// For each operand, the most elements that one aligned load may take; 0 where a vector repeats one element.

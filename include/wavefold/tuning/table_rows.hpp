@@ -23,6 +23,9 @@ rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=2
 rows element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
 segments element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
+store element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+store element=2 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=128 single_launch=0
+store element=1 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 exact element=4 state=48 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 exact element=4 state=84 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
 exact element=8 state=276 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0

@@ -19,7 +19,11 @@ class columns_family final : public team_family {
   }
   access_pattern pattern_of(const iteration_space& space) const override {
     const std::optional<widening> wider = widening::of(space);
-    return wider ? team_family::pattern_of(wider->widened(space)) : team_family::pattern_of(space);
+    if (wider) return team_family::pattern_of(wider->widened(space));
+    access_pattern out = team_family::pattern_of(space);
+    if (space.length() <= short_length)
+      out.most_loads = static_cast<std::uint8_t>(std::bit_ceil(std::clamp<u64>(space.length(), 2, short_loads)));
+    return out;
   }
   tuning_case case_of(u64 elements) const override { return {{elements / 1024, 1024}, 0b01}; }
 
@@ -55,6 +59,8 @@ class columns_family final : public team_family {
  private:
   /// A lane has a tree to climb for each element of its vector, so it takes this many times a row's share of tiles.
   static constexpr u64 tiles_per_tree = 8;
+  /// Columns up to this length take at most so many loads in a batch.
+  static constexpr u64 short_length = 64, short_loads = 8;
 
   /// Neighbouring teams go first, for coalescing; the lanes are what is left of the workgroup.
   u64 team_lanes(const team_sizes& sizes, u64 length, u64 teams) const override {

@@ -2,6 +2,7 @@
 // load is coalesced, and a team is the invocations a whole row of the workgroup apart.
 #pragma once
 
+#include "wavefold/families/reduction/accumulator.hpp"
 #include "wavefold/families/reduction/team_family.hpp"
 
 namespace wavefold::detail::kernels {
@@ -42,19 +43,18 @@ inline void columns_kernel(reduction_context& k) {
   const value size = k.b.word(k.group.size());
   const value teams = size >> a.lane_bits;
   const team mine{k.group.index() / teams, a.lane_bits};
+  const output_accumulator accumulator(k, width);
   const value split = k.group_id() % a.splits;
   const share rounds = share_of(a.rounds, k.group_id() / a.splits, ir::divide_up(k.g.outputs / width, teams));
   ir::loop(rounds.first, rounds.end, rounds.step, [&](value round) {
     const value output = (round * teams + (k.group.index() & (teams - 1))) * width;
-    values kept = k.kept_coordinates(ir::lesser(output, k.g.outputs - width));
+    const values kept = k.kept_coordinates(ir::lesser(output, k.g.outputs - width));
     const column_source columns(k, mine, kept);
-    states totals = accumulate_from(k, width, columns, share_of(a.tiles, split, columns.tiles()));
+    states totals = accumulator.over(columns, share_of(a.tiles, split, columns.tiles()));
     for (values& total : totals) total = k.group.reduce_teams(total, size, teams);
     ir::when(mine.lane == 0 && output < k.g.outputs, [&] {
-      for (const values& total : totals) {
-        k.deliver(kept, split, k.op.advance(total, k.origin()));
-        kept[0] = kept[0] + 1;
-      }
+      for (values& total : totals) total = k.op.advance(total, k.origin());
+      k.deliver_run(kept, split, totals);
     });
   });
 }

@@ -5,69 +5,9 @@
 
 #include "wavefold/families/exact/total.hpp"
 #include "wavefold/families/flat/kernel.hpp"
+#include "wavefold/kernels/exact_window.hpp"
 
 namespace wavefold::detail::kernels {
-
-/// Signed 64-bit limbs that lie only 32 bits apart, so that adding to one carries nothing into the next.
-class exact_window {
- public:
-  static constexpr u32 limbs = 8;
-  /// A term adds less than 2^55 to a limb.
-  static constexpr u32 capacity = 256;
-
-  /// The places at which a term fits.
-  static u32 places(const exact_form& form) { return limbs - (form.term_words() - 2); }
-  static bool spans_everything(const exact_form& form) { return form.highest_place() < places(form); }
-
-  exact_window(reduction_context& k, u32 first_word) : k_(k), first_(2 * k.group.index() + first_word) {
-    k.group.reserve_shared(first_word + 2 * limbs * k.group.size());
-    ir::loop(k.b.word(0), limbs, 1, [&](value limb) { clear(limb); });
-  }
-
-  void add(const values& words, value limb) const {
-    for (std::size_t i = 0; i + 1 < words.size(); ++i) {
-      const value piece = i + 2 < words.size() ? zero_extend(words[i]) : join(words[i], words[i + 1]);
-      const auto further = static_cast<u32>(2 * i * k_.group.size());
-      store(address_of(limb), load(address_of(limb), further) + piece, further);
-    }
-  }
-
-  /// Leaves each limb below 2^32, and gives what is carried out of the last. It costs far less than emptying them.
-  value carry() const {
-    value carried = k_.b.constant(ir::type::int64, 0);
-    for (u32 further = 0; further < 2 * limbs * k_.group.size(); further += 2 * k_.group.size()) {
-      const value sum = load(first_, further) + carried;
-      store(first_, zero_extend(low(sum)), further);
-      carried = sign_extend(high(sum));
-    }
-    return carried;
-  }
-
-  /// `base` is the place of limb 0. Limbs that no term has touched may lie outside the total, and are skipped.
-  void empty_into(const exact_total& total, value base) const {
-    ir::loop(k_.b.word(0), limbs, 1, [&](value turn) {
-      const value limb = (turn + k_.group.index()) % limbs;  // Neighbours start apart, so that fewer atomics collide.
-      const value sum = load(address_of(limb));
-      ir::when(sum != 0, [&] {
-        total.add({low(sum), high(sum)}, base + limb);
-        clear(limb);
-      });
-    });
-  }
-
- private:
-  /// Each limb has a row with a pair of words for every invocation, which compilers make one 64-bit access.
-  value address_of(value limb) const { return first_ + limb * (2 * k_.group.size()); }
-  value load(value at, u32 further = 0) const { return join(shared_load(at, further), shared_load(at, further + 1)); }
-  void store(value at, value sum, u32 further = 0) const {
-    shared_store(at, low(sum), further);
-    shared_store(at, high(sum), further + 1);
-  }
-  void clear(value limb) const { store(address_of(limb), k_.b.constant(ir::type::int64, 0)); }
-
-  reduction_context& k_;
-  value first_;
-};
 
 /// The largest workgroup whose windows fit. It may be 0.
 inline u32 most_exact_lanes(const exact_form& form, const device_capabilities& device) {
@@ -81,7 +21,7 @@ inline u32 most_exact_items(const exact_form& form) { return exact_window::spans
 class exact_kernel {
  public:
   explicit exact_kernel(reduction_context& k)
-      : k_(k), form_(*k.op.exact()), total_(k, form_), window_(k, exact_total::shared_words(form_)) {}
+      : k_(k), form_(*k.op.exact()), total_(k, form_), window_(k.group, exact_total::shared_words(form_)) {}
 
   void build() const {
     const row_source input(k_, whole_workgroup(k_), {}, k_.b.word(0), k_.g.length);
@@ -103,7 +43,7 @@ class exact_kernel {
               form_.has_flags(batches[0]), [&] { flagged.set(k_.b.truth(true)); }, add_all);
         });
       });
-      stays ? overflow.set(overflow.get() + window_.carry()) : window_.empty_into(total_, base.get());
+      stays ? overflow.set(overflow.get() + window_.carry()) : empty_window(base.get());
       // What is not finite is rare, so it is read again. That keeps its code and registers out of the loop above.
       ir::when(flagged.get(), [&] {
         ir::loop(first, end, tiles.step,
@@ -111,7 +51,7 @@ class exact_kernel {
       });
     });
     if (stays) {
-      window_.empty_into(total_, k_.b.word(0));
+      empty_window(k_.b.word(0));
       const value above = overflow.get();
       ir::when(above != 0, [&] { total_.add({low(above), high(above)}, k_.b.word(exact_window::limbs)); });
     }
@@ -121,6 +61,11 @@ class exact_kernel {
  private:
   /// A base from which no term is within reach.
   static constexpr u32 unplaced = 1U << 31;
+
+  /// `base` is the place of limb 0. Limbs that no term has touched may lie outside the total, and are skipped.
+  void empty_window(value base) const {
+    window_.drain([&](value limb, value sum) { total_.add({low(sum), high(sum)}, base + limb); });
+  }
 
   /// An empty window is centred on the first term to come, and then stays, so an outlier seldom misplaces it.
   void add(const exact_term& term, const ir::variable& base) const {

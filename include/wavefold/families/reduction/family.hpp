@@ -2,26 +2,13 @@
 #pragma once
 
 #include "wavefold/families/family.hpp"
-#include "wavefold/kernels/workgroup.hpp"
+#include "wavefold/families/reduction/context.hpp"
 #include "wavefold/schedule/cutting.hpp"
 
 namespace wavefold::detail {
 
 class reduction_check;
-class reduction_family;
 class reduction_scheduler;
-
-struct reduction_spec : kernels::kernel_spec {
-  const reduction_family* family = nullptr;
-  scalar offset_type = scalar::uint32;
-  bool may_be_cut = false;
-  u32 outputs_in_flight = 1;  ///< That a team has in hand at once.
-  /// The fields of the result that it can finish. With none it only ever writes states.
-  u32 first_field = 0;
-  u32 field_count = 0;
-
-  u32 sinks() const { return field_count != 0 ? field_count : 1; }
-};
 
 /// Where a piece stands among parts that hand their states on in order. The states are its last access.
 struct relay_leg {
@@ -36,46 +23,6 @@ struct reduction_piece {
   u64 free;       ///< The first word of scratch that is not in use.
   relay_leg relay = {};
 };
-
-namespace kernels {
-
-/// A reduction's workgroup, and the way that its results leave.
-class reduction_context : public context {
- public:
-  explicit reduction_context(const reduction_spec& what)
-      : context(what, what.sinks()), reduction(what), op(*what.op), group(b, what.tuning, what.device, op) {}
-
-  /// Writes an output, or the state that is its `split`-th part.
-  void deliver(const values& kept, value split, const values& state) {
-    const auto unfinished = [&] {
-      const values words = ir::to_words(state);
-      store_words(sinks[0], sink_address(0, kept) + split * words.size(), words);
-    };
-    const auto finished = [&] {
-      const values parts = op.finish(state);
-      std::span<const value> rest = parts;
-      for (u32 field = 0; field < reduction.first_field + reduction.field_count; ++field) {
-        const scalar type = op.results[field];
-        const values words = ir::encode(rest.first(ir::parts_of(type)), type);
-        rest = rest.subspan(ir::parts_of(type));
-        if (field < reduction.first_field) continue;
-        const u32 sink = field - reduction.first_field;
-        if (bytes_of(type) < 4) {
-          sinks[sink].store_narrow(sink_address(sink, kept), words[0], bytes_of(type));
-        } else {
-          store_words(sinks[sink], sink_address(sink, kept) * words.size(), words);
-        }
-      }
-    };
-    ir::when(reduction.field_count != 0 ? g.finishes != 0 : b.truth(false), finished, unfinished);
-  }
-
-  const reduction_spec& reduction;
-  const reducer& op;
-  workgroup group;
-};
-
-}  // namespace kernels
 
 /// What the shared code must know of a family's kernel.
 struct reduction_traits {

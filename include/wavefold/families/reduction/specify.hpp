@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "wavefold/families/reduction/accumulator.hpp"
 #include "wavefold/families/reduction/family.hpp"
 
 namespace wavefold::detail {
@@ -42,11 +43,17 @@ class reduction_specifier {
   static constexpr u32 least_exact_items = 4;
 
   u32 fields() const { return static_cast<u32>(work_.results.size()); }
+  u32 most_outputs() const { return kernels::power_within(words_in_flight / words_, 1, 16); }
   u32 most_bindings() const { return kernels::most_bindings(device_); }
 
   reduction_limits limits(const reduction_spec& spec) const {
     u32 lanes = words_ > large_state_words ? large_state_lanes : 1024;
     if (wanted_.strategy != strategy::workgroup) lanes = std::min(lanes, (device_.shared_bytes / 4 - 1) / words_);
+    // An exact sum gives up its windows before its workgroup shrinks below a subgroup.
+    const reduction_traits& traits = spec.family->traits;
+    const u32 windowed = kernels::output_accumulator::window_words(spec, traits.across_outputs ? most_outputs() : 1);
+    if (windowed != 0 && !traits.one_result)
+      lanes = std::min(lanes, std::max(device_.shared_bytes / 4 / windowed, device_.subgroup_size + 1));
     return spec.family->limits(
         spec, {lanes,
                kernels::power_within(batch_words / words_, work_.op->exact() != nullptr ? least_exact_items : 1, 128)});
@@ -93,7 +100,6 @@ class reduction_specifier {
 
   /// A batch keeps `load_bytes * loads_in_flight` of the lead operand in flight, however wide its loads can be.
   void choose_loads(reduction_spec& spec, const access_pattern& layout) const {
-    const u32 most_outputs = kernels::power_within(words_in_flight / words_, 1, 16);
     // From four buffers on, more loads only take registers: a Gram product of 4 lost 7% to them on an H200.
     const u32 sharers = std::bit_floor(std::max(stored_count(work_.operands) / 2, 1U));
     const u32 in_flight = std::max(
@@ -101,7 +107,7 @@ class reduction_specifier {
     const u32 items = std::min(in_flight, limits(spec).items);
     const u32 widest = *std::max_element(layout.widths.begin(), layout.widths.end());
     spec.width = kernels::power_within(spec.tuning.load_bytes / work_.element_bytes, 1, std::min(widest, items));
-    if (spec.family->traits.across_outputs) spec.width = std::min(spec.width, most_outputs);
+    if (spec.family->traits.across_outputs) spec.width = std::min(spec.width, most_outputs());
 
     bool any_wide = false;
     for (std::size_t i = 0; i < spec.operands.size(); ++i) any_wide |= widen(spec.operands[i], i, layout, spec.width);
@@ -111,9 +117,9 @@ class reduction_specifier {
     }
     // Every load in flight takes a register, however narrow it is.
     const u32 most_loads = spec.reduced_rank > 1 || (!any_wide && spec.operands.size() > 2) ? 4 : 16;
-    spec.loads = std::min(items / spec.width, most_loads);
+    spec.loads = std::min({items / spec.width, most_loads, u32{layout.most_loads}});
     spec.family->shape_batch(spec, work_.element_bytes);
-    spec.outputs_in_flight = std::min(spec.outputs_in_flight, most_outputs);
+    spec.outputs_in_flight = std::min(spec.outputs_in_flight, most_outputs());
   }
 
   reduction_spec fold(const reduction_family& family, u32 kept_rank, u32 first_field) const {

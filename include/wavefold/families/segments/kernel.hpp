@@ -25,6 +25,7 @@ class segment_sweep {
         scratch_(bound.scratch),
         pass_(pass),
         teams_(k, lane_bits),
+        accumulator_(k, 1),
         has_earlier_(k.b.truth(may_relay) && s_.relay.has_earlier != 0),
         has_later_(k.b.truth(may_relay) && s_.relay.has_later != 0) {}
 
@@ -147,7 +148,7 @@ class segment_sweep {
           const value begin = next.get();
           const value end = ir::lesser(begin + longest, select(begin <= head_end, head_end, r.end));
           const row_source elements(k_, teams_.mine, kept, begin, end - begin);
-          total.add(accumulate_from(k_, 1, elements, {k_.b.word(0), elements.tiles(), k_.b.word(1), true}));
+          total.add(accumulator_.over(elements, {k_.b.word(0), elements.tiles(), k_.b.word(1), true}));
           next.set(select(has_blocks && end == head_end, blocks.end << s_.block_bits, end));
         });
     ir::when(has_blocks, [&] {
@@ -164,6 +165,7 @@ class segment_sweep {
   ir::buffer scratch_;
   value pass_;
   row_teams teams_;
+  output_accumulator accumulator_;
   value has_earlier_, has_later_;
 };
 

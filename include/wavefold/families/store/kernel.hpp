@@ -4,6 +4,7 @@
 #include "wavefold/families/store/encode.hpp"
 #include "wavefold/families/store/spec.hpp"
 #include "wavefold/kernels/load.hpp"
+#include "wavefold/kernels/store.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -171,28 +172,16 @@ class store_kernel : context {
     for (std::size_t sink = 0; sink < sinks.size(); ++sink) {
       const u32 bytes = bytes_of(store_.results[sink]);
       const value first = sink_address(sink, place);
-      const bool wide = store_.wide_sinks[sink] && elements.size() > 1;
-      values run;
-      for (u32 j = 0; j < elements.size(); ++j) {
-        const values& words = encoded[j][sink];
-        if (!wide) {
-          const value address = first + j * g.sinks[sink].kept_steps[0];
-          bytes < 4 ? sinks[sink].store_narrow(address, words[0], bytes) : store_run(sinks[sink], address, words);
-        } else if (j * bytes % 4 == 0) {
-          run.insert(run.end(), words.begin(), words.end());
-        } else {
-          run.back() = run.back() | words[0] << 8 * (j * bytes % 4);
-        }
+      std::vector<values> words;
+      words.reserve(encoded.size());
+      for (const std::vector<values>& element : encoded) words.push_back(element[sink]);
+      if (store_.wide_sinks[sink] && words.size() > 1) {
+        store_vector(sinks[sink], first, words, bytes);
+        continue;
       }
-      if (wide) store_run(sinks[sink], first / spec.width, run);
+      for (u32 j = 0; j < words.size(); ++j)
+        store_element(sinks[sink], first + j * g.sinks[sink].kept_steps[0], words[j], bytes);
     }
-  }
-
-  /// Sets the `index`-th aligned run of so many words, by the widest stores there are.
-  static void store_run(ir::buffer to, value index, std::span<const value> words) {
-    const std::size_t each = std::min<std::size_t>(words.size(), 4);
-    for (std::size_t piece = 0; piece < words.size() / each; ++piece)
-      to.store(index * (words.size() / each) + piece, words.subspan(piece * each, each));
   }
 
   const store_spec& store_;
