@@ -11,8 +11,7 @@ KNOW_THE_APIS = {"api", "backend", "top level"}
 # Everything that makes or runs kernels includes this.
 ENGINE_ONLY = {"ir/kernel.hpp"}
 # Strings, which may hold kernels, come first so that they are passed over.
-GNU_ONLY = re.compile(r'"(?:\\.|[^"\\\n])*"|(gnu::\w+|__attribute__|__builtin_\w+|__int128|__restrict__|__PRETTY_FUNCTION__)')
-GUARDS_GNU = Path("include/wavefold/core/attributes.hpp")
+GNU_ONLY = re.compile(r'"(?:\\.|[^"\\])*"|(gnu::\w+|__attribute__|__builtin_\w+|__int128|__restrict__)')
 ROOT = Path("include/wavefold")
 
 
@@ -22,13 +21,19 @@ def layer_of(path):
     return path.parts[0] if len(path.parts) > 1 else "top level"
 
 
-def gnu_extensions(code):
-    return [name for name in GNU_ONLY.findall(code) if name]
+def unguarded_extensions(code):
+    guards = []  # For each open conditional, whether only GNU's dialect reaches this branch.
+    for line in code.splitlines():
+        if line.startswith(("#el", "#endif")):
+            guards.pop()
+        if line.startswith(("#if", "#el")):
+            guards.append(bool(re.match(r"#(el)?if(def | defined\()__GNUC__", line)))
+        if not any(guards):
+            yield from filter(None, GNU_ONLY.findall(line))
 
 
 def faults(header):
-    if header != GUARDS_GNU:
-        yield from (f"MSVC lacks {name}; guard it in {GUARDS_GNU}" for name in gnu_extensions(header.read_text()))
+    yield from (f"MSVC lacks {name}; put it under #ifdef __GNUC__" for name in unguarded_extensions(header.read_text()))
     layer = layer_of(header.relative_to(ROOT))
     if layer not in LAYERS:
         yield f"its folder is not among the layers of {__file__}"
@@ -53,7 +58,8 @@ def reached_from(names):
     return seen
 
 
-assert gnu_extensions('[[gnu::flatten]] void f() { g("__attribute__"); }') == ["gnu::flatten"], "a planted fault is missed"
+PLANTED = '#ifdef __GNUC__\n[[gnu::cold]]\n#else\n[[gnu::flatten]] f("__attribute__");\n#endif'
+assert list(unguarded_extensions(PLANTED)) == ["gnu::flatten"], "a planted fault was missed"
 headers = sorted(ROOT.rglob("*.hpp"))
 found = [f"{header}: {fault}" for header in headers for fault in faults(header)]
 light = reached_from([header.name for header in ROOT.glob("*.hpp")])

@@ -58,7 +58,7 @@ inline std::string user_cache_folder() {
   return under("HOME", "/Library/Caches/wavefold");
 #else
   // The XDG specification has a relative path ignored.
-  const std::string folder = under("XDG_CACHE_HOME", "/wavefold");
+  std::string folder = under("XDG_CACHE_HOME", "/wavefold");
   if (folder.starts_with('/')) return folder;
 #ifdef __ANDROID__
   // An application has no HOME, and that of `adb shell` is read-only.
