@@ -8,6 +8,9 @@ test_packages=(libopenmpi-dev openmpi-bin glslang-tools spirv-tools)
 peer_packages=(libclblast-dev libboost-dev)
 ci_packages=(clang-14 clang-19 clang-format-14 clang-tidy-14 libclang-rt-14-dev g++-mingw-w64-x86-64-posix libx11-dev
   vulkan-validationlayers oclgrind shellcheck python3)
+# The first holds SwiftShader.
+platform_packages=(chromium-common g++-i686-linux-gnu g++-aarch64-linux-gnu qemu-user wine wine64 libc++-19-dev
+  libc++abi-19-dev clang-15 rocm-device-libs intel-opencl-icd spirv-cross)
 
 install_packages() {
   if ! command -v apt-get >/dev/null; then

@@ -3,6 +3,8 @@
 
 stage_package() { tests/package/check.sh "$work"; }
 
+stage_released() { tests/released/check.sh; }
+
 stage_conflicts() { tests/conflicts/check.sh "$work"; }
 
 stage_compile_errors() { tests/compile_errors/check.sh; }

@@ -12,8 +12,8 @@ suite_on() { # BACKEND [DOCTEST ARGUMENT]...
   local other=opencl
   [ "$1" = vulkan ] || other=vulkan
   build_in build wavefold-tests
-  WAVEFOLD_TEST_DEVICES=$1 build/bin/wavefold-tests \
-    --source-file-exclude="*tests/core/*,*tests/ir/*,*tests/bench/*,*tests/host/*,*tests/*$other*" "${@:2}"
+  local no_device='*tests/core/*,*tests/ir/*,*tests/bench/*,*tests/host/*,*tests/emit/*,*tests/platforms/*'
+  WAVEFOLD_TEST_DEVICES=$1 build/bin/wavefold-tests --source-file-exclude="$no_device,*tests/*$other*" "${@:2}"
 }
 
 # The operators' matrix is half of the suite's kernels, and depends little on a Vulkan driver's version or width.
@@ -39,11 +39,8 @@ stage_lavapipe26() {
   echo "${#modules[@]} modules are valid"
 }
 
-# Subgroups of 4 and 16. Every other stage has lavapipe's usual 8.
-stage_widths() {
-  LP_NATIVE_VECTOR_WIDTH=128 suite_on vulkan "$no_matrix"
-  LP_NATIVE_VECTOR_WIDTH=512 suite_on vulkan "$no_matrix"
-}
+# Subgroups of 16. SwiftShader has 4, and every other stage lavapipe's usual 8.
+stage_wide() { LP_NATIVE_VECTOR_WIDTH=512 suite_on vulkan "$no_matrix"; }
 
 # Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.
 stage_minimal() {
@@ -124,4 +121,5 @@ stage_tools() {
   "$work/bin/wavefold-compare" --device vulkan --size 16 --rounds 1 --out "$work"
   "$work/bin/wavefold-compare" --device opencl --size 16 --rounds 1 --out "$work" --rows 'sum/2^16,dot/2^16'
   "$work/bin/wavefold-roofline" --device vulkan --size 16 --runs 1 --no-heat-map --out "$work"
+  "$work/bin/wavefold-tune" --device vulkan --report "$work/report.txt" --seconds 0.05 --most-mib 1
 }

@@ -6,7 +6,7 @@ strict=(-std=c++20 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -Iincl
 mpi_include() { echo "-isystem$(mpicxx --showme:incdirs | cut -d ' ' -f 1)"; }
 
 stage_format() {
-  git ls-files -z '*.hpp' '*.cpp' '*.cu' | xargs -0 clang-format-14 --dry-run --Werror
+  git ls-files -z '*.hpp' '*.cpp' '*.cu' '*.cuh' | xargs -0 clang-format-14 --dry-run --Werror
   shellcheck --external-sources run .ci/run .ci/*.sh .ci/stages/*.sh bench/*.sh tests/*/*.sh
 }
 
@@ -15,29 +15,39 @@ stage_tidy() {
     -DWAVEFOLD_SEPARATE_COMPILATION -DWAVEFOLD_TEST_SCRATCH='""' -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS
 }
 
-compile_each_header() { # COMPILER [FLAG]...
-  local header status=0
-  for header in $(git ls-files include); do
-    "$@" "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX -DWAVEFOLD_SEPARATE_COMPILATION -fsyntax-only -x c++ - \
-      <<<"#include \"$header\"" || status=1
+compile_together() { # 'COMPILER [FLAG]...' HEADER...
+  # shellcheck disable=SC2086
+  printf '#include "%s"\n' "${@:2}" | $1 "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX -fsyntax-only -x c++ -
+}
+
+# Each header by itself. Users include only those of the top level, so the rest share one reading of the standard ones.
+stage_headers() {
+  local header status=0 compiler='g++ -DWAVEFOLD_SEPARATE_COMPILATION'
+  git grep -hE '^#include <[a-z_]+>' include | cut -d ' ' -f 1,2 | sort -u >"$work/standard.hpp"
+  $compiler "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX -x c++-header "$work/standard.hpp"
+  for header in include/wavefold/*.hpp; do compile_together "$compiler" "$header" || status=1; done
+  for header in $(git ls-files 'include/wavefold/*/*'); do
+    compile_together "$compiler -Winvalid-pch -include $work/standard.hpp" "$header" || status=1
   done
   return $status
 }
 
-stage_headers() { compile_each_header g++; }
-
-# g++ has shown that each header names the standard ones that it needs, so here those are read only once.
-stage_clang_headers() {
-  git grep -hE '^#include <[a-z_]+>' include | cut -d ' ' -f 1,2 | sort -u >"$work/standard.hpp"
-  clang++-14 -std=c++20 -fpch-instantiate-templates -x c++-header "$work/standard.hpp" -o "$work/standard.pch"
-  compile_each_header clang++-14 -include-pch "$work/standard.pch"
+stage_compilers() {
+  local compiler
+  for compiler in clang++-14 'clang++-19 -stdlib=libc++'; do
+    compile_together "$compiler" include/wavefold/{volk.hpp,*.hpp} "$PWD/examples/quick_start.cpp"
+  done
 }
 
-stage_compilers() {
-  clang++-19 "${strict[@]}" -fsyntax-only tests/conflicts/fast_math.cpp examples/quick_start.cpp
-  # MinGW gets the APIs' headers and nothing else of this system's.
-  ln -s /usr/include/{CL,vulkan,vk_video} "$work"
-  x86_64-w64-mingw32-g++-posix "${strict[@]}" -isystem "$work" -O1 tests/conflicts/after_windows.cpp -o "$work/app.exe"
+# Open MPI's header with a calling convention where Microsoft's has one. A copy that ignores it must fail.
+stage_ms_mpi() {
+  local convention='-DMPIAPI=__attribute__((ms_abi))' open_mpi
+  open_mpi=$(mpi_include)
+  sed -E 's/\b(MPI_User_function\)\(|MPI_(Op|Type)_free\()/MPIAPI &/' "${open_mpi#-isystem}/mpi.h" >"$work/mpi.h"
+  local compiler="g++ -DWAVEFOLD_SEPARATE_COMPILATION -isystem $work $convention"
+  compile_together "$compiler" include/wavefold/mpi.hpp
+  sed 's/void WAVEFOLD_MPI_CALL/void/' include/wavefold/mpi.hpp >"$work/planted.hpp"
+  ! compile_together "$compiler" "$work/planted.hpp" 2>/dev/null
 }
 
 stage_layers() { python3 .ci/layers.py; }
