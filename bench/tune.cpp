@@ -1,14 +1,16 @@
-// wavefold-tune: lists devices, tunes one and prints its rows, judges the choice against an exhaustive search, and
-// merges rows into the embedded table.
+// wavefold-tune: lists devices, tunes one and prints its rows or a whole report, judges the choice against an
+// exhaustive search, and merges rows into the embedded table.
 #include <fstream>
 #include <iterator>
 #include <map>
-#include <wavefold/engine.hpp>  // The tool reaches into the engine, so it compiles its own.
+#include <wavefold/engine/chooser.hpp>
+#include <wavefold/engine/device_options.hpp>
 #include <wavefold/wavefold.hpp>
 
 #include "support/arguments.hpp"
 #include "support/text.hpp"
 #include "tune/exhaustive.hpp"
+#include "tune/report.hpp"
 #include "tune/table_header.hpp"
 
 namespace wavefold::bench {
@@ -16,10 +18,18 @@ namespace {
 
 using detail::benchmark_subject;
 using detail::text;
+using labelled_subjects = std::vector<std::pair<std::string, benchmark_subject>>;
 
 void print(const std::string& lines) {
   std::fputs(lines.c_str(), stdout);
   std::fflush(stdout);
+}
+
+/// All go under one `device` line, since an import takes a family's rows from only the last section that has any.
+std::string lines_of(const std::vector<tuning::row>& rows) {
+  std::string lines;
+  for (const tuning::row& r : rows) lines += tuning::row_line(r);
+  return lines;
 }
 
 /// On stderr, so that stdout is only the rows.
@@ -53,7 +63,7 @@ std::string describe_device(const device& dev) {
 
 template <class T, class Op>
 benchmark_subject flat_subject(const Op& op) {
-  return {&detail::the<detail::flat_family>, op.template bind<T>().op, detail::scalar_of<T>};
+  return {&detail::whole_reduction().general(), op.template bind<T>().op, detail::scalar_of<T>};
 }
 
 /// Each family's own case, and the flat kernel with the other common sizes of element and state.
@@ -113,6 +123,7 @@ class tuner {
   }
 
   const device_info& info() const { return device_.info(); }
+  bool has_doubles() const { return device_.supports<double>(); }
 
   std::vector<tuning::row> search(const std::string& label, const benchmark_subject& subject, double seconds) {
     detail::device_benchmark benchmark(engine_.driver(), verifier_, subject);
@@ -160,6 +171,33 @@ class tuner {
     return rows;
   }
 
+  /// Writes the file anew at each step, so that if the driver crashes it says where. True if nothing failed.
+  bool report(const std::string& path, const tuning::selector& devices, const labelled_subjects& subjects,
+              double seconds) {
+    std::string content =
+        tuning::write_table({}) + as_comments(describe_device(device_)) + tuning::write_section({devices});
+    const auto begin = [&](const std::string& step) { save(path, content + as_comments("Stopped while " + step)); };
+    device_report findings(engine_.driver(), engine_.capabilities());
+    begin("timing a copy");
+    content += findings.time_copy(subjects.front().second.most_bytes);
+    for (const auto& [label, subject] : subjects) {
+      std::vector<tuning::row> rows;
+      begin("tuning " + label);
+      content +=
+          "\n" + findings.attempt(label, [&, &name = label, &what = subject] { rows = search(name, what, seconds); });
+      content += lines_of(rows);
+      for (const strategy each : {strategy::shared_memory, strategy::hybrid, strategy::workgroup}) {
+        begin(text("checking ", label, " under ", to_string(each)));
+        content +=
+            findings.check(label, subject, each, rows.empty() ? std::nullopt : std::optional(rows.back().settings));
+      }
+    }
+    const std::string summary = text(findings.passed(), " passed, ", findings.failed(), " failed\n");
+    save(path, content + "\n" + as_comments(summary));
+    print(text("Written to ", path, ".\n", summary));
+    return findings.failed() == 0;
+  }
+
  private:
   static void warn(const std::string& line) { std::fprintf(stderr, "\n%s\n", line.c_str()); }
 
@@ -179,6 +217,8 @@ int tune_main(arguments& given) {
   const bool first_call = given.flag("--first-call", "Time the first sum, under WAVEFOLD_CACHE_DIR and WAVEFOLD_TUNE");
   const bool exhaustive =
       given.flag("--exhaustive", "Try a whole grid, and compare the settings in force with its best");
+  const std::string report =
+      given.text("--report", "", "Tune, check and time every family and strategy, into this file");
   const bool fine = given.flag("--fine", "Add the tree's form and the hybrid's order and width to the grid");
   const std::string name = given.text("--device", "", "An id, a back end, or opencl:<part of a name>");
   const std::string wanted = given.text("--kernels", exhaustive ? "flat" : names, "What to tune");
@@ -191,9 +231,12 @@ int tune_main(arguments& given) {
   const std::string header = given.text("--header", "include/wavefold/tuning/table_rows.hpp", "What --merge rewrites");
   given.finish();
   if (!(seconds > 0) || most_mib == 0) throw std::invalid_argument("--seconds and --most-mib must be positive");
+  if (exhaustive && !report.empty()) throw std::invalid_argument("--report and --exhaustive are two separate runs");
+  labelled_subjects chosen;
   for (const std::string& label : split(wanted, ',')) {
     if (!subjects.contains(label))
       throw std::invalid_argument("--kernels has '" + label + "'; the choices are " + names);
+    chosen.emplace_back(label, subjects.at(label)).second.most_bytes = std::uint64_t{most_mib} << 20;
   }
 
   if (!files.empty()) return merge_into(header, files);
@@ -203,17 +246,20 @@ int tune_main(arguments& given) {
     return 0;
   }
   tuner tuned(name);
+  if (!tuned.has_doubles())
+    std::erase_if(chosen, [](const auto& entry) { return entry.second.type == detail::scalar::float64; });
+  if (chosen.empty()) throw std::invalid_argument("--kernels names nothing that this device can run");
   tuning::selector devices{.backend = tuned.info().backend, .name = tuned.info().name};
   if (!driver.empty()) devices = {.backend = devices.backend, .kind = "cpu", .driver = driver};
   if (devices.closeness(tuned.info()) == 0)
     throw std::invalid_argument("--driver must be part of a CPU device's driver; this one's is " + tuned.info().driver);
-  print(text(tuning::write_table({}), "# Measured with the driver ", tuning::in_quotes(tuned.info().driver), '\n'));
-  for (const std::string& label : split(wanted, ',')) {
-    benchmark_subject subject = subjects.at(label);
-    subject.most_bytes = std::uint64_t{most_mib} << 20;
+  if (!report.empty()) return tuned.report(report, devices, chosen, seconds) ? 0 : 1;
+  print(text(tuning::write_table({}), "# Measured with the driver ", tuning::in_quotes(tuned.info().driver), '\n',
+             tuning::write_section({devices})));
+  for (const auto& [label, subject] : chosen) {
     const auto rows =
         exhaustive ? tuned.exhaust(label, subject, seconds, !fine) : tuned.search(label, subject, seconds);
-    print(tuning::write_section({devices, rows}));
+    print(lines_of(rows));
   }
   return 0;
 }

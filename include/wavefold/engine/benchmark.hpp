@@ -38,6 +38,15 @@ class device_benchmark final : public tuning::benchmark {
                                     limits.max_allocation_bytes, private_queue_.info().memory_bytes / 16}));
   }
 
+  /// Those that one timed call reads and writes.
+  u64 bytes_moved(tuning::size_class size) {
+    const sample& s = sample_of(size);
+    u64 bytes = 0;
+    for (const operand& o : s.in.operands) bytes += size_of(s.in.extents) * bytes_of(o.type);
+    for (const array& output : s.outputs) bytes += output.where.size() * bytes_of(output.type);
+    return bytes;
+  }
+
   /// A search's starting point: what the table gives a device that it does not know.
   std::vector<tuning::standing> defaults(std::vector<tuning::section> table) const {
     for (tuning::section& s : table)

@@ -119,6 +119,9 @@ struct algorithm {
   }
 };
 
+/// Defined in `table.hpp`.
+WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family();
+
 inline request request_of(const family& served_by, const call& c, const reducer_ptr& op, const iteration_space& space,
                           const access_pattern& layout) {
   request out{.family = &served_by, .op = op, .operands = {}, .map = {}, .results = {}, .layout = layout};

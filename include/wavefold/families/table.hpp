@@ -32,7 +32,7 @@ WAVEFOLD_ENGINE_ENTRY const algorithm& keyed_reduction() { return algorithm_of<t
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& assignment() { return algorithm_of<store_family>(); }
 
-inline std::span<const family* const> every_family() {
+WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family() {
   return algorithm_of<flat_family, short_rows_family, rows_family, columns_family, segments_family, exact_family,
                       store_family, tally_family, partition_family>()
       .families;
