@@ -16,8 +16,7 @@ device kind="gpu" vendor="nvidia"
 flat element=4 state=4 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 flat element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 flat element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
-flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=56 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 short_rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
@@ -101,6 +100,7 @@ device backend="opencl" name="NVIDIA H200"
 flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
+flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
@@ -116,6 +116,7 @@ device backend="vulkan" name="NVIDIA H200"
 flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
+flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
@@ -131,6 +132,7 @@ device backend="opencl" name="NVIDIA H100 80GB HBM3"
 flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
+flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
@@ -146,6 +148,7 @@ device backend="vulkan" name="NVIDIA H100 80GB HBM3"
 flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
+flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
