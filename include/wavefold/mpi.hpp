@@ -62,7 +62,7 @@ inline unfinished agree_on(MPI_Comm ranks, const std::function<unfinished()>& re
 
   // The least of a number and the least of its complement are complements only if every rank has that number.
   constexpr i64 nobody = i64{1} << 32;
-  const auto key = static_cast<i64>(mine.op ? std::hash<std::string>{}(key_of(*mine.op)) : 0);
+  const auto key = static_cast<i64>(mine.op ? std::hash<std::string>{}(text(key_of(*mine.op), mine.extents)) : 0);
   const auto size = static_cast<i64>(mine.state.words.size());
   std::array<i64, 5> least{failure ? static_cast<i64>(rank) : nobody, key, ~key, size, ~size};
   check(MPI_Allreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, ranks), "MPI_Allreduce");
@@ -73,7 +73,8 @@ inline unfinished agree_on(MPI_Comm ranks, const std::function<unfinished()>& re
     fail(errc::remote_failure, "rank ", least[0], " failed: ", message.data());
   }
   if (least[1] != ~least[2] || least[3] != ~least[4]) {
-    fail(errc::invalid_argument, "the ranks gave allreduce different operators or element types; give it the same");
+    fail(errc::invalid_argument,
+         "the ranks gave allreduce different operators, types or shapes of result; give it the same");
   }
   return mine;
 }
@@ -106,6 +107,10 @@ inline partial_state unpack(const std::byte* from, std::size_t words) {
 
 inline std::size_t packed_bytes(const partial_state& state) { return sizeof(u64) + state.words.size() * sizeof(u32); }
 
+inline unfinished in_state(const unfinished& model, partial_state state) {
+  return {model.op, std::move(state), model.extents, model.device};
+}
+
 /// MPI gives a user's function no context but the datatype, so the operator is an attribute of that.
 inline int operator_attribute() {
   static const int key = [] {
@@ -126,11 +131,13 @@ inline void WAVEFOLD_MPI_CALL merge_packed(void* earlier, void* later, int* coun
   for (std::size_t i = 0; i < static_cast<std::size_t>(*count); ++i) {
     const std::byte* first = static_cast<const std::byte*>(earlier) + i * packed_bytes(model->state);
     std::byte* second = static_cast<std::byte*>(later) + i * packed_bytes(model->state);
-    pack(merged({model->op, unpack(first, words)}, {model->op, unpack(second, words)}).state, second);
+    pack(merged(in_state(*model, unpack(first, words)), in_state(*model, unpack(second, words))).state, second);
   }
 }
 
 inline unfinished merge_ranks(MPI_Comm ranks, unfinished mine) {
+  if (packed_bytes(mine.state) >> 31 != 0)
+    fail(errc::too_large, "the results' states take 2 GiB or more, which MPI cannot count; reduce fewer in one call");
   std::vector<std::byte> packed(packed_bytes(mine.state));
   pack(mine.state, packed.data());
   owned<MPI_Datatype, MPI_Type_free> type(MPI_DATATYPE_NULL);
@@ -141,7 +148,7 @@ inline unfinished merge_ranks(MPI_Comm ranks, unfinished mine) {
   owned<MPI_Op, MPI_Op_free> merging(MPI_OP_NULL);
   check(MPI_Op_create(merge_packed, /*commute=*/0, &merging.handle), "MPI_Op_create");
   check(MPI_Allreduce(MPI_IN_PLACE, packed.data(), 1, type.handle, merging.handle, ranks), "MPI_Allreduce");
-  return {mine.op, unpack(packed.data(), mine.state.words.size())};
+  return in_state(mine, unpack(packed.data(), mine.state.words.size()));
 }
 
 template <class Result>
@@ -159,6 +166,29 @@ template <reduction_input In, reduction_operator Op>
 result_t<In, Op> allreduce(MPI_Comm ranks, const In& input, const Op& op, const options& options = {}) {
   return detail::mpi::allreduce<result_t<In, Op>>(
       ranks, [&] { return detail::internals::of(wavefold::reduce_partial(input, op, options)); });
+}
+
+/// Along axes or by key, to new buffers on the input's device. The results must have one shape on every rank.
+template <reduction_input In, reduction_operator Op, class By>
+requires std::same_as<By, axes> || std::same_as<By, keys> buffers_t<In, Op> allreduce(MPI_Comm ranks, const In& input,
+                                                                                      const Op& op, const By& by,
+                                                                                      const options& options = {}) {
+  return detail::mpi::allreduce<buffers_t<In, Op>>(
+      ranks, [&] { return detail::internals::of(wavefold::reduce_partial(input, op, by, options)); });
+}
+
+/// The `histogram` of all the ranks' inputs.
+template <real_input In>
+buffer<std::uint64_t> allreduce(MPI_Comm ranks, const In& input, const bins& by, const options& options = {}) {
+  return detail::mpi::allreduce<buffer<std::uint64_t>>(
+      ranks, [&] { return detail::internals::of(wavefold::reduce_partial(input, by, options)); });
+}
+
+template <real_input In, reduction_input Weights>
+weighted_t<Weights> allreduce(MPI_Comm ranks, const In& input, const bins& by, const Weights& weights,
+                              const options& options = {}) {
+  return detail::mpi::allreduce<weighted_t<Weights>>(
+      ranks, [&] { return detail::internals::of(wavefold::reduce_partial(input, by, weights, options)); });
 }
 
 /// The same for a rank that has merged several devices or pieces of its own.

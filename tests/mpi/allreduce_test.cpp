@@ -137,6 +137,26 @@ TEST_CASE("ranks that disagree on the operator all get an error") {
   }
 }
 
+TEST_CASE("results by key, in bins and along axes span the ranks") {
+  std::vector<float> data(1000, 1);
+  std::vector<int> labels(1000);
+  for (std::size_t i = 0; i < labels.size(); ++i) labels[i] = static_cast<int>(i % 2);
+  data[0] = 0x1p60F;
+  data[998] = -0x1p60F;
+  data[701] = 2;
+  const buffer<float> x = my_share(data);
+  const keys by{my_share(labels), 3};
+  CHECK(mpi::allreduce(MPI_COMM_WORLD, x, op::exact_sum, by).read() == std::vector<float>{498, 501, 0});
+  const auto [peaks, where] = mpi::allreduce(MPI_COMM_WORLD, x, op::argmax, by);
+  CHECK(where.read() == std::vector<std::uint64_t>{0, 701, no_index});
+  CHECK(mpi::allreduce(MPI_COMM_WORLD, x, bins{2, 0, 4}).read() == std::vector<std::uint64_t>{997, 1});
+  CHECK(mpi::allreduce(MPI_COMM_WORLD, x, bins{2, 0, 4}, x).read() == std::vector<float>{997, 2});
+  const auto [lows, rows] = mpi::allreduce(MPI_COMM_WORLD, x.strided(0, {x.size(), 2}, {1, 0}), op::argmin, axes{0});
+  CHECK(rows.read() == std::vector<std::uint64_t>{998, 998});
+  const errc code = error_of([&] { mpi::allreduce(MPI_COMM_WORLD, x, bins{is_last() ? 3 : 2, 0, 4}); }).code();
+  CHECK(code == (ranks() > 1 ? errc::invalid_argument : errc{}));
+}
+
 TEST_CASE("a null communicator is refused") {
   const buffer<float> x(open("host"), {1.0F});
   CHECK(error_of([&] { mpi::allreduce(MPI_COMM_NULL, x, op::sum); }).code() == errc::invalid_argument);

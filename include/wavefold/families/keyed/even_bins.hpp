@@ -106,7 +106,7 @@ class even_bins {
     const auto bits = static_cast<u32>(31 - std::bit_width(std::min(count_, most_guessed) + 2));
     const auto one = static_cast<double>(1U << bits);
     if (count_ > most_guessed || !is_finite_number(scale) || scale < 0x1p-120 || scale * one > 0x1p120) return;
-    double error = -1;
+    double error = is_floating(type_) ? 0 : -1;  // A float may lie as close to an edge as it likes.
     for (u64 i = 1; i + 1 < edges_.size(); ++i) {
       const auto [least, before] = around(i);
       const auto bin = static_cast<double>(i);

@@ -39,28 +39,29 @@ class key_finder {
 
   std::vector<found_key> find(const batch& items) const {
     std::vector<found_key> out;
-    if (rule_.method == key_method::direct) {
-      for (const item& i : items) out.push_back(in_table(i.parts[0]));
+    if (rule_.method == key_method::search) {
+      values codes;
+      for (const item& i : items) codes.push_back(code_of(i.parts[0]));
+      const values bins = search(codes);
+      for (std::size_t i = 0; i < bins.size(); ++i) out.push_back(in_table(bins[i], is_inside(codes[i])));
       return out;
     }
-    values codes;
-    for (const item& i : items) codes.push_back(order_code(i.parts[0], rule_.type, compared_));
-    const values found = rule_.method == key_method::search ? search(codes) : values{};
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      const value inside = codes[i] >= lowest_code() && codes[i] <= highest_code_;
-      out.push_back(in_table(found.empty() ? guess(items[i].parts[0], codes[i], inside) : found[i]));
-      out.back().counts = out.back().counts && inside;
+    for (const item& i : items) {
+      const value x = i.parts[0];
+      out.push_back(rule_.method == key_method::direct ? in_table(x, b_.truth(true))
+                    : is_floating(compared_)           ? guess_for_float(x)
+                                                       : guess_for_integer(code_of(x)));
     }
     return out;
   }
 
  private:
   /// A negative key looks large, and a launch's table never reaches past the largest key that the type has.
-  found_key in_table(value key) const {
+  found_key in_table(value key, value exists) const {
     if (key.type() == ir::type::boolean) key = as_word(key);
-    if (key.type() == ir::type::int32) return {key - a_.first_low, key - a_.first_low < a_.count};
+    if (key.type() == ir::type::int32) return {key - a_.first_low, exists && key - a_.first_low < a_.count};
     key = key - join(a_.first_low, a_.first_high);
-    return {low(key), high(key) == 0 && low(key) < a_.count};
+    return {low(key), exists && high(key) == 0 && low(key) < a_.count};
   }
 
   value edge(value index) const {
@@ -70,17 +71,37 @@ class key_finder {
   value edge_code(value index) const { return order_code(edge(index), rule_.edge_type, compared_); }
   value lowest_code() const { return order_code(lowest_, rule_.edge_type, compared_); }
 
-  value guess(value x, value code, value inside) const {
+  value code_of(value x) const { return order_code(x, rule_.type, compared_); }
+  value is_inside(value code) const { return code >= lowest_code() && code <= highest_code_; }
+
+  /// The bin in fixed point, as a float.
+  value scaled(value distance) const { return distance * from_bits(a_.guess.scale) + from_bits(a_.guess.offset); }
+  static value truncated(value x) { return unary(ir::opcode::to_integer, ir::type::int32, x); }
+  value is_in_doubt(value fixed) const {
+    return (fixed & ((b_.word(1) << a_.guess.fraction_bits) - 1)) < a_.guess.doubt;
+  }
+  value likely_bin(value fixed) const { return ir::lesser(fixed >> a_.guess.fraction_bits, a_.bins - 1); }
+  value settled(value likely, value code) const { return likely - as_word(code < edge_code(likely)); }
+
+  found_key guess_for_integer(value code) const {
     const scalar unsigned_type = code.type() == ir::type::int32 ? scalar::uint32 : scalar::uint64;
-    const value distance = is_floating(compared_) ? ir::cast(x - lowest_, compared_, scalar::float32)
-                                                  : ir::cast(code - lowest_code(), unsigned_type, scalar::float32);
-    const value fixed = unary(ir::opcode::to_integer, ir::type::int32,
-                              fma(distance, from_bits(a_.guess.scale), from_bits(a_.guess.offset)));
-    const value likely = ir::lesser(fixed >> a_.guess.fraction_bits, a_.bins - 1);
-    const value fraction = fixed & ((b_.word(1) << a_.guess.fraction_bits) - 1);
-    const ir::variable bin(likely);
-    ir::when(inside && fraction < a_.guess.doubt, [&] { bin.set(likely - as_word(code < edge_code(likely))); });
-    return bin.get();
+    const value fixed = truncated(scaled(ir::cast(code - lowest_code(), unsigned_type, scalar::float32)));
+    const ir::variable bin(likely_bin(fixed));
+    ir::when(is_inside(code) && is_in_doubt(fixed), [&] { bin.set(settled(bin.get(), code)); });
+    return in_table(bin.get(), is_inside(code));
+  }
+
+  /// A float near either end is in doubt too, so the guess alone tells most that are inside from most that are not. The
+  /// bits of a negative guess look large.
+  found_key guess_for_float(value x) const {
+    const value guess = scaled(ir::cast(x - lowest_, compared_, scalar::float32));
+    const value beyond = ir::cast((a_.bins + 1) << a_.guess.fraction_bits, scalar::uint32, scalar::float32);
+    const value may_be_inside = is_finite(x) && to_bits(guess) < to_bits(beyond);
+    const value fixed = truncated(guess);
+    const ir::variable bin(fixed >> a_.guess.fraction_bits);
+    ir::when(may_be_inside && is_in_doubt(fixed),
+             [&] { bin.set(select(is_inside(code_of(x)), settled(likely_bin(fixed), code_of(x)), a_.bins)); });
+    return in_table(bin.get(), may_be_inside);
   }
 
   /// The whole batch takes each step together, so that its loads overlap.

@@ -28,7 +28,7 @@ class tally_family final : public keyed_family {
   }
 
   u64 scratch_bytes(const request& work) const override {
-    return scratch_for(u64{4} * kernels::form_of(work)->words() << work.layout.cell_bits);
+    return scratch_for(u64{4} * kernels::form_of(work)->words() * ((u64{1} << work.layout.cell_bits) + 1));
   }
 
   reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::sum.bind<float>().op); }

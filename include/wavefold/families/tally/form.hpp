@@ -78,16 +78,20 @@ class tally_form {
     return out;
   }
 
-  /// The operator's state, from the words of a cell.
-  values state(ir::builder& b, std::span<const value> cell) const {
-    if (op_.exact() != nullptr) return exact_state(totals[0], cell);
+  /// The operator's state, from the words of a cell. If there are `lowerings`, each real total lies a word higher than
+  /// usual, less so many bits.
+  values state(ir::builder& b, std::span<const value> cell, const values& lowerings) const {
+    const auto exact = [&](std::size_t i) {
+      return exact_state(totals[i], cell.subspan(totals[i].first_word), lowerings.empty() ? nullptr : &lowerings[i]);
+    };
+    if (op_.exact() != nullptr) return exact(0);
     values out = op_.identity(b);
     for (std::size_t field = 0; field < out.size(); ++field) {
       const auto [index, power] = sources_[field];
       if (!index) continue;
       const total& t = totals[*index];
       const std::span<const value> words = cell.subspan(t.first_word);
-      out[field] = t.kind == total_kind::real ? nearest(t, exact_state(t, words), power) : from_words(t.type, words);
+      out[field] = t.kind == total_kind::real ? nearest(t, exact(*index), power) : from_words(t.type, words);
     }
     return out;
   }
@@ -163,14 +167,16 @@ class tally_form {
   static value unscaled(value term) { return {term.owner, (*term.owner)[term.id].operands[0]}; }
 
   /// Settles the digits into two's complement.
-  static values exact_state(const total& t, std::span<const value> words) {
+  static values exact_state(const total& t, std::span<const value> words, const value* lowering) {
     values out;
     value carry = words[0].owner->constant(ir::type::int64, 0);
     for (u32 i = 0; i < t.digits(); ++i) {
       const value sum = sign_extend(words[i]) + carry;
-      if (i != 0) out.push_back(low(sum));
+      out.push_back(low(sum));
       carry = sign_extend(high(sum));
     }
+    if (lowering != nullptr) out = fixed_point::shift_bits(out, *lowering);
+    out.erase(out.begin(), out.end() - (t.digits() - 1));
     out.push_back(words[t.digits()]);
     return out;
   }

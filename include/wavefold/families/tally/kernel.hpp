@@ -5,6 +5,7 @@
 #pragma once
 
 #include "wavefold/families/keyed/key_finder.hpp"
+#include "wavefold/families/tally/scratch_table.hpp"
 #include "wavefold/families/tally/spec.hpp"
 #include "wavefold/kernels/accumulate.hpp"
 
@@ -15,68 +16,7 @@ struct tally_arguments {
   key_arguments<Word> keys;
   Word cells, columns;
   sharing<Word> tiles;
-};
-
-/// A float as pieces: a signed int32 times 2^`position` units of a real total.
-struct real_piece {
-  value digits, position;
-};
-
-/// The last is the highest. What an infinity or a NaN gives is of no account.
-inline std::vector<real_piece> pieces_of(value x) {
-  const values words = ir::to_words({&x, 1});
-  const value sign = shift_signed(words.back(), 31), exponent = exponent_of(x);
-  const value position = greater(exponent, 1) + 32;
-  const u32 hidden = 1U << ir::fraction_bits(x.type()) % 32;
-  const value top = (words.back() & (hidden - 1)) | select(exponent == 0, x.owner->word(0), hidden);
-  if (words.size() == 1) return {{(top ^ sign) - sign, position}};
-  return {{((words[0] & 0x3ffffffU) ^ sign) - sign, position},
-          {((top << 6 | words[0] >> 26) ^ sign) - sign, position + 26}};
-}
-
-/// The table in scratch: a row of cells for each word, so that neighbouring cells' atomics share a sector.
-class scratch_table {
- public:
-  scratch_table(ir::buffer scratch, value cells) : scratch_(scratch), cells_(cells) {}
-
-  static values load(ir::buffer scratch, value cell, value cells, u32 words) {
-    values out;
-    for (u32 word = 0; word < words; ++word) out.push_back(scratch.load(table_at + word * cells + cell));
-    return out;
-  }
-
-  void add_integer(const total& t, value cell, value amount) const {
-    const value at = address(t.first_word, cell);
-    if (t.kind == total_kind::maximum) return void(scratch_.atomic_max(at, amount));
-    if (t.type == ir::type::int32) return void(scratch_.atomic_add(at, amount));
-    if (amount.type() == ir::type::int32) amount = zero_extend(amount);
-    const value upper = high(zero_extend(scratch_.atomic_add(at, low(amount))) + amount);
-    ir::when(upper != 0, [&] { scratch_.atomic_add(at + cells_, upper); });
-  }
-
-  /// Adds an int64 times 2^`position` units. The digits are signed, so a carry is rare whatever the sum's sign does.
-  void add_real(const total& t, value cell, value position, value amount) const {
-    const ir::variable rest(amount << (position & 31));
-    const ir::variable digit(position >> 5);
-    ir::loop_while(
-        *cell.owner, [&] { return rest.get() != 0 && digit.get() < t.digits(); },
-        [&] {
-          const value old = scratch_.atomic_add(address(t.first_word, cell) + digit.get() * cells_, low(rest.get()));
-          rest.set(sign_extend(high(zero_extend(old ^ 1U << 31) + rest.get())));
-          digit.set(digit.get() + 1);
-        });
-  }
-
-  void note_infinity(const total& t, value cell, value x) const {
-    scratch_.atomic_or(address(t.first_word + t.digits(), cell),
-                       exact_form::flags({{{x}, x.owner->truth(true), cell}}));
-  }
-
- private:
-  value address(u32 word, value cell) const { return table_at + word * cells_ + cell; }
-
-  ir::buffer scratch_;
-  value cells_;
+  Word is_first;  ///< Of the launches since the table was cleared.
 };
 
 class tally_kernel : context {
@@ -91,24 +31,27 @@ class tally_kernel : context {
         scratch_(declare_scratch(*this), a_.cells),
         finder_(*this, what.rule, a_.keys),
         lane_(lane_of(*this)),
-        bases_(totals_.size()) {
+        bases_(totals_.size()),
+        offsets_(totals_.size(), b.word(0)) {
     for (u32 word = 0; const total& t : totals_) {
       first_words_.push_back(word);
       word += table_.rows(t) * table_.row_words();
-      has_reals_ = has_reals_ || t.kind == total_kind::real;
+      if (t.kind == total_kind::real) reals_.push_back(static_cast<u32>(&t - totals_.data()));
     }
   }
 
   generated_kernel generate() {
-    if (has_reals_ || table_.is_cache) sample();
+    if (!reals_.empty()) place_windows();
+    if (table_.is_cache) choose_cells();
     clear();
     const team all{lane_, b.word(static_cast<u32>(std::countr_zero(lanes_)))};
     const row_source input(*this, all, {}, b.word(0), g.length);
     const share mine = share_of(a_.tiles, group_id(), input.tiles());
     ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
       const auto add_all = [&](const std::vector<batch>& batches) { add(place(batches[0])); };
-      // Beside a real total the masks cost little, and a second copy of its code costs a long build.
-      has_reals_ ? add_all(input.read(tile, true)) : read_tile(input, tile, add_all);
+      // A second copy of the code, for tiles that need no masks, pays only where a GPU's instructions set the pace.
+      const bool is_one_copy = table_.is_cache || (!reals_.empty() && lanes_ < 128);
+      is_one_copy ? add_all(input.read(tile, true)) : read_tile(input, rejoined(tile), add_all);
     });
     workgroup_barrier(*this);
     for (std::size_t i = 0; i < totals_.size(); ++i) totals_[i].kind == total_kind::real ? empty_real(i) : empty(i);
@@ -121,6 +64,8 @@ class tally_kernel : context {
   /// The highest piece sampled lies this far up its word. That leaves room for one 32 times as large, and a digit then
   /// overflows only once in thousands of additions.
   static constexpr u32 top_shift = 26;
+  /// The same in scratch, when most of the input goes there. A piece then seldom needs a second atomic.
+  static constexpr u32 scratch_top_shift = 5;
   /// Enough vectors to meet every cell that has more than a thousandth of the input; and, for windows alone, its scale.
   static constexpr u32 tag_samples = 2048, window_samples = 256;
 
@@ -141,6 +86,10 @@ class tally_kernel : context {
     return out;
   }
 
+  /// The same word, once the whole subgroup has come this far. NVIDIA's OpenCL compiler lets lanes drift apart for good
+  /// after a loop that holds an atomic, which cost values of every exponent a factor of 3.
+  value rejoined(value word) { return spec.tuning.strategy == strategy::hybrid ? shuffle_xor(word, b.word(0)) : word; }
+
   /// Each workgroup hashes in its own way, so two common cells share a slot in few of them.
   value slot_of(value cell) {
     return table_.is_cache ? multiply_high(cell * ((2 * group_id() + 1) * 0x9e3779b1U), table_.slots) : cell;
@@ -153,13 +102,12 @@ class tally_kernel : context {
     return spreads ? word ^ (word / shared_table::banks % shared_table::banks) : word;
   }
 
-  /// Calls `use(ticket, item)` on a few items from all over the piece. No two have the same ticket, and none has 0.
+  /// Calls `use(ticket, item)` on a few items of each of `count` vectors from all over the piece. No two have the same
+  /// ticket, and none has 0.
   template <std::invocable<value, const placed&> Use>
-  void for_each_sample(const Use& use) {
-    const u32 count = std::max(table_.is_cache ? tag_samples : window_samples, lanes_);
+  void for_each_sample(u32 count, value seed, const Use& use) {
     ir::loop(lane_, count, lanes_, [&](value index) {
-      const value number = table_.is_cache ? index + group_id() * count : index;
-      const team alone{multiply_high(number * 0x9e3779b9U, g.length / spec.width), b.word(0)};
+      const team alone{multiply_high((index + seed * count) * 0x9e3779b9U, g.length / spec.width), b.word(0)};
       batch items = row_source(*this, alone, {}, b.word(0), g.length).read(b.word(0), true)[0];
       items.resize(std::min(spec.width, 4U));
       u32 ticket = 0;
@@ -167,47 +115,57 @@ class tally_kernel : context {
     });
   }
 
-  /// The last sample to meet a slot takes it, so a cell wins as often as it is common. Meanwhile the first row holds
-  /// tickets, and the second the highest position of each real total.
-  void sample() {
-    const u32 tops_at = table_.row_words();
-    const auto real_totals = [&](const auto& visit) {
-      for (u32 i = 0, top = tops_at; i < totals_.size(); ++i) {
-        if (totals_[i].kind == total_kind::real) visit(i, b.word(top++));
+  /// Every workgroup takes the same sample, and so finds the same highest position for each real total.
+  void place_windows() {
+    ir::loop(lane_, totals_.size(), lanes_, [&](value at) { shared_store(at, b.word(0)); });
+    workgroup_barrier(*this);
+    for_each_sample(std::max(window_samples, lanes_), b.word(0), [&](value /*ticket*/, const placed& p) {
+      for (const u32 i : reals_) {
+        const value x = p.terms[i];
+        raise(b.word(i), select(is_finite(x) && is_nonzero(x), pieces_of(x, false).back().position, 0));
       }
-    };
-    ir::when(lane_ == 0, [&] { real_totals([&](u32 /*total*/, value top) { shared_store(top, b.word(0)); }); });
-    ir::loop(lane_, table_.is_cache ? table_.slots : 0, lanes_, [&](value slot) {
+    });
+    workgroup_barrier(*this);
+    for (const u32 i : reals_) {
+      const value seen = shared_load(b.word(i));
+      const value top = select(seen == 0, ir::exponent_bias(totals_[i].type) + least_position, seen);
+      bases_[i] = window_base(totals_[i], top);
+      if (table_.is_cache) offsets_[i] = 32 - agree_on_lowering(i, (top - scratch_top_shift) % 32);
+    }
+    workgroup_barrier(*this);
+  }
+
+  value agree_on_lowering(u32 total, value wanted) {
+    const ir::variable bits(wanted);
+    ir::when(a_.is_first == 0, [&] { bits.set(scratch_.lowering(*tally_.form, total)); });
+    ir::when(a_.is_first != 0 && group_id() + lane_ == 0, [&] { scratch_.set_lowering(*tally_.form, total, wanted); });
+    return bits.get();
+  }
+
+  /// The last sample to meet a slot takes it, so a cell wins as often as it is common. The first row holds tickets.
+  void choose_cells() {
+    ir::loop(lane_, table_.slots, lanes_, [&](value slot) {
       shared_store(slot, b.word(0));
       shared_store(slot, b.word(no_key), tags_at());
     });
     workgroup_barrier(*this);
-    for_each_sample([&](value ticket, const placed& p) {
-      if (table_.is_cache) raise(slot_of(p.cell), ticket);
-      real_totals([&](u32 i, value top) {
-        const value x = p.terms[i], position = pieces_of(x).back().position;
-        raise(top, select(is_finite(x) && is_nonzero(x), position, 0));
-      });
-    });
+    for_each_sample(tag_samples, group_id(), [&](value ticket, const placed& p) { raise(slot_of(p.cell), ticket); });
     workgroup_barrier(*this);
-    real_totals([&](u32 i, value top) { bases_[i] = window_base(totals_[i], shared_load(top)); });
-    if (table_.is_cache) {
-      for_each_sample([&](value ticket, const placed& p) {
-        const value slot = slot_of(p.cell);
-        ir::when(shared_load(slot) == ticket, [&] { shared_store(slot, p.cell, tags_at()); });
-      });
-    }
+    for_each_sample(tag_samples, group_id(), [&](value ticket, const placed& p) {
+      const value slot = slot_of(p.cell);
+      ir::when(shared_load(slot) == ticket, [&] { shared_store(slot, p.cell, tags_at()); });
+    });
     workgroup_barrier(*this);
   }
 
   u32 tags_at() const { return table_.words - table_.row_words(); }
 
-  /// The position of a window's lowest bit. With nothing sampled, it is placed for numbers near 1.
+  /// The position of a window's lowest bit.
   value window_base(const total& t, value top) const {
     const u32 rows = table_.rows(t);
     const bool spans_all = t.type == ir::type::float32 && rows == shared_table::full_window;
     const u32 below = rows - 2 - (spans_all ? 0 : (rows - shared_table::least_window(t)) / 3);
-    const value start = select(top == 0, ir::exponent_bias(t.type) + 32, top) - top_shift;
+    const value start = top - top_shift;
     return start - 32 * ir::lesser(start / 32, below);
   }
 
@@ -274,42 +232,39 @@ class tally_kernel : context {
   }
 
   void add_real(std::size_t index, const std::vector<placed>& items, const route& to) {
-    const total& t = totals_[index];
-    value all_finite = b.truth(true);
-    for (const placed& p : items) all_finite = all_finite && is_finite(p.terms[index]);
-    ir::when(!all_finite, [&] {
-      for (const placed& p : items) {
-        const value x = p.terms[index];
-        ir::when(p.counts && !is_finite(x), [&] { scratch_.note_infinity(t, p.cell, x); });
-      }
-    });
-    for (u32 piece = 0; piece < ir::words_of(t.type); ++piece) add_piece(index, piece, items, to);
+    for (u32 piece = 0; piece < ir::words_of(totals_[index].type); ++piece) add_piece(index, piece, items, to);
   }
 
-  /// A piece adds to two neighbouring digits of the window. What the upper one carries goes to scratch.
+  /// A piece of a normal number adds to two neighbouring digits of the window, if it lies within. Otherwise it goes to
+  /// scratch, as does what the upper digit carries.
   void add_piece(std::size_t index, u32 piece, const std::vector<placed>& items, route to) {
     const total& t = totals_[index];
-    values amounts, positions;
+    const value base = bases_[index];
+    const u32 subnormal = least_position + piece * piece_bits, infinite = subnormal + 2 * ir::exponent_bias(t.type) + 1;
+    const value first = ir::greater(base, subnormal + 1);
+    const value end = ir::greater(ir::lesser(base + 32 * (table_.rows(t) - 1), infinite), first);
+    values amounts;
     for (std::size_t i = 0; i < items.size(); ++i) {
-      const auto [digits, position] = pieces_of(items[i].terms[index])[piece];
-      const value within = position - bases_[index];
-      to.is_near[i] = to.is_near[i] && within < 32 * (table_.rows(t) - 1);
-      if (table_.rows(t) > 2) to.words[i] = to.words[i] + within / 32 * table_.row_words();
-      const value shift = select(to.is_near[i], within, position) % 32;
-      amounts.push_back(sign_extend(select(items[i].counts, digits, 0)) << shift);
-      positions.push_back(position - shift);
+      const real_piece p = pieces_of(items[i].terms[index], true)[piece];
+      to.is_near[i] = to.is_near[i] && p.position - first < end - first;
+      if (table_.rows(t) > 2) to.words[i] = to.words[i] + (p.position - base) / 32 * table_.row_words();
+      amounts.push_back(p.shifted(p.position - base));
     }
     const values commits = merge_runs(amounts, to, [](value x, value y) { return x + y; });
     for (std::size_t i = 0; i < items.size(); ++i) {
-      const ir::variable rest(select(to.is_near[i], 0, amounts[i]));
+      const value at = (table_.is_cache ? rejoined(to.words[i]) : to.words[i]) + first_words_[index];
+      const ir::variable carry(b.word(0));
       ir::when(commits[i], [&] {
-        const value at = to.words[i] + first_words_[index];
         const value upper = high(zero_extend(shared_fetch_add(*this, at, low(amounts[i]))) + amounts[i]);
-        const value old = shared_fetch_add(*this, at + table_.row_words(), upper);
-        rest.set(sign_extend(high(zero_extend(old) + sign_extend(upper))));
+        carry.set(high(zero_extend(shared_fetch_add(*this, at + table_.row_words(), upper)) + sign_extend(upper)));
       });
-      ir::when(rest.get() != 0, [&] {
-        scratch_.add_real(t, items[i].cell, select(to.is_near[i], positions[i] + 64, positions[i]), rest.get());
+      ir::when((items[i].counts && !to.is_near[i]) || carry.get() != 0, [&] {
+        const value x = items[i].terms[index];
+        const real_piece p = pieces_of(x, false)[piece];
+        const value position = select(to.is_near[i], p.position - (p.position - base) % 32 + 64, p.position);
+        if (piece == 0) ir::when(!is_finite(x), [&] { scratch_.note_infinity(t, items[i].cell, x); });
+        scratch_.add_real(t, items[i].cell, position + offsets_[index],
+                          select(to.is_near[i], carry.get(), 0 - p.negated_digits));
       });
     }
   }
@@ -348,9 +303,9 @@ class tally_kernel : context {
         value sum = b.constant(ir::type::int64, 0);
         for (u32 copy = 0; copy < table_.copies; ++copy)
           sum = sum + sign_extend(shared_load(row * table_.row_words() + word(copy), first_words_[index]) ^ bias);
-        const value position = bases_[index] + 32 * row;
-        scratch_.add_real(t, cell, position, sign_extend(low(sum)));
-        if (table_.copies > 1) scratch_.add_real(t, cell, position + 32, sign_extend(high(sum + bias)));
+        const value position = bases_[index] + offsets_[index] + 32 * row;
+        scratch_.add_real(t, cell, position, low(sum));
+        if (table_.copies > 1) scratch_.add_real(t, cell, position + 32, high(sum + bias));
       });
     });
   }
@@ -364,8 +319,9 @@ class tally_kernel : context {
   const key_finder finder_;
   const value lane_;
   values bases_;                  ///< Of the real totals' windows.
+  values offsets_;                ///< From a position to its place in scratch.
   std::vector<u32> first_words_;  ///< Of each total's rows.
-  bool has_reals_ = false;
+  std::vector<u32> reals_;
 };
 
 }  // namespace wavefold::detail::kernels

@@ -28,12 +28,19 @@ class tally_kernels final : public keyed_kernels {
       : keyed_kernels(work, wanted, device),
         form_(kernels::form_of(work)),
         table_(*form_, 1U << work.layout.cell_bits, lowered.workgroup_size, device) {
+    // The hybrid strategy lets the kernel use a shuffle, which it needs only to keep a subgroup together.
+    const bool has_subgroups = device.subgroup_shuffle && lowered.workgroup_size >= device.subgroup_size;
+    if (wanted.strategy != strategy::shared_memory && has_subgroups && has_reals()) lowered.strategy = strategy::hybrid;
     specs_.push_back(specify(work, work.layout, device));
     if (work.general != nullptr)
       specs_.push_back(specify(work, access_pattern::general(work.general_ranks[0], work.general_ranks[1]), device));
   }
 
  private:
+  bool has_reals() const {
+    return std::ranges::any_of(form_->totals, [](const kernels::total& t) { return is_float(t.type); });
+  }
+
   kernels::tally_spec specify(const request& work, const access_pattern& layout,
                               const device_capabilities& device) const {
     kernels::tally_spec spec{
@@ -75,26 +82,29 @@ class tally_kernels final : public keyed_kernels {
   }
 
   std::vector<reader_facts> readers() const override {
-    const bool has_reals = std::ranges::any_of(form_->totals, [](const auto& t) { return is_float(t.type); });
     std::vector<reader_facts> out;
     out.reserve(specs_.size());
     for (const kernels::tally_spec& spec : specs_)
-      out.push_back({spec, spec.reduced_rank - spec.column_axes, spec.column_axes, spec.tile_elements(), has_reals});
+      out.push_back({spec, spec.reduced_rank - spec.column_axes, spec.column_axes, spec.tile_elements(), has_reals()});
     return out;
   }
 
   u64 most_cells(u64 scratch_words) const override {
-    const u64 fitting = scratch_words / std::max(form_->words(), 1U);
+    const u64 fitting = (scratch_words - form_->totals.size()) / std::max(form_->words(), 1U);
     return table_.is_cache ? fitting : std::min<u64>(fitting, table_.slots);
   }
 
   ir::values read_cell(ir::buffer scratch, ir::value cell, ir::value cells) const override {
-    return form_->state(*cell.owner, kernels::scratch_table::load(scratch, cell, cells, form_->words()));
+    const kernels::scratch_table table(scratch, cells);
+    ir::values lowerings;
+    for (std::size_t i = 0; i < form_->totals.size() && table_.is_cache; ++i)
+      lowerings.push_back(table.lowering(*form_, i));
+    return form_->state(*cell.owner, table.load(cell, form_->words()), lowerings);
   }
 
   void clear(const table_block& block) const override {
-    block.target.out.add_zeroing(
-        {block.target.scratch, ticket_bytes, 4 * block.cells() * std::max(form_->words(), 1U)});
+    const u64 words = std::max<u64>(block.cells() * form_->words() + form_->totals.size(), 1);
+    block.target.out.add_zeroing({block.target.scratch, ticket_bytes, 4 * words});
   }
 
   /// Whether a kernel gives the right answer on the run, at any size.
@@ -130,9 +140,11 @@ class tally_kernels final : public keyed_kernels {
     // Clearing and emptying a workgroup's table must not cost more than its share of the input.
     const u64 useful = std::min(tiles, divide_up(run.length(), table_.words));
     const u64 groups = std::max(least, std::min(useful, policy.busy_groups()));
+    const bool is_first = block.target.out.commands.back().kernel == nullptr;
     launch_writer into = writer(kernel, run, block.target);
     const kernels::tally_arguments<u32> arguments{key_arguments(block, into), static_cast<u32>(block.cells()),
-                                                  static_cast<u32>(block.columns), policy.share(tiles, groups)};
+                                                  static_cast<u32>(block.columns), policy.share(tiles, groups),
+                                                  is_first ? 1U : 0U};
     into.launch(groups, arguments);
     return true;
   }
