@@ -15,6 +15,7 @@ class axes {
     (inside_.which.push_back(static_cast<std::int64_t>(which)), ...);
   }
   template <detail::integer_range Range>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): the concept keeps it from hiding a copy.
   explicit axes(Range&& which) : inside_{std::forward<Range>(which)} {}
 
   /// The same axes, left in the result with an extent of 1, so that it broadcasts against the input.

@@ -34,6 +34,7 @@ class per_axis {
   requires(sizeof...(I) > 0) per_axis(I... items) { (push_back(checked(+items)), ...); }
 
   template <integer_range Range>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): the concept keeps it from hiding a copy.
   requires(!std::same_as<std::remove_cvref_t<Range>, per_axis>) per_axis(Range&& items) {
     for (const auto item : items) push_back(checked(+item));
   }
