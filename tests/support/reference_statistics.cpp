@@ -27,7 +27,7 @@ class big_float {
   }
   big_float(const big_float& other) : big_float() { *this = other; }
   big_float& operator=(const big_float& other) {
-    mpfr_set(number_, other.number_, MPFR_RNDN);
+    if (this != &other) mpfr_set(number_, other.number_, MPFR_RNDN);
     return *this;
   }
 
