@@ -4,6 +4,7 @@
 #include <doctest/doctest.h>
 
 #include "backend/pure_cases.hpp"
+#include "support/widened_half.hpp"
 
 namespace wavefold::test {
 namespace {
@@ -60,8 +61,7 @@ TEST_CASE("every half widens on rows as it does alone") {
   f.run(lanes);
   u32 wrong = 0;
   for (u32 bits = 0; bits < lanes; ++bits) {
-    const float alone = std::bit_cast<half>(static_cast<std::uint16_t>(bits));
-    wrong += host::read_lane(f.result(0), bits, ir::type::float32) == to_bits(alone) ? 0U : 1U;
+    wrong += host::read_lane(f.result(0), bits, ir::type::float32) == test::widened_half(bits) ? 0U : 1U;
   }
   CHECK(wrong == 0);
 }

@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "ir/traced.hpp"
+#include "support/widened_half.hpp"
 #include "wavefold/ir/statements.hpp"
 
 namespace wavefold::test {
@@ -121,11 +122,7 @@ TEST_CASE("the lowered widening is exact for every half") {
     evaluator f(lowered(type::int32, [&](value a, value) { return unpack(a, detail::scalar::half, index); }));
     u32 wrong = 0;
     for (u32 bits = 0; bits < 65536; ++bits) {
-      // 32-bit x86 makes a signalling NaN quiet when a function returns it.
-      const u64 nan = (bits & 0x8000) << 16 | 0x7f800000 | (bits & 0x3ff) << 13;
-      const float widened = std::bit_cast<half>(static_cast<std::uint16_t>(bits));
-      const u64 expected = std::isnan(widened) ? nan : bits_of(widened);
-      wrong += f(std::rotl(0xabcd0000U | bits, static_cast<int>(16 * index))) != expected;
+      wrong += f(std::rotl(0xabcd0000U | bits, static_cast<int>(16 * index))) != widened_half(bits);
     }
     CHECK(wrong == 0);
   }
