@@ -166,7 +166,7 @@ void for_each_strategy(const wf::device& dev, const Op& op, const std::function<
   }
 }
 
-TEST_CASE("every lane gets a workgroup's sum, a subgroup's sum and its partner's value, call after call") {
+TEST_CASE("every lane gets a workgroup's sum and scans, a subgroup's sum and its partner's value, call after call") {
   on_every_device([](const wf::device& dev, const runner& run) {
     for_each_strategy<float>(dev, wf::op::sum, [&](const wf::kernel_source& source) {
       const lane_results got = run(source, R"(
@@ -175,12 +175,38 @@ TEST_CASE("every lane gets a workgroup's sum, a subgroup's sum and its partner's
         PUT(1, f(1.0f SCRATCH));
         PUT(2, f_total(f_add(f_add(f_identity(), x), 2.0f) SCRATCH));
         PUT(3, f_subgroup(x SCRATCH));
-        PUT(4, f_shuffle_xor(x, 3u SCRATCH));)");
+        PUT(4, f_shuffle_xor(x, 3u SCRATCH));
+        PUT(5, f_inclusive_scan(f_add(f_identity(), x) SCRATCH));
+        PUT(6, f_exclusive_scan(f_add(f_identity(), 2.0f) SCRATCH));)");
       const std::size_t n = source.workgroup_size, width = source.subgroup_size, sum = n * (n - 1) / 2;
       for (std::size_t lane = 0; lane < n; ++lane) {
-        const std::size_t expected[] = {sum, n, sum + 2 * n, lane / width * width * width + width * (width - 1) / 2,
-                                        lane ^ (3 & (width - 1))};
-        for (std::size_t slot = 0; slot < 5; ++slot) CHECK(got[lane][slot] == static_cast<float>(expected[slot]));
+        const std::size_t expected[] = {sum,
+                                        n,
+                                        sum + 2 * n,
+                                        lane / width * width * width + width * (width - 1) / 2,
+                                        lane ^ (3 & (width - 1)),
+                                        lane * (lane + 1) / 2,
+                                        2 * lane};
+        for (std::size_t slot = 0; slot < 7; ++slot) CHECK(got[lane][slot] == static_cast<float>(expected[slot]));
+      }
+    });
+  });
+}
+
+TEST_CASE("an operator that does not commute meets the lanes in order") {
+  on_every_device([&](const wf::device& dev, const runner& run) {
+    for_each_strategy<float>(dev, wf::op::fuse(wf::op::first, wf::op::last), [&](const wf::kernel_source& source) {
+      const lane_results got = run(source, R"(
+        f_state mine = f_identity();
+        if (lane % 4u != 0u) mine = f_add(mine, TO(float, lane));
+        f_result all_lanes = f_total(mine SCRATCH);
+        PUT(0, all_lanes.field0); PUT(1, all_lanes.field1);
+        PUT(2, f_exclusive_scan(mine SCRATCH).field1);
+        PUT(3, f_subgroup(TO(float, lane) SCRATCH).field1);)");
+      for (std::size_t lane = 2; lane < got.size(); ++lane) {
+        const std::size_t expected[] = {1, got.size() - 1, lane - (lane % 4 == 1 ? 2 : 1),
+                                        lane | (source.subgroup_size - 1)};
+        for (std::size_t slot = 0; slot < 4; ++slot) CHECK(got[lane][slot] == static_cast<float>(expected[slot]));
       }
     });
   });

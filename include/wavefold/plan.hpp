@@ -89,6 +89,17 @@ class plan {
                                                           const options& options = {})
       : inside_(detail::plan_keyed(detail::binned(input, by, weights), options)) {}
 
+  /// The plan of a scan, a compaction or the like, such as `op::inclusive(op::sum)`.
+  template <reduction_input In, std::derived_from<detail::recipe> Recipe>
+  requires std::same_as<Result, typename Recipe::template result<In>> plan(const In& input, const Recipe& what,
+                                                                           const options& options = {})
+      : plan(what.job_for(input), detail::describe(input), options) {}
+
+  template <reduction_input In, std::derived_from<detail::recipe> Recipe, axes_or_segments By>
+  requires std::same_as<Result, typename Recipe::template result<In>> plan(const In& input, const Recipe& what,
+                                                                           const By& by, const options& options = {})
+      : plan(what.job_for(input, by), detail::describe(input), options) {}
+
   /// With no operator it is the plan of `evaluate`, which is fastest into dense outputs.
   template <reduction_input In>
   requires std::same_as<Result, evaluated_t<In>>
@@ -133,6 +144,9 @@ class plan {
  private:
   friend detail::internals;
 
+  plan(const detail::job& work, const detail::input& in, const options& options)
+      : inside_(detail::plan_reduction({work.algorithm, work.op, options}, in, work.groups)) {}
+
   static event start(const detail::plan_engine& engine, const detail::call& c) {
     return detail::internals::make<event>(engine.enqueue(c));
   }
@@ -163,6 +177,10 @@ template <real_input In>
 plan(const In&, const bins&, const options& = {}) -> plan<buffer<std::uint64_t>>;
 template <real_input In, reduction_input Weights>
 plan(const In&, const bins&, const Weights&, const options& = {}) -> plan<weighted_t<Weights>>;
+template <reduction_input In, std::derived_from<detail::recipe> Recipe>
+plan(const In&, const Recipe&, const options& = {}) -> plan<typename Recipe::template result<In>>;
+template <reduction_input In, std::derived_from<detail::recipe> Recipe, axes_or_segments By>
+plan(const In&, const Recipe&, const By&, const options& = {}) -> plan<typename Recipe::template result<In>>;
 template <reduction_input In>
 explicit plan(const In&, const options& = {}) -> plan<evaluated_t<In>>;
 template <reduction_input In, detail::output_views Outputs>

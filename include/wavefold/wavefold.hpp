@@ -11,11 +11,14 @@
 #undef max
 
 #include "wavefold/api/long_functions.hpp"
+#include "wavefold/api/ordered.hpp"
 #include "wavefold/assign.hpp"
 #include "wavefold/choose.hpp"
+#include "wavefold/compact.hpp"
 #include "wavefold/named.hpp"
 #include "wavefold/partial.hpp"
 #include "wavefold/plan.hpp"
+#include "wavefold/scan.hpp"
 
 #ifndef WAVEFOLD_SEPARATE_COMPILATION
 #include "wavefold/engine.hpp"

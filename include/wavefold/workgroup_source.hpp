@@ -1,4 +1,4 @@
-// The tuned workgroup reduction as source code for a user's own kernel: OpenCL C or GLSL, as the device takes.
+// The tuned workgroup reduction and scan as source code for a user's own kernel: OpenCL C or GLSL, as the device takes.
 #pragma once
 
 #include "wavefold/wavefold.hpp"
@@ -13,11 +13,13 @@ namespace wavefold {
 ///     NAME_state NAME_identity()
 ///     NAME_state NAME_add(state, x...)       one invocation gathers any number of elements,
 ///     result     NAME_total(state)           and then the workgroup reduces the states
+///     result     NAME_inclusive_scan(state)  or scans them, in the order of NAME_lane
+///     result     NAME_exclusive_scan(state)
 ///     uint       NAME_lane()                 numbers the workgroup; a subgroup is an aligned run of these
 ///     result     NAME_subgroup(x...)
 ///     T          NAME_shuffle_xor(x, mask)
 ///
-/// Every invocation must make the calls that exchange data, and every one gets the result. Such calls may follow one
+/// Every invocation must make the calls that exchange data, and every one gets a result. Such calls may follow one
 /// another; in OpenCL C they end with the parameter `local uint* scratch`. An operator that gives an index takes each
 /// element's after the element. It tunes and checks as a plan does.
 template <element... T, reduction_operator Op>

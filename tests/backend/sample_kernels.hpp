@@ -109,7 +109,7 @@ inline ir::kernel ticket_kernel() {
   ir::when(partials.take_ticket(b.word(0)) == groups - 1, [&] {
     const ir::variable total(b.word(0));
     ir::loop(b.word(0), groups, 1, [&](ir::value g) { total.set(total.get() + partials.load(g + 1)); });
-    ir::buffer{1}.store(b.word(0), total.get());
+    ir::buffer{1}.store(b.word(0), total.get() + partials.atomic_load(b.word(0)) - groups);
     partials.store(b.word(0), b.word(0));
   });
   return {b.finish(), {ir::access::coherent, ir::access::write}};

@@ -61,6 +61,12 @@ TEST_CASE("indices follow the communicator's order, not the world's") {
   MPI_Comm_free(&reversed);
 }
 
+TEST_CASE("an operator that does not commute meets the ranks in order") {
+  std::vector<int> data(1000);
+  std::iota(data.begin(), data.end(), 1);
+  CHECK(mpi::allreduce(MPI_COMM_WORLD, my_share(data), op::fuse(op::first, op::last)) == std::tuple{1, 1000});
+}
+
 TEST_CASE("states are merged before they are finished, whatever the operator") {
   std::vector<std::int32_t> data(1001);
   std::iota(data.begin(), data.end(), -300);

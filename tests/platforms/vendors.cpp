@@ -54,8 +54,9 @@ std::vector<typical_call> typical_calls() {
   std::vector<typical_call> calls;
   for (const detail::family* family : detail::every_family()) {
     const detail::request timed = request_of({family});
-    // A family that is timed with a plain sum takes any operator.
-    if (timed.op && timed.op->key == op::sum.bind<float>().op->key) {
+    // A family that reduces, and is timed with a plain sum, takes any operator.
+    if (timed.op && timed.op->key == op::sum.bind<float>().op->key &&
+        family->case_of(4096).yields == detail::yield::total) {
       add_operators<float>(*family, calls);
       add_operators<double>(*family, calls);
     } else {

@@ -19,7 +19,24 @@ enum class traversal { striped, contiguous };
 enum class hybrid_order { subgroup_first, subgroup_last };
 
 /// The kernels. A call's operator and layout pick one.
-enum class kernel_family { flat, short_rows, rows, columns, segments, exact, store, tally, partition };
+enum class kernel_family {
+  flat,
+  short_rows,
+  rows,
+  columns,
+  segments,
+  exact,
+  store,
+  tally,
+  partition,
+  scan,
+  short_scan,
+  axis_scan,
+  segmented_scan,
+  compaction,
+  ordered,
+  ordered_segments
+};
 
 namespace detail {
 
@@ -30,11 +47,22 @@ struct named_family {
 
 /// The one table of families, in the order of the enumeration.
 inline constexpr named_family kernel_families[] = {
-    {kernel_family::flat, "flat"},           {kernel_family::short_rows, "short_rows"},
-    {kernel_family::rows, "rows"},           {kernel_family::columns, "columns"},
-    {kernel_family::segments, "segments"},   {kernel_family::exact, "exact"},
-    {kernel_family::store, "store"},         {kernel_family::tally, "tally"},
+    {kernel_family::flat, "flat"},
+    {kernel_family::short_rows, "short_rows"},
+    {kernel_family::rows, "rows"},
+    {kernel_family::columns, "columns"},
+    {kernel_family::segments, "segments"},
+    {kernel_family::exact, "exact"},
+    {kernel_family::store, "store"},
+    {kernel_family::tally, "tally"},
     {kernel_family::partition, "partition"},
+    {kernel_family::scan, "scan"},
+    {kernel_family::short_scan, "short_scan"},
+    {kernel_family::axis_scan, "axis_scan"},
+    {kernel_family::segmented_scan, "segmented_scan"},
+    {kernel_family::compaction, "compaction"},
+    {kernel_family::ordered, "ordered"},
+    {kernel_family::ordered_segments, "ordered_segments"},
 };
 
 }  // namespace detail

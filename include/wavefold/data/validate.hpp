@@ -1,9 +1,11 @@
 // The checks that stand between a caller and a launch: on axes, segments and outputs.
 #pragma once
 
+#include <bit>
 #include <span>
 #include <vector>
 
+#include "wavefold/api/scans.hpp"
 #include "wavefold/data/compose.hpp"
 #include "wavefold/data/overlap.hpp"
 
@@ -33,6 +35,21 @@ WAVEFOLD_ENGINE_ENTRY grouping over_segments(const input& in, const array& offse
   grouping out{1, offsets};
   size_of(out.result_shape(in.extents));
   return out;
+}
+
+WAVEFOLD_ENGINE_ENTRY grouping scanning(const input& in, grouping groups, yield yields) {
+  if (groups.reduced_axes != grouping{}.reduced_axes && !std::has_single_bit(groups.reduced_axes)) {
+    fail(errc::invalid_argument, "a scan runs along one axis, and ", std::popcount(groups.reduced_axes),
+         " axes of the shape ", in.extents, " were given; reshape to join them, or give none for the whole input");
+  }
+  groups.yields = yields;
+  return groups;
+}
+
+WAVEFOLD_ENGINE_ENTRY grouping into_offsets(const input& counts) {
+  if (counts.extents.rank() != 1)
+    fail(errc::shape_mismatch, "the counts have the shape ", counts.extents, "; reshape them to one axis");
+  return {.yields = yield::offsets};
 }
 
 /// One axis of the right size may stand for any shape, and any one element for a single result.

@@ -177,6 +177,9 @@ class opencl_printer final : public printer {
       case atomic_add: return dialect_.device_atomics ? fetch("add", "relaxed", "$b") : "atomic_add($m + $a, $b)";
       case atomic_or: return dialect_.device_atomics ? fetch("or", "relaxed", "$b") : "atomic_or($m + $a, $b)";
       case atomic_max: return dialect_.device_atomics ? fetch("max", "relaxed", "$b") : "atomic_max($m + $a, $b)";
+      case atomic_load:
+        if (!dialect_.device_atomics) return "((global volatile uint*)$m)[$a]";
+        return "atomic_load_explicit((global volatile atomic_uint*)$m + $a, memory_order_relaxed, memory_scope_device)";
       case take_ticket: return ticket_pattern();
       case shared_load:
         return dialect_.volatile_shared ? "((local volatile uint*)scratch + $a)[$n]" : "(scratch + $a)[$n]";

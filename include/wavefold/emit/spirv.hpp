@@ -246,6 +246,9 @@ class translator {
       case opcode::atomic_or: return atomic(op::atomic_or, declared_.buffer_pointer(i.buffer, a), all_workgroups(), b);
       case opcode::atomic_max:
         return atomic(op::atomic_u_max, declared_.buffer_pointer(i.buffer, a), all_workgroups(), b);
+      case opcode::atomic_load:
+        return on_words(op::atomic_load,
+                        {declared_.buffer_pointer(i.buffer, a), all_workgroups(), word(semantics::relaxed)});
       case opcode::take_ticket: {
         // Fences round a relaxed atomic are what GLSL compiles to, and so what drivers are tested with.
         const words fence{all_workgroups(), ordering(semantics::buffers)};

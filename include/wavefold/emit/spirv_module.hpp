@@ -26,7 +26,7 @@ enum class op : u32 {
   i_equal = 170, u_less_than = 176, s_less_than = 177, f_ord_equal = 180, f_ord_less_than = 184,
   f_ord_less_than_equal = 188, shift_right_logical = 194, shift_right_arithmetic = 195, shift_left_logical = 196,
   bitwise_or = 197, bitwise_xor = 198, bitwise_and = 199, bitwise_not = 200, control_barrier = 224,
-  memory_barrier = 225, atomic_i_add = 234, atomic_u_max = 239, atomic_and = 240, atomic_or = 241,
+  memory_barrier = 225, atomic_load = 227, atomic_i_add = 234, atomic_u_max = 239, atomic_and = 240, atomic_or = 241,
   loop_merge = 246, selection_merge = 247,
   label = 248, branch = 249, branch_conditional = 250, return_void = 253, group_shuffle_xor = 346, group_i_add = 349,
   group_f_add = 350, group_u_max = 357,

@@ -93,6 +93,7 @@ WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, 
     fail(errc::invalid_argument, "the input's expression or types are not those planned; make a plan for it");
   require_within_plan(*plan, in.extents);
 
+  out.groups.yields = plan->groups.yields;
   if (assigns) {
     input stored = plan->evaluates ? zero_filled(in) : in;
     out.leaves_gaps = is_guarded(stored);
@@ -100,7 +101,8 @@ WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, 
                                   : fit_assignment(std::move(stored), components, outputs);
     require_within_plan(*plan, out.adapted->extents);
   } else if (!outputs.empty()) {
-    fit_outputs(out.in(), out.groups, outputs, false);
+    fit_outputs(out.in(), out.groups, outputs,
+                out.groups.yields == yield::inclusive || out.groups.yields == yield::exclusive);
   }
   return out;
 }

@@ -145,7 +145,8 @@ class device_benchmark final : public tuning::benchmark {
     std::optional<sample>& known = samples_[static_cast<std::size_t>(size)];
     if (known) return *known;
     const tuning_case typical = subject_.family->case_of(bytes_at(size) / bytes_of(subject_.type));
-    sample s{{nullptr, typical.extents, {}, nullptr}, {typical.reduced_axes}, {}};
+    sample s{
+        {nullptr, typical.extents, {}, nullptr}, {.reduced_axes = typical.reduced_axes, .yields = typical.yields}, {}};
     if (!typical.offsets.empty()) {
       s.groups.offsets = private_array(private_queue_, scalar::uint32, {typical.offsets.size()},
                                        std::as_bytes(std::span(typical.offsets)));
@@ -157,8 +158,11 @@ class device_benchmark final : public tuning::benchmark {
     }
     const auto data = made_up(subject_.type, 4096, [&](u64 i) { return benign_bits(subject_.type, scrambled(i)); });
     s.in.operands.push_back(stored(private_array(private_queue_, subject_.type, s.in.extents, data)));
-    for (const scalar type : subject_.op ? subject_.op->results : std::vector{subject_.type})
-      s.outputs.push_back(private_array(private_queue_, type, s.groups.result_shape(s.in.extents), {}));
+    const std::vector<scalar> results = subject_.op ? subject_.op->results : std::vector{subject_.type};
+    for (const scalar& type : results) {
+      const shape extents = s.groups.result_shape(s.in.extents, &type == &results.back());
+      s.outputs.push_back(private_array(private_queue_, type, extents, {}));
+    }
     return known.emplace(std::move(s));
   }
 

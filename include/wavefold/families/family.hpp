@@ -61,6 +61,7 @@ struct tuning_case {
   std::vector<u32> offsets = {};  ///< Of segments, if it has any.
   std::vector<u32> keys = {};     ///< If it has any, they repeat along the input, and are below `key_count`.
   u32 key_count = 0;
+  yield yields = yield::total;
 };
 
 /// A family has no state, and there is one of each.

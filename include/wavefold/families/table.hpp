@@ -2,10 +2,13 @@
 #pragma once
 
 #include "wavefold/families/columns/family.hpp"
+#include "wavefold/families/compaction/family.hpp"
 #include "wavefold/families/exact/family.hpp"
 #include "wavefold/families/flat/family.hpp"
+#include "wavefold/families/ordered/segments.hpp"
 #include "wavefold/families/partition/family.hpp"
 #include "wavefold/families/rows/family.hpp"
+#include "wavefold/families/scan/family.hpp"
 #include "wavefold/families/segments/family.hpp"
 #include "wavefold/families/short_rows/family.hpp"
 #include "wavefold/families/store/family.hpp"
@@ -20,21 +23,34 @@ const algorithm& algorithm_of() {
   return made;
 }
 
-WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction() { return algorithm_of<exact_family, flat_family>(); }
-
-WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction() {
-  return algorithm_of<exact_family, flat_family, columns_family, short_rows_family, rows_family>();
+WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction() {
+  return algorithm_of<ordered_family, exact_family, flat_family>();
 }
 
-WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_reduction() { return algorithm_of<segments_family>(); }
+WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction() {
+  return algorithm_of<ordered_family, exact_family, flat_family, columns_family, short_rows_family, rows_family>();
+}
+
+WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_reduction() {
+  return algorithm_of<ordered_segments_family, segments_family>();
+}
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& keyed_reduction() { return algorithm_of<tally_family, partition_family>(); }
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& assignment() { return algorithm_of<store_family>(); }
 
+WAVEFOLD_ENGINE_ENTRY const algorithm& plain_scan() {
+  return algorithm_of<scan_family, short_scan_family, axis_scan_family>();
+}
+
+WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_scan() { return algorithm_of<segmented_scan_family>(); }
+
+WAVEFOLD_ENGINE_ENTRY const algorithm& compaction() { return algorithm_of<compaction_family>(); }
+
 WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family() {
   return algorithm_of<flat_family, short_rows_family, rows_family, columns_family, segments_family, exact_family,
-                      store_family, tally_family, partition_family>()
+                      store_family, tally_family, partition_family, scan_family, short_scan_family, axis_scan_family,
+                      segmented_scan_family, compaction_family, ordered_family, ordered_segments_family>()
       .families;
 }
 

@@ -27,10 +27,18 @@ inline std::byte* element_of(const array& a, u64 index) {
   return address_of(*a.data, a.where.place_of(index) * bytes_of(a.type));
 }
 
-/// Copies a frame's results, which are the words of each output in turn, to so many elements from `first` on. With
-/// a row of `chosen`, it leaves out the lanes that are 0 there.
+/// One of the offsets of segments, clamped to so many elements.
+inline u64 bound_at(const array& offsets, u64 index, u64 length) {
+  const u32 bytes = bytes_of(offsets.type);
+  u64 bits = 0;
+  std::memcpy(&bits, element_of(offsets, index), bytes);
+  return is_signed_integer(offsets.type) && bits >> (8 * bytes - 1) != 0 ? 0 : std::min(bits, length);
+}
+
+/// Copies a frame's results, which are the words of each output in turn, to so many elements `step` apart from `first`
+/// on. With a row of `chosen`, it leaves out the lanes that are 0 there.
 inline void store_results(const frame& f, std::span<const array> outputs, u64 first, std::size_t count,
-                          const u64* chosen = nullptr) {
+                          const u64* chosen = nullptr, u64 step = 1) {
   std::size_t row = 0;
   for (const array& output : outputs) {
     const u32 words = words_of(output.type);
@@ -38,7 +46,7 @@ inline void store_results(const frame& f, std::span<const array> outputs, u64 fi
       if (chosen != nullptr && chosen[lane] == 0) continue;
       result_field field{};
       for (u32 word = 0; word < words; ++word) field[word] = static_cast<u32>(f.result(row + word)[lane]);
-      std::memcpy(element_of(output, first + lane), field.data(), bytes_of(output.type));
+      std::memcpy(element_of(output, first + lane * step), field.data(), bytes_of(output.type));
     }
     row += words;
   }
@@ -175,13 +183,7 @@ class elements {
     return bytes >= 4 ? read<u32>(from) : bytes == 2 ? read<std::uint16_t>(from) : read<std::uint8_t>(from);
   }
 
-  u64 bound(u64 index) const {
-    const std::byte* at = element_of(*offsets_, index);
-    const u32 bytes = bytes_of(offsets_->type);
-    const u64 bits = bytes == 8 ? read<u64>(at) : read<u32>(at);
-    const bool negative = is_signed_integer(offsets_->type) && bits >> (8 * bytes - 1) != 0;
-    return negative ? 0 : std::min(bits, reduced_count_);
-  }
+  u64 bound(u64 index) const { return bound_at(*offsets_, index, reduced_count_); }
 
   std::optional<array> offsets_;
   std::vector<source> sources_;

@@ -58,6 +58,8 @@ class plan final : public plan_base {
   static constexpr u32 batch_size = 8;
   static constexpr u64 max_sweep = 16 * batch_size;
   static constexpr std::size_t ways = 16;
+  /// Laid out so, the parts that meet as the upper half is folded onto the lower are always neighbours, in order.
+  static constexpr std::array<u64, ways> folding_order{0, 8, 4, 12, 2, 10, 6, 14, 1, 9, 5, 13, 3, 11, 7, 15};
   static constexpr std::size_t max_lanes = ways * ways;
 
   /// The states of some lanes: a row for each word, as in a frame.
@@ -136,7 +138,7 @@ class plan final : public plan_base {
       const auto first = static_cast<std::size_t>(block) * ways;
       const auto lanes = std::span(long_lanes).subspan(first, std::min(ways, long_lanes.size() - first));
       std::vector<range> parts;
-      for (std::size_t part = 0; part < ways; ++part) {
+      for (const u64 part : folding_order) {
         for (const std::size_t lane : lanes) parts.push_back(part_of(ranges[lane], part));
       }
       states folded = reduce(data, parts, threads);

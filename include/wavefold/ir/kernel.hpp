@@ -83,6 +83,7 @@ enum class opcode : std::uint8_t {
   atomic_add,         ///< Adds b to word a of `buffer`, relaxed, and gives the old word.
   atomic_or,          ///< Sets the bits b of word a of `buffer`, relaxed, and gives the old word.
   atomic_max,         ///< Raises word a of `buffer` to the unsigned b, relaxed, and gives the old word.
+  atomic_load,        ///< Word a of `buffer`, relaxed at device scope. It needs the capability `single_launch`.
   take_ticket,        ///< Adds 1 to word a of `buffer`, acquiring and releasing at device scope; gives the old word.
   shared_store,       ///< Sets shared word a + n to b.
   shared_atomic_add,  ///< Adds b to shared word a, relaxed, and gives the old word.

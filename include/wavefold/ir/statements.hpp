@@ -97,6 +97,7 @@ struct buffer {
   value atomic_add(value index, value word) const { return emit(opcode::atomic_add, type::int32, index, word); }
   value atomic_or(value index, value bits) const { return emit(opcode::atomic_or, type::int32, index, bits); }
   value atomic_max(value index, value word) const { return emit(opcode::atomic_max, type::int32, index, word); }
+  value atomic_load(value index) const { return emit(opcode::atomic_load, type::int32, index); }
   value take_ticket(value index) const { return emit(opcode::take_ticket, type::int32, index); }
 
  private:

@@ -3,11 +3,12 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 #include <vector>
 
 #include "wavefold/ir/lower.hpp"
-#include "wavefold/kernels/workgroup.hpp"
+#include "wavefold/kernels/team_scan.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -59,17 +60,34 @@ class callable {
     return exchange({x}, b_.parameter(ir::type::int32) & (spec_.subgroup_size() - 1));
   }
 
-  values subgroup_total(const values& state) { return op_.finish(across_subgroup(state)); }
-  values total(const values& state) { return op_.finish(across_workgroup(state)); }
+  values subgroup_total(const values& state) {
+    return op_.finish(op_.ordered ? in_order(state, spec_.subgroup_size()).total : across_subgroup(state));
+  }
+  values total(const values& state) {
+    return op_.finish(op_.ordered ? in_order(state, group_.size()).total : across_workgroup(state));
+  }
+  values exclusive_scan(const values& state) { return op_.finish(in_order(state, group_.size()).before); }
+  values inclusive_scan(const values& state) {
+    return op_.finish(op_.combine(in_order(state, group_.size()).before, state));
+  }
 
   ir::function finish(const values& results) const { return ir::lower(b_.finish(results), spec_.device); }
-  u32 shared_words() const { return group_.shared_words(); }
+  u32 shared_words() const { return std::max(group_.shared_words(), lanes_.shared_words()); }
 
  private:
   static settings for_lanes(const callable_spec& spec) {
     settings chosen = spec.tuning;
     chosen.strategy = spec.device.subgroup_shuffle ? strategy::hybrid : strategy::shared_memory;
     return chosen;
+  }
+
+  /// In the order of `lane`, which the built-in follows only where that is the local id.
+  scanned in_order(const values& state, u32 span) {
+    const value lane_bits = b_.word(static_cast<u32>(std::countr_zero(span)));
+    if (spec_.tuning.strategy == strategy::workgroup && !spec_.device.subgroup_shuffle &&
+        has_workgroup_builtin(spec_.device, op_))
+      return team_scan(group_, spec_.tuning, spec_.device, op_, lane_bits)(state);
+    return team_scan(lanes_, for_lanes(spec_), spec_.device, op_, lane_bits)(state);
   }
 
   values exchange(const values& mine, value mask) {

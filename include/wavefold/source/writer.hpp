@@ -58,6 +58,8 @@ class source_writer {
     define("_identity", {}, state, [](callable& f) { return f.identity(); });
     define("_add", both, state, [](callable& f) { return f.added(); });
     define("_total", shared({both[0]}), result, [](callable& f) { return f.total(f.given_state()); });
+    define("_inclusive_scan", shared({both[0]}), result, [](callable& f) { return f.inclusive_scan(f.given_state()); });
+    define("_exclusive_scan", shared({both[0]}), result, [](callable& f) { return f.exclusive_scan(f.given_state()); });
     define("_lane", {}, word, [](callable& f) { return f.lane(); });
     define("_subgroup", shared(element), result, [](callable& f) { return f.subgroup_total(f.given_element()); });
     define("_shuffle_xor", shared({element[0], {word, "mask"}}), element[0].type,

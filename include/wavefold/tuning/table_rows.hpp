@@ -29,6 +29,15 @@ exact element=4 state=48 size=huge origin=default strategy=hybrid workgroup_size
 exact element=4 state=84 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
 exact element=8 state=276 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 exact element=8 state=540 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+scan element=4 state=4 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
+short_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+axis_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+segmented_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
+compaction element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+compaction element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
+ordered element=4 state=8 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
 )rows",
 R"rows(
 device kind="gpu" vendor="amd"

@@ -30,7 +30,9 @@ class kernel_verifier {
   /// The kernels of the settings, or of their first replacement that builds and is right.
   std::shared_ptr<const kernel_set> establish(const request& work, const settings& requested, fallback_policy allowed) {
     if (!lambda_probe(work).commutes())
-      log_("the custom operator does not commute, so its result depends on the device and the settings");
+      log_(
+          "the custom operator does not commute, so its result depends on the device and the settings; "
+          "make it with op::ordered");
     if (driver_.private_queue() == nullptr) return establish_unseen(work, requested, allowed);
     std::optional<error> failure;
     for (settings s : allowed == fallback_policy::same_settings

@@ -18,14 +18,15 @@ class lambda_probe {
  public:
   explicit lambda_probe(const request& work) : work_(work) {}
 
+  /// Or need not.
   bool commutes() {
-    if (!work_.op || !work_.op->has_user_code) return true;
+    if (!work_.op || !work_.op->has_user_code || work_.op->ordered) return true;
     const ir::values a = state(), c = state();
     claim(work_.op->combine(a, c), work_.op->combine(c, a));
     return claims_hold();
   }
 
-  /// Commutes, associates and has its identity, on single elements and on the states of thousands.
+  /// Commutes if it must, associates and has its identity, on single elements and on the states of thousands.
   bool is_lawful() {
     if (!work_.op || !work_.op->has_user_code) return true;
     const reducer& op = *work_.op;
@@ -33,7 +34,7 @@ class lambda_probe {
     for (u32 doublings = 0; doublings <= 12; ++doublings) {
       const auto& [x, y, z] = states;
       if (doublings % 6 == 0) {
-        claim(op.combine(x, y), op.combine(y, x));
+        if (!op.ordered) claim(op.combine(x, y), op.combine(y, x));
         claim(op.combine(op.combine(x, y), z), op.combine(x, op.combine(y, z)));
         claim(op.combine(x, op.identity(b_)), x);
       }

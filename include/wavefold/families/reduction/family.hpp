@@ -32,6 +32,7 @@ struct reduction_traits {
   bool splits = true;           ///< Several workgroups may share an output, and leave a state each.
   bool finishes = true;         ///< It can write results. If not, a fold always follows.
   u32 own_bindings = 0;
+  bool keeps_order = false;  ///< It serves operators that do not commute, so no other family may stand in for it.
 };
 
 /// The largest workgroup, and the most elements in a batch.

@@ -47,6 +47,7 @@ class reduction_kernels final : public kernel_set {
 };
 
 inline iteration_space reduction_family::space_of(const call& c, const reducer* op) const {
+  if (op->ordered) return space_maker::reducing(c, true);
   iteration_space space = space_maker::reducing(c, op->indexed, true);
   space.pair_transposed_axes(space.reduced_rank, kernels::blocks::rows);
   return space;
@@ -62,7 +63,7 @@ inline access_pattern reduction_family::pattern_of(const iteration_space& space)
                         {traits.across_outputs ? space.reduced_rank : 0, traits.peels && space.reduced_rank == 1});
   for (u32 i = 0; i < space.operand_count; ++i) {
     vectors.describe_operand(i, out);
-    out.transposed[i] = !traits.across_outputs && space.reduced_rank > 1 &&
+    out.transposed[i] = !traits.across_outputs && !traits.keeps_order && space.reduced_rank > 1 &&
                         space.lies_along(space.accesses[i], 1, kernels::blocks::rows);
   }
   out.dense_positions = out.dense_positions && !out.has_transposed();

@@ -21,7 +21,7 @@ class reduction_specifier {
     u32 kept = work_.layout.kept_rank;
     if (out.has_general) {
       kept = work_.general_ranks[0];
-      if (kept != 0) last = static_cast<const reduction_family*>(work_.general);
+      if (kept != 0 && !main.traits.keeps_order) last = static_cast<const reduction_family*>(work_.general);
       out.all.push_back(reader(*last, access_pattern::general(kept, work_.general_ranks[1])));
     } else if (out.all[0].field_count != 0 && main.folds_itself(out.all[0])) {
       return out;

@@ -1,0 +1,192 @@
+// Scans on the host by interpreting the operator. The rows are laid end to end, and each of them, or each segment,
+// restarts one long scan.
+//
+// A block is 256 lanes of up to 32 elements each. The lanes go in lock step, and their totals and the blocks' are
+// scanned by doubling. So the tree depends on the size alone, and a term passes through about 70 roundings.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "wavefold/core/trap_guard.hpp"
+#include "wavefold/host/elements.hpp"
+#include "wavefold/host/plan_base.hpp"
+#include "wavefold/host/thread_group.hpp"
+#include "wavefold/ops/restarting.hpp"
+
+namespace wavefold::detail::host {
+
+class scan_plan final : public plan_base {
+ public:
+  scan_plan(kernel_family family, const input& in, const reducer_ptr& op, const rewrite& change)
+      : plan_base(family),
+        op_(op),
+        identity_(identity_words()),
+        step_(trace_step(in, false), change),
+        finishing_step_(trace_step(in, true), change),
+        combine_(trace_combine(), change) {}
+
+  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
+    const trap_guard masked;
+    const sequence all(c);
+    const u64 blocks = divide_up(all.data.size(), block_size);
+    thread_group threads(hardware_threads());
+    states starts = identities(static_cast<std::size_t>(blocks));
+    threads.for_each(blocks - std::min<u64>(blocks, 1), all.data.size(), [&](u64 block) {
+      states totals = sweep(all, block, identities(lanes), false);
+      scan(totals);
+      copy(starts, static_cast<std::size_t>(block) + 1, totals, lanes - 1, 1);
+    });
+    scan(starts);
+    threads.for_each(blocks, all.data.size(), [&](u64 block) {
+      states before = identities(lanes);
+      copy(before, 0, starts, static_cast<std::size_t>(block), 1);
+      copy(before, 1, sweep(all, block, identities(lanes), false), 0, lanes - 1);
+      scan(before);
+      sweep(all, block, std::move(before), true);
+    });
+    if (c.groups.yields == yield::offsets) std::memset(element_of(c.outputs[0], 0), 0, sizeof(u64));
+    return std::make_shared<finished>();
+  }
+
+ private:
+  static constexpr std::size_t lanes = 256;
+  static constexpr u64 block_size = 32 * lanes;
+
+  /// A row for each word, with a column for each state.
+  using states = std::vector<std::vector<u64>>;
+
+  /// A call's elements and outputs in the order of the long scan.
+  struct sequence {
+    explicit sequence(const call& c)
+        : data(c.in, {c.groups.reduced_axes}),
+          length(data.range_of(0).end),
+          end(length),
+          exclusive(c.groups.yields == yield::exclusive) {
+      for (const array& output : c.outputs) outputs.push_back({output.data, output.type, in_order(c, output.where)});
+      if (!c.groups.offsets) return;
+      heads.resize(static_cast<std::size_t>(length) + 1);
+      const u64 count = c.groups.offsets->where.size();
+      for (u64 i = 0; i < count; ++i) heads[static_cast<std::size_t>(bound_at(*c.groups.offsets, i, length))] = true;
+      begin = bound_at(*c.groups.offsets, 0, length);
+      end = bound_at(*c.groups.offsets, count - 1, length);
+    }
+
+    static layout in_order(const call& c, const layout& given) {
+      if (c.groups.yields == yield::offsets)
+        return {given.offset + static_cast<u64>(given.steps[0]), given.size() - 1, given.steps};
+      layout out{given.offset, {}, {}};
+      for (const bool scanned : {false, true}) {
+        for (std::size_t axis = 0; axis < given.extents.rank(); ++axis) {
+          if (c.groups.reduces(axis) != scanned) continue;
+          out.extents.push_back(given.extents[axis]);
+          out.steps.push_back(given.steps[axis]);
+        }
+      }
+      return out;
+    }
+
+    elements data;
+    u64 length;          ///< Of a row.
+    u64 begin = 0, end;  ///< The elements of a row that count.
+    bool exclusive;
+    std::vector<bool> heads;  ///< Empty without segments.
+    std::vector<array> outputs;
+  };
+
+  /// After the state, a step takes these and then what `elements::fetch` gives.
+  enum parameter : std::size_t { is_counted, is_head, is_exclusive, position, fetched };
+
+  std::vector<u32> identity_words() const {
+    ir::builder b;
+    return known_words(to_words(op_.identity(b)));
+  }
+
+  ir::values state_parameters(ir::builder& b) const {
+    return from_words(op_.identity(b), word_parameters(b, identity_.size()));
+  }
+
+  /// It gives the words of the element's results if it `finishes`, and then the next state.
+  ir::function trace_step(const input& in, bool finishes) const {
+    ir::builder b;
+    const ir::values before = state_parameters(b);
+    const ir::values flags = word_parameters(b, position);
+    const ir::value place = b.parameter(ir::type::int64), head = flags[is_head] != 0;
+    item given = fetched_items(b, in, 1)[0];
+    given.valid = given.valid && flags[is_counted] != 0;
+    const ir::values own = op_.advance(restarting_reducer::marked(op_.lift({given}), head, b.word(0)), place);
+    const ir::values after = op_.combine(before, own);
+    ir::values out;
+    if (finishes)
+      out = finished_words(op_, select(flags[is_exclusive] != 0, select(head, op_.identity(b), before), after));
+    for (const ir::value word : to_words(after)) out.push_back(word);
+    return b.finish(out);
+  }
+
+  ir::function trace_combine() const {
+    ir::builder b;
+    const ir::values first = state_parameters(b);
+    return b.finish(to_words(op_.combine(first, state_parameters(b))));
+  }
+
+  states identities(std::size_t count) const {
+    states out;
+    for (const u32 word : identity_) out.emplace_back(count, word);
+    return out;
+  }
+
+  static void copy(states& to, std::size_t at, const states& from, std::size_t first, std::size_t count) {
+    for (std::size_t word = 0; word < to.size(); ++word) std::copy_n(&from[word][first], count, &to[word][at]);
+  }
+
+  /// Inclusively, in place. Each level works down from the top, so that it reads only the level before.
+  void scan(states& all) const {
+    const std::size_t words = all.size();
+    frame f(combine_, lanes);
+    for (std::size_t apart = 1; apart < all[0].size(); apart *= 2) {
+      for (std::size_t end = all[0].size(), count = 0; end > apart; end -= count) {
+        count = std::min(lanes, end - apart);
+        for (std::size_t word = 0; word < words; ++word) {
+          std::copy_n(&all[word][end - count - apart], count, f.parameter(word));
+          std::copy_n(&all[word][end - count], count, f.parameter(words + word));
+        }
+        f.run();
+        for (std::size_t word = 0; word < words; ++word) std::copy_n(f.result(word), count, &all[word][end - count]);
+      }
+    }
+  }
+
+  /// Takes each lane's state through its elements of a block.
+  states sweep(const sequence& all, u64 block, states running, bool finishes) const {
+    const std::size_t words = running.size();
+    const u64 first = block * block_size, end = std::min(first + block_size, all.data.size());
+    const u64 depth = divide_up(end - first, lanes);
+    std::size_t result_words = 0;
+    for (const array& output : all.outputs) result_words += finishes ? words_of(output.type) : 0;
+    frame f(finishes ? finishing_step_ : step_, lanes);
+    std::fill_n(f.parameter(words + is_exclusive), lanes, all.exclusive ? 1 : 0);
+    for (u64 step = 0; step < depth; ++step) {
+      const auto busy = static_cast<std::size_t>(divide_up(end - first - step, depth));
+      for (std::size_t lane = 0; lane < busy; ++lane) {
+        const u64 index = first + lane * depth + step, at = index % all.length;
+        const bool head = at == 0 || (!all.heads.empty() && all.heads[static_cast<std::size_t>(at)]);
+        f.parameter(words + is_counted)[lane] = at >= all.begin && at < all.end ? 1 : 0;
+        f.parameter(words + is_head)[lane] = head ? 1 : 0;
+        f.parameter(words + position)[lane] = at;
+        all.data.fetch({index / all.length, 0, at, at + 1}, 1, f.parameter(words + fetched) + lane, lanes);
+      }
+      for (std::size_t word = 0; word < words; ++word) std::copy_n(running[word].data(), lanes, f.parameter(word));
+      f.run();
+      for (std::size_t word = 0; word < words; ++word)
+        std::copy_n(f.result(result_words + word), busy, running[word].data());
+      if (finishes) store_results(f, all.outputs, first + step, busy, nullptr, depth);
+    }
+    return running;
+  }
+
+  const restarting_reducer op_;
+  std::vector<u32> identity_;
+  program step_, finishing_step_, combine_;
+};
+
+}  // namespace wavefold::detail::host
