@@ -229,6 +229,22 @@ TEST_CASE("every kind of operator works by key") {
   });
 }
 
+TEST_CASE("by key, only the chosen elements count") {
+  on_quick_devices([](const device& dev) {
+    const buffer<float> x(dev, {1, 2, 4, 8, 16, 32});
+    const buffer<int> labels(dev, {0, 1, 0, 1, 0, 1}), mask(dev, {0, 1, 1, 0, 1, 1}), picks(dev, {5, 0, 9, 1, 1, -1});
+    const keys by{labels, 2};
+    CHECK(sum(where(x, mask), by).read() == floats{20, 34});
+    CHECK(sum(first_n(x, picks.slice(0, 1)), by).read() == floats{21, 10});
+    CHECK(sum(gather(x, picks), by).read() == floats{34, 3});
+    CHECK(product(x, keys{gather(labels, picks), 2}).read() == floats{2, 128});
+    // The mask differs along a row, and most keys are empty, which makes the check try the kernel without the map.
+    const keys rows{labels.slice(0, 3), 2};
+    const floats spreads = variance(where(x.reshape({3, 2}), mask.reshape({3, 2})), rows).read();
+    CHECK((spreads[0] == 0 && spreads[1] == 225 && spreads[2] == 0 && std::isnan(spreads[3])));
+  });
+}
+
 TEST_CASE("by key, inputs and results are cut to fit the least that a device offers") {
   on_quick_devices([](const device& real) {
     std::mt19937 random(5);

@@ -18,7 +18,6 @@ struct key_rule {
   key_method method = key_method::direct;
   scalar type = scalar::uint32;  ///< Of that component.
   scalar edge_type = scalar::uint32;
-  std::uint8_t operands = 1;  ///< The input's first so many make the component.
 
   friend bool operator==(const key_rule&, const key_rule&) = default;
 };

@@ -36,9 +36,8 @@ inline keying uneven_keying(const input& in, scalar type, const array& edges) {
 }
 
 WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(const input& in, scalar type, const bin_description& bins) {
-  keying out = bins.edges ? uneven_keying(in, type, *bins.edges) : even_keying(in, type, bins);
-  out.rule.operands = static_cast<std::uint8_t>(in.operands.size());
-  return std::make_shared<const keying>(std::move(out));
+  return std::make_shared<const keying>(bins.edges ? uneven_keying(in, type, *bins.edges)
+                                                   : even_keying(in, type, bins));
 }
 
 WAVEFOLD_ENGINE_ENTRY void require_sorted_edges(const bin_description& bins) {

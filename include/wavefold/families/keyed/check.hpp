@@ -11,7 +11,12 @@ class keyed_check {
  public:
   keyed_check(kernel_check& checker, const keyed_kernels& set, const keyed_kernels::reader_facts& facts,
               std::size_t reader)
-      : checker_(checker), set_(set), facts_(facts), spec_(facts.spec), reader_(reader) {}
+      : checker_(checker),
+        set_(set),
+        facts_(facts),
+        spec_(facts.spec),
+        reader_(reader),
+        key_operands_(count_key_operands()) {}
 
   void run() {
     checker_.set_launch(2);
@@ -27,6 +32,22 @@ class keyed_check {
   static constexpr u64 bin_count = 16;
 
   bool has_bins() const { return set_.rule.method != key_method::direct; }
+
+  /// The key is made of the first so many.
+  std::size_t count_key_operands() const {
+    if (!spec_.map) return 1;
+    ir::builder b;
+    ir::values parts;
+    for (const ir::type t : spec_.map->parameters) parts.push_back(b.parameter(t));
+    const ir::value key = b.call(*spec_.map, parts)[0];
+    u64 used = 0;
+    for (const ir::instruction& i : b.finish({&key, 1}).code) {
+      if (i.op == ir::opcode::parameter) used = std::max(used, i.immediate + 1);
+    }
+    std::size_t count = 0;
+    for (u64 part = 0; part < used; ++count) part += ir::parts_of(spec_.operands[count].type);
+    return count;
+  }
 
   /// Keys come in runs, one of them is common, and some lie outside. Half of the floats lie on an edge.
   u64 key_bits(scalar type, std::size_t operand, u64 index, u64 keys) const {
@@ -84,10 +105,10 @@ class keyed_check {
     for (std::size_t axis = facts_.entry_axes; axis < extents.rank(); ++axis) columns *= extents[axis];
     const u64 keys = std::max<u64>(cells / columns, 3);
     kernel_check::twins t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
-      return o < set_.rule.operands ? key_bits(type, o, i, has_bins() ? 2 * bin_count + 3 : keys)
-                                    : value_bits(type, checker_.random(o, i), kind);
+      return o < key_operands_ ? key_bits(type, o, i, has_bins() ? 2 * bin_count + 3 : keys)
+                               : value_bits(type, checker_.random(o, i), kind);
     });
-    for (std::size_t o = 0; o < std::min<std::size_t>(set_.rule.operands, spec_.operands.size()); ++o) {
+    for (std::size_t o = 0; o < key_operands_; ++o) {
       const kernels::operand_spec& key = spec_.operands[o];
       if (facts_.column_axes == 0 || !key.kind->varies || key.mode == kernels::load_mode::wide) continue;
       layout same_in_a_row = shaped.where;
@@ -114,7 +135,7 @@ class keyed_check {
   const keyed_kernels& set_;
   const keyed_kernels::reader_facts& facts_;
   const kernels::kernel_spec& spec_;
-  std::size_t reader_;
+  std::size_t reader_, key_operands_;
 };
 
 inline void keyed_kernels::check(kernel_check& checker) const {

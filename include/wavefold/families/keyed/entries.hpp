@@ -37,8 +37,7 @@ inline void require_room_for(u64 results, u64 bytes_each, const device_engine& d
 }
 
 WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(input keys, scalar type, u64 count) {
-  const key_rule rule{.type = type, .operands = static_cast<std::uint8_t>(keys.operands.size())};
-  return std::make_shared<const keying>(keying{count, rule, std::move(keys)});
+  return std::make_shared<const keying>(keying{count, {.type = type}, std::move(keys)});
 }
 
 WAVEFOLD_ENGINE_ENTRY keyed_call call_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op) {

@@ -46,7 +46,7 @@ class tally_kernel : context {
     clear();
     const team all{lane_, b.word(static_cast<u32>(std::countr_zero(lanes_)))};
     const row_source input(*this, all, {}, b.word(0), g.length);
-    const share mine = share_of(a_.tiles, group_id(), input.tiles());
+    const share mine = share_of(a_.tiles, group_id(), input.counted_tiles());
     ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
       const auto add_all = [&](const std::vector<batch>& batches) { add(place(batches[0])); };
       // A second copy of the code, for tiles that need no masks, pays only where a GPU's instructions set the pace.
@@ -198,13 +198,11 @@ class tally_kernel : context {
       totals_[i].kind == total_kind::real ? add_real(i, items, to) : add_integer(i, items, to);
   }
 
-  /// Sorted keys would have a subgroup's lanes queue for one word, so a lane first merges its own neighbours. With a
-  /// copy for nearly every lane, or along a row, there is nothing to gain.
+  /// Leaves the total of each run of neighbours with one word in its last item, and says which items those are.
   template <class Merge>
   values merge_runs(values& amounts, const route& to, const Merge& merge) {
     values commits = to.is_near;
-    const bool merges = spec.dense_positions && 2 * table_.copies < std::min(lanes_, shared_table::banks);
-    for (std::size_t i = 1; i < amounts.size() && merges; ++i) {
+    for (std::size_t i = 1; i < amounts.size() && tally_.merges_runs(); ++i) {
       const value joins = to.is_near[i - 1] && to.is_near[i] && to.words[i - 1] == to.words[i];
       amounts[i] = merge(amounts[i], select(joins, amounts[i - 1], 0));
       commits[i - 1] = commits[i - 1] && !joins;

@@ -51,7 +51,7 @@ class tally_kernels final : public keyed_kernels {
     u32 widest = 1;
     for (const kernels::operand_spec& o : work.operands)
       widest = std::max(widest, o.kind->is_stored ? bytes_of(o.type) : 1);
-    const u32 items = kernels::power_within(lowered.load_bytes * lowered.loads_in_flight / widest, 1, most_items());
+    const u32 items = kernels::power_within(lowered.load_bytes * lowered.loads_in_flight / widest, 1, most_items(spec));
     const u32 allowed = std::min<u32>(*std::ranges::max_element(layout.widths), spec.dense_positions ? items : 16);
     spec.width = kernels::power_within(lowered.load_bytes / widest, 1, std::min(allowed, items));
     bool any_wide = false;
@@ -64,12 +64,13 @@ class tally_kernels final : public keyed_kernels {
     return spec;
   }
 
-  /// Each item has its own branches and atomics, which cost registers and build time. Sixteen real pieces are also the
-  /// most that merge within 64 bits.
-  u32 most_items() const {
+  /// Each item has its own branches and atomics, which cost registers and build time. Where runs of floats merge,
+  /// eight items took 286 µs for 2^26 values through Vulkan on an H200, and four took 175.
+  u32 most_items(const kernels::tally_spec& spec) const {
     u32 cost = rule.method == key_method::direct && !table_.is_cache ? 0 : 2;
     for (const kernels::total& t : form_->totals)
       cost += t.kind == kernels::total_kind::real ? 4 * ir::words_of(t.type) : 1;
+    if (spec.merges_runs() && has_reals()) cost = std::max(cost, 24U);
     const bool has_one_lane = lowered.workgroup_size == 1;
     return std::max((has_one_lane ? 16 : 96) / std::max(cost, 1U), 1U);
   }

@@ -66,6 +66,11 @@ struct tally_spec : kernel_spec {
   shared_table table;
   u32 column_axes;
 
+  /// Sorted keys would have a subgroup's lanes queue for one word, so a lane first merges its own neighbours. With a
+  /// copy for nearly every lane, or along a row, there is nothing to gain.
+  bool merges_runs() const {
+    return dense_positions && 2 * table.copies < std::min(tuning.workgroup_size, shared_table::banks);
+  }
   u32 tile_elements() const { return tuning.workgroup_size * loads * width; }
 };
 
