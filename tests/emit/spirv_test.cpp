@@ -109,6 +109,14 @@ TEST_CASE("wide loads are single loads, and bindings say how they are used") {
   CHECK(listing(ticket_kernel()).has("Coherent"));
 }
 
+TEST_CASE("an if without an else has no block for one") {
+  if (!have_tools()) return;
+  const std::string code = listing(shared_kernel()).output;
+  int blocks = 0;
+  for (std::size_t at = 0; (at = code.find("OpLabel", at + 1)) != std::string::npos;) ++blocks;
+  CHECK(blocks == 3);  // Before its one branch, within it and after it.
+}
+
 TEST_CASE("arguments are push constants until there are too many") {
   if (!have_tools()) return;
   CHECK(listing(update_kernel(32)).has("PushConstant"));

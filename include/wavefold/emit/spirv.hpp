@@ -41,7 +41,7 @@ class translator {
  private:
   using opcode = ir::opcode;
 
-  /// An open branch or loop. `next` is the else block, until it is reached, or the loop's continue target.
+  /// An open branch or loop. `next` is the else block, or the loop's continue target.
   struct construct {
     id header, next, merge;
   };
@@ -300,6 +300,17 @@ class translator {
     perform(op::label, {body});
   }
 
+  /// Whether the `if` that is being translated has an `else`.
+  bool has_else() const {
+    u32 depth = 0;
+    for (const ir::instruction& i : std::span(kernel_.body.code).subspan(ids_.size())) {
+      if (depth == 1 && (i.op == opcode::if_else || i.op == opcode::if_end)) return i.op == opcode::if_else;
+      if (i.op == opcode::if_begin) ++depth;
+      if (i.op == opcode::if_end) --depth;
+    }
+    return false;
+  }
+
   id control(const ir::instruction& i) {
     if (i.op == opcode::if_begin || i.op == opcode::loop_begin)
       open_.push_back({out_.fresh(), out_.fresh(), out_.fresh()});
@@ -307,14 +318,11 @@ class translator {
     switch (i.op) {
       case opcode::if_begin:
         perform(op::selection_merge, {merge, no_control});
-        enter_if(operand(i, 0), next);
+        // An empty else block would be valid, but each one in a loop doubles the time of SwiftShader's compiler.
+        enter_if(operand(i, 0), has_else() ? next : merge);
         break;
-      case opcode::if_else:
-        jump(merge, next);
-        open_.back().next = 0;
-        break;
+      case opcode::if_else: jump(merge, next); break;
       case opcode::if_end:
-        if (next != 0) jump(merge, next);
         jump(merge, merge);
         open_.pop_back();
         break;
