@@ -34,6 +34,9 @@ class workgroup {
   u32 shared_words() const { return shared_words_; }
   void reserve_shared(u32 words) { shared_words_ = std::max(shared_words_, words); }
 
+  /// From now on, the other words of a combined state hold anything.
+  void combine_only(std::vector<char> needed_words) { needed_words_ = std::move(needed_words); }
+
   void barrier(bool buffers_too = false) const {
     if (size() > 1) b_.emit(ir::opcode::barrier, ir::type::none, {}, {}, {}, buffers_too ? 1 : 0);
   }
@@ -174,7 +177,9 @@ class workgroup {
   void store(value slot, u32 slots, const values& state) {
     const values words = ir::to_words(state);
     reserve_shared(slots * static_cast<u32>(words.size()));
-    for (std::size_t word = 0; word < words.size(); ++word) ir::shared_store(slot + word * slots, words[word]);
+    for (std::size_t word = 0; word < words.size(); ++word) {
+      if (needed_words_.empty() || needed_words_[word] != 0) ir::shared_store(slot + word * slots, words[word]);
+    }
   }
 
   static values load(value slot, u32 slots, const values& model) {
@@ -190,6 +195,7 @@ class workgroup {
   value index_, width_;
   u32 pinned_ = 0;
   u32 shared_words_ = 0;
+  std::vector<char> needed_words_;  ///< Empty if all are.
 };
 
 }  // namespace wavefold::detail::kernels

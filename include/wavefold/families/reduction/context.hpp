@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "wavefold/families/reduction/needed_state.hpp"
 #include "wavefold/kernels/context.hpp"
 #include "wavefold/kernels/store.hpp"
 #include "wavefold/kernels/workgroup.hpp"
@@ -29,7 +30,10 @@ namespace kernels {
 class reduction_context : public context {
  public:
   explicit reduction_context(const reduction_spec& what)
-      : context(what, what.sinks()), reduction(what), op(*what.op), group(b, what.tuning, what.device, op) {}
+      : context(what, what.sinks()), reduction(what), op(*what.op), group(b, what.tuning, what.device, op) {
+    // A result with more fields than a kernel can bind takes several folds, and drivers are slow to build large states.
+    if (what.first_field != 0) group.combine_only(words_needed_for(op, what.first_field, what.field_count));
+  }
 
   /// Writes an output, or the state that is its `split`-th part.
   void deliver(const values& kept, value split, const values& state) { deliver_run(kept, split, {&state, 1}); }
@@ -53,6 +57,7 @@ class reduction_context : public context {
       for (u32 sink = 0; sink < reduction.field_count; ++sink)
         write(sink, kept, fields[reduction.first_field + sink], bytes_of(op.results[reduction.first_field + sink]));
     };
+    if (reduction.first_field != 0) return finished();  // Only the first fold is launched to write states.
     ir::when(reduction.field_count != 0 ? g.finishes != 0 : b.truth(false), finished, unfinished);
   }
 
