@@ -18,7 +18,28 @@
 #pragma warning(disable : 4996)  // It calls the standard's fopen unsafe.
 #endif
 
+#include "wavefold/core/standard_headers.hpp"
 #include "wavefold/data/choosing.hpp"
+
+// Header-only, every file compiles the engine, so GCC is spared two things. To devirtualise, it would optimise every
+// family and operator before it drops those that the file does not use. And most of the rest runs once for a kind of
+// call, and gains nothing from more than -Og. Before version 12, this pragma undoes the command line's other options.
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 12 && defined(__OPTIMIZE__) && \
+    !defined(WAVEFOLD_SEPARATE_COMPILATION)
+#define WAVEFOLD_SPARES_GCC
+#pragma GCC push_options
+#pragma GCC optimize("no-devirtualize")
+#endif
+
+// These loop over elements, or are most of a warm call.
+#include "wavefold/host/vector_sweep.hpp"
+#include "wavefold/ir/builder.hpp"
+#include "wavefold/schedule/iteration_space.hpp"
+
+#ifdef WAVEFOLD_SPARES_GCC
+#pragma GCC optimize("Og", "no-devirtualize")
+#endif
+
 #include "wavefold/data/compose.hpp"
 #include "wavefold/data/copy.hpp"
 #include "wavefold/data/slicing.hpp"
@@ -54,6 +75,10 @@
 #include "wavefold/interop/vulkan.hpp"
 #endif
 
+#ifdef WAVEFOLD_SPARES_GCC
+#undef WAVEFOLD_SPARES_GCC
+#pragma GCC pop_options
+#endif
 #ifdef _MSC_VER
 #pragma warning(pop)
 #endif

@@ -8,13 +8,26 @@
 #include "wavefold/results.hpp"
 
 namespace wavefold {
+namespace detail {
+
+/// A plain sum is neither exact nor ordered, so it need not compile those families.
+template <class Accumulator>
+const algorithm& whole_reduction_with(const sum_operator<Accumulator>& /*op*/) {
+  return flat_reduction();
+}
+template <reduction_operator Op>
+const algorithm& whole_reduction_with(const Op& /*op*/) {
+  return whole_reduction();
+}
+
+}  // namespace detail
 
 /// The whole input to one value on the host.
 template <reduction_input In, reduction_operator Op>
 result_t<In, Op> reduce(const In& input, const Op& op, const options& options = {}) {
   const detail::input& in = detail::describe(input);
   return detail::fetch_result<result_t<In, Op>>([&](std::span<detail::result_field> fields) {
-    detail::fetch_once({detail::whole_reduction(), detail::bind_to_input<In>(op).op, options}, in, false,
+    detail::fetch_once({detail::whole_reduction_with(op), detail::bind_to_input<In>(op).op, options}, in, false,
                        std::as_writable_bytes(fields));
   });
 }

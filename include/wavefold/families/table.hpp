@@ -27,6 +27,8 @@ WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction() {
   return algorithm_of<ordered_family, exact_family, flat_family>();
 }
 
+WAVEFOLD_ENGINE_ENTRY const algorithm& flat_reduction() { return algorithm_of<flat_family>(); }
+
 WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction() {
   return algorithm_of<ordered_family, exact_family, flat_family, columns_family, short_rows_family, rows_family>();
 }

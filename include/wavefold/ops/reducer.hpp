@@ -8,6 +8,7 @@
 
 #include "wavefold/api/operators.hpp"
 #include "wavefold/core/error.hpp"
+#include "wavefold/core/shared.hpp"
 #include "wavefold/ir/math.hpp"
 
 namespace wavefold::detail {
@@ -61,7 +62,7 @@ class reducer {
 
 template <class Reducer, class... Arguments>
 reducer_ptr make_reducer(Arguments&&... arguments) {
-  return reducer_ptr(static_cast<const reducer*>(new Reducer(std::forward<Arguments>(arguments)...)));
+  return make_shared_opaque<const Reducer>(std::forward<Arguments>(arguments)...);
 }
 
 /// Pairwise, so that rounding errors grow with the logarithm of the count and independent steps can overlap. Only

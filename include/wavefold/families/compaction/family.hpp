@@ -56,7 +56,7 @@ class compaction_family final : public family {
     specs.per_layout = specs.all.size();
     if (work.general != nullptr)
       specifier.add_kernels(specs.all, access_pattern::general(0, work.general_ranks[1]), fields, false);
-    return std::make_shared<packing_kernels>(std::move(specs));
+    return make_shared_opaque<packing_kernels>(std::move(specs));
   }
   u64 scratch_bytes(const request& /*work*/) const override { return u64{1} << 20; }
 
@@ -67,7 +67,7 @@ class compaction_family final : public family {
 
   std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list /*results*/,
                                                const host::rewrite& rewrite) const override {
-    return std::make_shared<host::packing_plan>(in, static_cast<const counter&>(*op), rewrite);
+    return make_shared_opaque<host::packing_plan>(in, static_cast<const counter&>(*op), rewrite);
   }
 };
 

@@ -138,7 +138,7 @@ class keyed_check {
   std::size_t reader_, key_operands_;
 };
 
-inline void keyed_kernels::check(kernel_check& checker) const {
+inline void keyed_kernels::check_readers(kernel_check& checker) const {
   const std::vector<reader_facts> all = readers();
   for (std::size_t reader = 0; reader < all.size(); ++reader) keyed_check(checker, *this, all[reader], reader).run();
 }

@@ -21,7 +21,7 @@ class keyed_family : public family {
 
   std::shared_ptr<const plan_engine> host_plan(const input& /*in*/, const reducer_ptr& op, scalar_list /*results*/,
                                                const host::rewrite& rewrite) const final {
-    return std::make_shared<host::keyed_plan>(name, op, rewrite);
+    return make_shared_opaque<host::keyed_plan>(name, op, rewrite);
   }
 
  protected:

@@ -72,7 +72,9 @@ class keyed_kernels : public kernel_set {
   }
 
   /// Defined in `check.hpp`.
-  void check(kernel_check& checker) const final;
+  void check(kernel_check& checker) const final { check_readers(checker); }
+  /// Defined in `check.hpp`. Were it virtual, GCC would emit the whole class in every file.
+  void check_readers(kernel_check& checker) const;
 
   const key_rule rule;
 

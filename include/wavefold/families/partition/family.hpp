@@ -20,7 +20,7 @@ class partition_family final : public keyed_family {
 
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const override {
-    return std::make_shared<partition_kernels>(work, wanted, device);
+    return make_shared_opaque<partition_kernels>(work, wanted, device);
   }
 
   /// At most 16 bytes an entry, beside the table and as much again.

@@ -77,7 +77,7 @@ inline bool reduction_family::suits(const settings& tuned, const device_capabili
 
 inline std::shared_ptr<kernel_set> reduction_family::specify(const request& work, const settings& wanted,
                                                              const device_capabilities& device) const {
-  return std::make_shared<reduction_kernels>(reduction_specifier(work, wanted, device).specify(*this));
+  return make_shared_opaque<reduction_kernels>(reduction_specifier(work, wanted, device).specify(*this));
 }
 
 /// 1 MiB for one result, at any size. Many results get 1/64 of the input on top, up to 16 MiB in all.
@@ -90,13 +90,13 @@ inline u64 reduction_family::scratch_bytes(const request& work) const {
 inline std::shared_ptr<const plan_engine> reduction_family::host_plan(const input& in, const reducer_ptr& op,
                                                                       scalar_list /*results*/,
                                                                       const host::rewrite& rewrite) const {
-  return std::make_shared<host::plan>(in, op, host::hardware_threads(), rewrite);
+  return make_shared_opaque<host::plan>(in, op, host::hardware_threads(), rewrite);
 }
 
 inline std::shared_ptr<const plan_engine> reduction_family::fast_host_plan(const input& in, const reducer_ptr& op,
                                                                            scalar_list results) const {
   if (!host::vector_plan::serves(in, *op)) return host_plan(in, op, results, {});
-  return std::make_shared<host::vector_plan>(in, op);
+  return make_shared_opaque<host::vector_plan>(in, op);
 }
 
 inline reducer_ptr reduction_family::tuning_operator() const { return wavefold::op::sum.bind<float>().op; }

@@ -78,7 +78,7 @@ class scan_family : public family {
     if (work.general != nullptr)
       specifier.add_kernels(specs.all, access_pattern::general(work.general_ranks[0], work.general_ranks[1]), fields,
                             segmented);
-    return std::make_shared<scan_kernels>(name, std::move(specs), work.offset_type);
+    return make_shared_opaque<scan_kernels>(name, std::move(specs), work.offset_type);
   }
 
   u64 scratch_bytes(const request& work) const final { return scan_scratch_bytes(work); }
@@ -90,7 +90,7 @@ class scan_family : public family {
 
   std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list /*results*/,
                                                const host::rewrite& rewrite) const final {
-    return std::make_shared<host::scan_plan>(name, in, op, rewrite);
+    return make_shared_opaque<host::scan_plan>(name, in, op, rewrite);
   }
 
  protected:

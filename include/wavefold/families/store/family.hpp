@@ -47,7 +47,7 @@ class store_family final : public family {
     std::vector<store_spec> specs{specifier.specify(work.layout)};
     if (work.general != nullptr)
       specs.push_back(specifier.specify(access_pattern::general(std::max(work.general_ranks[0], 1U), 0)));
-    return std::make_shared<store_kernels>(std::move(specs));
+    return make_shared_opaque<store_kernels>(std::move(specs));
   }
   u64 scratch_bytes(const request& /*work*/) const override { return ticket_bytes; }
 
@@ -56,12 +56,12 @@ class store_family final : public family {
 
   std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& /*op*/, scalar_list results,
                                                const host::rewrite& rewrite) const override {
-    return std::make_shared<host::store_plan>(in, results, rewrite);
+    return make_shared_opaque<host::store_plan>(in, results, rewrite);
   }
   std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const reducer_ptr& op,
                                                     scalar_list results) const override {
     if (!host::has_channels(in)) return host_plan(in, op, results, {});
-    return std::make_shared<host::vector_store_plan>(in, results);
+    return make_shared_opaque<host::vector_store_plan>(in, results);
   }
 };
 

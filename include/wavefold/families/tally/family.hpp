@@ -24,7 +24,7 @@ class tally_family final : public keyed_family {
 
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const override {
-    return std::make_shared<tally_kernels>(work, wanted, device);
+    return make_shared_opaque<tally_kernels>(work, wanted, device);
   }
 
   u64 scratch_bytes(const request& work) const override {
