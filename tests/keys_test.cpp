@@ -229,7 +229,7 @@ TEST_CASE("every kind of operator works by key") {
   });
 }
 
-TEST_CASE("by key, only the chosen elements count") {
+TEST_CASE("by key, only the chosen elements count, and ordered operators keep the entries' order") {
   on_quick_devices([](const device& dev) {
     const buffer<float> x(dev, {1, 2, 4, 8, 16, 32});
     const buffer<int> labels(dev, {0, 1, 0, 1, 0, 1}), mask(dev, {0, 1, 1, 0, 1, 1}), picks(dev, {5, 0, 9, 1, 1, -1});
@@ -242,6 +242,20 @@ TEST_CASE("by key, only the chosen elements count") {
     const keys rows{labels.slice(0, 3), 2};
     const floats spreads = variance(where(x.reshape({3, 2}), mask.reshape({3, 2})), rows).read();
     CHECK((spreads[0] == 0 && spreads[1] == 225 && spreads[2] == 0 && std::isnan(spreads[3])));
+
+    std::mt19937 random(8);
+    const ints many = draw_keys(9000, 20, spread::skewed, random);
+    const std::vector<uint32_t> digits = counting<uint32_t>(many.size());
+    std::vector<uint32_t> hashes;
+    for (const auto& members : members_of(many, 20)) {
+      uint32_t& hash = hashes.emplace_back();
+      for (const std::size_t i : members) hash = 31 * hash + digits[i];
+    }
+    const auto append = op::ordered(std::tuple{1U, 0U}, [](auto a, auto b) {
+      return std::tuple{std::get<0>(a) * std::get<0>(b), std::get<1>(a) * std::get<0>(b) + std::get<1>(b)};
+    });
+    const auto steps = map([](auto digit) { return std::tuple{digit * 0U + 31U, digit}; }, buffer(dev, digits));
+    CHECK(std::get<1>(reduce(steps, append, keys{buffer(dev, many), 20})).read() == hashes);
   });
 }
 

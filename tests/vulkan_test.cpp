@@ -95,6 +95,27 @@ TEST_CASE("a plan is recorded many times into one command buffer, which can be s
   });
 }
 
+TEST_CASE("a recorded reduction by key, and a histogram, read their keys afresh at each submission") {
+  in_every_application([](const application& a) {
+    const app::buffer in(a.gpu, 4 * 4, on_host), labels(a.gpu, 4 * 4, on_host), out(a.gpu, 8 * 5, on_host);
+    const view<u32> x = a.wrap<u32>(in), key = a.wrap<u32>(labels);
+    const view<u64> to = a.wrap<u64>(out);
+    const app::command_buffer commands(a.gpu);
+    const VkCommandBuffer handle = commands.begin();
+    const auto sums = vulkan::record(handle, plan(x, op::sum, keys{key, 2}), x, to.slice(0, 2));
+    const auto products = vulkan::record(handle, plan(x, op::product, keys{x, 2}), x, keys{key, 2}, to.slice(2, 2));
+    const auto counts = vulkan::record(handle, plan(key, bins{x.slice(0, 2)}), key, to.slice(4, 1));
+    end_for_host(commands, handle);
+    std::iota(in.data<u32>(), in.data<u32>() + 4, 1U);
+    for (const auto& [given, wanted] :
+         {std::pair{std::vector<u32>{0, 1, 1, 0}, std::vector<u64>{5, 5, 4, 6, 2}}, {{1, 1, 2, 1}, {0, 7, 1, 8, 4}}}) {
+      std::ranges::copy(given, labels.data<u32>());
+      run(commands);
+      CHECK(std::vector(out.data<u64>(), out.data<u64>() + 5) == wanted);
+    }
+  });
+}
+
 TEST_CASE("recording with frames in flight neither submits, compiles nor allocates") {
   in_every_application([](const application& a) {
     constexpr u32 frames = 3, size = 20000;

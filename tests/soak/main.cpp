@@ -5,6 +5,7 @@
 #include <chrono>
 #include <thread>
 
+#include "soak/histograms.hpp"
 #include "soak/large.hpp"
 #include "soak/menu.hpp"
 #include "support/arguments.hpp"
@@ -104,6 +105,10 @@ struct soak {
       if (piece != 0) kind.most_elements = std::min(kind.most_elements, 16 * piece / tested->input->bytes);
     }
 
+    if (kind.grouping >= grouped_by::segments && random.one_in(2)) kind.grouping = grouped_by::keys;
+    kind.most_keys = 1 + random.below(1 + (kind.most_elements >> random.below(12)));
+    const bool counts_bins = kind.grouping == grouped_by::keys && name_part.empty() && random.one_in(4);
+
     uint64_t number = std::max(first, index * batch);
     const auto report = [&](const std::string& what) {
       std::puts(text("wavefold-soak --device ", opened.info().id, " --seed ", seed, " --batch ", batch, " --size ",
@@ -126,9 +131,11 @@ struct soak {
         named = strategy::shared_memory;
       if (verbose)
         report(text(tested->name, " of ", tested->input->name(), " begins at ", static_cast<int>(elapsed()), " s"));
-      const trial cases(dev, *tested, kind, options, random);
+      std::optional<trial> cases;
+      if (!counts_bins) cases.emplace(dev, *tested, kind, options, random);
       for (; number < std::min(end, (index + 1) * batch) && !out_of_time(); ++number) {
-        const std::string fault = cases.run(dice(seed, 2 * number + 1));
+        const dice own(seed, 2 * number + 1);
+        const std::string fault = cases ? cases->run(own) : try_histogram(dev, kind, options, index, own);
         if (!fault.empty()) throw std::runtime_error(fault);
         ++passed;
       }

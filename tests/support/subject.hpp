@@ -64,6 +64,7 @@ struct arguments {
   std::any a, b;
   std::optional<axes> along;
   std::optional<segments> over;
+  std::optional<keys> by;
   wavefold::options options;
 };
 
@@ -163,23 +164,29 @@ subject full_subject(const std::string& name, const std::vector<operation>& oper
   out.reduce = [](const arguments& given) {
     if (given.along) return answer_of(reduce(Form::of(given), Op, *given.along, given.options));
     if (given.over) return answer_of(reduce(Form::of(given), Op, *given.over, given.options));
+    if (given.by) return answer_of(reduce(Form::of(given), Op, *given.by, given.options));
     return answer_of(reduce(Form::of(given), Op, given.options));
   };
   out.make_plan = [](const arguments& given) -> std::any {
     if (given.along) return plan(Form::of(given), Op, *given.along, given.options);
     if (given.over) return plan(Form::of(given), Op, *given.over, given.options);
+    if (given.by) return plan(Form::of(given), Op, *given.by, given.options);
     return plan(Form::of(given), Op, given.options);
   };
   out.use_plan = [](const std::any& held, const arguments& given, const std::vector<std::any>& outputs) -> answer {
     const input in = Form::of(given);
     const auto* to_one = std::any_cast<plan<whole>>(&held);
     const auto* to_many = std::any_cast<plan<grouped>>(&held);
+    if (outputs.empty() && given.by) return answer_of(to_many->run(in, *given.by));
     if (outputs.empty()) {
       return to_one ? answer_of(to_one->run(in))
                     : answer_of(given.over ? to_many->run(in, *given.over) : to_many->run(in));
     }
     const auto to = outputs_for<grouped>::views(outputs.data());
-    to_one ? to_one->enqueue(in, to) : given.over ? to_many->enqueue(in, *given.over, to) : to_many->enqueue(in, to);
+    to_one       ? to_one->enqueue(in, to)
+    : given.by   ? to_many->enqueue(in, *given.by, to)
+    : given.over ? to_many->enqueue(in, *given.over, to)
+                 : to_many->enqueue(in, to);
     return {};
   };
   return out;

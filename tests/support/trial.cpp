@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "support/trial_data.hpp"
+#include "support/trial_keys.hpp"
 
 namespace wavefold::test {
 namespace {
@@ -77,12 +77,14 @@ wides draw_windows(uint64_t length, uint64_t most, uint64_t budget, dice& random
 /// Everything about one call, on the device and on the host.
 class drawn_case {
  public:
-  drawn_case(const device& on, const subject& tested, const trial_kind& kind, const shape& extents, dice& random)
+  drawn_case(const device& on, const subject& tested, const trial_kind& kind, const shape& extents, dice& random,
+             bool is_plan = false)
       : tested_(tested),
         kind_(kind),
         extents_(extents),
         a_(on, tested, extents, kind.styles[0], kind.hostile, random),
-        driver_adds_(detail::internals::of(on)->capabilities().workgroup_reduce) {
+        driver_adds_(detail::internals::of(on)->capabilities().workgroup_reduce),
+        is_plan_(is_plan) {
     if (tested.takes_two()) b_ = operand(on, tested, extents, kind.styles[1], kind.hostile, random);
     given.a = a_.held;
     given.b = b_.held;
@@ -90,6 +92,7 @@ class drawn_case {
     if (kind.grouping == grouped_by::segments) draw_segments<std::uint32_t>(on, random);
     if (kind.grouping == grouped_by::wide_segments) draw_segments<uint64_t>(on, random);
     if (kind.grouping == grouped_by::signed_segments) draw_segments<std::int32_t>(on, random);
+    if (kind.grouping == grouped_by::keys) draw_keys(on, random);
   }
 
   shape result_shape() const {
@@ -101,7 +104,8 @@ class drawn_case {
 
   std::string judge(const answer& found) const {
     const std::vector<uint64_t> kept = places_of(part(false));
-    const std::vector<uint64_t> reduced = places_of(part(true));
+    std::vector<uint64_t> reduced = places_of(part(true));
+    for (std::size_t i = 0; i < entries_.size(); ++i) reduced[i] = entries_[i] * kept.size();
     const std::size_t outputs = kept.size() * (is_segmented(kind_) ? bounds_.size() - 1 : 1);
     for (const wides& field : found) {
       if (field.size() != outputs) return text(field.size(), " results instead of ", outputs);
@@ -121,8 +125,12 @@ class drawn_case {
         a.push_back(a_.values[kept[output % kept.size()] + reduced[i]]);
         if (!b_.values.empty()) b.push_back(b_.values[kept[output % kept.size()] + reduced[i]]);
       }
-      for (const operation op : tested_.operations)
+      for (const operation op : tested_.operations) {
         expect(op, *tested_.input, a, b, tested_.skips_nan, wanted, driver_adds_);
+        long double& index = wanted.back().value.re;
+        if (given.by && (op == operation::argmin || op == operation::argmax) && index < a.size())
+          index = entries_[begin + static_cast<std::size_t>(index)];
+      }
       if (wanted.size() != found.size()) return text(found.size(), " fields instead of ", wanted.size());
       for (std::size_t field = 0; field < wanted.size(); ++field) {
         if (wanted[field].admits(found[field][output])) continue;
@@ -141,6 +149,7 @@ class drawn_case {
         out += text(" [from ", o->at.first, " shape ", o->at.extents, " steps ", o->at.apart, "]");
     }
     if (given.along) out += text(" along the axes of mask ", kind_.reduced_axes);
+    if (given.by) out += text(" by ", bounds_.size() - 1, " keys");
     return given.over ? text(out, " over ", bounds_.size() - 1, " segments") : out;
   }
 
@@ -193,12 +202,22 @@ class drawn_case {
     given.over = segments(buffer<Offset>(on, stored).strided(where.at.first, where.at.extents, where.at.apart));
   }
 
+  void draw_keys(const device& on, dice& random) {
+    const uint64_t columns = std::max<uint64_t>(places_of(part(false)).size(), 4);
+    const uint64_t most = std::max<uint64_t>(4 * kind_.most_keys / columns, 1);
+    drawn_keys drawn(on, extents_[0], is_plan_ ? kind_.most_keys : most - random.below(most / 2 + 1), random);
+    given.by = drawn.by;
+    bounds_ = std::move(drawn.bounds);
+    entries_ = std::move(drawn.entries);
+  }
+
   const subject& tested_;
   const trial_kind& kind_;
   shape extents_;
   operand a_, b_;
-  bool driver_adds_;
+  bool driver_adds_, is_plan_;
   wides bounds_;
+  std::vector<uint64_t> entries_;  ///< By key, the bounds cut this list and not the input.
 };
 
 /// A strided output among guard bytes.
@@ -275,7 +294,9 @@ trial::trial(const device& on, const subject& tested, const trial_kind& kind, co
   uint64_t size = 1;
   for (std::size_t axis = 0; axis < kind.rank; ++axis) size *= extents[axis] = std::max<uint64_t>(extents[axis], 1);
   extents[random.below(kind.rank)] *= (kind.most_elements + size - 1) / size;
-  drawn_case largest(on, tested, kind, extents, random);
+  for (std::size_t axis = 0; axis < kind.rank && kind.grouping == grouped_by::keys; ++axis)
+    extents[axis] = axis == 0 ? kind.most_elements : axis == 1 ? 4 : 1;  // Long rows would need too large a table.
+  drawn_case largest(on, tested, kind, extents, random, true);
   largest.given.options = options;
   plan_ = tested.make_plan(largest.given);
 }

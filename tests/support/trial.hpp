@@ -36,7 +36,7 @@ struct layout_style {
   static layout_style draw(dice& random, std::size_t rank);
 };
 
-enum class grouped_by { whole, axes, segments, wide_segments, signed_segments };
+enum class grouped_by { whole, axes, segments, wide_segments, signed_segments, keys };
 
 /// What a run of cases shares.
 struct trial_kind {
@@ -47,6 +47,7 @@ struct trial_kind {
   bool planned = false;
   std::uint64_t most_elements = 1 << 16;
   std::uint64_t offset_bytes = ~std::uint64_t{0};  ///< The most for segment offsets, which must fit one allocation.
+  std::uint64_t most_keys = 1;
   bool hostile = false;  ///< Its numbers come from a `hostile_source`, and its segments may overlap.
 
   static trial_kind draw(dice& random);
