@@ -62,6 +62,13 @@ def store_cases(count):
     yield "softmax/151936", lambda m: m.softmax(1), [uniform(count, (count // width, width))]
 
 
+def scan_cases(count):
+    for name, axis, widths in (("rows", 1, (16, 1024, 151936)), ("columns", 0, (1024,))):
+        for named in widths:
+            width = min(named, count // 4)
+            yield f"scan/{name}_{named}", lambda m, axis=axis: m.cumsum(axis), [uniform(count, (count // width, width))]
+
+
 def everyday_cases(count):
     yield "sum/256x256", lambda m: m.sum(1), [uniform(count, (256, 256))]
     for name, shape in (("logits", (64, 151936)), ("classes", (32, 21, 512, 512))):
@@ -118,7 +125,7 @@ RANDOM_OPERATORS = {
 }
 
 # Each gives its rows' names, functions and inputs. Of two functions for one row, the faster counts.
-SUITES = {"shapes": shape_cases, "store": store_cases, "everyday": everyday_cases}
+SUITES = {"shapes": shape_cases, "store": store_cases, "scans": scan_cases, "everyday": everyday_cases}
 
 # Where a result may be near zero, the error of a smaller value is taken relative to this.
 LEAST_SCALES = {"layer_norm": 1, "random": 0.01}

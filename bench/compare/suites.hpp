@@ -13,6 +13,7 @@ suite_maker operator_suite;
 suite_maker exact_suite;
 suite_maker shape_suite;
 suite_maker store_suite;
+suite_maker scan_suite;
 suite_maker everyday_suite;
 suite_maker host_suite;
 suite_maker random_suite;
@@ -30,6 +31,7 @@ inline constexpr std::array every_suite{
     named_suite{"exact", exact_suite},
     named_suite{"shapes", shape_suite},
     named_suite{"store", store_suite},
+    named_suite{"scans", scan_suite},
     named_suite{"everyday", everyday_suite},
     named_suite{"host", host_suite},
     named_suite{"random", random_suite, false},

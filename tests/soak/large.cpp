@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <fstream>
 
+#include "soak/ordered.hpp"
 #include "support/devices.hpp"
 
 namespace wavefold::test {
@@ -124,6 +125,8 @@ int run_large(const std::string& device_id, unsigned shrink) {
   const std::pair<const char*, void (*)(const device&, unsigned)> parts[] = {
       {"more than 2^32 elements", past_32_bits},
       {"the same in small pieces", past_32_bits_in_pieces},
+      {"scans of more than 2^32 elements", scans_past_32_bits},
+      {"10,000 scans with the same bits", repeated_scans},
       {"a 20 GiB input", twenty_gibibytes},
       {"100,000 single launches", single_launches},
       {"flat memory over a million calls", flat_memory}};
