@@ -8,6 +8,7 @@
 #include "soak/histograms.hpp"
 #include "soak/large.hpp"
 #include "soak/menu.hpp"
+#include "soak/ordered.hpp"
 #include "support/arguments.hpp"
 #include "support/devices.hpp"
 #include "support/trial.hpp"
@@ -62,7 +63,7 @@ struct soak {
   uint64_t seed = 0, first = 0, end = 0, batch = 1;
   unsigned size_bits = 0;
   double seconds = 0;
-  bool verbose = false, hostile = false;
+  bool verbose = false, hostile = false, only_ordered = false;
   std::string name_part;
   std::vector<subject> menu = soak_menu();
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
@@ -109,10 +110,14 @@ struct soak {
     kind.most_keys = 1 + random.below(1 + (kind.most_elements >> random.below(12)));
     const bool counts_bins = kind.grouping == grouped_by::keys && name_part.empty() && random.one_in(4);
 
+    dice choice(~seed, index);
+    const bool in_order = only_ordered || (name_part.empty() && choice.one_in(6));
+    const ordered_subject& ordered = ordered_subjects[choice.below(std::size(ordered_subjects))];
+
     uint64_t number = std::max(first, index * batch);
     const auto report = [&](const std::string& what) {
       std::puts(text("wavefold-soak --device ", opened.info().id, " --seed ", seed, " --batch ", batch, " --size ",
-                     size_bits, hostile ? " --hostile" : "",
+                     size_bits, hostile ? " --hostile" : "", only_ordered ? " --ordered" : "",
                      name_part.empty() ? "" : text(" --operator '", name_part, "'"), " --case ", number, "  # ", what,
                      "; ", describe(options, limits))
                     .c_str());
@@ -125,10 +130,17 @@ struct soak {
     try {
       const device dev = restricted_copy(opened, limits);
       // Without shuffles, only the operators that an API has built in can leave shared memory.
-      const bool built_in = tested->operations == std::vector{operation::sum} && tested->input == &type_of<float>;
+      const bool built_in =
+          !in_order && tested->operations == std::vector{operation::sum} && tested->input == &type_of<float>;
       strategy& named = options.settings ? options.settings->strategy : options.strategy;
       if (!dev.supports(named) || !(built_in || detail::internals::of(dev)->capabilities().subgroup_shuffle))
         named = strategy::shared_memory;
+      for (; in_order && number < std::min(end, (index + 1) * batch) && !out_of_time(); ++number, ++passed) {
+        const std::string fault =
+            ordered.run(dev, options, seed << 32 ^ index, seed << 32 ^ number, kind.most_elements);
+        if (!fault.empty()) throw std::runtime_error(text(ordered.name, ", ", fault));
+      }
+      if (in_order) return;
       if (verbose)
         report(text(tested->name, " of ", tested->input->name(), " begins at ", static_cast<int>(elapsed()), " s"));
       std::optional<trial> cases;
@@ -160,6 +172,7 @@ int soak_main(bench::arguments& given) {
   const auto copies =
       given.number("--opened", (threads + 3) / 4, "Times that each device is opened, for the threads to share");
   run.hostile = given.flag("--hostile", "Give every batch hostile data, not just half of them");
+  run.only_ordered = given.flag("--ordered", "Run only scans, compactions and ordered reductions");
   run.name_part = given.text("--operator", "", "Run only the operators whose names contain this");
   run.verbose = given.flag("--verbose", "Print each batch as it begins");
   const bool large = given.flag("--large", "Instead run the huge inputs and long runs, which need a GPU of 24 GiB");
