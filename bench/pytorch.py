@@ -124,8 +124,30 @@ RANDOM_OPERATORS = {
     "moments": [lambda m, axes: torch.var_mean(m, axes)],
 }
 
+
+def key_cases(count):
+    entries = count // 4
+    keys = entries // 64
+    labels = torch.randint(keys, (entries,), device="cuda", dtype=torch.int32)
+
+    def sums(x):
+        return torch.zeros(keys, device="cuda", dtype=x.dtype).index_add_(0, labels, x)
+
+    def repeatable_sums(x):
+        torch.use_deterministic_algorithms(True)
+        try:
+            return sums(x)
+        finally:
+            torch.use_deterministic_algorithms(False)
+
+    inputs = [torch.rand(entries, device="cuda")]
+    yield "key_sum/many/uniform", sums, inputs
+    yield "key_sum/repeatable", repeatable_sums, inputs
+
+
 # Each gives its rows' names, functions and inputs. Of two functions for one row, the faster counts.
-SUITES = {"shapes": shape_cases, "store": store_cases, "scans": scan_cases, "everyday": everyday_cases}
+SUITES = {"shapes": shape_cases, "store": store_cases, "scans": scan_cases, "keys": key_cases,
+          "everyday": everyday_cases}
 
 # Where a result may be near zero, the error of a smaller value is taken relative to this.
 LEAST_SCALES = {"layer_norm": 1, "random": 0.01}

@@ -106,7 +106,7 @@ TEST_CASE("every half finds its bin, among edges that are rounded to half once")
     for (std::size_t i = 0; i < all.size(); ++i) all[i].bits = static_cast<std::uint16_t>(i);
     CHECK(histogram(buffer(dev, all), bins{20, -1.0, 1.5}).read() == counted(all, edges_of<half>(20, -1, 1.5)));
     // By way of a float the low end would be a tie, and round down to 1.
-    CHECK(histogram(buffer<half>(dev, {1.0F}), bins{1, 1 + 0x1p-11 + 0x1p-40, 2.0}).read() == counts{0});
+    CHECK(histogram(buffer(dev, std::vector<half>{1.0F}), bins{1, 1 + 0x1p-11 + 0x1p-40, 2.0}).read() == counts{0});
   });
 }
 

@@ -62,3 +62,22 @@ TEST_CASE("small sums over empty, short and long segments are right") {
     CHECK(wf::sum(wf::buffer<float>(dev, values), wf::segments{offsets}).read() == expected);
   }
 }
+
+TEST_CASE("small reductions by key and histograms are right, with keys far out of range") {
+  const std::vector<float> values = counting(3001);
+  std::vector<std::int32_t> labels;
+  std::vector<float> sums(3);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    labels.push_back(i % 5 == 3 ? -7 : i % 5 == 4 ? 1 << 30 : static_cast<std::int32_t>(i % 5));
+    if (i % 5 < 3) sums[i % 5] += values[i];
+  }
+  for (const wf::device& dev : wf::test::devices()) {
+    INFO(dev.info().id);
+    const wf::buffer x(dev, values);
+    const wf::buffer keys(dev, labels);
+    CHECK(wf::sum(x, wf::keys{keys, 3}).read() == sums);
+    CHECK(wf::sum(x, wf::keys{keys, 20000}).slice(0, 3).read() == sums);
+    CHECK(std::get<1>(wf::argmin(keys, wf::keys{keys, 3})).read() == std::vector<std::uint64_t>{0, 1, 2});
+    CHECK(wf::histogram(keys, wf::bins{2, 0, 3}).read() == std::vector<std::uint64_t>{1201, 600});
+  }
+}
