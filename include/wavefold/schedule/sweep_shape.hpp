@@ -32,7 +32,8 @@ class sweep_shape {
     lanes_ = spec.kept_rank == 0 ? size_ : team_lanes(spec, space, strip_tiles, resident);
     const u64 all_tiles = divide_up(strip_tiles, lanes_);
 
-    const u64 tile_iterations = 2 + std::bit_width(lanes_) + lanes_ / least_subgroup + costs.iterations_per_tile;
+    const u64 tile_iterations =
+        2 + static_cast<u32>(std::bit_width(lanes_)) + lanes_ / least_subgroup + costs.iterations_per_tile;
     const u64 most_tiles = std::min<u64>(kernels::max_tiles_per_lane, max_iterations / tile_iterations);
     const u64 most_runs = std::max<u64>(std::min(lanes_ * kernels::max_tiles_per_lane, costs.state_room / rows_), 1);
     u64 useful = 1;

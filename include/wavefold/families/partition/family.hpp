@@ -14,7 +14,7 @@ class partition_family final : public keyed_family {
 
   access_pattern pattern_of(const iteration_space& space) const override {
     access_pattern out = ranks_and_keys(space);
-    out.entry_bits = static_cast<std::uint8_t>(std::min<u64>(std::bit_width(space.length() / 2), 30));
+    out.entry_bits = static_cast<std::uint8_t>(std::min(static_cast<u32>(std::bit_width(space.length() / 2)), 30U));
     return out;
   }
 

@@ -135,7 +135,7 @@ class partition_kernels final : public keyed_kernels {
     const u64 tiles = divide_up(length, sort_.tile());
     const u64 least_groups = divide_up(tiles * 2 * sort_shape::items, max_iterations);
     const u64 groups = std::min<u64>(std::max(target.policy.busy_groups(), least_groups), sort_shape::most_groups);
-    const u64 bits = std::max<u64>(std::bit_width(block.reachable_keys() - 1), 1);
+    const u64 bits = std::max<u64>(static_cast<u64>(std::bit_width(block.reachable_keys() - 1)), 1);
     const u64 passes = divide_up(bits, sort_.digit_bits());
     const u32 squad_words = sort_shape::squad * sort_.digits();
     kernels::sort_arguments<u32> pass{.length = static_cast<u32>(length),
