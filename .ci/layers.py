@@ -12,6 +12,8 @@ KNOW_THE_APIS = {"api", "backend", "top level"}
 ENGINE_ONLY = {"ir/kernel.hpp"}
 # Strings, which may hold kernels, come first so that they are passed over.
 GNU_ONLY = re.compile(r'"(?:\\.|[^"\\])*"|(gnu::\w+|__attribute__|__builtin_\w+|__int128|__restrict__)')
+# engine.hpp reads these before it changes the optimisation.
+STANDARD = "core/standard_headers.hpp"
 ROOT = Path("include/wavefold")
 
 
@@ -44,6 +46,8 @@ def faults(header):
                 yield f"{layer} may not include {included}"
         elif re.match(r"CL/|vulkan/|volk", included) and layer not in KNOW_THE_APIS:
             yield f"{layer} may not know of {included}"
+        elif re.fullmatch(r"[a-z_]+", included) and f"<{included}>" not in (ROOT / STANDARD).read_text():
+            yield f"<{included}> must be listed in {STANDARD}"
         elif (header.parent / included).exists():
             yield f"{included} must be named from wavefold/"
 
