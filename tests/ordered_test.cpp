@@ -74,9 +74,9 @@ TEST_CASE("partial results merge in order, and the log has no complaint about co
       return std::tuple{std::get<0>(a) * std::get<1>(b) + std::get<0>(b), std::get<1>(a) * std::get<1>(b)};
     });
     const auto x = map([](auto digit) { return std::tuple{digit, 0 * digit + 10}; }, buffer(dev, counting<int>(9, 1)));
-    const auto early = reduce_partial(x.slice(0, 4), digits), late = reduce_partial(x.slice(4, 5), digits);
-    CHECK(std::get<0>(finish(merge(early, late))) == 123456789);
-    CHECK(std::get<0>(finish(merge(late, early))) == 567891234);
+    const auto head = reduce_partial(x.slice(0, 4), digits), rest = reduce_partial(x.slice(4, 5), digits);
+    CHECK(std::get<0>(finish(merge(head, rest))) == 123456789);
+    CHECK(std::get<0>(finish(merge(rest, head))) == 567891234);
     CHECK(log.find("commute") == std::string::npos);
     CHECK(log.find("struck off") == std::string::npos);
   });
