@@ -15,11 +15,15 @@ std::string beside_this_program(const char* name) {
          '"';
 }
 
+/// Khronos's OpenCL loader cuts this list short where it lies, so a later child would see only its first driver.
+const std::string listed_drivers = environment("OCL_ICD_FILENAMES");
+
 /// What the scene prints. It must also exit with 0.
 std::string play(const std::string& scene, const device& on, const std::string& path = "",
                  const std::string& setting = "") {
-  const std::string command =
-      setting + beside_this_program("wavefold-life-cycle") + ' ' + scene + ' ' + on.info().id + ' ' + path;
+  const std::string command = (listed_drivers.empty() ? "" : "OCL_ICD_FILENAMES='" + listed_drivers + "' ") + setting +
+                              beside_this_program("wavefold-life-cycle") + ' ' + scene + ' ' + on.info().id + ' ' +
+                              path;
   INFO(command);
   std::FILE* output = popen(command.c_str(), "r");
   REQUIRE(output != nullptr);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <mutex>
@@ -86,6 +87,19 @@ class life_cycle {
       closed_ = true;
     });
     watch_for_exit();
+  }
+
+  /// For a driver whose own exit handler crashes or spins in a forked child, as NVIDIA's for Vulkan does. Such a
+  /// child's `exit` ends here, before that handler and any older ones. Only glibc tells a handler the status.
+  void end_children_early() {
+#ifdef __GLIBC__
+    const auto end = [](int status, void* drivers) {
+      if (!static_cast<life_cycle*>(drivers)->inherited()) return;
+      std::fflush(nullptr);
+      std::_Exit(status);
+    };
+    on_exit(end, this);
+#endif
   }
 
   void stop_at_exit(std::weak_ptr<stoppable> queue) {

@@ -28,6 +28,7 @@ class device final : public backend::device {
       : context_(std::move(owner)), info_(info_of(context_->physical, std::move(id))) {
     if (context_->handles.queue != VK_NULL_HANDLE) queue_ = std::make_shared<queue>(context_);
     if (!context_->adopted()) context_->drivers().stop_at_exit(queue_);
+    if (!context_->adopted() && info_.vendor == "nvidia") context_->drivers().end_children_early();
     life_cycle::note_open_device();
   }
 
