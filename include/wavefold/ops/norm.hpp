@@ -24,11 +24,11 @@ class norm2_reducer final : public reducer {
       }
     }
     // Clamped so that the scale is a normal number. Infinities and NaNs land on the top, where nothing rescales them.
-    const ir::value largest = fold_pairwise(sizes, ir::greater) >> ir::fraction_bits(real_) % 32;
+    const ir::value largest = fold_halves(sizes, ir::greater) >> ir::fraction_bits(real_) % 32;
     const ir::value exponent = lesser(greater(largest, 1), 2 * bias() - 1);
     const ir::value scale = with_exponent(2 * bias() - exponent, real_);
     for (ir::value& x : numbers) x = (x * scale) * (x * scale);
-    return {exponent, fold_pairwise(numbers, [](ir::value a, ir::value b) { return a + b; })};
+    return {exponent, fold_halves(numbers, [](ir::value a, ir::value b) { return a + b; })};
   }
 
   ir::values combine(const ir::values& a, const ir::values& b) const override {

@@ -40,7 +40,7 @@ inline twofold times_exactly(const twofold& x, ir::value power_of_two) {
 }
 
 inline ir::value sum_pairwise(ir::values terms) {
-  return fold_pairwise(std::move(terms), [](ir::value a, ir::value b) { return a + b; });
+  return fold_halves(std::move(terms), [](ir::value a, ir::value b) { return a + b; });
 }
 
 /// Runs of four multiply-adds, added pairwise: 5 instructions where separate steps take 8.

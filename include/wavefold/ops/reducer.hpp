@@ -76,13 +76,22 @@ T fold_pairwise(std::vector<T> terms, const Combine& combine) {
   return terms[0];
 }
 
+/// The same where order does not matter: the upper half meets the lower, as vector units and compilers like it.
+template <class T, class Combine>
+T fold_halves(std::vector<T> terms, const Combine& combine) {
+  for (std::size_t count = terms.size(); count > 1; count = (count + 1) / 2) {
+    for (std::size_t i = 0; i < count / 2; ++i) terms[i] = combine(terms[i], terms[i + (count + 1) / 2]);
+  }
+  return terms[0];
+}
+
 /// Folds `term(item)` over a batch, with `neutral` standing in for the items that are not valid.
 template <class Term>
 ir::value fold_items(const batch& items, ir::value (*combine)(const ir::value_or_literal&, const ir::value_or_literal&),
                      const ir::value_or_literal& neutral, const Term& term) {
   ir::values terms;
   for (const item& i : items) terms.push_back(select(i.valid, term(i), neutral));
-  return fold_pairwise(std::move(terms), combine);
+  return fold_halves(std::move(terms), combine);
 }
 
 template <class Term>
@@ -100,7 +109,8 @@ inline ir::values combine_items(const reducer& op, const batch& items) {
   const ir::values neutral = op.identity(*items[0].valid.owner);
   std::vector<ir::values> states;
   for (const item& i : items) states.push_back(select(i.valid, i.parts, neutral));
-  return fold_pairwise(std::move(states), [&](const ir::values& a, const ir::values& b) { return op.combine(a, b); });
+  const auto combine = [&](const ir::values& a, const ir::values& b) { return op.combine(a, b); };
+  return op.ordered ? fold_pairwise(std::move(states), combine) : fold_halves(std::move(states), combine);
 }
 
 /// The words in which a state is stored, as `ir::to_words` orders them.

@@ -16,7 +16,7 @@ class reduction_family;
 struct reduction_spec : kernels::kernel_spec {
   const reduction_family* family = nullptr;
   scalar offset_type = scalar::uint32;
-  bool may_be_cut = false;
+  bool may_be_cut = false;    ///< It can be a leg of a relay.
   u32 outputs_in_flight = 1;  ///< That a team has in hand at once.
   /// The fields of the result that it can finish. With none it only ever writes states.
   u32 first_field = 0;

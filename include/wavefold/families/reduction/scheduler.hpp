@@ -46,7 +46,9 @@ class reduction_scheduler {
       if (may_cut()) cut(piece, cut_to_fit(piece.space, *access, target.policy));
       return;
     }
-    launch(specs.has_general && !serves(specs.all[main_], piece.space) ? 1 : main_, piece);
+    const reduction_spec& main = specs.all[main_];
+    const bool is_leg = piece.relay.has_earlier || piece.relay.has_later;
+    launch(specs.has_general && (!serves(main, piece.space) || (is_leg && !main.may_be_cut)) ? 1 : main_, piece);
   }
 
   /// For a piece that the main kernel turns out not to suit.

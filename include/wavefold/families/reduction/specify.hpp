@@ -23,6 +23,8 @@ class reduction_specifier {
       kept = work_.general_ranks[0];
       if (kept != 0 && !main.traits.keeps_order) last = static_cast<const reduction_family*>(work_.general);
       out.all.push_back(reader(*last, access_pattern::general(kept, work_.general_ranks[1])));
+      out.all[0].may_be_cut = is_likely_cut(out.all[0]);
+      out.all[1].may_be_cut = true;
     } else if (out.all[0].field_count != 0 && main.folds_itself(out.all[0])) {
       return out;
     }
@@ -45,6 +47,14 @@ class reduction_specifier {
   u32 fields() const { return static_cast<u32>(work_.results.size()); }
   u32 most_outputs() const { return kernels::power_within(words_in_flight / words_, 1, 16); }
   u32 most_bindings() const { return kernels::most_bindings(device_); }
+
+  /// The code for relayed parts costs power-law segments 6% on an H100, so a plan's main kernel has it only if needed.
+  /// A workgroup of one takes so little at a time that any large input is cut.
+  bool is_likely_cut(const reduction_spec& spec) const {
+    return work_.layout.needs_cutting || spec.tuning.workgroup_size == 1 ||
+           work_.input_bytes >
+               std::min({device_.max_binding_bytes, device_.max_allocation_bytes, u64{1} << 31}) / 4 * 3;
+  }
 
   reduction_limits limits(const reduction_spec& spec) const {
     u32 lanes = words_ > large_state_words ? large_state_lanes : 1024;
@@ -81,7 +91,6 @@ class reduction_specifier {
     spec.operands = work_.operands;
     spec.map = work_.map;
     spec.offset_type = work_.offset_type;
-    spec.may_be_cut = work_.general != nullptr;
     spec.kept_rank = layout.kept_rank;
     spec.reduced_rank = layout.reduced_rank;
     spec.dense_positions = layout.dense_positions;
