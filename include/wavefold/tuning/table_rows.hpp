@@ -20,7 +20,9 @@ flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=
 short_rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
+columns element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
 store element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 store element=2 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=128 single_launch=0
@@ -117,12 +119,17 @@ flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0
+columns element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
 exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
 exact element=8 state=276 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 )rows",
 R"rows(
 device backend="vulkan" name="NVIDIA H200"
@@ -133,12 +140,17 @@ flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
+columns element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
 exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
 exact element=8 state=276 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 )rows",
 R"rows(
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
@@ -149,12 +161,17 @@ flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0
+columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
 exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
 exact element=8 state=276 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 )rows",
 R"rows(
 device backend="vulkan" name="NVIDIA H100 80GB HBM3"
@@ -165,12 +182,17 @@ flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
+columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
 exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
 exact element=8 state=276 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 )rows",
 };
 // clang-format on

@@ -1,6 +1,8 @@
 // The family of many results whose elements lie together. It also takes any other layout, and folds many results.
 #pragma once
 
+#include <algorithm>
+
 #include "wavefold/families/rows/kernel.hpp"
 
 namespace wavefold::detail {
@@ -21,6 +23,12 @@ class rows_family final : public team_family {
   constexpr rows_family() : team_family(kernel_family::rows, {}, kernels::cascade_run) {}
 
   bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
+  access_pattern pattern_of(const iteration_space& space) const override {
+    access_pattern out = team_family::pattern_of(space);
+    const bool has_vectors = *std::max_element(out.widths.begin(), out.widths.end()) >= 4;
+    if (has_vectors && space.length() * space.lead().element_bytes <= short_row_bytes) out.most_loads = 2;
+    return out;
+  }
   tuning_case case_of(u64 elements) const override { return {{elements / 1024, 1024}, 0b10}; }
 
   const reduction_family& folder() const override { return *this; }
@@ -37,6 +45,8 @@ class rows_family final : public team_family {
  private:
   /// The rows should give every resident invocation this many tasks, so that the last wave of workgroups is short.
   static constexpr u64 waves = 4;
+  /// Most of a larger batch would be masked in rows up to so many bytes.
+  static constexpr u64 short_row_bytes = 256;
   /// With 32 neighbouring lanes on 8 rows, an operand that lies across the rows is read in whole sectors too.
   static constexpr u64 crossing_team = 4;
 
