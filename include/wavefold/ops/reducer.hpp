@@ -104,13 +104,12 @@ inline ir::value count_of(const batch& items) {
   return sum_of(items, [](const item& i) { return i.valid.owner->word(1); });
 }
 
-/// The lift of an operator whose items are states already.
+/// The lift of an operator whose items are states already. It keeps their order, as an adapter may need.
 inline ir::values combine_items(const reducer& op, const batch& items) {
   const ir::values neutral = op.identity(*items[0].valid.owner);
   std::vector<ir::values> states;
   for (const item& i : items) states.push_back(select(i.valid, i.parts, neutral));
-  const auto combine = [&](const ir::values& a, const ir::values& b) { return op.combine(a, b); };
-  return op.ordered ? fold_pairwise(std::move(states), combine) : fold_halves(std::move(states), combine);
+  return fold_pairwise(std::move(states), [&](const ir::values& a, const ir::values& b) { return op.combine(a, b); });
 }
 
 /// The words in which a state is stored, as `ir::to_words` orders them.

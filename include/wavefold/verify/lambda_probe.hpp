@@ -2,6 +2,7 @@
 // whether a device computes each single step as the host does.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -58,6 +59,11 @@ class lambda_probe {
     for (u32 variant = 0; variant < rounding_noise::variants; ++variant)
       noisy.push_back(on_host(rounding_noise{variant}(f)));
     for (std::size_t step = 0, row = 0; step < steps.size(); row += words_of(steps[step++].type())) {
+      // An integer that is made from a float jumps only now and then, so any sample may show that it can.
+      const auto is_moved = [&](const std::vector<u32>& other) {
+        return !std::equal(&other[row * lanes], &other[row * lanes] + lanes, &expected[row * lanes]);
+      };
+      if (!is_float(steps[step].type()) && std::ranges::any_of(noisy, is_moved)) continue;
       for (std::size_t lane = 0; lane < lanes; ++lane) {
         const std::size_t at = row * lanes + lane;
         const difference found = between(got, at, expected, at, steps[step].type());
