@@ -7,47 +7,50 @@ build_in() { # FOLDER TARGET [CMAKE ARGUMENT]...
   flock "$1" ninja -j1 -C "$1" "$2"
 }
 
-# Runs the test files that reach a device of this back end.
+# Runs the test files that reach a device of this back end, less those that match $without.
 suite_on() { # BACKEND [DOCTEST ARGUMENT]...
   local other=opencl
   [ "$1" = vulkan ] || other=vulkan
   build_in build wavefold-tests
   local no_device='*tests/core/*,*tests/ir/*,*tests/bench/*,*tests/host/*,*tests/emit/*,*tests/platforms/*'
-  WAVEFOLD_TEST_DEVICES=$1 build/bin/wavefold-tests --source-file-exclude="$no_device,*tests/*$other*" "${@:2}"
+  WAVEFOLD_TEST_DEVICES=$1 build/bin/wavefold-tests \
+    --source-file-exclude="$no_device,*tests/*$other*${without:+,$without}" "${@:2}"
 }
 
-# The operators' matrix is half of the suite's kernels, and depends little on a Vulkan driver's version or width.
-no_matrix='--test-case-exclude=every operator is right on every element type'
+# The operators' tests are most of the suite's kernels. They try a driver's arithmetic, so each compiler needs them once,
+# and not again for another width, limit or layer.
+operators='*tests/ops/*'
+matrix='*tests/ops/matrix_test*'
 
 use_intel() { export OCL_ICD_VENDORS=$conda/wf-intel/etc/OpenCL/vendors LD_LIBRARY_PATH=$conda/wf-intel/lib; }
 
 stage_test() { CXXFLAGS=-Werror ./run test; }
 
-stage_pocl7() { OCL_ICD_VENDORS=$conda/wf-pocl/etc/OpenCL/vendors suite_on opencl; }
+stage_pocl7() { OCL_ICD_VENDORS=$conda/wf-pocl/etc/OpenCL/vendors without=$operators suite_on opencl; }
 
 stage_intel() {
   use_intel
-  suite_on opencl
+  without=$matrix suite_on opencl
 }
 
 # Mesa saves each module that it is given, and a recent spirv-val judges them all.
 stage_lavapipe26() {
   VK_ICD_FILENAMES=$conda/wf-lvp/share/vulkan/icd.d/lvp_icd.x86_64.json MESA_SPIRV_DUMP_PATH=$work \
-    MESA_SHADER_CACHE_DISABLE=true suite_on vulkan "$no_matrix"
+    MESA_SHADER_CACHE_DISABLE=true without=$matrix suite_on vulkan
   local module modules=("$work"/*.comp)
   for module in "${modules[@]}"; do "$conda/wf-lvp/bin/spirv-val" --target-env vulkan1.1 "$module"; done
   echo "${#modules[@]} modules are valid"
 }
 
 # Subgroups of 16. SwiftShader has 4, and every other stage lavapipe's usual 8.
-stage_wide() { LP_NATIVE_VECTOR_WIDTH=512 suite_on vulkan "$no_matrix"; }
+stage_wide() { LP_NATIVE_VECTOR_WIDTH=512 without=$operators suite_on vulkan; }
 
 # Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.
 stage_minimal() {
   export WAVEFOLD_TEST_LIMITS=minimal
-  suite_on vulkan
+  without=$matrix suite_on vulkan
   use_intel
-  suite_on opencl
+  without=$operators suite_on opencl
 }
 
 # Neither checker changes the exit status, so its reports are looked for, first in a program that must draw one.
@@ -60,7 +63,7 @@ checked_by() { # PATTERN PLANTED_SOURCE LIBRARY COMMAND...
 }
 
 vulkan_programs() {
-  suite_on vulkan
+  without=$operators suite_on vulkan
   build_in build wavefold-examples
   WAVEFOLD_DEVICE=vulkan ctest --test-dir build --label-regex example --verbose
   WAVEFOLD_DEVICE=vulkan ctest --test-dir build --tests-regex mpi_residual-on-2 --verbose
