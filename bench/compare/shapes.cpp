@@ -191,6 +191,7 @@ std::vector<row> shape_suite(const workload& shared) {
   const auto one_giant = [=](u64 i) { return i == count / 512 ? count - count / 512 * 9 : 1 + random_bits(11, i) % 8; };
   rows.push_back(segment_sums(shared, "segments/16", even_offsets(count / 16, 16)));
   rows.push_back(segment_sums(shared, "segments/power_law", offsets_from(count, power_law)));
+  rows.back().targets = {shared.share_of_flat_sum(0.75)};
   rows.push_back(segment_sums(shared, "segments/one_giant", offsets_from(count, one_giant)));
   rows.push_back(gram_of_four(shared));
 
