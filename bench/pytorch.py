@@ -145,9 +145,28 @@ def key_cases(count):
     yield "key_sum/repeatable", repeatable_sums, inputs
 
 
+def choice_cases(count):
+    entries = count // 4
+
+    def product(ends, columns):
+        height = len(ends) - 1
+        values = torch.rand(len(columns), device="cuda")
+        matrix = torch.sparse_csr_tensor(ends.int(), columns.int(), values, (height, height))
+        return torch.mv, [matrix, torch.rand(height, device="cuda")]
+
+    side = int((entries / 7) ** (1 / 3))
+    cells = torch.arange(side**3 + 1, device="cuda")
+    apart = torch.tensor([-side * side, -side, -1, 0, 1, side, side * side], device="cuda")
+    yield "csr/stencil", *product(7 * cells, ((cells[:-1, None] + apart) % side**3).flatten())
+
+    lengths = (4 / (torch.rand(entries // 4, device="cuda", dtype=torch.float64) + 256 / entries)).long().cumsum(0)
+    ends = torch.cat([lengths.new_zeros(1), lengths[lengths < entries], lengths.new_full((1,), entries)])
+    yield "csr/power_law", *product(ends, torch.randint(len(ends) - 1, (entries,), device="cuda"))
+
+
 # Each gives its rows' names, functions and inputs. Of two functions for one row, the faster counts.
 SUITES = {"shapes": shape_cases, "store": store_cases, "scans": scan_cases, "keys": key_cases,
-          "everyday": everyday_cases}
+          "choices": choice_cases, "everyday": everyday_cases}
 
 # Where a result may be near zero, the error of a smaller value is taken relative to this.
 LEAST_SCALES = {"layer_norm": 1, "random": 0.01}

@@ -15,6 +15,7 @@ suite_maker shape_suite;
 suite_maker store_suite;
 suite_maker scan_suite;
 suite_maker keys_suite;
+suite_maker choices_suite;
 suite_maker everyday_suite;
 suite_maker host_suite;
 suite_maker random_suite;
@@ -34,6 +35,7 @@ inline constexpr std::array every_suite{
     named_suite{"store", store_suite},
     named_suite{"scans", scan_suite},
     named_suite{"keys", keys_suite},
+    named_suite{"choices", choices_suite},
     named_suite{"everyday", everyday_suite},
     named_suite{"host", host_suite},
     named_suite{"random", random_suite, false},
