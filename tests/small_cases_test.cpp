@@ -81,3 +81,15 @@ TEST_CASE("small reductions by key and histograms are right, with keys far out o
     CHECK(wf::histogram(keys, wf::bins{2, 0, 3}).read() == std::vector<std::uint64_t>{1201, 600});
   }
 }
+
+TEST_CASE("a small gather is right, with indices far out of range") {
+  const std::vector<float> values = counting(64);
+  for (const wf::device& dev : wf::test::devices()) {
+    INFO(dev.info().id);
+    const wf::buffer<std::int32_t> indices(dev, {15, -1, 16, 1 << 30, 0, -(1 << 30)});
+    const auto picked = wf::gather(wf::buffer(dev, values).reshape({16, 4}), indices);
+    CHECK(wf::sum(picked) == total(values, 60, 4) + total(values, 0, 4));
+    CHECK(wf::evaluate(picked).slice(0, 2).read() ==
+          std::vector<float>{values[60], values[61], values[62], values[63], 0, 0, 0, 0});
+  }
+}

@@ -208,6 +208,22 @@ TEST_CASE("a dropped buffer that was recorded, or whose handle was taken, is not
   }
 }
 
+TEST_CASE("a recorded call over first_n reads its count afresh at each submission") {
+  in_every_application([](const application& a) {
+    const app::buffer count(a.gpu, 4, on_host), out(a.gpu, 4, on_host);
+    const auto live = first_n(iota<u32>(a.dev, 60000), a.wrap<u32>(count));
+    const app::command_buffer commands(a.gpu);
+    const VkCommandBuffer handle = commands.begin();
+    const vulkan::recording kept = vulkan::record(handle, plan(live, op::sum_as<u32>), live, a.wrap<u32>(out));
+    end_for_host(commands, handle);
+    for (const u32 n : {50001U, 4U}) {
+      count.data<u32>()[0] = n;
+      run(commands);
+      CHECK(out.data<u32>()[0] == n * (n - 1) / 2);
+    }
+  });
+}
+
 TEST_CASE("a VkBuffer made in the place of a destroyed one is not mistaken for it") {
   in_every_application([](const application& a) {
     const app::buffer out(a.gpu, 4, on_host);
