@@ -94,7 +94,7 @@ TEST_CASE("a map is written at any length and alignment, also in place") {
 TEST_CASE("a transpose of any size goes through tiles, beside an operand that does not") {
   on_every_device([](const device& dev) {
     for (const auto [rows, columns] : {std::array<int, 2>{16, 16}, {129, 67}, {64, 260}}) {
-      const auto n = static_cast<std::size_t>(rows * columns);
+      const auto n = static_cast<std::size_t>(rows) * static_cast<std::size_t>(columns);
       const buffer x(dev, counting<int>(n));
       const auto turned = x.strided(0, {rows, columns}, {1, rows});
       const buffer<int> sums =

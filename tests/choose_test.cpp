@@ -12,7 +12,8 @@ using totals = std::vector<std::int64_t>;
 ints drawn(std::size_t count, int least, int most) {
   dice random(count, static_cast<std::uint64_t>(most));
   ints out(count);
-  for (int& x : out) x = least + static_cast<int>(random.below(static_cast<std::uint64_t>(most - least + 1)));
+  for (int& x : out)
+    x = least + static_cast<int>(random.below(static_cast<std::uint64_t>(std::int64_t{most} - least + 1)));
   return out;
 }
 

@@ -20,18 +20,15 @@ compile_together() { # 'COMPILER [FLAG]...' HEADER...
   printf '#include "%s"\n' "${@:2}" | $1 "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX -fsyntax-only -x c++ -
 }
 
-# Each header by itself. Users include only those of the top level, so the rest share one reading of the standard ones.
-stage_headers() {
-  local header status=0 compiler='g++ -DWAVEFOLD_SEPARATE_COMPILATION'
-  git grep -hE '^#include <[a-z_]+>' include | cut -d ' ' -f 1,2 | sort -u >"$work/standard.hpp"
-  $compiler "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX -x c++-header "$work/standard.hpp"
-  for header in include/wavefold/*.hpp; do compile_together "$compiler" "$header" || status=1; done
-  for header in $(git ls-files 'include/wavefold/*/*'); do
-    compile_together "$compiler -Winvalid-pch -include $work/standard.hpp" "$header" || status=1
-  done
-  return $status
+each_header() { # COMPILER
+  python3 .ci/headers.py "$1" "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX -DWAVEFOLD_SEPARATE_COMPILATION
 }
 
+stage_headers() { each_header g++; }
+
+stage_clang_headers() { each_header clang++-14; }
+
+# Header-only, with the templates that a program instantiates.
 stage_compilers() {
   local compiler
   for compiler in clang++-14 'clang++-19 -stdlib=libc++'; do

@@ -45,28 +45,29 @@ std::vector<double> fold_by_key(const operand& x, const labels& by, u64 columns,
   return out;
 }
 
-std::vector<double> sums_of(const operand& x, const labels& by, u64 columns = 1) {
+std::vector<double> sums_by_key(const operand& x, const labels& by, u64 columns = 1) {
   return fold_by_key(x, by, columns, 0, [](double sum, double v, u64, u64) { return sum + v; });
 }
-std::vector<double> counts_of(const operand& x, const labels& by) {
+std::vector<double> counts_by_key(const operand& x, const labels& by) {
   return fold_by_key(x, by, 1, 0, [](double count, double, u64, u64) { return count + 1; });
 }
-std::vector<double> means_of(const operand& x, const labels& by) {
-  return tabulate(by.count, [sums = sums_of(x, by), counts = counts_of(x, by)](u64 i) { return sums[i] / counts[i]; });
+std::vector<double> means_by_key(const operand& x, const labels& by) {
+  return tabulate(by.count,
+                  [sums = sums_by_key(x, by), counts = counts_by_key(x, by)](u64 i) { return sums[i] / counts[i]; });
 }
-std::vector<double> maxima_of(const operand& x, const labels& by) {
+std::vector<double> maxima_by_key(const operand& x, const labels& by) {
   return fold_by_key(x, by, 1, -HUGE_VAL, [](double top, double v, u64, u64) { return std::max(top, v); });
 }
 
-answer sum_answer(const operand& x, const labels& by) { return {{sums_of(x, by)}}; }
-answer mean_answer(const operand& x, const labels& by) { return {{means_of(x, by)}}; }
-answer max_answer(const operand& x, const labels& by) { return {{maxima_of(x, by), 0}}; }
+answer sum_answer(const operand& x, const labels& by) { return {{sums_by_key(x, by)}}; }
+answer mean_answer(const operand& x, const labels& by) { return {{means_by_key(x, by)}}; }
+answer max_answer(const operand& x, const labels& by) { return {{maxima_by_key(x, by), 0}}; }
 answer min_answer(const operand& x, const labels& by) {
   return {{fold_by_key(x, by, 1, HUGE_VAL, [](double least, double v, u64, u64) { return std::min(least, v); }), 0}};
 }
 
 answer argmax_answer(const operand& x, const labels& by) {
-  const std::vector<double> tops = maxima_of(x, by);
+  const std::vector<double> tops = maxima_by_key(x, by);
   const auto first_top = [&](double at, double v, u64 i, u64 result) {
     return v == tops[result] ? std::min(at, static_cast<double>(i)) : at;
   };
@@ -74,9 +75,9 @@ answer argmax_answer(const operand& x, const labels& by) {
 }
 
 answer moments_answer(const operand& x, const labels& by) {
-  const std::vector<double> means = means_of(x, by);
+  const std::vector<double> means = means_by_key(x, by);
   const auto add_square = [&](double sum, double v, u64, u64 result) { return sum + std::pow(v - means[result], 2); };
-  return {{counts_of(x, by), 0}, {means}, {fold_by_key(x, by, 1, 0, add_square), 4 * float_tolerance}};
+  return {{counts_by_key(x, by), 0}, {means}, {fold_by_key(x, by, 1, 0, add_square), 4 * float_tolerance}};
 }
 
 answer union_answer(const operand& x, const labels& by) {
@@ -107,7 +108,7 @@ row rows_of_16(const workload& shared, u64 count) {
   return {.name = "key_rows/16",
           .bytes = count * sizeof(float) + by.entries * sizeof(key),
           .ours = ours,
-          .reference = [=] { return answer{{sums_of(x, by, 16)}}; },
+          .reference = [=] { return answer{{sums_by_key(x, by, 16)}}; },
           .targets = {shared.share_of_flat_sum(0.6)},
           .scratch_limit = scratch_limit(by.count * 16)};
 }

@@ -29,7 +29,7 @@ struct compile_target {
   std::function<std::optional<u64>(const ir::kernel& kernel, const std::string& stem)> compile;
 };
 
-inline std::string content_of(const std::string& path) {
+inline std::string text_of_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
   return {std::istreambuf_iterator<char>(file), {}};
 }
@@ -37,7 +37,7 @@ inline std::string content_of(const std::string& path) {
 /// Runs in the current folder, where every name is the program's own.
 inline void run_tool(const std::string& command) {
   if (std::system(text(command, " >tool.log 2>&1").c_str()) != 0)
-    detail::fail(errc::build_failed, command, " failed:\n", content_of("tool.log"));
+    detail::fail(errc::build_failed, command, " failed:\n", text_of_file("tool.log"));
 }
 
 /// A report that lacks the label is a refusal, so that a change in its form cannot pass for good news.
@@ -103,7 +103,7 @@ inline compile_target amdgcn(const detail::backend::opencl::description& device)
             write_opencl_c(kernel, device, stem);
             run_tool(text("clang-15 -target amdgcn-amd-amdhsa -mcpu=", device.info.name, ' ', device.build_options,
                           " --rocm-device-lib-path=/usr/lib/x86_64-linux-gnu/amdgcn/bitcode -O3 -S ", stem, ".cl"));
-            return number_after(content_of(stem + ".s"), ".private_segment_fixed_size:");
+            return number_after(text_of_file(stem + ".s"), ".private_segment_fixed_size:");
           }};
 }
 
@@ -113,7 +113,7 @@ inline compile_target ocloc(const char* chip, const detail::backend::opencl::des
             write_opencl_c(kernel, device, stem);
             run_tool(text("ocloc compile -device ", chip, " -options '", device.build_options,
                           "' --format zebin -file ", stem, ".cl -output_no_suffix -output ", stem, ".bin"));
-            const std::string binary = content_of(stem + ".bin");
+            const std::string binary = text_of_file(stem + ".bin");
             const u64 lanes = number_after(binary, " simd_size:");
             if (kernel.subgroup_size != 0 && lanes != kernel.subgroup_size)
               detail::fail(errc::unsupported, "it got subgroups of ", lanes, ", not ", kernel.subgroup_size);

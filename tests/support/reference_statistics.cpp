@@ -11,7 +11,7 @@ namespace wavefold::test {
 namespace {
 
 using real = long double;
-constexpr real not_a_number = std::numeric_limits<real>::quiet_NaN();
+constexpr real undefined = std::numeric_limits<real>::quiet_NaN();
 
 /// The manual's bounds, in epsilons.
 constexpr real few = 8;
@@ -93,7 +93,7 @@ class statistician {
   expectation squared_deviations() const { return relative(deviation_products(a_, a_), bound_of_a_sum); }
 
   expectation variance(real ddof, bool root) const {
-    if (count_ <= ddof) return {{not_a_number}};
+    if (count_ <= ddof) return {{undefined}};
     const big value = deviation_products(a_, a_) / (count_ - ddof);
     return relative(root ? sqrt(value) : value, few);
   }
@@ -126,7 +126,7 @@ class statistician {
   }
 
   expectation logsumexp() const {
-    if (std::ranges::any_of(a_, [](const wide& x) { return std::isnan(x.re); })) return {{not_a_number}};
+    if (std::ranges::any_of(a_, [](const wide& x) { return std::isnan(x.re); })) return {{undefined}};
     if (a_.empty()) return {{-std::numeric_limits<real>::infinity()}};
     const wide& top = *std::ranges::max_element(a_, {}, &wide::re);
     if (!std::isfinite(top.re)) return {top};
