@@ -235,6 +235,13 @@ TEST_CASE("a large strided view is read and written in a few trips, in whole or 
     wanted = counting<int>(side * side);
     std::iota(wanted.rbegin() + 5, wanted.rbegin() + 80005, 0);
     CHECK(x.read() == wanted);
+
+    // So sparse a view goes through a kernel on every device.
+    const view<int> sparse = x.slice(3, 9000, 10);
+    sparse.write(counting<int>(9000));
+    for (std::size_t i = 0; i < 9000; ++i) wanted[3 + 10 * i] = static_cast<int>(i);
+    CHECK(sparse.read() == counting<int>(9000));
+    CHECK(x.read() == wanted);
   });
 }
 

@@ -1,13 +1,16 @@
-// Copies between host memory and a view of any layout. Long runs go as they are; anything else is assigned to or from
+// Copies between host memory and a view of any layout. Long runs go as they are, and on a CPU so do whole spans;
+// anything else is assigned to or from
 // a dense block on the device.
 #pragma once
 
 #include <algorithm>
-#include <cstring>
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "wavefold/data/overlap.hpp"
+#include "wavefold/data/permute.hpp"
 #include "wavefold/data/slicing.hpp"
 #include "wavefold/engine/entries.hpp"
 
@@ -60,7 +63,7 @@ class transfer {
   /// A run of this many bytes takes longer than the trip that it costs, and so few runs cost less than a kernel.
   static constexpr u64 long_run_bytes = u64{1} << 20;
   static constexpr u64 few_runs = 4;
-  /// A span of up to this many bytes is read whole, and its elements picked here.
+  /// A span of up to this many bytes is copied whole on any device, and its elements moved here.
   static constexpr u64 short_span_bytes = u64{64} << 10;
 
   transfer(const array& view, u64 first, u64 count)
@@ -76,9 +79,7 @@ class transfer {
 
   void copy(std::span<Byte> bytes) const {
     if (run_length(where_) == where_.size()) return copy_run(*view_.data, where_.offset * size_, bytes);
-    if constexpr (!writes) {
-      if ((where_.span().last + 1 - where_.span().first) * size_ <= short_span_bytes) return pick(bytes);
-    }
+    if (suits_host()) return copy_through_span(bytes);
     std::optional<workspace::staging> lent;
     const workspace::staging& block =
         *device_.pool().with_room([&] { return &lent.emplace(device_.space(), bytes.size()); });
@@ -95,16 +96,24 @@ class transfer {
     }
   }
 
-  void pick(std::span<Byte> to) const {
+  /// A kernel moves elements no faster than this thread does if the device is a CPU. A write must own its whole span.
+  bool suits_host() const {
+    const u64 span = where_.span().last + 1 - where_.span().first;
+    if (writes && span != where_.size()) return false;
+    const bool is_cpu = device_.info().kind == device_kind::cpu;
+    return span * size_ <= (is_cpu ? 2 * block_bytes : short_span_bytes) &&
+           (span * size_ <= short_span_bytes || span <= 4 * where_.size());
+  }
+
+  void copy_through_span(std::span<Byte> bytes) const {
     const auto [first, last] = where_.span();
-    std::vector<std::byte> span(static_cast<std::size_t>((last + 1 - first) * size_));
-    copy_run(*view_.data, first * size_, span);
-    const std::size_t inner = where_.extents.rank() - 1;
-    for (u64 row = 0, count = where_.size(); row < count; row += where_.extents[inner]) {
-      u64 place = where_.place_of(row) - first;
-      for (u64 i = row; i < row + where_.extents[inner]; ++i, place += static_cast<u64>(where_.steps[inner]))
-        std::memcpy(to.data() + i * size_, span.data() + place * size_, size_);
-    }
+    const auto count = static_cast<std::size_t>((last + 1 - first) * size_);
+    const auto span = std::unique_ptr<std::byte[]>(new std::byte[count]);
+    layout within = where_;
+    within.offset -= first;
+    if (!writes) copy_run(*view_.data, first * size_, {span.get(), count});
+    permute(within, size_, span.get(), bytes.data());
+    if (writes) copy_run(*view_.data, first * size_, {span.get(), count});
   }
 
   /// As unsigned integers, which every device has. The strategy is named so that a copy never starts a search.
