@@ -210,7 +210,8 @@ TEST_CASE("a lambda that is ill-conditioned on the check's data is not rejected"
     const device dev = rig.open();
     // The terms are huge and of both signs, three of each in turn, so what is left of their sum hangs on its order.
     const auto cancelling = [](auto x, auto i) { return x + select((i + 2U) % 6U < 3U, 1e7f, -1e7f); };
-    CHECK(sum(map(cancelling, buffer<float>(dev, {1.0f, 2.0f}), iota<std::uint32_t>(dev, 2))) == 3);
+    CHECK(sum(map(cancelling, buffer<float>(dev, {1.0f, 2.0f}), iota<std::uint32_t>(dev, 2)),
+              {.settings = small_tree}) == 3);
     CHECK(rig.logged("put down to rounding"));
     CHECK_FALSE(rig.logged("struck off"));
   }

@@ -21,6 +21,11 @@ inline bool builds_slowly(const device& dev) {
   return dev.info().backend == "opencl" && dev.info().kind == device_kind::cpu;
 }
 
+/// A Vulkan device may bind only four buffers to a kernel, its outputs included.
+inline bool binds(const device& dev, std::uint32_t buffers) {
+  return dev.info().id == "host" || detail::internals::of(dev)->capabilities().max_buffers >= buffers;
+}
+
 /// Runs `test` on every device, whose id any failure then shows.
 inline void on_every_device(const std::function<void(const device&)>& test) {
   for (const device& dev : devices()) {
