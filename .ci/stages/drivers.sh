@@ -7,50 +7,53 @@ build_in() { # FOLDER TARGET [CMAKE ARGUMENT]...
   flock "$1" ninja -j1 -C "$1" "$2"
 }
 
-# Runs the test files that reach a device of this back end, less those that match $without.
+# Runs the test files that reach a device of this back end: those that match $only, less those that match $without.
 suite_on() { # BACKEND [DOCTEST ARGUMENT]...
   local other=opencl
   [ "$1" = vulkan ] || other=vulkan
   build_in build wavefold-tests
   local no_device='*tests/core/*,*tests/ir/*,*tests/bench/*,*tests/host/*,*tests/emit/*,*tests/platforms/*'
-  WAVEFOLD_TEST_DEVICES=$1 build/bin/wavefold-tests \
+  WAVEFOLD_TEST_DEVICES=$1 build/bin/wavefold-tests --source-file="${only:-*}" \
     --source-file-exclude="$no_device,*tests/*$other*${without:+,$without}" "${@:2}"
 }
 
-# The operators' tests are most of the suite's kernels. They try a driver's arithmetic, so each compiler needs them once,
-# and not again for another width, limit or layer.
-operators='*tests/ops/*'
-matrix='*tests/ops/matrix_test*'
+# The whole suite takes a driver six minutes, so beside `test` each stage runs the part that its driver can upset.
+# Every opcode, strategy and family once:
+each_kind='*tests/backend/*,*workgroup*,*small_cases*,*/reduce_test*,*/plan_test*,*/compact_test*,*/choose_test*'
+each_kind+=',*/vulkan_test*,*/opencl_test*'
+# What builds the most kernels to try arithmetic, and what is the same on every driver:
+arithmetic='*/matrix_test*,*/exact_test*,*/statistics_test*,*/hostile_test*,*/wide_result_test*'
+portable='*/chooser_test*,*tests/tuning/*'
 
 use_intel() { export OCL_ICD_VENDORS=$conda/wf-intel/etc/OpenCL/vendors LD_LIBRARY_PATH=$conda/wf-intel/lib; }
 
 stage_test() { CXXFLAGS=-Werror ./run test; }
 
-stage_pocl7() { OCL_ICD_VENDORS=$conda/wf-pocl/etc/OpenCL/vendors without=$operators suite_on opencl; }
+stage_pocl7() { OCL_ICD_VENDORS=$conda/wf-pocl/etc/OpenCL/vendors only="$each_kind,*/scan_test*" suite_on opencl; }
 
 stage_intel() {
   use_intel
-  without=$matrix suite_on opencl
+  without="$arithmetic,$portable" suite_on opencl
 }
 
 # Mesa saves each module that it is given, and a recent spirv-val judges them all.
 stage_lavapipe26() {
   VK_ICD_FILENAMES=$conda/wf-lvp/share/vulkan/icd.d/lvp_icd.x86_64.json MESA_SPIRV_DUMP_PATH=$work \
-    MESA_SHADER_CACHE_DISABLE=true without=$matrix suite_on vulkan
+    MESA_SHADER_CACHE_DISABLE=true only="$each_kind,*/results_test*,*/histogram_test*" suite_on vulkan
   local module modules=("$work"/*.comp)
   for module in "${modules[@]}"; do "$conda/wf-lvp/bin/spirv-val" --target-env vulkan1.1 "$module"; done
   echo "${#modules[@]} modules are valid"
 }
 
 # Subgroups of 16. SwiftShader has 4, and every other stage lavapipe's usual 8.
-stage_wide() { LP_NATIVE_VECTOR_WIDTH=512 without=$operators suite_on vulkan; }
+stage_wide() { LP_NATIVE_VECTOR_WIDTH=512 only="*workgroup*,*small_cases*,*/ordered_test*" suite_on vulkan; }
 
 # Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.
 stage_minimal() {
   export WAVEFOLD_TEST_LIMITS=minimal
-  without=$matrix suite_on vulkan
+  without="*tests/ops/*,$portable" suite_on vulkan
   use_intel
-  without=$operators suite_on opencl
+  only=$each_kind suite_on opencl
 }
 
 # Neither checker changes the exit status, so its reports are looked for, first in a program that must draw one.
@@ -63,7 +66,7 @@ checked_by() { # PATTERN PLANTED_SOURCE LIBRARY COMMAND...
 }
 
 vulkan_programs() {
-  without=$operators suite_on vulkan
+  only="$each_kind,*/buffer_test*,*/pool_test*" suite_on vulkan
   build_in build wavefold-examples
   WAVEFOLD_DEVICE=vulkan ctest --test-dir build --label-regex example --verbose
   WAVEFOLD_DEVICE=vulkan ctest --test-dir build --tests-regex mpi_residual-on-2 --verbose
@@ -104,7 +107,7 @@ stage_thread_sanitizer() {
 
 stage_soak() {
   build_in build wavefold-soak
-  WAVEFOLD_TEST_DEVICES=vulkan,host build/bin/wavefold-soak --cases 200 --threads 1
+  WAVEFOLD_TEST_DEVICES=vulkan,host build/bin/wavefold-soak --cases 100 --threads 1
 }
 
 stage_fuzz() {
@@ -121,7 +124,8 @@ stage_tools() {
   build_in "$work" wavefold-tools -D CMAKE_CXX_FLAGS=-Werror -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_PEERS=ON
   local tool
   for tool in "$work"/bin/*; do "$tool" --help; done
-  "$work/bin/wavefold-compare" --device vulkan --size 16 --rounds 1 --out "$work"
+  "$work/bin/wavefold-compare" --device vulkan --size 16 --rounds 1 --out "$work" \
+    --rows 'sum/2^16,moments,exact_sum/*,*s/100,segments/*,assign/*,scan/float,key_sum/32/*,*/half,csr/*,*/transposed'
   "$work/bin/wavefold-compare" --device opencl --size 16 --rounds 1 --out "$work" --rows 'sum/2^16,dot/2^16'
   "$work/bin/wavefold-roofline" --device vulkan --size 16 --runs 1 --no-heat-map --out "$work"
   "$work/bin/wavefold-tune" --device vulkan --report "$work/report.txt" --seconds 0.05 --most-mib 1

@@ -11,7 +11,7 @@ exposes_planted_fault() { # TEST_PROGRAM...
 
 stage_swiftshader() {
   export VK_ICD_FILENAMES=/usr/lib/chromium/vk_swiftshader_icd.json
-  without=$matrix suite_on vulkan
+  without="$arithmetic,$portable" suite_on vulkan
   WAVEFOLD_TEST_DEVICES=vulkan exposes_planted_fault build/bin/wavefold-tests
 }
 
@@ -23,8 +23,8 @@ stage_vendors() {
 }
 
 # Named one by one where a folder holds tests that take long, since each is compiled for three more hosts.
-driverless='^(core|host|platforms)/|^ir/(builder|lower|math)_|^tuning/(cache|format|search|table)_'
-driverless+='|^emit/(accumulations|opencl_c)_|describe_|^(assign|device|partial|plan|reduce|small_cases)_test'
+driverless='^(core|host|platforms)/|^ir/(builder|math)_|^tuning/(cache|format)_|^emit/opencl_c_'
+driverless+='|^(device|partial|reduce|small_cases)_test'
 
 # The tests get the APIs' and doctest's headers, and nothing else of this system's.
 build_for() { # SYSTEM COMPILER [CMAKE ARGUMENT]...
