@@ -1,7 +1,7 @@
-"""Type-checks each header by itself. Usage: headers.py COMPILER [FLAG]...
+"""Type-checks each header by itself. Usage: headers.py WORK_FOLDER COMPILER [FLAG]...
 
-A header may be read after one that it includes anyway, since that gives it nothing which it lacks alone. So the headers
-are dealt into chains, in which each includes the one before, and a chain takes one run of the compiler.
+A header may be read after one that it includes anyway, since that gives it nothing which it lacks alone. So a few that
+many include are precompiled, and the headers above each are dealt into chains, in which each includes the one before.
 """
 
 import re
@@ -11,12 +11,16 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path("include")
+MUST_COME_FIRST = {"wavefold/volk.hpp"}
+PRECOMPILED = [f"wavefold/{name}.hpp" for name in (
+    "families/reduction/shared", "verify/kernel_check", "families/family", "kernels/context", "ops/reducer", "ir/builder",
+    "backend/device", "buffer")]
 
 
 @cache
 def included_by(header):
     """Only what it always includes, so nothing under an #if."""
-    found, depth = set(), 0
+    found, depth = set(), int(header in MUST_COME_FIRST)
     for line in (ROOT / header).read_text().splitlines():
         depth += line.startswith("#if") - line.startswith("#endif")
         if depth == 0 and (name := re.match(r'#include "(wavefold/[^"]+)"', line)):
@@ -29,7 +33,7 @@ def chains(headers):
     follower = {}
 
     def find_earlier(header, tried):
-        for earlier in sorted(included_by(header)):
+        for earlier in sorted(included_by(header) & set(headers)):
             if earlier not in tried:
                 tried.add(earlier)
                 if earlier not in follower or find_earlier(follower[earlier], tried):
@@ -44,15 +48,35 @@ def chains(headers):
         yield chain
 
 
-def compiles(source, **options):
-    command = [*sys.argv[1:], "-fsyntax-only", "-x", "c++", "-"]
+def including(headers):
+    return "".join(f'#include "{header}"\n' for header in headers)
+
+
+def compiles(source, *flags, **options):
+    command = [*sys.argv[2:], *flags, "-fsyntax-only", "-x", "c++", "-"]
     return subprocess.run(command, input=source, text=True, check=False, **options).returncode == 0
 
 
-every_header = sorted(str(path.relative_to(ROOT)) for path in ROOT.rglob("*.hpp"))
-dealt = list(chains(every_header))
-assert sorted(header for chain in dealt for header in chain) == every_header
+def flags_to_begin_with(header):
+    if header is None:
+        return []
+    source = Path(sys.argv[1]) / header.replace("/", "_")
+    source.write_text(including([header]))
+    subprocess.run([*sys.argv[2:], "-x", "c++-header", source, "-o", f"{source}.gch"], check=True)
+    return ["-Winvalid-pch", "-include", source]
+
+
 assert not compiles("std::vector<int> planted;\n#include <vector>\n", stderr=subprocess.DEVNULL)
-failed = [chain for chain in dealt if not compiles("".join(f'#include "{header}"\n' for header in chain))]
-print(f"{len(every_header)} headers in {len(dealt)} chains", *failed, sep="\n")
-sys.exit(bool(failed))
+left = sorted(str(path.relative_to(ROOT)) for path in ROOT.rglob("*.hpp"))
+passed = failed = 0
+for base in [*PRECOMPILED, None]:
+    above = [header for header in left if base is None or base in included_by(header)]
+    left = [header for header in left if header not in above]
+    flags = flags_to_begin_with(base)
+    for chain in chains(above):
+        if compiles(including(chain), *flags):
+            passed += len(chain)
+        else:
+            failed += 1
+print(f"{passed} headers are right, and {failed} chains are not")
+sys.exit(failed != 0 or passed != len(list(ROOT.rglob("*.hpp"))))

@@ -14,16 +14,16 @@ using std::int32_t, std::int64_t, std::uint32_t, std::uint64_t;
 using floats = std::vector<float>;
 using ints = std::vector<int>;
 
-enum class spread { uniform, skewed, sorted };
+enum class key_spread { uniform, skewed, sorted };
 
 /// A few lie outside, on either side.
-ints draw_keys(std::size_t n, int count, spread how, std::mt19937& random) {
+ints draw_keys(std::size_t n, int count, key_spread how, std::mt19937& random) {
   ints out(n);
   for (int& key : out) {
     const auto any = static_cast<int>(random() % static_cast<unsigned>(count + 2)) - 1;
-    key = how == spread::skewed ? any >> random() % 16 : any;
+    key = how == key_spread::skewed ? any >> random() % 16 : any;
   }
-  if (how == spread::sorted) std::ranges::sort(out);
+  if (how == key_spread::sorted) std::ranges::sort(out);
   return out;
 }
 
@@ -117,10 +117,10 @@ TEST_CASE("sums by key are exact for any number and spread of keys, and for valu
     std::mt19937 random(1);
     for (const int count : {3, 700, 4096, 9000, 70000}) {
       if ((builds_slowly(dev) || dev.info().backend == "host") && count != 700 && count != 70000) continue;
-      for (const spread how : {spread::uniform, spread::skewed, spread::sorted}) {
+      for (const key_spread how : {key_spread::uniform, key_spread::skewed, key_spread::sorted}) {
         INFO(count, " keys, spread ", static_cast<int>(how));
         const ints labels = draw_keys(count < 1000 ? 30011 : 5003, count, how, random);
-        const floats x = draw_reals<float>(labels.size(), how == spread::skewed ? 220 : 12, random);
+        const floats x = draw_reals<float>(labels.size(), how == key_spread::skewed ? 220 : 12, random);
         const keys by{buffer(dev, labels), count};
         const floats exact = exact_sums(x, labels, count);
         CHECK(exact_sum(buffer(dev, x), by).read() == exact);
@@ -133,7 +133,7 @@ TEST_CASE("sums by key are exact for any number and spread of keys, and for valu
 TEST_CASE("doubles, subnormals, infinities and sums that carry are exact by key too") {
   on_quick_devices([](const device& dev) {
     std::mt19937 random(2);
-    const ints labels = draw_keys(5000, 9, spread::skewed, random);
+    const ints labels = draw_keys(5000, 9, key_spread::skewed, random);
     const keys by{buffer(dev, labels), 9};
     for (const int binades : {4, 1900}) {
       const std::vector<double> x = draw_reals<double>(labels.size(), binades, random);
@@ -160,7 +160,7 @@ TEST_CASE("indices by key count along axis 0, and a tie goes to the lowest") {
     std::mt19937 random(3);
     for (const int count : {1, 50, 5000}) {
       if (builds_slowly(dev) && count != 50) continue;
-      for (const spread how : {spread::uniform, spread::skewed, spread::sorted}) {
+      for (const key_spread how : {key_spread::uniform, key_spread::skewed, key_spread::sorted}) {
         const ints labels = draw_keys(1 + random() % 50000, count, how, random);
         INFO(count, " keys of ", labels.size(), " entries");
         check_argmax(buffer(dev, few_values(labels.size(), random)), labels, count);
@@ -172,7 +172,7 @@ TEST_CASE("indices by key count along axis 0, and a tie goes to the lowest") {
 TEST_CASE("entries may be rows of any shape and layout") {
   on_quick_devices([](const device& dev) {
     std::mt19937 random(4);
-    const ints labels = draw_keys(301, 40, spread::uniform, random);
+    const ints labels = draw_keys(301, 40, key_spread::uniform, random);
     const buffer all(dev, few_values(301 * 300, random));
     for (const view<float>& rows : {all.slice(0, 301 * 16).reshape({301, 16}), all.reshape({301, 300}),
                                     all.strided(1, {301, 3}, {1, 301}), all.strided(40, {301, 2, 5}, {50, -20, 3})}) {
@@ -244,7 +244,7 @@ TEST_CASE("by key, only the chosen elements count, and ordered operators keep th
     CHECK((spreads[0] == 0 && spreads[1] == 225 && spreads[2] == 0 && std::isnan(spreads[3])));
 
     std::mt19937 random(8);
-    const ints many = draw_keys(9000, 20, spread::skewed, random);
+    const ints many = draw_keys(9000, 20, key_spread::skewed, random);
     const std::vector<uint32_t> digits = counting<uint32_t>(many.size());
     std::vector<uint32_t> hashes;
     for (const auto& members : members_of(many, 20)) {
@@ -269,12 +269,12 @@ TEST_CASE("by key, inputs and results are cut to fit the least that a device off
                                                         .binding_bytes = 2048,
                                                         .allocation_bytes = 4096}});
     for (const int count : {100, 3000}) {
-      const ints labels = draw_keys(5000, count, spread::skewed, random);
+      const ints labels = draw_keys(5000, count, key_spread::skewed, random);
       const floats x = draw_reals<float>(labels.size(), 60, random);
       CHECK(exact_sum(buffer(dev, x), keys{buffer(dev, labels), count}).read() == exact_sums(x, labels, count));
       check_argmax(buffer(dev, few_values(labels.size(), random)), labels, count);
     }
-    const ints labels = draw_keys(9, 5, spread::uniform, random);
+    const ints labels = draw_keys(9, 5, key_spread::uniform, random);
     check_argmax(buffer(dev, few_values(9 * 1100, random)).reshape({9, 1100}), labels, 5);
     const auto [a, b, c, d] = reduce(buffer<int>(dev, {5, 6, 7}), op::fuse(op::minmax, op::sum, op::count_nonzero),
                                      keys{buffer<int>(dev, {0, 0, 0}), 1});
@@ -285,7 +285,7 @@ TEST_CASE("by key, inputs and results are cut to fit the least that a device off
 TEST_CASE("a plan by key takes other keys, sizes and layouts, and repeats its bits") {
   on_quick_devices([](const device& dev) {
     std::mt19937 random(6);
-    const ints labels = draw_keys(20000, 300, spread::skewed, random);
+    const ints labels = draw_keys(20000, 300, key_spread::skewed, random);
     const floats data = draw_reals<float>(labels.size(), 40, random);
     const buffer x(dev, data);
     const buffer stored(dev, labels);
@@ -334,7 +334,7 @@ TEST_CASE("keys that do not suit the input, the plan or the device are refused")
 
 TEST_CASE("pieces by key and along axes merge across devices, and their indices count through them") {
   std::mt19937 random(7);
-  const ints labels = draw_keys(900, 30, spread::uniform, random);
+  const ints labels = draw_keys(900, 30, key_spread::uniform, random);
   const floats data = draw_reals<float>(3 * labels.size(), 100, random);
   const device host = open("host");
   const view<float> whole = buffer(host, data).reshape({900, 3});

@@ -20,13 +20,14 @@ compile_together() { # 'COMPILER [FLAG]...' HEADER...
   printf '#include "%s"\n' "${@:2}" | $1 "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX -fsyntax-only -x c++ -
 }
 
-each_header() { # COMPILER
-  python3 .ci/headers.py "$1" "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX -DWAVEFOLD_SEPARATE_COMPILATION
+each_header() { # COMPILER [FLAG]...
+  python3 .ci/headers.py "$work" "$@" "${strict[@]}" "$(mpi_include)" -DOMPI_SKIP_MPICXX \
+    -DWAVEFOLD_SEPARATE_COMPILATION
 }
 
 stage_headers() { each_header g++; }
 
-stage_clang_headers() { each_header clang++-14; }
+stage_clang_headers() { each_header clang++-14 -fpch-instantiate-templates; }
 
 # Header-only, with the templates that a program instantiates.
 stage_compilers() {

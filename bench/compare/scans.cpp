@@ -9,7 +9,7 @@ namespace {
 
 using word = std::uint32_t;
 
-target share_of_copy(double least) { return {least, "CUDA", "copy/float"}; }
+target share_of_cuda_copy(double least) { return {least, "CUDA", "copy/float"}; }
 
 template <class T, class... By>
 planned enter_scan(const view<T>& x, const options& chosen, const By&... by) {
@@ -62,7 +62,7 @@ row axis_scan(const workload& shared, u64 named_width, int axis) {
           ours,
           scan_reference<float>(x, count, axis == 1 ? 1 : width, begins_row),
           {},
-          {share_of_copy(0.8), {1, "PyTorch"}}};
+          {share_of_cuda_copy(0.8), {1, "PyTorch"}}};
 }
 
 row segmented_scan(const workload& shared) {
@@ -77,8 +77,9 @@ row segmented_scan(const workload& shared) {
     return enter_scan(on_device<float>(dev, x, count), chosen, segments{buffer(dev, *ends)});
   };
   const auto begins_segment = [=, next = std::size_t{0}](u64 i) mutable { return i == (*ends)[next] && ++next != 0; };
-  return {"scan/power_law",    2 * count * sizeof(float), ours, scan_reference<float>(x, count, 1, begins_segment), {},
-          {share_of_copy(0.5)}};
+  return {
+      "scan/power_law",         2 * count * sizeof(float), ours, scan_reference<float>(x, count, 1, begins_segment), {},
+      {share_of_cuda_copy(0.5)}};
 }
 
 row compact_half(const workload& shared) {
