@@ -12,6 +12,7 @@ from pathlib import Path
 
 # Their files call each other, so they are joined as they are.
 PROGRAM_PARTS = ("bench/compare/", "tests/soak/", "tests/support/")
+HEADER_ONLY = "tests/platforms/vendors.cpp"
 LEFT_OUT = ("tests/conflicts/after_windows.cpp", "tests/compile_errors/", "src/")
 # These change what the headers after them mean, so only files that agree on them can be joined.
 SETS_UP_HEADERS = re.compile(r"^#define (?:CL|VK|VOLK|DOCTEST)_.*|^#include.*?(?:volk|X11|vulkan_application)", re.MULTILINE)
@@ -64,7 +65,9 @@ for header in tracked("*.hpp", ":!include"):
 for number, source in enumerate(tracked("*.cpp", *(f":!{path}" for path in LEFT_OUT))):
     text = source.read_text()
     setup = frozenset(re.sub(".*(volk|vulkan_application)", "volk", line) for line in SETS_UP_HEADERS.findall(text))
-    if str(source).startswith(PROGRAM_PARTS):
+    if str(source) == HEADER_ONLY:
+        library.append(source)
+    elif str(source).startswith(PROGRAM_PARTS):
         units[source.parent, setup].append(source)
     else:
         units[source.parts[0], setup].append(write(folder / "copies" / source, set_apart(text, f"unit_{number}")))

@@ -66,7 +66,7 @@ std::tuple<T...> as_tuple(const std::tuple<T...>& several) {
 
 /// Empty if each field's elements are the answers'.
 template <class Fields>
-std::string compare(const Fields& fields, const std::vector<answer>& wanted) {
+std::string compare_fields(const Fields& fields, const std::vector<answer>& wanted) {
   std::string fault;
   std::size_t field = 0;
   const auto compare_one = [&](const auto& view) {
@@ -177,9 +177,9 @@ std::string scan_by(const device& dev, const options& how, scene& s) {
   }
   return s.with_grouping(dev, [&](const auto&... by) {
     if (!s.planned) {
-      return compare(as_tuple(exclusive ? exclusive_scan(in, Subject::op, by..., how)
-                                        : inclusive_scan(in, Subject::op, by..., how)),
-                     wanted);
+      return compare_fields(as_tuple(exclusive ? exclusive_scan(in, Subject::op, by..., how)
+                                               : inclusive_scan(in, Subject::op, by..., how)),
+                            wanted);
     }
     const laid_out to(s.extents, s.written, s.random);
     const auto placed = [&]<class... T>(const std::tuple<buffer<T>...>& /*types*/) {
@@ -187,7 +187,7 @@ std::string scan_by(const device& dev, const options& how, scene& s) {
     };
     const auto outputs = placed(as_tuple(buffers_t<decltype(in), decltype(Subject::op)>{}));
     plan(in, exclusive ? op::exclusive(Subject::op) : op::inclusive(Subject::op), by..., how).enqueue(in, outputs);
-    return compare(outputs, wanted);
+    return compare_fields(outputs, wanted);
   });
 }
 
@@ -212,7 +212,7 @@ std::string compose_all(const device& dev, const options& how, scene& s) {
     if constexpr (sizeof...(by) == 0) {
       return answer{std::get<0>(got), std::get<1>(got)} == wanted[0] ? "" : "the composed map is wrong";
     } else {
-      return compare(got, wanted);
+      return compare_fields(got, wanted);
     }
   });
 }
@@ -226,13 +226,13 @@ std::string keep_odd(const device& dev, const options& how, scene& s) {
   for (std::size_t i = 0; i < x.size(); ++i) {
     if (mask[i] % 2 == 1) kept.push_back({x[i]});
   }
-  if (!s.planned) return compare(std::tuple{compact(in, how)}, kept);
+  if (!s.planned) return compare_fields(std::tuple{compact(in, how)}, kept);
   const uint64_t found = kept.size();
   kept.resize(s.random.below(2 * found + 2));
   const buffer<std::uint16_t> out(dev, kept.size());
   const buffer<uint64_t> count(dev, 1);
   plan(in, op::compact, how).enqueue(in, std::tuple{out, count});
-  return compare(std::tuple{out}, kept) + compare(std::tuple{count}, {{found}});
+  return compare_fields(std::tuple{out}, kept) + compare_fields(std::tuple{count}, {{found}});
 }
 
 template <class T>
@@ -248,7 +248,7 @@ std::string find_runs(const device& dev, const options& how, scene& s) {
   bounds.push_back({x.size()});
   if (!s.planned) {
     const auto [unique, offsets] = runs(in, how);
-    return compare(std::tuple{unique}, keys) + compare(std::tuple{offsets}, bounds);
+    return compare_fields(std::tuple{unique}, keys) + compare_fields(std::tuple{offsets}, bounds);
   }
   // The outputs may be too short or too long, and are padded with zeros.
   const uint64_t found = keys.size();
@@ -257,8 +257,8 @@ std::string find_runs(const device& dev, const options& how, scene& s) {
   const view<T> unique = buffer<T>(dev, 2 * keys.size()).slice(0, keys.size(), 2);
   const buffer<uint64_t> offsets(dev, bounds.size()), count(dev, 1);
   plan(in, op::runs, how).enqueue(in, std::tuple{unique, offsets, count});
-  return compare(std::tuple{unique}, keys) + compare(std::tuple{offsets}, bounds) +
-         compare(std::tuple{count}, {{found}});
+  return compare_fields(std::tuple{unique}, keys) + compare_fields(std::tuple{offsets}, bounds) +
+         compare_fields(std::tuple{count}, {{found}});
 }
 
 }  // namespace
