@@ -109,6 +109,16 @@ TEST_CASE("a sparse matrix times a vector is a dot over segments") {
   });
 }
 
+TEST_CASE("a plan gathers, though its check cuts the input into pieces that are shorter than a gather reaches") {
+  on_quick_devices([](const device& dev) {
+    const auto picked = gather(buffer<std::int64_t>(dev, {10, 20, 30}), buffer<int>(dev, {2, 0, 2, 7}));
+    CHECK(plan(picked, op::sum, brief()).run(picked) == 70);
+    if (!binds(dev, 5)) return;
+    const segments pairs{buffer<int>(dev, {0, 2, 4})};
+    CHECK(plan(picked, op::sum, pairs, brief()).run(picked).read() == totals{40, 30});
+  });
+}
+
 TEST_CASE("a gather takes lazy, reversed, gathered and empty sources, and lazy indices of any type") {
   on_quick_devices([](const device& dev) {
     const buffer x(dev, counting<int>(8, 10));

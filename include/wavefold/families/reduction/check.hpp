@@ -29,7 +29,10 @@ class reduction_check {
 
   /// Only a cut input reaches every fold.
   void check_folds() {
-    constexpr u64 binding_bytes = 2048;
+    u64 reach = 0;  // No cut shortens that of a gather.
+    for (const kernels::operand_spec& o : spec.operands)
+      reach = std::max(reach, o.shift ? gather_margin * bytes_of(o.type) : 0);
+    const u64 binding_bytes = 2048 + reach;
     u64 length = spec.family->traits.splits ? 3000 : 3;
     // Segments are folded only between runs of `max_parts` pieces.
     if (make_offsets != nullptr) length = (max_parts + 2) * binding_bytes / checker.work.element_bytes;
