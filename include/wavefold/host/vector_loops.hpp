@@ -63,7 +63,11 @@ inline void lane_by_lane(const row_operation& what, std::byte* out, const operan
 // comparisons.
 #ifdef __x86_64__
 #define WAVEFOLD_VECTOR_TARGET [[gnu::target("avx2,fma")]]
+#if defined(_WIN32) && !defined(__clang__)
+inline constexpr std::size_t vector_bytes = 16;  // There GCC cannot align the stack for more.
+#else
 inline constexpr std::size_t vector_bytes = 32;
+#endif
 inline bool has_vectors() {
   __builtin_cpu_init();
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
