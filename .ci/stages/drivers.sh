@@ -92,7 +92,8 @@ stage_oclgrind() {
 sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...
   build_in "$work" wavefold-tests -D CMAKE_CXX_FLAGS="-g1 -fsanitize=$1 -fno-sanitize-recover=all" \
     -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_TEST_FILES="$2"
-  WAVEFOLD_TEST_DEVICES=vulkan,host "$work/bin/wavefold-tests" "${@:3}"
+  # Intel's GPU driver, installed for its compiler, opens libraries in a way that the sanitizers refuse.
+  OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd WAVEFOLD_TEST_DEVICES=vulkan,host "$work/bin/wavefold-tests" "${@:3}"
 }
 
 stage_address_sanitizer() {
