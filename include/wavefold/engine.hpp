@@ -50,6 +50,7 @@
 #include "wavefold/engine/pieces.hpp"
 #include "wavefold/engine/registry.hpp"
 #include "wavefold/engine/transfer.hpp"
+#include "wavefold/families/select/entries.hpp"
 #include "wavefold/families/table.hpp"
 #include "wavefold/ir/function_entries.hpp"
 #include "wavefold/ir/tracer.hpp"

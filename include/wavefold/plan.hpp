@@ -39,6 +39,27 @@ inline planned_ptr plan_keyed(const keyed_call& c, const options& options) {
   return plan_reduction({keyed_reduction(), c.op, options}, c.in, c.groups);
 }
 
+/// A recipe's plain call.
+template <class Recipe, class In, class... By>
+auto into_new_buffers(const Recipe& what, const options& options, const In& input, const By&... by) {
+  const detail::input& in = describe(input);
+  const job work = what.job_for(input, by...);
+  auto out = allocate_buffers<typename Recipe::template result<In>>(in, work.groups);
+  enqueue_once({work.algorithm, work.op, options}, {in, work.groups, arrays_of(out)});
+  return out;
+}
+
+/// What a recipe gives for the whole input: its `whole_result`, if that is not in buffers.
+template <class Recipe, class In>
+struct whole_result_of {
+  using type = typename Recipe::template result<In>;
+};
+template <class Recipe, class In>
+requires requires { typename Recipe::template whole_result<In>; }
+struct whole_result_of<Recipe, In> {
+  using type = typename Recipe::template whole_result<In>;
+};
+
 /// Gives `start` the engine's plan and the call, once that has passed every check.
 template <class Result, class In, class Outputs, std::invocable<const plan_engine&, const call&> Start>
 auto start_checked(const planned_ptr& plan, const In& input, const regrouping& by, const Outputs& outputs,
@@ -91,8 +112,9 @@ class plan {
 
   /// The plan of a scan, a compaction or the like, such as `op::inclusive(op::sum)`.
   template <reduction_input In, std::derived_from<detail::recipe> Recipe>
-  requires std::same_as<Result, typename Recipe::template result<In>> plan(const In& input, const Recipe& what,
-                                                                           const options& options = {})
+  requires std::same_as<Result, typename detail::whole_result_of<Recipe, In>::type> plan(const In& input,
+                                                                                         const Recipe& what,
+                                                                                         const options& options = {})
       : plan(what.job_for(input), detail::describe(input), options) {}
 
   template <reduction_input In, std::derived_from<detail::recipe> Recipe, axes_or_segments By>
@@ -160,6 +182,13 @@ class plan {
       engine_of(inside_).enqueue({checked.in(), checked.groups, arrays});
       return out;
     } else {
+      if constexpr (detail::real_precision<Result>) {
+        if (checked.groups.ranks) {  // A quantile has no state to fetch.
+          const auto out = detail::allocate_buffers<buffer<Result>>(in, checked.groups);
+          engine_of(inside_).enqueue({in, checked.groups, detail::arrays_of(out)});
+          return out.read()[0];
+        }
+      }
       return detail::fetch_result<Result>([&](std::span<detail::result_field> fields) {
         engine_of(inside_).fetch(in, false, std::as_writable_bytes(fields));
       });
@@ -178,7 +207,7 @@ plan(const In&, const bins&, const options& = {}) -> plan<buffer<std::uint64_t>>
 template <real_input In, reduction_input Weights>
 plan(const In&, const bins&, const Weights&, const options& = {}) -> plan<weighted_t<Weights>>;
 template <reduction_input In, std::derived_from<detail::recipe> Recipe>
-plan(const In&, const Recipe&, const options& = {}) -> plan<typename Recipe::template result<In>>;
+plan(const In&, const Recipe&, const options& = {}) -> plan<typename detail::whole_result_of<Recipe, In>::type>;
 template <reduction_input In, std::derived_from<detail::recipe> Recipe, axes_or_segments By>
 plan(const In&, const Recipe&, const By&, const options& = {}) -> plan<typename Recipe::template result<In>>;
 template <reduction_input In>

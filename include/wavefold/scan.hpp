@@ -45,15 +45,6 @@ struct offsets_recipe : recipe {
   }
 };
 
-template <class Recipe, class In, class... By>
-auto into_new_buffers(const Recipe& what, const options& options, const In& input, const By&... by) {
-  const detail::input& in = describe(input);
-  const job work = what.job_for(input, by...);
-  auto out = allocate_buffers<typename Recipe::template result<In>>(in, work.groups);
-  enqueue_once({work.algorithm, work.op, options}, {in, work.groups, arrays_of(out)});
-  return out;
-}
-
 }  // namespace detail
 
 /// These stand in a plan where an operator would: `wf::plan(x, wf::op::inclusive(wf::op::sum), wf::axes{1})`. The

@@ -19,6 +19,7 @@
 #include "wavefold/partial.hpp"
 #include "wavefold/plan.hpp"
 #include "wavefold/scan.hpp"
+#include "wavefold/select.hpp"
 
 #ifndef WAVEFOLD_SEPARATE_COMPILATION
 #include "wavefold/engine.hpp"

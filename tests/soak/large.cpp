@@ -126,6 +126,7 @@ int run_large(const std::string& device_id, unsigned shrink) {
       {"more than 2^32 elements", past_32_bits},
       {"the same in small pieces", past_32_bits_in_pieces},
       {"scans of more than 2^32 elements", scans_past_32_bits},
+      {"selections from more than 2^32 elements", selections_past_32_bits},
       {"10,000 scans with the same bits", repeated_scans},
       {"a 20 GiB input", twenty_gibibytes},
       {"100,000 single launches", single_launches},

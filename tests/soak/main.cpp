@@ -111,7 +111,7 @@ struct soak {
     const bool counts_bins = kind.grouping == grouped_by::keys && name_part.empty() && random.one_in(4);
 
     dice choice(~seed, index);
-    const bool in_order = only_ordered || (name_part.empty() && choice.one_in(6));
+    const bool in_order = only_ordered || (name_part.empty() && choice.one_in(4));
     const ordered_subject& ordered = ordered_subjects[choice.below(std::size(ordered_subjects))];
 
     uint64_t number = std::max(first, index * batch);
@@ -172,7 +172,7 @@ int soak_main(bench::arguments& given) {
   const auto copies =
       given.number("--opened", (threads + 3) / 4, "Times that each device is opened, for the threads to share");
   run.hostile = given.flag("--hostile", "Give every batch hostile data, not just half of them");
-  run.only_ordered = given.flag("--ordered", "Run only scans, compactions and ordered reductions");
+  run.only_ordered = given.flag("--ordered", "Run only scans, compactions, selections and ordered reductions");
   run.name_part = given.text("--operator", "", "Run only the operators whose names contain this");
   run.verbose = given.flag("--verbose", "Print each batch as it begins");
   const bool large = given.flag("--large", "Instead run the huge inputs and long runs, which need a GPU of 24 GiB");

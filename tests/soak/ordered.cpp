@@ -42,6 +42,18 @@ void scans_past_32_bits(const device& dev, unsigned shrink) {
   require(count.read()[0] == size && sum(kept) == sum(bytes), "the compaction");
 }
 
+void selections_past_32_bits(const device& dev, unsigned shrink) {
+  const uint64_t size = (uint64_t{1} << (32 - shrink)) + 5;
+  const buffer<std::uint8_t> bytes(dev, size);
+  bytes.write({1}, 7);
+  bytes.write({3, 2, 3}, size - 3);
+  require(std::get<1>(top_k(bytes, 6)).read() == numbers{size - 3, size - 1, size - 2, 7, 0, 1},
+          "an index of the picks");
+  require(quantiles(bytes, {0.5, 1}) == std::vector{0.0F, 3.0F}, "a quantile of the bytes");
+  const auto centred = map([](auto i, auto half) { return i - half; }, iota<std::int64_t>(dev, size), size / 2 - 9);
+  require(median(map([](auto i) { return cast<std::int64_t>(i); }, centred)) == 9, "the median of a count");
+}
+
 void repeated_scans(const device& dev, unsigned shrink) {
   const uint64_t size = uint64_t{1} << (25 - shrink);
   const buffer<float> x =

@@ -1,6 +1,7 @@
 // One call as plain data: which elements go together, and where the results go.
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <span>
 #include <vector>
@@ -19,6 +20,13 @@ enum class yield : std::uint8_t {
   runs,       ///< The same, and the outputs may need one element more.
 };
 
+/// What a selection takes of the elements that go together.
+struct ranking {
+  u64 count = 0;                       ///< Of the best elements, or of the quantiles.
+  std::vector<double> fractions = {};  ///< The quantiles' q.
+  bool has_axis = true;                ///< Otherwise the count is 1.
+};
+
 struct grouping {
   u32 reduced_axes = ~0U;  ///< A bit for each axis. Segments reduce axis 0.
   /// The k + 1 bounds of k segments: one axis of 32- or 64-bit integers. A negative bound counts as 0; a segment begins
@@ -28,6 +36,7 @@ struct grouping {
   bool keeps_axes = false;  ///< The result has the reduced axes too, with an extent of 1.
   yield yields = yield::total;
   keying_ptr keys = {};  ///< If set, the reduced axes count entries, and each entry goes to the result of its key.
+  std::shared_ptr<const ranking> ranks = {};  ///< Their axis takes the place of the last reduced one.
 
   /// Each element is a result of its own.
   static grouping elementwise() { return {0}; }
@@ -45,10 +54,21 @@ struct grouping {
     shape out;
     if (offsets) out.push_back(offsets->where.extents[0] - 1);
     if (keys) out.push_back(keys->count);
-    for (std::size_t axis = 0; axis < extents.rank(); ++axis) {
-      if (!reduces(axis) || keeps_axes) out.push_back(reduces(axis) ? 1 : extents[axis]);
+    const std::size_t ranked = ranks && ranks->has_axis ? last_reduced(extents) : max_rank + 1;
+    for (std::size_t axis = 0; axis <= extents.rank(); ++axis) {
+      if (axis == ranked) {
+        out.push_back(ranks->count);
+      } else if (axis < extents.rank() && (!reduces(axis) || keeps_axes)) {
+        out.push_back(reduces(axis) ? 1 : extents[axis]);
+      }
     }
     return out;
+  }
+
+  /// The input's rank if no axis is reduced.
+  std::size_t last_reduced(const shape& extents) const {
+    const u32 reduced = reduced_axes & ((1U << extents.rank()) - 1);
+    return reduced == 0 ? extents.rank() : static_cast<std::size_t>(std::bit_width(reduced)) - 1;
   }
 };
 

@@ -35,7 +35,9 @@ enum class kernel_family {
   segmented_scan,
   compaction,
   ordered,
-  ordered_segments
+  ordered_segments,
+  select,
+  short_select
 };
 
 namespace detail {
@@ -63,6 +65,8 @@ inline constexpr named_family kernel_families[] = {
     {kernel_family::compaction, "compaction"},
     {kernel_family::ordered, "ordered"},
     {kernel_family::ordered_segments, "ordered_segments"},
+    {kernel_family::select, "select"},
+    {kernel_family::short_select, "short_select"},
 };
 
 }  // namespace detail

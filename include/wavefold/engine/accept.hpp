@@ -94,6 +94,7 @@ WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, 
   require_within_plan(*plan, in.extents);
 
   out.groups.yields = plan->groups.yields;
+  out.groups.ranks = plan->groups.ranks;
   if (assigns) {
     input stored = plan->evaluates ? zero_filled(in) : in;
     out.leaves_gaps = is_guarded(stored);

@@ -147,6 +147,7 @@ class device_benchmark final : public tuning::benchmark {
     const tuning_case typical = subject_.family->case_of(bytes_at(size) / bytes_of(subject_.type));
     sample s{
         {nullptr, typical.extents, {}, nullptr}, {.reduced_axes = typical.reduced_axes, .yields = typical.yields}, {}};
+    s.groups.ranks = typical.ranks;
     if (!typical.offsets.empty()) {
       s.groups.offsets = private_array(private_queue_, scalar::uint32, {typical.offsets.size()},
                                        std::as_bytes(std::span(typical.offsets)));

@@ -62,6 +62,7 @@ struct tuning_case {
   std::vector<u32> keys = {};     ///< If it has any, they repeat along the input, and are below `key_count`.
   u32 key_count = 0;
   yield yields = yield::total;
+  std::shared_ptr<const ranking> ranks = {};
 };
 
 /// A family has no state, and there is one of each.

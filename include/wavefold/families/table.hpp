@@ -10,6 +10,7 @@
 #include "wavefold/families/rows/family.hpp"
 #include "wavefold/families/scan/family.hpp"
 #include "wavefold/families/segments/family.hpp"
+#include "wavefold/families/select/family.hpp"
 #include "wavefold/families/short_rows/family.hpp"
 #include "wavefold/families/store/family.hpp"
 #include "wavefold/families/tally/family.hpp"
@@ -49,10 +50,13 @@ WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_scan() { return algorithm_of<se
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& compaction() { return algorithm_of<compaction_family>(); }
 
+WAVEFOLD_ENGINE_ENTRY const algorithm& selection() { return algorithm_of<short_select_family, select_family>(); }
+
 WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family() {
   return algorithm_of<flat_family, short_rows_family, rows_family, columns_family, segments_family, exact_family,
                       store_family, tally_family, partition_family, scan_family, short_scan_family, axis_scan_family,
-                      segmented_scan_family, compaction_family, ordered_family, ordered_segments_family>()
+                      segmented_scan_family, compaction_family, ordered_family, ordered_segments_family, select_family,
+                      short_select_family>()
       .families;
 }
 

@@ -20,6 +20,7 @@ struct access_pattern {
   std::uint8_t most_loads = 16;  ///< More in a batch would mostly be masked.
   bool dense_positions = true;
   bool needs_cutting = false;  ///< It may be launched in pieces, whose patterns can differ.
+  bool segmented = false;      ///< For a family that takes segments as well as axes.
   /// For each operand, the most elements that one aligned load may take; 0 where a vector repeats one element.
   std::array<std::uint8_t, max_operands> widths{};
   std::array<kernels::record_field, max_operands> fields{};

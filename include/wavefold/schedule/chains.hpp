@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "wavefold/schedule/sweep_shape.hpp"
+#include "wavefold/schedule/cutting.hpp"
 
 namespace wavefold::detail {
 
@@ -17,7 +17,7 @@ class chain_cutter {
   struct bounds {
     u64 carried_rows;  ///< The most that a chain of several pieces may have.
     u64 length;        ///< Of a piece.
-    std::function<sweep_shape(const iteration_space&)> shape_of;
+    std::function<excess(const iteration_space&)> excess_of;
   };
 
   static std::vector<chain> cut(const iteration_space& whole, const launch_policy& policy, const bounds& within) {
@@ -58,10 +58,10 @@ class chain_cutter {
   std::optional<axis_cut> cut_for(const iteration_space& space) const {
     if (const strided_access* access = misfit(space, policy_.max_binding_bytes))
       return cut_to_fit(space, *access, policy_);
-    const sweep_shape shape = within_.shape_of(space);
-    const u64 along = std::max(shape.parts_along, divide_up(space.length(), within_.length));
+    const excess over = within_.excess_of(space);
+    const u64 along = std::max(over.parts_along, divide_up(space.length(), within_.length));
     if (along > 1) return cut_evenly(space, 0, space.reduced_rank, along, policy_);
-    if (shape.parts_across > 1) return cut_across(space, shape.parts_across);
+    if (over.parts_across > 1) return cut_across(space, over.parts_across);
     return std::nullopt;
   }
 

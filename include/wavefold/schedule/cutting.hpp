@@ -24,6 +24,11 @@ struct axis_cut {
   }
 };
 
+/// If either is above 1, a space is too large for one launch: its rows are too long, or too many.
+struct excess {
+  u64 parts_along = 1, parts_across = 1;
+};
+
 [[noreturn]] inline void refuse_to_cut(const launch_policy& policy) {
   fail(errc::too_large, "this layout cannot be split to fit the device's bindings of ", policy.max_binding_bytes,
        " bytes; take it in parts");

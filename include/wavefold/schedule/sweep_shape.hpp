@@ -18,7 +18,7 @@ struct sweep_costs {
   u64 head = 0;                 ///< The most elements that are loaded before a row's first.
 };
 
-class sweep_shape {
+class sweep_shape : public excess {
  public:
   /// From so many rows that interleave, neighbouring lanes on neighbouring rows use whole memory sectors.
   static constexpr u64 least_columns = 8;
@@ -64,8 +64,6 @@ class sweep_shape {
   }
 
   u64 runs = 1;  ///< In a row.
-  /// If either is above 1, the space is too large for one launch: its rows are too long, or too many.
-  u64 parts_along = 1, parts_across = 1;
 
  private:
   static constexpr u64 most_resident_lanes = 2048;  ///< On any GPU's compute unit.

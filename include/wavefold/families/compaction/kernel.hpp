@@ -29,7 +29,7 @@ class packing_kernel : context {
         op_(static_cast<const counter&>(*what.op)),
         words_(state_words(op_)),
         a_(declare_arguments<packing_arguments>()),
-        scratch_(declare_bindings<scratch_binding>({ir::access::write}).scratch),
+        scratch_(declare_scratch(*this)),
         group_(b, what.tuning, what.device, op_),
         sweep_(*this, group_, a_.sweep) {}
 

@@ -124,7 +124,7 @@ class keyed_kernels : public kernel_set {
                        std::span<const strided_access> sinks = {}, bool finishes = true) const {
     launch_writer out(built[kernel], space, sinks, target, finishes);
     const backend::binding scratch{target.scratch, 0, target.scratch_bytes};
-    out.bind_named<kernels::scratch_bindings>({&scratch});
+    out.bind_named<kernels::scratch_binding>({&scratch});
     return out;
   }
 

@@ -5,48 +5,17 @@
 #include <functional>
 
 #include "wavefold/families/reduction/family.hpp"
+#include "wavefold/kernels/invocations.hpp"
 
 namespace wavefold::detail::kernels {
 
 /// The word of scratch at which the table begins.
 inline constexpr u32 table_at = ticket_bytes / 4;
 
-template <class Binding>
-struct scratch_bindings {
-  Binding scratch;
-};
-
 template <class Word>
 struct table_arguments {
   Word cells;
 };
-
-inline ir::buffer declare_scratch(context& k, ir::access use = ir::access::write) {
-  return k.declare_bindings<scratch_bindings>({use}).scratch;
-}
-
-inline value lane_of(context& k) {
-  return k.spec.tuning.workgroup_size == 1 ? k.b.word(0) : k.b.emit(ir::opcode::local_id, ir::type::int32);
-}
-
-inline void workgroup_barrier(context& k) {
-  if (k.spec.tuning.workgroup_size > 1) k.b.emit(ir::opcode::barrier, ir::type::none);
-}
-
-/// Gives the old word. A CPU's workgroups have one invocation, which needs no locked instruction.
-inline value shared_fetch_add(const context& k, value at, value word) {
-  if (k.spec.tuning.workgroup_size > 1) return shared_atomic_add(at, word);
-  const value old = shared_load(at);
-  shared_store(at, old + word);
-  return old;
-}
-
-/// Shares out so many tasks among all the invocations of a launch.
-template <std::invocable<value> Task>
-void for_each_task(context& k, value count, const Task& task) {
-  const u32 lanes = k.spec.tuning.workgroup_size;
-  ir::loop(k.group_id() * lanes + lane_of(k), count, k.group_count() * lanes, task);
-}
 
 /// The launch's positions count cells, or in its input the columns of cells.
 inline value cell_at(const context& k, const values& kept) {

@@ -12,7 +12,7 @@ inline constexpr u64 check_piece_length = 1100;
 
 /// A layout with all the axes that a kernel has code for, in about so many rows of about that length. The scanned axes
 /// come first, as segments need.
-inline synthetic_layout scan_layout(const scan_spec& spec, u64 length, u64 rows) {
+inline synthetic_layout scan_layout(const kernels::kernel_spec& spec, u64 length, u64 rows) {
   const u32 scanned = spec.reduced_rank, rank = std::min<u32>(scanned + spec.kept_rank, max_rank);
   shape extents;
   for (u32 axis = 0; axis < rank; ++axis) {

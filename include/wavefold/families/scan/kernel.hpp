@@ -30,7 +30,7 @@ class scan_kernel : context {
         op_(*what.op),
         words_(state_words(op_)),
         a_(declare_arguments<scan_arguments>()),
-        scratch_(declare_bindings<scratch_binding>({ir::access::write}).scratch),
+        scratch_(declare_scratch(*this)),
         group_(b, what.tuning, what.device, op_),
         sweep_(*this, group_, a_.sweep) {}
 

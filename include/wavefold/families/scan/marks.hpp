@@ -2,6 +2,7 @@
 // The scan then costs the same whatever the segments' lengths, and never binds the offsets.
 #pragma once
 
+#include "wavefold/kernels/invocations.hpp"
 #include "wavefold/kernels/load.hpp"
 #include "wavefold/kernels/offsets.hpp"
 
@@ -19,16 +20,11 @@ struct mark_arguments {
   Word marks_at;
 };
 
-template <class Binding>
-struct scratch_binding {
-  Binding scratch;
-};
-
 /// Its one operand is the offsets. The marks have been set to 0.
 inline generated_kernel mark_kernel(const kernel_spec& spec) {
   context k(spec, 0);
   const mark_arguments<value> a = k.declare_arguments<mark_arguments>();
-  const ir::buffer scratch = k.declare_bindings<scratch_binding>({ir::access::write}).scratch;
+  const ir::buffer scratch = declare_scratch(k);
   const u32 lanes = spec.tuning.workgroup_size;
   const value lane = lanes == 1 ? k.b.word(0) : k.b.emit(ir::opcode::local_id, ir::type::int32);
   const ir::word_pair origin{a.origin_low, a.origin_high};

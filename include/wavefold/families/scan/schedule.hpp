@@ -6,6 +6,7 @@
 #include "wavefold/families/scan/kernel.hpp"
 #include "wavefold/schedule/chains.hpp"
 #include "wavefold/schedule/look_back_shape.hpp"
+#include "wavefold/schedule/sweep_shape.hpp"
 
 namespace wavefold::detail {
 

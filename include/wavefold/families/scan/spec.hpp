@@ -50,6 +50,22 @@ inline u64 scan_scratch_bytes(const request& work) {
   return mebibyte + std::min(round_down(std::bit_floor(work.input_bytes) / 128, mebibyte), 15 * mebibyte);
 }
 
+/// The settings, lowered for a workgroup of at most so many lanes that scans the operator's states.
+inline settings scanning_settings(settings wanted, const device_capabilities& device, const reducer& op, u32 most) {
+  if (!kernels::can_run(wanted.strategy, device, &op)) wanted.strategy = strategy::shared_memory;
+  const strategy way = wanted.strategy;
+  const bool uses_builtin = way == strategy::workgroup && kernels::has_workgroup_builtin(device, op);
+  const bool uses_subgroups = way != strategy::shared_memory && !uses_builtin;
+  const bool pinned = uses_subgroups && device.pins_subgroup_size;
+  most = std::min(most, device.max_workgroup_size);
+  if (way == strategy::workgroup && uses_subgroups) most = std::min(most, device.subgroup_size);
+  if (pinned) most = std::min(most, std::min(most, device.max_pinned_subgroups) * device.subgroup_size);
+  // These change nothing in a scan, so they are given one value.
+  wanted.order = hybrid_order::subgroup_first;
+  wanted.shuffle_divisor = 1;
+  return kernels::within_bounds(wanted, pinned ? device.subgroup_size : 1, most);
+}
+
 class scan_specifier {
  public:
   /// `op` stands in for the request's. Each element of a tile takes `staged_words` of shared memory.
@@ -58,26 +74,16 @@ class scan_specifier {
       : work_(work), op_(std::move(op)), device_(device), words_(state_words(*op_)), is_staged_(staged_words != 0) {
     // The built-in scans whole workgroups only, so kernels with smaller teams prefer a workgroup of one subgroup.
     if (has_teams && device.subgroup_shuffle) device_.workgroup_reduce = false;
-    if (!kernels::can_run(wanted.strategy, device_, op_.get())) wanted.strategy = strategy::shared_memory;
-    const strategy way = wanted.strategy;
-    const bool uses_builtin = way == strategy::workgroup && kernels::has_workgroup_builtin(device_, *op_);
-    const bool uses_subgroups = way != strategy::shared_memory && !uses_builtin;
-    const bool pinned = uses_subgroups && device.pins_subgroup_size;
     const u32 shared_words = std::min(device.shared_bytes, most_shared_bytes) / 4;
-    u32 most = std::min({device.max_workgroup_size, words_ > large_state_words ? large_state_lanes : 1024,
-                         shared_words / std::max(words_, staged_words)});
-    if (way == strategy::workgroup && uses_subgroups) most = std::min(most, device.subgroup_size);
-    if (pinned) most = std::min(most, std::min(most, device.max_pinned_subgroups) * device.subgroup_size);
-    tuning_ = kernels::within_bounds(wanted, pinned ? device.subgroup_size : 1, most);
+    tuning_ = scanning_settings(
+        wanted, device_, *op_,
+        std::min(words_ > large_state_words ? large_state_lanes : 1024, shared_words / std::max(words_, staged_words)));
     tuning_.unrolled_tree = tuning_.unrolled_tree && words_ <= large_state_words;
     const u32 lanes = tuning_.workgroup_size;
     tuning_.single_launch =
         tuning_.single_launch && device.single_launch && tuning_.traversal == traversal::striped && !is_staged_ &&
         work.layout.kept_rank == (work.family->name == kernel_family::segmented_scan ? 1 : 0) &&
         words_ <= most_posted_words && lanes >= least_lanes_to_look_back && lanes * words_ < shared_words;
-    // These change nothing here, so they are given one value.
-    tuning_.order = hybrid_order::subgroup_first;
-    tuning_.shuffle_divisor = 1;
     most_items_ = kernels::power_within(batch_words / words_, 1, tuning_.workgroup_size == 1 ? 16 : 32);
     if (staged_words != 0)
       most_items_ = kernels::power_within(shared_words / staged_words / tuning_.workgroup_size, 1, most_items_);

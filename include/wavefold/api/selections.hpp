@@ -1,0 +1,18 @@
+// What order statistics ask of the engine.
+#pragma once
+
+#include <span>
+
+#include "wavefold/api/planned.hpp"
+
+namespace wavefold::detail {
+
+// families/select/entries.hpp
+WAVEFOLD_ENGINE_ENTRY job picking(grouping groups, scalar type, bool greatest, u64 count);
+/// It checks the fractions.
+WAVEFOLD_ENGINE_ENTRY job quantiles_at(grouping groups, scalar type, std::span<const double> fractions, bool has_axis);
+
+// families/table.hpp
+WAVEFOLD_ENGINE_ENTRY const algorithm& selection();
+
+}  // namespace wavefold::detail

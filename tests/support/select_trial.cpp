@@ -1,0 +1,187 @@
+#include "support/select_trial.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "support/trial_scene.hpp"
+
+namespace wavefold::test {
+namespace {
+
+/// Any bits, a few values, a slope, or a constant; and among floats, at times, zeros, infinities and NaN.
+template <class T>
+auto hostile_elements(dice& random, bool with_nan) {
+  using limits = std::numeric_limits<T>;
+  return [&random, mood = random.below(5), rarity = random.among({2U, 50U, ~0U}), with_nan, place = 0]() mutable {
+    T x{};
+    const std::uint64_t bits = random.bits();
+    if (mood <= 1) std::memcpy(&x, &bits, sizeof x);
+    if (mood == 2) x = static_cast<T>(static_cast<int>(bits % 4) - 1);
+    if (mood == 3) x = static_cast<T>(place++ / 3 - 500);
+    if (random.one_in(rarity)) {
+      x = random.among(
+          {T{0}, limits::lowest(), limits::max(), limits::denorm_min(), limits::infinity(), limits::quiet_NaN()});
+      if constexpr (std::floating_point<T>) x = random.one_in(2) ? x : -x;
+    }
+    return with_nan || !std::isnan(x) ? x : T{1};
+  };
+}
+
+/// Bytes are tried under a mask.
+template <class T>
+bool is_counted(T x) {
+  if constexpr (sizeof(T) == 1) return (x & 3) != 3;
+  return true;
+}
+template <class T>
+auto counted_of(const view<T>& x) {
+  if constexpr (sizeof(T) == 1) {
+    return where(x, map([](auto v) { return (v & 3) != 3; }, x));
+  } else {
+    return x;
+  }
+}
+
+/// NaN comes first either way, and -0 is below +0.
+template <class T>
+bool ranks_before(T a, T b, bool greatest) {
+  if (std::isnan(a) || std::isnan(b)) return !std::isnan(b);
+  if (greatest) std::swap(a, b);
+  return a < b || (a == b && std::signbit(a) && !std::signbit(b));
+}
+
+template <class T>
+using indexed = std::pair<T, std::uint64_t>;
+
+/// Has `judge` compare the results of each row with its sorted elements. It is told each rank, and where that lies.
+template <class T, class Judge>
+std::string judge_rows(const scene& s, const std::vector<T>& x, std::uint64_t count, bool greatest,
+                       const Judge& judge) {
+  for (std::size_t segment = 0; segment + 1 < s.bounds.size(); ++segment) {
+    for (std::uint64_t row = 0; row < s.outer * s.inner; ++row) {
+      const std::uint64_t outer = row / s.inner, inner = row % s.inner, first = s.bound(segment);
+      std::vector<indexed<T>> sorted;
+      for (std::uint64_t i = first; i < s.bound(segment + 1); ++i) {
+        const T each = x[static_cast<std::size_t>((outer * s.length + i) * s.inner + inner)];
+        if (is_counted(each)) sorted.emplace_back(each, i - first);
+      }
+      std::ranges::stable_sort(
+          sorted, [&](T a, T b) { return ranks_before(a, b, greatest); }, &indexed<T>::first);
+      for (std::uint64_t i = 0; i < count; ++i) {
+        const auto place = static_cast<std::size_t>(((segment + outer) * count + i) * s.inner + inner);
+        const std::string fault = judge(sorted, static_cast<std::size_t>(i), place);
+        if (!fault.empty())
+          return detail::text("rank ", i, " of ", count, ", segment ", segment, ", row ", row, ": ", fault);
+      }
+    }
+  }
+  return {};
+}
+
+/// At times some segments go back, so that they overlap. Those of four axes would give five, so they become axis 0.
+void adapt(scene& s) {
+  if (s.by == grouped_by::segments && s.extents.rank() == max_rank) {
+    s.by = grouped_by::axes;
+    s.draw_bounds();
+  }
+  if (s.by != grouped_by::segments || !s.random.one_in(3)) return;
+  for (int swaps = 0; swaps < 3; ++swaps) std::swap(s.bounds[s.random.below(s.bounds.size())], s.bounds.back());
+}
+
+template <class T>
+std::string try_picks(const device& dev, const options& how, scene& s) {
+  std::vector<T> x;
+  const auto in = counted_of(s.draw(dev, x, hostile_elements<T>(s.random, true)));
+  const bool greatest = s.style.one_in(2);
+  const std::uint64_t rows = std::max<std::uint64_t>(s.outer * s.inner * (s.bounds.size() - 1), 1);
+  const std::uint64_t most = s.random.one_in(3) ? std::min(s.length, 2 * s.size / rows) + 3 : 9;
+  const std::uint64_t k = s.random.below(most + 1);
+  const picked_t<view<T>> found = s.with_grouping(dev, [&](const auto&... by) {
+    if (s.planned) return plan(in, greatest ? op::top_k(k) : op::bottom_k(k), by..., how).run(in);
+    return greatest ? top_k(in, k, by..., how) : bottom_k(in, k, by..., how);
+  });
+  const std::vector<T> values = std::get<0>(found).read();
+  const std::vector<std::uint64_t> indices = std::get<1>(found).read();
+  using limits = std::numeric_limits<T>;
+  const T beyond = limits::has_infinity ? limits::infinity() : limits::max();
+  const indexed<T> none{!greatest              ? beyond
+                        : limits::has_infinity ? static_cast<T>(-beyond)
+                                               : limits::lowest(),
+                        no_index};
+  return judge_rows(s, x, k, greatest, [&](const std::vector<indexed<T>>& sorted, std::size_t rank, std::size_t place) {
+    const auto [value, index] = rank < sorted.size() ? sorted[rank] : none;
+    const T got = values.at(place);
+    if (indices.at(place) != index) return detail::text("the index ", indices[place], " for ", index);
+    const bool is_same = !ranks_before(got, value, false) && !ranks_before(value, got, false);
+    return is_same ? std::string() : detail::text("the value ", std::to_string(got), " for ", std::to_string(value));
+  });
+}
+
+/// As NumPy defines it, but for its NaN beside an infinity.
+template <class T>
+std::pair<long double, long double> interpolated(const std::vector<indexed<T>>& sorted, double q) {
+  if (sorted.empty() || std::isnan(sorted[0].first)) return {std::nanl(""), 0};
+  const double place = q * static_cast<double>(sorted.size() - 1), part = place - std::floor(place);
+  const auto a = static_cast<long double>(sorted[static_cast<std::size_t>(place)].first);
+  if (part == 0) return {a, 0};
+  const auto b = static_cast<long double>(sorted[static_cast<std::size_t>(place) + 1].first);
+  if (std::isinf(a) || std::isinf(b)) return {a + b, 0};
+  const long double lower = a * (1 - static_cast<long double>(part)), upper = b * part;
+  return {lower + upper, (std::abs(lower) + std::abs(upper)) * 8 * std::numeric_limits<long double>::epsilon()};
+}
+
+template <class T>
+std::string try_quantiles(const device& dev, const options& how, scene& s) {
+  std::vector<T> x;
+  const auto in = counted_of(s.draw(dev, x, hostile_elements<T>(s.random, s.random.one_in(6))));
+  std::vector<double> q(s.style.among({1U, 1U, 3U, 6U}));
+  for (double& each : q)
+    each = s.random.among({0.0, 0.5, 1.0, 0.1, 1e-30, static_cast<double>(s.random.bits()) * 0x1p-64});
+  const auto got = s.with_grouping(dev, [&](const auto&... by) {
+    if (s.planned) return plan(in, op::quantiles(q), by..., how).run(in).read();
+    if constexpr (sizeof...(by) == 0) {
+      return quantiles(in, q, how);
+    } else {
+      return (q.size() == 1 ? quantile(in, q[0], by..., how) : quantiles(in, q, by..., how)).read();
+    }
+  });
+  using result = typename decltype(got)::value_type;
+  return judge_rows(
+      s, x, q.size(), false, [&](const std::vector<indexed<T>>& sorted, std::size_t which, std::size_t place) {
+        const auto [wanted, doubt] = interpolated(sorted, q[which]);
+        const result found = got.at(place);
+        const bool is_right = std::isnan(wanted) ? std::isnan(found)
+                                                 : static_cast<result>(wanted - doubt) <= found &&
+                                                       found <= static_cast<result>(wanted + doubt);
+        return is_right ? std::string() : detail::text(std::to_string(found), " for ", std::to_string(wanted));
+      });
+}
+
+/// A device without doubles gets floats twice as often.
+std::size_t element_kind(const device& dev, std::uint64_t kind) {
+  return kind % 4 == 3 && !detail::internals::of(dev)->capabilities().float64 ? 0 : static_cast<std::size_t>(kind % 4);
+}
+
+}  // namespace
+
+std::string picking_trial(const device& dev, const options& how, std::uint64_t kind, std::uint64_t seed,
+                          std::uint64_t most_elements) {
+  scene s(kind, seed, most_elements);
+  adapt(s);
+  constexpr std::array tries{try_picks<float>, try_picks<std::int8_t>, try_picks<std::uint64_t>, try_picks<double>};
+  return s.describe(tries[element_kind(dev, kind)](dev, how, s));
+}
+
+std::string quantile_trial(const device& dev, const options& how, std::uint64_t kind, std::uint64_t seed,
+                           std::uint64_t most_elements) {
+  scene s(kind, seed, most_elements);
+  adapt(s);
+  constexpr std::array tries{try_quantiles<float>, try_quantiles<std::uint8_t>, try_quantiles<std::int64_t>,
+                             try_quantiles<double>};
+  return s.describe(tries[element_kind(dev, kind)](dev, how, s));
+}
+
+}  // namespace wavefold::test
