@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdio>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -16,7 +18,7 @@ struct chosen_kernels {
   settings_source source;
 };
 
-/// It serves one thread at a time.
+/// Safe to call from several threads.
 class chooser {
  public:
   /// The options are complete: those left unset have been read from the environment.
@@ -59,6 +61,8 @@ class chooser {
   /// call came first.
   void search_if_due(const family& searched) {
     if (!is_due(searched.name)) return;
+    const std::lock_guard alone(searching_);
+    if (!is_due(searched.name)) return;
     log_(text("searching for the settings of the ", to_string(searched.name), " kernels"));
     tuning::section found;
     try {
@@ -71,15 +75,17 @@ class chooser {
       if (failure.code() != errc::out_of_memory) throw;
       log_(text("the search was given up: ", failure.what()));
     }
+    disk_.save(found);
+    const std::lock_guard lock(rows_mutex_);
     searched_ |= 1U << static_cast<u32>(searched.name);
     for (const tuning::row& r : found.rows) learned_.put(r);
-    disk_.save(found);
   }
 
   /// The rows in force, less the defaults. The driver is not named, so they outlast its updates.
   std::string export_rows() const {
     tuning::section out{{.backend = driver_.info().backend, .name = driver_.info().name}};
     std::vector<tuning::row> in_force;
+    const std::lock_guard lock(rows_mutex_);
     for (const auto& [family, name] : kernel_families) {
       const auto [rows, source] = rows_for(family);
       const tuning::row* nearest = tuning::nearest_row(rows, {family});
@@ -94,13 +100,15 @@ class chooser {
 
   /// It takes the place of any earlier import. Verdicts are never taken on trust.
   void import_rows(std::string_view content) {
-    imported_ = tuning::read_table(content);
-    std::erase_if(imported_, [&](const tuning::section& s) { return s.devices.closeness(driver_.info()) == 0; });
-    if (imported_.empty()) log_("the imported table has no rows for this device");
-    for (const tuning::section& s : imported_) {
+    std::vector<tuning::section> sections = tuning::read_table(content);
+    std::erase_if(sections, [&](const tuning::section& s) { return s.devices.closeness(driver_.info()) == 0; });
+    if (sections.empty()) log_("the imported table has no rows for this device");
+    for (const tuning::section& s : sections) {
       for (const std::string& r : s.skipped_rows)
         log_(text("skipping a row that this release does not understand: ", r));
     }
+    const std::lock_guard lock(rows_mutex_);
+    imported_ = std::move(sections);
   }
 
  private:
@@ -108,9 +116,11 @@ class chooser {
   static constexpr u64 least_bytes_to_search = 1 << 20;
 
   static tuning::logger logger_for(const device_info& device, const device_options& options) {
-    return [id = device.id, wanted = options.log.value_or(false), sink = options.on_log](const std::string& news) {
+    return [id = device.id, wanted = options.log.value_or(false), sink = options.on_log,
+            turn = std::make_shared<std::mutex>()](const std::string& news) {
       if (!wanted) return;
       const std::string line = text("wavefold: ", id, ": ", news);
+      const std::lock_guard lock(*turn);
       if (sink) return sink(line);
       std::fprintf(stderr, "%s\n", line.c_str());
     };
@@ -142,12 +152,14 @@ class chooser {
   }
 
   tuning::choice look_up(const tuning::workload& load) const {
+    const std::lock_guard lock(rows_mutex_);
     const auto [rows, source] = rows_for(load.family);
     if (source == settings_source::table) return tuning::look_up(table_, driver_.info(), load, strategy::automatic);
     return {tuning::nearest_row(rows, load)->settings, source};
   }
 
   bool is_due(kernel_family family) const {
+    const std::lock_guard lock(rows_mutex_);
     if (!has_kernels() || driver_.private_queue() == nullptr || was_searched(family)) return false;
     if (!tuning::rows_for(imported_, driver_.info(), family).empty()) return false;
     if (options_.tune != tune_mode::automatic) return options_.tune == tune_mode::force;
@@ -163,7 +175,9 @@ class chooser {
   tuning::section learned_;
   kernel_verifier verifier_;
   std::vector<tuning::section> imported_;
-  u32 searched_ = 0;  ///< A bit for each family.
+  u32 searched_ = 0;               ///< A bit for each family.
+  mutable std::mutex rows_mutex_;  ///< For `learned_`, `imported_` and `searched_`. It is never held for long.
+  std::mutex searching_;           ///< Two searches at once would time each other.
 };
 
 }  // namespace wavefold::detail

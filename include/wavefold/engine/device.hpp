@@ -1,12 +1,13 @@
 // The engine behind a `device`: it turns calls into plans, and keeps the plans that plain calls make.
 #pragma once
 
+#include <atomic>
 #include <bit>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <utility>
 
+#include "wavefold/core/keyed_mutex.hpp"
 #include "wavefold/core/trap_guard.hpp"
 #include "wavefold/data/key.hpp"
 #include "wavefold/data/pool.hpp"
@@ -16,6 +17,7 @@
 
 namespace wavefold::detail {
 
+/// Threads make their plans side by side. One waits for another only to share a plan, a kernel or a search.
 class engine final : public device_engine {
  public:
   /// `options` has been completed from the environment.
@@ -56,17 +58,18 @@ class engine final : public device_engine {
 
   /// A plan for any call of this one's expression and rank, up to its size.
   std::shared_ptr<const plan_engine> plan(const task& what, const call& c) {
-    const std::lock_guard lock(planning_);
     return pool_.with_room([&] { return make_plan(placed_call(what, c), true); });
   }
 
-  /// Gives `use` the chooser. Plans that were made before are dropped if it `changes` the rows.
-  template <std::invocable<chooser&> Use>
-  auto with_chooser(bool changes, const Use& use) {
+  std::string export_rows() const { return chooser_.export_rows(); }
+
+  /// Gives `change` the chooser, and then drops the plans of plain calls.
+  template <std::invocable<chooser&> Change>
+  void change_rows(const Change& change) {
     const trap_guard masked;
-    const std::lock_guard lock(planning_);
-    if (changes) plans_.clear();
-    return use(chooser_);
+    change(chooser_);
+    ++rows_edition_;
+    plans_.clear();
   }
 
  private:
@@ -89,8 +92,7 @@ class engine final : public device_engine {
   std::shared_ptr<const plan_engine> cached_plan(const placed_call& placed) {
     const std::string key = key_of(placed);
     if (auto known = plans_.find(key)) return known;
-    // One plan is made at a time, so threads that start cold build and tune once between them.
-    const std::lock_guard lock(planning_);
+    const keyed_mutex::guard once(making_, key);
     if (auto known = plans_.find(key)) return known;
     std::shared_ptr<const plan_engine> made = pool_.with_room([&] { return make_plan(placed, false); });
     plans_.add(key, made);
@@ -120,14 +122,17 @@ class engine final : public device_engine {
     return {rank - reduced + (c.groups.offsets ? 1 : 0), std::max(reduced, 1U)};
   }
 
-  static std::string key_of(const placed_call& placed) {
+  std::string key_of(const placed_call& placed) const {
     const auto& [what, c, space, served_by, layout] = placed;
     std::string key;
     key.reserve(256);
     add_to_key(key, c.in);
-    key += {static_cast<char>(served_by.name), static_cast<char>(std::bit_width(size_of(c.in.extents))),
+    key += {static_cast<char>(served_by.name),
+            static_cast<char>(std::bit_width(size_of(c.in.extents))),
             static_cast<char>(c.groups.offsets ? c.groups.offsets->type : scalar::boolean),
-            static_cast<char>(what.options.strategy), static_cast<char>(what.options.settings.has_value())};
+            static_cast<char>(what.options.strategy),
+            static_cast<char>(what.options.settings.has_value()),
+            static_cast<char>(rows_edition_.load())};
     static_assert(std::has_unique_object_representations_v<access_pattern>);
     key.append(reinterpret_cast<const char*>(&layout), sizeof layout);
     if (what.options.settings) key += to_string(*what.options.settings) + '\n';
@@ -166,7 +171,8 @@ class engine final : public device_engine {
   memory_pool pool_;
   workspace space_;
   chooser chooser_;
-  std::mutex planning_;
+  keyed_mutex making_;
+  std::atomic<u32> rows_edition_ = 0;  ///< In each key, since a plan may be finished after the rows have changed.
   lru_cache<const plan_engine> plans_{256};
 };
 

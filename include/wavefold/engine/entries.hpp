@@ -37,17 +37,15 @@ WAVEFOLD_ENGINE_ENTRY u64 pooled_bytes(device_engine& device) { return device.po
 WAVEFOLD_ENGINE_ENTRY void trim_pool(device_engine& device, u64 kept_bytes) { device.pool().trim(kept_bytes); }
 
 WAVEFOLD_ENGINE_ENTRY void tune_families(device_engine& device) {
-  engine::of(device).with_chooser(true, [](chooser& rows) {
+  engine::of(device).change_rows([](chooser& rows) {
     for (const family* each : every_family()) rows.search_if_due(*each);
   });
 }
 
-WAVEFOLD_ENGINE_ENTRY std::string export_rows(device_engine& device) {
-  return engine::of(device).with_chooser(false, [](const chooser& rows) { return rows.export_rows(); });
-}
+WAVEFOLD_ENGINE_ENTRY std::string export_rows(device_engine& device) { return engine::of(device).export_rows(); }
 
 WAVEFOLD_ENGINE_ENTRY void import_rows(device_engine& device, std::string_view table) {
-  engine::of(device).with_chooser(true, [&](chooser& rows) { rows.import_rows(table); });
+  engine::of(device).change_rows([&](chooser& rows) { rows.import_rows(table); });
 }
 
 }  // namespace wavefold::detail

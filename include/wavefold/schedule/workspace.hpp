@@ -26,7 +26,7 @@ class workspace {
 
   /// At least so many bytes, with the ticket at 0. Null without a queue.
   std::shared_ptr<backend::memory> scratch(u64 bytes) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(scratch_mutex_);
     if (has_queue && (!scratch_ || scratch_->bytes < bytes)) {
       std::shared_ptr<backend::memory> larger = driver.allocate(bytes, backend::placement::device);
       backend::command_list list;
@@ -41,7 +41,7 @@ class workspace {
   class loan {
    public:
     explicit loan(workspace& lender) : lender_(lender) {
-      const std::lock_guard lock(lender.mutex_);
+      const std::lock_guard lock(lender.spare_mutex_);
       if (lender.spare_.empty()) {
         place = std::make_shared<storage>(
             storage{nullptr, {lender.driver.allocate(readback_bytes, backend::placement::readback)}, readback_bytes});
@@ -54,7 +54,7 @@ class workspace {
     loan(const loan&) = delete;
     loan& operator=(const loan&) = delete;
     ~loan() {
-      const std::lock_guard lock(lender_.mutex_);
+      const std::lock_guard lock(lender_.spare_mutex_);
       lender_.spare_.push_back(std::move(place));
     }
 
@@ -86,7 +86,7 @@ class workspace {
   const bool has_queue;
 
  private:
-  std::mutex mutex_, staging_mutex_;
+  std::mutex scratch_mutex_, spare_mutex_, staging_mutex_;
   std::shared_ptr<backend::memory> scratch_;
   std::vector<std::shared_ptr<storage>> spare_;
   std::size_t lent_ = 0;

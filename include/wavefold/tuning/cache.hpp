@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 #include <string>
 #include <utility>
 
@@ -19,7 +20,8 @@ using logger = std::function<void(const std::string&)>;
 /// has been inserted. That voids stored programs and verdicts. tests/emit/revision_test.cpp pins this revision's code.
 inline constexpr u32 emitter_revision = 2;
 
-/// Safe to use from several threads and processes. Of two that save at once one may lose its news, to find it again.
+/// Safe to use from several threads and processes. Of two caches that save at once one may lose its news, to find it
+/// again.
 class disk_cache {
  public:
   static constexpr std::size_t most_verdicts = 4096;
@@ -46,6 +48,7 @@ class disk_cache {
 
   /// Adds to what is on disk by now, which another process may have changed since `load`.
   void save(const section& news) const {
+    const std::lock_guard lock(saving_);
     std::optional<section> all = read_text();
     if (!all) return;
     all->put_all(news.rows);
@@ -136,6 +139,7 @@ class disk_cache {
   const logger log_;
   const u64 most_program_bytes_;
   mutable std::atomic<u64> bytes_since_trim_;
+  mutable std::mutex saving_;
 };
 
 }  // namespace wavefold::detail::tuning

@@ -2,6 +2,7 @@
 // replaces those that fail.
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ namespace wavefold::detail {
 /// How far the caller's options let failed settings be replaced.
 enum class fallback_policy { any_strategy, same_strategy, same_settings };
 
+/// Safe to call from several threads.
 class kernel_verifier {
  public:
   kernel_verifier(backend::device& driver, const device_capabilities& capabilities, const tuning::disk_cache& disk,
@@ -76,12 +78,17 @@ class kernel_verifier {
 
   /// Whether built kernels reproduce known answers, by the cache's word or else by running them.
   bool passes(const request& work, const draft& d) {
-    const std::optional<bool> known = verdict_on(d);
+    const u64 fingerprint = fingerprint_of(d);
+    const std::string key = text(fingerprint);
+    const keyed_mutex::guard once(checking_, key);
+    const std::optional<bool> known = verdict_on(fingerprint);
     std::string fault = known.value_or(true) ? "" : "wrong answers in an earlier check";
     if (!known) {
       fault = find_fault(work, d);
-      verdicts_.push_back({fingerprint_of(d), fault.empty()});
-      disk_.save({{}, {}, {verdicts_.back()}});
+      const tuning::verdict found{fingerprint, fault.empty()};
+      disk_.save({{}, {}, {found}});
+      const std::lock_guard lock(verdicts_mutex_);
+      verdicts_.push_back(found);
     }
     if (!fault.empty()) log_(text("struck off ", to_string(d.lowered()), ": ", fault));
     return fault.empty();
@@ -97,8 +104,8 @@ class kernel_verifier {
     return tuning::hash_of(all);
   }
 
-  std::optional<bool> verdict_on(const draft& d) const {
-    const u64 fingerprint = fingerprint_of(d);
+  std::optional<bool> verdict_on(u64 fingerprint) const {
+    const std::lock_guard lock(verdicts_mutex_);
     for (const tuning::verdict& v : verdicts_) {
       if (v.kernels == fingerprint) return v.passed;
     }
@@ -165,7 +172,7 @@ class kernel_verifier {
   /// the kernels that ask least of a driver.
   std::shared_ptr<const kernel_set> establish_unseen(const request& work, settings s, fallback_policy allowed) {
     draft d(work, s, capabilities_);
-    if (!verdict_on(d).value_or(false)) {
+    if (!verdict_on(fingerprint_of(d)).value_or(false)) {
       if (allowed != fallback_policy::any_strategy && s.strategy != strategy::shared_memory) {
         fail(errc::unsupported, "the ", to_string(s.strategy), " strategy cannot be checked on a device that was ",
              "adopted without a queue; give it a queue, or leave the strategy automatic");
@@ -173,7 +180,7 @@ class kernel_verifier {
       s.strategy = strategy::shared_memory;
       s.single_launch = false;
       d = draft(work, s, capabilities_);
-      if (!verdict_on(d).value_or(true))
+      if (!verdict_on(fingerprint_of(d)).value_or(true))
         fail(errc::check_failed, "the plainest kernel gave wrong answers on ", driver_.info().name,
              "; update the driver");
       log_("there is no queue to check kernels on, so shared memory and two launches serve unchecked");
@@ -188,6 +195,8 @@ class kernel_verifier {
   const tuning::disk_cache& disk_;
   const tuning::logger log_;
   programs programs_;
+  keyed_mutex checking_;
+  mutable std::mutex verdicts_mutex_;
   std::vector<tuning::verdict> verdicts_;
 };
 

@@ -1,10 +1,12 @@
 // Builds kernels, and remembers the programs by their `ir`, in memory and in the disk cache.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <string>
 #include <utility>
 
+#include "wavefold/core/keyed_mutex.hpp"
 #include "wavefold/core/lru_cache.hpp"
 #include "wavefold/families/family.hpp"
 #include "wavefold/tuning/cache.hpp"
@@ -30,17 +32,20 @@ struct draft {
   std::vector<std::string> keys;
 };
 
+/// Safe to call from several threads.
 class programs {
  public:
   programs(backend::device& driver, const tuning::disk_cache& disk) : driver_(driver), disk_(disk) {}
 
-  /// Several threads may build at once.
   void build(const draft& d) {
     for (std::size_t i = 0; i < d.code.size(); ++i) {
+      const keyed_mutex::guard once(building_, d.keys[i]);
       std::shared_ptr<entry> known = built_.find(d.keys[i]);
       if (!known) {
         const std::string binary = disk_.load_program(d.keys[i]);
-        known = std::make_shared<entry>(entry{driver_.build(d.code[i], binary), !binary.empty()});
+        known = std::make_shared<entry>();
+        known->program = driver_.build(d.code[i], binary);
+        known->on_disk = !binary.empty();
         built_.add(d.keys[i], known);
       }
       d.kernels->built[i].program = known->program;
@@ -52,18 +57,19 @@ class programs {
     if (!disk_.keeps_files()) return;
     for (const std::string& key : d.keys) {
       const std::shared_ptr<entry> known = built_.find(key);
-      if (known && !std::exchange(known->on_disk, true)) disk_.save_program(key, known->program->binary());
+      if (known && !known->on_disk.exchange(true)) disk_.save_program(key, known->program->binary());
     }
   }
 
  private:
   struct entry {
     std::shared_ptr<backend::program> program;
-    bool on_disk;
+    std::atomic<bool> on_disk = false;
   };
 
   backend::device& driver_;
   const tuning::disk_cache& disk_;
+  keyed_mutex building_;
   lru_cache<entry> built_{256};
 };
 
