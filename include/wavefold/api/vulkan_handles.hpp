@@ -109,6 +109,29 @@ class queue_lock {
   std::function<void()> unlock_;
 };
 
+/// What one of the library's buffers needs. Fields are only ever appended.
+struct memory_request {
+  VkBuffer buffer = VK_NULL_HANDLE;  ///< For a dedicated allocation, or to name. The library binds it.
+  VkMemoryRequirements requirements = {};
+  VkMemoryPropertyFlags required = 0;
+  VkMemoryPropertyFlags preferred = 0;
+};
+
+/// Where the application put it.
+struct allocation {
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  VkDeviceSize offset = 0;
+  void* mapped = nullptr;  ///< The address of `offset`, if HOST_VISIBLE was required. It stays mapped until released.
+  void* user_data = nullptr;  ///< The application's own, such as a VmaAllocation.
+};
+
+/// Both are called by one thread at a time for each device, and must not call the library.
+struct memory_allocator {
+  std::function<VkResult(const memory_request&, allocation&)> allocate = {};
+  /// By then the buffer has been destroyed, and the device is done with it.
+  std::function<void(const allocation&)> release = {};
+};
+
 /// Fields are only ever appended.
 struct device_handles {
   PFN_vkGetInstanceProcAddr get_instance_proc_addr = nullptr;
@@ -120,6 +143,9 @@ struct device_handles {
   VkQueue queue = VK_NULL_HANDLE;  ///< Without one, plans can only be recorded.
   std::uint32_t queue_family = 0;  ///< Of `queue`. It must support compute.
   queue_lock lock = {};            ///< Held round each use of `queue`.
+  /// For every object that the library creates on the device. The structure is copied.
+  const VkAllocationCallbacks* allocation_callbacks = nullptr;
+  memory_allocator allocator = {};  ///< With one, the library never allocates, maps or frees device memory itself.
 };
 
 /// Vulkan has no call that tells a buffer's size.

@@ -73,7 +73,7 @@ class allocator {
     request.allocationSize = piece_bytes <= largest_shared ? 64 * piece_bytes : piece_bytes;
     request.memoryTypeIndex = type;
     VkDeviceMemory made = VK_NULL_HANDLE;
-    check(vk_.vkAllocateMemory(parent_.device, &request, nullptr, &made), "vkAllocateMemory");
+    check(vk_.vkAllocateMemory(parent_.device, &request, parent_.callbacks(), &made), "vkAllocateMemory");
     slabs_.push_front({{parent_, made, vk_.vkFreeMemory}, type, piece_bytes});
     return slabs_.begin();
   }

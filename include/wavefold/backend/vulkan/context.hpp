@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "wavefold/backend/vulkan/allocator.hpp"
+#include "wavefold/backend/vulkan/lent_memory.hpp"
 #include "wavefold/backend/vulkan/profile.hpp"
 #include "wavefold/core/environment.hpp"
 
@@ -21,8 +22,9 @@ class context {
         capabilities(capabilities_of(physical, given.enabled)),
         target(target_of(physical, given.enabled)),
         keeper_(std::move(keeper)),
-        parent_(given.device),
-        allocator_(vk, parent_) {}
+        parent_(given.device, given.allocation_callbacks),
+        allocator_(vk, parent_),
+        lender_(handles.allocator, parent_) {}
 
   bool adopted() const { return keeper_ == nullptr; }
 
@@ -30,6 +32,7 @@ class context {
   life_cycle& drivers() const { return parent_.drivers; }
   void require_driver() const { drivers().require_driver(outlasts_exit_); }
   allocator& allocations() const { return allocator_; }
+  lender& application_memory() const { return lender_; }
 
   /// Names an object for good. A handle does not: drivers reuse the values of destroyed ones.
   u64 next_serial() const { return serials_.fetch_add(1, std::memory_order_relaxed) + 1; }
@@ -38,7 +41,7 @@ class context {
   owned<Handle> create(VkResult(VKAPI_PTR* make)(VkDevice, const Info*, const VkAllocationCallbacks*, Handle*),
                        typename owned<Handle>::destroyer destroy, const Info& info, std::string_view call) const {
     Handle made = VK_NULL_HANDLE;
-    check(make(handles.device, &info, nullptr, &made), call);
+    check(make(handles.device, &info, parent_.callbacks(), &made), call);
     return {parent_, made, destroy};
   }
 
@@ -55,6 +58,7 @@ class context {
   std::shared_ptr<void> keeper_;
   mutable parent parent_;
   mutable allocator allocator_;
+  mutable lender lender_;
   mutable std::atomic<u64> serials_{0};
 };
 

@@ -35,10 +35,12 @@ class memory final : public backend::memory {
 
     VkMemoryRequirements needs{};
     c.vk.vkGetBufferMemoryRequirements(c.handles.device, handle_, &needs);
-    where == placement::device ? place_on_device(needs) : place_for_readback(needs);
-    const allocator::piece& place = *place_;
-    check(c.vk.vkBindBufferMemory(c.handles.device, handle_, place.memory(), place.offset()), "vkBindBufferMemory");
-    if (where == placement::readback) mapped_ = place.map();
+    if (c.application_memory().is_given()) {
+      bind_to(loan_.emplace(c.application_memory(), request_for(needs, where)), where);
+    } else {
+      where == placement::device ? place_on_device(needs) : place_for_readback(needs);
+      bind_to(*place_, where);
+    }
   }
 
   /// The application keeps `foreign` alive.
@@ -54,6 +56,9 @@ class memory final : public backend::memory {
   const u64 serial;
 
  private:
+  static constexpr VkMemoryPropertyFlags coherent =
+      VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+
   /// A handle is a pointer on 64-bit machines and an integer on others.
   static const void* identity_of(VkBuffer handle) { return reinterpret_cast<const void*>(handle); }
 
@@ -63,11 +68,20 @@ class memory final : public backend::memory {
          ", which takes at most ", limit, " at once; use a smaller buffer");
   }
 
+  void bind_to(const auto& place, placement where) {
+    const context& c = *context_;
+    check(c.vk.vkBindBufferMemory(c.handles.device, handle_, place.memory(), place.offset()), "vkBindBufferMemory");
+    if (where == placement::readback) mapped_ = place.map();
+  }
+
+  wavefold::vulkan::memory_request request_for(const VkMemoryRequirements& needs, placement where) const {
+    if (where == placement::readback) return {handle_, needs, coherent, VK_MEMORY_PROPERTY_HOST_CACHED_BIT};
+    return {handle_, needs, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
+  }
+
   /// Vulkan guarantees each buffer a coherent type. The host reads cached memory far faster.
   void place_for_readback(const VkMemoryRequirements& needs) {
     const properties& p = context_->physical;
-    constexpr VkMemoryPropertyFlags coherent =
-        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     const u32 type = p.memory_type(coherent | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, needs.memoryTypeBits)
                          .value_or(p.memory_type(coherent, needs.memoryTypeBits).value());
     refuse_beyond(p.heap_bytes(type));
@@ -99,6 +113,7 @@ class memory final : public backend::memory {
 
   shared_context context_;
   std::optional<allocator::piece> place_;
+  std::optional<lender::loan> loan_;  ///< In place of that, if the application has an allocator.
   owned<VkBuffer> buffer_;
   VkBuffer handle_ = VK_NULL_HANDLE;
   std::byte* mapped_ = nullptr;

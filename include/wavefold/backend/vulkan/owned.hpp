@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <utility>
 
 #include "wavefold/backend/life_cycle.hpp"
@@ -10,14 +11,22 @@
 namespace wavefold::detail::backend::vulkan {
 
 struct parent {
-  explicit parent(VkDevice handle) : device(handle) { drivers.enter(); }
+  parent(VkDevice handle, const VkAllocationCallbacks* host_memory) : device(handle) {
+    if (host_memory != nullptr) callbacks_ = *host_memory;
+    drivers.enter();
+  }
   ~parent() { drivers.leave(); }
 
   bool destroys_objects() const { return !abandoned && !drivers.inherited(); }
+  /// For every call that creates or destroys an object.
+  const VkAllocationCallbacks* callbacks() const { return callbacks_ ? &*callbacks_ : nullptr; }
 
   VkDevice device;
   life_cycle& drivers = life_cycle::vulkan;  ///< As the module that opened it sees them.
   std::atomic<bool> abandoned = false;       ///< The process is exiting, and drivers and layers crash if called.
+
+ private:
+  std::optional<VkAllocationCallbacks> callbacks_;
 };
 
 /// Destroys an object of a device. Its parent must outlive it.
@@ -36,7 +45,7 @@ class owned {
     return *this;
   }
   ~owned() {
-    if (parent_ != nullptr && parent_->destroys_objects()) destroy_(parent_->device, handle_, nullptr);
+    if (parent_ != nullptr && parent_->destroys_objects()) destroy_(parent_->device, handle_, parent_->callbacks());
   }
 
   const Handle& get() const { return handle_; }

@@ -136,7 +136,8 @@ class program final : public backend::program {
       info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
     }
     VkPipeline made = VK_NULL_HANDLE;
-    const VkResult result = vk().vkCreateComputePipelines(device(), cache, 1, &info, nullptr, &made);
+    const VkResult result =
+        vk().vkCreateComputePipelines(device(), cache, 1, &info, context_->as_parent().callbacks(), &made);
     // When their compilers give up, Intel's ANV says that the host is out of memory, and older Adrenos VK_INCOMPLETE.
     if (result == VK_ERROR_OUT_OF_HOST_MEMORY || (result >= 0 && made == VK_NULL_HANDLE)) {
       fail(errc::build_failed, context_->physical.core.deviceName, " could not build a kernel (VkResult ",
