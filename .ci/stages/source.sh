@@ -42,7 +42,7 @@ stage_ms_mpi() {
   local convention='-DMPIAPI=__attribute__((ms_abi))' open_mpi
   open_mpi=$(mpi_include)
   sed -E 's/\b(MPI_User_function\)\(|MPI_(Op|Type)_free\()/MPIAPI &/' "${open_mpi#-isystem}/mpi.h" >"$work/mpi.h"
-  local compiler="g++ -DWAVEFOLD_SEPARATE_COMPILATION -isystem $work $convention"
+  local compiler="g++ -DWAVEFOLD_SEPARATE_COMPILATION -fno-exceptions -isystem $work $convention"
   compile_together "$compiler" include/wavefold/mpi.hpp
   sed 's/void WAVEFOLD_MPI_CALL/void/' include/wavefold/mpi.hpp >"$work/planted.hpp"
   ! compile_together "$compiler" "$work/planted.hpp" 2>/dev/null

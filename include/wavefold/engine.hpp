@@ -2,6 +2,14 @@
 // in exactly one source file; otherwise <wavefold/wavefold.hpp> includes it.
 #pragma once
 
+#include "wavefold/core/attributes.hpp"
+
+#ifdef WAVEFOLD_CANNOT_CATCH
+#ifndef WAVEFOLD_EXCEPTIONS_REPORTED
+#error "wavefold: the engine uses exceptions inside; compile this one file with -fexceptions"
+#endif
+#else
+
 // Macros of <windows.h>.
 #pragma push_macro("min")
 #pragma push_macro("max")
@@ -46,10 +54,12 @@
 #include "wavefold/data/slicing.hpp"
 #include "wavefold/data/validate.hpp"
 #include "wavefold/engine/accept.hpp"
+#include "wavefold/engine/background.hpp"
 #include "wavefold/engine/entries.hpp"
 #include "wavefold/engine/pieces.hpp"
 #include "wavefold/engine/registry.hpp"
 #include "wavefold/engine/transfer.hpp"
+#include "wavefold/engine/uncaught.hpp"
 #include "wavefold/families/select/entries.hpp"
 #include "wavefold/families/table.hpp"
 #include "wavefold/ir/function_entries.hpp"
@@ -89,3 +99,5 @@
 #pragma pop_macro("near")
 #pragma pop_macro("max")
 #pragma pop_macro("min")
+
+#endif

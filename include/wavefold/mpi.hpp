@@ -49,16 +49,9 @@ inline u64 rank_in(MPI_Comm ranks) {
 inline unfinished agree_on(MPI_Comm ranks, const std::function<unfinished()>& reduce) {
   const u64 rank = rank_in(ranks);
   unfinished mine;
-  std::exception_ptr failure;
+  const auto [failure, why] = catch_any([&] { mine = reduce(); });
   std::array<char, 1024> message{};
-  try {
-    mine = reduce();
-  } catch (const std::exception& e) {
-    failure = std::current_exception();
-    std::string_view(e.what()).copy(message.data(), message.size() - 1);
-  } catch (...) {
-    failure = std::current_exception();
-  }
+  why.copy(message.data(), message.size() - 1);
 
   // The least of a number and the least of its complement are complements only if every rank has that number.
   constexpr i64 nobody = i64{1} << 32;

@@ -73,6 +73,11 @@ inline device adopt(detail::queue_handle queue, const device_options& options = 
   return detail::internals::make<device>(detail::make_engine(detail::adopt_opencl(queue.raw), options));
 }
 
+/// The same, but it returns its error.
+inline expected<device> try_adopt(detail::queue_handle queue, const device_options& options = {}) {
+  return detail::as_handle<device>(detail::try_adopt_opencl(queue.raw, options));
+}
+
 /// `count` elements of a buffer in the device's context. It retains the buffer and copies nothing.
 template <element T>
 view<T> wrap(const device& on, detail::buffer_handle buffer, std::uint64_t byte_offset, std::uint64_t count) {

@@ -16,6 +16,11 @@ inline device adopt(const device_handles& handles, const device_options& options
   return detail::internals::make<device>(detail::make_engine(detail::adopt_vulkan(handles), options));
 }
 
+/// The same, but it returns its error.
+inline expected<device> try_adopt(const device_handles& handles, const device_options& options = {}) {
+  return detail::as_handle<device>(detail::try_adopt_vulkan(handles, options));
+}
+
 /// `count` elements of a storage buffer, which must outlive the work that uses them. Nothing is copied.
 template <element T>
 view<T> wrap(const device& on, const sized_buffer& buffer, VkDeviceSize byte_offset, std::uint64_t count) {

@@ -26,7 +26,9 @@ expect 'host;opencl;vulkan;' find_package/app
 build add_subdirectory wavefold::wavefold -D WAVEFOLD_OPENCL=OFF
 expect 'host;vulkan;' add_subdirectory/app
 
-build FetchContent wavefold::engine -D WAVEFOLD_VULKAN=OFF -D COMMIT="$(git -C "$checkout" rev-parse HEAD)"
+# With a game engine's flags, for every file.
+build FetchContent wavefold::engine -D WAVEFOLD_VULKAN=OFF -D COMMIT="$(git -C "$checkout" rev-parse HEAD)" \
+  -D CMAKE_CXX_FLAGS='-fno-exceptions -fno-rtti -fno-asynchronous-unwind-tables'
 expect 'host;opencl;' FetchContent/app
 
 g++ -std=c++20 -I"$checkout/include" "$checkout/tests/package/app.cpp" -o plain
@@ -38,6 +40,7 @@ expect 'host;' env LD_LIBRARY_PATH="$PWD/no_loaders" ./plain
 # The two commands of the manual, from the installed files.
 cmp "moved here/share/wavefold/src/engine.cpp" "moved here/share/cmake/wavefold/engine.cpp"
 g++ -std=c++20 -I"moved here/include" -c "moved here/share/wavefold/src/engine.cpp"
-g++ -std=c++20 -I"moved here/include" -DWAVEFOLD_SEPARATE_COMPILATION "$checkout/tests/package/app.cpp" engine.o -o apart
+g++ -std=c++20 -I"moved here/include" -DWAVEFOLD_SEPARATE_COMPILATION -fno-exceptions \
+  "$checkout/tests/package/app.cpp" engine.o -o apart
 expect 'host;opencl;vulkan;' ./apart
 echo "6 passed, 0 failed"

@@ -6,11 +6,14 @@
 #include <utility>
 
 #include "wavefold/api/entries.hpp"
+#include "wavefold/api/expected.hpp"
 #include "wavefold/api/opencl_types.hpp"
 
 namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<backend::device> adopt_opencl(cl_command_queue queue);
+WAVEFOLD_ENGINE_ENTRY expected<std::shared_ptr<device_engine>> try_adopt_opencl(cl_command_queue queue,
+                                                                                const device_options& options);
 WAVEFOLD_ENGINE_ENTRY cl_command_queue share_opencl_queue(const device_engine& device);
 /// Without a `count`, it takes all the elements that there is room for.
 WAVEFOLD_ENGINE_ENTRY array wrap_opencl(const std::shared_ptr<device_engine>& device, cl_mem handle, scalar type,

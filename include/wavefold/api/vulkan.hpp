@@ -2,11 +2,14 @@
 #pragma once
 
 #include "wavefold/api/engine.hpp"
+#include "wavefold/api/expected.hpp"
 #include "wavefold/api/vulkan_handles.hpp"
 
 namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<backend::device> adopt_vulkan(const vulkan::device_handles& handles);
+WAVEFOLD_ENGINE_ENTRY expected<std::shared_ptr<device_engine>> try_adopt_vulkan(const vulkan::device_handles& handles,
+                                                                                const device_options& options);
 WAVEFOLD_ENGINE_ENTRY array wrap_vulkan(const std::shared_ptr<device_engine>& on, const vulkan::sized_buffer& buffer,
                                         scalar type, u64 byte_offset, u64 count);
 WAVEFOLD_ENGINE_ENTRY VkDescriptorBufferInfo unwrap_vulkan(const array& elements);

@@ -1,6 +1,18 @@
 // Hints to the compiler that builds the library.
 #pragma once
 
+// Microsoft's compiler accepts `throw` and `catch` under any flags.
+#if !defined(__cpp_exceptions) && !defined(_MSC_VER)
+#define WAVEFOLD_CANNOT_CATCH
+#ifndef WAVEFOLD_SEPARATE_COMPILATION
+#error \
+    "wavefold: without exceptions the engine is compiled apart; link wavefold::engine, or define WAVEFOLD_SEPARATE_COMPILATION and compile src/engine.cpp with -fexceptions"
+// So that no other error follows.
+#define WAVEFOLD_SEPARATE_COMPILATION
+#define WAVEFOLD_EXCEPTIONS_REPORTED
+#endif
+#endif
+
 /// Marks the functions through which the templates reach everything else. With the engine apart a user's file sees only
 /// their declarations, so a header that defines one is included only by way of <wavefold/engine.hpp>.
 #ifdef WAVEFOLD_SEPARATE_COMPILATION

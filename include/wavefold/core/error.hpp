@@ -4,10 +4,16 @@
 #include <initializer_list>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "wavefold/core/text.hpp"
 
 namespace wavefold {
+namespace detail {
+
+inline constexpr std::string_view message_prefix = "wavefold: ";
+
+}  // namespace detail
 
 enum class errc {
   invalid_argument = 1,  ///< An option, axis, name or output that makes no sense.
@@ -28,18 +34,27 @@ enum class errc {
 
 class error : public std::runtime_error {
  public:
-  error(errc code, const std::string& message) : std::runtime_error("wavefold: " + message), code_(code) {}
+  error(errc code, const std::string& message)
+      : std::runtime_error(std::string(detail::message_prefix) + message), code_(code) {}
   errc code() const noexcept { return code_; }
 
  private:
   errc code_;
 };
 
+/// Is given an error that nothing catches.
+using failure_handler = void (*)(const error&);
+
 namespace detail {
 
+#ifdef WAVEFOLD_SEPARATE_COMPILATION
+/// Defined in `engine/uncaught.hpp`, since a user's file may have no exceptions.
+[[noreturn]] void throw_error(errc code, std::initializer_list<piece> pieces);
+#else
 [[noreturn]] WAVEFOLD_OUT_OF_LINE inline void throw_error(errc code, std::initializer_list<piece> pieces) {
   throw error(code, joined(pieces));
 }
+#endif
 
 template <class... Pieces>
 [[noreturn]] void fail(errc code, const Pieces&... pieces) {

@@ -7,6 +7,7 @@
 #include "wavefold/api/planned.hpp"
 #include "wavefold/data/keys.hpp"
 #include "wavefold/data/validate.hpp"
+#include "wavefold/engine/attempts.hpp"
 #include "wavefold/engine/device.hpp"
 
 namespace wavefold::detail {
@@ -31,23 +32,27 @@ inline std::string key_of(const input& in, scalar_list components) {
 }
 
 WAVEFOLD_ENGINE_ENTRY planned_ptr plan_reduction(const task& what, const input& in, const grouping& groups) {
-  const std::vector<array> outputs = imagined_outputs(in, groups, *what.op);
-  return std::make_shared<planned>(planned{in.device, engine::of(*in.device).plan(what, {in, groups, outputs}), groups,
-                                           in.extents, in.extents.rank(), key_of(in, {})});
+  return made_or_reported([&]() -> planned_ptr {
+    const std::vector<array> outputs = imagined_outputs(in, groups, *what.op);
+    return std::make_shared<planned>(planned{in.device, engine::of(*in.device).plan(what, {in, groups, outputs}),
+                                             groups, in.extents, in.extents.rank(), key_of(in, {})});
+  });
 }
 
 WAVEFOLD_ENGINE_ENTRY planned_ptr plan_assignment(const task& what, const input& in, scalar_list components,
                                                   std::span<array> outputs) {
-  planned made{in.device, nullptr, grouping::elementwise(), {}, in.extents.rank(), key_of(in, components)};
-  made.evaluates = !outputs[0].data;
-  for (array& output : outputs) {
-    if (!output.data) output = imagined_output(in, made.groups, output.type);
-    made.stored_types.push_back(output.type);
-  }
-  const input fitted = fit_assignment(made.evaluates ? zero_filled(in) : in, components, outputs);
-  made.extents = fitted.extents;
-  made.engine = engine::of(*in.device).plan(what, {fitted, made.groups, outputs});
-  return std::make_shared<planned>(std::move(made));
+  return made_or_reported([&]() -> planned_ptr {
+    planned made{in.device, nullptr, grouping::elementwise(), {}, in.extents.rank(), key_of(in, components)};
+    made.evaluates = !outputs[0].data;
+    for (array& output : outputs) {
+      if (!output.data) output = imagined_output(in, made.groups, output.type);
+      made.stored_types.push_back(output.type);
+    }
+    const input fitted = fit_assignment(made.evaluates ? zero_filled(in) : in, components, outputs);
+    made.extents = fitted.extents;
+    made.engine = engine::of(*in.device).plan(what, {fitted, made.groups, outputs});
+    return std::make_shared<planned>(std::move(made));
+  });
 }
 
 WAVEFOLD_ENGINE_ENTRY const plan_engine& engine_of(const planned_ptr& plan) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "wavefold/engine/attempts.hpp"
 #include "wavefold/engine/device.hpp"
 #include "wavefold/host/device.hpp"
 #ifndef WAVEFOLD_NO_OPENCL
@@ -92,6 +93,11 @@ WAVEFOLD_ENGINE_ENTRY std::shared_ptr<device_engine> open_engine(std::string_vie
   const trap_guard masked;
   const std::string wanted = name.empty() ? environment_variable("WAVEFOLD_DEVICE").value_or("") : std::string(name);
   return make_engine(open_driver(wanted), options);
+}
+
+WAVEFOLD_ENGINE_ENTRY expected<std::shared_ptr<device_engine>> try_open_engine(std::string_view name,
+                                                                               const device_options& options) {
+  return attempt([&] { return open_engine(name, options); });
 }
 
 }  // namespace wavefold::detail

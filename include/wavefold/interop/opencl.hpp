@@ -7,6 +7,7 @@
 
 #include "wavefold/api/opencl.hpp"
 #include "wavefold/backend/opencl/device.hpp"
+#include "wavefold/engine/attempts.hpp"
 #include "wavefold/interop/views.hpp"
 
 namespace wavefold::detail {
@@ -22,6 +23,11 @@ inline backend::opencl::device& opencl_driver(const device_engine& device) {
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<backend::device> adopt_opencl(cl_command_queue queue) {
   const trap_guard masked;
   return backend::opencl::adopt(queue);
+}
+
+WAVEFOLD_ENGINE_ENTRY expected<std::shared_ptr<device_engine>> try_adopt_opencl(cl_command_queue queue,
+                                                                                const device_options& options) {
+  return attempt([&] { return make_engine(adopt_opencl(queue), options); });
 }
 
 WAVEFOLD_ENGINE_ENTRY cl_command_queue share_opencl_queue(const device_engine& device) {

@@ -4,6 +4,7 @@
 #include "wavefold/api/entries.hpp"
 #include "wavefold/api/vulkan.hpp"
 #include "wavefold/backend/vulkan/device.hpp"
+#include "wavefold/engine/attempts.hpp"
 #include "wavefold/interop/views.hpp"
 #include "wavefold/schedule/launch_policy.hpp"
 
@@ -20,6 +21,11 @@ inline const backend::vulkan::device& adopted_vulkan(const device_engine& on, st
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<backend::device> adopt_vulkan(const vulkan::device_handles& handles) {
   const trap_guard masked;
   return backend::vulkan::adopt(handles);
+}
+
+WAVEFOLD_ENGINE_ENTRY expected<std::shared_ptr<device_engine>> try_adopt_vulkan(const vulkan::device_handles& handles,
+                                                                                const device_options& options) {
+  return attempt([&] { return make_engine(adopt_vulkan(handles), options); });
 }
 
 WAVEFOLD_ENGINE_ENTRY array wrap_vulkan(const std::shared_ptr<device_engine>& on, const vulkan::sized_buffer& buffer,

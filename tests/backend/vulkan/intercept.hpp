@@ -15,6 +15,7 @@ struct interception {
   std::map<std::string_view, int> calls;
   std::set<std::string_view> fallible;  ///< Those that were looked up and return a VkResult.
   std::set<std::string_view> failed;
+  std::set<std::string_view> without_callbacks;  ///< Those that take VkAllocationCallbacks, and were given none.
   int live_objects = 0;
   int live_allocations = 0;
 
@@ -29,6 +30,11 @@ struct interception {
     if (failure == VK_ERROR_DEVICE_LOST) countdown = 0;
     failed.insert(name);
     return true;
+  }
+
+  void look_at(std::string_view /*name*/, const auto& /*argument*/) {}
+  void look_at(std::string_view name, const VkAllocationCallbacks* callbacks) {
+    if (callbacks == nullptr) without_callbacks.insert(name);
   }
 
   void count(std::string_view name) {
@@ -57,6 +63,7 @@ struct hook<Tag, Result(VKAPI_PTR*)(Arguments...)> {
       }
     }
     intercepted.count(name);
+    (intercepted.look_at(name, arguments), ...);
     return real(arguments...);
   }
 
