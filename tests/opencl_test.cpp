@@ -123,6 +123,8 @@ TEST_CASE("an OpenCL buffer that cannot be wrapped as asked is refused") {
     CHECK(wrapping(cl::Buffer(other, CL_MEM_READ_WRITE, 4), 0, 1) == wf::errc::device_mismatch);
     CHECK(refusal_of([&] { wf::opencl::wrap<float>(wf::device("host"), data); }) == wf::errc::device_mismatch);
     CHECK(refusal_of([] { wf::opencl::adopt(cl::CommandQueue()); }) == wf::errc::invalid_argument);
+    CHECK(wf::opencl::try_adopt(cl::CommandQueue()).error().code() == wf::errc::invalid_argument);
+    CHECK(wf::opencl::native(*wf::opencl::try_adopt(app.queue, {.cache_dir = ""})) == app.queue);
     CHECK(data.getInfo<CL_MEM_REFERENCE_COUNT>() == 1);
   });
 }
