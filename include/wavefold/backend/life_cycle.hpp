@@ -89,8 +89,9 @@ class life_cycle {
     watch_for_exit();
   }
 
-  /// For a driver whose own exit handler crashes or spins in a forked child, as NVIDIA's for Vulkan does. Such a
-  /// child's `exit` ends here, before that handler and any older ones. Only glibc tells a handler the status.
+  /// For a driver whose own exit handler can crash or hang in a forked child, as NVIDIA's for Vulkan and Intel's for
+  /// CPUs can. Such a child's `exit` ends here, before that handler and any older ones. Only glibc tells a handler the
+  /// status.
   void end_children_early() {
 #ifdef __GLIBC__
     const auto end = [](int status, void* drivers) {
