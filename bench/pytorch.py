@@ -69,6 +69,15 @@ def scan_cases(count):
             yield f"scan/{name}_{named}", lambda m, axis=axis: m.cumsum(axis), [uniform(count, (count // width, width))]
 
 
+def select_cases(count):
+    """Their indices are computed but not compared, since PyTorch breaks ties as it likes."""
+    yield "top_k/logits", lambda m: m.topk(50).values, [uniform(count, (64, min(151936, count // 64)))]
+    yield "top_k/2048", lambda m: m.topk(2048).values, [uniform(count, (1, min(200000, count)))]
+    rows = [uniform(count, (count // 1024, 1024))]
+    yield "median/rows_1024", lambda m: m.median(1).values, rows
+    yield "median/rows_1024", lambda m: m.kthvalue(512, 1).values, rows
+
+
 def everyday_cases(count):
     yield "sum/256x256", lambda m: m.sum(1), [uniform(count, (256, 256))]
     for name, shape in (("logits", (64, 151936)), ("classes", (32, 21, 512, 512))):
@@ -165,8 +174,8 @@ def choice_cases(count):
 
 
 # Each gives its rows' names, functions and inputs. Of two functions for one row, the faster counts.
-SUITES = {"shapes": shape_cases, "store": store_cases, "scans": scan_cases, "keys": key_cases,
-          "choices": choice_cases, "everyday": everyday_cases}
+SUITES = {"shapes": shape_cases, "store": store_cases, "scans": scan_cases, "select": select_cases,
+          "keys": key_cases, "choices": choice_cases, "everyday": everyday_cases}
 
 # Where a result may be near zero, the error of a smaller value is taken relative to this.
 LEAST_SCALES = {"layer_norm": 1, "random": 0.01}

@@ -1,4 +1,5 @@
-// Finds the row of a table of 16-bit embeddings that is nearest to a query, by cosine, reading the table once.
+// Finds the ten rows of a table of 16-bit embeddings that are nearest to a query, by cosine, reading the table once.
+#include <algorithm>
 #include <cstdio>
 #include <random>
 #include <vector>
@@ -25,11 +26,18 @@ int main() try {
   const auto terms = wf::map([](auto e, auto q) { return std::tuple{e * q, e * e}; }, table, query);
   const auto score = wf::op::then(wf::op::sum, [](auto dot, auto squares) { return dot / wf::sqrt(squares); });
   const wf::buffer<float> scores = wf::reduce(terms, score, wf::axes{1});
-  const auto [best, row] = wf::argmax(scores);
-  const float cosine = best / wf::norm2(query);
+  const auto [best, nearest] = wf::top_k(scores, 10);
 
-  std::printf("row %zu is nearest, with a cosine of %.3f\n", static_cast<std::size_t>(row), cosine);
-  return row == wanted && cosine > 0.9f && cosine < 1 ? 0 : 1;
+  const std::vector<float> found = best.read();
+  const std::vector<std::uint64_t> which = nearest.read();
+  const float length = wf::norm2(query);
+  for (std::size_t i = 0; i < found.size(); ++i)
+    std::printf("row %4zu has a cosine of %.3f\n", static_cast<std::size_t>(which[i]), found[i] / length);
+
+  std::vector<float> sorted = scores.read();
+  std::sort(sorted.rbegin(), sorted.rend());
+  const bool is_right = which[0] == wanted && found[0] > 0.9f * length && found[0] < length;
+  return is_right && std::equal(found.begin(), found.end(), sorted.begin()) ? 0 : 1;
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());
   return 1;

@@ -14,6 +14,7 @@ suite_maker exact_suite;
 suite_maker shape_suite;
 suite_maker store_suite;
 suite_maker scan_suite;
+suite_maker select_suite;
 suite_maker keys_suite;
 suite_maker choices_suite;
 suite_maker everyday_suite;
@@ -34,6 +35,7 @@ inline constexpr std::array every_suite{
     named_suite{"shapes", shape_suite},
     named_suite{"store", store_suite},
     named_suite{"scans", scan_suite},
+    named_suite{"select", select_suite},
     named_suite{"keys", keys_suite},
     named_suite{"choices", choices_suite},
     named_suite{"everyday", everyday_suite},

@@ -1,0 +1,43 @@
+// Samples a language model's next token by top-k and then top-p. Nothing leaves the device but the token.
+#include <cmath>
+#include <cstdio>
+#include <random>
+#include <vector>
+#include <wavefold/wavefold.hpp>
+
+namespace wf = wavefold;
+
+/// `chance` is uniform in 0..1.
+std::uint64_t sample(const wf::view<float>& logits, int k, float p, float chance) {
+  const auto [best, tokens] = wf::top_k(logits, k);
+  const auto weights = wf::map([](auto logit, auto most) { return wf::exp(logit - most); }, best, best.slice(0, 1));
+  const wf::buffer<float> through = wf::inclusive_scan(weights, wf::op::sum);
+
+  // The nucleus ends with the first token that brings it to p of the weight.
+  const auto reaches = [](auto so_far, auto all, auto share) { return so_far >= share * all; };
+  const auto total = through.slice(through.size() - 1, 1);
+  const wf::buffer<float> nucleus = wf::min(wf::where(through, wf::map(reaches, through, total, p)), wf::axes{0});
+  return wf::reduce(wf::where(tokens, wf::map(reaches, through, nucleus, chance)), wf::op::first);
+}
+
+int main() try {
+  std::mt19937 random(1);
+  std::normal_distribution<float> normal(-20, 1);
+  std::vector<float> scores(50257);
+  for (float& score : scores) score = normal(random);
+  // Nearly all the weight is on four tokens, and a nucleus of 0.9 holds three of them.
+  for (const auto& [token, weight] : {std::pair{464U, 0.5F}, {13U, 0.3F}, {50256U, 0.15F}, {7U, 0.05F}})
+    scores[token] = std::log(weight);
+
+  const wf::device dev;
+  const wf::buffer logits(dev, scores);
+  std::vector<std::uint64_t> drawn;
+  for (const float chance : {0.1F, 0.5F, 0.55F, 0.999F}) {
+    drawn.push_back(sample(logits, 50, 0.9F, chance));
+    std::printf("a chance of %.3f draws token %zu\n", chance, static_cast<std::size_t>(drawn.back()));
+  }
+  return drawn == std::vector<std::uint64_t>{464, 464, 13, 50256} ? 0 : 1;
+} catch (const std::exception& failure) {
+  std::fprintf(stderr, "%s\n", failure.what());
+  return 1;
+}
