@@ -50,13 +50,14 @@ auto into_new_buffers(const Recipe& what, const options& options, const In& inpu
 }
 
 /// What a recipe gives for the whole input: its `whole_result`, if that is not in buffers.
-template <class Recipe, class In>
+/// `Buffers` is a parameter because clang 14 substitutes this before it has checked that `Recipe` is one.
+template <class Recipe, class In, class Buffers = typename Recipe::template result<In>>
 struct whole_result_of {
-  using type = typename Recipe::template result<In>;
+  using type = Buffers;
 };
-template <class Recipe, class In>
+template <class Recipe, class In, class Buffers>
 requires requires { typename Recipe::template whole_result<In>; }
-struct whole_result_of<Recipe, In> {
+struct whole_result_of<Recipe, In, Buffers> {
   using type = typename Recipe::template whole_result<In>;
 };
 
