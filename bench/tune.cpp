@@ -50,7 +50,8 @@ std::string describe_device(const device& dev) {
                                       {"single_launch", c.single_launch},
                                       {"int64", c.int64},
                                       {"float64", c.float64},
-                                      {"half_conversion", c.widens_half_exactly}}) {
+                                      {"half_conversion", c.widens_half_exactly},
+                                      {"images", c.images}}) {
     if (offered) features += text(' ', name);
   }
   return text(d.id, ' ', tuning::in_quotes(d.name), "\n  driver ", tuning::in_quotes(d.driver), ", vendor ", d.vendor,
@@ -124,6 +125,7 @@ class tuner {
 
   const device_info& info() const { return device_.info(); }
   bool has_doubles() const { return device_.supports<double>(); }
+  bool runs(const detail::family& family) const { return family.runs_on(engine_.capabilities()); }
 
   std::vector<tuning::row> search(const std::string& label, const benchmark_subject& subject, double seconds) {
     detail::device_benchmark benchmark(engine_.driver(), verifier_, subject);
@@ -248,6 +250,7 @@ int tune_main(arguments& given) {
   tuner tuned(name);
   if (!tuned.has_doubles())
     std::erase_if(chosen, [](const auto& entry) { return entry.second.type == detail::scalar::float64; });
+  std::erase_if(chosen, [&](const auto& entry) { return !tuned.runs(*entry.second.family); });
   if (chosen.empty()) throw std::invalid_argument("--kernels names nothing that this device can run");
   tuning::selector devices{.backend = tuned.info().backend, .name = tuned.info().name};
   if (!driver.empty()) devices = {.backend = devices.backend, .kind = "cpu", .driver = driver};

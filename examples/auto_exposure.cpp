@@ -1,65 +1,137 @@
-// Auto-exposure in a frame loop with three frames in flight: the mean log2 luminance of an RGBA16F buffer.
-// It prints the GPU time of the reduction; with --4k the frames are 3840 x 2160.
+// Auto-exposure in a frame loop with three frames in flight: a centre-weighted histogram of an RGBA16F image's log2
+// luminance, averaged between two percentiles so that a few very dark or bright pixels do not move it.
+// It prints the GPU time of the metering; with --4k the frames are 3840 x 2160.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <limits>
 #include <string_view>
+#include <tuple>
 #include <vector>
 #include <wavefold/volk.hpp>
 
-#include "vulkan_application.hpp"
+#include "vulkan_image.hpp"
 
 namespace wf = wavefold;
 
 namespace {
 
 constexpr std::uint32_t frames_in_flight = 3;
-constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
-/// Pixels that are not finite become NaN, which the operator skips.
-auto log_luminance(const wf::view<wf::half>& rgba) {
-  const auto channel = [&](std::uint64_t c) { return rgba.slice(c, rgba.size() / 4, 4); };
-  const auto of_pixel = [](auto r, auto g, auto b) {
+/// The bins are a quarter of a stop wide, and their centres run from 2^-16 to nearly 2^16.
+constexpr std::uint32_t bin_count = 128;
+constexpr float darkest = -16, bin_width = 0.25f, brightest = darkest + (bin_count - 1) * bin_width;
+constexpr float low_percentile = 0.1f, high_percentile = 0.9f;
+
+/// Pixels that are not finite become NaN, which a histogram ignores.
+auto log_luminance(const wf::image<float>& picture) {
+  const auto of_pixel = [](auto r, auto g, auto b, auto /*a*/) {
     const auto luminance = 0.2126f * r + 0.7152f * g + 0.0722f * b;
-    const auto stops = wf::log2(wf::select(luminance > 1e-6f, luminance, 1e-6f));
-    return wf::select(wf::isfinite(luminance), stops, float{not_a_number});
+    const auto stops = wf::clamp(wf::log2(wf::maximum(luminance, 1e-6f)), float{darkest}, float{brightest});
+    return wf::select(wf::isfinite(luminance), stops, std::numeric_limits<float>::quiet_NaN());
   };
-  return wf::map(of_pixel, channel(0), channel(1), channel(2));
+  return wf::map(of_pixel, picture);
 }
 
-/// Stands in for a renderer: four grey bands, of luminance 1, 4, 16 and NaN, made brighter by so many stops.
-void render(VkCommandBuffer commands, const app::buffer& image, float stops) {
-  VkDeviceSize offset = 0;
-  for (const float luminance : {1.0f, 4.0f, 16.0f, not_a_number}) {
-    const wf::half grey = luminance * std::exp2(stops);
-    vkCmdFillBuffer(commands, image.handle, offset, image.bytes / 4, grey.bits * 0x10001U);
-    offset += image.bytes / 4;
-  }
+/// The middle half of the picture, each way, counts four times. Integer weights are the quickest to add.
+auto centre_weights(const wf::device& dev, std::uint32_t width, std::uint32_t height) {
+  const auto of_place = [](auto x, auto y, auto w, auto h) {
+    return wf::select(x - w / 4u < w / 2u && y - h / 4u < h / 2u, 4u, 1u);
+  };
+  return wf::map(of_place, wf::iota<std::uint32_t>(dev, width), wf::iota<std::uint32_t>(dev, {height, 1}), width,
+                 height);
+}
+
+/// The part of each bin's weight that lies between the percentiles, and that times the bin's luminance.
+auto trimmed_bins(const wf::view<std::uint64_t>& weights, const wf::view<std::uint64_t>& running) {
+  const auto of_bin = [](auto weight, auto so_far, auto total, auto bin) {
+    const auto low = float{low_percentile} * wf::cast<float>(total),
+               high = float{high_percentile} * wf::cast<float>(total);
+    const auto kept =
+        wf::clamp(wf::cast<float>(so_far), low, high) - wf::clamp(wf::cast<float>(so_far - weight), low, high);
+    return std::tuple(kept, kept * (float{darkest} + float{bin_width} * bin));
+  };
+  return wf::map(of_bin, weights, running, running.slice(bin_count - 1, 1),
+                 wf::iota<float>(running.device(), bin_count));
 }
 
 struct frame {
-  frame(const app::gpu& gpu, const wf::device& dev, VkDeviceSize pixels)
-      : image(gpu, 8 * pixels, app::buffer::place::device), result(gpu, 4, app::buffer::place::host), commands(gpu) {
-    rgba = wf::vulkan::wrap<wf::half>(dev, {image.handle, image.bytes});
+  frame(const app::gpu& gpu, const wf::device& dev, std::uint32_t width, std::uint32_t height)
+      : pixels(gpu, VkDeviceSize{8} * width * height, app::buffer::place::device),
+        result(gpu, 4, app::buffer::place::host),
+        target(gpu, {VK_FORMAT_R16G16B16A16_SFLOAT, width, height}),
+        picture(wrap(dev, target)),
+        weights(dev, bin_count),
+        running(dev, bin_count),
+        commands(gpu) {
     exposure = wf::vulkan::wrap<float>(dev, {result.handle, result.bytes});
   }
 
-  app::buffer image, result;
-  wf::view<wf::half> rgba;
+  static wf::image<float> wrap(const wf::device& dev, const app::image& target) {
+    return wf::vulkan::wrap_image<float>(dev, {.view = target.view,
+                                               .layout = VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL,
+                                               .format = VK_FORMAT_R16G16B16A16_SFLOAT,
+                                               .width = target.made.width,
+                                               .height = target.made.height});
+  }
+
+  app::buffer pixels, result;
+  app::image target;
+  wf::image<float> picture;
+  wf::buffer<std::uint64_t> weights, running;
   wf::view<float> exposure;
-  wf::vulkan::recording metering;  // Replaced only once this frame's fence has signalled.
+  wf::vulkan::recording binning, summing, averaging;  // Replaced only once this frame's fence has signalled.
   app::command_buffer commands;
   float stops = 0;
 };
 
-void draw(frame& f, const wf::plan<float>& meter) {
+/// Three plans, which serve every frame.
+class meter {
+ public:
+  meter(const frame& f, std::uint32_t width, std::uint32_t height)
+      : centre_(centre_weights(f.picture.device(), width, height)),
+        histogram_(log_luminance(f.picture), wf::bins{bin_count, darkest - bin_width / 2, brightest + bin_width / 2},
+                   centre_),
+        scan_(f.weights, wf::op::inclusive(wf::op::sum)),
+        average_(trimmed_bins(f.weights, f.running),
+                 wf::op::then(wf::op::sum, [](auto kept, auto stops) { return stops / kept; })) {}
+
+  void record(VkCommandBuffer commands, frame& f) const {
+    f.binning = wf::vulkan::record(commands, histogram_, wf::zip(log_luminance(f.picture), centre_), f.weights);
+    f.summing = wf::vulkan::record(commands, scan_, f.weights, f.running);
+    f.averaging = wf::vulkan::record(commands, average_, trimmed_bins(f.weights, f.running), f.exposure);
+  }
+
+ private:
+  wf::lazy<std::uint32_t> centre_;
+  wf::plan<wf::buffer<std::uint64_t>> histogram_, scan_;
+  wf::plan<float> average_;
+};
+
+/// Stands in for a renderer: four grey bands, of luminance 1, 4, 16 and NaN, made brighter by so many stops.
+void render(VkCommandBuffer commands, const frame& f) {
+  VkDeviceSize offset = 0;
+  for (const float luminance : {1.0f, 4.0f, 16.0f, std::numeric_limits<float>::quiet_NaN()}) {
+    const wf::half grey = luminance * std::exp2(f.stops);
+    vkCmdFillBuffer(commands, f.pixels.handle, offset, f.pixels.bytes / 4, grey.bits * 0x10001U);
+    offset += f.pixels.bytes / 4;
+  }
+  app::barrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT,
+               VK_ACCESS_TRANSFER_READ_BIT);
+  f.target.copy_from(commands, f.pixels);
+}
+
+/// The bands of 0, 2 and 4 stops weigh 1, 2.5 and 2.5, and the percentiles take 0.6 from each end.
+constexpr float rendered_stops = (2 * 2.5f + 4 * 1.9f) / 4.8f;
+
+void draw(frame& f, const meter& metering) {
   const VkCommandBuffer commands = f.commands.begin();
-  render(commands, f.image, f.stops);
-  app::barrier(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT,
-               VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_READ_BIT);
+  render(commands, f);
+  f.target.barrier(
+      commands, {VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL},
+      {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_READ_BIT, VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL});
   f.commands.start_clock();
-  f.metering = wf::vulkan::record(commands, meter, log_luminance(f.rgba), f.exposure);
+  metering.record(commands, f);
   f.commands.stop_clock();
   app::barrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT, VK_PIPELINE_STAGE_HOST_BIT,
                VK_ACCESS_HOST_READ_BIT);
@@ -76,9 +148,8 @@ bool run(std::uint32_t width, std::uint32_t height, std::uint32_t frame_count) {
                                           .enabled = gpu.enabled,
                                           .queue = gpu.queue,
                                           .queue_family = gpu.queue_family});
-  const VkDeviceSize pixels = VkDeviceSize{width} * height;
-  frame frames[frames_in_flight] = {{gpu, dev, pixels}, {gpu, dev, pixels}, {gpu, dev, pixels}};
-  const wf::plan meter(log_luminance(frames[0].rgba), wf::op::skip_nan(wf::op::mean));
+  frame frames[frames_in_flight] = {{gpu, dev, width, height}, {gpu, dev, width, height}, {gpu, dev, width, height}};
+  const meter metering(frames[0], width, height);
 
   bool right = true;
   std::vector<double> times;
@@ -87,12 +158,12 @@ bool run(std::uint32_t width, std::uint32_t height, std::uint32_t frame_count) {
     f.commands.wait();
     if (n >= frames_in_flight) {
       const float mean = *f.result.data<float>();
-      if (n < 2 * frames_in_flight) std::printf("%+.0f stops: mean log2 luminance %.4f\n", f.stops, mean);
-      right = right && std::abs(mean - (2 + f.stops)) < 1e-3f;
+      if (n < 2 * frames_in_flight) std::printf("%+.0f stops: metered log2 luminance %.4f\n", f.stops, mean);
+      right = right && std::abs(mean - (rendered_stops + f.stops)) < 1e-3f;
       times.push_back(f.commands.microseconds());
     }
     f.stops = static_cast<float>(n % 5);
-    if (n < frame_count) draw(f, meter);
+    if (n < frame_count) draw(f, metering);
   }
   std::sort(times.begin(), times.end());
   std::printf("%s, %u x %u: %.1f us of GPU time (median of %u frames), %s\n", dev.info().name.c_str(), width, height,

@@ -42,6 +42,8 @@ inline settings changed(settings s, std::string_view changes) {
       s.shuffle_divisor = number();
     } else if (key == "tiles_per_lane") {
       s.tiles_per_lane = number();
+    } else if (key == "tile_width") {
+      s.tile_width = number();
     } else if (key == "unrolled_tree") {
       s.unrolled_tree = number() != 0;
     } else if (key == "single_launch") {

@@ -19,7 +19,7 @@
 #include <vector>
 
 #include "wavefold/api/opencl.hpp"
-#include "wavefold/wavefold.hpp"
+#include "wavefold/image.hpp"
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")
@@ -36,6 +36,7 @@ struct opencl_handle {
 };
 using queue_handle = opencl_handle<cl_command_queue, cl::CommandQueue>;
 using buffer_handle = opencl_handle<cl_mem, cl::Buffer>;
+using image_handle = opencl_handle<cl_mem, cl::Image>;
 using event_handle = opencl_handle<cl_event, cl::Event>;
 
 inline auto enqueuing_after(std::span<const cl_event> after) {
@@ -90,6 +91,14 @@ template <element T>
 view<T> wrap(const device& on, detail::buffer_handle buffer) {
   return detail::internals::make<view<T>>(
       detail::wrap_opencl(detail::internals::of(on), buffer.raw, detail::scalar_of<T>, 0, std::nullopt));
+}
+
+/// The texels of a two-dimensional image in the device's context, as `read_imagef`, `read_imagei` or `read_imageui`
+/// gives them. It retains the image and copies nothing.
+template <texel_component T>
+image<T> wrap_image(const device& on, detail::image_handle given) {
+  return detail::internals::make<image<T>>(
+      detail::wrap_opencl_image(detail::internals::of(on), given.raw, detail::scalar_of<T>));
 }
 
 struct native_view {

@@ -5,7 +5,7 @@
 #error "<wavefold/vulkan.hpp> needs the Vulkan back end, which WAVEFOLD_NO_VULKAN leaves out"
 #endif
 
-#include "wavefold/wavefold.hpp"
+#include "wavefold/image.hpp"
 // Second, so that the headers which the two share are read with min and max out of the way.
 #include "wavefold/api/vulkan.hpp"
 
@@ -32,6 +32,13 @@ view<T> wrap(const device& on, const sized_buffer& buffer, VkDeviceSize byte_off
 template <element T>
 view<T> wrap(const device& on, const sized_buffer& buffer) {
   return wrap<T>(on, buffer, 0, buffer.bytes / sizeof(T));
+}
+
+/// The texels of a view, which must outlive the work that uses them, as `texelFetch` gives them. Nothing is copied.
+template <texel_component T>
+image<T> wrap_image(const device& on, const sampled_image& given) {
+  return detail::internals::make<image<T>>(
+      detail::wrap_vulkan_image(detail::internals::of(on), given, detail::scalar_of<T>));
 }
 
 /// The buffer that a view lies in, and its bytes there from the lowest element to the highest.

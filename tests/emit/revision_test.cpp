@@ -13,8 +13,8 @@ namespace wavefold::detail {
 namespace {
 
 constexpr u32 pinned_revision = 2;
-constexpr const char* pinned_opencl_c = "d924de9d4662381c";
-[[maybe_unused]] constexpr const char* pinned_spirv = "80e8546cdf499e9e";
+constexpr const char* pinned_opencl_c = "522e60d72f4fd789";
+[[maybe_unused]] constexpr const char* pinned_spirv = "6cb521986eb41a46";
 constexpr const char* pinned_glsl = "3c97bb29918a4174";
 
 void check_pin(const std::string& pinned, const std::string& code) {
@@ -127,7 +127,10 @@ ir::kernel memory_sample() {
   l.put(opcode::store, none, {group, l.word}, 1, 2);
   l.put(opcode::barrier, none, {}, 1);
   l.put(opcode::load, none, {l.put(opcode::take_ticket, int32, {l.one}, 0, 2)}, 1, 2);
-  return l.kernel({ir::access::read, ir::access::write, ir::access::coherent, ir::access::aliased});
+  for (std::uint16_t image = 4; image < 7; ++image)
+    l.put(opcode::extract, int32, {l.put(opcode::fetch, none, {l.lane, group}, 4, image)}, 3);
+  using enum ir::access;
+  return l.kernel({read, write, coherent, aliased, float_image, signed_image, unsigned_image});
 }
 
 /// With no `reduction` it only shuffles, which is all that PTX does.

@@ -18,6 +18,8 @@ WAVEFOLD_ENGINE_ENTRY cl_command_queue share_opencl_queue(const device_engine& d
 /// Without a `count`, it takes all the elements that there is room for.
 WAVEFOLD_ENGINE_ENTRY array wrap_opencl(const std::shared_ptr<device_engine>& device, cl_mem handle, scalar type,
                                         u64 byte_offset, std::optional<u64> count);
+WAVEFOLD_ENGINE_ENTRY input wrap_opencl_image(const std::shared_ptr<device_engine>& device, cl_mem handle,
+                                              scalar component);
 /// The buffer that a view lies in, and the byte at which its first element begins.
 WAVEFOLD_ENGINE_ENTRY std::pair<cl_mem, u64> unwrap_opencl(const array& view);
 /// The caller gets a reference to the event.

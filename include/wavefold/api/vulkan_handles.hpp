@@ -109,12 +109,13 @@ class queue_lock {
   std::function<void()> unlock_;
 };
 
-/// What one of the library's buffers needs. Fields are only ever appended.
+/// What one of the library's buffers or images needs. Fields are only ever appended.
 struct memory_request {
   VkBuffer buffer = VK_NULL_HANDLE;  ///< For a dedicated allocation, or to name. The library binds it.
   VkMemoryRequirements requirements = {};
   VkMemoryPropertyFlags required = 0;
   VkMemoryPropertyFlags preferred = 0;
+  VkImage image = VK_NULL_HANDLE;  ///< In place of `buffer`, for the private image of a check or a search.
 };
 
 /// Where the application put it.
@@ -128,7 +129,7 @@ struct allocation {
 /// Both are called by one thread at a time for each device, and must not call the library.
 struct memory_allocator {
   std::function<VkResult(const memory_request&, allocation&)> allocate = {};
-  /// By then the buffer has been destroyed, and the device is done with it.
+  /// By then the buffer or image has been destroyed, and the device is done with it.
   std::function<void(const allocation&)> release = {};
 };
 

@@ -1,6 +1,7 @@
 // The one narrow interface that an API is put behind: allocate, copy, build, launch, wait and time.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <memory>
@@ -11,6 +12,8 @@
 #include "wavefold/api/resource.hpp"
 #include "wavefold/backend/library.hpp"  // Keeps this module loaded, whichever back ends it has.
 #include "wavefold/core/capabilities.hpp"
+#include "wavefold/core/error.hpp"
+#include "wavefold/core/scalar.hpp"
 #include "wavefold/ir/kernel.hpp"
 
 namespace wavefold::detail::backend {
@@ -18,6 +21,10 @@ namespace wavefold::detail::backend {
 /// Every binding starts at a multiple of this, the strictest alignment that Vulkan may ask for.
 inline constexpr u64 binding_alignment = 256;
 
+/// A texel as kernels see it, whatever its format: four channels of a word each.
+inline constexpr u32 texel_channels = 4, texel_bytes = 4 * texel_channels;
+
+/// A buffer or an image.
 class memory : public resource {
  public:
   memory(u64 size, const void* identity) : bytes(size), origin(identity != nullptr ? identity : this) {}
@@ -26,6 +33,18 @@ class memory : public resource {
   const void* const origin;  ///< Equal for two wrappers of one native buffer, so that overlaps can be seen.
   /// The application has its handle or has recorded it, and may use it outside the order of the device's calls.
   std::atomic<bool> is_exposed = false;
+  /// Of an image, whose texel (x, y) has the place y * pitch + x. A buffer's is 0.
+  u32 pitch = 0;
+};
+
+/// The reciprocal by which kernels divide a place has no room for a pitch of 1.
+constexpr u32 pitch_for(u32 width) { return std::max(width, 2U); }
+
+/// Dense rows of red, green, blue and alpha.
+struct texels {
+  scalar channel;  ///< uint8, which is normalised; or half, float32, int32 or uint32.
+  u32 width, height;
+  std::span<const std::byte> bytes;
 };
 
 /// Source, binary or statistics of a program, for a person to read.
@@ -107,6 +126,11 @@ class device : public resource {
   /// Both copies take any offset and size. `from` may be reused as soon as `write` returns.
   virtual void write(const std::shared_ptr<memory>& to, u64 offset, std::span<const std::byte> from) = 0;
   virtual void read(const std::shared_ptr<memory>& from, u64 offset, std::span<std::byte> to) = 0;
+
+  /// An image for a check, a search or a benchmark.
+  virtual std::shared_ptr<memory> make_image(const texels& /*contents*/) {
+    fail(errc::unsupported, info().id, " (", info().name, ") has no images");
+  }
 
   /// `binary` is empty, or intact from `program::binary` for this kernel and driver. If it is refused, compiles afresh.
   /// A kernel that builds but cannot run at its workgroup size is `errc::unsupported`.

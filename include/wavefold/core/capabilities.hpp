@@ -49,6 +49,7 @@ struct device_capabilities {
   bool cuts_long_loops = false;      ///< It silently stops an invocation after 65535 loop iterations, as lavapipe does.
   bool full_range_math = false;      ///< Doubles divide and take roots to their own precision, and exp takes any float.
   bool fuses_multiply_add = false;   ///< `fma` rounds once.
+  bool images = false;               ///< Kernels can fetch texels.
 };
 
 }  // namespace detail

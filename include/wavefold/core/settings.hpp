@@ -37,7 +37,8 @@ enum class kernel_family {
   ordered,
   ordered_segments,
   select,
-  short_select
+  short_select,
+  image
 };
 
 namespace detail {
@@ -67,6 +68,7 @@ inline constexpr named_family kernel_families[] = {
     {kernel_family::ordered_segments, "ordered_segments"},
     {kernel_family::select, "select"},
     {kernel_family::short_select, "short_select"},
+    {kernel_family::image, "image"},
 };
 
 }  // namespace detail
@@ -87,6 +89,7 @@ struct settings {
   std::uint32_t shuffle_divisor = 1;  ///< The hybrid shuffles over a full (1), half (2) or quarter (4) subgroup.
   bool single_launch = true;          ///< The last workgroup to arrive folds the partial results.
   std::uint32_t tiles_per_lane = 1;   ///< A row or segment gets more lanes once each would have more tiles than this.
+  std::uint32_t tile_width = 16;      ///< Lanes side by side in a tile of an image. The rest go below them.
 
   friend bool operator==(const settings&, const settings&) = default;
 };
@@ -126,11 +129,12 @@ constexpr std::string_view to_string(settings_source source) {
 }
 
 inline std::string to_string(const settings& s) {
-  return detail::text(
-      "strategy=", to_string(s.strategy), " workgroup_size=", s.workgroup_size, " load_bytes=", s.load_bytes,
-      " loads_in_flight=", s.loads_in_flight, " groups_per_unit=", s.groups_per_unit,
-      " traversal=", to_string(s.traversal), " unrolled_tree=", s.unrolled_tree, " order=", to_string(s.order),
-      " shuffle_divisor=", s.shuffle_divisor, " single_launch=", s.single_launch, " tiles_per_lane=", s.tiles_per_lane);
+  return detail::text("strategy=", to_string(s.strategy), " workgroup_size=", s.workgroup_size,
+                      " load_bytes=", s.load_bytes, " loads_in_flight=", s.loads_in_flight,
+                      " groups_per_unit=", s.groups_per_unit, " traversal=", to_string(s.traversal),
+                      " unrolled_tree=", s.unrolled_tree, " order=", to_string(s.order),
+                      " shuffle_divisor=", s.shuffle_divisor, " single_launch=", s.single_launch,
+                      " tiles_per_lane=", s.tiles_per_lane, " tile_width=", s.tile_width);
 }
 
 }  // namespace wavefold

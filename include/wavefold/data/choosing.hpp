@@ -102,7 +102,7 @@ class gatherer {
 
   /// An index out of range reads entry 0 and ignores it, so an empty source needs an element to read.
   void stand_in_for(operand& o) const {
-    o.data = allocate_array(from_.device, o.type, 1).data;
+    if (!o.kind->is_image()) o.data = allocate_array(from_.device, o.type, 1).data;
     o.where = stretch({}, o.where.extents);
   }
 
@@ -136,7 +136,7 @@ class gatherer {
     if (reach >= most_reach)
       fail(errc::too_large, "gather reaches over ", reach, " elements, and the most is ", most_reach,
            "; gather from slices");
-    if (!o.kind->is_stored || from_.device->info().backend == "host") return;
+    if (!o.kind->is_stored || o.kind->is_image() || from_.device->info().backend == "host") return;
     const u64 size = bytes_of(o.type), first = (o.where.offset - o.moved.below) * size, last = first + reach * size;
     const u64 most = std::min(from_.device->capabilities().max_binding_bytes, u64{1} << 31);
     if (first / o.data->part_bytes != last / o.data->part_bytes ||

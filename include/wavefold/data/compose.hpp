@@ -61,7 +61,7 @@ inline input joined(std::initializer_list<input> members) {
 
 inline void add_parameters(ir::builder& b, std::span<const operand> operands, ir::values& parts) {
   for (const operand& o : operands) {
-    for (u32 part = 0; part < ir::parts_of(o.type); ++part) parts.push_back(b.parameter(ir::type_of(o.type)));
+    for (u32 part = 0; part < o.kind->parts(o.type); ++part) parts.push_back(b.parameter(ir::type_of(o.type)));
   }
 }
 

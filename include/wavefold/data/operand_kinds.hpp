@@ -1,9 +1,12 @@
 // The interface through which kernels, the host and the check all read an operand, and the kinds that implement it.
 #pragma once
 
+#include <bit>
 #include <span>
+#include <utility>
 
 #include "wavefold/api/input.hpp"
+#include "wavefold/backend/device.hpp"
 #include "wavefold/ir/numbers.hpp"
 #include "wavefold/ir/statements.hpp"
 
@@ -26,14 +29,21 @@ class operand_kind {
   /// The same on the host, from the words of a stored element or else the two words of its place.
   virtual ir::values decode(std::span<const ir::value> words, scalar type) const { return ir::decode(words, type); }
 
+  /// How a stored one is bound, where a buffer would be bound so.
+  virtual ir::access binding(scalar /*type*/, ir::access of_buffer) const { return of_buffer; }
+
+  bool is_image() const { return channels > 1; }
+  u32 parts(scalar type) const { return channels * ir::parts_of(type); }
+
   const char key;        ///< Tells the kinds apart in a plan's key.
-  const bool is_stored;  ///< Its elements lie in memory, which is bound to the kernel and can be loaded as vectors.
+  const bool is_stored;  ///< Its elements lie in memory, which is bound to the kernel.
   const bool varies;     ///< Its elements differ.
   const u32 sample;      ///< If not 0, what a number of this kind is in a check.
+  const u32 channels;    ///< An element is so many numbers of the operand's type.
 
  protected:
-  constexpr operand_kind(char letter, bool stored, bool differs, u32 checked = 0)
-      : key(letter), is_stored(stored), varies(differs), sample(checked) {}
+  constexpr operand_kind(char letter, bool stored, bool differs, u32 checked = 0, u32 numbers = 1)
+      : key(letter), is_stored(stored), varies(differs), sample(checked), channels(numbers) {}
   ~operand_kind() = default;
 };
 
@@ -86,7 +96,38 @@ class number_kind final : public operand_kind {
   }
 };
 
+/// Its places count texels row by row, so it is sliced, reshaped and gathered from as a buffer is. Its addresses are
+/// whole places, which leaves the two words of the base for what divides one into a row and a column.
+class image_kind final : public operand_kind {
+ public:
+  constexpr image_kind() : operand_kind('t', true, true, 0, backend::texel_channels) {}
+
+  /// The reciprocal is exact below this.
+  static constexpr u64 most_texels = u64{1} << 31;
+
+  /// The pitch's reciprocal, rounded up to 32 bits; and the pitch above 5 bits of that reciprocal's exponent.
+  static std::pair<u32, u32> base_for(u32 pitch) {
+    const auto exponent = static_cast<u32>(31 - std::countl_zero(pitch - 1));
+    return {static_cast<u32>(divide_up(u64{1} << (32 + exponent), pitch)), pitch << 5 | exponent};
+  }
+
+  ir::values load(const element_address& at, scalar type) const override {
+    const ir::value row = multiply_high(at.address, at.base_low) >> (at.base_high & 31);
+    return decode(at.memory.fetch(at.address - row * (at.base_high >> 5), row), type);
+  }
+  ir::values decode(std::span<const ir::value> words, scalar type) const override {
+    ir::values out;
+    for (u32 channel = 0; channel < channels; ++channel) out.push_back(ir::decode(words.subspan(channel), type)[0]);
+    return out;
+  }
+  ir::access binding(scalar type, ir::access /*of_buffer*/) const override {
+    if (is_floating(type)) return ir::access::float_image;
+    return is_signed_integer(type) ? ir::access::signed_image : ir::access::unsigned_image;
+  }
+};
+
 inline constexpr buffer_kind buffer_operand{'b', true};
+inline constexpr image_kind image_operand;
 inline constexpr iota_kind iota_operand{'i'};
 inline constexpr number_kind number_operand{'n'};
 

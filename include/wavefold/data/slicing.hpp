@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wavefold/api/entries.hpp"
+#include "wavefold/api/image.hpp"
 
 namespace wavefold::detail {
 
@@ -97,6 +98,22 @@ WAVEFOLD_ENGINE_ENTRY input sliced(input from, u64 first, u64 count, i64 step) {
     o.where = sliced(from.extents.rank() == 0 ? stretch(o.where, 1) : o.where, first, count, step);
   }
   from.extents = from.operands[0].where.extents;
+  return from;
+}
+
+WAVEFOLD_ENGINE_ENTRY input cropped(input from, const rectangle& part) {
+  if (from.extents.rank() != 2)
+    fail(errc::shape_mismatch, "a region is taken from rows and columns, and the input has the shape ", from.extents);
+  const u64 height = from.extents[0], width = from.extents[1];
+  if (part.x > width || part.width > width - part.x || part.y > height || part.height > height - part.y) {
+    fail(errc::out_of_range, "the region of ", part.width, " x ", part.height, " at (", part.x, ", ", part.y,
+         ") lies outside the input, which is ", width, " wide and ", height, " high");
+  }
+  from.extents = {part.height, part.width};
+  for (operand& o : from.operands) {
+    if (part.width != 0 && part.height != 0) o.where.offset = o.where.place_of(part.y * width + part.x);
+    o.where.extents = from.extents;
+  }
   return from;
 }
 

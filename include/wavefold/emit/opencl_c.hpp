@@ -52,6 +52,10 @@ class opencl_printer final : public printer {
                            opencl_entry_point, '(');
     std::string locals;
     for (std::size_t slot = 0; slot < buffers_.size(); ++slot) {
+      if (is_image(buffers_[slot])) {
+        out += text("read_only image2d_t buffer", slot, ", ");
+        continue;
+      }
       const std::string pointer = pointer_to("uint", slot);
       out += text(pointer, buffers_[slot] == ir::access::read ? " restrict" : "", " base", slot, ", ");
       locals += text("  ", pointer, " buffer", slot, " = base", slot, " + (size_t)arguments.word[", parameters + slot,
@@ -170,13 +174,16 @@ class opencl_printer final : public printer {
         return run + " $r = " + element(run, i) + ';';
       }
       case load_narrow: return element(n == 1 ? "uchar" : "ushort", i);
+      case fetch: return fetch_pattern(buffers_[i.buffer]);
       case bundle: return "uint$n $r = (uint$n)($a, $b);";
       case store: return element(n == 1 ? "uint" : "uint$n", i) + " = $b;";
       case store_narrow:
         return n == 1 ? element("uchar", i) + " = (uchar)$b;" : element("ushort", i) + " = (ushort)$b;";
-      case atomic_add: return dialect_.device_atomics ? fetch("add", "relaxed", "$b") : "atomic_add($m + $a, $b)";
-      case atomic_or: return dialect_.device_atomics ? fetch("or", "relaxed", "$b") : "atomic_or($m + $a, $b)";
-      case atomic_max: return dialect_.device_atomics ? fetch("max", "relaxed", "$b") : "atomic_max($m + $a, $b)";
+      case atomic_add:
+        return dialect_.device_atomics ? atomic_fetch("add", "relaxed", "$b") : "atomic_add($m + $a, $b)";
+      case atomic_or: return dialect_.device_atomics ? atomic_fetch("or", "relaxed", "$b") : "atomic_or($m + $a, $b)";
+      case atomic_max:
+        return dialect_.device_atomics ? atomic_fetch("max", "relaxed", "$b") : "atomic_max($m + $a, $b)";
       case atomic_load:
         if (!dialect_.device_atomics) return "((global volatile uint*)$m)[$a]";
         return "atomic_load_explicit((global volatile atomic_uint*)$m + $a, memory_order_relaxed, memory_scope_device)";
@@ -197,13 +204,18 @@ class opencl_printer final : public printer {
                 static_cast<ir::builtin>(i.immediate) == ir::builtin::add ? "_add($a)" : "_max($a)");
   }
 
-  static std::string fetch(const char* change, const char* order, const char* amount) {
+  static std::string fetch_pattern(ir::access image) {
+    const char* suffix = image == ir::access::float_image ? "f" : image == ir::access::signed_image ? "i" : "ui";
+    return text("uint4 $r = as_uint4(read_image", suffix, "($m, (int2)((int)$a, (int)$b)));");
+  }
+
+  static std::string atomic_fetch(const char* change, const char* order, const char* amount) {
     return text("atomic_fetch_", change, "_explicit((global volatile atomic_uint*)$m + $a, ", amount, ", memory_order_",
                 order, ", memory_scope_device)");
   }
 
   std::string ticket_pattern() const {
-    if (dialect_.device_atomics) return fetch("add", "acq_rel", "1u");
+    if (dialect_.device_atomics) return atomic_fetch("add", "acq_rel", "1u");
     if (dialect_.subgroups != calls::ptx)
       fail(errc::unsupported, "OpenCL C 1.2 cannot order memory between workgroups");
     // NVIDIA's mem_fence stops at the workgroup.

@@ -220,6 +220,14 @@ class translator {
     return declared_.shared_pointer(further == 0 ? index : on_words(op::i_add, {index, word(further)}));
   }
 
+  id fetch(const ir::instruction& i) {
+    const id texel_type = out_.intern(op::type_vector, 0, {declared_.channel_type(i.buffer), 4});
+    const id place = compute(op::composite_construct, declared_.word_type(2), {operand(i, 0), operand(i, 1)});
+    const id texel =
+        compute(op::image_fetch, texel_type, {declared_.load_image(i.buffer), place, image::level_operand, word(0)});
+    return texel_type == declared_.word_type(4) ? texel : compute(op::bitcast, declared_.word_type(4), {texel});
+  }
+
   id statement(const ir::instruction& i) {
     const id a = operand(i, 0);
     const id b = operand(i, 1);
@@ -232,6 +240,7 @@ class translator {
         const id whole = on_words(op::load, shareable({at.pointer}));
         return on_words(op::bitwise_and, {on_words(op::shift_right_logical, {whole, at.shift}), at.mask});
       }
+      case opcode::fetch: return fetch(i);
       case opcode::bundle: return compute(op::composite_construct, declared_.word_type(n), {a, b});
       case opcode::store: return perform(op::store, shareable({declared_.buffer_pointer(i.buffer, a, n), b}));
       case opcode::store_narrow: {

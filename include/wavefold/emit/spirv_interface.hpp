@@ -1,4 +1,4 @@
-// What a SPIR-V kernel declares outside its code: types, constants, built-ins, arguments, buffers and shared memory.
+// What a SPIR-V kernel declares outside its code: types, constants, built-ins, arguments, bindings and shared memory.
 #pragma once
 
 #include <array>
@@ -89,6 +89,24 @@ class declarations {
     if (view == 0) view = declare_buffer(slot, width);
     const id element = pointer(storage::buffer, word_type(width));
     return out_.define(section::code, op::access_chain, element, {view, word(0), index});
+  }
+
+  id channel_type(u32 slot) {
+    const ir::access how = kernel_.buffers[slot];
+    if (how == ir::access::signed_image) return out_.intern(op::type_int, 0, {32, 1});
+    return type(how == ir::access::float_image ? ir::type::float32 : ir::type::int32);
+  }
+
+  /// A sampled image, which unlike a storage image may have any format, and needs no sampler to be fetched from.
+  id load_image(u32 slot) {
+    const id plane = out_.intern(
+        op::type_image, 0, {channel_type(slot), image::two_dimensions, 0, 0, 0, image::sampled, image::unknown_format});
+    id& variable = views_[slot][0];
+    if (variable == 0) {
+      variable = global(storage::uniform_constant, plane);
+      bind(variable, slot);
+    }
+    return out_.define(section::code, op::load, plane, {variable});
   }
 
  private:

@@ -16,10 +16,11 @@ using words = std::vector<u32>;
 // clang-format off
 enum class op : u32 {
   extension = 10, ext_inst_import = 11, ext_inst = 12, memory_model = 14, entry_point = 15, execution_mode = 16,
-  capability = 17, type_void = 19, type_bool = 20, type_int = 21, type_float = 22, type_vector = 23, type_array = 28,
-  type_runtime_array = 29, type_struct = 30, type_pointer = 32, type_function = 33, constant_true = 41,
+  capability = 17, type_void = 19, type_bool = 20, type_int = 21, type_float = 22, type_vector = 23, type_image = 25,
+  type_array = 28, type_runtime_array = 29, type_struct = 30, type_pointer = 32, type_function = 33, constant_true = 41,
   constant_false = 42, constant = 43, function = 54, function_end = 56, variable = 59, load = 61, store = 62,
   access_chain = 65, decorate = 71, member_decorate = 72, composite_construct = 80, composite_extract = 81,
+  image_fetch = 95,
   convert_f_to_u = 109, convert_s_to_f = 111, convert_u_to_f = 112, s_convert = 114, f_convert = 115, bitcast = 124, i_add = 128,
   f_add = 129, i_sub = 130, f_sub = 131, i_mul = 132, f_mul = 133, u_div = 134, f_div = 136, u_mod = 137,
   u_mul_extended = 151, logical_equal = 164, logical_not_equal = 165, logical_or = 166, logical_and = 167, select = 169,
@@ -51,7 +52,8 @@ inline constexpr u32 num_workgroups = 24, workgroup_id = 26, local_invocation_id
                      subgroup_id = 40, subgroup_local_invocation_id = 41;
 }
 namespace storage {
-inline constexpr u32 input = 1, uniform = 2, workgroup = 4, function = 7, push_constant = 9, buffer = 12;
+inline constexpr u32 uniform_constant = 0, input = 1, uniform = 2, workgroup = 4, function = 7, push_constant = 9,
+                     buffer = 12;
 }
 namespace scope {
 inline constexpr u32 device = 1, workgroup = 2, subgroup = 3, queue_family = 5;
@@ -59,6 +61,9 @@ inline constexpr u32 device = 1, workgroup = 2, subgroup = 3, queue_family = 5;
 namespace semantics {
 inline constexpr u32 relaxed = 0, acquire_release = 0x8, buffers = 0x40, workgroup = 0x100, make_available = 0x2000,
                      make_visible = 0x4000;
+}
+namespace image {
+inline constexpr u32 two_dimensions = 1, sampled = 1, unknown_format = 0, level_operand = 0x2;
 }
 namespace glsl {
 inline constexpr u32 floor = 8, exp = 27, log = 28, exp2 = 29, log2 = 30, sqrt = 31, fma = 50, unpack_half = 62,

@@ -42,7 +42,7 @@ class device_benchmark final : public tuning::benchmark {
   u64 bytes_moved(tuning::size_class size) {
     const sample& s = sample_of(size);
     u64 bytes = 0;
-    for (const operand& o : s.in.operands) bytes += size_of(s.in.extents) * bytes_of(o.type);
+    for (const operand& o : s.in.operands) bytes += size_of(s.in.extents) * o.kind->channels * bytes_of(o.type);
     for (const array& output : s.outputs) bytes += output.where.size() * bytes_of(output.type);
     return bytes;
   }
@@ -158,7 +158,9 @@ class device_benchmark final : public tuning::benchmark {
           stored(private_array(private_queue_, scalar::uint32, s.in.extents, std::as_bytes(std::span(typical.keys)))));
     }
     const auto data = made_up(subject_.type, 4096, [&](u64 i) { return benign_bits(subject_.type, scrambled(i)); });
-    s.in.operands.push_back(stored(private_array(private_queue_, subject_.type, s.in.extents, data)));
+    s.in.operands.push_back(typical.is_image
+                                ? private_image(private_queue_, subject_.type, s.in.extents, data)
+                                : stored(private_array(private_queue_, subject_.type, s.in.extents, data)));
     const std::vector<scalar> results = subject_.op ? subject_.op->results : std::vector{subject_.type};
     for (const scalar& type : results) {
       const shape extents = s.groups.result_shape(s.in.extents, &type == &results.back());

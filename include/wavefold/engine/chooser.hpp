@@ -44,6 +44,11 @@ class chooser {
       search_if_due(*work.family);
     tuning::choice choice =
         options.settings ? tuning::choice{*options.settings, settings_source::caller} : look_up(load);
+    // The best tile follows from how the device stores images, so it is searched for once.
+    if (work.layout.tiled && !options.settings) {
+      choice.settings.tile_width =
+          look_up({kernel_family::image, load.element_bytes, load.state_bytes, load.input_bytes}).settings.tile_width;
+    }
     strategy& picked = choice.settings.strategy;
     if (options.strategy != strategy::automatic) {
       if (!options.settings) choice.settings = tuning::suited_to(options.strategy, choice.settings);
@@ -60,7 +65,7 @@ class chooser {
   /// Every operator borrows the rows of the family's tuning operator, so that what is learned does not hang on which
   /// call came first.
   void search_if_due(const family& searched) {
-    if (!is_due(searched.name)) return;
+    if (!searched.runs_on(capabilities_) || !is_due(searched.name)) return;
     const std::lock_guard alone(searching_);
     if (!is_due(searched.name)) return;
     log_(text("searching for the settings of the ", to_string(searched.name), " kernels"));

@@ -62,6 +62,7 @@ struct tuning_case {
   std::vector<u32> keys = {};     ///< If it has any, they repeat along the input, and are below `key_count`.
   u32 key_count = 0;
   yield yields = yield::total;
+  bool is_image = false;  ///< Its operand is one, of {height, width}.
   std::shared_ptr<const ranking> ranks = {};
 };
 
@@ -75,6 +76,8 @@ class family {
   virtual iteration_space space_of(const call& c, const reducer* op) const = 0;
   virtual bool accepts(const iteration_space& space, const reducer* op) const = 0;
   virtual access_pattern pattern_of(const iteration_space& space) const = 0;
+  /// If not, no call on the device can come to it, and it is not tuned there.
+  virtual bool runs_on(const device_capabilities& /*device*/) const { return true; }
   /// Whether a strategy that the device can run is worth picking unasked.
   virtual bool suits(const settings& /*tuned*/, const device_capabilities& /*device*/) const { return true; }
 

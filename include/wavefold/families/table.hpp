@@ -5,6 +5,7 @@
 #include "wavefold/families/compaction/family.hpp"
 #include "wavefold/families/exact/family.hpp"
 #include "wavefold/families/flat/family.hpp"
+#include "wavefold/families/image/family.hpp"
 #include "wavefold/families/ordered/segments.hpp"
 #include "wavefold/families/partition/family.hpp"
 #include "wavefold/families/rows/family.hpp"
@@ -25,13 +26,14 @@ const algorithm& algorithm_of() {
 }
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction() {
-  return algorithm_of<ordered_family, exact_family, flat_family>();
+  return algorithm_of<ordered_family, exact_family, image_family, flat_family>();
 }
 
-WAVEFOLD_ENGINE_ENTRY const algorithm& flat_reduction() { return algorithm_of<flat_family>(); }
+WAVEFOLD_ENGINE_ENTRY const algorithm& flat_reduction() { return algorithm_of<image_family, flat_family>(); }
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction() {
-  return algorithm_of<ordered_family, exact_family, flat_family, columns_family, short_rows_family, rows_family>();
+  return algorithm_of<ordered_family, exact_family, image_family, flat_family, columns_family, short_rows_family,
+                      rows_family>();
 }
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_reduction() {
@@ -56,7 +58,7 @@ WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family() {
   return algorithm_of<flat_family, short_rows_family, rows_family, columns_family, segments_family, exact_family,
                       store_family, tally_family, partition_family, scan_family, short_scan_family, axis_scan_family,
                       segmented_scan_family, compaction_family, ordered_family, ordered_segments_family, select_family,
-                      short_select_family>()
+                      short_select_family, image_family>()
       .families;
 }
 

@@ -74,6 +74,15 @@ class device final : public backend::device {
     std::copy_n(memory::data(*from) + offset, to.size(), to.begin());
   }
 
+  /// A check's reference reads its texels as they lie, so each channel is a word.
+  std::shared_ptr<backend::memory> make_image(const backend::texels& contents) override {
+    if (bytes_of(contents.channel) != 4) return backend::device::make_image(contents);
+    std::shared_ptr<backend::memory> made = std::make_shared<memory>(contents.bytes.size());
+    made->pitch = contents.width;
+    write(made, 0, contents.bytes);
+    return made;
+  }
+
   std::shared_ptr<backend::program> build(const ir::kernel&, const std::string&) override { refuse_kernels(); }
 
   std::shared_ptr<backend::completion> submit(const backend::command_list& list) override {

@@ -63,7 +63,7 @@ struct range {
 };
 
 /// An iota or a number is fetched as its place.
-inline u32 fetched_words(const operand& o) { return o.kind->is_stored ? words_of(o.type) : 2; }
+inline u32 fetched_words(const operand& o) { return o.kind->is_stored ? o.kind->channels * words_of(o.type) : 2; }
 
 inline ir::values word_parameters(ir::builder& b, std::size_t count) {
   ir::values words;
@@ -131,7 +131,7 @@ class elements {
       const std::vector<i32> shifts =
           s.shift && r.size() != 0 ? shifts_of(s, r, depth, top, lanes) : std::vector<i32>();
       const u32 words = fetched_words(*s.from);
-      const u32 bytes = bytes_of(s.from->type);
+      const u32 bytes = s.from->kind->channels * bytes_of(s.from->type);
       const u64 base = s.kept.place_of(r.kept);
       u64* out = column;
       for (u64 index = r.origin + r.begin; index < r.origin + r.end; ++index) {

@@ -7,6 +7,7 @@
 
 #include "wavefold/api/opencl.hpp"
 #include "wavefold/backend/opencl/device.hpp"
+#include "wavefold/data/image.hpp"
 #include "wavefold/engine/attempts.hpp"
 #include "wavefold/interop/views.hpp"
 
@@ -38,6 +39,15 @@ WAVEFOLD_ENGINE_ENTRY array wrap_opencl(const std::shared_ptr<device_engine>& de
                                         u64 byte_offset, std::optional<u64> count) {
   return wrapped_view(device, wrap_buffer(opencl_driver(*device).home(), handle), type, byte_offset, count,
                       "an OpenCL buffer");
+}
+
+WAVEFOLD_ENGINE_ENTRY input wrap_opencl_image(const std::shared_ptr<device_engine>& device, cl_mem handle,
+                                              scalar component) {
+  const std::shared_ptr<backend::opencl::context>& home = opencl_driver(*device).home();
+  const backend::opencl::image_facts is(*home, handle);
+  backend::opencl::check(home->cl.clRetainMemObject(handle), "clRetainMemObject");
+  return image_input(device, {hold_image(home, handle, is.width, is.height), is.component, is.width, is.height},
+                     component);
 }
 
 WAVEFOLD_ENGINE_ENTRY std::pair<cl_mem, u64> unwrap_opencl(const array& view) {

@@ -4,6 +4,7 @@
 #include "wavefold/api/entries.hpp"
 #include "wavefold/api/vulkan.hpp"
 #include "wavefold/backend/vulkan/device.hpp"
+#include "wavefold/data/image.hpp"
 #include "wavefold/engine/attempts.hpp"
 #include "wavefold/interop/views.hpp"
 #include "wavefold/schedule/launch_policy.hpp"
@@ -38,6 +39,15 @@ WAVEFOLD_ENGINE_ENTRY array wrap_vulkan(const std::shared_ptr<device_engine>& on
       on, std::make_shared<backend::vulkan::memory>(driver.shared(), round_down(buffer.bytes, 4), buffer.handle), type,
       byte_offset, count,
       text("a VkBuffer of ", buffer.bytes, " bytes; kernels read whole words, so they can use a buffer"));
+}
+
+WAVEFOLD_ENGINE_ENTRY input wrap_vulkan_image(const std::shared_ptr<device_engine>& on,
+                                              const vulkan::sampled_image& given, scalar component) {
+  const backend::vulkan::shared_context& context = adopted_vulkan(*on, "wrap a VkImageView").shared();
+  context->require_driver();
+  const scalar fetched = backend::vulkan::require_readable(given, component, context->physical);
+  return image_input(on, {std::make_shared<backend::vulkan::image>(context, given), fetched, given.width, given.height},
+                     component);
 }
 
 WAVEFOLD_ENGINE_ENTRY VkDescriptorBufferInfo unwrap_vulkan(const array& elements) {

@@ -63,12 +63,13 @@ enum class opcode : std::uint8_t {
   exp2,
   log,
   log2,
-  extract,  ///< Word `n` of the `load` a.
+  extract,  ///< Word `n` of the `load` or `fetch` a.
 
   // Reads. They are dropped if unused, and never shared.
   load,         ///< The a-th run of `n` words (1, 2 or 4) of `buffer`. It has no type: `extract` gives the words.
   load_narrow,  ///< The a-th run of `n` bytes (1 or 2) of `buffer`, zero-extended to int32.
-  bundle,       ///< The run of `n` words (2 or 4) whose halves are a and b, for `store`. It has no type either.
+  fetch,   ///< The `n` = 4 channels of the texel in column a and row b of the image `buffer`, as `load` gives words.
+  bundle,  ///< The run of `n` words (2 or 4) whose halves are a and b, for `store`. It has no type either.
   shared_load,  ///< Word a + n of the workgroup's shared memory. The sum does not wrap, which lets n join the address.
   variable,     ///< Declares a mutable variable of the instruction's type, set to a each time this is reached.
   read,         ///< The value of variable a.
@@ -134,9 +135,14 @@ enum class access : std::uint8_t {
   aliased,   ///< Only read, but an invocation may then overwrite what it has read, through another binding.
   write,     ///< Read or written. Several such bindings may share memory.
   coherent,  ///< Also carries data between the workgroups of one launch, ordered by `take_ticket`.
+  // Not buffers but images, which are only fetched from. Both APIs must be told what their channels give.
+  float_image,
+  signed_image,
+  unsigned_image,
 };
 
-constexpr bool is_read_only(access how) { return how <= access::aliased; }
+constexpr bool is_image(access how) { return how >= access::float_image; }
+constexpr bool is_read_only(access how) { return how <= access::aliased || is_image(how); }
 
 /// With int32 parameters and no results it can be launched; otherwise it is a function for a user's own kernel.
 struct kernel {

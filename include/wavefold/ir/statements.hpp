@@ -80,11 +80,9 @@ struct buffer {
   u32 slot = 0;
 
   values load(value index, u32 words) const {
-    const value run = emit(opcode::load, type::none, index, {}, words);
-    values out;
-    for (u32 i = 0; i < words; ++i) out.push_back(index.owner->emit(opcode::extract, type::int32, run, {}, {}, i));
-    return out;
+    return words_in(emit(opcode::load, type::none, index, {}, words), words);
   }
+  values fetch(value column, value row) const { return words_in(emit(opcode::fetch, type::none, column, row, 4), 4); }
   value load(value index) const { return load(index, 1)[0]; }
   value load_narrow(value index, u32 bytes) const { return emit(opcode::load_narrow, type::int32, index, {}, bytes); }
   void store(value index, std::span<const value> run) const {
@@ -101,6 +99,12 @@ struct buffer {
   value take_ticket(value index) const { return emit(opcode::take_ticket, type::int32, index); }
 
  private:
+  static values words_in(value run, u32 count) {
+    values out;
+    for (u32 i = 0; i < count; ++i) out.push_back(run.owner->emit(opcode::extract, type::int32, run, {}, {}, i));
+    return out;
+  }
+
   static value bundled(std::span<const value> run) {
     if (run.size() == 1) return run[0];
     const value first = bundled(run.first(run.size() / 2));

@@ -20,7 +20,7 @@ struct addressing {
   Word first;
   axis_words<Word> kept_steps;
   axis_words<Word> reduced_steps;
-  Word base_low, base_high;  ///< The place that address 0 stands for.
+  Word base_low, base_high;  ///< The place that address 0 stands for; but see `image_kind`.
 };
 
 /// Sharer s takes s * spacing, then every `step`-th piece of work up to `run` further on. That covers both traversals.

@@ -134,6 +134,17 @@ class source {
     return k_.spec.dense_positions ? index : step_along(k_.b.word(0), reduced, k_.g.positions.reduced_steps);
   }
 
+  /// Appends the items of a vector that lies within one row, and whose first is the launch's element `index`.
+  void read_vector(const blocks::place& place, value index, batch& items) const {
+    const auto address = [&](std::size_t i, u32 j) {
+      return address_at(i, place.coordinates) + j * k_.g.operands[i].reduced_steps[0];
+    };
+    std::vector<values> elements = fetch(address, [&](std::size_t i) { return address(i, 0) / vector_span(i); });
+    const value step = k_.spec.dense_positions ? k_.b.word(1) : k_.g.positions.reduced_steps[0];
+    for (u32 j = 0; j < k_.spec.width; ++j)
+      items.push_back({std::move(elements[j]), place.is_inside, position_of(index, place.coordinates) + j * step});
+  }
+
   context& k_;
   values starts_;
 };
@@ -200,14 +211,7 @@ class row_source : source {
     const value first = vector * k_.spec.width;
     const blocks::place place =
         k_.spec.blocked ? blocks::place_of(k_, vector) : blocks::place{reduced_coordinates(first), k_.b.truth(true)};
-    const auto address = [&](std::size_t i, u32 j) {
-      return address_at(i, place.coordinates) + j * k_.g.operands[i].reduced_steps[0];
-    };
-    std::vector<values> elements = fetch(address, [&](std::size_t i) { return address(i, 0) / vector_span(i); });
-    const value step = k_.spec.dense_positions ? k_.b.word(1) : k_.g.positions.reduced_steps[0];
-    for (u32 j = 0; j < k_.spec.width; ++j)
-      items.push_back(
-          {std::move(elements[j]), is_wanted && place.is_inside, position_of(first, place.coordinates) + j * step});
+    read_vector({place.coordinates, is_wanted && place.is_inside}, first, items);
   }
 
   team team_;

@@ -64,6 +64,8 @@ constexpr u32 power_within(u32 wanted, u32 least, u32 most) {
   return std::bit_floor(std::max(least, std::min(wanted, most)));
 }
 
+constexpr u32 tile_width_of(const settings& s) { return power_within(s.tile_width, 1, 1024); }
+
 /// Settings within the bounds that every family has.
 inline settings within_bounds(settings s, u32 least_lanes, u32 most_lanes) {
   s.workgroup_size = power_within(s.workgroup_size, least_lanes, most_lanes);
@@ -73,6 +75,7 @@ inline settings within_bounds(settings s, u32 least_lanes, u32 most_lanes) {
   s.loads_in_flight = power_within(s.loads_in_flight, 1, 16);
   s.shuffle_divisor = power_within(s.shuffle_divisor, 1, 4);
   s.groups_per_unit = std::max(s.groups_per_unit, 1U);
+  s.tile_width = tile_width_of(s);
   s.tiles_per_lane = std::clamp(s.tiles_per_lane, 1U, cascade_run);
   return s;
 }
@@ -92,6 +95,7 @@ struct kernel_spec {
   u32 reduced_rank = 1;
   bool dense_positions = true;  ///< An element's position is its index in the launch.
   bool blocked = false;         ///< The first two reduced axes are walked in blocks, as `kernels/blocks.hpp` lays out.
+  bool tiled = false;           ///< Its two axes are walked in the rectangles of `kernels/tiles.hpp`.
 };
 
 }  // namespace wavefold::detail::kernels

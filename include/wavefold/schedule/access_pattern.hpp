@@ -19,6 +19,7 @@ struct access_pattern {
   std::uint8_t reduced_rank = 1;
   std::uint8_t most_loads = 16;  ///< More in a batch would mostly be masked.
   bool dense_positions = true;
+  bool tiled = false;          ///< It crosses an image, and the family's kernel can walk it in rectangles.
   bool needs_cutting = false;  ///< It may be launched in pieces, whose patterns can differ.
   bool segmented = false;      ///< For a family that takes segments as well as axes.
   /// For each operand, the most elements that one aligned load may take; 0 where a vector repeats one element.
@@ -48,6 +49,7 @@ struct access_pattern {
 /// The elements in each of the records that an access walks along an axis; 0 if they cannot be loaded as vectors. Past
 /// 8 bytes, a load of whole records would bring just one element that is used.
 inline i64 record_spacing(const strided_access& access, u32 along) {
+  if (access.image_pitch != 0) return 0;
   const i64 spacing = access.steps[along];
   if (spacing == 1 || access.moved != nullptr) return spacing == 1 ? 1 : 0;
   bool regular = (spacing == 2 || spacing == 4 || spacing == 8) && spacing * access.element_bytes <= 8;

@@ -36,6 +36,7 @@ struct excess {
 
 /// Whether an access lies in one allocation and one binding, with addresses of 31 bits.
 inline bool fits(const iteration_space& space, const strided_access& access, u64 max_binding_bytes) {
+  if (access.image_pitch != 0) return true;
   const reach span = space.span_of(access);
   if (access.parts == nullptr) return span.last - span.first < u64{1} << 30;
   // Scratch is exempt from a limit that the caller lowered, and below any real one.

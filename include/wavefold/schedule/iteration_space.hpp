@@ -24,6 +24,7 @@ struct strided_access {
   u64 first = 0;
   std::array<i64, max_axes> steps{};
   const indirection* moved = nullptr;  ///< Of a gathered operand.
+  u32 image_pitch = 0;                 ///< Of an image, whose elements are texels.
 
   static strided_access of(const array& view) {
     strided_access out{
@@ -31,6 +32,8 @@ struct strided_access {
     if (view.data && !view.data->parts.empty()) {
       out.parts = view.data->parts.data();
       out.part_bytes = view.data->part_bytes;
+      out.image_pitch = out.parts[0]->pitch;
+      if (out.image_pitch != 0) out.element_bytes = backend::texel_bytes;
     }
     return out;
   }
@@ -110,7 +113,7 @@ struct iteration_space {
 
   /// Whether an operand lies along `axis` and not along the first, with both at least so long.
   bool lies_along(const strided_access& operand, u32 axis, u64 least_extent) const {
-    return operand.is_stored && operand.moved == nullptr && axis < rank &&
+    return operand.is_stored && operand.image_pitch == 0 && operand.moved == nullptr && axis < rank &&
            std::min(extents[0], extents[axis]) >= least_extent &&
            magnitude(operand.steps[axis]) - 1 < magnitude(operand.steps[0]) / 4;
   }
@@ -125,6 +128,15 @@ struct iteration_space {
       }
       if (lies_along(operand, finest, least_extent)) return move(finest, 1);
     }
+  }
+
+  /// Whether it has two axes, which cross an image and are long enough to fill rectangular tiles.
+  bool crosses_image() const {
+    constexpr u64 least_extent = 16;
+    if (rank != 2 || std::min(extents[0], extents[1]) < least_extent) return false;
+    return std::any_of(accesses.begin(), accesses.end(), [](const strided_access& access) {
+      return access.image_pitch != 0 && access.steps[0] != 0 && access.steps[1] != 0;
+    });
   }
 
   /// Whether the lead's elements lie closer along the reduced axes than along the kept ones. A step of 0 is last.
@@ -196,7 +208,8 @@ class space_maker {
     }
     if (space_.rank == 0) space_.extents[space_.rank++] = 1;
     if (in_any_order) follow_memory(0, !indexed);
-    merge(0);
+    // Tiles need an image's rows apart, and serve the reductions that take all of it in any order.
+    if (!in_any_order || !space_.crosses_image() || space_.product(0, 2) != size_of(c.in.extents)) merge(0);
     space_.reduced_rank = space_.rank;
   }
 
@@ -214,7 +227,7 @@ class space_maker {
       add_axis(c, axis);
     }
     follow_memory(space_.reduced_rank, true);
-    merge(space_.reduced_rank);
+    if (!space_.elementwise || !space_.crosses_image()) merge(space_.reduced_rank);
     if (!space_.elementwise && !space_.segmented) bring_repeats_inwards();
     if (!space_.segmented) return;
     strided_access& offsets = space_.accesses[space_.operand_count + 1];

@@ -37,6 +37,8 @@ class launch_writer {
     for (u32 i = 0; i < space.operand_count; ++i) {
       if (!space.accesses[i].is_stored) {
         g_.operands[i] = counted(space.accesses[i]);
+      } else if (space.accesses[i].image_pitch != 0) {
+        g_.operands[i] = bind_image(space.accesses[i]);
       } else if (g_.length != 0) {
         g_.operands[i] = bind(space.accesses[i]);
       } else {  // An empty input may have no memory, and a binding must have some.
@@ -103,6 +105,16 @@ class launch_writer {
     bound_access found = locate(access);
     out_.bindings.push_back(std::move(found.binding));
     return found.address;
+  }
+
+  kernels::addressing<u32> bind_image(const strided_access& access) {
+    out_.bindings.push_back({access.parts[0], 0, access.parts[0]->bytes});
+    // With nothing to read, a kernel may still load what it then masks.
+    kernels::addressing<u32> address = g_.length != 0 ? relative_to(access, 0) : kernels::addressing<u32>{};
+    const auto [low, high] = image_kind::base_for(access.image_pitch);
+    address.base_low = low;
+    address.base_high = high;
+    return address;
   }
 
   const built_kernel& kernel_;

@@ -61,6 +61,7 @@ inline constexpr row_field row_fields[] = {
     {"shuffle_divisor", {}, 1, 4, true},
     {"single_launch", {}, 0, 1},
     {"tiles_per_lane", {}, 1, 1U << 16},
+    {"tile_width", {}, 1, 1024, true},
 };
 /// The rest are written only where they differ from the default. So a field that a later release appends does not hide
 /// the rows that leave it alone from this one.
@@ -71,9 +72,10 @@ using cells = std::array<u32, std::size(row_fields)>;
 inline cells cells_of(const row& r) {
   const auto place = [](auto choice) { return static_cast<u32>(choice); };
   const settings& s = r.settings;
-  return {r.element_bytes,        r.state_bytes,  place(r.size),     place(r.origin),        place(s.strategy) - 1,
-          s.workgroup_size,       s.load_bytes,   s.loads_in_flight, s.groups_per_unit,      place(s.traversal),
-          place(s.unrolled_tree), place(s.order), s.shuffle_divisor, place(s.single_launch), s.tiles_per_lane};
+  return {r.element_bytes,       r.state_bytes,          place(r.size),          place(r.origin),
+          place(s.strategy) - 1, s.workgroup_size,       s.load_bytes,           s.loads_in_flight,
+          s.groups_per_unit,     place(s.traversal),     place(s.unrolled_tree), place(s.order),
+          s.shuffle_divisor,     place(s.single_launch), s.tiles_per_lane,       s.tile_width};
 }
 
 inline row row_of(const cells& c) {
@@ -83,7 +85,7 @@ inline row row_of(const cells& c) {
           static_cast<size_class>(c[2]),
           static_cast<origin>(c[3]),
           {static_cast<strategy>(c[4] + 1), c[5], c[6], c[7], c[8], static_cast<traversal>(c[9]), c[10] != 0,
-           static_cast<hybrid_order>(c[11]), c[12], c[13] != 0, c[14]}};
+           static_cast<hybrid_order>(c[11]), c[12], c[13] != 0, c[14], c[15]}};
 }
 
 /// Stands in a row for every family.

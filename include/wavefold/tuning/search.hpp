@@ -37,7 +37,9 @@ struct change {
   void (*apply)(settings&);
 };
 
-inline constexpr std::array<change, 14> changes{{
+inline constexpr std::array<change, 16> changes{{
+    {true, [](settings& s) { s.tile_width *= 2; }},
+    {true, [](settings& s) { s.tile_width /= 2; }},
     {true, [](settings& s) { s.workgroup_size *= 2; }},
     {false, [](settings& s) { s.workgroup_size /= 2; }},
     {true, [](settings& s) { s.loads_in_flight *= 2; }},
@@ -141,7 +143,8 @@ class search {
       const bool sensible = wanted.workgroup_size >= 1 && wanted.workgroup_size <= terms_.largest_workgroup &&
                             wanted.load_bytes >= 4 && wanted.load_bytes <= 64 && wanted.loads_in_flight >= 1 &&
                             wanted.loads_in_flight <= 16;
-      if (sensible && is_new(wanted)) try_kernel(wanted);
+      const bool reshapes_nothing = wanted.tile_width != before.tile_width && terms_.family != kernel_family::image;
+      if (sensible && !reshapes_nothing && is_new(wanted)) try_kernel(wanted);
     }
   }
 

@@ -51,7 +51,9 @@ class kernel_check {
   /// What is scheduled here runs at the next `judge`.
   launch_target target() { return {policy, scratch_, scratch_bytes, commands_}; }
 
-  u64 random(std::size_t operand, u64 index) const { return scrambled(round_ << 48 | u64{operand} << 40 | index); }
+  u64 random(std::size_t operand, u64 index) const {
+    return scrambled(round_ << 48 | channel_ << 46 | u64{operand} << 40 | index);
+  }
 
   /// With a `period`, the data repeats on the device and the host has it only once.
   twins make(const kernels::kernel_spec& spec, const synthetic_layout& shaped, const filler& fill, u64 period = 0) {
@@ -66,12 +68,19 @@ class kernel_check {
       const auto is_gathered = [](const kernels::operand_spec& later) { return later.shift != nullptr; };
       const bool may_index =
           !is_floating(type) && std::ranges::any_of(std::span(spec.operands).subspan(o + 1), is_gathered);
-      const std::vector<std::byte> bytes = made_up(type, count * field.spacing, [&](u64 i) {
+      const auto bits_at = [&](u64 i) {
         if (in.operands[o].kind == &limit_operand) return std::min(shaped.room - shaped.room / 3, ir::highest_of(type));
         const u64 bits = i % field.spacing == field.index ? fill(o, type, i / field.spacing) : ~u64{0};
         return may_index ? bits % (entries_operand.sample + 1) : bits;
-      });
+      };
       const u64 margin = spec.operands[o].shift ? gather_margin : 0;
+      if (in.operands[o].kind->is_image()) {
+        const std::vector<std::byte> texels = made_up_texels(type, count, bits_at);
+        t.there.operands[o].data = image_for(queue, type, shaped.room + margin, texels);
+        t.here.operands[o].data = image_for(reference_device, type, count + margin, texels);
+        continue;
+      }
+      const std::vector<std::byte> bytes = made_up(type, count * field.spacing, bits_at);
       t.there.operands[o].data = private_array(queue, type, {shaped.room * field.spacing + margin}, bytes).data;
       t.here.operands[o].data = private_array(reference_device, type, {count * field.spacing + margin}, bytes).data;
     }
@@ -147,6 +156,26 @@ class kernel_check {
  private:
   static constexpr u64 scratch_bytes = 1 << 20;
 
+  /// Every channel follows `bits_at`, with random numbers of its own. A fetch need not keep subnormals or a NaN's bits.
+  std::vector<std::byte> made_up_texels(scalar type, u64 count, const std::function<u64(u64)>& bits_at) {
+    std::vector<std::byte> out = made_up(type, count * backend::texel_channels, [&](u64 i) {
+      channel_ = i % backend::texel_channels;
+      const u64 bits = bits_at(i / backend::texel_channels), exponent = bits >> 23 & 0xff;
+      const bool is_fragile = is_floating(type) && (exponent == 0 || exponent == 0xff) && (bits & 0x7fffff) != 0;
+      return is_fragile ? benign_bits(type, scrambled(bits)) : bits;
+    });
+    channel_ = 0;
+    return out;
+  }
+
+  /// With at least so many places. Its rows are short and odd, so that every round crosses many.
+  static std::shared_ptr<storage> image_for(backend::device& on, scalar type, u64 places,
+                                            std::span<const std::byte> pattern) {
+    constexpr u64 least_width = 61, most_height = 2048;
+    const u64 width = std::max(least_width, divide_up(places, most_height));
+    return private_image(on, type, {divide_up(places, width), width}, pattern).data;
+  }
+
   /// The host's own plan, or from 1 on its noisy variants.
   const plan_engine& reference(const input& here, std::size_t which) {
     if (!references_[which]) {
@@ -160,7 +189,7 @@ class kernel_check {
   backend::command_list commands_;
   std::array<std::shared_ptr<const plan_engine>, 1 + rounding_noise::variants> references_;
   std::optional<bool> is_lawful_;
-  u64 round_ = 0;
+  u64 round_ = 0, channel_ = 0;
   findings found_;
 };
 

@@ -85,15 +85,16 @@ class lambda_probe {
     for (const kernels::operand_spec& o : work_.operands) {
       ir::values words;
       const u64 seed = samples_.size();
-      for (u32 word = 0; 4 * word < bytes_of(o.type); ++word) {
+      for (u32 word = 0; 4 * word < o.kind->channels * bytes_of(o.type); ++word) {
         words.push_back(b_.parameter(ir::type::int32));
         for (u32 lane = 0; lane < lanes; ++lane) {
-          const u64 random = scrambled(seed + lane);
+          const u64 random = scrambled(seed + (o.kind->is_image() ? word * lanes : 0) + lane);
           const u64 bits = lane % 4 != 0 ? benign_bits(o.type, random) : random % 2 * bits_of_one(o.type);
           samples_.push_back(static_cast<u32>(bits >> 8 * (4 * word % bytes_of(part_of(o.type)))));
         }
       }
-      for (const ir::value part : ir::decode(words, o.type)) parts.push_back(part);
+      for (const ir::value part : o.kind->is_image() ? o.kind->decode(words, o.type) : ir::decode(words, o.type))
+        parts.push_back(part);
     }
     return through_map(work_.map.get(), {parts, b_.truth(true), {}}).parts;
   }

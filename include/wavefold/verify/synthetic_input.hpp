@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/data/storage.hpp"
+#include "wavefold/data/image.hpp"
 #include "wavefold/ir/expression.hpp"
-#include "wavefold/kernels/spec.hpp"
+#include "wavefold/kernels/tiles.hpp"
 
 namespace wavefold::detail {
 
@@ -85,6 +85,23 @@ inline array private_array(backend::device& on, scalar type, const shape& extent
   for (u64 at = 0; at < bytes && !run.empty(); at += run.size())
     out.data->write(on, at, std::span(run).first(static_cast<std::size_t>(std::min<u64>(run.size(), bytes - at))));
   return out;
+}
+
+/// The same as an image, with four channels of the type for each texel.
+inline operand private_image(backend::device& on, scalar type, const shape& extents,
+                             std::span<const std::byte> pattern) {
+  const auto height = static_cast<u32>(extents[0]), width = static_cast<u32>(extents[1]);
+  std::vector<std::byte> bytes(std::size_t{width} * height * backend::texel_bytes);
+  for (std::size_t at = 0; at < bytes.size(); at += pattern.size())
+    std::memcpy(&bytes[at], pattern.data(), std::min(pattern.size(), bytes.size() - at));
+  return operand_of(nullptr, {on.make_image({type, width, height, bytes}), type, width, height});
+}
+
+/// Rows and columns for at least `length` elements, with whole tiles and both kinds of edge.
+inline shape tiled_extents(const kernels::kernel_spec& spec, u64 length) {
+  const kernels::tile_shape tile(spec);
+  const u64 rows = tile.rows + 3;
+  return {rows, round_up(std::max<u64>(divide_up(length, rows), 2 * tile.columns + 1), spec.width)};
 }
 
 /// Where a check's elements lie.

@@ -46,6 +46,7 @@ void fail_each_call(const Action& action) {
 void use_every_call(backend::device& dev, const std::shared_ptr<backend::program>& kernel, u32 arguments) {
   const backend::binding x = upload(dev, words(sample_group, 1));
   const backend::binding large = upload(dev, words(20000));
+  dev.make_image({detail::scalar::uint32, 2, 2, std::as_bytes(std::span<const u32>(words(16)))});
   words given(arguments);
   given[0] = 2;
   const backend::command_list twice = launch(kernel, 1, {x}, given, launch(nullptr, 0, {large}));

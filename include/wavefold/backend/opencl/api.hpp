@@ -16,6 +16,7 @@
   X(clCreateContext) X(clRetainContext) X(clReleaseContext) \
   X(clRetainCommandQueue) X(clReleaseCommandQueue) X(clGetCommandQueueInfo) \
   X(clCreateBuffer) X(clRetainMemObject) X(clReleaseMemObject) X(clGetMemObjectInfo) \
+  X(clCreateImage) X(clGetImageInfo) \
   X(clCreateProgramWithSource) X(clCreateProgramWithBinary) X(clBuildProgram) X(clReleaseProgram) \
   X(clGetProgramInfo) X(clGetProgramBuildInfo) \
   X(clCreateKernel) X(clReleaseKernel) X(clGetKernelWorkGroupInfo) X(clSetKernelArg) \

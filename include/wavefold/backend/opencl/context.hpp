@@ -117,7 +117,7 @@ inline std::shared_ptr<buffer> wrap_buffer(const std::shared_ptr<context>& home,
     return query<T>("clGetMemObjectInfo", cl.clGetMemObjectInfo, handle, what);
   };
   if (handle == nullptr || ask(CL_MEM_TYPE, cl_mem_object_type{}) != CL_MEM_OBJECT_BUFFER) {
-    fail(errc::invalid_argument, "only an OpenCL buffer can be wrapped, and this is null or an image");
+    fail(errc::invalid_argument, "only an OpenCL buffer can be wrapped, and this is null or an image; see wrap_image");
   }
   if (ask(CL_MEM_CONTEXT, cl_context{}) != home->handle.get()) {
     fail(errc::device_mismatch, "the buffer belongs to another OpenCL context; adopt a queue of that context");

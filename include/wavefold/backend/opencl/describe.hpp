@@ -191,6 +191,7 @@ class inquiry {
     c.widens_half_exactly = true;  // vload_half may not flush.
     c.full_range_math = true;      // A double's quotient and root are rounded correctly, and exp takes any float.
     c.fuses_multiply_add = true;
+    c.images = number<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) != 0;
     return c;
   }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "wavefold/backend/opencl/image.hpp"
 #include "wavefold/backend/opencl/queue.hpp"
 
 namespace wavefold::detail::backend::opencl {
@@ -51,6 +52,8 @@ class device final : public backend::device {
                    to.subspan(done, std::min(copy_bytes, to.size() - done)));
     }
   }
+
+  std::shared_ptr<memory> make_image(const texels& contents) override { return create_image(home_, contents); }
 
   std::shared_ptr<program> build(const ir::kernel& kernel, const std::string& binary) override {
     const trap_guard masked;

@@ -77,6 +77,15 @@ class device final : public backend::device {
     }
   }
 
+  std::shared_ptr<backend::memory> make_image(const texels& contents) override {
+    queue& through = work();
+    const auto made = std::make_shared<image>(context_, contents.channel, contents.width, contents.height);
+    const std::shared_ptr<backend::memory> staged = allocate(round_up(contents.bytes.size(), 64), placement::readback);
+    std::memcpy(native(*staged).mapped(), contents.bytes.data(), contents.bytes.size());
+    through.fill(staged, made);
+    return made;
+  }
+
   std::shared_ptr<backend::program> build(const ir::kernel& kernel, const std::string& binary) override {
     const trap_guard masked;
     try {

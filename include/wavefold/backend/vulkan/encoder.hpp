@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "wavefold/backend/vulkan/image.hpp"
 #include "wavefold/backend/vulkan/memory.hpp"
 #include "wavefold/backend/vulkan/program.hpp"
 
@@ -58,10 +59,11 @@ class descriptor_arena {
  private:
   void grow(const context& c, u32 sets) {
     const VkDescriptorPoolSize sizes[] = {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, sets * c.capabilities.max_buffers},
+                                          {VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, sets * c.physical.most_images()},
                                           {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, sets}};
     auto info = tagged<VkDescriptorPoolCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO);
     info.maxSets = sets;
-    info.poolSizeCount = 2;
+    info.poolSizeCount = 3;
     info.pPoolSizes = sizes;
     pool_ = c.create(c.vk.vkCreateDescriptorPool, c.vk.vkDestroyDescriptorPool, info, "vkCreateDescriptorPool");
     sets_.resize(sets);
@@ -80,6 +82,10 @@ inline void hold(resources& held, const command_list& list) {
   for (const binding& b : list.bindings) held.push_back(b.storage);
 }
 
+inline u64 serial_of(const backend::memory& bound) {
+  return bound.pitch != 0 ? native_image(bound).serial : native(bound).serial;
+}
+
 class encoder {
  public:
   encoder(const shared_context& owner, VkCommandBuffer commands)
@@ -95,6 +101,23 @@ class encoder {
     barrier(launches, transfers);
     vk_.vkCmdCopyBuffer(commands_, from.handle(), to.handle(), 1, &region);
     barrier(transfers, launches | transfers | host_reads);
+  }
+
+  /// Gives a new image of ours all its texels, and the layout in which it is read.
+  void fill(const memory& from, const image& to) {
+    VkImageMemoryBarrier change = tagged<VkImageMemoryBarrier>(VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER);
+    change.srcQueueFamilyIndex = change.dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED;
+    change.image = to.own_handle();
+    change.subresourceRange = image::whole;
+    const auto change_layout = [&](VkImageLayout layout, stage after, VkAccessFlags use) {
+      change.oldLayout = std::exchange(change.newLayout, layout);
+      change.srcAccessMask = std::exchange(change.dstAccessMask, use);
+      vk_.vkCmdPipelineBarrier(commands_, transfers.stages, after.stages, 0, 0, nullptr, 0, nullptr, 1, &change);
+    };
+    const VkBufferImageCopy region{0, 0, 0, {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, {}, to.extent};
+    change_layout(VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL, transfers, transfers.writes);
+    vk_.vkCmdCopyBufferToImage(commands_, from.handle(), change.image, change.newLayout, 1, &region);
+    change_layout(to.descriptor().imageLayout, launches, launches.reads);
   }
 
   /// `arguments` is made if a kernel has too many to push. Command buffers that run on one queue may share it.
@@ -163,8 +186,14 @@ class encoder {
           VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, nullptr, set, count, 0, 1, type, nullptr, &ranges[count], nullptr};
       ++count;
     };
-    for (const binding& b : bindings)
-      add(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {native(*b.storage).handle(), b.offset, b.bytes});
+    for (const binding& b : bindings) {
+      if (b.storage->pitch == 0) {
+        add(VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, {native(*b.storage).handle(), b.offset, b.bytes});
+      } else {
+        add(VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE, {});
+        writes[count - 1].pImageInfo = &native_image(*b.storage).descriptor();
+      }
+    }
     if (!kernel.pushes_arguments)
       add(VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, {arguments->handle(), 0, argument_block_bytes});
     if (count == 0) return;

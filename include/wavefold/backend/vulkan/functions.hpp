@@ -15,7 +15,7 @@
   X(vkCreateDevice) X(vkDestroyDevice) X(vkDestroyInstance) X(vkEnumerateDeviceExtensionProperties) \
   X(vkEnumeratePhysicalDevices) X(vkGetDeviceProcAddr) X(vkGetPhysicalDeviceFeatures2) \
   X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceProperties) X(vkGetPhysicalDeviceProperties2) \
-  X(vkGetPhysicalDeviceQueueFamilyProperties)
+  X(vkGetPhysicalDeviceQueueFamilyProperties) X(vkGetPhysicalDeviceFormatProperties)
 
 #define WAVEFOLD_VULKAN_DEVICE_FUNCTIONS(X) \
   X(vkAllocateCommandBuffers) X(vkAllocateDescriptorSets) X(vkAllocateMemory) X(vkBeginCommandBuffer) \
@@ -29,7 +29,9 @@
   X(vkDestroyShaderModule) X(vkEndCommandBuffer) X(vkFreeMemory) X(vkGetBufferMemoryRequirements) X(vkGetDeviceQueue) \
   X(vkGetFenceStatus) X(vkGetPipelineCacheData) X(vkGetPipelineExecutableStatisticsKHR) X(vkGetQueryPoolResults) \
   X(vkMapMemory) X(vkQueueSubmit) X(vkQueueWaitIdle) X(vkResetCommandBuffer) X(vkResetDescriptorPool) X(vkResetFences) \
-  X(vkUpdateDescriptorSets) X(vkWaitForFences)
+  X(vkUpdateDescriptorSets) X(vkWaitForFences) \
+  X(vkBindImageMemory) X(vkCmdCopyBufferToImage) X(vkCreateImage) X(vkCreateImageView) X(vkDestroyImage) \
+  X(vkDestroyImageView) X(vkGetImageMemoryRequirements)
 // clang-format on
 
 namespace wavefold::detail::backend::vulkan {

@@ -25,7 +25,8 @@ inline constexpr const char* portability_subset = "VK_KHR_portability_subset";
 /// The answers of a physical device of Vulkan 1.1 or later. What it cannot be asked stays zero.
 struct properties {
   properties() = default;
-  properties(const instance_functions& vk, VkPhysicalDevice physical, u32 instance_version) {
+  properties(const instance_functions& vk, VkPhysicalDevice physical, u32 instance_version)
+      : handle(physical), ask_format(vk.vkGetPhysicalDeviceFormatProperties) {
     vk.vkGetPhysicalDeviceProperties(physical, &core);
     vk.vkGetPhysicalDeviceMemoryProperties(physical, &memory);
     version = std::min(instance_version, core.apiVersion);
@@ -88,9 +89,21 @@ struct properties {
     return largest;
   }
 
+  /// An image's tiling is not known, so either will do.
+  bool samples(VkFormat format) const {
+    VkFormatProperties uses{};
+    ask_format(handle, format, &uses);
+    return ((uses.optimalTilingFeatures | uses.linearTilingFeatures) & VK_FORMAT_FEATURE_SAMPLED_IMAGE_BIT) != 0;
+  }
+
+  /// That one kernel may read. Vulkan guarantees 16.
+  u32 most_images() const { return std::clamp(core.limits.maxPerStageDescriptorSampledImages, 16U, max_descriptors); }
+
   /// Metal is underneath.
   bool is_portability_driver() const { return has(portability_subset); }
 
+  VkPhysicalDevice handle = VK_NULL_HANDLE;
+  PFN_vkGetPhysicalDeviceFormatProperties ask_format = nullptr;
   u32 version = 0;  ///< The newest Vulkan that both the instance and the device have.
   std::vector<VkExtensionProperties> extensions;
   std::vector<VkQueueFamilyProperties> families;
@@ -179,6 +192,7 @@ inline device_capabilities capabilities_of(const properties& p, const features& 
   bound_work(info_of(p, {}), c);
 
   c.cuts_long_loops = cuts_long_loops(p.core.deviceName);
+  c.images = true;
   c.int64 = enabled.shader_int64;
   c.float64 = enabled.shader_float64;
   c.widens_half_exactly = (target.keeps_subnormals & target.keeps_special_values & 16U) != 0;

@@ -22,6 +22,7 @@ inline void refuse_beyond_limits(const ir::kernel& k, const properties& physical
   limit("invocations in a workgroup", k.workgroup_size, capabilities.max_workgroup_size);
   limit("bytes of shared memory", u64{4} * k.shared_words, capabilities.shared_bytes);
   limit("buffers", k.buffers.size(), capabilities.max_buffers);
+  limit("images", static_cast<u64>(std::ranges::count_if(k.buffers, ir::is_image)), physical.most_images());
   limit("bytes of arguments", 4 * k.body.parameters.size(), argument_block_bytes);
   if ((!capabilities.int64 && uses(k.body, ir::type::int64)) ||
       (!capabilities.float64 && uses(k.body, ir::type::float64))) {
@@ -93,7 +94,8 @@ class program final : public backend::program {
     const auto buffers = static_cast<u32>(kernel.buffers.size());
     std::array<VkDescriptorSetLayoutBinding, max_descriptors> bindings{};
     for (u32 i = 0; i <= buffers; ++i) {
-      const VkDescriptorType type = i < buffers ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+      VkDescriptorType type = i < buffers ? VK_DESCRIPTOR_TYPE_STORAGE_BUFFER : VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER;
+      if (i < buffers && is_image(kernel.buffers[i])) type = VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE;
       bindings[i] = {i, type, 1, VK_SHADER_STAGE_COMPUTE_BIT, nullptr};
     }
     auto set = tagged<VkDescriptorSetLayoutCreateInfo>(VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO);

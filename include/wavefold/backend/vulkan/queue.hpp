@@ -85,6 +85,13 @@ class queue final : public stoppable {
     return start(chosen, [&](resources& held) { held = {from, to}; });
   }
 
+  void fill(const std::shared_ptr<backend::memory>& from, const std::shared_ptr<image>& to) {
+    const std::lock_guard lock(mutex_);
+    flush();
+    const auto chosen = record([&](encoder& out, slot&) { out.fill(native(*from), *to); });
+    start(chosen, [&](resources& held) { held = {from, to}; });
+  }
+
   void wait(u64 number) {
     context_->require_driver();
     std::unique_lock lock(mutex_);
@@ -146,7 +153,7 @@ class queue final : public stoppable {
       key_.push_back(c.kernel ? native(*c.kernel).serial : 0);
       key_.push_back(c.groups);
       for (const binding& b : list.bindings_of(c)) {
-        for (const u64 part : {native(*b.storage).serial, b.offset, b.bytes}) key_.push_back(part);
+        for (const u64 part : {serial_of(*b.storage), b.offset, b.bytes}) key_.push_back(part);
       }
       for (const u32 word : list.arguments_of(c)) key_.push_back(word);
     }

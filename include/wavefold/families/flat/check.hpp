@@ -45,23 +45,27 @@ class one_result_check {
   /// Slides the view over one odd element, so that it falls in every lane in turn. The answer stays the same, but for a
   /// position, so the host gives just two.
   void check_spikes(bool is_dip) {
-    const u64 length = 2 * r_.tile() + 2 * spec_.width + 3;
-    const u64 spike = round_up(length, max_vector);
-    kernel_check::twins t = r_.make({layout::dense(length), 2 * spike}, [&](std::size_t o, scalar type, u64 i) {
+    const layout whole = spec_.tiled ? synthetic_layout::with_gaps(tiled_extents(spec_, 0), 1, 1, 0).where
+                                     : layout::dense(2 * r_.tile() + 2 * spec_.width + 3);
+    const u64 length = whole.size(), spike = round_up(whole.span().last + 1, max_vector);
+    kernel_check::twins t = r_.make({whole, 2 * spike}, [&](std::size_t o, scalar type, u64 i) {
       return o != r_.first_buffer() || (i == spike) != is_dip ? bits_of_one(type) : 0;
     });
     hold_iotas(t);
     const auto move_to = [&](input& in, u64 position) {
       for (std::size_t o = 0; o < in.operands.size(); ++o) {
         const auto [spacing, field] = spec_.operands[o].field;
-        if (in.operands[o].where.steps[0] != 0) in.operands[o].where.offset = (spike - position) * spacing + field;
+        layout& where = in.operands[o].where;
+        if (where.steps[0] != 0) where.offset = (spike - whole.place_of(position)) * spacing + field;
       }
     };
     // Position 0 is left out: where the spike loses, it would move the first of the tied winners.
     std::vector<u64> positions{1, 2, length - 2, length - 1};
     for (u64 lane = 0; lane < std::max<u64>(r_.lanes(), 2 * spec_.loads); ++lane) {
       const u64 vector = lane % r_.lanes() + r_.lanes() * ((lane + 1) % (2 * spec_.loads));
-      positions.push_back(std::max<u64>(vector * spec_.width, 1));
+      const kernels::tile_shape tile(spec_);
+      const u64 in_tile = vector / tile.columns % tile.rows * whole.extents[1] + vector % tile.columns;
+      positions.push_back(std::max<u64>(spec_.tiled ? in_tile : vector * spec_.width, 1));
     }
 
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, {positions.size()});

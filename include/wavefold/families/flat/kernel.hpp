@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "wavefold/families/reduction/team_family.hpp"
+#include "wavefold/kernels/tiles.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -44,9 +45,9 @@ inline void fold_in_last_workgroup(reduction_context& k, value partials_at, cons
 
 inline void flat_kernel(reduction_context& k) {
   const team_arguments<value> a = k.declare_arguments<team_arguments>();
-  const row_source input(k, whole_workgroup(k), {}, k.b.word(0), k.g.length);
-  const values state =
-      k.group.reduce(accumulate_from(k, 1, input, share_of(a.tiles, k.group_id(), input.counted_tiles()))[0]);
+  const values state = k.group.reduce(with_whole_input(k, whole_workgroup(k), [&](const auto& input) {
+    return accumulate_from(k, 1, input, share_of(a.tiles, k.group_id(), input.counted_tiles()))[0];
+  }));
   ir::when(
       k.spec.tuning.single_launch ? k.group_count() > 1 : k.b.truth(false),
       [&] { fold_in_last_workgroup(k, a.free_at, state); },

@@ -45,7 +45,7 @@ class keyed_check {
       if (i.op == ir::opcode::parameter) used = std::max(used, i.immediate + 1);
     }
     std::size_t count = 0;
-    for (u64 part = 0; part < used; ++count) part += ir::parts_of(spec_.operands[count].type);
+    for (u64 part = 0; part < used; ++count) part += spec_.operands[count].kind->parts(spec_.operands[count].type);
     return count;
   }
 
@@ -74,6 +74,7 @@ class keyed_check {
     u64& entries = extents[facts_.entry_axes - 1];
     entries = std::max<u64>(divide_up(length, size_of(extents) / 2), 2);
     extents[rank - 1] = round_up(extents[rank - 1], unit);
+    if (spec_.tiled && length > facts_.tile) extents = tiled_extents(spec_, length);
     return synthetic_layout::with_gaps(extents, rank - 1, spec_.width, round_up(spec_.width - 1, unit));
   }
 

@@ -92,6 +92,7 @@ class keyed_kernels : public kernel_set {
                                       wanted.loads_in_flight, wanted.groups_per_unit, wanted.traversal},
                                      1, device.max_workgroup_size);
     lowered.single_launch = false;
+    lowered.tile_width = kernels::tile_width_of(wanted);
 
     reduction_spec finisher{{with_lanes(128), device, work.op, {}, {}}};
     finisher.kept_rank = ranks_of(work)[0] + 1;

@@ -37,7 +37,12 @@ class reduction_check {
     // Segments are folded only between runs of `max_parts` pieces.
     if (make_offsets != nullptr) length = (max_parts + 2) * binding_bytes / checker.work.element_bytes;
     checker.set_launch(2, binding_bytes);
+    // No binding is too small for an image, so it is cut by the work of a launch.
+    const u64 max_work = checker.policy.max_work;
+    const auto is_image = [](const kernels::operand_spec& o) { return o.kind->is_image(); };
+    if (make_offsets == nullptr && std::ranges::any_of(spec.operands, is_image)) checker.policy.max_work = 1024;
     check_benign("an input cut into pieces", length, 3000 / length + 2);
+    checker.policy.max_work = max_work;
   }
 
   // The rest is for the families.
@@ -97,6 +102,7 @@ class reduction_check {
       extents[reduced - 2] = kernels::blocks::rows + 3;
       extents[reduced - 1] = divide_up(extents[reduced - 1], kernels::blocks::rows / 2);
     }
+    if (spec.tiled && length > tile()) extents = tiled_extents(spec, length);
     const u64 unit = !spec.family->traits.peels || reduced > 1 ? spec.width : 1;
     const u32 along = spec.family->traits.across_outputs || reduced == 0 ? rank - 1 : reduced - 1;
     extents[along] = round_up(extents[along], unit);

@@ -33,6 +33,7 @@ struct reduction_traits {
   bool finishes = true;         ///< It can write results. If not, a fold always follows.
   u32 own_bindings = 0;
   bool keeps_order = false;  ///< It serves operators that do not commute, so no other family may stand in for it.
+  bool takes_tiles = false;  ///< It walks an image in rectangles.
 };
 
 /// The largest workgroup, and the most elements in a batch.

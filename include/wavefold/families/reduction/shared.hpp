@@ -67,6 +67,7 @@ inline access_pattern reduction_family::pattern_of(const iteration_space& space)
                         space.lies_along(space.accesses[i], 1, kernels::blocks::rows);
   }
   out.dense_positions = out.dense_positions && !out.has_transposed();
+  out.tiled = traits.takes_tiles && space.crosses_image() && !out.has_transposed();
   return out;
 }
 

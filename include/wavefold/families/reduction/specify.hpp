@@ -95,6 +95,7 @@ class reduction_specifier {
     spec.reduced_rank = layout.reduced_rank;
     spec.dense_positions = layout.dense_positions;
     spec.blocked = layout.has_transposed();
+    spec.tiled = layout.tiled;
     choose_loads(spec, layout);
 
     const u32 buffers = stored_count(work_.operands) + family.traits.own_bindings;
@@ -125,7 +126,7 @@ class reduction_specifier {
       if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
     }
     // Every load in flight takes a register, however narrow it is.
-    const u32 most_loads = spec.reduced_rank > 1 || (!any_wide && spec.operands.size() > 2) ? 4 : 16;
+    const u32 most_loads = spec.tiled ? 8 : spec.reduced_rank > 1 || (!any_wide && spec.operands.size() > 2) ? 4 : 16;
     spec.loads = std::min({items / spec.width, most_loads, u32{layout.most_loads}});
     spec.family->shape_batch(spec, work_.element_bytes);
     spec.outputs_in_flight = std::min(spec.outputs_in_flight, most_outputs());

@@ -7,6 +7,7 @@
 
 #include "wavefold/families/reduction/shared.hpp"
 #include "wavefold/kernels/accumulate.hpp"
+#include "wavefold/kernels/tiles.hpp"
 
 namespace wavefold::detail {
 
@@ -92,15 +93,22 @@ class team_family : public reduction_family {
     parts_needed parts = {};
   };
 
+  /// Of one output, with those that pad blocks and tiles.
+  u64 vectors_of(const reduction_spec& spec, const iteration_space& space) const {
+    if (traits.across_outputs) return space.length();
+    if (spec.blocked)
+      return kernels::blocks::vector_count(space.length(), space.extents[0], space.extents[1], spec.width);
+    if (!spec.tiled) return divide_up(space.length(), spec.width);
+    return kernels::tile_shape(spec).count(space.extents[0], space.product(1, space.rank)) *
+           spec.tuning.workgroup_size * spec.loads;
+  }
+
   /// `state_room` is how many states fit in scratch.
   launch_shape shape_of(const team_sizes& sizes, u64 state_room) const {
     const auto& [spec, policy, space] = sizes;
     const u64 outputs = space.outputs();
     const u64 in_hand = traits.across_outputs ? spec.width : spec.outputs_in_flight;
-    const u64 vectors =
-        traits.across_outputs ? space.length()
-        : spec.blocked ? kernels::blocks::vector_count(space.length(), space.extents[0], space.extents[1], spec.width)
-                       : divide_up(space.length(), spec.width);
+    const u64 vectors = vectors_of(spec, space);
     const u64 tasks = divide_up(outputs, in_hand);
     const u64 lanes = team_lanes(sizes, vectors, tasks);
     const u64 rounds = divide_up(tasks, sizes.workgroup() / lanes);

@@ -167,7 +167,8 @@ class scan_scheduler {
     for (u32 i = 0; i < piece.operand_count; ++i) {
       strided_access& read = piece.accesses[i];
       if (read.moved != nullptr && read.parts != nullptr) continue;  // A gather's table does not depend on the length.
-      if (read.is_stored) read = {.parts = &target_.scratch, .element_bytes = read.element_bytes, .is_stored = true};
+      if (read.is_stored && read.image_pitch == 0)
+        read = {.parts = &target_.scratch, .element_bytes = read.element_bytes, .is_stored = true};
     }
     piece.accesses.back().first -= static_cast<u64>(piece.accesses.back().steps[0]);
     launch(preferred_, piece, {{}, 0, 0, 0, 0, 0, 1});

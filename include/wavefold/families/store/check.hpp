@@ -18,7 +18,9 @@ class store_check {
     const u64 side = spec_.tile_side;
     if (side != 0) return compare("transposed tiles", side + 2 * spec_.width, side + 3, 0);
     const u64 length = 3 * spec_.tile_elements() + spec_.tile_elements() / 3 + 3;
-    compare("several tiles", spec_.peels() ? length : divide_up(length, 3), 3, 1);
+    const shape plane =
+        spec_.tiled ? tiled_extents(spec_, length) : shape{3, spec_.peels() ? length : divide_up(length, 3)};
+    compare("several tiles", plane[1], plane[0], 1);
     compare("a short input with a head and a tail", spec_.width + 2, 3, spec_.width - 1);
   }
 

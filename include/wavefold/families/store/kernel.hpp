@@ -3,8 +3,8 @@
 
 #include "wavefold/families/store/encode.hpp"
 #include "wavefold/families/store/spec.hpp"
-#include "wavefold/kernels/load.hpp"
 #include "wavefold/kernels/store.hpp"
+#include "wavefold/kernels/tiles.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -23,7 +23,7 @@ class store_kernel : context {
         lane_(lanes_ == 1 ? b.word(0) : b.emit(ir::opcode::local_id, ir::type::int32)) {}
 
   generated_kernel generate() {
-    store_.tile_side != 0 ? transpose() : stream();
+    store_.tile_side != 0 ? transpose() : spec.tiled ? cover_image() : stream();
     return finish(0, store_.shared_words());
   }
 
@@ -47,6 +47,21 @@ class store_kernel : context {
     ir::loop(group_id() * lanes_ + lane_, g.outputs - tiled, group_count() * lanes_, [&](value i) {
       const values place = kept_coordinates(select(i < head, i, i + tiled));
       write(place, load(place, 1));
+    });
+  }
+
+  void cover_image() {
+    const tile_walk walk(spec, lane_, g.kept_extents);
+    const share mine = share_of(tiles_, group_id(), walk.tiles());
+    ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
+      std::vector<blocks::place> places;
+      std::vector<std::vector<values>> vectors;
+      for (u32 i = 0; i < spec.loads; ++i) {
+        places.push_back(walk.place_of(tile, i, true));
+        vectors.push_back(load(places.back().coordinates, spec.width));
+      }
+      for (u32 i = 0; i < spec.loads; ++i)
+        ir::when(places[i].is_inside, [&] { write(places[i].coordinates, vectors[i]); });
     });
   }
 

@@ -27,6 +27,7 @@ inline access_pattern store_pattern(const iteration_space& space) {
     out.widths[i] = 1;
     if (!out.transposed[i]) vectors.describe_operand(i, out);
   }
+  out.tiled = space.crosses_image() && !out.has_transposed();
   return out;
 }
 
@@ -65,6 +66,10 @@ struct store_scheduler {
 
   static launch_size size_for(const store_spec& spec, const iteration_space& space) {
     const u64 lanes = spec.tuning.workgroup_size;
+    if (spec.tiled) {
+      const u64 tiles = kernels::tile_shape(spec).count(space.extents[0], space.extents[1]);
+      return {tiles, divide_up(tiles, max_iterations), tiles};
+    }
     if (spec.tile_side == 0) {
       const u64 tiles = space.outputs() / spec.tile_elements();
       return {tiles, divide_up(tiles, max_iterations), tiles != 0 ? tiles : divide_up(space.outputs(), lanes)};

@@ -40,12 +40,14 @@ class store_specifier {
                                       wanted.loads_in_flight, wanted.groups_per_unit, wanted.traversal},
                                      1, device.max_workgroup_size);
     tuning_.single_launch = false;
+    tuning_.tile_width = kernels::tile_width_of(wanted);
   }
 
   store_spec specify(const access_pattern& layout) const {
     store_spec spec{{tuning_, device_, nullptr, work_.operands, work_.map}, work_.results};
     spec.kept_rank = layout.kept_rank;
     spec.reduced_rank = 0;
+    spec.tiled = layout.tiled;
     choose_tiles(spec, layout);
     choose_vectors(spec, layout);
     return spec;

@@ -8,6 +8,7 @@
 #include "wavefold/families/tally/scratch_table.hpp"
 #include "wavefold/families/tally/spec.hpp"
 #include "wavefold/kernels/accumulate.hpp"
+#include "wavefold/kernels/tiles.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -45,13 +46,14 @@ class tally_kernel : context {
     if (table_.is_cache) choose_cells();
     clear();
     const team all{lane_, b.word(static_cast<u32>(std::countr_zero(lanes_)))};
-    const row_source input(*this, all, {}, b.word(0), g.length);
-    const share mine = share_of(a_.tiles, group_id(), input.counted_tiles());
-    ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
-      const auto add_all = [&](const std::vector<batch>& batches) { add(place(batches[0])); };
-      // A second copy of the code, for tiles that need no masks, pays only where a GPU's instructions set the pace.
-      const bool is_one_copy = table_.is_cache || (!reals_.empty() && lanes_ < 128);
-      is_one_copy ? add_all(input.read(tile, true)) : read_tile(input, rejoined(tile), add_all);
+    with_whole_input(*this, all, [&](const auto& input) {
+      const share mine = share_of(a_.tiles, group_id(), input.counted_tiles());
+      ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
+        const auto add_all = [&](const std::vector<batch>& batches) { add(place(batches[0])); };
+        // A second copy of the code, for tiles that need no masks, pays only where a GPU's instructions set the pace.
+        const bool is_one_copy = table_.is_cache || (!reals_.empty() && lanes_ < 128);
+        is_one_copy ? add_all(input.read(tile, true)) : read_tile(input, rejoined(tile), add_all);
+      });
     });
     workgroup_barrier(*this);
     for (std::size_t i = 0; i < totals_.size(); ++i) totals_[i].kind == total_kind::real ? empty_real(i) : empty(i);

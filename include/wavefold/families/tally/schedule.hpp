@@ -20,6 +20,7 @@ inline iteration_space as_one_run(iteration_space piece) {
 inline void describe_loads(const iteration_space& run, access_pattern& out) {
   vector_finder vectors(run, {.peels = run.rank == 1});
   for (u32 i = 0; i < run.operand_count; ++i) vectors.describe_operand(i, out);
+  out.tiled = out.kept_rank == 0 && run.crosses_image();
 }
 
 class tally_kernels final : public keyed_kernels {
@@ -47,6 +48,7 @@ class tally_kernels final : public keyed_kernels {
         {lowered, device, work.op, work.operands, work.map}, rule, form_, table_, layout.kept_rank};
     spec.reduced_rank = u32{layout.kept_rank} + layout.reduced_rank;
     spec.dense_positions = layout.kept_rank == 0;
+    spec.tiled = layout.tiled;
 
     u32 widest = 1;
     for (const kernels::operand_spec& o : work.operands)
@@ -60,7 +62,7 @@ class tally_kernels final : public keyed_kernels {
     for (std::size_t i = 0; i < spec.operands.size() && any_wide; ++i) {
       if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
     }
-    spec.loads = std::min(items / spec.width, spec.reduced_rank > 1 || !any_wide ? 4U : 16U);
+    spec.loads = std::min(items / spec.width, spec.tiled ? 8U : spec.reduced_rank > 1 || !any_wide ? 4U : 16U);
     return spec;
   }
 
@@ -130,7 +132,8 @@ class tally_kernels final : public keyed_kernels {
     if (kernel == specs_.size()) return false;
     const kernels::tally_spec& spec = specs_[kernel];
     const launch_policy& policy = block.target.policy;
-    const u64 tiles = divide_up(run.length() + spec.width - 1, spec.tile_elements());
+    const u64 tiles = spec.tiled ? kernels::tile_shape(spec).count(run.extents[0], run.product(1, run.rank))
+                                 : divide_up(run.length() + spec.width - 1, spec.tile_elements());
     const u64 least = divide_up(tiles, most_tiles(spec));
     if (least > policy.max_groups) {
       const axis_cut cut = cut_evenly(piece, 0, piece.rank, divide_up(least, policy.max_groups), policy);
