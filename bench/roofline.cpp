@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "roofline/ceilings.hpp"
+#include "roofline/textures.hpp"
 #include "support/arguments.hpp"
 #include "support/svg.hpp"
 
@@ -135,7 +136,7 @@ class study {
 };
 
 template <class Measure>
-std::optional<figure> if_supported(const Measure& measure) {
+std::optional<std::invoke_result_t<Measure>> if_supported(const Measure& measure) {
   try {
     return measure();
   } catch (const error& refusal) {
@@ -166,6 +167,41 @@ svg::heat_map sweep(study& dots, const settings& start, const std::string& devic
   return map;
 }
 
+constexpr std::array<texel_dots, 3> texture_work{{{2, 2}, {3, 4}, {4, 8}}};
+
+std::string texture_table(texture_study& textures, u32 lanes) {
+  std::string table = markdown_header({"Dots of RGBA32F texels", "Multiply-adds an invocation", "Image, GFLOPS",
+                                       "Image, GB/s", "Buffer, GFLOPS", "Buffer, GB/s"});
+  const u32 width = std::min(lanes, 16U);
+  for (const texel_dots work : texture_work) {
+    // Each source gets the shape that suits the way in which it is stored.
+    const auto image = textures.measure(work, texel_source::image, {width, lanes / width});
+    const auto buffer = textures.measure(work, texel_source::buffer, {lanes, 1});
+    table +=
+        markdown_row({detail::text(work.left, " with ", work.right), std::to_string(work.multiply_adds()),
+                      billions(image.flops), billions(image.bytes), billions(buffer.flops), billions(buffer.bytes)});
+  }
+  return table;
+}
+
+svg::heat_map sweep(texture_study& textures, const std::string& device_name) {
+  svg::heat_map map{"Dots of texels, 48 multiply-adds each, on " + device_name + ", GB/s", "Workgroup width",
+                    "Workgroup height"};
+  constexpr u32 longest = 16;
+  for (u32 height = 1; height <= longest; ++height) {
+    map.rows.push_back(std::to_string(height));
+    std::vector<double>& speeds = map.values.emplace_back();
+    for (u32 width = 1; width <= longest; ++width) {
+      const auto found = if_supported([&] {
+        return textures.measure(texture_work[1], texel_source::image, {width, height});
+      });
+      speeds.push_back(found ? found->bytes / 1e9 : std::numeric_limits<double>::quiet_NaN());
+    }
+  }
+  map.columns = map.rows;
+  return map;
+}
+
 svg::series roof(const std::string& name, double bandwidth, double flops, svg::mark mark) {
   constexpr double least = 0.125;
   const double ridge = std::max(flops / bandwidth, least);
@@ -177,9 +213,9 @@ int roofline(arguments& given) {
   const auto name = given.text("--device", "", "An id or back end (default: the best device)");
   int size = given.number("--size", 0, "Read 2^VALUE floats, 16 to 28; 0 is 28 on a GPU and 22 on a CPU");
   const int runs = given.number("--runs", 15, "Device-timed runs of each kernel");
-  const bool no_sweep = given.flag("--no-heat-map", "Leave out the sweep, which builds 30 kernels");
-  const std::filesystem::path folder =
-      given.text("--out", "build/results", "Folder for roofline.md, roofline.svg and heat_map.svg");
+  const bool no_sweep = given.flag("--no-heat-map", "Leave out the two sweeps, which build 127 kernels");
+  const std::filesystem::path folder = given.text(
+      "--out", "build/results", "Folder for roofline.md, roofline.svg, heat_map.svg and texture_heat_map.svg");
   given.finish();
   if (size != 0 && (size < 16 || size > 28)) throw std::invalid_argument("--size must be 16 to 28");
   if (runs < 1) throw std::invalid_argument("--runs must be at least 1");
@@ -228,6 +264,10 @@ int roofline(arguments& given) {
                         {points, roof("Ceiling: multiply, then add", bandwidth, separate, svg::mark::dashed),
                          roof("Ceiling: fused multiply-add", bandwidth, fused, svg::mark::dashed)}}));
   if (!no_sweep) save(folder / "heat_map.svg", render(sweep(dots, own, info.name)));
+  if (auto textures = if_supported([&] { return texture_study(*driver, data, runs); })) {
+    print("\n" + texture_table(*textures, ceiling_workgroup_size(*driver)));
+    if (!no_sweep) save(folder / "texture_heat_map.svg", render(sweep(*textures, info.name)));
+  }
   std::printf("\nEvery answer is right. Written to %s.\n", folder.c_str());
   return 0;
 }
@@ -236,7 +276,7 @@ int roofline(arguments& given) {
 }  // namespace wavefold::bench
 
 int main(int argc, char** argv) {
-  return wavefold::bench::run_tool(argc, argv,
-                                   "Measures a device's ceilings, and places dots and Gram products under them.",
-                                   wavefold::bench::roofline);
+  return wavefold::bench::run_tool(
+      argc, argv, "Measures a device's ceilings, and places dots, Gram products and dots of texels under them.",
+      wavefold::bench::roofline);
 }

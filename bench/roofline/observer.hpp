@@ -35,6 +35,9 @@ class observer final : public backend::device {
   void read(const std::shared_ptr<backend::memory>& from, detail::u64 offset, std::span<std::byte> to) override {
     real_.read(from, offset, to);
   }
+  std::shared_ptr<backend::memory> make_image(const backend::texels& contents) override {
+    return real_.make_image(contents);
+  }
   std::shared_ptr<backend::program> build(const ir::kernel& kernel, const std::string& binary) override {
     return kernels_.insert_or_assign(real_.build(kernel, binary), kernel).first->first;
   }
