@@ -17,6 +17,7 @@ suite_maker scan_suite;
 suite_maker select_suite;
 suite_maker keys_suite;
 suite_maker choices_suite;
+suite_maker image_suite;
 suite_maker everyday_suite;
 suite_maker host_suite;
 suite_maker random_suite;
@@ -38,6 +39,7 @@ inline constexpr std::array every_suite{
     named_suite{"select", select_suite},
     named_suite{"keys", keys_suite},
     named_suite{"choices", choices_suite},
+    named_suite{"images", image_suite},
     named_suite{"everyday", everyday_suite},
     named_suite{"host", host_suite},
     named_suite{"random", random_suite, false},
