@@ -65,8 +65,8 @@ TEST_CASE("an OpenCL image of any format gives the texels that the specification
       INFO("order ", named.image_channel_order, ", type ", named.image_channel_data_type);
       const raw_texels raw = random_texels(std::size_t{21} * 13 * entry.second.bytes, ++tried);
       const cl::Image2D made = image_of(home, named, 21, 13, raw.data());
-      // PoCL 3.1 gives an integer format that has no alpha one of 0.
-      const bool loses_alpha = dev.info().driver.starts_with("Portable Computing Language 3") &&
+      // PoCL gives an integer format that has no alpha one of 0.
+      const bool loses_alpha = dev.info().driver.starts_with("Portable Computing Language") &&
                                entry.second.coded == unsigned_integer && named.image_channel_order == CL_R;
       const auto wrap = [&]<class T>(T) { return opencl::wrap_image<T>(dev, made); };
       CHECK(first_wrong_texel(wrap, entry.second, raw, loses_alpha ? 3 : 4) == "");
