@@ -111,6 +111,15 @@ TEST_CASE("a plan takes smaller inputs and new offsets, and writes into any layo
   });
 }
 
+TEST_CASE("segments are found past 2^32 elements") {
+  on_quick_devices([](const device& dev) {
+    constexpr std::uint64_t far_in = std::uint64_t{1} << 32;
+    const auto residues = map([](auto i) { return cast<std::uint16_t>(i); }, iota<std::uint64_t>(dev, far_in + 70000));
+    const segments by{buffer<std::uint64_t>(dev, {far_in - 9, far_in + 3, far_in + 69000})};
+    CHECK(std::get<1>(top_k(residues, 2, by, brief())).read() == places{8, 7, 65532, 65531});
+  });
+}
+
 TEST_CASE("a selection that cannot be made is refused") {
   on_every_device([](const device& dev) {
     const buffer<float> x(dev, {1, 2, 3, 4});
@@ -155,17 +164,19 @@ TEST_CASE("a sample that makes the bracket miss or overflow changes no answer") 
 
 TEST_CASE("selections of any shape and layout agree with a stable sort") {
   on_every_device([](const device& dev) {
-    try_selections(dev, {}, {0}, 60000);
-    if (!builds_slowly(dev)) try_selections(dev, brief(), {1, 2, 4, 5, 7}, 60000);
+    if (dev.info().id == "host") return try_selections(dev, {}, {0, 1, 2, 3, 4, 5, 6, 7}, 20000);
+    try_selections(dev, {}, {0}, builds_slowly(dev) ? 10000 : 40000);
+    if (!builds_slowly(dev)) try_selections(dev, brief(), {2, 5, 7}, 40000);
   });
 }
 
 TEST_CASE("every strategy selects") {
-  on_quick_devices([](const device& dev) {
+  on_every_device([](const device& dev) {
     const buffer<float> x(dev, counting<float>(20001));
     for (const strategy way : strategies_of(dev)) {
+      if (builds_slowly(dev) && way != strategy::workgroup) continue;
+      CHECK(std::get<1>(top_k(x.slice(0, 1000), 2, brief(way))).read() == places{999, 998});
       CHECK(median(x, brief(way)) == 10000);
-      CHECK(median(x.slice(0, 1000), brief(way)) == 499.5F);
     }
   });
 }

@@ -1,6 +1,8 @@
 // Every kernel family on input small enough for an interpreter or a sanitizer, with several workgroups and ragged ends.
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 #include "support/devices.hpp"
 
 namespace wf = wavefold;
@@ -79,6 +81,18 @@ TEST_CASE("small reductions by key and histograms are right, with keys far out o
     CHECK(wf::sum(x, wf::keys{keys, 20000}).slice(0, 3).read() == sums);
     CHECK(std::get<1>(wf::argmin(keys, wf::keys{keys, 3})).read() == std::vector<std::uint64_t>{0, 1, 2});
     CHECK(wf::histogram(keys, wf::bins{2, 0, 3}).read() == std::vector<std::uint64_t>{1201, 600});
+  }
+}
+
+TEST_CASE("small selections are right, by one workgroup and by several") {
+  const std::vector<float> values = counting(16500);
+  std::vector<float> sorted = values;
+  std::sort(sorted.begin(), sorted.end());
+  for (const wf::device& dev : wf::test::devices()) {
+    INFO(dev.info().id);
+    const wf::buffer x(dev, values);
+    CHECK(wf::median(x) == (sorted[8249] + sorted[8250]) / 2);
+    CHECK(std::get<0>(wf::bottom_k(x.slice(0, 300), 9)).read()[0] == *std::min_element(&values[0], &values[300]));
   }
 }
 

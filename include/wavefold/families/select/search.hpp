@@ -22,7 +22,9 @@ struct prefix {
     for (std::size_t word = 0; word < words.size(); ++word) out.push_back(words[word] | ~mask(word));
     return out;
   }
-  value is_whole() const { return depth >= 32 * words.size(); }
+  /// Not `>=`, as in `mask`: Intel's CPU compiler crashes if a loop with barriers shares its test with the code after
+  /// it.
+  value is_whole() const { return depth == 32 * words.size(); }
 };
 
 class digit_search {
@@ -67,7 +69,7 @@ class digit_search {
     ir::loop(k_.lane * each, (k_.lane + 1) * each, 1, use);
   }
 
-  /// Everyone gets the bin that holds the rank. With no entries, it is anything.
+  /// Everyone gets the bin that holds the rank. With no entries, its count is 0.
   bucket narrow(const prefix& known, ir::type counts, const std::function<value(value bin)>& count_in,
                 const rank_rule& rank_of) const {
     const ir::variable own(k_.b.constant(counts, 0));
@@ -81,8 +83,10 @@ class digit_search {
         left.set(rank - here);  // It wraps, so no later bin is taken.
       });
     });
-    const values found = collect({k_.lane, sums.total[0], sums.total[0]});
-    return {extended(known, found[0]), found[1], found[2]};
+    const values nothing{k_.lane, sums.total[0], sums.total[0]};
+    ir::when(sums.total[0] == 0 && k_.lane == 0, [&] { post(nothing); });
+    const values found = collect(nothing);
+    return {{with_digit(known, found[0]), depth_after(known)}, found[1], found[2]};
   }
 
   /// A whole search by one workgroup. It stops at the first bucket that `is_enough`, and sets `total`.
@@ -109,7 +113,7 @@ class digit_search {
           depth.set(found.shared.depth);
           rank.set(found.rank);
           size.set(found.count);
-          goes_on.set(total.get() != 0 && !found.shared.is_whole() && !is_enough(found));
+          goes_on.set(found.count != 0 && !found.shared.is_whole() && !is_enough(found));
         });
     return {{words.get(), depth.get()}, rank.get(), size.get()};
   }
@@ -158,14 +162,18 @@ class digit_search {
     u32 count_;
   };
 
-  /// No digit crosses from one word to the next, and the bits between a key and a position, all 0, are passed over.
-  prefix extended(prefix known, value digit) const {
+  values with_digit(prefix known, value digit) const {
     const value placed = digit << (32 - k_.own.digit_bits) >> (known.depth & 31);
     for (u32 word = 0; word < words_; ++word)
       known.words[word] = known.words[word] | select((known.depth >> 5) == word, placed, 0);
+    return known.words;
+  }
+
+  /// No digit crosses from one word to the next, and the bits between a key and a position, all 0, are passed over.
+  value depth_after(const prefix& known) const {
     const value depth = lesser(known.depth + k_.own.digit_bits, (known.depth | 31) + 1);
     const value position = words_ > k_.own.key_words() ? 32 * words_ - k_.a.position_bits : k_.b.word(32 * words_);
-    return {known.words, select(depth >= k_.order.key_bits(), greater(depth, position), depth)};
+    return select(depth >= k_.order.key_bits(), greater(depth, position), depth);
   }
 
   select_context& k_;

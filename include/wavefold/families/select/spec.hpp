@@ -191,8 +191,8 @@ class select_specifier {
     spec.kept_rank = layout.kept_rank;
     spec.reduced_rank = layout.reduced_rank;
     spec.position_words = work_.input_bytes / work_.element_bytes >> 32 != 0 ? 2 : 1;
-    spec.in_windows =
-        std::bit_width(std::min(picks_in_one_window, device_.max_binding_bytes / 32)) <= spec.order().count_bits;
+    spec.in_windows = static_cast<u32>(std::bit_width(std::min(picks_in_one_window, device_.max_binding_bytes / 32))) <=
+                      spec.order().count_bits;
     const u32 most_bins = std::min({2048U, shared_words_ / 2, device_.cuts_long_loops ? 64 * spec.lanes() : ~0U});
     spec.digit_bits = static_cast<u32>(std::countr_zero(kernels::power_within(bins, spec.lanes(), most_bins)));
 
