@@ -30,7 +30,7 @@ class select_scheduler {
     // The general kernels have the shortest tiles, so bounds that suit them suit all.
     const select_specs::readers& slowest = specs_.general.sift ? specs_.general : first_;
     const select_spec* whole_rows = slowest.whole_rows ? &*slowest.whole_rows : nullptr;
-    shape_.emplace(specs_.results, whole_rows, slowest.sift ? &*slowest.sift : nullptr, whole, target_, bounds_);
+    shape_.emplace(specs_.results, whole_rows, slowest.sift.has_value(), whole, target_, bounds_);
     // Only a delivery binds the outputs, and it cuts them for itself.
     for (std::size_t i = whole.first_sink(); i < whole.accesses.size(); ++i)
       part_bytes_.push_back(std::exchange(whole.accesses[i].part_bytes, strided_access{}.part_bytes));

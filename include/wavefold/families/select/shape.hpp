@@ -28,9 +28,9 @@ inline bool are_short(const iteration_space& space, const select_bounds& bounds 
 
 class select_shape {
  public:
-  /// Both are null if the plan has no such kernel.
-  select_shape(const select_spec& any, const select_spec* whole_rows, const select_spec* long_rows,
-               const iteration_space& space, const launch_target& target, const select_bounds& bounds)
+  /// A plan may lack the kernel for whole rows, or those for slots.
+  select_shape(const select_spec& any, const select_spec* whole_rows, bool has_slots, const iteration_space& space,
+               const launch_target& target, const select_bounds& bounds)
       : position_bits(static_cast<u32>(std::bit_width(std::max<u64>(space.length(), 1) - 1))),
         any_(any),
         whole_rows_(whole_rows),
@@ -49,7 +49,7 @@ class select_shape {
     longest_whole = whole_rows == nullptr ? 0 : longest_for_one_workgroup();
     is_long = whole_rows == nullptr || length_ > longest_whole || !are_short(space, bounds);
     batch = long_batch = std::max<u64>(words_ / row_words_, 1);
-    if (long_rows != nullptr) space.segmented ? share_among_segments(*long_rows) : share_among_rows();
+    if (has_slots) space.segmented ? share_among_segments() : share_among_rows();
     if (is_long && (!space.segmented || length_ > longest_whole)) batch = long_batch;
     if (whole_rows != nullptr) batch = std::min(batch, rows_for_each_group() * policy_.max_groups);
     if (space.segmented && is_long)
@@ -173,11 +173,9 @@ class select_shape {
   }
 
   /// Their lengths are not known here. A third of scratch is for records, a sixth for slots, and the rest for lists.
-  void share_among_segments(const select_spec& sift) {
+  void share_among_segments() {
     choose_samples(words_ / 2);
-    part_bits_ =
-        static_cast<u32>(std::countr_zero(std::min(16 * u64{sift.tile_elements()}, most_tiles_in_task * any_.lanes())));
-    part_bits_ = std::min(part_bits_, static_cast<u32>(std::bit_width(bounds_.short_row)) + 1);
+    part_bits_ = static_cast<u32>(std::countr_zero(std::min(4 * bounds_.short_row, most_tiles_in_task * any_.lanes())));
     // If they overlap, each may be as long as the input.
     const u64 most_tasks = any_.device.cuts_long_loops ? policy_.max_groups : u64{1} << 30;
     slots_ = std::clamp<u64>(std::min(words_ / 6 / slot_words_, most_tasks / std::max<u64>(segment_parts(), 1)), 1,
