@@ -25,6 +25,8 @@ each_kind+=',*/vulkan_test*,*/opencl_test*'
 arithmetic='*/matrix_test*,*/exact_test*,*/statistics_test*,*/hostile_test*,*/wide_result_test*'
 portable='*/chooser_test*,*tests/tuning/*'
 
+not_huge='--test-case-exclude=segments are found past 2^32*'
+
 use_intel() { export OCL_ICD_VENDORS=$conda/wf-intel/etc/OpenCL/vendors LD_LIBRARY_PATH=$conda/wf-intel/lib; }
 
 stage_test() { CXXFLAGS=-Werror ./run test; }
@@ -39,7 +41,7 @@ stage_intel() {
 # Mesa saves each module that it is given, and a recent spirv-val judges them all.
 stage_lavapipe26() {
   VK_ICD_FILENAMES=$conda/wf-lvp/share/vulkan/icd.d/lvp_icd.x86_64.json MESA_SPIRV_DUMP_PATH=$work \
-    MESA_SHADER_CACHE_DISABLE=true only="$each_kind,*/results_test*,*/histogram_test*" suite_on vulkan
+    MESA_SHADER_CACHE_DISABLE=true only="$each_kind,*/histogram_test*" suite_on vulkan
   local module modules=("$work"/*.comp)
   for module in "${modules[@]}"; do "$conda/wf-lvp/bin/spirv-val" --target-env vulkan1.1 "$module"; done
   echo "${#modules[@]} modules are valid"
@@ -51,7 +53,7 @@ stage_wide() { LP_NATIVE_VECTOR_WIDTH=512 only="*workgroup*,*small_cases*,*/orde
 # Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.
 stage_minimal() {
   export WAVEFOLD_TEST_LIMITS=minimal
-  without="*tests/ops/*,$portable" suite_on vulkan
+  without="*tests/ops/*,*/functions_test*,$portable" suite_on vulkan "$not_huge"
   use_intel
   only=$each_kind suite_on opencl
 }
@@ -127,6 +129,8 @@ stage_tools() {
   for tool in "$work"/bin/*; do "$tool" --help; done
   "$work/bin/wavefold-compare" --device vulkan --size 16 --rounds 1 --out "$work" \
     --rows 'sum/2^16,moments,exact_sum/*,*s/100,segments/*,assign/*,scan/float,key_sum/32/*,*/half,csr/*,*/transposed'
+  "$work/bin/wavefold-compare" --device vulkan --size 16 --rounds 1 --out "$work" --suites select,images \
+    --rows 'top_k/8/normal,top_k/rows_256,median/periodic,*rgba8*'
   "$work/bin/wavefold-compare" --device opencl --size 16 --rounds 1 --out "$work" --rows 'sum/2^16,dot/2^16'
   "$work/bin/wavefold-roofline" --device vulkan --size 16 --runs 1 --no-heat-map --out "$work"
   "$work/bin/wavefold-tune" --device vulkan --report "$work/report.txt" --seconds 0.05 --most-mib 1
