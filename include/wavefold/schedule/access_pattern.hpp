@@ -144,4 +144,13 @@ inline bool loads_rightly(const kernels::operand_spec& operand, std::size_t inde
          (layout.widths[index] >= width && layout.fields[index] == operand.field);
 }
 
+/// Whether a kernel that walks rows reads a space of the pattern rightly, at any size.
+inline bool reads_rightly(const kernels::kernel_spec& spec, const access_pattern& layout) {
+  bool right = layout.kept_rank <= spec.kept_rank && layout.reduced_rank <= spec.reduced_rank &&
+               (spec.width == 1 || layout.reduced_rank == spec.reduced_rank);
+  for (std::size_t i = 0; i < spec.operands.size(); ++i)
+    right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
+  return right;
+}
+
 }  // namespace wavefold::detail

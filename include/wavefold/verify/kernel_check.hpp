@@ -87,6 +87,13 @@ class kernel_check {
     return t;
   }
 
+  void add_offsets(twins& t, std::span<const u64> bounds) {
+    const std::vector<std::byte> bytes =
+        made_up(work.offset_type, bounds.size(), [&](u64 i) { return bounds[static_cast<std::size_t>(i)]; });
+    t.groups_there.offsets = private_array(queue, work.offset_type, {bounds.size()}, bytes);
+    t.groups_here.offsets = private_array(reference_device, work.offset_type, {bounds.size()}, bytes);
+  }
+
   /// Dense outputs, filled with something that is no answer.
   std::vector<array> poisoned(backend::device& on, const shape& extents) const {
     const std::vector<std::byte> poison(16, std::byte{0xa5});
@@ -145,6 +152,17 @@ class kernel_check {
       }
       found_.is_inconclusive |= 2 * specials > count;
     }
+  }
+
+  /// The same where the host makes the same call, into the same parts of its own `poisoned` outputs.
+  void judge_call(std::string_view round, const input& here, const grouping& groups, std::span<const array> outputs,
+                  strictness how,
+                  const std::function<std::vector<array>(std::vector<array>)>& placed = std::identity()) {
+    judge(round, here, outputs, how, [&](const plan_engine& plan) {
+      const std::vector<array> expected = poisoned(reference_device, outputs[0].where.extents);
+      plan.enqueue({here, groups, placed(expected)});
+      return fields_in(expected);
+    });
   }
 
   backend::device& queue;

@@ -38,12 +38,7 @@ class packing_check {
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, room + 2);
     const launch_target target = checker_.target();
     packing_scheduler(specs_, built_, target, kernel_).schedule(packing_space({t.there, groups, placed(outputs)}));
-    checker_.judge(round, t.here, outputs, spec_.map ? strictness::rounding : strictness::bits,
-                   [&](const plan_engine& reference) {
-                     const std::vector<array> expected = checker_.poisoned(checker_.reference_device, room + 2);
-                     reference.enqueue({t.here, groups, placed(expected)});
-                     return kernel_check::fields_in(expected);
-                   });
+    checker_.judge_call(round, t.here, groups, outputs, spec_.map ? strictness::rounding : strictness::bits, placed);
   }
 
   kernel_check& checker_;

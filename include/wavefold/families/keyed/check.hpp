@@ -124,12 +124,7 @@ class keyed_check {
     const launch_target target = checker_.target();
     set_.schedule_with(reader_, keyed_space({t.there, t.groups_there, outputs}), true, target);
     const strictness how = spec_.op->exact() != nullptr && !spec_.map ? strictness::bits : strictness::rounding;
-    checker_.judge(round, t.here, outputs, kind == values::infinite ? strictness::infinities : how,
-                   [&](const plan_engine& reference) {
-                     const std::vector<array> expected = checker_.poisoned(checker_.reference_device, results);
-                     reference.enqueue({t.here, t.groups_here, expected});
-                     return kernel_check::fields_in(expected);
-                   });
+    checker_.judge_call(round, t.here, t.groups_here, outputs, kind == values::infinite ? strictness::infinities : how);
   }
 
   kernel_check& checker_;

@@ -114,10 +114,7 @@ class reduction_check {
     t.groups_there = t.groups_here = {(1U << reduced_axes()) - 1};
     if (make_offsets == nullptr) return t;
     const std::vector<u64> bounds = make_offsets(t.here.extents[0], checker.random(0, 0));
-    const std::vector<std::byte> bytes =
-        made_up(spec.offset_type, bounds.size(), [&](u64 i) { return bounds[static_cast<std::size_t>(i)]; });
-    t.groups_there.offsets = private_array(checker.queue, spec.offset_type, {bounds.size()}, bytes);
-    t.groups_here.offsets = private_array(checker.reference_device, spec.offset_type, {bounds.size()}, bytes);
+    checker.add_offsets(t, bounds);
     return t;
   }
 
@@ -157,11 +154,7 @@ class reduction_check {
     const shape extents = t.groups_here.result_shape(t.here.extents);
     const std::vector<array> outputs = checker.poisoned(checker.queue, extents);
     schedule(t, outputs);
-    checker.judge(round, t.here, outputs, how, [&](const plan_engine& reference) {
-      const std::vector<array> expected = checker.poisoned(checker.reference_device, extents);
-      reference.enqueue({t.here, t.groups_here, expected});
-      return kernel_check::fields_in(expected);
-    });
+    checker.judge_call(round, t.here, t.groups_here, outputs, how);
   }
 
   const reduction_specs& specs_;

@@ -76,10 +76,7 @@ class scan_check {
     while (bounds.back() + 14 < length)
       bounds.push_back(bounds.back() + (bounds.size() == 20 ? (length - bounds.back()) * 3 / 4
                                                             : checker_.random(1, bounds.size()) % 13));
-    const std::vector<std::byte> bytes =
-        made_up(checker_.work.offset_type, bounds.size(), [&](u64 i) { return bounds[static_cast<std::size_t>(i)]; });
-    t.groups_there.offsets = private_array(checker_.queue, checker_.work.offset_type, {bounds.size()}, bytes);
-    t.groups_here.offsets = private_array(checker_.reference_device, checker_.work.offset_type, {bounds.size()}, bytes);
+    checker_.add_offsets(t, bounds);
   }
 
   void compare(std::string_view round, u64 length, u64 rows, yield yields, data kind) {
@@ -99,11 +96,7 @@ class scan_check {
     scan_scheduler(specs_, built_, target, kernel_, withholds_)
         .schedule(space_maker::reducing({t.there, t.groups_there, placed(outputs)}, true));
     const strictness how = checker_.work.op->exact() != nullptr && !spec_.map ? strictness::bits : strictness::rounding;
-    checker_.judge(round, t.here, outputs, how, [&](const plan_engine& reference) {
-      const std::vector<array> expected = checker_.poisoned(checker_.reference_device, shaped.room);
-      reference.enqueue({t.here, t.groups_here, placed(expected)});
-      return kernel_check::fields_in(expected);
-    });
+    checker_.judge_call(round, t.here, t.groups_here, outputs, how, placed);
   }
 
   kernel_check& checker_;

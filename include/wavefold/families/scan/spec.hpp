@@ -35,10 +35,7 @@ inline access_pattern scan_pattern(const iteration_space& space) {
 /// Whether a kernel gives the right answer on the space, at any size.
 inline bool serves(const scan_spec& spec, const iteration_space& space) {
   const access_pattern layout = scan_pattern(space);
-  bool right = space.kept_rank() <= spec.kept_rank && space.reduced_rank <= spec.reduced_rank &&
-               (spec.width == 1 || space.reduced_rank == spec.reduced_rank);
-  for (std::size_t i = 0; i < spec.operands.size(); ++i)
-    right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
+  bool right = reads_rightly(spec, layout);
   for (std::size_t i = 0; i < spec.wide_sinks.size(); ++i)
     right = right && (!spec.wide_sinks[i] || layout.sink_widths[i] >= spec.width);
   return right;

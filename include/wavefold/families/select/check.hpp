@@ -37,10 +37,7 @@ class select_check {
   void add_segments(kernel_check::twins& t) const {
     const u64 n = t.here.extents[0];
     const std::array<u64, 9> bounds{1, 1, 6, 47, n - n / 5, n / 3, n - 2, n - 1, n + 3};
-    const std::vector<std::byte> bytes =
-        made_up(checker_.work.offset_type, bounds.size(), [&](u64 i) { return bounds[static_cast<std::size_t>(i)]; });
-    t.groups_there.offsets = private_array(checker_.queue, checker_.work.offset_type, {bounds.size()}, bytes);
-    t.groups_here.offsets = private_array(checker_.reference_device, checker_.work.offset_type, {bounds.size()}, bytes);
+    checker_.add_offsets(t, bounds);
   }
 
   ranking wanted() const {
@@ -72,12 +69,7 @@ class select_check {
     const bool is_served = select_scheduler(specs_, tried_, built_, target, bounds)
                                .schedule(selection_space({t.there, t.groups_there, outputs}, spec.order()));
     if (!is_served) return;  // Such a call would get a plan with more kernels, and they would be checked.
-    checker_.judge(round, t.here, outputs, spec.map ? strictness::rounding : strictness::bits,
-                   [&](const plan_engine& reference) {
-                     const std::vector<array> expected = checker_.poisoned(checker_.reference_device, extents);
-                     reference.enqueue({t.here, t.groups_here, expected});
-                     return kernel_check::fields_in(expected);
-                   });
+    checker_.judge_call(round, t.here, t.groups_here, outputs, spec.map ? strictness::rounding : strictness::bits);
   }
 
   kernel_check& checker_;

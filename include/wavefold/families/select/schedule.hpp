@@ -58,7 +58,7 @@ class select_scheduler {
   const select_spec* reader(std::optional<select_spec> select_specs::readers::*which,
                             const iteration_space& piece) const {
     for (const select_specs::readers* each : {&first_, &specs_.general}) {
-      if (each->*which && serves(*(each->*which), piece)) return &*(each->*which);
+      if (each->*which && reads_rightly(*(each->*which), selection_pattern(piece))) return &*(each->*which);
     }
     return nullptr;
   }

@@ -84,15 +84,6 @@ inline access_pattern selection_pattern(const iteration_space& space) {
   return out;
 }
 
-inline bool serves(const select_spec& spec, const iteration_space& space) {
-  const access_pattern layout = selection_pattern(space);
-  bool right = space.kept_rank() <= spec.kept_rank && space.reduced_rank <= spec.reduced_rank &&
-               (spec.width == 1 || space.reduced_rank == spec.reduced_rank);
-  for (std::size_t i = 0; i < spec.operands.size(); ++i)
-    right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
-  return right;
-}
-
 /// So many picks always fit in scratch at once, twice over.
 inline constexpr u64 picks_in_one_window = u64{1} << 16;
 

@@ -50,12 +50,8 @@ class store_check {
     const launch_target target = checker_.target();
     store_scheduler{specs_, built_, target}.launch(
         kernel_, space_maker::elementwise({t.there, grouping::elementwise(), placed(outputs)}));
-    checker_.judge(round, t.here, outputs, spec_.map ? strictness::rounding : strictness::bits,
-                   [&](const plan_engine& reference) {
-                     const std::vector<array> expected = checker_.poisoned(checker_.reference_device, shaped.room);
-                     reference.enqueue({t.here, grouping::elementwise(), placed(expected)});
-                     return kernel_check::fields_in(expected);
-                   });
+    checker_.judge_call(round, t.here, grouping::elementwise(), outputs,
+                        spec_.map ? strictness::rounding : strictness::bits, placed);
   }
 
   kernel_check& checker_;
