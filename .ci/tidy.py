@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 # Their files call each other, so they are joined as they are.
-PROGRAM_PARTS = ("bench/compare/", "tests/soak/", "tests/support/")
+PROGRAM_PARTS = ("bench/compare/", "tests/no_exceptions/with", "tests/soak/", "tests/support/")
 HEADER_ONLY = "tests/platforms/vendors.cpp"
 LEFT_OUT = ("tests/conflicts/after_windows.cpp", "tests/compile_errors/", "src/")
 # These change what the headers after them mean, so only files that agree on them can be joined.

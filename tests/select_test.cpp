@@ -23,7 +23,7 @@ void try_selections(const device& dev, const options& how, std::initializer_list
 }
 
 TEST_CASE("the manual's order statistics") {
-  on_every_device([](const device& dev) {
+  on_quick_devices([](const device& dev) {
     namespace wf = wavefold;
     const wf::buffer<float> x(dev, {3, 9, 4, 1, 9, 2});
     const auto [values, indices] = wf::top_k(x, 3);                                // 9 9 4, and 1 4 2

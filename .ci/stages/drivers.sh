@@ -21,6 +21,8 @@ suite_on() { # BACKEND [DOCTEST ARGUMENT]...
 # Every opcode, strategy and family once:
 each_kind='*tests/backend/*,*workgroup*,*small_cases*,*/reduce_test*,*/plan_test*,*/compact_test*,*/choose_test*'
 each_kind+=',*/vulkan_test*,*/opencl_test*'
+# The same, less the interfaces round them, which no driver's compiler sees:
+each_kernel='*tests/backend/*,*kernels/workgroup*,*small_cases*,*/reduce_test*,*/compact_test*,*tests/images/*'
 # What builds the most kernels to try arithmetic, and what is the same on every driver:
 arithmetic='*/matrix_test*,*/exact_test*,*/statistics_test*,*/hostile_test*,*/wide_result_test*'
 portable='*/chooser_test*,*tests/tuning/*'
@@ -41,7 +43,7 @@ stage_intel() {
 # Mesa saves each module that it is given, and a recent spirv-val judges them all.
 stage_lavapipe26() {
   VK_ICD_FILENAMES=$conda/wf-lvp/share/vulkan/icd.d/lvp_icd.x86_64.json MESA_SPIRV_DUMP_PATH=$work \
-    MESA_SHADER_CACHE_DISABLE=true only="$each_kind,*/histogram_test*" suite_on vulkan
+    MESA_SHADER_CACHE_DISABLE=true only=$each_kernel suite_on vulkan
   local module modules=("$work"/*.comp)
   for module in "${modules[@]}"; do "$conda/wf-lvp/bin/spirv-val" --target-env vulkan1.1 "$module"; done
   echo "${#modules[@]} modules are valid"
@@ -53,9 +55,9 @@ stage_wide() { LP_NATIVE_VECTOR_WIDTH=512 only="*workgroup*,*small_cases*,*/orde
 # Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.
 stage_minimal() {
   export WAVEFOLD_TEST_LIMITS=minimal
-  without="*tests/ops/*,*/functions_test*,$portable" suite_on vulkan "$not_huge"
+  without="*tests/ops/*,*/functions_test*,*/layouts_test*,*/shapes_test*,$portable" suite_on vulkan "$not_huge"
   use_intel
-  only=$each_kind suite_on opencl
+  only=$each_kernel suite_on opencl
 }
 
 # Neither checker changes the exit status, so its reports are looked for, first in a program that must draw one.

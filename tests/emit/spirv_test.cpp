@@ -54,8 +54,18 @@ detail::device_capabilities everything() {
   return all;
 }
 
+/// Stores one texel from each kind of image.
+ir::kernel texel_kernel() {
+  sample_builder b;
+  for (u32 image = 1; image <= 3; ++image)
+    ir::buffer{0}.store(b.word(image), ir::buffer{image}.fetch(b.group, b.word(1)));
+  using enum ir::access;
+  return {b.finish(), {write, float_image, signed_image, unsigned_image}};
+}
+
 std::vector<ir::kernel> samples() {
-  return {pure_kernel(pure_cases(everything())),
+  return {texel_kernel(),
+          pure_kernel(pure_cases(everything())),
           update_kernel(),
           update_kernel(100),
           memory_kernel(),

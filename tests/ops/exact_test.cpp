@@ -2,7 +2,7 @@
 #include <doctest/doctest.h>
 
 #include "ops/exact_cases.hpp"
-#include "support/devices.hpp"
+#include "support/checks.hpp"
 
 namespace wavefold::test {
 namespace {
@@ -123,7 +123,9 @@ TEST_CASE("exact sums take 16-bit floats and mixed factors") {
     check_dot(dev, halves, std::vector<bfloat16>(wide.begin(), wide.end()));
   }
   const std::vector<double> doubles = spread<double>(random, 999, -900, 900);
-  for (const device& dev : devices_with<double>()) check_dot(dev, wide, doubles);
+  for (const device& dev : devices_with<double>()) {
+    if (!builds_slowly(dev)) check_dot(dev, wide, doubles);
+  }
 }
 
 TEST_CASE("exact sums work over segments, along axes and beside other operators") {

@@ -13,7 +13,7 @@ namespace {
 using std::uint32_t;
 using std::uint64_t;
 using numbers = std::vector<uint64_t>;
-using answer = std::array<uint64_t, 2>;
+using scan_answer = std::array<uint64_t, 2>;
 
 // Each subject is an operator, and the loop that it must agree with.
 struct summing {
@@ -22,7 +22,7 @@ struct summing {
   static auto input(const auto& x) { return x; }
 
   void add(element x, uint64_t /*index*/) { state[0] += static_cast<uint64_t>(x); }
-  answer state{};
+  scan_answer state{};
 };
 
 struct finding_peak {
@@ -35,7 +35,7 @@ struct finding_peak {
   void add(element x, uint64_t index) {
     if (x % 4 != 3 && (state[1] == no_index || x > state[0])) state = {x, index};
   }
-  answer state{0, no_index};
+  scan_answer state{0, no_index};
 };
 
 /// Each element is the map y -> (2 x + 3) y + (x >> 3), modulo 2^32.
@@ -52,7 +52,7 @@ struct composing {
     const uint32_t factor = x * 2 + 3;
     state = {static_cast<uint32_t>(factor * state[0]), static_cast<uint32_t>(factor * state[1] + (x >> 3))};
   }
-  answer state{1, 0};
+  scan_answer state{1, 0};
 };
 
 template <class T>
@@ -66,7 +66,7 @@ std::tuple<T...> as_tuple(const std::tuple<T...>& several) {
 
 /// Empty if each field's elements are the answers'.
 template <class Fields>
-std::string compare_fields(const Fields& fields, const std::vector<answer>& wanted) {
+std::string compare_fields(const Fields& fields, const std::vector<scan_answer>& wanted) {
   std::string fault;
   std::size_t field = 0;
   const auto compare_one = [&](const auto& view) {
@@ -88,7 +88,7 @@ std::string scan_by(const device& dev, const options& how, scene& s) {
   std::vector<typename Subject::element> x;
   const auto in = Subject::input(s.draw(dev, x));
   const bool exclusive = s.random.one_in(2);
-  std::vector<answer> wanted(s.size, Subject{}.state);
+  std::vector<scan_answer> wanted(s.size, Subject{}.state);
   for (uint64_t row = 0; row < s.outer * s.inner; ++row) {
     for (std::size_t segment = 0; segment + 1 < s.bounds.size(); ++segment) {
       Subject running;
@@ -123,7 +123,7 @@ std::string compose_all(const device& dev, const options& how, scene& s) {
   const uint64_t most_bounds = detail::internals::of(dev)->capabilities().max_allocation_bytes / 256 * 32;
   if (s.bounds.size() > most_bounds)
     s.bounds.erase(s.bounds.begin() + 1, s.bounds.end() - static_cast<std::ptrdiff_t>(most_bounds - 1));
-  std::vector<answer> wanted;
+  std::vector<scan_answer> wanted;
   for (std::size_t segment = 0; segment + 1 < s.bounds.size(); ++segment) {
     for (uint64_t row = 0; row < s.outer * s.inner; ++row) {
       composing running;
@@ -135,7 +135,7 @@ std::string compose_all(const device& dev, const options& how, scene& s) {
   return s.with_grouping(dev, [&](const auto&... by) -> std::string {
     const auto got = s.planned ? plan(in, composing::op, by..., how).run(in) : reduce(in, composing::op, by..., how);
     if constexpr (sizeof...(by) == 0) {
-      return answer{std::get<0>(got), std::get<1>(got)} == wanted[0] ? "" : "the composed map is wrong";
+      return scan_answer{std::get<0>(got), std::get<1>(got)} == wanted[0] ? "" : "the composed map is wrong";
     } else {
       return compare_fields(got, wanted);
     }
@@ -147,7 +147,7 @@ std::string keep_odd(const device& dev, const options& how, scene& s) {
   std::vector<uint32_t> mask;
   const auto all = s.draw(dev, x);
   const auto in = where(all, map([](auto m) { return m % 2U; }, s.draw(dev, mask)));
-  std::vector<answer> kept;
+  std::vector<scan_answer> kept;
   for (std::size_t i = 0; i < x.size(); ++i) {
     if (mask[i] % 2 == 1) kept.push_back({x[i]});
   }
@@ -164,7 +164,7 @@ template <class T>
 std::string find_runs(const device& dev, const options& how, scene& s) {
   std::vector<T> x;
   const auto in = s.draw(dev, x);
-  std::vector<answer> keys, bounds;
+  std::vector<scan_answer> keys, bounds;
   for (std::size_t i = 0; i < x.size(); ++i) {
     if (i != 0 && x[i] == x[i - 1]) continue;
     keys.push_back({x[i]});

@@ -20,7 +20,8 @@ auto hostile_elements(dice& random, bool with_nan) {
     const std::uint64_t bits = random.bits();
     if (mood <= 1) std::memcpy(&x, &bits, sizeof x);
     if (mood == 2) x = static_cast<T>(static_cast<int>(bits % 4) - 1);
-    if (mood == 3) x = static_cast<T>(place++ / 3 - 500);
+    const int step = place++ / 3;
+    if (mood == 3) x = static_cast<T>(step - 500);
     if (random.one_in(rarity)) {
       x = random.among(
           {T{0}, limits::lowest(), limits::max(), limits::denorm_min(), limits::infinity(), limits::quiet_NaN()});
