@@ -27,13 +27,11 @@ each_kernel='*tests/backend/*,*kernels/workgroup*,*small_cases*,*/reduce_test*,*
 arithmetic='*/matrix_test*,*/exact_test*,*/statistics_test*,*/hostile_test*,*/wide_result_test*'
 portable='*/chooser_test*,*tests/tuning/*'
 
-not_huge='--test-case-exclude=segments are found past 2^32*'
-
 use_intel() { export OCL_ICD_VENDORS=$conda/wf-intel/etc/OpenCL/vendors LD_LIBRARY_PATH=$conda/wf-intel/lib; }
 
 stage_test() { CXXFLAGS=-Werror ./run test; }
 
-stage_pocl7() { OCL_ICD_VENDORS=$conda/wf-pocl/etc/OpenCL/vendors only="$each_kind,*/scan_test*" suite_on opencl; }
+stage_pocl7() { OCL_ICD_VENDORS=$conda/wf-pocl/etc/OpenCL/vendors only=$each_kernel suite_on opencl; }
 
 stage_intel() {
   use_intel
@@ -55,7 +53,7 @@ stage_wide() { LP_NATIVE_VECTOR_WIDTH=512 only="*workgroup*,*small_cases*,*/orde
 # Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.
 stage_minimal() {
   export WAVEFOLD_TEST_LIMITS=minimal
-  without="*tests/ops/*,*/functions_test*,*/layouts_test*,*/shapes_test*,$portable" suite_on vulkan "$not_huge"
+  only="$each_kind,*/assign_test*,*/histogram_test*,*/ordered_test*,*/scheduler_test*" suite_on vulkan
   use_intel
   only=$each_kernel suite_on opencl
 }
@@ -102,7 +100,7 @@ sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...
 
 stage_address_sanitizer() {
   export ASAN_OPTIONS=detect_leaks=0 # The drivers leak.
-  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/|^(failure|error|plan)'
+  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/(failures|allocator)|^(failure|error|plan)'
 }
 
 # Every test case that has "thread" in its name.

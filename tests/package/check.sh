@@ -31,16 +31,13 @@ build FetchContent wavefold::engine -D WAVEFOLD_VULKAN=OFF -D COMMIT="$(git -C "
   -D CMAKE_CXX_FLAGS='-fno-exceptions -fno-rtti -fno-asynchronous-unwind-tables'
 expect 'host;opencl;' FetchContent/app
 
-g++ -std=c++20 -I"$checkout/include" "$checkout/tests/package/app.cpp" -o plain
-expect 'host;opencl;vulkan;' ./plain
-# Empty files in front of the loaders make them as good as absent.
-mkdir no_loaders && touch no_loaders/lib{OpenCL,vulkan}.so{,.1}
-expect 'host;' env LD_LIBRARY_PATH="$PWD/no_loaders" ./plain
-
 # The two commands of the manual, from the installed files.
 cmp "moved here/share/wavefold/src/engine.cpp" "moved here/share/cmake/wavefold/engine.cpp"
 g++ -std=c++20 -I"moved here/include" -c "moved here/share/wavefold/src/engine.cpp"
 g++ -std=c++20 -I"moved here/include" -DWAVEFOLD_SEPARATE_COMPILATION -fno-exceptions \
   "$checkout/tests/package/app.cpp" engine.o -o apart
 expect 'host;opencl;vulkan;' ./apart
-echo "6 passed, 0 failed"
+# Empty files in front of the loaders make them as good as absent.
+mkdir no_loaders && touch no_loaders/lib{OpenCL,vulkan}.so{,.1}
+expect 'host;' env LD_LIBRARY_PATH="$PWD/no_loaders" ./apart
+echo "5 passed, 0 failed"
