@@ -100,7 +100,7 @@ sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...
 
 stage_address_sanitizer() {
   export ASAN_OPTIONS=detect_leaks=0 # The drivers leak.
-  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/(failures|allocator)|^(failure|error|plan)'
+  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/device|^(failure|error|plan)'
 }
 
 # Every test case that has "thread" in its name.
