@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Times the compiling of a file with one sum, header-only and with the engine apart, and judges both targets. It also
-# fails if that file holds the code of a family of kernels other than the flat one, which has a form for images.
+# fails if that file holds the code of a family of kernels other than the flat one.
 set -euo pipefail
 include=$(realpath "$(dirname "$0")/../include")
 compiler=${CXX:-g++}
@@ -21,7 +21,7 @@ seconds() { # SOURCE [FLAG]...
 
 baseline=$(seconds "$regex")
 whole=$(seconds "$sum")
-others=$(nm -C "$object" | grep -oE 'vtable for .*_(family|kernels)$' | grep -vE ':(flat|image|team|reduction)_' || true)
+others=$(nm -C "$object" | grep -oE 'vtable for .*_(family|kernels)$' | grep -vE ':(flat|team|reduction)_' || true)
 [ -z "$others" ] || { printf 'One sum compiles other families:\n%s\n' "$others" && exit 1; }
 apart=$(seconds "$sum" -DWAVEFOLD_SEPARATE_COMPILATION)
 $compiler --version | sed -n 1p

@@ -21,7 +21,7 @@ suite_on() { # BACKEND [DOCTEST ARGUMENT]...
 # Every opcode, strategy and family once:
 each_kind='*tests/backend/*,*workgroup*,*small_cases*,*/reduce_test*,*/plan_test*,*/compact_test*,*/choose_test*'
 each_kind+=',*/vulkan_test*,*/opencl_test*'
-# The same, less the interfaces round them, which no driver's compiler sees:
+# A shorter list, without plans, interop, choices and users' own kernels:
 each_kernel='*tests/backend/*,*kernels/workgroup*,*small_cases*,*/reduce_test*,*/compact_test*,*tests/images/*'
 # What builds the most kernels to try arithmetic, and what is the same on every driver:
 arithmetic='*/matrix_test*,*/exact_test*,*/statistics_test*,*/hostile_test*,*/wide_result_test*'
