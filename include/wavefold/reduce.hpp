@@ -10,13 +10,17 @@
 namespace wavefold {
 namespace detail {
 
-/// A plain sum is neither exact nor ordered, so it need not compile those families.
-template <class Accumulator>
-const algorithm& whole_reduction_with(const sum_operator<Accumulator>& /*op*/) {
+/// A plain sum of a view is neither exact nor ordered and reads no image, so it need not compile those families.
+template <class T, class Accumulator>
+const algorithm& whole_reduction_of(const view<T>& /*input*/, const sum_operator<Accumulator>& /*op*/) {
   return flat_reduction();
 }
-template <reduction_operator Op>
-const algorithm& whole_reduction_with(const Op& /*op*/) {
+template <class T, reduction_operator Op>
+const algorithm& whole_reduction_of(const view<T>& /*input*/, const Op& /*op*/) {
+  return whole_reduction();
+}
+template <class... T, reduction_operator Op>
+const algorithm& whole_reduction_of(const lazy<T...>& /*input*/, const Op& /*op*/) {
   return whole_reduction();
 }
 
@@ -27,7 +31,7 @@ template <reduction_input In, reduction_operator Op>
 result_t<In, Op> reduce(const In& input, const Op& op, const options& options = {}) {
   const detail::input& in = detail::describe(input);
   return detail::fetch_result<result_t<In, Op>>([&](std::span<detail::result_field> fields) {
-    detail::fetch_once({detail::whole_reduction_with(op), detail::bind_to_input<In>(op).op, options}, in, false,
+    detail::fetch_once({detail::whole_reduction_of(input, op), detail::bind_to_input<In>(op).op, options}, in, false,
                        std::as_writable_bytes(fields));
   });
 }

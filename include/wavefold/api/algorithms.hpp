@@ -10,7 +10,7 @@ struct algorithm;
 
 // These are defined in `families/table.hpp`.
 WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction();
-/// The same for an operator that is neither exact nor ordered.
+/// The same for an input that reads no image, and an operator that is neither exact nor ordered.
 WAVEFOLD_ENGINE_ENTRY const algorithm& flat_reduction();
 WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction();
 WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_reduction();

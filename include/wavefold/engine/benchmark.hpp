@@ -70,7 +70,8 @@ class device_benchmark final : public tuning::benchmark {
             options.on_progress,
             largest,
             {},
-            subject_.family->most_tiles_per_lane};
+            subject_.family->most_tiles_per_lane,
+            work_.layout.tiled};
   }
 
   tuning::row row_for(const tuning::standing& won) const {

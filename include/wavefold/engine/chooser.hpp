@@ -44,10 +44,9 @@ class chooser {
       search_if_due(*work.family);
     tuning::choice choice =
         options.settings ? tuning::choice{*options.settings, settings_source::caller} : look_up(load);
-    // The best tile follows from how the device stores images, so it is searched for once.
     if (work.layout.tiled && !options.settings) {
       choice.settings.tile_width =
-          look_up({kernel_family::image, load.element_bytes, load.state_bytes, load.input_bytes}).settings.tile_width;
+          look_up({tile_setter, load.element_bytes, load.state_bytes, load.input_bytes}).settings.tile_width;
     }
     strategy& picked = choice.settings.strategy;
     if (options.strategy != strategy::automatic) {

@@ -124,6 +124,9 @@ struct algorithm {
   }
 };
 
+/// The best tile follows from how a device stores images, so every family that walks tiles takes this one's width.
+inline constexpr kernel_family tile_setter = kernel_family::image;
+
 /// Defined in `table.hpp`.
 WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family();
 

@@ -29,7 +29,7 @@ WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction() {
   return algorithm_of<ordered_family, exact_family, image_family, flat_family>();
 }
 
-WAVEFOLD_ENGINE_ENTRY const algorithm& flat_reduction() { return algorithm_of<image_family, flat_family>(); }
+WAVEFOLD_ENGINE_ENTRY const algorithm& flat_reduction() { return algorithm_of<flat_family>(); }
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction() {
   return algorithm_of<ordered_family, exact_family, image_family, flat_family, columns_family, short_rows_family,

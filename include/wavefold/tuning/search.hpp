@@ -22,6 +22,7 @@ struct search_terms {
   u32 largest_workgroup = 1024;
   race_rules rules = {};
   u32 most_tiles_per_lane = 1;  ///< That a plan of the family can run. With 1 the setting is not swept.
+  bool walks_tiles = false;     ///< If not, `tile_width` changes nothing.
 };
 
 /// The settings that lead in a size class.
@@ -143,7 +144,7 @@ class search {
       const bool sensible = wanted.workgroup_size >= 1 && wanted.workgroup_size <= terms_.largest_workgroup &&
                             wanted.load_bytes >= 4 && wanted.load_bytes <= 64 && wanted.loads_in_flight >= 1 &&
                             wanted.loads_in_flight <= 16;
-      const bool reshapes_nothing = wanted.tile_width != before.tile_width && terms_.family != kernel_family::image;
+      const bool reshapes_nothing = wanted.tile_width != before.tile_width && !terms_.walks_tiles;
       if (sensible && !reshapes_nothing && is_new(wanted)) try_kernel(wanted);
     }
   }
