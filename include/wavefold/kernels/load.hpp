@@ -27,11 +27,15 @@ struct team {
   }
 };
 
+inline values load_words(ir::buffer from, value first, u32 count, const ir::value_or_literal& step = 1) {
+  values words;
+  for (u32 word = 0; word < count; ++word) words.push_back(from.load(first + first.owner->word(word) * step));
+  return words;
+}
+
 inline values load_state(ir::buffer from, value first_word, const reducer& op) {
   const values model = op.identity(*first_word.owner);
-  values words = ir::to_words(model);
-  for (std::size_t word = 0; word < words.size(); ++word) words[word] = from.load(first_word + word);
-  return ir::from_words(model, words);
+  return ir::from_words(model, load_words(from, first_word, static_cast<u32>(ir::to_words(model).size())));
 }
 
 /// The parts of one element of an operand. A gathered one needs those of the operands before it.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "wavefold/families/reduction/family.hpp"
-#include "wavefold/ir/word_pair.hpp"
+#include "wavefold/kernels/offsets.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -38,23 +38,10 @@ class segment_bounds {
  public:
   segment_bounds(reduction_context& k, ir::buffer offsets) : k_(k), offsets_(offsets) {}
 
-  /// A negative one counts as 0.
-  ir::word_pair at(value address) const {
-    const scalar type = k_.reduction.offset_type;
-    values words = load_run(offsets_, address, bytes_of(type) / 4);
-    const value negative = is_signed_integer(type) ? ir::is_negative(words.back()) : k_.b.truth(false);
-    words.resize(2, k_.b.word(0));
-    return {select(negative, 0, words[0]), select(negative, 0, words[1])};
-  }
-
+  ir::word_pair at(value address) const { return load_bound(offsets_, address, k_.reduction.offset_type); }
   ir::word_pair origin() const { return {k_.g.positions.base_low, k_.g.positions.base_high}; }
-
-  /// A bound as an index into this launch's part, up to `most`. It works on words, because NVIDIA's Vulkan driver 580
-  /// miscompiles the same in int64 when the kernel is large.
-  value clamp(const ir::word_pair& bound, value most) const {
-    const ir::word_pair index = bound - origin();
-    return select(bound < origin(), 0, select(index.high != 0, most, ir::lesser(index.low, most)));
-  }
+  /// A bound as an index into this launch's part, up to `most`.
+  value clamp(const ir::word_pair& bound, value most) const { return clamp_bound(bound, origin(), most); }
 
  private:
   reduction_context& k_;

@@ -78,12 +78,6 @@ inline value key_in(std::span<const value> words, u32 key_words) {
   return key_words == 1 ? words[0] : join(words[1], words[0]);
 }
 
-inline values load_words(ir::buffer from, value first, u32 count, const ir::value_or_literal& step = 1) {
-  values words;
-  for (u32 word = 0; word < count; ++word) words.push_back(from.load(first + first.owner->word(word) * step));
-  return words;
-}
-
 struct entry {
   values words;
   value valid;
