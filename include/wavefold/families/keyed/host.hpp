@@ -116,7 +116,9 @@ class keyed_run {
   list folded(list given) const {
     std::vector<std::size_t> order(given.cells.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
-    std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return given.cells[a] < given.cells[b]; });
+    // With clang, libstdc++ 12's stable_sort gives users a deprecation warning.
+    std::sort(order.begin(), order.end(),
+              [&](auto a, auto b) { return std::pair(given.cells[a], a) < std::pair(given.cells[b], b); });
     const auto state = [&](std::size_t at) { return &given.words[at * states_.words()]; };
     for (std::vector<many_states::pair> pairs;; pairs.clear()) {
       std::size_t kept = 0;
