@@ -6,13 +6,18 @@
 
 namespace wavefold::detail {
 
-/// As `std::make_shared`, whose control block would name the type. To devirtualise, GCC takes the release of any shared
-/// pointer to reach every control block, and from there every virtual function of such a type, and optimises them all.
+/// Owns `made` through a control block that does not name its type. To devirtualise, GCC takes the release of any
+/// shared pointer to reach every control block, and from there every virtual function of such a type, and optimises
+/// them all.
+template <class T>
+std::shared_ptr<T> share_opaque(T* made) {
+  void (*const destroy)(const void*) = [](const void* object) { delete static_cast<const T*>(object); };
+  return {std::shared_ptr<const void>(static_cast<const void*>(made), destroy), made};
+}
+
 template <class T, class... Arguments>
 std::shared_ptr<T> make_shared_opaque(Arguments&&... arguments) {
-  void (*const destroy)(const void*) = [](const void* object) { delete static_cast<const T*>(object); };
-  T* const made = new T(std::forward<Arguments>(arguments)...);
-  return {std::shared_ptr<const void>(static_cast<const void*>(made), destroy), made};
+  return share_opaque(new T(std::forward<Arguments>(arguments)...));
 }
 
 }  // namespace wavefold::detail

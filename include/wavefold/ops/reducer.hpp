@@ -60,9 +60,9 @@ class reducer {
   }
 };
 
-template <class Reducer, class... Arguments>
+template <std::derived_from<reducer> Reducer, class... Arguments>
 reducer_ptr make_reducer(Arguments&&... arguments) {
-  return make_shared_opaque<const Reducer>(std::forward<Arguments>(arguments)...);
+  return share_opaque<const reducer>(new Reducer(std::forward<Arguments>(arguments)...));
 }
 
 /// Pairwise, so that rounding errors grow with the logarithm of the count and independent steps can overlap. Only
