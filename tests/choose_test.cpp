@@ -1,6 +1,6 @@
 // `where`, `first_n` and `gather`, against plain loops.
 #include "support/checks.hpp"
-#include "support/trial.hpp"
+#include "support/choice_trial.hpp"
 
 namespace wavefold::test {
 namespace {
@@ -140,6 +140,15 @@ TEST_CASE("a gather takes lazy, reversed, gathered and empty sources, and lazy i
   });
 }
 
+TEST_CASE("random chains of choices give every algorithm the elements that plain loops choose") {
+  on_quick_devices([](const device& dev) {
+    for (std::uint64_t kind = 0; kind < 6; ++kind) {
+      INFO("kind ", kind);
+      CHECK(choice_trial(dev, brief(), kind, kind, 3000) == "");
+    }
+  });
+}
+
 TEST_CASE("a choice that cannot be made is refused") {
   on_quick_devices([](const device& real) {
     const device dev = open(real.info().id, {.limits = {.binding_bytes = 1024}});
@@ -151,7 +160,12 @@ TEST_CASE("a choice that cannot be made is refused") {
     CHECK_REFUSED(device_mismatch, "two devices", first_n(x, buffer<int>(real, 1)));
     CHECK_REFUSED(invalid_argument, "overlaps the input", assign(x.slice(8, 8), gather(x, iota<int>(dev, 8))));
     CHECK_REFUSED(too_large, "gather from slices", gather(iota<int>(dev, std::uint64_t{1} << 31), x));
-    if (dev.info().id != "host") CHECK_REFUSED(too_large, "one binding", gather(buffer<int>(dev, 1000), x));
+    if (dev.info().id == "host") return;
+    CHECK_REFUSED(too_large, "one binding", gather(buffer<int>(dev, 1000), x));
+    // The first column lies in one allocation, and the last in two.
+    const device small = open(real.info().id, {.limits = {.allocation_bytes = 1024}});
+    CHECK_REFUSED(too_large, "gather from slices",
+                  sum(gather(buffer<int>(small, 400).reshape({2, 200}), iota<int>(small, 2))));
   });
 }
 

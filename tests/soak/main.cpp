@@ -66,6 +66,7 @@ struct soak {
   bool verbose = false, hostile = false, only_ordered = false;
   std::string name_part;
   std::vector<subject> menu = soak_menu();
+  std::vector<ordered_subject> ordered_menu{std::begin(ordered_subjects), std::end(ordered_subjects)};
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   std::atomic<uint64_t> batches_begun = 0, passed = 0, failed = 0;
 
@@ -111,8 +112,8 @@ struct soak {
     const bool counts_bins = kind.grouping == grouped_by::keys && name_part.empty() && random.one_in(4);
 
     dice choice(~seed, index);
-    const bool in_order = only_ordered || (name_part.empty() && choice.one_in(4));
-    const ordered_subject& ordered = ordered_subjects[choice.below(std::size(ordered_subjects))];
+    const bool in_order = only_ordered || (name_part.empty() && choice.one_in(3));
+    const ordered_subject& ordered = ordered_menu[choice.below(ordered_menu.size())];
 
     uint64_t number = std::max(first, index * batch);
     const auto report = [&](const std::string& what) {
@@ -172,8 +173,9 @@ int soak_main(bench::arguments& given) {
   const auto copies =
       given.number("--opened", (threads + 3) / 4, "Times that each device is opened, for the threads to share");
   run.hostile = given.flag("--hostile", "Give every batch hostile data, not just half of them");
-  run.only_ordered = given.flag("--ordered", "Run only scans, compactions, selections and ordered reductions");
-  run.name_part = given.text("--operator", "", "Run only the operators whose names contain this");
+  run.only_ordered = given.flag("--ordered", "Run only scans, compactions, selections, choices and ordered reductions");
+  run.name_part =
+      given.text("--operator", "", "Run only the operators, or kinds of --ordered, whose names contain this");
   run.verbose = given.flag("--verbose", "Print each batch as it begins");
   const bool large = given.flag("--large", "Instead run the huge inputs and long runs, which need a GPU of 24 GiB");
   const auto shrink = given.number("--shrink", 0U, "Divide the sizes of --large by 2 to this power");
@@ -182,8 +184,12 @@ int soak_main(bench::arguments& given) {
     throw std::invalid_argument(
         "--batch, --threads and --opened must be positive, --size at most 28 and --shrink at most 20");
   }
-  std::erase_if(run.menu, [&](const subject& each) { return each.name.find(run.name_part) == std::string::npos; });
-  if (run.menu.empty()) throw std::invalid_argument("no operator's name contains " + run.name_part);
+  const auto narrow = [&](auto& menu) {
+    std::erase_if(menu,
+                  [&](const auto& each) { return std::string(each.name).find(run.name_part) == std::string::npos; });
+    if (menu.empty()) throw std::invalid_argument("no operator's name contains " + run.name_part);
+  };
+  run.only_ordered ? narrow(run.ordered_menu) : narrow(run.menu);
   if (!only.empty()) run.end = (run.first = bench::parse_number<uint64_t>(only, "--case")) + 1;
   if (names.empty()) {
     for (const device& dev : devices()) names.push_back(dev.info().id);

@@ -1,6 +1,7 @@
-// The soak's scans, compactions, selections and ordered reductions.
+// The soak's scans, compactions, selections, chosen elements and ordered reductions.
 #pragma once
 
+#include "support/choice_trial.hpp"
 #include "support/select_trial.hpp"
 
 namespace wavefold::test {
@@ -10,9 +11,14 @@ struct ordered_subject {
   ordered_trial* run;
 };
 
-inline constexpr ordered_subject ordered_subjects[] = {
-    {"scan", scan_trial},     {"scan", scan_trial},          {"compaction", compaction_trial},
-    {"picks", picking_trial}, {"quantiles", quantile_trial}, {"ordered reduction", ordered_reduction_trial}};
+inline constexpr ordered_subject ordered_subjects[] = {{"choice", choice_trial},
+                                                       {"choice", choice_trial},
+                                                       {"scan", scan_trial},
+                                                       {"scan", scan_trial},
+                                                       {"compaction", compaction_trial},
+                                                       {"picks", picking_trial},
+                                                       {"quantiles", quantile_trial},
+                                                       {"ordered reduction", ordered_reduction_trial}};
 
 /// These are parts of `--large`, and throw if an answer is wrong.
 void scans_past_32_bits(const device& dev, unsigned shrink);

@@ -119,10 +119,7 @@ std::string scan_by(const device& dev, const options& how, scene& s) {
 std::string compose_all(const device& dev, const options& how, scene& s) {
   std::vector<uint32_t> x;
   const auto in = composing::input(s.draw(dev, x));
-  // A reduction needs both bounds of a segment in one allocation.
-  const uint64_t most_bounds = detail::internals::of(dev)->capabilities().max_allocation_bytes / 256 * 32;
-  if (s.bounds.size() > most_bounds)
-    s.bounds.erase(s.bounds.begin() + 1, s.bounds.end() - static_cast<std::ptrdiff_t>(most_bounds - 1));
+  s.keep_bounds_in_one_allocation(dev);
   std::vector<scan_answer> wanted;
   for (std::size_t segment = 0; segment + 1 < s.bounds.size(); ++segment) {
     for (uint64_t row = 0; row < s.outer * s.inner; ++row) {

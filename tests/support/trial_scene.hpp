@@ -47,6 +47,12 @@ struct scene {
     if (random.one_in(3) && bounds.size() > 1) bounds.pop_back();
   }
 
+  /// A reduction needs that of them.
+  void keep_bounds_in_one_allocation(const device& dev) {
+    const uint64_t most = detail::internals::of(dev)->capabilities().max_allocation_bytes / 256 * 32;
+    if (bounds.size() > most) bounds.erase(bounds.begin() + 1, bounds.end() - static_cast<std::ptrdiff_t>(most - 1));
+  }
+
   uint64_t bound(std::size_t i) const {
     return std::min(static_cast<uint64_t>(std::max<std::int64_t>(bounds[i], 0)), length);
   }
