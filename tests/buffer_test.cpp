@@ -74,6 +74,30 @@ TEST_CASE("views of random layouts read and write their own elements, also acros
   });
 }
 
+TEST_CASE("views of several megabytes read and write their own elements, in any order of axes") {
+  constexpr std::int64_t a = 331, b = 43, c = 101;
+  on_every_device([](const device& dev) {
+    for (const auto& [first, extents, apart] : {std::tuple{std::int64_t{0}, shape{c, b, a}, steps{1, c, b * c}},
+                                                {(a - 1) * b * c, {b, a, c}, {c, -b * c, 1}},
+                                                {b * c - 1, {c, a, 1, b}, {-1, b * c, 0, -c}},
+                                                {1, {b * c / 2, a}, {2, b * c}}}) {
+      INFO("first ", first);
+      ints stored = counting<int>(a * b * c);
+      const buffer x(dev, stored);
+      const view<int> part = x.strided(static_cast<std::uint64_t>(first), extents, apart);
+      ints picked;
+      ints written;
+      for (const std::uint64_t place : places_of({static_cast<std::uint64_t>(first), extents, apart})) {
+        picked.push_back(static_cast<int>(place));
+        written.push_back(stored[place] = -picked.back());
+      }
+      CHECK((part.read() == picked));
+      part.write(written);
+      CHECK((x.read() == stored));
+    }
+  });
+}
+
 TEST_CASE("a view keeps its buffer alive") {
   on_every_device([](const device& dev) {
     const view<int> tail = buffer(dev, counting<int>(100)).slice(98, 2);

@@ -1,55 +1,76 @@
-// Moves elements, in host memory, between their places in a layout and row-major order.
+// Moves elements, in host memory, between two layouts of one shape.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
-#include <type_traits>
+#include <utility>
 
 #include "wavefold/core/layout.hpp"
 
 namespace wavefold::detail {
 
-/// Where the last axis is not the finest, it goes in tiles, so that both sides use whole cache lines.
-template <std::size_t Size, class Byte>
-void permute_elements(const layout& where, std::byte* spread, Byte* dense) {
-  // Steps of a power of two share a cache set, which holds 8 lines. On an EPYC this takes a third of the time of 16
-  // x 16.
+struct permutation {
+  layout to, from;
+
+  /// Of the axes before `end`, brings last the one on which `side` has its finest step.
+  void finest_last(const layout& side, std::size_t end) {
+    const auto stride = [&](std::size_t axis) {
+      return side.extents[axis] > 1 ? magnitude(side.steps[axis]) : ~u64{0};
+    };
+    for (std::size_t axis = 0; axis + 1 < end; ++axis) {
+      if (stride(axis) >= stride(end - 1)) continue;
+      for (layout* each : {&to, &from}) {
+        std::swap(each->extents[axis], each->extents[end - 1]);
+        std::swap(each->steps[axis], each->steps[end - 1]);
+      }
+    }
+  }
+};
+
+/// Steps are in bytes.
+template <std::size_t Size>
+void copy_elements(std::byte* to, i64 to_step, const std::byte* from, i64 from_step, i64 count) {
+  const auto copy = [&](auto... i) { (std::memcpy(to + i * to_step, from + i * from_step, Size), ...); };
+  i64 i = 0;
+  for (; i + 8 <= count; i += 8) copy(i, i + 1, i + 2, i + 3, i + 4, i + 5, i + 6, i + 7);
+  for (; i < count; ++i) copy(i);
+}
+
+/// Stores run along the last axis. Where loads would rather not, it goes in tiles, so that both use whole cache lines.
+template <std::size_t Size>
+void permute_elements(const permutation& p, std::byte* to, const std::byte* from) {
+  // Steps of a power of two share a cache set, which holds 8 lines.
   constexpr u64 tile_rows = 256, tile_columns = 8;
-  const std::size_t last = where.extents.rank() - 1;
-  const u64 columns = where.extents[last], rows = last > 0 ? where.extents[last - 1] : 1;
-  const i64 across = where.steps[last], down = last > 0 ? where.steps[last - 1] : 0;
-  const u64 width = rows > 1 && magnitude(down) < magnitude(across) ? tile_columns : columns;
-  for (u64 plane = 0, size = where.size(); plane < size; plane += rows * columns) {
-    const u64 corner = where.place_of(plane);
+  constexpr auto size = static_cast<i64>(Size);
+  const std::size_t last = p.to.extents.rank() - 1, second = last > 0 ? last - 1 : 0;
+  const u64 columns = p.to.extents[last], rows = last > 0 ? p.to.extents[second] : 1;
+  const i64 to_across = p.to.steps[last] * size, from_across = p.from.steps[last] * size;
+  const i64 to_down = p.to.steps[second] * size, from_down = p.from.steps[second] * size;
+  const u64 width = rows > 1 && magnitude(from_down) < magnitude(from_across) ? tile_columns : columns;
+  for (u64 plane = 0, count = p.to.size(); plane < count; plane += rows * columns) {
     for (u64 top = 0; top < rows; top += tile_rows) {
       for (u64 left = 0; left < columns; left += width) {
-        for (u64 row = top; row < std::min(top + tile_rows, rows); ++row) {
-          u64 place = corner + row * static_cast<u64>(down) + left * static_cast<u64>(across);
-          Byte* at = dense + (plane + row * columns + left) * Size;
-          for (u64 count = std::min(width, columns - left); count > 0;
-               --count, at += Size, place += static_cast<u64>(across)) {
-            if constexpr (std::is_const_v<Byte>) {
-              std::memcpy(spread + place * Size, at, Size);
-            } else {
-              std::memcpy(at, spread + place * Size, Size);
-            }
-          }
-        }
+        std::byte* out = to + p.to.place_of(plane + top * columns + left) * Size;
+        const std::byte* in = from + p.from.place_of(plane + top * columns + left) * Size;
+        const auto height = static_cast<i64>(std::min(tile_rows, rows - top));
+        const auto length = static_cast<i64>(std::min(width, columns - left));
+        for (i64 row = 0; row < height; ++row)
+          copy_elements<Size>(out + row * to_down, to_across, in + row * from_down, from_across, length);
       }
     }
   }
 }
 
-/// From `dense` if that is const, and otherwise into it.
-template <class Byte>
-void permute(const layout& where, u32 element_bytes, std::byte* spread, Byte* dense) {
+inline void permute(permutation p, u32 element_bytes, std::byte* to, const std::byte* from) {
+  p.finest_last(p.to, p.to.extents.rank());
+  p.finest_last(p.from, p.to.extents.rank() - 1);
   switch (element_bytes) {
-    case 1: return permute_elements<1>(where, spread, dense);
-    case 2: return permute_elements<2>(where, spread, dense);
-    case 4: return permute_elements<4>(where, spread, dense);
-    case 8: return permute_elements<8>(where, spread, dense);
-    default: return permute_elements<16>(where, spread, dense);
+    case 1: return permute_elements<1>(p, to, from);
+    case 2: return permute_elements<2>(p, to, from);
+    case 4: return permute_elements<4>(p, to, from);
+    case 8: return permute_elements<8>(p, to, from);
+    default: return permute_elements<16>(p, to, from);
   }
 }
 

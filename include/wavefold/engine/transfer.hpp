@@ -1,6 +1,5 @@
 // Copies between host memory and a view of any layout. Long runs go as they are, and on a CPU so do whole spans;
-// anything else is assigned to or from
-// a dense block on the device.
+// anything else is assigned to or from a dense block on the device.
 #pragma once
 
 #include <algorithm>
@@ -65,6 +64,8 @@ class transfer {
   static constexpr u64 few_runs = 4;
   /// A span of up to this many bytes is copied whole on any device, and its elements moved here.
   static constexpr u64 short_span_bytes = u64{64} << 10;
+  /// A slab that is thinner would use only a part of each cache line of the caller's memory.
+  static constexpr u64 slab_bytes = u64{2} << 20, least_slab_entries = 64;
 
   transfer(const array& view, u64 first, u64 count)
       : view_(view), device_(engine::of(*view.data->device)), size_(bytes_of(view.type)) {
@@ -105,15 +106,27 @@ class transfer {
            (span * size_ <= short_span_bytes || span <= 4 * where_.size());
   }
 
+  /// In slabs along the coarsest axis, each of which stays in the cache between its copy and its permutation.
   void copy_through_span(std::span<Byte> bytes) const {
-    const auto [first, last] = where_.span();
-    const auto count = static_cast<std::size_t>((last + 1 - first) * size_);
-    const auto span = std::unique_ptr<std::byte[]>(new std::byte[count]);
-    layout within = where_;
-    within.offset -= first;
-    if (!writes) copy_run(*view_.data, first * size_, {span.get(), count});
-    permute(within, size_, span.get(), bytes.data());
-    if (writes) copy_run(*view_.data, first * size_, {span.get(), count});
+    const auto stride = [&](std::size_t axis) { return where_.extents[axis] > 1 ? magnitude(where_.steps[axis]) : 0; };
+    std::size_t axis = 0;
+    for (std::size_t other = 1; other < where_.extents.rank(); ++other)
+      axis = stride(other) > stride(axis) ? other : axis;
+    const u64 entries = std::max(slab_bytes / size_ / std::max<u64>(stride(axis), 1), least_slab_entries);
+    layout spread = where_, dense = layout::dense(where_.extents);
+    std::unique_ptr<std::byte[]> slab;
+    for (u64 done = 0; done < where_.extents[axis]; done += entries) {
+      dense.extents[axis] = spread.extents[axis] = std::min(entries, where_.extents[axis] - done);
+      dense.offset = done * static_cast<u64>(dense.steps[axis]);
+      spread.offset = where_.offset + done * static_cast<u64>(spread.steps[axis]);
+      const auto [first, last] = spread.span();
+      spread.offset -= first;
+      const auto count = static_cast<std::size_t>((last + 1 - first) * size_);
+      if (!slab) slab.reset(new std::byte[count]);  // No later one is larger.
+      if constexpr (writes) permute({spread, dense}, size_, slab.get(), bytes.data());
+      copy_run(*view_.data, first * size_, {slab.get(), count});
+      if constexpr (!writes) permute({dense, spread}, size_, bytes.data(), slab.get());
+    }
   }
 
   /// As unsigned integers, which every device has. The strategy is named so that a copy never starts a search.
