@@ -5,6 +5,7 @@
 
 #include "backend/pure_cases.hpp"
 #include "support/widened_half.hpp"
+#include "wavefold/ir/math.hpp"
 
 namespace wavefold::test {
 namespace {
@@ -64,6 +65,38 @@ TEST_CASE("every half widens on rows as it does alone") {
     wrong += host::read_lane(f.result(0), bits, ir::type::float32) == test::widened_half(bits) ? 0U : 1U;
   }
   CHECK(wrong == 0);
+}
+
+TEST_CASE("a float's key, which takes one loop, is right, and so is what only looks like one") {
+  constexpr u32 lanes = 200, sign = 0x80000000;
+  ir::builder b;
+  const ir::value u = b.parameter(ir::type::float32), v = b.parameter(ir::type::float32);
+  const ir::value x = to_bits(u), y = to_bits(v);
+  const host::vector_program code(
+      b.finish(ir::values{ordered_bits(u) - y, y - ordered_bits(u), ordered_bits(u) - ordered_bits(v),
+                          (x ^ (shift_signed(y, 31) | sign)) - y, (x ^ (shift_signed(x, 30) | sign)) - y,
+                          (x ^ (shift_signed(x, 31) | 1)) - y}));
+  host::vector_frame f(code, lanes);
+  std::mt19937_64 random(2);
+  std::vector<std::array<u32, 2>> given(lanes);
+  for (u32 lane = 0; lane < lanes; ++lane) {
+    for (std::size_t k = 0; k < 2; ++k)
+      host::write_lane(f.room(k), lane, ir::type::int32, given[lane][k] = static_cast<u32>(random()));
+  }
+  f.run(lanes);
+  const auto spread = [](u32 word, int by) { return static_cast<u32>(static_cast<std::int32_t>(word) >> by); };
+  const auto rank = [](u32 word) { return word >= sign ? ~word : word + sign; };
+  for (u32 lane = 0; lane < lanes; ++lane) {
+    const auto [p, q] = given[lane];
+    const std::array wanted{rank(p) - q,
+                            q - rank(p),
+                            rank(p) - rank(q),
+                            (p ^ (spread(q, 31) | sign)) - q,
+                            (p ^ (spread(p, 30) | sign)) - q,
+                            (p ^ (spread(p, 31) | 1)) - q};
+    for (std::size_t k = 0; k < wanted.size(); ++k)
+      CHECK(host::read_lane(f.result(k), lane, ir::type::int32) == wanted[k]);
+  }
 }
 
 TEST_CASE("a result that is a parameter survives that parameter's being overwritten") {

@@ -166,10 +166,29 @@ WAVEFOLD_VECTOR_TARGET inline void select_if_less(const row_operation& /*what*/,
   }
 }
 
+/// The ordered bits of the float a, less b; or b less those. That is a float's key in a minimum or maximum, and would
+/// else take four loops.
+template <bool Reversed>
+WAVEFOLD_VECTOR_TARGET void key_of_float(const row_operation& /*what*/, std::byte* out, const operand_rows& from,
+                                         std::size_t lanes) {
+  using words = vector_of<u32, vector_bytes / 4>::type;
+  const auto *a = reinterpret_cast<const words*>(from[0]), *b = reinterpret_cast<const words*>(from[1]);
+  const std::size_t vectors = lanes / (vector_bytes / 4);
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < vectors; ++i) {
+    const words rank = a[i] ^ (-(a[i] >> 31) | 0x80000000);
+    reinterpret_cast<words*>(out)[i] = Reversed ? b[i] - rank : rank - b[i];
+  }
+}
+
 #undef WAVEFOLD_VECTOR_TARGET
 
-/// Null on a processor that has no such loop.
+// These are null on a processor that has no such loop.
 inline row_loop selecting_loop() { return has_vectors() ? select_if_less : nullptr; }
+inline row_loop keying_loop(bool reversed) {
+  if (!has_vectors()) return nullptr;
+  return reversed ? key_of_float<true> : key_of_float<false>;
+}
 
 inline void prefetch(std::uintptr_t address) {
   __builtin_prefetch(
@@ -229,6 +248,7 @@ inline row_loop loop_for(const row_operation& what) {
 
 inline row_loop loop_for(const row_operation& /*what*/) { return lane_by_lane; }
 inline row_loop selecting_loop() { return nullptr; }
+inline row_loop keying_loop(bool /*reversed*/) { return nullptr; }
 inline void prefetch(std::uintptr_t /*address*/) {}
 
 #endif

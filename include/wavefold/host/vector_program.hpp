@@ -94,6 +94,19 @@ class vector_program {
     return at;
   }
 
+  /// The word whose `ordered_bits` are the value `at`, or `no_id`.
+  static ir::id behind_ordered_bits(const ir::function& f, ir::id at) {
+    const auto before = [&](ir::id value, ir::opcode op, u64 constant) {
+      if (value == ir::no_id || f.code[value].op != op) return ir::no_id;
+      const ir::instruction& second = f.code[f.code[value].operands[1]];
+      return second.op == ir::opcode::constant && second.immediate == constant ? f.code[value].operands[0] : ir::no_id;
+    };
+    const ir::instruction& flip = f.code[at];
+    if (flip.op != ir::opcode::bit_xor || flip.result != ir::type::int32) return ir::no_id;
+    const ir::id sign = before(flip.operands[1], ir::opcode::bit_or, 0x80000000);
+    return before(sign, ir::opcode::shift_right_signed, 31) == flip.operands[0] ? flip.operands[0] : ir::no_id;
+  }
+
   static step step_for(const ir::function& f, const ir::instruction& i) {
     step s{nullptr, {i, {}}};
     std::array<ir::id, 4> given{i.operands[0], i.operands[1], i.operands[2], ir::no_id};
@@ -109,6 +122,11 @@ class vector_program {
         s.run = selecting_loop();
       }
       if (s.run != nullptr) given = {test.operands[0], test.operands[1], given[1], given[2]};
+    }
+    for (std::size_t side = 0; i.op == ir::opcode::subtract && side < 2 && s.run == nullptr; ++side) {
+      const ir::id word = behind_ordered_bits(f, given[side]);
+      if (word != ir::no_id) s.run = keying_loop(side == 1);
+      if (s.run != nullptr) given = {word, given[1 - side], ir::no_id, ir::no_id};
     }
     for (std::size_t k = 0; k < given.size(); ++k) {
       const ir::id operand = given[given[k] == ir::no_id ? 0 : k];
