@@ -77,17 +77,17 @@ TEST_CASE("views of random layouts read and write their own elements, also acros
 TEST_CASE("views of several megabytes read and write their own elements, in any order of axes") {
   constexpr std::int64_t a = 331, b = 43, c = 101;
   on_every_device([](const device& dev) {
-    for (const auto& [first, extents, apart] : {std::tuple{std::int64_t{0}, shape{c, b, a}, steps{1, c, b * c}},
-                                                {(a - 1) * b * c, {b, a, c}, {c, -b * c, 1}},
-                                                {b * c - 1, {c, a, 1, b}, {-1, b * c, 0, -c}},
-                                                {1, {b * c / 2, a}, {2, b * c}}}) {
-      INFO("first ", first);
+    for (const placement& at : {placement{0, {c, b, a}, {1, c, b * c}},
+                                {(a - 1) * b * c, {b, a, c}, {c, -b * c, 1}},
+                                {b * c - 1, {c, a, 1, b}, {-1, b * c, 0, -c}},
+                                {1, {b * c / 2, a}, {2, b * c}}}) {
+      INFO("first ", at.first);
       ints stored = counting<int>(a * b * c);
       const buffer x(dev, stored);
-      const view<int> part = x.strided(static_cast<std::uint64_t>(first), extents, apart);
+      const view<int> part = x.strided(at.first, at.extents, at.apart);
       ints picked;
       ints written;
-      for (const std::uint64_t place : places_of({static_cast<std::uint64_t>(first), extents, apart})) {
+      for (const std::uint64_t place : places_of(at)) {
         picked.push_back(static_cast<int>(place));
         written.push_back(stored[place] = -picked.back());
       }
