@@ -2,10 +2,10 @@
 #include <atomic>
 #include <clocale>
 #include <future>
-#include <latch>
 #include <locale>
 
 #include "support/checks.hpp"
+#include "support/meeting.hpp"
 #include "support/watched_device.hpp"
 
 namespace wavefold::test {
@@ -100,7 +100,7 @@ TEST_CASE("a plan reports the launches that it makes") {
 TEST_CASE("16 threads that start cold on one device get their own sums") {
   on_every_device([](const device& real) {
     const device dev = open(real.info().id, {.cache_dir = ""});
-    std::latch start(16);
+    meeting start(16);
     std::once_flag planned;
     plan<float> shared;
     std::atomic<int> right = 0;

@@ -4,13 +4,14 @@
 
 #include <doctest/doctest.h>
 
-#include <latch>
 #include <stdexcept>
 
 #ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
 #endif
+
+#include "support/meeting.hpp"
 
 namespace wavefold::detail::host {
 namespace {
@@ -19,7 +20,7 @@ constexpr u64 plenty = u64{1} << 30;
 
 /// Runs `body` on a thread of the pool, which the caller has to wait for.
 void on_a_helper(const std::function<void()>& body) {
-  std::latch both(2);
+  test::meeting both(2);
   thread_group(2).for_each(2, plenty, [&, caller = std::this_thread::get_id()](u64) {
     both.arrive_and_wait();
     if (std::this_thread::get_id() != caller) body();
