@@ -48,6 +48,21 @@ TEST_CASE("slices, shapes and steps pick the elements that they name") {
   CHECK(x.reshape({2, 1, 3, 2}).shape() == shape{2, 1, 3, 2});
 }
 
+void check_read_and_write(const device& dev, std::uint64_t room, const placement& at) {
+  ints stored = counting<int>(room);
+  const buffer x(dev, stored);
+  const view<int> part = x.strided(at.first, at.extents, at.apart);
+  ints picked;
+  ints written;
+  for (const std::uint64_t place : places_of(at)) {
+    picked.push_back(static_cast<int>(place));
+    written.push_back(stored[place] = -picked.back());
+  }
+  CHECK((part.read() == picked));
+  part.write(written);
+  CHECK((x.read() == stored));
+}
+
 TEST_CASE("views of random layouts read and write their own elements, also across allocations") {
   on_every_device([](const device& real) {
     const device dev = open(real.info().id, {.limits = {.allocation_bytes = 256}});
@@ -58,18 +73,7 @@ TEST_CASE("views of random layouts read and write their own elements, also acros
       for (std::uint64_t axes_left = 1 + random.below(4); axes_left > 0; --axes_left)
         extents.push_back(1 + random.below(3));
       const laid_out where(extents, layout_style::draw(random, extents.rank()), random);
-      ints stored = counting<int>(where.room);
-      const buffer x(dev, stored);
-      const view<int> part = x.strided(where.at.first, extents, where.at.apart);
-      ints picked;
-      ints written;
-      for (const std::uint64_t place : places_of(where.at)) {
-        picked.push_back(static_cast<int>(place));
-        written.push_back(stored[place] = -picked.back());
-      }
-      CHECK(part.read() == picked);
-      part.write(written);
-      CHECK(x.read() == stored);
+      check_read_and_write(dev, where.room, where.at);
     }
   });
 }
@@ -82,20 +86,13 @@ TEST_CASE("views of several megabytes read and write their own elements, in any 
                                 {b * c - 1, {c, a, 1, b}, {-1, b * c, 0, -c}},
                                 {1, {b * c / 2, a}, {2, b * c}}}) {
       INFO("first ", at.first);
-      ints stored = counting<int>(a * b * c);
-      const buffer x(dev, stored);
-      const view<int> part = x.strided(at.first, at.extents, at.apart);
-      ints picked;
-      ints written;
-      for (const std::uint64_t place : places_of(at)) {
-        picked.push_back(static_cast<int>(place));
-        written.push_back(stored[place] = -picked.back());
-      }
-      CHECK((part.read() == picked));
-      part.write(written);
-      CHECK((x.read() == stored));
+      check_read_and_write(dev, a * b * c, at);
     }
   });
+}
+
+TEST_CASE("an axis of one entry may have any step") {
+  on_every_device([](const device& dev) { check_read_and_write(dev, 9, {8, {1, 9}, {INT64_MAX, -1}}); });
 }
 
 TEST_CASE("a view keeps its buffer alive") {

@@ -42,11 +42,14 @@ template <std::size_t Size>
 void permute_elements(const permutation& p, std::byte* to, const std::byte* from) {
   // Steps of a power of two share a cache set, which holds 8 lines.
   constexpr u64 tile_rows = 256, tile_columns = 8;
-  constexpr auto size = static_cast<i64>(Size);
+  // An axis of one entry may have any step, even one whose bytes overflow.
+  const auto bytes_along = [](const layout& side, std::size_t axis) {
+    return side.extents[axis] > 1 ? side.steps[axis] * static_cast<i64>(Size) : 0;
+  };
   const std::size_t last = p.to.extents.rank() - 1, second = last > 0 ? last - 1 : 0;
   const u64 columns = p.to.extents[last], rows = last > 0 ? p.to.extents[second] : 1;
-  const i64 to_across = p.to.steps[last] * size, from_across = p.from.steps[last] * size;
-  const i64 to_down = p.to.steps[second] * size, from_down = p.from.steps[second] * size;
+  const i64 to_across = bytes_along(p.to, last), from_across = bytes_along(p.from, last);
+  const i64 to_down = bytes_along(p.to, second), from_down = bytes_along(p.from, second);
   const u64 width = rows > 1 && magnitude(from_down) < magnitude(from_across) ? tile_columns : columns;
   for (u64 plane = 0, count = p.to.size(); plane < count; plane += rows * columns) {
     for (u64 top = 0; top < rows; top += tile_rows) {
