@@ -97,7 +97,7 @@ class inquiry {
     } else {
       add_language(d);
     }
-    d.build_options = d.language_option + (d.nvidia() ? " -cl-nv-verbose" : " -w");
+    d.build_options = d.language_option + (d.nvidia() ? " -w -cl-nv-verbose" : " -w");
     if ((number<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0) {
       d.build_options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
