@@ -149,7 +149,7 @@ floats with_false_samples(std::uint32_t size, float odd, float even) {
 
 TEST_CASE("a sample that makes the bracket miss or overflow changes no answer") {
   on_every_device([](const device& dev) {
-    constexpr std::uint32_t size = 1 << 17;
+    const std::uint32_t size = 1U << (dev.info().kind == device_kind::cpu ? 17 : 19);
     // A median's bracket then lies above it, lies below it, or holds every element. The bound of the picks is too
     // strict in the first case, and too lax in the second.
     for (const auto& [odd, even] : {std::pair{1e9F, 1e9F}, {-1e9F, -1e9F}, {-1e9F, 1e9F}}) {
@@ -159,6 +159,21 @@ TEST_CASE("a sample that makes the bracket miss or overflow changes no answer") 
       CHECK(median(given) == (x[size / 2 - 1] + x[size / 2]) / 2);
       if (!builds_slowly(dev)) CHECK(std::get<0>(top_k(given, 3000)).read() == floats(x.begin(), x.begin() + 3000));
     }
+  });
+}
+
+TEST_CASE("a shortlist gives the first of the picks that tie, whether it overflows or not") {
+  on_every_device([](const device& dev) {
+    constexpr std::size_t width = 301;
+    floats x(4 * width, 5);
+    for (std::size_t i = 0; i < width; ++i) {
+      x[width + i] = static_cast<float>(i);
+      x[2 * width + i] = static_cast<float>(i % 100);
+    }
+    x.back() = 6;
+    const view<float> rows = buffer(dev, x).reshape({4, width});
+    CHECK(std::get<1>(top_k(rows, 4, axes{1}, brief())).read() ==
+          places{0, 1, 2, 3, 300, 299, 298, 297, 99, 199, 299, 98, 300, 0, 1, 2});
   });
 }
 

@@ -17,18 +17,22 @@ class select_check {
     if (tried_.whole_rows) {
       const select_spec& spec = *tried_.whole_rows;
       const u64 length = std::min<u64>(2 * spec.tile_elements() + spec.tile_elements() / 3 + 43, 6000);
-      compare("whole rows", spec, length, 5, {});
+      compare("whole rows", spec, std::max<u64>(length, spec.tile_elements() + 43), length < 6000 ? 5 : 2,
+              {.short_row = 1 << 16});
       compare("rows of equal elements", spec, length, 2, {}, 3);
       compare("rows that are too short", spec, 3, 9, {});
     }
     if (!tried_.sift) return;
     const select_spec& spec = *tried_.sift;
     const u64 length = std::max<u64>(3 * spec.tile_elements() + spec.tile_elements() / 3 + 3, check_chain_length);
-    compare("rows that are shared", spec, length, 2, {.short_row = 64});
-    compare("lists that overflow", spec, length, 2, {.short_row = 64, .list_words = 64}, 3);
-    if (spec.in_windows) compare("picks in windows", spec, check_chain_length, 2, {.short_row = 64, .window = 16});
+    compare("rows that are shared", spec, length, 2, {.short_row = 64, .lone_row = 64});
+    compare("lists that overflow", spec, length, 2, {.short_row = 64, .lone_row = 64, .list_words = 64}, 3);
+    if (spec.order().picks)
+      compare("searches that are shared", spec, length, 2, {.short_row = 64, .lone_row = 64, .lone_search = 0}, 40);
+    if (spec.in_windows)
+      compare("picks in windows", spec, check_chain_length, 2, {.short_row = 64, .lone_row = 64, .window = 16});
     const u64 max_work = std::exchange(checker_.policy.max_work, check_piece_length);
-    compare("rows that are cut into pieces", spec, check_chain_length, 2, {.short_row = 64}, 40);
+    compare("rows that are cut into pieces", spec, check_chain_length, 2, {.short_row = 64, .lone_row = 64}, 40);
     checker_.policy.max_work = max_work;
   }
 
@@ -42,7 +46,7 @@ class select_check {
 
   ranking wanted() const {
     const ranker& order = specs_.results.order();
-    if (order.picks) return {37};
+    if (order.picks) return {std::clamp<u64>((u64{1} << std::min(order.count_bits, 6U)) - 1, 1, 37)};
     constexpr std::array<double, ranker::most_brackets> fractions{0.437, 1, 0.01, 0.75};
     return {order.brackets, {fractions.begin(), fractions.begin() + order.brackets}, order.brackets > 1};
   }

@@ -12,7 +12,7 @@
 
 namespace wavefold::detail::kernels {
 
-enum class select_step : u32 { arrange, sample, bracket, judge, count, decide, gather, merge, deliver };
+enum class select_step : u32 { arrange, sample, bracket, judge, count, decide, search, gather, merge, deliver };
 
 template <class Word>
 struct select_arguments {
@@ -124,7 +124,8 @@ class select_context : public context {
   void store_count(value at, value count) const { store_words(scratch, at, {low(count), high(count)}); }
   void add_to_count(value at, value more) const {
     ir::when(more != 0, [&] {
-      ir::when(scratch.atomic_add(at, more) + more < more, [&] { scratch.atomic_add(at + 1, lane.owner->word(1)); });
+      const value sum = scratch.atomic_add(at, more) + more;
+      if (own.position_words == 2) ir::when(sum < more, [&] { scratch.atomic_add(at + 1, lane.owner->word(1)); });
     });
   }
 

@@ -66,7 +66,9 @@ class control_kernel : select_context {
       const value place = greater(lesser(sampled_place(r, all), real(all)), 0.0);
       return lesser(unary(ir::opcode::to_integer, ir::type::int32, place), all - 1);
     };
-    const auto is_narrow = [](const digit_search::bucket& found) { return found.count <= 2; };
+    // A quantile's bracket is thousands of samples wide, and a few more matter less than another pass.
+    const value few = order.picks ? b.word(narrow_bucket) : greater(samples / 8192, narrow_bucket);
+    const auto is_narrow = [&](const digit_search::bucket& found) { return found.count <= few; };
     const prefix found = in_sample.run(for_each_sample, rank_of, is_narrow, valid).shared;
 
     ir::when(lane == 0, [&] {
@@ -136,7 +138,7 @@ class control_kernel : select_context {
         store_words(scratch, state + slot_layout::prefix, found.shared.words);
         scratch.store(state + slot_layout::depth, found.shared.depth);
         store_count(state + slot_layout::rank, found.rank);
-        const value ends_bucket = order.picks ? found.rank + 1 == found.count : b.truth(false);
+        const value ends_bucket = order.picks ? digit_search::ends_with_its_rank(found) : b.truth(false);
         scratch.store(state + slot_layout::is_done, as_word(found.shared.is_whole() || ends_bucket));
         if (!order.picks) record_key(r, key_in(found.shared.words, own.key_words()));
       });

@@ -78,7 +78,7 @@ class long_row {
 
   /// The workgroup reads entries `from` to `to` of a list with such runs, several at a time.
   void for_each_listed(value list, value run, u32 words, value from, value to, const entry_user& use) const {
-    constexpr u32 in_flight = 4;
+    const u32 in_flight = k_.own.lanes() == 1 ? 4 : 8;
     ir::loop(from + k_.lane, to, in_flight * k_.own.lanes(), [&](value first) {
       std::vector<entry> entries;
       for (u32 i = 0; i < in_flight; ++i) {

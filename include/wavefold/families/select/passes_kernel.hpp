@@ -1,5 +1,6 @@
-// The other steps in which workgroups share long rows: taking the sample, counting a digit, and gathering the picks.
-// They read little of the input unless a bracket has failed, so one kernel serves every layout.
+// The other steps in which workgroups share long rows: taking the sample, counting a digit or searching a short list,
+// and gathering the picks. They read little of the input unless a bracket has failed, so one kernel serves every
+// layout.
 #pragma once
 
 #include "wavefold/families/select/long_row.hpp"
@@ -15,6 +16,7 @@ class passes_kernel : select_context {
     long_row::for_each_task(*this, [&](const long_row& r, value part) {
       ir::when(is_step(select_step::sample), [&] { sample(r, part); });
       if (order.picks) ir::when(is_step(select_step::gather), [&] { gather(r, part); });
+      if (order.picks) search_alone(r);
       ir::loop(b.word(0), select(is_step(select_step::count), b.word(own.searches()), 0), 1,
                [&](value search) { count(r, part, search); });
     });
@@ -22,8 +24,8 @@ class passes_kernel : select_context {
   }
 
  private:
-  /// A task zeroes and reports all its bins, so it takes no fewer listed entries than this for each lane.
-  static constexpr u32 least_listed = 64;
+  /// A task zeroes and reports all its bins, so a list is shared among few, unless a lane would get many entries.
+  static constexpr u32 few_tasks = 128, least_listed = 8, most_listed = 64;
 
   /// An element that does not count is sampled as all ones, which no position is.
   void sample(const long_row& r, value part) {
@@ -48,8 +50,11 @@ class passes_kernel : select_context {
 
   portion portion_of(const long_row& r, value part, value search) const {
     const value listed = select(a.is_first != 0, scratch.load(r.bracket_at(search / 2) + slot_layout::listed), 0);
-    const value each = greater(divide_up(listed, r.parts), least_listed * own.lanes());
-    const value from = lesser(part, divide_up(listed, each)) * each;
+    const value usual = lesser(greater(listed / few_tasks, least_listed * own.lanes()), most_listed * own.lanes());
+    const value each = greater(divide_up(listed, r.parts), usual);
+    // Each search begins with another task, so that they run side by side.
+    const value turn = (part + search * (r.parts / own.searches())) % r.parts;
+    const value from = lesser(turn, divide_up(listed, each)) * each;
     return {scratch.load(r.search_at(search) + slot_layout::reads_list) != 0, from, lesser(from + each, listed)};
   }
 
@@ -74,6 +79,23 @@ class passes_kernel : select_context {
       search_.count(prefix_of(r, search), [&](const entry_user& use) { for_each_entry(r, part, search, mine, use); });
       ir::loop(lane, own.bins(), own.lanes(),
                [&](value bin) { add_to_count(r.bin_at(search, bin), search_.counted(bin)); });
+      group.barrier();
+    });
+  }
+
+  /// The row has one task, which finds every digit of the last pick.
+  void search_alone(const long_row& r) {
+    const value zero = b.word(0), state = r.search_at(zero);
+    only_if(is_step(select_step::search) && scratch.load(state + slot_layout::is_done) == 0, [&] {
+      const portion all = portion_of(r, zero, zero);
+      const value rank = scratch.load(state + slot_layout::rank);
+      const digit_search::bucket found =
+          search_.run([&](const entry_user& use) { for_each_entry(r, zero, zero, all, use); },
+                      [&](value /*total*/) { return rank; }, digit_search::ends_with_its_rank, ir::variable(zero));
+      ir::when(lane == 0, [&] {
+        store_words(scratch, state + slot_layout::prefix, found.shared.words);
+        scratch.store(state + slot_layout::depth, found.shared.depth);
+      });
       group.barrier();
     });
   }

@@ -8,7 +8,7 @@
 namespace wavefold::detail::kernels {
 
 /// The sorted runs that one launch merges.
-inline constexpr u32 merged_runs = 8;
+inline constexpr u32 merged_runs = 16;
 
 /// The words of a pick's value. The key of all ones gives the operator's identity.
 inline values picked_words(const ranker& order, value key) {

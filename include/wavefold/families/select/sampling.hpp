@@ -13,7 +13,9 @@ Word sampled_fraction(Word index, Word stratum) {
 }
 
 /// A bracket reaches so many standard deviations, and then so many samples, beyond where its rank is expected. It
-/// then misses about once in 100,000 calls.
-inline constexpr double bracket_deviations = 4.5, bracket_slack = 4;
+/// then misses about once in 10,000 calls or less.
+inline constexpr double bracket_deviations = 4.5, bracket_slack = 2;
+/// A bound is known well enough once so few samples share its digits.
+inline constexpr unsigned narrow_bucket = 2;
 
 }  // namespace wavefold::detail::kernels

@@ -55,6 +55,10 @@ class select_scheduler {
   bool has_long_rows(const chain& pieces) const { return shape_->is_long || pieces.size() > 1; }
   bool takes_whole_rows(const chain& pieces) const { return pieces[0].segmented || !has_long_rows(pieces); }
 
+  bool leaves_sorted(const chain& pieces) const {
+    return !has_long_rows(pieces) && reader(&select_specs::readers::whole_rows, pieces[0])->shortlist_slots != 0;
+  }
+
   const select_spec* reader(std::optional<select_spec> select_specs::readers::*which,
                             const iteration_space& piece) const {
     for (const select_specs::readers* each : {&first_, &specs_.general}) {
@@ -89,7 +93,8 @@ class select_scheduler {
         target_.out.add_zeroing({target_.scratch, ticket_bytes, ticket_bytes});
       if (takes_whole_rows(pieces)) add_whole_rows(pieces, a);
       if (has_long_rows(pieces)) add_long_rows(pieces, a);
-      for (a.run = 1; picks && a.run < a.wanted; a.run *= kernels::merged_runs) add_merge(pieces[0].outputs(), a);
+      for (a.run = 1; picks && !leaves_sorted(pieces) && a.run < a.wanted; a.run *= kernels::merged_runs)
+        add_merge(pieces[0].outputs(), a);
       deliver(outputs_of(pieces[0], first, first + a.wanted < found ? a.wanted : ranks.count - first), a);
     }
   }
@@ -119,7 +124,9 @@ class select_scheduler {
     control(step::bracket, searches, a);
     add_pass(pieces, std::nullopt, a);
     control(step::judge, searches, a);
-    for (u32 pass = 0; pass < any.passes(any.order().picks ? shape_->position_bits : 0); ++pass) {
+    const bool is_alone = pieces.size() == 1 && shape_->searches_alone();
+    if (is_alone) add_pass(pieces, step::search, a);
+    for (u32 pass = 0; !is_alone && pass < any.passes(any.order().picks ? shape_->position_bits : 0); ++pass) {
       add_pass(pieces, step::count, a);
       control(step::decide, searches, a);
     }
@@ -131,8 +138,9 @@ class select_scheduler {
     a.step = static_cast<u32>(which.value_or(step{}));
     for (const iteration_space& piece : pieces) {
       const select_spec& spec = which ? *specs_.passes : *reader(&select_specs::readers::sift, piece);
-      const u64 parts =
-          piece.segmented ? shape_->segment_parts() : shape_->parts_for(spec, a.slots, piece.length(), !which);
+      const u64 parts = which == step::search ? 1
+                        : piece.segmented     ? shape_->segment_parts()
+                                              : shape_->parts_for(spec, a.slots, piece.length(), !which);
       const u64 each = piece.segmented ? u64{1} << a.part_bits : (u64{a.length_high} << 32 | a.length_low) / parts;
       a.parts = static_cast<u32>(parts);
       a.is_first = &piece == pieces.data() ? 1 : 0;

@@ -38,6 +38,9 @@ class digit_search {
   /// Gives the rank to seek among so many entries. It is below their number, unless that is 0.
   using rank_rule = std::function<value(value total)>;
 
+  /// A search for the last pick may then stop.
+  static value ends_with_its_rank(const bucket& found) { return found.rank + 1 == found.count; }
+
   /// It ranks entries by their first so many words.
   digit_search(select_context& k, u32 words) : k_(k), words_(words), mailbox_(2 * k.own.lanes()), bins_(mailbox_ + 8) {
     k.group.reserve_shared(bins_ + k.own.bins());

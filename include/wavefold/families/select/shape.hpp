@@ -16,6 +16,8 @@ namespace wavefold::detail {
 struct select_bounds {
   /// A workgroup of its own is the quicker way for a row up to this length, however few there are.
   u64 short_row = 16384;
+  u64 lone_row = ~u64{0};     ///< A longer one is shared, however large workgroups are.
+  u64 lone_search = 1 << 22;  ///< If its bracket fails, one workgroup may search a row up to this length.
   u64 list_words = ~u64{0};
   u64 window = ~u64{0};
 };
@@ -47,7 +49,7 @@ class select_shape {
     }
     row_words_ = any.head_words() + window * any.record_words() * (any.order().picks ? 2 : 1);
     longest_whole = whole_rows == nullptr ? 0 : longest_for_one_workgroup();
-    is_long = whole_rows == nullptr || length_ > longest_whole || !are_short(space, bounds);
+    is_long = whole_rows == nullptr || length_ > longest_whole || !(are_short(space, bounds) || fits_one_workgroup());
     batch = long_batch = std::max<u64>(words_ / row_words_, 1);
     if (has_slots) space.segmented ? share_among_segments() : share_among_rows();
     if (is_long && (!space.segmented || length_ > longest_whole)) batch = long_batch;
@@ -89,6 +91,8 @@ class select_shape {
   u64 parts_for(const select_spec& spec, u64 rows, u64 length, bool sifts) const {
     const u64 tiles = divide_up(length, spec.tile_elements()) + 1;
     u64 parts = std::min(divide_up(policy_.busy_groups(), rows), divide_up(tiles, policy_.tiles_per_lane));
+    // The picks' list is short, so most of these tasks would only find that they have nothing to do.
+    if (!sifts && any_.order().picks && any_.lanes() >= 128) parts = divide_up(parts, 4);
     if (sifts)
       parts =
           std::max(parts, 2 * listed(samples_) / std::max<u64>(spec.staged_entries, 1) / divide_up(length_, length));
@@ -103,6 +107,12 @@ class select_shape {
     const u64 needed = any_.device.cuts_long_loops ? divide_up(tasks, std::max<u64>(max_iterations / each, 1)) : 1;
     return std::min({tasks, std::max(policy_.busy_groups(), needed), policy_.max_groups});
   }
+  /// One launch then stands for a dozen.
+  bool searches_alone() const {
+    return any_.order().picks && !any_.segmented && !any_.device.cuts_long_loops &&
+           length_ <= std::min(bounds_.lone_search, policy_.max_work / 8) &&
+           listed(samples_) <= most_searched_alone * any_.lanes();
+  }
   u64 segment_parts() const { return divide_up(length_, u64{1} << part_bits_); }
 
   const u32 position_bits;
@@ -114,12 +124,21 @@ class select_shape {
 
  private:
   static constexpr u64 most_tiles_in_task = 1024;
+  static constexpr u64 most_searched_alone = 128;  ///< Listed entries for each lane.
 
   /// Of a pass's loops, other than over its entries.
-  static u64 pass_iterations(const select_spec& spec) { return 3 * spec.bins() / spec.lanes() + spec.lanes() / 4 + 24; }
+  static u64 pass_iterations(const select_spec& spec) {
+    return 3 * spec.bins() / spec.lanes() + spec.lanes() / 4 + spec.shortlist_slots + 24;
+  }
+
+  bool fits_one_workgroup() const {
+    return !any_.segmented &&
+           length_ <= std::min<u64>(whole_rows_->lanes() * most_for_a_lane(any_.order()), bounds_.lone_row);
+  }
 
   u64 passes_for_whole_row() const {
-    return any_.order().picks ? whole_rows_->passes(position_bits) + 1 : window * (whole_rows_->passes(0) + 1);
+    if (!any_.order().picks) return window * (whole_rows_->passes(0) + 1);
+    return whole_rows_->passes(position_bits) + (whole_rows_->shortlist_slots != 0 ? 3 : 1);
   }
 
   u64 longest_for_one_workgroup() const {
@@ -139,7 +158,7 @@ class select_shape {
   u64 listed(u64 samples) const {
     const auto drawn = static_cast<double>(samples), length = static_cast<double>(std::max<u64>(length_, 1));
     const auto reach = [](double variance) {
-      return kernels::bracket_deviations * std::sqrt(variance) + kernels::bracket_slack + 2;
+      return kernels::bracket_deviations * std::sqrt(variance) + kernels::bracket_slack + kernels::narrow_bucket + 2;
     };
     const double picked = static_cast<double>(window) * drawn / length;
     double widest = any_.order().picks ? picked + reach(picked) : 0;

@@ -37,10 +37,20 @@ class sift_kernel : select_context {
   value tally(u32 bracket, u32 word) { return b.word(bracket * bracket_words + word); }
   u32 stage_at(u32 bracket) const { return tally_words + bracket * own.ranked_words() * own.staged_entries; }
 
+  /// Some of a lane's entries in one word: a bit for each in the lower half, and their number in the upper. Adding to
+  /// it is all that an element costs for each bound.
+  template <std::invocable<const entry&> Test>
+  value marks_of(const std::vector<entry>& entries, const Test& test) {
+    value marks = b.word(0);
+    for (u32 i = 0; i < entries.size(); ++i)
+      marks = select(entries[i].valid && test(entries[i]), marks + (one_more | 1U << i), marks);
+    return marks;
+  }
+  static constexpr u32 one_more = 1U << 16;
+
   /// The keys that come before a bound in one tile.
   struct cutoff {
     value key, takes_all;
-    value admits(value other) const { return other < key || takes_all; }
   };
 
   cutoff cutoff_for(const values& limit, const values& position, bool includes_it) const {
@@ -56,72 +66,72 @@ class sift_kernel : select_context {
       limits.push_back(load_words(scratch, r.search_at(b.word(search)) + slot_layout::prefix, own.entry_words()));
     std::vector<ir::variable> earlier;
     for (u32 bracket = 0; bracket < order.brackets; ++bracket) earlier.emplace_back(b.word(0));
-    const ir::variable valid(b.word(0)), saw_nan(b.truth(false));
+    const ir::variable valid(b.word(0)), least(~order.identity(b)[0]);
 
     const ranked_row source = r.source();
     const share tiles = r.tiles_of(source, part);
     ir::loop(tiles.first, tiles.end, tiles.step, [&](value tile) {
       const values position = source.tile_position(tile);
       source.read(tile, [&](const std::vector<entry>& entries) {
-        for (const entry& e : entries) {
-          valid.set(valid.get() + as_word(e.valid));
-          if (!order.picks) saw_nan.set(saw_nan.get() || (e.valid && order.is_nan_key(key_of(e))));
-        }
+        const value all = marks_of(entries, [&](const entry& /*e*/) { return b.truth(true); });
+        valid.set(valid.get() + all / one_more);
+        for (const entry& e : entries) least.set(select(e.valid, lesser(least.get(), key_of(e)), least.get()));
+        const auto up_to = [&](const cutoff& end) {
+          return select(end.takes_all, all, marks_of(entries, [&](const entry& e) { return key_of(e) < end.key; }));
+        };
         for (u32 bracket = 0; bracket < order.brackets; ++bracket) {
-          const cutoff upper = cutoff_for(limits[order.picks ? 0 : 2 * bracket + 1], position, true);
-          std::vector<entry> inside = entries;
-          for (entry& e : inside) {
-            const value is_before =
-                order.picks ? b.truth(false) : cutoff_for(limits[2 * bracket], position, false).admits(key_of(e));
-            earlier[bracket].set(earlier[bracket].get() + as_word(e.valid && is_before));
-            e.valid = e.valid && !is_before && upper.admits(key_of(e));
-          }
-          keep(r, bracket, inside);
+          const value lower = order.picks ? b.word(0) : up_to(cutoff_for(limits[2 * bracket], position, false));
+          const value upper = up_to(cutoff_for(limits[order.picks ? 0 : 2 * bracket + 1], position, true));
+          earlier[bracket].set(earlier[bracket].get() + lower / one_more);
+          ir::when(upper > lower, [&] { keep(r, bracket, entries, upper - lower); });
         }
       });
     });
 
     shared_fetch_add(*this, b.word(counted), valid.get());
     if (order.picks) return;
-    ir::when(saw_nan.get(), [&] { shared_fetch_add(*this, b.word(has_nan), b.word(1)); });
+    ir::when(order.is_nan_key(least.get()), [&] { shared_fetch_add(*this, b.word(has_nan), b.word(1)); });
     for (u32 bracket = 0; bracket < order.brackets; ++bracket)
       shared_fetch_add(*this, tally(bracket, before), earlier[bracket].get());
   }
 
   value key_of(const entry& e) const { return key_in(e.words, own.key_words()); }
 
+  /// Calls `use(number, words)` on each marked entry. It loops over those alone, since a subgroup has few.
+  template <std::invocable<value, const values&> Use>
+  void for_each_marked(const std::vector<entry>& entries, value marks, const Use& use) {
+    const ir::variable rest(marks % one_more);
+    ir::loop(b.word(0), marks / one_more, 1, [&](value number) {
+      const value index = 31 - leading_zeros(rest.get());
+      rest.set(rest.get() ^ b.word(1) << index);
+      std::vector<values> left;
+      for (const entry& e : entries) left.emplace_back(e.words.begin(), e.words.begin() + own.ranked_words());
+      for (auto half = static_cast<u32>(left.size() / 2); half != 0; half /= 2) {
+        for (u32 i = 0; i < half; ++i) left[i] = select((index & half) != 0, left[i + half], left[i]);
+      }
+      use(number, left[0]);
+    });
+  }
+
   /// A lane stages all of its entries, or if they do not fit, lists them itself. The stage then ends where it was
   /// refused.
-  void keep(const long_row& r, u32 bracket, const std::vector<entry>& entries) {
-    value count = b.word(0);
-    for (const entry& e : entries) count = count + as_word(e.valid);
-    const auto place_each = [&](value place, const std::function<void(value, u32, value)>& put) {
-      for (const entry& e : entries) {
-        ir::when(e.valid, [&] {
-          for (u32 word = 0; word < own.ranked_words(); ++word) put(place, word, e.words[word]);
-        });
-        place = place + as_word(e.valid);
-      }
+  void keep(const long_row& r, u32 bracket, const std::vector<entry>& entries, value marks) {
+    const value count = marks / one_more;
+    const value first = shared_fetch_add(*this, tally(bracket, staged), count);
+    const auto stage = [&](value number, const values& words) {
+      for (u32 word = 0; word < words.size(); ++word)
+        shared_store(first + number, words[word], stage_at(bracket) + word * own.staged_entries);
     };
-    ir::when(count != 0, [&] {
-      const value first = shared_fetch_add(*this, tally(bracket, staged), count);
-      ir::when(
-          first + count <= own.staged_entries,
-          [&] {
-            place_each(first, [&](value place, u32 word, value bits) {
-              shared_store(place, bits, stage_at(bracket) + word * own.staged_entries);
-            });
-          },
-          [&] {
-            ir::when(first <= own.staged_entries, [&] { shared_store(tally(bracket, refused), ~first); });
-            const value listed = reserve(r, bracket, count);
-            ir::when(listed != no_room, [&] {
-              place_each(listed, [&](value place, u32 word, value bits) {
-                scratch.store(r.list_at(bracket) + word * r.list_room() + place, bits);
-              });
-            });
+    ir::when(
+        first + count <= own.staged_entries, [&] { for_each_marked(entries, marks, stage); },
+        [&] {
+          ir::when(first <= own.staged_entries, [&] { shared_store(tally(bracket, refused), ~first); });
+          const value listed = reserve(r, bracket, count);
+          for_each_marked(entries, select(listed == no_room, 0, marks), [&](value number, const values& words) {
+            for (u32 word = 0; word < words.size(); ++word)
+              scratch.store(r.list_at(bracket) + word * r.list_room() + listed + number, words[word]);
           });
-    });
+        });
   }
 
   static constexpr u32 no_room = ~0U;

@@ -20,6 +20,11 @@ struct select_spec : kernels::kernel_spec {
   u32 digit_bits = 8;       ///< What one pass of a search settles.
   u32 staged_entries = 0;   ///< That shared memory holds for each bracket.
   bool in_windows = false;  ///< The picks may be found a window at a time, each after the last entry of the one before.
+  u32 shortlist_slots = 0;  ///< The best keys that bound a whole row's picks. If not 0, those are left sorted.
+
+  static constexpr u32 least_slots = 32;
+  u32 shortlist_room() const { return 2 * shortlist_slots; }
+  u32 shortlist_words() const { return shortlist_room() * entry_words() + 2; }
 
   const ranker& order() const { return static_cast<const ranker&>(*op); }
   u32 lanes() const { return tuning.workgroup_size; }
@@ -45,6 +50,13 @@ struct select_spec : kernels::kernel_spec {
     return digits_in(order().key_bits()) + digits_in(position_bits);
   }
 };
+
+/// Sorting one takes the square of its length.
+inline bool suits_a_shortlist(const ranker& order) { return order.picks && order.count_bits <= 8; }
+
+/// A workgroup takes a row by itself if that gives a lane no more elements than this, since sharing one takes 9 to 20
+/// launches. A shortlist reads the row only twice.
+inline u32 most_for_a_lane(const ranker& order) { return suits_a_shortlist(order) ? 256 : 64 / order.brackets; }
 
 /// The sinks leave out the axis of the ranks, and keep its step as their `record`. Positions count the order of the
 /// walk, which for a quantile is that of memory.
@@ -73,13 +85,13 @@ inline iteration_space selection_space(const call& c, const ranker& order) {
   return space;
 }
 
-/// Its `entry_bits` give the usual length of a row, within the range in which that changes a workgroup's size.
+/// Its `entry_bits` give the usual length of a row, within the range in which that changes the kernels.
 inline access_pattern selection_pattern(const iteration_space& space) {
   access_pattern out = access_pattern::with_ranks(space.kept_rank(), space.reduced_rank);
   vector_finder reads(space, {.peels = space.reduced_rank == 1});
   for (u32 i = 0; i < space.operand_count; ++i) reads.describe_operand(i, out);
   const u64 usual = space.length() / (space.segmented ? std::max<u64>(space.extents[space.rank - 1], 1) : 1);
-  out.entry_bits = static_cast<std::uint8_t>(std::countr_zero(std::bit_ceil(std::clamp<u64>(usual, 128, 8192))));
+  out.entry_bits = static_cast<std::uint8_t>(std::countr_zero(std::bit_ceil(std::clamp<u64>(usual, 128, 1 << 19))));
   out.segmented = space.segmented;
   return out;
 }
@@ -125,7 +137,7 @@ class select_specifier {
     device_ = device;
     // The kernels add counts as well as compare keys, and a workgroup does both in the same way.
     device_.workgroup_reduce = kernels::has_workgroup_builtin(device, *work.op);
-    tuning_ = scanning_settings(wanted, device_, *work.op, std::min(shared_words_ / 8, 1024U));
+    tuning_ = scanning_settings(wanted, device_, *work.op, most_lanes());
     tuning_.single_launch = false;
     const u32 buffers = stored_count(work.operands) + (segmented_ ? 2 : 1);
     if (buffers > kernels::most_bindings(device)) {
@@ -139,27 +151,46 @@ class select_specifier {
     const access_pattern any = is_general ? access_pattern::general(work_.general_ranks[0], work_.general_ranks[1])
                                           : access_pattern::general(work_.layout.kept_rank, work_.layout.reduced_rank);
     select_specs out{.preferred = {}, .general = {}, .passes = {}, .control = {}, .results = without_input(any)};
-    if (rows_are_short || segmented_) out.preferred.whole_rows = for_whole_rows(work_.layout);
-    if (!rows_are_short) out.preferred.sift = for_long_rows(work_.layout);
-    if (is_general) out.general = {for_whole_rows(any), for_long_rows(any)};
-    if (is_general || !rows_are_short) {
+    const bool fits_one = !segmented_ && usual_length() <= widened().workgroup_size * most_for_a_lane(order());
+    const bool is_shared = !rows_are_short && !fits_one;
+    const settings whole = !rows_are_short && fits_one ? widened() : tuning_;
+    if (!is_shared || segmented_) out.preferred.whole_rows = for_whole_rows(work_.layout, whole);
+    if (is_shared) out.preferred.sift = for_long_rows(work_.layout);
+    if (is_general) out.general = {for_whole_rows(any, whole), for_long_rows(any)};
+    if (is_general || is_shared) {
       out.passes = for_long_rows(any);
       out.control = without_input(any);
+      if (widened().workgroup_size <= out.control->bins() / 2) out.control->tuning = widened();
     }
     return out;
   }
 
  private:
-  /// A lane branches on each of its elements, so more in flight only lengthen the code.
+  /// A sift marks a lane's elements in half a word, and more in flight would only lengthen the code.
   static constexpr u32 most_items = 16;
   static constexpr u32 most_staged_entries = 2048;
 
-  /// A lane gets 32 elements before the workgroup grows, and 8 bins.
-  select_spec for_whole_rows(const access_pattern& layout) const {
-    const u32 usual = 1U << work_.layout.entry_bits;
-    settings tuning = tuning_;
-    tuning.workgroup_size = std::min(tuning.workgroup_size, std::max({usual / 32, device_.subgroup_size, 32U}));
-    return reading(layout, tuning, std::max(8 * tuning.workgroup_size, 256U), usual / tuning.workgroup_size);
+  const ranker& order() const { return static_cast<const ranker&>(*work_.op); }
+  u32 usual_length() const { return 1U << work_.layout.entry_bits; }
+  u32 most_lanes() const { return std::min(shared_words_ / 8, 1024U); }
+
+  /// For a workgroup that has a compute unit to itself, on a device that likes large ones.
+  settings widened() const {
+    settings wide = tuning_;
+    wide.workgroup_size *= tuning_.workgroup_size >= 128 ? 4 : 1;
+    return scanning_settings(wide, device_, *work_.op, most_lanes());
+  }
+
+  /// A lane gets 32 elements before the workgroup grows, and 8 bins. A shortlist needs two lanes for each pick.
+  select_spec for_whole_rows(const access_pattern& layout, settings tuning) const {
+    const u32 usual = usual_length();
+    const u32 slots = suits_a_shortlist(order()) ? std::max(2U << order().count_bits, select_spec::least_slots) : 0;
+    const u32 wanted = std::max({usual / 32, device_.subgroup_size, 32U, slots <= usual / 4 ? slots : 0});
+    const u32 lanes = tuning.workgroup_size = std::min(tuning.workgroup_size, wanted);
+    select_spec spec = reading(layout, tuning, std::max(8 * lanes, 256U), usual / lanes);
+    spec.shortlist_slots = slots;
+    if (slots > lanes || spec.shortlist_words() > shared_words_ || spec.in_windows) spec.shortlist_slots = 0;
+    return spec;
   }
 
   /// Each search has its bins in scratch, and segments may need very many searches.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "wavefold/families/select/search.hpp"
+#include "wavefold/families/select/shortlist.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -16,7 +17,10 @@ class whole_rows_kernel : select_context {
       const claim mine =
           own.segmented ? claim_segment(row) : claim{ir::as_pair(b.word(0)), whole_length(), b.truth(true)};
       const ranked_row source(*this, row, mine.begin, select(mine.is_solved, mine.end, mine.begin));
-      order.picks ? pick(source, row, mine.is_solved) : find_quantiles(source, row, mine.is_solved);
+      if (!order.picks) return find_quantiles(source, row, mine.is_solved);
+      const value found = own.shortlist_slots != 0 ? pick_few(source, row) : pick(source, row);
+      ir::when(lane == 0 && mine.is_solved, [&] { scratch.store(head_at(row), lesser(found, a.wanted)); });
+      group.barrier();
     });
     return finished();
   }
@@ -50,25 +54,40 @@ class whole_rows_kernel : select_context {
     return {begin, end, is_mine && !(wants_slot && slot < a.slots)};
   }
 
-  /// The search ends once the last pick is the last of its bucket. The picks are left in any order.
-  void pick(const ranked_row& source, value row, value is_solved) {
+  values last_pick(const ranked_row& source, const ir::variable& total) {
+    return search_
+        .run([&](const entry_user& use) { source.for_each(use); }, [&](value all) { return lesser(all, a.wanted) - 1; },
+             digit_search::ends_with_its_rank, total)
+        .shared.last();
+  }
+
+  /// Leaves the picks in any order. Both ways give a number that is theirs if it is less than was wanted.
+  value pick(const ranked_row& source, value row) {
     const ir::variable total(b.word(0));
-    const values last = search_
-                            .run([&](const entry_user& use) { source.for_each(use); },
-                                 [&](value all) { return lesser(all, a.wanted) - 1; },
-                                 [](const digit_search::bucket& found) { return found.rank + 1 == found.count; }, total)
-                            .shared.last();
-    ir::when(lane == 0, [&] {
-      search_.post({b.word(0)});
-      ir::when(is_solved, [&] { scratch.store(head_at(row), lesser(total.get(), a.wanted)); });
-    });
+    const values last = last_pick(source, total);
+    ir::when(lane == 0, [&] { search_.post({b.word(0)}); });
     group.barrier();
     source.for_each([&](const entry& e) {
       ir::when(e.valid && !precedes(last, e.words), [&] {
         store_words(scratch, record_at(row, shared_fetch_add(*this, search_.mailbox(), b.word(1))), e.words);
       });
     });
-    group.barrier();
+    return total.get();
+  }
+
+  /// If many keys tie, the shortlist overflows. It is then filled again, up to the last pick itself.
+  value pick_few(const ranked_row& source, value row) {
+    const shortlist list(*this, source);
+    const ir::variables last(list.bound());
+    const ir::variable count(b.word(~0U)), total(b.word(0));
+    ir::loop_while(
+        b, [&] { return count.get() > list.room(); },
+        [&] {
+          only_if(count.get() != ~0U, [&] { last.set(last_pick(source, total)); });
+          count.set(list.fill(last.get()));
+        });
+    list.sort_into(row, count.get());
+    return count.get();
   }
 
   /// Once a bucket has one key, a last pass finds that and the next. A NaN has the least key of all.
