@@ -5,7 +5,7 @@
 #include <random>
 
 #include "support/checks.hpp"
-#include "support/exact_reference.hpp"
+#include "support/keyed_data.hpp"
 
 namespace wavefold::test {
 namespace {
@@ -13,56 +13,6 @@ namespace {
 using std::int32_t, std::int64_t, std::uint32_t, std::uint64_t;
 using floats = std::vector<float>;
 using ints = std::vector<int>;
-
-enum class key_spread { uniform, skewed, sorted };
-
-/// A few lie outside, on either side.
-ints draw_keys(std::size_t n, int count, key_spread how, std::mt19937& random) {
-  ints out(n);
-  for (int& key : out) {
-    const auto any = static_cast<int>(random() % static_cast<unsigned>(count + 2)) - 1;
-    key = how == key_spread::skewed ? any >> random() % 16 : any;
-  }
-  if (how == key_spread::sorted) std::ranges::sort(out);
-  return out;
-}
-
-/// Of both signs, over so many binades from the least subnormal or around 1.
-template <class T>
-std::vector<T> draw_reals(std::size_t n, int binades, std::mt19937& random) {
-  std::vector<T> out(n);
-  std::uniform_real_distribution<double> digits(-1, 1);
-  for (T& x : out)
-    x = static_cast<T>(
-        std::ldexp(digits(random), static_cast<int>(random() % static_cast<unsigned>(binades)) - binades / 2));
-  return out;
-}
-
-/// The entries of each key, in order.
-std::vector<std::vector<std::size_t>> members_of(const ints& labels, int count) {
-  std::vector<std::vector<std::size_t>> out(static_cast<std::size_t>(count));
-  for (std::size_t i = 0; i < labels.size(); ++i) {
-    if (labels[i] >= 0 && labels[i] < count) out[static_cast<std::size_t>(labels[i])].push_back(i);
-  }
-  return out;
-}
-
-template <class T>
-std::vector<T> exact_sums(const std::vector<T>& x, const ints& labels, int count, std::size_t columns = 1) {
-  std::vector<T> out;
-  for (const auto& members : members_of(labels, count)) {
-    for (std::size_t column = 0; column < columns; ++column) {
-      if (members.size() < 2) {
-        out.push_back(members.empty() ? 0 : x[members[0] * columns + column]);
-        continue;
-      }
-      bench::exact_total total;
-      for (const std::size_t i : members) total.add(x[i * columns + column]);
-      out.push_back(total.rounded<T>());
-    }
-  }
-  return out;
-}
 
 void check_argmax(const view<float>& x, const ints& labels, int count, const options& how = {}) {
   const floats data = x.read();
@@ -85,6 +35,9 @@ void check_argmax(const view<float>& x, const ints& labels, int count, const opt
   CHECK(values.read() == best);
   CHECK(indices.read() == where);
   CHECK(max(x, by, how).read() == best);
+  // No tally takes 64-bit maxima, so these are sorted by key.
+  const auto wide = map([](auto v) { return cast<int64_t>(v); }, x);
+  CHECK(std::get<1>(argmax(wide, by, how)).read() == where);
 }
 
 floats few_values(std::size_t n, std::mt19937& random) {
@@ -297,14 +250,14 @@ TEST_CASE("a plan by key takes other keys, sizes and layouts, and repeats its bi
     CHECK(out.slice(1, 7, 2).read() == exact_sums(odd.read(), stored.slice(1, 5000).read(), 7));
     CHECK(out.slice(0, 7, 2).read() == floats(7));
 
-    const plan spreads(x, op::variance, keys{stored, 300});
+    const plan sorting(x, op::logsumexp, keys{stored, 300});
     const auto bits = [&] {
-      return evaluate(map([](auto v) { return bit_cast<uint32_t>(v); }, spreads.run(x))).read();
+      return evaluate(map([](auto v) { return bit_cast<uint32_t>(v); }, sorting.run(x))).read();
     };
     CHECK(bits() == bits());
     if (dev.info().backend == "host") return;
     CHECK(exact.report().family == kernel_family::tally);
-    CHECK(spreads.report().family == kernel_family::partition);
+    CHECK(sorting.report().family == kernel_family::partition);
     CHECK(plan(x, op::fuse(op::mean, op::max), keys{stored, 300}).report().family == kernel_family::tally);
   });
 }

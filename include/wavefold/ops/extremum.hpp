@@ -51,6 +51,11 @@ class extremum_reducer : public reducer {
   bool greatest_;
 };
 
+/// Of two keys, each with an index.
+inline ir::values better_or_earlier(const ir::values& a, const ir::values& b) {
+  return select(b[0] > a[0] || (b[0] == a[0] && b[1] < a[1]), b, a);
+}
+
 /// The state is a key and the lowest index that has it.
 class arg_extremum_reducer final : public extremum_reducer {
  public:
@@ -74,9 +79,7 @@ class arg_extremum_reducer final : public extremum_reducer {
     return {best, sign_extend(position)};
   }
 
-  ir::values combine(const ir::values& a, const ir::values& b) const override {
-    return select(b[0] > a[0] || (b[0] == a[0] && b[1] < a[1]), b, a);
-  }
+  ir::values combine(const ir::values& a, const ir::values& b) const override { return better_or_earlier(a, b); }
   ir::values advance(const ir::values& state, ir::value count) const override {
     return {state[0], select(state[1] == no_index, state[1], state[1] + count)};
   }

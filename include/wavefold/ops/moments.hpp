@@ -54,12 +54,23 @@ class deviation_reducer : public reducer {
     return state;
   }
 
+  ir::values from_spread(const spread& s) const override {
+    const bool has_unit = starts_[1] - starts_[0] == 3;
+    const ir::value unit =
+        has_unit ? s.head.owner->real(ir::type::float32, 1) : with_exponent(s.exponent, ir::type::float32);
+    ir::values state{s.count, s.head * unit, s.tail * unit};
+    if (has_unit) state.push_back(s.exponent);
+    append(state, with_no_tail(s.squared_deviations * unit * unit));
+    return state;
+  }
+
  protected:
   /// If `compensated`, the sums carry their rounding errors.
   deviation_reducer(scalar_list from, scalar to, bool compensated)
       : real_(working_type(from.back(), working_type(from.front(), to))),
         components_(from.size()),
         fields_per_sum_(compensated ? 2 : 1) {
+    follows_from_spread = components_ == 1 && is_floating(from[0]) && real_ == scalar::float32;
     ir::builder b;
     for (std::size_t x = 0; x < components_; ++x) {
       centres_[x] = centre_for(from[x], real_);

@@ -26,6 +26,12 @@ using batch = std::vector<item>;
 
 struct exact_form;
 
+/// Some float32s, summed up: their mean, in two parts, and their squared deviations from it. Those count in a unit, a
+/// power of two with that exponent field, and in its square.
+struct spread {
+  ir::value count, head, tail, squared_deviations, exponent;
+};
+
 /// An operator bound to the types of its input. Kernels and the host device know operators only through this.
 class reducer {
  public:
@@ -43,13 +49,17 @@ class reducer {
   virtual ir::values advance(const ir::values& state, ir::value /*count*/) const { return state; }
   /// Not null if the exact family of kernels can accumulate this operator's state.
   virtual const exact_form* exact() const { return nullptr; }
+  /// The state of the items that have this spread, if it `follows_from_spread`.
+  virtual ir::values from_spread(const spread& /*of_items*/) const { return {}; }
 
   std::string key;                          ///< Equal keys promise equal `ir`.
   std::vector<scalar> results;              ///< The result's fields, flattened.
   ir::builtin builtin = ir::builtin::none;  ///< What `combine` does to every field, if an API has it built in.
   bool indexed = false;                     ///< The state depends on positions.
   bool ordered = false;                     ///< `combine` need not commute: states must meet in their items' order.
+  bool is_compensated = false;  ///< Its sums carry their rounding errors, so a long run of them loses nothing.
   bool has_user_code = false;
+  bool follows_from_spread = false;
 
  protected:
   template <class... Parameters>
@@ -126,6 +136,7 @@ class adapter : public reducer {
     builtin = inner->builtin;
     indexed = inner->indexed;
     ordered = inner->ordered;
+    is_compensated = inner->is_compensated;
     has_user_code = inner->has_user_code;
   }
 

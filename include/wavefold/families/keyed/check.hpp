@@ -25,10 +25,12 @@ class keyed_check {
     compare("few keys", length / 2, 3, facts_.adds_exactly ? values::spread : values::benign);
     compare("a short input with a head and a tail", spec_.width + 2, 3, values::benign);
     if (facts_.adds_exactly && !checker_.work.has_user_code()) compare("infinities", 99, 16, values::infinite);
+    if (facts_.sliced_cells != 0 && !checker_.work.has_user_code())
+      compare("slices of the keys", length, facts_.sliced_cells, values::far_apart);
   }
 
  private:
-  enum class values { benign, spread, infinite };
+  enum class values { benign, spread, far_apart, infinite };
   static constexpr u64 bin_count = 16;
 
   bool has_bins() const { return set_.rule.method != key_method::direct; }
@@ -61,6 +63,7 @@ class keyed_check {
     if (!is_floating(type) || kind == values::benign) return bits;
     const u64 binade = one & (0 - one);
     if (kind == values::spread) return bytes_of(type) < 4 || spec_.map ? bits : bits - random % 48 * binade;
+    if (kind == values::far_apart) return bytes_of(type) < 4 ? bits : bits + (random % 112 - 56) * binade;
     return random % 16 != 0 ? bits : one | one << 1 | (random >> 4 & 1) << (8 * bytes_of(part_of(type)) - 1);
   }
 

@@ -10,7 +10,9 @@ namespace wavefold::detail {
 /// Another reducer, on items that have a key before their parts.
 class keyed_reducer final : public adapter {
  public:
-  explicit keyed_reducer(reducer_ptr wrapped) : adapter("keyed", std::move(wrapped)) {}
+  explicit keyed_reducer(reducer_ptr wrapped) : adapter("keyed", std::move(wrapped)) {
+    follows_from_spread = inner->follows_from_spread;
+  }
 
   ir::values lift(const batch& items) const override {
     batch bare = items;
@@ -18,6 +20,7 @@ class keyed_reducer final : public adapter {
     return inner->lift(bare);
   }
   const exact_form* exact() const override { return inner->exact(); }
+  ir::values from_spread(const spread& of_items) const override { return inner->from_spread(of_items); }
 };
 
 class size_reducer final : public sum_reducer {

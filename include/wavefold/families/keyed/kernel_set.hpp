@@ -27,6 +27,7 @@ struct table_block {
   const launch_target& target;
   /// Which of a family's kernels a check wants to read the input.
   std::size_t reader;
+  u32 pass = 0;  ///< Over the input.
 
   u64 cells() const { return key_count * columns; }
 
@@ -44,8 +45,9 @@ class keyed_kernels : public kernel_set {
   struct reader_facts {
     const kernels::kernel_spec& spec;
     u32 entry_axes, column_axes;
-    u64 tile;           ///< The elements that a workgroup takes at once.
-    bool adds_exactly;  ///< Its path depends on the exponents of floats.
+    u64 tile;              ///< The elements that a workgroup takes at once.
+    bool adds_exactly;     ///< Its path depends on the exponents of floats.
+    u64 sliced_cells = 0;  ///< If not 0, so many cells take another path when the exponents are far apart.
   };
 
   bool schedule(iteration_space space, bool finishes, const launch_target& target) const final {
@@ -162,6 +164,7 @@ class keyed_kernels : public kernel_set {
   /// All but the kernels that finish.
   virtual std::vector<kernels::generated_kernel> generate_own() const = 0;
   virtual std::vector<reader_facts> readers() const = 0;
+  virtual u32 passes() const { return 1; }
   virtual u64 most_cells(u64 scratch_words) const = 0;
   virtual void clear(const table_block& block) const = 0;
   /// The piece fits its bindings, has no axis of keys, and its access of segment bounds counts the block's columns.
@@ -187,7 +190,7 @@ class keyed_kernels : public kernel_set {
       return true;
     }
     const u64 keys = space.extents[space.rank - 1];
-    const table_block block{*space.keys, space.offsets().first, keys, space.outputs() / keys, target, reader};
+    table_block block{*space.keys, space.offsets().first, keys, space.outputs() / keys, target, reader};
     strided_access cells;
     for (u32 axis = space.reduced_rank; axis < space.rank; ++axis)
       cells.steps[axis] = static_cast<i64>(space.product(space.reduced_rank, axis));
@@ -197,7 +200,9 @@ class keyed_kernels : public kernel_set {
     entries.accesses.resize(space.first_sink());
     entries.accesses.back() = cells;
     --entries.rank;
-    if (space.length() != 0 && block.reachable_keys() != 0 && !add_pieces(block, entries)) return false;
+    for (; block.pass < passes() && space.length() != 0 && block.reachable_keys() != 0; ++block.pass) {
+      if (!add_pieces(block, entries)) return false;
+    }
     finish(block, results_of(space, cells), finishes);
     return true;
   }

@@ -29,7 +29,7 @@ class partition_family final : public keyed_family {
                        (u64{2} * work.state_bytes() << work.layout.cell_bits));
   }
 
-  reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::argmax.bind<float>().op); }
+  reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::logsumexp.bind<float>().op); }
 };
 
 }  // namespace wavefold::detail

@@ -1,4 +1,4 @@
-// The family of counts, sums, means and extremes by key, and of histograms: one pass, with integer atomics.
+// The family of counts, sums, means, variances and extremes by key, and of histograms, with integer atomics.
 #pragma once
 
 #include "wavefold/families/keyed/family.hpp"
@@ -10,8 +10,8 @@ class tally_family final : public keyed_family {
  public:
   constexpr tally_family() : keyed_family(kernel_family::tally) {}
 
-  bool accepts(const iteration_space& /*space*/, const reducer* op) const override {
-    return kernels::tally_form::exists(*op);
+  bool accepts(const iteration_space& space, const reducer* op) const override {
+    return kernels::tally_form::exists(*op) && (!op->indexed || space.product(0, space.rank - 1) < u32{~0U});
   }
 
   access_pattern pattern_of(const iteration_space& space) const override {

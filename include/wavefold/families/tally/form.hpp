@@ -1,6 +1,7 @@
 // An operator as totals that integer atomics can keep: counts, sums and maxima. It is read off the operator's own `ir`,
 // so whatever only adds or takes maxima has one, fused or custom. Floats are added exactly, as integers, and rounded
-// once at the end. So no order of additions changes a bit, and each key keeps its own accuracy.
+// once at the end. So no order of additions changes a bit, and each key keeps its own accuracy. An index that goes with
+// a maximum is a second maximum, and a spread follows from the sums of floats and of their squares.
 #pragma once
 
 #include <algorithm>
@@ -8,30 +9,13 @@
 #include <vector>
 
 #include "wavefold/families/keyed/table.hpp"
+#include "wavefold/families/tally/power_sums.hpp"
+#include "wavefold/families/tally/total.hpp"
 #include "wavefold/ops/exact.hpp"
+#include "wavefold/ops/extremum.hpp"
 #include "wavefold/ops/precision.hpp"
 
 namespace wavefold::detail::kernels {
-
-enum class total_kind : std::uint8_t {
-  count,  ///< Of 64 bits, whose terms are 0 or 1.
-  sum,    ///< Of 32 or 64 bits. It wraps.
-  maximum,
-  real,
-};
-
-/// A real total is signed digits of 32 bits, low first, and then the flags of an exact sum. Its unit lies one word
-/// below that of an exact sum, so that a window on it may begin at any bit.
-struct total {
-  total_kind kind;
-  ir::type type;
-  u32 field;       ///< Of the state, whose lift gives its terms.
-  bool is_scaled;  ///< That lift multiplies them by a power of two, which is put off to the end.
-  u32 first_word;  ///< In a cell of the table.
-
-  u32 digits() const { return exact_form{{type}}.total_words() + 1; }
-  u32 words() const { return kind == total_kind::real ? digits() + 1 : ir::words_of(type); }
-};
 
 class tally_form {
  public:
@@ -39,13 +23,20 @@ class tally_form {
   static constexpr std::size_t most_fields = 32;
 
   static bool exists(const reducer& op) {
+    if (op.follows_from_spread) return true;
     return op.exact() != nullptr ? op.exact()->factors.size() == 1 : !merges_of(op).empty();
   }
 
   /// `sample` is any item of the input.
   tally_form(const reducer& op, const item& sample) : op_(op) {
     if (op.exact() != nullptr) {
-      totals.push_back({total_kind::real, op.exact()->factors[0], 0, false, 0});
+      append({total_kind::real, op.exact()->factors[0]});
+      return;
+    }
+    if (op.follows_from_spread) {
+      append({total_kind::count, ir::type::int64});
+      append({total_kind::real, ir::type::float32});
+      append({.kind = total_kind::real, .type = ir::type::float32, .squares = true});
       return;
     }
     const std::vector<merge> merges = merges_of(op);
@@ -55,6 +46,15 @@ class tally_form {
       const value term = lifted[field];
       field_source& source = sources_.emplace_back();
       if (term.known() == u64{0}) continue;
+      if (merges[field] == merge::first_index) {
+        source.total = totals.size();
+        seen.emplace_back(total_kind::maximum, ir::no_id);
+        append({.kind = total_kind::maximum,
+                .type = ir::type::int32,
+                .field = field,
+                .leader = sources_[field - 1].total});
+        continue;
+      }
       // A mean keeps two sums at different scales, lest one overflow. One exact total serves both.
       const bool is_given = std::ranges::any_of(sample.parts, [&](value part) { return part.id == term.id; });
       const std::optional<i32> power =
@@ -63,18 +63,24 @@ class tally_form {
       source = {static_cast<std::size_t>(std::ranges::find(seen, identity) - seen.begin()), power.value_or(0)};
       if (source.total != seen.size()) continue;
       seen.push_back(identity);
-      totals.push_back({identity.first, term.type(), field, power.has_value(), words()});
+      append({identity.first, term.type(), field, power.has_value()});
     }
   }
 
   u32 words() const { return totals.empty() ? 0 : totals.back().first_word + totals.back().words(); }
+  bool has_reals() const { return std::ranges::any_of(totals, &total::is_real); }
+  u32 passes() const { return op_.indexed ? 2 : 1; }
 
-  /// What an item that counts gives to each total.
+  /// What an item that counts gives to each total. Its position is its index, which is less than 2^32 - 1.
   values terms(const item& i) const {
     if (op_.exact() != nullptr) return {i.parts[1]};
+    if (op_.follows_from_spread) return {i.valid.owner->constant(ir::type::int64, 1), i.parts[1], i.parts[1]};
     const values lifted = lift(i);
     values out;
-    for (const total& t : totals) out.push_back(t.is_scaled ? unscaled(lifted[t.field]) : lifted[t.field]);
+    for (const total& t : totals) {
+      const value term = lifted[t.field];
+      out.push_back(t.leader ? ~low(term) : t.is_scaled ? unscaled(term) : term);
+    }
     return out;
   }
 
@@ -85,13 +91,22 @@ class tally_form {
       return exact_state(totals[i], cell.subspan(totals[i].first_word), lowerings.empty() ? nullptr : &lowerings[i]);
     };
     if (op_.exact() != nullptr) return exact(0);
+    if (op_.follows_from_spread) {
+      values sum = exact(1), squares = exact(2);
+      const value not_finite = unless_flagged(totals[1], sum.back(), b.real(ir::type::float32, 0));
+      sum.pop_back();
+      squares.pop_back();
+      return op_.from_spread(spread_of(join(cell[0], cell[1]), sum, squares, not_finite));
+    }
     values out = op_.identity(b);
     for (std::size_t field = 0; field < out.size(); ++field) {
       const auto [index, power] = sources_[field];
       if (!index) continue;
       const total& t = totals[*index];
       const std::span<const value> words = cell.subspan(t.first_word);
-      out[field] = t.kind == total_kind::real ? nearest(t, exact(*index), power) : from_words(t.type, words);
+      out[field] = t.is_real() ? nearest(t, exact(*index), power)
+                   : t.leader  ? select(words[0] == 0, out[field], zero_extend(~words[0]))
+                               : from_words(t.type, words);
     }
     return out;
   }
@@ -99,7 +114,7 @@ class tally_form {
   std::vector<total> totals;
 
  private:
-  enum class merge { add, add_with_error, maximum };
+  enum class merge { add, add_with_error, maximum, first_index };
 
   /// A field with no total stays 0.
   struct field_source {
@@ -107,14 +122,20 @@ class tally_form {
     i32 power = 0;
   };
 
+  void append(total t) {
+    t.first_word = words();
+    totals.push_back(t);
+  }
+
   /// How each field combines; nothing if one does so in another way. The builder shares equal instructions, so to
   /// write a candidate is to compare it.
   static std::vector<merge> merges_of(const reducer& op) {
     ir::builder b;
     values first = op.identity(b), second = first;
-    if (op.indexed || first.size() > most_fields) return {};
+    const values identity = first;
+    if (first.size() > most_fields) return {};
     for (std::size_t i = 0; i < first.size(); ++i) {
-      if (first[i].known() != u64{0} || first[i].type() == ir::type::boolean) return {};
+      if (first[i].type() == ir::type::boolean) return {};
       first[i] = b.parameter(first[i].type());
       second[i] = b.parameter(first[i].type());
     }
@@ -122,18 +143,23 @@ class tally_form {
     std::vector<merge> out;
     for (std::size_t i = 0; i < both.size(); i = out.size()) {
       const ir::type type = first[i].type();
-      if (type == ir::type::int32 && greater(first[i], second[i]).id == both[i].id) {
+      if (identity[i].known() != u64{0}) return {};
+      if (type == ir::type::int32 && i + 1 < both.size() && identity[i + 1].known() == no_index &&
+          better_or_earlier({first[i], first[i + 1]}, {second[i], second[i + 1]})[1].id == both[i + 1].id) {
+        out.insert(out.end(), {merge::maximum, merge::first_index});
+      } else if (type == ir::type::int32 && greater(first[i], second[i]).id == both[i].id) {
         out.push_back(merge::maximum);
       } else if ((first[i] + second[i]).id != both[i].id) {
         return {};
       } else if (is_float(type) && i + 1 < both.size() && first[i + 1].type() == type &&
+                 identity[i + 1].known() == u64{0} &&
                  plus({first[i], first[i + 1]}, {second[i], second[i + 1]}).tail.id == both[i + 1].id) {
         out.insert(out.end(), {merge::add_with_error, merge::add});
       } else {
         out.push_back(merge::add);
       }
     }
-    return out;
+    return op.indexed == (std::ranges::count(out, merge::first_index) != 0) ? out : std::vector<merge>{};
   }
 
   values lift(item i) const {
@@ -185,7 +211,10 @@ class tally_form {
   static value nearest(const total& t, values sum, i32 power) {
     const value flags = sum.back();
     sum.pop_back();
-    const value finite = fixed_point::round(sum, exact_form{{t.type}}.unit() + power, t.type);
+    return unless_flagged(t, flags, fixed_point::round(sum, exact_form{{t.type}}.unit() + power, t.type));
+  }
+
+  static value unless_flagged(const total& t, value flags, value finite) {
     const value infinite =
         replace_if(flags == exact_form::plus_infinity, infinity_bits(t.type),
                    replace_if(flags == exact_form::minus_infinity, sign_bit(t.type) | infinity_bits(t.type), finite));

@@ -6,9 +6,11 @@
 
 namespace wavefold::detail {
 
-/// A piece with every axis reduced, the finest in memory first, and with its columns as positions.
-inline iteration_space as_one_run(iteration_space piece) {
+/// A piece with every axis reduced, the finest in memory first. Its positions count columns, and so many for each
+/// entry.
+inline iteration_space as_one_run(iteration_space piece, u64 entry_step = 0) {
   piece.accesses[piece.operand_count] = piece.offsets();
+  piece.accesses[piece.operand_count].steps[0] = static_cast<i64>(entry_step);
   const strided_access& lead = piece.lead();
   if (piece.kept_rank() != 0 && (lead.steps[1] == 0 || !piece.lies_in_rows())) {
     for (u32 axis = 1; axis < piece.rank; ++axis) piece.swap(axis);
@@ -29,6 +31,8 @@ class tally_kernels final : public keyed_kernels {
       : keyed_kernels(work, wanted, device),
         form_(kernels::form_of(work)),
         table_(*form_, 1U << work.layout.cell_bits, lowered.workgroup_size, device) {
+    // A slice's workgroup loops several times as long.
+    if (lowered.workgroup_size >= 128 && !device.cuts_long_loops && has_reals()) slice_ = table_.slice(*form_);
     // The hybrid strategy lets the kernel use a shuffle, which it needs only to keep a subgroup together.
     const bool has_subgroups = device.subgroup_shuffle && lowered.workgroup_size >= device.subgroup_size;
     if (wanted.strategy != strategy::shared_memory && has_subgroups && has_reals()) lowered.strategy = strategy::hybrid;
@@ -38,14 +42,12 @@ class tally_kernels final : public keyed_kernels {
   }
 
  private:
-  bool has_reals() const {
-    return std::ranges::any_of(form_->totals, [](const kernels::total& t) { return is_float(t.type); });
-  }
+  bool has_reals() const { return form_->has_reals(); }
 
   kernels::tally_spec specify(const request& work, const access_pattern& layout,
                               const device_capabilities& device) const {
     kernels::tally_spec spec{
-        {lowered, device, work.op, work.operands, work.map}, rule, form_, table_, layout.kept_rank};
+        {lowered, device, work.op, work.operands, work.map}, rule, form_, table_, slice_, layout.kept_rank};
     spec.reduced_rank = u32{layout.kept_rank} + layout.reduced_rank;
     spec.dense_positions = layout.kept_rank == 0;
     spec.tiled = layout.tiled;
@@ -70,8 +72,7 @@ class tally_kernels final : public keyed_kernels {
   /// eight items took 286 µs for 2^26 values through Vulkan on an H200, and four took 175.
   u32 most_items(const kernels::tally_spec& spec) const {
     u32 cost = rule.method == key_method::direct && !table_.is_cache ? 0 : 2;
-    for (const kernels::total& t : form_->totals)
-      cost += t.kind == kernels::total_kind::real ? 4 * ir::words_of(t.type) : 1;
+    for (const kernels::total& t : form_->totals) cost += t.is_real() ? 4 * t.pieces() : table_.is_packed(t) ? 4 : 1;
     if (spec.merges_runs() && has_reals()) cost = std::max(cost, 24U);
     const bool has_one_lane = lowered.workgroup_size == 1;
     return std::max((has_one_lane ? 16 : 96) / std::max(cost, 1U), 1U);
@@ -88,9 +89,12 @@ class tally_kernels final : public keyed_kernels {
     std::vector<reader_facts> out;
     out.reserve(specs_.size());
     for (const kernels::tally_spec& spec : specs_)
-      out.push_back({spec, spec.reduced_rank - spec.column_axes, spec.column_axes, spec.tile_elements(), has_reals()});
+      out.push_back({spec, spec.reduced_rank - spec.column_axes, spec.column_axes, spec.tile_elements(), has_reals(),
+                     slice_ ? table_.slots : 0});
     return out;
   }
+
+  u32 passes() const override { return form_->passes(); }
 
   u64 most_cells(u64 scratch_words) const override {
     const u64 fitting = (scratch_words - form_->totals.size()) / std::max(form_->words(), 1U);
@@ -127,7 +131,8 @@ class tally_kernels final : public keyed_kernels {
   }
 
   bool add(const table_block& block, const iteration_space& piece) const override {
-    const iteration_space run = as_one_run(piece);
+    const u64 entry_step = form_->passes() > 1 ? block.columns : 0;
+    const iteration_space run = as_one_run(piece, entry_step);
     const std::size_t kernel = serves(specs_[block.reader], run) ? block.reader : 1;
     if (kernel == specs_.size()) return false;
     const kernels::tally_spec& spec = specs_[kernel];
@@ -135,26 +140,35 @@ class tally_kernels final : public keyed_kernels {
     const u64 tiles = spec.tiled ? kernels::tile_shape(spec).count(run.extents[0], run.product(1, run.rank))
                                  : divide_up(run.length() + spec.width - 1, spec.tile_elements());
     const u64 least = divide_up(tiles, most_tiles(spec));
-    if (least > policy.max_groups) {
-      const axis_cut cut = cut_evenly(piece, 0, piece.rank, divide_up(least, policy.max_groups), policy);
+    const u64 too_many_positions = divide_up(piece.extents[0] * entry_step, u64{1} << 31);
+    if (least > policy.max_groups || too_many_positions > 1) {
+      const axis_cut cut = too_many_positions > 1
+                               ? cut_evenly(piece, 0, 1, too_many_positions, policy)
+                               : cut_evenly(piece, 0, piece.rank, divide_up(least, policy.max_groups), policy);
       bool taken = true;
       for (std::size_t i = 0; i < cut.ends.size() && taken; ++i) taken = add(block, cut.part(piece, i));
       return taken;
     }
     // Clearing and emptying a workgroup's table must not cost more than its share of the input.
     const u64 useful = std::min(tiles, divide_up(run.length(), table_.words));
-    const u64 groups = std::max(least, std::min(useful, policy.busy_groups()));
+    const u64 slices = slice_ ? divide_up(block.cells(), slice_->slots) : 1;
+    const u64 groups = std::max({least, slices, std::min(useful, policy.busy_groups())});
     const bool is_first = block.target.out.commands.back().kernel == nullptr;
     launch_writer into = writer(kernel, run, block.target);
-    const kernels::tally_arguments<u32> arguments{key_arguments(block, into), static_cast<u32>(block.cells()),
-                                                  static_cast<u32>(block.columns), policy.share(tiles, groups),
-                                                  is_first ? 1U : 0U};
+    const kernels::tally_arguments<u32> arguments{key_arguments(block, into),
+                                                  static_cast<u32>(block.cells()),
+                                                  static_cast<u32>(block.columns),
+                                                  policy.share(tiles, groups),
+                                                  is_first ? 1U : 0U,
+                                                  static_cast<u32>(piece.positions().first),
+                                                  block.pass};
     into.launch(groups, arguments);
     return true;
   }
 
   std::shared_ptr<const kernels::tally_form> form_;
   kernels::shared_table table_;
+  std::optional<kernels::shared_table> slice_;
   std::vector<kernels::tally_spec> specs_;
 };
 

@@ -5,39 +5,15 @@
 
 namespace wavefold::detail::kernels {
 
-/// A float is one or two of these: minus a signed int32, times 2^`position` units of a real total. The digits are
-/// negated because -2^k, unlike 2^k, fits an int32 for every k, so that one wide product shifts them.
-struct real_piece {
-  value negated_digits, position;
-
-  /// The int64 that it adds to a digit which begins `shift` bits below it.
-  value shifted(value shift) const { return multiply_wide(negated_digits, shift.owner->word(~0U) << (shift & 31)); }
-};
-
-/// The position of the last bit of a float whose exponent field is 0.
-inline constexpr u32 least_position = 32;
-/// A double's upper piece begins so many bits above its lower.
-inline constexpr u32 piece_bits = 26;
-
-/// The last is the highest. If the caller takes `only_normal` numbers, it spares the steps for subnormals.
-inline std::vector<real_piece> pieces_of(value x, bool only_normal) {
-  const values words = ir::to_words({&x, 1});
-  const value sign = shift_signed(words.back(), 31), exponent = exponent_of(x);
-  const value position = (only_normal ? exponent : greater(exponent, 1)) + least_position;
-  const value hidden = x.owner->word(1U << ir::fraction_bits(x.type()) % 32);
-  const value top = (words.back() & (hidden - 1)) | (only_normal ? hidden : select(exponent == 0, 0, hidden));
-  if (words.size() == 1) return {{sign - (top ^ sign), position}};
-  return {{sign - ((words[0] & ((1U << piece_bits) - 1)) ^ sign), position},
-          {sign - ((top << (32 - piece_bits) | words[0] >> piece_bits) ^ sign), position + piece_bits}};
-}
-
 class scratch_table {
  public:
   scratch_table(ir::buffer scratch, value cells) : scratch_(scratch), cells_(cells) {}
 
+  value word(u32 which, value cell) const { return scratch_.load(address(which, cell)); }
+
   values load(value cell, u32 words) const {
     values out;
-    for (u32 word = 0; word < words; ++word) out.push_back(scratch_.load(address(word, cell)));
+    for (u32 which = 0; which < words; ++which) out.push_back(word(which, cell));
     return out;
   }
 
@@ -77,7 +53,7 @@ class scratch_table {
   }
 
  private:
-  value address(u32 word, value cell) const { return table_at + word * cells_ + cell; }
+  value address(u32 which, value cell) const { return table_at + which * cells_ + cell; }
 
   ir::buffer scratch_;
   value cells_;
