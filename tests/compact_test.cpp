@@ -3,6 +3,7 @@
 
 #include "support/checks.hpp"
 #include "support/scan_trial.hpp"
+#include "support/watched_device.hpp"
 
 namespace wavefold::test {
 namespace {
@@ -41,6 +42,31 @@ TEST_CASE("compaction of any shape and layout agrees with a loop, also into outp
 TEST_CASE("every strategy compacts") {
   on_quick_devices([](const device& dev) {
     for (const strategy way : general_strategies_of(dev)) try_compactions(dev, brief(way), 9, 2);
+  });
+}
+
+TEST_CASE("a compaction that looks back keeps none, some or all of a tile, and stops at the end of its output") {
+  on_every_device([](const device& real) {
+    if (real.info().backend == "host") return;
+    if (!detail::internals::of(real)->capabilities().single_launch) return skip("a device cannot look back");
+    const auto driver = std::make_shared<watched_driver>(real);
+    driver->claims.compute_units = 2;
+    // A tile of 512 elements is staged in two turns.
+    const device dev = open_through(driver, {.limits = {.shared_bytes = 1024}});
+    ints data = counting<int>(40 * 512 - 3), mask, kept;
+    for (const int i : data) mask.push_back(i / 1000 % 3 == 0 ? i % 7 : i / 1000 % 3 - 1);
+    std::ranges::copy_if(data, std::back_inserter(kept), [&](int i) { return mask[static_cast<std::size_t>(i)] != 0; });
+    const auto some = where(buffer(dev, data), buffer(dev, mask));
+    const plan keep(some, op::compact, {.settings = settings{strategy::shared_memory, 32, 16, 4, 2}});
+    CHECK(keep.report().launches == 4);
+    for (const std::size_t room : {kept.size(), kept.size() - 700}) {
+      const buffer<int> out(dev, room + 1);
+      const buffer<std::uint64_t> count(dev, 1);
+      keep.enqueue(some, std::tuple{out.slice(0, room), count});
+      CHECK(count.read() == counts{kept.size()});
+      CHECK(out.slice(0, room).read() == ints(kept.data(), kept.data() + room));
+      CHECK(out.read().back() == 0);
+    }
   });
 }
 

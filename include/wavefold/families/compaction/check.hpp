@@ -15,6 +15,12 @@ class packing_check {
     const u64 tile = u64{spec_.tuning.workgroup_size} * spec_.loads * spec_.width, max_work = checker_.policy.max_work;
     checker_.set_launch(3);
     compare("several runs of tiles", 4 * tile + tile / 3 + 3, 5 * tile + 64);
+    if (specs_.looks_back(kernel_)) {
+      checker_.set_launch(2);
+      compare("tiles that look back", 6 * tile + 5, 4 * tile);
+      withholds_ = true;
+      compare("counts that are withheld", withheld_length(spec_), withheld_length(spec_));
+    }
     checker_.policy.max_work = check_piece_length;
     compare("an input in pieces, and outputs that are too short", check_chain_length, check_chain_length / 4);
     checker_.policy.max_work = max_work;
@@ -37,7 +43,8 @@ class packing_check {
 
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, room + 2);
     const launch_target target = checker_.target();
-    packing_scheduler(specs_, built_, target, kernel_).schedule(packing_space({t.there, groups, placed(outputs)}));
+    packing_scheduler(specs_, built_, target, kernel_, withholds_)
+        .schedule(packing_space({t.there, groups, placed(outputs)}));
     checker_.judge_call(round, t.here, groups, outputs, spec_.map ? strictness::rounding : strictness::bits, placed);
   }
 
@@ -46,6 +53,7 @@ class packing_check {
   std::span<const built_kernel> built_;
   std::size_t kernel_;
   const scan_spec& spec_;
+  bool withholds_ = false;
 };
 
 }  // namespace wavefold::detail

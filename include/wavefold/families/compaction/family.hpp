@@ -15,10 +15,12 @@ class packing_kernels final : public kernel_set {
 
   std::vector<kernels::generated_kernel> generate() const override {
     std::vector<kernels::generated_kernel> out;
-    out.reserve(specs_.all.size() + 1);
+    out.reserve(specs_.all.size() + 2);
     for (const scan_spec& spec : specs_.all)
       out.push_back(spec.field_count == 0 ? kernels::scan_kernel(spec).generate()
                                           : kernels::packing_kernel(spec).pack());
+    if (const std::optional<scan_spec> once = specs_.looking_back())
+      out.push_back(kernels::packing_kernel(*once).pack());
     scan_spec closing{{specs_.all[0].tuning, specs_.all[0].device, specs_.all[0].op, {}, {}}};
     closing.field_count = static_cast<const counter&>(*closing.op).gives_bounds ? 2 : 1;
     out.push_back(kernels::packing_kernel(closing).close());
@@ -58,7 +60,7 @@ class compaction_family final : public family {
       specifier.add_kernels(specs.all, access_pattern::general(0, work.general_ranks[1]), fields, false);
     return make_shared_opaque<packing_kernels>(std::move(specs));
   }
-  u64 scratch_bytes(const request& /*work*/) const override { return u64{1} << 20; }
+  u64 scratch_bytes(const request& work) const override { return scan_scratch_bytes(work); }
 
   tuning_case case_of(u64 elements) const override {
     return {.extents = elements, .reduced_axes = 0b1, .yields = yield::packed};

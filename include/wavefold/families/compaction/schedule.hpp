@@ -33,11 +33,12 @@ inline iteration_space without_sinks(iteration_space space) {
 class packing_scheduler {
  public:
   packing_scheduler(const scan_specs& specs, std::span<const built_kernel> built, const launch_target& target,
-                    std::size_t preferred = 0)
+                    std::size_t preferred = 0, bool withholds = false)
       : specs_(specs),
         built_(built),
         target_(target),
         preferred_(preferred),
+        withholds_(withholds),
         op_(static_cast<const counter&>(*specs.all[0].op)),
         carry_words_(state_words(op_) + 2),
         scratch_{target.scratch, 0, target.scratch->bytes} {}
@@ -61,7 +62,7 @@ class packing_scheduler {
     u64 room;
   };
 
-  /// Scratch holds the ticket, two carries that the pieces use in turn, and the counts of runs.
+  /// Scratch holds the ticket, two carries that the pieces use in turn, and the counts of runs or the board.
   u32 carry_at(u64 piece) const { return static_cast<u32>(ticket_bytes / 4 + piece % 2 * carry_words_); }
   u32 totals_at() const { return static_cast<u32>(ticket_bytes / 4 + 2 * carry_words_); }
 
@@ -97,7 +98,6 @@ class packing_scheduler {
   void add_piece(const iteration_space& piece, u64 index, bool is_last) const {
     const std::size_t first = *specs_.for_piece(piece, preferred_);
     const sweep_shape shape = shape_of(first, piece);
-    const u64 groups = shape.groups_for(shape.runs), end = piece.positions().first + piece.length();
     kernels::packing_arguments<u32> arguments{.sweep = shape.arguments_for(shape.runs),
                                               .runs = static_cast<u32>(shape.runs),
                                               .totals_at = totals_at(),
@@ -108,13 +108,7 @@ class packing_scheduler {
                                               .window_length = 0,
                                               .rooms = {},
                                               .steps = {}};
-    launch(first, piece, {}, groups, kernels::scan_arguments<u32>{arguments.sweep, 0, totals_at(), 0, 0, 0, 0});
-    for (std::size_t window = 0; window + 1 < edges_.size() && edges_[window] < end; ++window) {
-      for (std::size_t kernel = first + 1; kernel < first + specs_.per_layout; ++kernel) {
-        const scan_spec& spec = specs_.all[kernel];
-        launch(kernel, piece, open(window, spec.first_field, spec.field_count, arguments), groups, arguments);
-      }
-    }
+    if (!pack_once(first, piece, arguments)) count_and_pack(first, piece, shape.groups_for(shape.runs), arguments);
 
     // The last bound may fall in any window.
     const iteration_space nothing{.extents = {piece.length()},
@@ -126,6 +120,35 @@ class packing_scheduler {
       sinks.push_back(count_);
       if (!is_last) arguments.rooms = {};
       launch(built_.size() - 1, nothing, sinks, 1, arguments);
+    }
+  }
+
+  /// False if the piece is better read twice.
+  bool pack_once(std::size_t first, const iteration_space& piece, kernels::packing_arguments<u32>& arguments) const {
+    if (!specs_.looks_back(first) || edges_.size() != 2) return false;
+    const u64 board_at = totals_at() + carry_words_;
+    const look_back_shape once(specs_.all[0], target_, piece.length(), board_at, target_.scratch_bytes / 4 - board_at,
+                               withholds_);
+    if (!once.pays()) return false;
+    const std::vector<strided_access> sinks = open(0, 0, outputs_.size(), arguments);
+    arguments.runs = 1;
+    once.schedule([&](u64 groups, kernels::sweep_arguments<u32> tiles, kernels::look_back_arguments<u32> pass) {
+      arguments.sweep = tiles;
+      arguments.look_back = pass;
+      launch(specs_.all.size(), piece, sinks, groups, arguments);
+    });
+    return true;
+  }
+
+  void count_and_pack(std::size_t first, const iteration_space& piece, u64 groups,
+                      kernels::packing_arguments<u32>& arguments) const {
+    const u64 end = piece.positions().first + piece.length();
+    launch(first, piece, {}, groups, kernels::scan_arguments<u32>{arguments.sweep, 0, totals_at(), 0, 0, 0, 0});
+    for (std::size_t window = 0; window + 1 < edges_.size() && edges_[window] < end; ++window) {
+      for (std::size_t kernel = first + 1; kernel < first + specs_.per_layout; ++kernel) {
+        const scan_spec& spec = specs_.all[kernel];
+        launch(kernel, piece, open(window, spec.first_field, spec.field_count, arguments), groups, arguments);
+      }
     }
   }
 
@@ -163,6 +186,7 @@ class packing_scheduler {
   std::span<const built_kernel> built_;
   const launch_target& target_;
   const std::size_t preferred_;
+  const bool withholds_;
   const counter& op_;
   const u64 carry_words_;
   const backend::binding scratch_;

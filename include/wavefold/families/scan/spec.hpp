@@ -17,6 +17,7 @@ struct scan_spec : kernels::kernel_spec {
   u32 first_field = 0;
   u32 field_count = 0;
   bool looks_back = false;  ///< It needs no totals from an earlier launch.
+  u32 most_staged = 0;      ///< The elements that a compaction has room for in shared memory.
 };
 
 /// A scan's vectors start where its rows do, so that those which it reads are the ones that it writes.
@@ -77,13 +78,15 @@ class scan_specifier {
         std::min(words_ > large_state_words ? large_state_lanes : 1024, shared_words / std::max(words_, staged_words)));
     tuning_.unrolled_tree = tuning_.unrolled_tree && words_ <= large_state_words;
     const u32 lanes = tuning_.workgroup_size;
-    tuning_.single_launch =
-        tuning_.single_launch && device.single_launch && tuning_.traversal == traversal::striped && !is_staged_ &&
-        work.layout.kept_rank == (work.family->name == kernel_family::segmented_scan ? 1 : 0) &&
-        words_ <= most_posted_words && lanes >= least_lanes_to_look_back && lanes * words_ < shared_words;
+    tuning_.single_launch = tuning_.single_launch && device.single_launch && tuning_.traversal == traversal::striped &&
+                            work.layout.kept_rank == (work.family->name == kernel_family::segmented_scan ? 1 : 0) &&
+                            words_ <= (is_staged_ ? 1 : most_posted_words) && lanes >= least_lanes_to_look_back &&
+                            lanes * words_ < shared_words;
     most_items_ = kernels::power_within(batch_words / words_, 1, tuning_.workgroup_size == 1 ? 16 : 32);
-    if (staged_words != 0)
-      most_items_ = kernels::power_within(shared_words / staged_words / tuning_.workgroup_size, 1, most_items_);
+    if (!is_staged_) return;
+    most_staged_ = std::bit_floor(shared_words / staged_words);
+    // Looking back takes as long for a tile of any size.
+    if (!tuning_.single_launch) most_items_ = kernels::power_within(most_staged_ / lanes, 1, most_items_);
   }
 
   /// The kernel for the totals, then as many as it takes to bind the first `fields` of the result.
@@ -96,6 +99,7 @@ class scan_specifier {
     scan_spec spec{{tuning_, device_, op_, work_.operands, work_.map}, segmented};
     spec.kept_rank = layout.kept_rank - (segmented ? 1 : 0);
     spec.reduced_rank = layout.reduced_rank;
+    spec.most_staged = most_staged_;
     choose_vectors(spec, layout);
     to.push_back(spec);
     for (; spec.first_field < fields; spec.first_field += spec.field_count) {
@@ -112,7 +116,8 @@ class scan_specifier {
   static constexpr u32 batch_words = 64;
   /// Within this, a compute unit holds several workgroups.
   static constexpr u32 most_shared_bytes = 32768;
-  /// Looking back suits states that are quick to post, and needs a few lanes for each level of its tree.
+  /// Looking back suits states that are quick to post (in a compaction, a bare count), and needs a few lanes for each
+  /// level of its tree.
   static constexpr u32 most_posted_words = 5;
   static constexpr u32 least_lanes_to_look_back = 16;
   /// A vector's elements are combined one after another, so this bounds their roundings.
@@ -147,7 +152,7 @@ class scan_specifier {
   u32 words_;
   bool is_staged_;
   settings tuning_;
-  u32 most_items_ = 1;
+  u32 most_items_ = 1, most_staged_ = 0;
 };
 
 }  // namespace wavefold::detail
