@@ -64,21 +64,24 @@ TEST_CASE("every point is compared with every centre") {
 }
 
 TEST_CASE("interleaved bytes and odd inner rows are summed as wide columns, at any offset and length") {
-  on_every_device([](const device& dev) {
-    const std::vector<std::uint8_t> bytes = drawn<std::uint8_t>(150000, 256);
+  const std::vector<std::uint8_t> bytes = drawn<std::uint8_t>(8400020, 256);  // Fewer are not widened.
+  on_every_device([&](const device& dev) {
     const buffer x(dev, bytes);
-    for (const auto [first, rows] : {std::array<std::size_t, 2>{0, 40000}, {5, 40003}}) {
+    for (const auto [first, rows] : {std::array<std::size_t, 2>{0, 2800000}, {5, 2800003}}) {
       indices wanted(3);
       for (std::size_t i = 0; i < 3 * rows; ++i) wanted[i % 3] += bytes[first + i];
       CHECK(sum(x.slice(first, 3 * rows).reshape({rows, 3}), axes{0}).read() == wanted);
       if (builds_slowly(dev)) break;
     }
-    const auto planes = x.slice(0, 150 * 20 * 49).reshape({150, 20, 7, 7});
-    indices wanted(20);
-    for (std::size_t i = 0; i < planes.size(); ++i) wanted[i / 49 % 20] += bytes[i];
-    CHECK(sum(planes, axes{0, 2, 3}).read() == wanted);
-    if (dev.info().id != "host" && !builds_slowly(dev))
-      CHECK(plan(planes, op::sum, axes{0, 2, 3}).report().family == kernel_family::columns);
+    for (const std::size_t side : {7U, 4U}) {
+      const std::size_t area = side * side, count = 110000 / area;
+      const auto planes = x.slice(0, count * 20 * area).reshape({count, 20, side, side});
+      indices wanted(20);
+      for (std::size_t i = 0; i < count * 20 * area; ++i) wanted[i / area % 20] += bytes[i];
+      CHECK(sum(planes, axes{0, 2, 3}).read() == wanted);
+      if (dev.info().id != "host" && !builds_slowly(dev))
+        CHECK(plan(planes, op::sum, axes{0, 2, 3}).report().family == kernel_family::columns);
+    }
   });
 }
 

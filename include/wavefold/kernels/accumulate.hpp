@@ -64,7 +64,7 @@ inline states accumulate(context& k, u32 count, const share& tiles,
   const accumulators total(k, count);
   bool rounds = false;
   for (const value field : k.spec.op->identity(k.b)) rounds = rounds || is_float(field.type());
-  if (!rounds || tiles.is_short) {
+  if (!rounds || k.spec.op->is_compensated || tiles.is_short) {
     ir::loop(tiles.first, tiles.end, tiles.step, [&](value tile) { visit(tile, total); });
     return total.get();
   }
@@ -87,17 +87,17 @@ states accumulate_from(context& k, u32 count, const Source& from, const share& t
   });
 }
 
-/// This lane's share of `count` states that lie `step` words apart in scratch.
+/// This lane's share of `count` states that lie `step` words apart in scratch. Their own words are `word_step` apart.
 inline values accumulate_scratch(context& k, ir::buffer scratch, const team& lanes, value first_word, value step,
-                                 value count) {
+                                 value count, const ir::value_or_literal& word_step = 1) {
   const u32 loads = state_words(*k.spec.op) <= 8 ? 4 : 1;
   const share tiles{k.b.word(0), lanes.tiles_for(count, loads), k.b.word(1)};
   return accumulate(k, 1, tiles, [&](value tile, const accumulators& into) {
     batch items;
     for (u32 load = 0; load < loads; ++load) {
       const value index = lanes.vector(tile, loads, load);
-      items.push_back(
-          {load_state(scratch, first_word + ir::lesser(index, count - 1) * step, *k.spec.op), index < count, index});
+      items.push_back({load_state(scratch, first_word + ir::lesser(index, count - 1) * step, *k.spec.op, word_step),
+                       index < count, index});
     }
     into.add({combine_items(*k.spec.op, items)});
   })[0];

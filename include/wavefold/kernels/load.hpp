@@ -33,9 +33,9 @@ inline values load_words(ir::buffer from, value first, u32 count, const ir::valu
   return words;
 }
 
-inline values load_state(ir::buffer from, value first_word, const reducer& op) {
+inline values load_state(ir::buffer from, value first_word, const reducer& op, const ir::value_or_literal& step = 1) {
   const values model = op.identity(*first_word.owner);
-  return ir::from_words(model, load_words(from, first_word, static_cast<u32>(ir::to_words(model).size())));
+  return ir::from_words(model, load_words(from, first_word, static_cast<u32>(ir::to_words(model).size()), step));
 }
 
 /// The parts of one element of an operand. A gathered one needs those of the operands before it.
@@ -177,7 +177,9 @@ class row_source : source {
   }
 
   value is_interior(value tile) const {
-    if (k_.spec.blocked) return k_.b.truth(false);
+    // Lanes that are teams by themselves would take both branches, one after the other.
+    const bool is_alone = team_.lane_bits.known() == 0 && k_.spec.tuning.workgroup_size > 1;
+    if (k_.spec.blocked || is_alone) return k_.b.truth(false);
     return (tile != 0 || skew_ == 0) &&
            ((tile + 1) * k_.spec.loads * k_.spec.width << team_.lane_bits) <= skew_ + length_;
   }

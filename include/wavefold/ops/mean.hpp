@@ -14,6 +14,7 @@ class float_mean_reducer final : public reducer {
       : from_(from), real_(working_type(from, to)), sums_per_part_(spans_range_of(from, real_) ? 2 : 1) {
     describe("mean", {to}, from, to);
     builtin = ir::builtin::add;
+    is_compensated = true;
   }
 
   ir::values identity(ir::builder& b) const override {

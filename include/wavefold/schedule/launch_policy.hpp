@@ -35,6 +35,7 @@ struct launch_policy {
   }
 
   u64 compute_units, groups_per_unit, tiles_per_lane;
+  u64 tiles_for_a_launch = 16;  ///< A lane takes so many in about the time of one more launch.
   wavefold::traversal traversal;
   u64 max_groups, max_binding_bytes;
   u64 max_work;  ///< The elements of one launch. It bounds its time, and keeps its indices within 31 bits.

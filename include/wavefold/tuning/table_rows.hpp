@@ -37,10 +37,13 @@ scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=5
 short_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
 axis_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
 segmented_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-compaction element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
+compaction element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
+compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+compaction element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
 compaction element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
 ordered element=4 state=8 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
 image element=16 state=16 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8
+image element=16 state=96 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
 tally element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
 tally element=4 state=8 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
 tally element=1 state=8 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0

@@ -37,7 +37,9 @@ class kernel_check {
         work(checked),
         policy(lowered, target),
         busy_groups(policy.busy_groups()),
-        scratch_(workspace(private_queue, true).scratch(scratch_bytes)) {}
+        scratch_(workspace(private_queue, true).scratch(scratch_bytes)) {
+    policy.tiles_for_a_launch = 0;  // So that little data is split too.
+  }
 
   const findings& found() const { return found_; }
 

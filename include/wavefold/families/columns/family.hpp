@@ -21,8 +21,8 @@ class columns_family final : public team_family {
     const std::optional<widening> wider = widening::of(space);
     if (wider) return team_family::pattern_of(wider->widened(space));
     access_pattern out = team_family::pattern_of(space);
-    if (space.length() <= short_length)
-      out.most_loads = static_cast<std::uint8_t>(std::bit_ceil(std::clamp<u64>(space.length(), 2, short_loads)));
+    if (const u64 length = std::max<u64>(space.length(), 2); length <= short_length)
+      out.most_loads = static_cast<std::uint8_t>(divide_up(length, divide_up(length, short_loads)));
     return out;
   }
   tuning_case case_of(u64 elements) const override { return {{elements / 1024, 1024}, 0b01}; }
@@ -59,8 +59,13 @@ class columns_family final : public team_family {
  private:
   /// A lane has a tree to climb for each element of its vector, so it takes this many times a row's share of tiles.
   static constexpr u64 tiles_per_tree = 8;
-  /// Columns up to this length take at most so many loads in a batch.
+  /// Columns up to this length take at most so many loads in a batch, and batches of one size.
   static constexpr u64 short_length = 64, short_loads = 8;
+  /// Neighbouring teams use whole sectors of memory, unless there are so few vectors in all that it does not matter.
+  static constexpr u64 sector_bytes = 32, few_vectors = 1 << 19;
+  /// A lane whose states have so many words takes registers that leave room for few others.
+  static constexpr u64 heavy_words = 16;
+  static constexpr u64 busy_lanes = 256;  ///< On each compute unit, while the input is small.
 
   /// Neighbouring teams go first, for coalescing; the lanes are what is left of the workgroup.
   u64 team_lanes(const team_sizes& sizes, u64 length, u64 teams) const override {
@@ -68,7 +73,27 @@ class columns_family final : public team_family {
     const u64 size = sizes.workgroup();
     const u64 idle = size / std::min(size, std::bit_ceil(teams));
     const u64 across = std::min(size, narrow_team * std::bit_floor(sizes.policy.tiles_per_lane));
-    return std::max(idle, std::min(sizes.for_vectors(length / tiles_per_tree), size / across));
+    const u64 usual = std::max(idle, std::min(sizes.for_vectors(length / tiles_per_tree), size / across));
+    return without_a_fold(sizes, length, teams, usual).value_or(usual);
+  }
+
+  /// Each lane of each split climbs its trees once, so a large state or a small input gets few splits.
+  u64 worthwhile_splits(const team_sizes& sizes, u64 tiles, u64 filling) const override {
+    const bool is_heavy = sizes.spec.state_words * sizes.spec.width >= heavy_words;
+    return std::max(divide_up(filling, is_heavy ? 4 : 2), tiles / (2 * tiles_per_tree));
+  }
+
+  /// A small input is bound by latency. Wider teams spread it over the device in one launch, though they use less of
+  /// each line of memory.
+  static std::optional<u64> without_a_fold(const team_sizes& sizes, u64 length, u64 teams, u64 lanes) {
+    const u64 size = sizes.workgroup(), loads = sizes.spec.loads;
+    const u64 vector_bytes = u64{sizes.spec.width} * sizes.space.lead().element_bytes;
+    const u64 least_teams = teams * length <= few_vectors ? 1 : divide_up(sector_bytes, vector_bytes);
+    while (2 * lanes * least_teams <= size && lanes * loads < length &&
+           teams * lanes < sizes.policy.compute_units * busy_lanes)
+      lanes *= 2;
+    if (divide_up(length + 1, lanes * loads) > sizes.policy.tiles_for_a_launch) return std::nullopt;
+    return lanes;
   }
 };
 

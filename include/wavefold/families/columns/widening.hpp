@@ -15,11 +15,14 @@ struct widening {
   static std::optional<widening> of(const iteration_space& space) {
     if (space.kept_rank() == 0 || space.positions().steps != strided_access{}.steps) return std::nullopt;
     const strided_access& lead = space.lead();
-    if (lead.parts == nullptr || space.product(0, space.rank) < least_elements) return std::nullopt;
+    if (lead.parts == nullptr) return std::nullopt;
     const bool interleaved = lead.steps[space.reduced_rank] == 1;
     const u32 inner = interleaved ? space.reduced_rank : 0, outer = interleaved ? 0 : space.reduced_rank;
     const u64 run = space.extents[inner];
-    if (lead.steps[inner] != 1 || run * lead.element_bytes % vector_bytes == 0) return std::nullopt;
+    const u64 run_bytes = run * lead.element_bytes;
+    const bool is_awkward = run_bytes % vector_bytes != 0 || (!interleaved && run_bytes < short_run_bytes);
+    const u64 least = interleaved ? least_interleaved * lead.element_bytes : least_elements;
+    if (lead.steps[inner] != 1 || !is_awkward || space.product(0, space.rank) < least) return std::nullopt;
     for (u32 i = 0; i < space.operand_count; ++i) {
       if (space.accesses[i].steps[outer] != space.accesses[i].steps[inner] * static_cast<i64>(run)) return std::nullopt;
     }
@@ -59,8 +62,10 @@ struct widening {
 
  private:
   static constexpr u64 vector_bytes = 16;
-  /// Under these, the fold's launch, and its states, cost more than the wide loads gain.
-  static constexpr u64 least_elements = 1 << 16;
+  static constexpr u64 short_run_bytes = 64;
+  /// Under these, the fold's launch, and its states, cost more than the wide loads gain. Interleaved columns are read
+  /// well enough as they are, the better the larger their elements, and their ragged ends take two launches more.
+  static constexpr u64 least_elements = 1 << 21, least_interleaved = 1 << 23;
   static constexpr u64 least_length = 128;
   /// Of one output, or of all that interleave. So many take under 1 MiB for any common operator.
   static constexpr u64 most_states = 16384;

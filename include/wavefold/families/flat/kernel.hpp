@@ -27,13 +27,14 @@ inline void fold_in_last_workgroup(reduction_context& k, value partials_at, cons
   const values words = ir::to_words(state);
   const ir::variable is_last(k.b.word(0));
   ir::when(is_first, [&] {
-    store_words(scratch, partials_at + k.group_id() * words.size(), words);
+    // Each word has a row, since no cache will gather the last workgroup's loads.
+    for (u32 word = 0; word < words.size(); ++word)
+      scratch.store(partials_at + word * k.group_count() + k.group_id(), words[word]);
     is_last.set(as_word(scratch.take_ticket(ticket) + 1 == k.group_count()));
   });
   ir::when(k.group.share_verdict(is_last.get()) != 0, [&] {
-    const value step = k.b.word(static_cast<u32>(words.size()));
-    const values total =
-        k.group.reduce(accumulate_scratch(k, scratch, whole_workgroup(k), partials_at, step, k.group_count()));
+    const values total = k.group.reduce(
+        accumulate_scratch(k, scratch, whole_workgroup(k), partials_at, k.b.word(1), k.group_count(), k.group_count()));
     ir::when(is_first, [&] {
       scratch.store(ticket, k.b.word(0));
       k.deliver({}, k.b.word(0), k.op.advance(total, k.origin()));

@@ -15,6 +15,7 @@ class reduction_family;
 
 struct reduction_spec : kernels::kernel_spec {
   const reduction_family* family = nullptr;
+  u32 state_words = 0;
   scalar offset_type = scalar::uint32;
   bool may_be_cut = false;    ///< It can be a leg of a relay.
   u32 outputs_in_flight = 1;  ///< That a team has in hand at once.

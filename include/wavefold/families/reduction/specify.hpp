@@ -70,7 +70,7 @@ class reduction_specifier {
   }
 
   reduction_spec common(const reduction_family& family) const {
-    reduction_spec spec{{wanted_, device_, work_.op, {}, {}}, &family};
+    reduction_spec spec{{wanted_, device_, work_.op, {}, {}}, &family, words_};
     const strategy way = wanted_.strategy;
     // The built-in reduces whole workgroups only, so kernels with smaller teams prefer a workgroup of one subgroup.
     if (!family.traits.one_result && device_.subgroup_shuffle) spec.device.workgroup_reduce = false;
@@ -114,7 +114,7 @@ class reduction_specifier {
     const u32 sharers = std::bit_floor(std::max(stored_count(work_.operands) / 2, 1U));
     const u32 in_flight = std::max(
         spec.tuning.load_bytes * std::max(spec.tuning.loads_in_flight / sharers, 1U) / work_.element_bytes, 1U);
-    const u32 items = std::min(in_flight, limits(spec).items);
+    const u32 items = std::min(in_flight, limits(spec).items * (spec.tiled ? 2 : 1));
     const u32 widest = *std::max_element(layout.widths.begin(), layout.widths.end());
     spec.width = kernels::power_within(spec.tuning.load_bytes / work_.element_bytes, 1, std::min(widest, items));
     if (spec.family->traits.across_outputs) spec.width = std::min(spec.width, most_outputs());
@@ -126,7 +126,7 @@ class reduction_specifier {
       if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
     }
     // Every load in flight takes a register, however narrow it is.
-    const u32 most_loads = spec.tiled ? 8 : spec.reduced_rank > 1 || (!any_wide && spec.operands.size() > 2) ? 4 : 16;
+    const u32 most_loads = spec.tiled ? 16 : spec.reduced_rank > 1 || (!any_wide && spec.operands.size() > 2) ? 4 : 16;
     spec.loads = std::min({items / spec.width, most_loads, u32{layout.most_loads}});
     spec.family->shape_batch(spec, work_.element_bytes);
     spec.outputs_in_flight = std::min(spec.outputs_in_flight, most_outputs());

@@ -73,6 +73,8 @@ class team_family : public reduction_family {
 
   /// The lanes for each of so many tasks of so many vectors.
   virtual u64 team_lanes(const team_sizes& sizes, u64 vectors, u64 tasks) const = 0;
+  /// The most workgroups for an output of so many tiles, where `filling` of them would fill the device.
+  virtual u64 worthwhile_splits(const team_sizes& /*sizes*/, u64 tiles, u64 /*filling*/) const { return tiles; }
   /// Adds the family's own bindings.
   virtual void bind(launch_writer& /*writer*/, const reduction_spec& /*spec*/, const launch_target& /*target*/,
                     u64 /*groups*/) const {}
@@ -121,10 +123,13 @@ class team_family : public reduction_family {
             : 1;
     const u64 least_splits = may_split ? divide_up(tiles, kernels::max_tiles_per_lane) : 1;
     const u64 room = std::max<u64>(state_room / outputs, 1);
-    const u64 useful = std::min(policy.busy_groups() * (spec.blocked ? blocked_waves : 1) / rounds,
-                                divide_up(vectors, lanes * spec.loads * policy.tiles_per_lane));
+    const bool is_brief = tiles <= policy.tiles_for_a_launch && !spec.tuning.single_launch;
+    const u64 useful = is_brief ? 1
+                                : std::min(policy.busy_groups() * (spec.blocked ? blocked_waves : 1) / rounds,
+                                           divide_up(vectors, lanes * spec.loads * policy.tiles_per_lane));
     // Once the device is full, many more states cost more to write and fold than the finer shares gain.
-    const u64 cheap = std::max(sizes.resident_lanes() / sizes.workgroup() / rounds, cheap_states / outputs);
+    const u64 filling = sizes.resident_lanes() / sizes.workgroup() / rounds;
+    const u64 cheap = std::min(std::max(filling, cheap_states / outputs), worthwhile_splits(sizes, tiles, filling));
     const u64 splits = std::max(least_splits, std::min({useful, cheap, most_splits, room}));
 
     const u64 most_rounds = max_iterations / (divide_up(tiles, splits) + iterations_per_output * in_hand);

@@ -20,6 +20,13 @@ class segments_family final : public reduction_family {
     return out;
   }
 
+  /// A masked element of a gather still costs its load, which may miss the cache.
+  reduction_limits limits(const reduction_spec& spec, reduction_limits usual) const override {
+    const bool gathers =
+        std::ranges::any_of(spec.operands, [](const kernels::operand_spec& o) { return o.shift != nullptr; });
+    return {usual.lanes, gathers ? std::min(usual.items, 8U) : usual.items};
+  }
+
   const reduction_family& folder() const override { return the<rows_family>; }
   bool folds_itself(const reduction_spec& /*spec*/) const override { return true; }
   void write_kernel(kernels::reduction_context& k) const override { kernels::segments_kernel(k); }

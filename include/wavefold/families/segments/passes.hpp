@@ -35,7 +35,7 @@ class segment_passes {
     // A large mean may come from one giant among tiny ones, so the first pass never has wide teams.
     const u64 mean_tiles = length_ / (outputs_ / columns_) / items_;
     const u64 small_lanes = sizes.allowed(mean_tiles < 8 ? std::bit_floor(std::max<u64>(mean_tiles / 2, 1)) : 1);
-    const u64 medium_lanes = sizes.allowed(narrow_team / 2);
+    const u64 medium_lanes = sizes.allowed(narrow_team);
     const u64 small_limit = small_lanes * items_ * std::min<u64>(4 * sizes.policy.tiles_per_lane, kernels::cascade_run);
     const u64 medium_limit = std::max(medium_lanes * items_ * medium_tiles, small_limit);
     const u64 blocks = length_ / block;
@@ -77,10 +77,10 @@ class segment_passes {
  private:
   /// Blocks are few enough for one team to mark and one workgroup to fold. With fewer than the least, a giant segment
   /// would leave most of the device idle, so its columns are cut instead.
-  static constexpr u64 max_blocks = 8192;
+  static constexpr u64 max_blocks = 16384;
   static constexpr u64 least_blocks = 16;
   /// Tiles for each lane: in a block, so that its tree costs little; and in the longest segment of the medium pass.
-  static constexpr u64 least_block_tiles = 4;
+  static constexpr u64 least_block_tiles = 2;
   static constexpr u64 medium_tiles = 16;
   static constexpr u64 counter_words = 4;
   /// The loop iterations of a task beside its tiles: its bounds, its pieces and its tree.
@@ -112,7 +112,9 @@ class segment_passes {
     const launch_policy& policy = sizes_.policy;
     const u64 teams = sizes_.workgroup() / lanes;
     const u64 work = length_ * columns_ / (sizes_.workgroup() * items_) + tasks * iterations_per_task / teams;
-    u64 groups = std::min(divide_up(tasks, teams), std::max(policy.busy_groups(), work * imbalance / max_iterations));
+    const bool is_bounded = sizes_.spec.device.cuts_long_loops || which == kernels::segment_pass::all;
+    const u64 least_groups = is_bounded ? work * imbalance / max_iterations : 0;
+    u64 groups = std::min(divide_up(tasks, teams), std::max(policy.busy_groups(), least_groups));
     if (sizes_.spec.device.cuts_long_loops && which != kernels::segment_pass::blocks) {
       const u64 task_iterations = divide_up(std::min(longest, 2 * length_), lanes * items_) + iterations_per_task;
       const u64 needed = divide_up(divide_up(outputs_, teams), std::max<u64>(max_iterations / task_iterations, 1));
