@@ -39,6 +39,23 @@ TEST_CASE("roots and logarithms agree with the standard library at the edges") {
   }
 }
 
+TEST_CASE("the lesser and greater of a float and a constant are the same as of two floats") {
+  std::mt19937_64 random(7);
+  for (const bool greatest : {false, true}) {
+    evaluator general(type::float32, [&](value a, value b) { return extreme(a, b, scalar::float32, greatest); });
+    for (const u32 bound : {0U, 1U << 31, 1U, 0x3f800000U, 0xbf800000U, 0x7f800000U, 0xff800000U, 0xffc00001U}) {
+      evaluator special(type::float32, [&](value a, value) {
+        return extreme(a.owner->constant(type::float32, bound), a, scalar::float32, greatest);
+      });
+      for (int trial = 0; trial < 300; ++trial) {
+        const auto x = static_cast<u32>(awkward_bits(random) ^ (trial % 2 == 0 ? bound : 0));
+        if (special(x) != general(x, bound)) FAIL(x, " beside ", bound);
+      }
+      CHECK(special(bound) == general(bound, bound));
+    }
+  }
+}
+
 TEST_CASE("the lesser and greater of two floats order the zeros and keep NaN") {
   evaluator least(type::float64, [](value a, value b) { return extreme(a, b, scalar::float64, false); });
   evaluator most(type::float64, [](value a, value b) { return extreme(a, b, scalar::float64, true); });

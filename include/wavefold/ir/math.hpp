@@ -86,8 +86,15 @@ inline value from_ordered_bits(value key) {
 inline value extreme(value a, value b, scalar s, bool greatest) {
   if (!is_floating(s))
     return select(is_signed_integer(s) ? less_signed(a, b) : a < b, greatest ? b : a, greatest ? a : b);
-  const value ordered = extreme(ordered_bits(a), ordered_bits(b), scalar::uint64, greatest);
-  return replace_if(is_nan(a) || is_nan(b), nan_bits(a.type()), from_ordered_bits(ordered));
+  if (a.known()) std::swap(a, b);
+  // Beside a constant the bits need no reordering: they rise as signed integers up to a positive one, and fall as
+  // unsigned ones from a negative one.
+  const bool is_below_0 = (b.known().value_or(0) & sign_bit(b.type())) != 0;
+  const value found = b.known()
+                          ? from_bits(extreme(to_bits(a), to_bits(b), is_below_0 ? scalar::uint64 : scalar::int64,
+                                              greatest != is_below_0))
+                          : from_ordered_bits(extreme(ordered_bits(a), ordered_bits(b), scalar::uint64, greatest));
+  return replace_if(is_nan(a) || is_nan(b), nan_bits(a.type()), found);
 }
 
 }  // namespace wavefold::detail::ir
