@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 #include <thread>
+#include <wavefold/engine/benchmark.hpp>
 #include <wavefold/tuning/table.hpp>
 
 #include "engine/tuning_rig.hpp"
@@ -22,6 +23,21 @@ constexpr std::string_view pinned =
 
 /// Long enough to begin, which is all that these tests need.
 device_options searching(tune_mode mode) { return {.tune = mode, .tune_seconds = 0.3}; }
+
+TEST_CASE("the kernels that a search makes for the smallest size can be timed at a larger one") {
+  for (const device& real : quick_devices()) {
+    detail::device_engine& engine = *detail::internals::of(real);
+    const tuning::logger silent = [](const std::string&) {};
+    const tuning::disk_cache no_cache("", real.info(), silent);
+    detail::kernel_verifier verifier(engine.driver(), engine.capabilities(), no_cache, {}, silent);
+    for (const detail::family* family : detail::every_family()) {
+      if (family->name != kernel_family::select && family->name != kernel_family::short_select) continue;
+      detail::device_benchmark benchmark(engine.driver(), verifier, {family});
+      const settings wide = benchmark.prepare({.workgroup_size = 128, .loads_in_flight = 1}).value();
+      CHECK(benchmark.seconds(wide, tuning::size_class::small_input) < tuning::never);
+    }
+  }
+}
 
 TEST_CASE("an unknown device searches once, on its first large input, and then starts from the cache") {
   for (const device& real : quick_devices()) {

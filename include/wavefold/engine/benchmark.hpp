@@ -27,6 +27,7 @@ class device_benchmark final : public tuning::benchmark {
     const call c = sample_of(tuning::size_class::tiny).get();
     const iteration_space whole = subject_.family->space_of(c, subject_.op.get());
     work_ = request_of(*subject_.family, c, subject_.op, whole, subject_.family->pattern_of(whole));
+    work_.layout.entry_bits = std::max(work_.layout.entry_bits, subject_.family->case_of(least_elements).entry_bits);
   }
 
   const request& work() const { return work_; }
@@ -97,10 +98,12 @@ class device_benchmark final : public tuning::benchmark {
     sample& s = sample_of(size);
     request sized = work_;
     sized.input_bytes = bytes_at(size);
+    iteration_space whole = subject_.family->space_of(s.get(), work_.op.get());
+    sized.layout.entry_bits = subject_.family->pattern_of(whole).entry_bits;  // It may size the scratch.
     const draft& d = relaunched(prepared);
     const device_plan plan(sized, d.kernels, d.device, space_, settings_source::search);
     backend::command_list trial;
-    if (!plan.try_to_schedule(subject_.family->space_of(s.get(), work_.op.get()), true, trial)) return tuning::never;
+    if (!plan.try_to_schedule(std::move(whole), true, trial)) return tuning::never;
     const double began = tuning::steady_seconds();
     for (u32 i = 1; i < s.calls; ++i) plan.enqueue(s.get());
     plan.enqueue(s.get())->wait();
@@ -118,6 +121,7 @@ class device_benchmark final : public tuning::benchmark {
 
  private:
   static constexpr double sample_seconds = 400e-6;
+  static constexpr u64 least_elements = 4096;
 
   struct sample {
     input in;

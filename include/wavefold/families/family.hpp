@@ -64,6 +64,8 @@ struct tuning_case {
   yield yields = yield::total;
   bool is_image = false;  ///< Its operand is one, of {height, width}.
   std::shared_ptr<const ranking> ranks = {};
+  /// If not 0, the pattern's. One set of kernels is timed at every size, and the smallest might get others.
+  std::uint8_t entry_bits = 0;
 };
 
 /// A family has no state, and there is one of each.

@@ -79,7 +79,8 @@ class short_select_family final : public selection_family {
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return are_short(space); }
   access_pattern pattern_of(const iteration_space& space) const override { return selection_pattern(space); }
-  tuning_case case_of(u64 elements) const override { return medians_of({divide_up(elements, 1024), 1024}); }
+  /// Shorter rows would not use a large workgroup, so the search could not judge one.
+  tuning_case case_of(u64 elements) const override { return medians_of({std::max<u64>(elements / 8192, 2), 8192}); }
 };
 
 /// Rows that many workgroups share, and segments that may be that long.
@@ -89,7 +90,11 @@ class select_family final : public selection_family {
 
   bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
   access_pattern pattern_of(const iteration_space& space) const override { return selection_pattern(space); }
-  tuning_case case_of(u64 elements) const override { return medians_of({1, elements}); }
+  tuning_case case_of(u64 elements) const override {
+    tuning_case out = medians_of({1, elements});
+    out.entry_bits = most_entry_bits;
+    return out;
+  }
 };
 
 }  // namespace wavefold::detail

@@ -85,13 +85,16 @@ inline iteration_space selection_space(const call& c, const ranker& order) {
   return space;
 }
 
+inline constexpr u32 most_entry_bits = 19;
+
 /// Its `entry_bits` give the usual length of a row, within the range in which that changes the kernels.
 inline access_pattern selection_pattern(const iteration_space& space) {
   access_pattern out = access_pattern::with_ranks(space.kept_rank(), space.reduced_rank);
   vector_finder reads(space, {.peels = space.reduced_rank == 1});
   for (u32 i = 0; i < space.operand_count; ++i) reads.describe_operand(i, out);
   const u64 usual = space.length() / (space.segmented ? std::max<u64>(space.extents[space.rank - 1], 1) : 1);
-  out.entry_bits = static_cast<std::uint8_t>(std::countr_zero(std::bit_ceil(std::clamp<u64>(usual, 128, 1 << 19))));
+  out.entry_bits =
+      static_cast<std::uint8_t>(std::countr_zero(std::bit_ceil(std::clamp<u64>(usual, 128, 1U << most_entry_bits))));
   out.segmented = space.segmented;
   return out;
 }
