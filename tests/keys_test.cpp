@@ -197,7 +197,7 @@ TEST_CASE("by key, only the chosen elements count, and ordered operators keep th
     CHECK((spreads[0] == 0 && spreads[1] == 225 && spreads[2] == 0 && std::isnan(spreads[3])));
 
     std::mt19937 random(8);
-    const ints many = draw_keys(9000, 20, key_spread::skewed, random);
+    const ints many = draw_keys(140001, 20, key_spread::skewed, random);
     const std::vector<uint32_t> digits = counting<uint32_t>(many.size());
     std::vector<uint32_t> hashes;
     for (const auto& members : members_of(many, 20)) {
@@ -208,7 +208,9 @@ TEST_CASE("by key, only the chosen elements count, and ordered operators keep th
       return std::tuple{std::get<0>(a) * std::get<0>(b), std::get<1>(a) * std::get<0>(b) + std::get<1>(b)};
     });
     const auto steps = map([](auto digit) { return std::tuple{digit * 0U + 31U, digit}; }, buffer(dev, digits));
-    CHECK(std::get<1>(reduce(steps, append, keys{buffer(dev, many), 20})).read() == hashes);
+    // The first count suits a ledger, and the second takes a sort.
+    for (const int count : {20, 20000})
+      CHECK(std::get<1>(reduce(steps, append, keys{buffer(dev, many), count})).slice(0, 20).read() == hashes);
   });
 }
 

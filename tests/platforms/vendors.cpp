@@ -50,6 +50,23 @@ void add_operators(const detail::family& family, std::vector<typical_call>& call
   add("moments", op::moments.bind<T>().op);
 }
 
+/// The kernels that a family's tuning case does not reach.
+void add_other_routes(const detail::family& family, std::vector<typical_call>& calls) {
+  const auto add = [&](std::string_view name, const detail::reducer_ptr& op) -> detail::request& {
+    return calls.emplace_back(typical_call{text(to_string(family.name), '-', name), request_of({&family, op})}).work;
+  };
+  const auto by_key = [](const auto& op) {
+    return detail::make_reducer<detail::keyed_reducer>(op.template bind<float>().op);
+  };
+  if (family.name == kernel_family::tally) {
+    add("argmax", by_key(op::argmax));
+    add("moments", by_key(op::moments));
+  }
+  if (family.name == kernel_family::partition) add("ledger", by_key(op::product)).layout.cell_bits = 8;
+  if (family.name == kernel_family::short_select)
+    add("picks", detail::make_reducer<detail::ranker>(detail::scalar::float32, true, detail::u64{8}));
+}
+
 std::vector<typical_call> typical_calls() {
   std::vector<typical_call> calls;
   for (const detail::family* family : detail::every_family()) {
@@ -61,6 +78,7 @@ std::vector<typical_call> typical_calls() {
       add_operators<double>(*family, calls);
     } else {
       calls.push_back({text(to_string(family->name)), timed});
+      add_other_routes(*family, calls);
     }
   }
   for (const strategy each : {strategy::shared_memory, strategy::hybrid, strategy::workgroup})

@@ -102,8 +102,8 @@ class context {
   std::vector<ir::access> uses_;
 };
 
-inline void store_words(ir::buffer to, value first, const values& words) {
-  for (std::size_t word = 0; word < words.size(); ++word) to.store(first + word, words[word]);
+inline void store_words(ir::buffer to, value first, const values& words, const ir::value_or_literal& step = 1) {
+  for (u32 word = 0; word < words.size(); ++word) to.store(first + first.owner->word(word) * step, words[word]);
 }
 
 }  // namespace wavefold::detail::kernels

@@ -24,12 +24,10 @@ inline void fold_in_last_workgroup(reduction_context& k, value partials_at, cons
   const ir::buffer scratch = k.declare_bindings<single_launch_bindings>({ir::access::coherent}).scratch;
   const value is_first = k.group.index() == 0;
   const value ticket = k.b.word(0);
-  const values words = ir::to_words(state);
   const ir::variable is_last(k.b.word(0));
   ir::when(is_first, [&] {
     // Each word has a row, since no cache will gather the last workgroup's loads.
-    for (u32 word = 0; word < words.size(); ++word)
-      scratch.store(partials_at + word * k.group_count() + k.group_id(), words[word]);
+    store_words(scratch, partials_at + k.group_id(), ir::to_words(state), k.group_count());
     is_last.set(as_word(scratch.take_ticket(ticket) + 1 == k.group_count()));
   });
   ir::when(k.group.share_verdict(is_last.get()) != 0, [&] {

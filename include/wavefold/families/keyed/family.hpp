@@ -11,14 +11,6 @@ class keyed_family : public family {
  public:
   iteration_space space_of(const call& c, const reducer* /*op*/) const final { return keyed_space(c); }
 
-  tuning_case case_of(u64 elements) const final {
-    constexpr u32 keys = 1024;
-    tuning_case out{elements / 2, 0b1};
-    out.key_count = keys;
-    for (u64 i = 0; i < 16 * keys; ++i) out.keys.push_back(static_cast<u32>(scrambled(i) % keys));
-    return out;
-  }
-
   std::shared_ptr<const plan_engine> host_plan(const input& /*in*/, const reducer_ptr& op, scalar_list /*results*/,
                                                const host::rewrite& rewrite) const final {
     return make_shared_opaque<host::keyed_plan>(name, op, rewrite);
@@ -27,6 +19,13 @@ class keyed_family : public family {
  protected:
   using family::family;
   ~keyed_family() = default;
+
+  static tuning_case case_with(u32 keys, u64 elements) {
+    tuning_case out{elements / 2, 0b1};
+    out.key_count = keys;
+    for (u64 i = 0; i < 1 << 14; ++i) out.keys.push_back(static_cast<u32>(scrambled(i) % keys));
+    return out;
+  }
 
   /// Its kept axes are the columns'.
   static access_pattern ranks_and_keys(const iteration_space& space) {

@@ -1,7 +1,9 @@
-// The family that takes any operator by key: it sorts the entries' indices by key, and reduces them in that order.
+// The family that takes any operator by key. It keeps a ledger where that fits shared memory. Otherwise it sorts the
+// entries' indices by key, and reduces them in that order.
 #pragma once
 
 #include "wavefold/families/keyed/family.hpp"
+#include "wavefold/families/partition/ledger_schedule.hpp"
 #include "wavefold/families/partition/schedule.hpp"
 
 namespace wavefold::detail {
@@ -20,6 +22,7 @@ class partition_family final : public keyed_family {
 
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const override {
+    if (ledger_kernels::serve(work, wanted, device)) return make_shared_opaque<ledger_kernels>(work, wanted, device);
     return make_shared_opaque<partition_kernels>(work, wanted, device);
   }
 
@@ -29,6 +32,8 @@ class partition_family final : public keyed_family {
                        (u64{2} * work.state_bytes() << work.layout.cell_bits));
   }
 
+  /// With too many keys for a ledger, which no setting changes.
+  tuning_case case_of(u64 elements) const override { return case_with(1 << 15, elements); }
   reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::logsumexp.bind<float>().op); }
 };
 

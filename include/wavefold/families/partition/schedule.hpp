@@ -2,31 +2,26 @@
 // reduction.
 #pragma once
 
-#include "wavefold/families/keyed/kernel_set.hpp"
-#include "wavefold/families/partition/kernel.hpp"
+#include "wavefold/families/partition/state_table.hpp"
 
 namespace wavefold::detail {
 
-class partition_kernels final : public keyed_kernels {
+class partition_kernels final : public state_table_kernels {
  public:
   /// The sort's counts, for the most workgroups and passes.
   static constexpr u64 count_words = u64{64} * (kernels::sort_shape::most_groups + 5 * kernels::sort_shape::squad + 1);
 
   partition_kernels(const request& work, const settings& wanted, const device_capabilities& device)
-      : keyed_kernels(work, wanted, device),
+      : state_table_kernels(work, wanted, device),
         sort_(kernels::sort_shape::within(std::min(lowered.workgroup_size, 256U), device)),
-        reader_{with_lanes(words_of_state() > 16 ? 128 : 256), device, work.op, work.operands, work.map} {
+        reader_{bare().tuning, device, work.op, work.operands, work.map} {
     reader_.kept_rank = ranks_of(work)[0];
     // Registers and build times grow with the batch times the state.
     reader_.loads = kernels::power_within(64 / words_of_state(), 1, std::min(2 * lowered.loads_in_flight, 8U));
-    lowered.workgroup_size = std::min(lowered.workgroup_size, 256U);
-    lowered.load_bytes = 16;
-    lowered.loads_in_flight = std::min(lowered.loads_in_flight, 4U);
-    lowered.traversal = traversal::striped;
   }
 
  private:
-  enum kernel : std::size_t { reduce_entries, reduce_states, clear_table, list_keys, count_digits, move_entries };
+  enum kernel : std::size_t { clear_table, reduce_entries, reduce_states, list_keys, count_digits, move_entries };
 
   /// Words of scratch, each region aligned for the widest load and for a binding.
   class regions {
@@ -43,14 +38,13 @@ class partition_kernels final : public keyed_kernels {
   };
 
   std::vector<kernels::generated_kernel> generate_own() const override {
-    kernels::kernel_spec bare = reader_;
-    bare.operands = {};
-    bare.map = nullptr;
-    bare.reads_states = true;
+    kernels::kernel_spec of_states = bare();
+    of_states.kept_rank = reader_.kept_rank;
+    of_states.loads = reader_.loads;
     const kernels::kernel_spec sorter{with_lanes(sort_.lanes), reader_.device, nullptr, {}, {}};
-    return {kernels::stretch_kernel(reader_).generate(),
-            kernels::stretch_kernel(bare).generate(),
-            kernels::clear_kernel(bare),
+    return {kernels::clear_kernel(bare()),
+            kernels::stretch_kernel(reader_).generate(),
+            kernels::stretch_kernel(of_states).generate(),
             kernels::list_kernel(reader_, rule),
             kernels::sort_kernel(sorter).count(),
             kernels::sort_kernel(sorter).move()};
@@ -64,24 +58,11 @@ class partition_kernels final : public keyed_kernels {
   /// The table gets at most half of the room.
   u64 most_cells(u64 scratch_words) const override { return (scratch_words - count_words) / 2 / words_of_state(); }
 
-  ir::values read_cell(ir::buffer scratch, ir::value cell, ir::value /*cells*/) const override {
-    return kernels::load_state(scratch, kernels::table_at + cell * words_of_state(), *reader_.op);
-  }
-
-  u64 groups_for(u64 tasks, u64 iterations_each, const table_block& block) const {
-    return keyed_kernels::groups_for(tasks, reader_.tuning.workgroup_size, iterations_each, block.target.policy);
-  }
-
   /// For a kernel that reads no operand.
   static iteration_space without_operands(iteration_space space) {
     space.accesses.erase(space.accesses.begin(), space.accesses.begin() + space.operand_count);
     space.operand_count = 0;
     return space;
-  }
-
-  void clear(const table_block& block) const override {
-    writer(clear_table, {.extents = {block.cells()}, .rank = 1, .accesses = {{}, {}}}, block.target)
-        .launch(groups_for(block.cells(), 1, block), kernels::table_arguments<u32>{static_cast<u32>(block.cells())});
   }
 
   bool add(const table_block& block, const iteration_space& piece) const override {

@@ -31,6 +31,7 @@ class tally_family final : public keyed_family {
     return scratch_for(u64{4} * kernels::form_of(work)->words() * ((u64{1} << work.layout.cell_bits) + 1));
   }
 
+  tuning_case case_of(u64 elements) const override { return case_with(1024, elements); }
   reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::sum.bind<float>().op); }
 };
 
