@@ -136,6 +136,60 @@ exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_si
 store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
 store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
+tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
+short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
+short_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+axis_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=64 single_launch=0
+segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0 tiles_per_lane=16
+segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=64 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
+segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=4 single_launch=0
+compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
+compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=32
+ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=2
+select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0 tiles_per_lane=32
+select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
 )rows",
 R"rows(
 device backend="vulkan" name="NVIDIA H200"
@@ -157,6 +211,60 @@ exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_si
 store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
 store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
+tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0
+scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
+short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+axis_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=64 single_launch=0
+segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0 tiles_per_lane=16
+segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=3 single_launch=0
+compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
+compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+ordered element=4 state=8 size=small origin=measured strategy=workgroup workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=8 loads_in_flight=4 groups_per_unit=4 single_launch=0
+ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 traversal=contiguous single_launch=0
+ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
+select element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=3
+image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
 )rows",
 R"rows(
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
@@ -178,6 +286,57 @@ exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_si
 store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
+tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+tally element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
+short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=1 groups_per_unit=64 single_launch=0
+short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=1 groups_per_unit=64 single_launch=0
+short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=32 traversal=contiguous single_launch=0
+short_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+axis_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=64 single_launch=0
+segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0 tiles_per_lane=4
+segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
+compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=4 single_launch=0
+compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
+compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=32 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=32
+ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2 single_launch=0
+select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0 tiles_per_lane=32
+select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0
+short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
 )rows",
 R"rows(
 device backend="vulkan" name="NVIDIA H100 80GB HBM3"
@@ -199,6 +358,55 @@ exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_si
 store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
+tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=32 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
+partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
+partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
+short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
+short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+axis_scan element=4 state=4 size=tiny origin=measured strategy=workgroup workgroup_size=32 load_bytes=32 loads_in_flight=8 groups_per_unit=64 single_launch=0
+axis_scan element=4 state=4 size=small origin=measured strategy=workgroup workgroup_size=32 load_bytes=32 loads_in_flight=8 groups_per_unit=64 single_launch=0
+axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=64 single_launch=0
+segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0 tiles_per_lane=16
+segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=1 groups_per_unit=32 single_launch=0
+segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=6 single_launch=0
+segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
+compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=3 single_launch=0
+compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
+compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
+ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=32 traversal=contiguous single_launch=0
+ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
+ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=8 single_launch=0
+ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=32 loads_in_flight=2 groups_per_unit=64 single_launch=0
+ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=1 groups_per_unit=8 traversal=contiguous single_launch=0
+ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=1 groups_per_unit=16 single_launch=0
+ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0 tiles_per_lane=2
+ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=3 single_launch=0
+ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=2
+select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=3
+image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
 )rows",
 };
 // clang-format on
