@@ -2,7 +2,7 @@
 #pragma once
 
 #define WAVEFOLD_VERSION_MAJOR 1
-#define WAVEFOLD_VERSION_MINOR 0
+#define WAVEFOLD_VERSION_MINOR 1
 #define WAVEFOLD_VERSION_PATCH 0
 
 #pragma push_macro("min")
