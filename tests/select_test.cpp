@@ -5,6 +5,7 @@
 
 #include "support/checks.hpp"
 #include "support/select_trial.hpp"
+#include "support/watched_device.hpp"
 
 namespace wavefold::test {
 namespace {
@@ -174,6 +175,17 @@ TEST_CASE("a shortlist gives the first of the picks that tie, whether it overflo
     const view<float> rows = buffer(dev, x).reshape({4, width});
     CHECK(std::get<1>(top_k(rows, 4, axes{1}, brief())).read() ==
           places{0, 1, 2, 3, 300, 299, 298, 297, 99, 199, 299, 98, 300, 0, 1, 2});
+  });
+}
+
+TEST_CASE("a row's one large workgroup shrinks until the driver takes it") {
+  on_quick_devices([](const device& real) {
+    if (real.info().backend == "host") return;
+    const auto driver = std::make_shared<watched_driver>(real);
+    driver->largest_workgroup = 256;
+    const buffer<float> x(open_through(driver), counting<float>(20000));
+    const options large{.settings = settings{strategy::shared_memory, 128, 8, 1}};
+    CHECK(std::get<1>(top_k(x, 2, large)).read() == places{19999, 19998});
   });
 }
 

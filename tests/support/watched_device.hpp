@@ -47,6 +47,7 @@ class watched_driver final : public detail::backend::device {
   std::shared_ptr<detail::backend::program> build(const detail::ir::kernel& kernel,
                                                   const std::string& binary) override {
     const std::lock_guard lock(mutex_);
+    if (kernel.workgroup_size > largest_workgroup) throw error(errc::unsupported, "too many registers");
     return programs.emplace_back(real_.build(kernel, binary));
   }
 
@@ -67,6 +68,7 @@ class watched_driver final : public detail::backend::device {
   std::vector<std::shared_ptr<detail::backend::program>> programs;
   std::uint64_t allocations = 0, largest_allocation = 0, launches = 0, most_groups = 0, waits = 0, writes = 0;
   std::uint64_t failing_allocations = 0;  ///< The next so many are refused.
+  std::uint32_t largest_workgroup = ~0U;  ///< A kernel with a larger one is refused.
 
  private:
   void note(const command_list& list, unsigned waited) {

@@ -14,7 +14,7 @@ class select_kernels final : public kernel_set {
  public:
   select_kernels(kernel_family family, select_specs specs) : specs_(std::move(specs)) {
     name = family;
-    lowered = (specs_.preferred.sift ? specs_.preferred.sift : specs_.preferred.whole_rows)->tuning;
+    lowered = specs_.lowered;
   }
 
   std::vector<kernels::generated_kernel> generate() const override {

@@ -120,6 +120,7 @@ struct select_specs {
   readers preferred, general;
   std::optional<select_spec> passes, control;
   select_spec results;
+  settings lowered;  ///< Before any workgroup is widened, so that halving them shrinks every kernel.
 
   /// In the order in which they are built.
   std::vector<const select_spec*> all() const {
@@ -153,11 +154,13 @@ class select_specifier {
     const bool is_general = work_.general != nullptr;
     const access_pattern any = is_general ? access_pattern::general(work_.general_ranks[0], work_.general_ranks[1])
                                           : access_pattern::general(work_.layout.kept_rank, work_.layout.reduced_rank);
-    select_specs out{.preferred = {}, .general = {}, .passes = {}, .control = {}, .results = without_input(any)};
+    select_specs out{
+        .preferred = {}, .general = {}, .passes = {}, .control = {}, .results = without_input(any), .lowered = tuning_};
     const bool fits_one = !segmented_ && usual_length() <= widened().workgroup_size * most_for_a_lane(order());
     const bool is_shared = !rows_are_short && !fits_one;
     const settings whole = !rows_are_short && fits_one ? widened() : tuning_;
     if (!is_shared || segmented_) out.preferred.whole_rows = for_whole_rows(work_.layout, whole);
+    if (rows_are_short) out.lowered = out.preferred.whole_rows->tuning;
     if (is_shared) out.preferred.sift = for_long_rows(work_.layout);
     if (is_general) out.general = {for_whole_rows(any, whole), for_long_rows(any)};
     if (is_general || is_shared) {
