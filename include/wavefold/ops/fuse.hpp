@@ -15,13 +15,14 @@ class fused_reducer final : public reducer {
       : members_(std::move(members)), part_counts_(std::move(part_counts)) {
     describe(part_counts_.empty() ? "fuse" : "each", {}, members_.size());
     builtin = members_[0]->builtin;
-    is_compensated = std::ranges::all_of(members_, &reducer::is_compensated);
+    is_compensated = true;
     for (const reducer_ptr& member : members_) {
       key += text(member->key.size(), ':', member->key);
       results.insert(results.end(), member->results.begin(), member->results.end());
       if (member->builtin != builtin) builtin = ir::builtin::none;
       indexed = indexed || member->indexed;
       ordered = ordered || member->ordered;
+      is_compensated = is_compensated && member->is_compensated;
       has_user_code = has_user_code || member->has_user_code;
     }
   }

@@ -157,14 +157,14 @@ class ledger_kernel : context {
     for (std::size_t i = 0; i < entries.size(); ++i) {
       const value same = select(entries[i].counts, marks[2 * i] & marks[2 * i + 1], own), before = same & (own - 1);
       entries[i].earlier = select(before == 0, nobody, 31 - leading_zeros(before));
-      entries[i].is_last = same >> lane_ == 1;
+      entries[i].is_last = (same >> lane_) == 1;
       most = greater(most, ir::popcount(before, scalar::uint32));
     }
     ir::when(most != 0, [&] { shared_atomic_max(steps_at, 32 - leading_zeros(most)); });
     workgroup_barrier(*this);
     // The last lane that marked a word clears it.
     for (std::size_t i = 0; i < words.size(); ++i)
-      ir::when(marks[i] >> lane_ == 1, [&] { shared_store(words[i], b.word(0)); });
+      ir::when((marks[i] >> lane_) == 1, [&] { shared_store(words[i], b.word(0)); });
     return shared_load(steps_at);
   }
 

@@ -151,7 +151,7 @@ class tally_kernel : tally_context {
     ir::when((old >> shift & 0xffffU) + amount > 0xffffU, [&] {
       scratch.add_integer(totals[index], cell, b.word(0x10000));
       ir::when(shift == 0 && (cell ^ 1) < a.cells, [&] {
-        scratch.add_integer(totals[index], cell ^ 1, sign_extend(select(old >> 16 == 0xffffU, b.word(0xffff), ~0U)));
+        scratch.add_integer(totals[index], cell ^ 1, sign_extend(select((old >> 16) == 0xffffU, b.word(0xffff), ~0U)));
       });
     });
   }
