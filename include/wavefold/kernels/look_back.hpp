@@ -98,10 +98,11 @@ class look_back {
       const value own = tile >> level * bits_, sibling = select(closes || rank / radix > top, rank, rank % radix);
       const ir::variables mine(select(closes && sibling == radix - 1, found.get(), op_.identity(b_)));
       ir::when(sibling < own % radix, [&] { mine.set(look_for(level, own - own % radix + sibling)); });
-      // This also keeps shuffles away from the lanes' loops. Next to them, NVIDIA's OpenCL 580 lost a lane's state.
       group_.barrier();
       is_complete.set(ir::shared_load(misses_) == 0);
-      found.set(sweep_.teams()(mine.get()).total);
+      // NVIDIA's OpenCL 580 moves shuffles above the barrier, where some lanes may still be looking. It cannot if they
+      // depend on what is read after it.
+      found.set(sweep_.teams()(select(is_complete.get(), mine.get(), op_.identity(b_))).total);
       ir::when(closes && is_complete.get() && rank == 0, [&] { post(stage + 1, own / radix, found.get()); });
       group_.barrier();
     });
