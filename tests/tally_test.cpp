@@ -4,7 +4,7 @@
 #include "support/checks.hpp"
 #include "support/keyed_data.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::tally_test {
 namespace {
 
 using floats = std::vector<float>;
@@ -90,6 +90,21 @@ TEST_CASE("an index by key goes with its extreme when fused, masked or NaN") {
   });
 }
 
+TEST_CASE("an input that the compiler knows to be constant reduces by key, even if it equals the identity") {
+  on_quick_devices([](const device& dev) {
+    const keys by{buffer<int>(dev, {0, 1, 2, 1, 0, 2, 1}), 4};
+    const auto zeros = map([](auto i) { return i * 0U; }, iota<unsigned>(dev, 7));
+    const auto [most, most_at, least, least_at, sums] = reduce(zeros, op::fuse(op::argmax, op::argmin, op::sum), by);
+    CHECK(most.read() == std::vector<unsigned>{0, 0, 0, 0});
+    CHECK(least.read() == std::vector<unsigned>{0, 0, 0, ~0U});
+    CHECK(most_at.read() == counts{0, 1, 2, no_index});
+    CHECK(least_at.read() == counts{0, 1, 2, no_index});
+    CHECK(sums.read() == counts{0, 0, 0, 0});
+    CHECK(std::get<1>(argmax(zeros, by)).read() == counts{0, 1, 2, no_index});
+    CHECK(max(zeros, by).read() == std::vector<unsigned>{0, 0, 0, 0});
+  });
+}
+
 TEST_CASE("counts that share a word carry without disturbing each other") {
   on_kernel_devices([](const device& dev) {
     // One workgroup for each compute unit, and enough for each that both halves of a word overflow.
@@ -117,4 +132,4 @@ TEST_CASE("floats of every exponent are exact when the workgroups keep slices of
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::tally_test

@@ -27,7 +27,7 @@ class tally_form {
     return op.exact() != nullptr ? op.exact()->factors.size() == 1 : !merges_of(op).empty();
   }
 
-  /// `sample` is any item of the input.
+  /// What is known of `sample` must hold for every item of the input.
   tally_form(const reducer& op, const item& sample) : op_(op) {
     if (op.exact() != nullptr) {
       append({total_kind::real, op.exact()->factors[0]});
@@ -45,7 +45,8 @@ class tally_form {
     for (u32 field = 0; field < lifted.size(); ++field) {
       const value term = lifted[field];
       field_source& source = sources_.emplace_back();
-      if (term.known() == u64{0}) continue;
+      const bool leads = field + 1 < merges.size() && merges[field + 1] == merge::first_index;
+      if (term.known() == u64{0} && !leads) continue;
       if (merges[field] == merge::first_index) {
         source.total = totals.size();
         seen.emplace_back(total_kind::maximum, ir::no_id);

@@ -105,9 +105,9 @@ struct tally_spec : kernel_spec {
 inline std::shared_ptr<const tally_form> form_of(const request& work) {
   const kernel_spec spec{{}, {}, work.op, work.operands, work.map};
   context k(spec, 0);
-  const value zero = k.b.word(0);
+  const value zero = k.b.word(0), any_tile = k.group_id();
   const row_source input(k, {zero, zero}, {}, zero, k.g.length);
-  return std::make_shared<const tally_form>(*work.op, input.read(zero, false)[0][0]);
+  return std::make_shared<const tally_form>(*work.op, input.read(any_tile, false)[0][0]);
 }
 
 }  // namespace wavefold::detail::kernels
