@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "support/trial.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::shapes_test {
 namespace {
 
 using totals = std::vector<std::int64_t>;
@@ -117,6 +117,40 @@ TEST_CASE("exact sums along axes are exact whether a batch's terms lie close tog
   });
 }
 
+std::pair<totals, indices> sums_and_peaks(const std::vector<int>& values, const std::vector<std::uint32_t>& bounds) {
+  const auto at = [&](std::size_t i) {
+    return values.begin() + std::min<std::ptrdiff_t>(bounds[i], std::ssize(values));
+  };
+  totals sums;
+  indices places;
+  for (std::size_t i = 0; i + 1 < bounds.size(); ++i) {
+    const auto first = at(i), last = std::max(first, at(i + 1));
+    sums.push_back(std::accumulate(first, last, 0));
+    places.push_back(first == last ? no_index : static_cast<std::uint64_t>(std::max_element(first, last) - first));
+  }
+  return {sums, places};
+}
+
+TEST_CASE("longer segments among many short ones are right, whether scattered, side by side or overlapping") {
+  const std::vector<std::uint32_t> draws = drawn<std::uint32_t>(60000, 1 << 20);
+  std::vector<std::uint32_t> bounds{0};
+  for (std::size_t i = 0; i < draws.size(); ++i) {
+    const bool is_longer = draws[i] % 16 == 0 || i / 1500 == 7;
+    const std::uint32_t length = draws[i] / 16 % (is_longer ? 70 : 7);
+    bounds.push_back(i % 1000 == 999 ? bounds.back() - length : bounds.back() + length);
+  }
+  const std::vector<int> values = drawn(bounds.back() - 5, 20);
+  const std::pair<totals, indices> wanted = sums_and_peaks(values, bounds);
+  on_every_device([&](const device& dev) {
+    const buffer x(dev, values);
+    const segments by{buffer(dev, bounds)};
+    CHECK(sum(x, by, brief()).read() == wanted.first);
+    if (builds_slowly(dev)) return;
+    for (const strategy way : general_strategies_of(dev))
+      CHECK(std::get<1>(argmax(x, by, brief(way))).read() == wanted.second);
+  });
+}
+
 TEST_CASE("segments of an input in parts are right whether their bounds rise or not") {
   on_quick_devices([](const device& real) {
     const std::vector<int> values = drawn(20000, 1000);
@@ -125,14 +159,7 @@ TEST_CASE("segments of an input in parts are right whether their bounds rise or 
     bounds.insert(bounds.end(), {1024, 1024, 2048, 20000});
     for (const bool rising : {false, true}) {
       if (rising) std::ranges::sort(bounds);
-      totals sums;
-      indices places;
-      for (std::size_t i = 0; i + 1 < bounds.size(); ++i) {
-        const auto first = values.begin() + std::min(bounds[i], 20000U);
-        const auto last = std::max(first, values.begin() + std::min(bounds[i + 1], 20000U));
-        sums.push_back(std::accumulate(first, last, 0));
-        places.push_back(first == last ? no_index : static_cast<std::uint64_t>(std::max_element(first, last) - first));
-      }
+      const auto [sums, places] = sums_and_peaks(values, bounds);
       const segments by{buffer(x.device(), bounds)};
       CHECK(sum(x, by, brief()).read() == sums);
       CHECK(std::get<1>(argmax(x, by, brief())).read() == places);
@@ -141,4 +168,4 @@ TEST_CASE("segments of an input in parts are right whether their bounds rise or 
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::shapes_test

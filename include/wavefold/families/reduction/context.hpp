@@ -18,6 +18,7 @@ struct reduction_spec : kernels::kernel_spec {
   u32 state_words = 0;
   scalar offset_type = scalar::uint32;
   bool may_be_cut = false;    ///< It can be a leg of a relay.
+  bool is_opening = false;    ///< It is the main kernel's first pass alone.
   u32 outputs_in_flight = 1;  ///< That a team has in hand at once.
   /// The fields of the result that it can finish. With none it only ever writes states.
   u32 first_field = 0;

@@ -68,6 +68,8 @@ class reduction_family : public family {
   virtual void shape_batch(reduction_spec& /*spec*/, u32 /*element_bytes*/) const {}
   /// Whether it needs no fold after it when the input is not cut.
   virtual bool folds_itself(const reduction_spec& spec) const { return spec.tuning.single_launch || !traits.splits; }
+  /// Whether this main kernel is to have a second one for its first pass.
+  virtual bool has_opening(const reduction_spec& /*spec*/) const { return false; }
   /// Whether its kernel can take a space that another family would accept.
   virtual bool can_take(const iteration_space& /*space*/) const { return true; }
 
@@ -84,7 +86,7 @@ class reduction_family : public family {
   ~reduction_family() = default;
 };
 
-/// The main kernel, then the general one if there is one, then the folds.
+/// The main kernel, then the general one if there is one, then the folds, then the opening one if there is one.
 struct reduction_specs {
   std::vector<reduction_spec> all;
   bool has_general = false;  ///< For the layouts that the main one does not serve.
@@ -92,6 +94,7 @@ struct reduction_specs {
 
   /// There are several folds if one kernel cannot bind all the fields of the result.
   std::size_t first_fold() const { return has_general ? 2 : 1; }
+  std::size_t end_of_folds() const { return all.size() - (all.back().is_opening ? 1 : 0); }
 };
 
 }  // namespace wavefold::detail

@@ -104,7 +104,7 @@ class reduction_scheduler {
       states.accesses[0].steps[1] = specs.state_words;
     }
     states.accesses[0].record = specs.state_words - 1;
-    const std::size_t end = piece.finishes ? specs.all.size() : specs.first_fold() + 1;
+    const std::size_t end = piece.finishes ? specs.end_of_folds() : specs.first_fold() + 1;
     for (std::size_t kernel = specs.first_fold(); kernel < end; ++kernel) {
       specs.all[kernel].family->schedule(*this, kernel, {states, piece.finishes, piece.free});
     }

@@ -25,11 +25,14 @@ class reduction_specifier {
       out.all.push_back(reader(*last, access_pattern::general(kept, work_.general_ranks[1])));
       out.all[0].may_be_cut = is_likely_cut(out.all[0]);
       out.all[1].may_be_cut = true;
-    } else if (out.all[0].field_count != 0 && main.folds_itself(out.all[0])) {
-      return out;
     }
-    for (u32 first = 0; first < fields(); first += out.all.back().field_count) {
+    const bool needs_folds = out.has_general || out.all[0].field_count == 0 || !main.folds_itself(out.all[0]);
+    for (u32 first = 0; needs_folds && first < fields(); first += out.all.back().field_count) {
       out.all.push_back(fold(last->folder(), kept, first));
+    }
+    if (main.has_opening(out.all[0])) {
+      out.all.push_back(out.all[0]);
+      out.all.back().is_opening = true;
     }
     return out;
   }

@@ -22,6 +22,7 @@ struct segment_arguments {
   Word offset_step;  ///< From a segment's first bound to its second.
   Word columns;      ///< Outputs for each segment.
   Word pass, lane_bits;
+  Word lone_limit;                 ///< The longest segment that a lane of a `lone_pass` keeps.
   Word small_limit, medium_limit;  ///< The longest segments of the first two passes.
   Word block_bits, blocks;
   Word list_capacity;

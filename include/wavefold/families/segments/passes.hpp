@@ -17,7 +17,7 @@ class segment_passes {
   };
 
   /// It may use `room_words` of scratch from word `first` on.
-  segment_passes(const team_sizes& sizes, u32 state_words, u64 first, u64 room_words)
+  segment_passes(const team_sizes& sizes, u32 state_words, u64 first, u64 room_words, bool may_be_lone)
       : sizes_(sizes),
         items_(u64{sizes.spec.loads} * sizes.spec.width),
         length_(sizes.space.length()),
@@ -36,7 +36,12 @@ class segment_passes {
     const u64 mean_tiles = length_ / (outputs_ / columns_) / items_;
     const u64 small_lanes = sizes.allowed(mean_tiles < 8 ? std::bit_floor(std::max<u64>(mean_tiles / 2, 1)) : 1);
     const u64 medium_lanes = sizes.allowed(narrow_team);
-    const u64 small_limit = small_lanes * items_ * std::min<u64>(4 * sizes.policy.tiles_per_lane, kernels::cascade_run);
+    const u64 lane_limit = items_ * std::min<u64>(4 * sizes.policy.tiles_per_lane, kernels::cascade_run);
+    starts_lone = may_be_lone && small_lanes == 1;
+    lists_for_teams_ = starts_lone && kernels::lone_pass::has_teams(sizes.spec);
+    // Long segments may all fall to a few workgroups, which only a device that is full anyway can hide.
+    const bool fills_teams = lists_for_teams_ && outputs_ >= sizes.resident_lanes();
+    const u64 small_limit = lane_limit * (fills_teams ? lone_team : small_lanes);
     const u64 medium_limit = std::max(medium_lanes * items_ * medium_tiles, small_limit);
     const u64 blocks = length_ / block;
     const u64 states_at = counter_words + blocks;
@@ -47,6 +52,7 @@ class segment_passes {
                  .columns = word(columns_),
                  .pass = 0,
                  .lane_bits = 0,
+                 .lone_limit = word(lane_limit / 2),
                  .small_limit = word(small_limit),
                  .medium_limit = word(medium_limit),
                  .block_bits = static_cast<u32>(std::countr_zero(block)),
@@ -72,6 +78,7 @@ class segment_passes {
   u64 words_to_clear() const { return pass_count_ > 1 ? arguments.states_at - arguments.counters_at : 0; }
 
   parts_needed parts;
+  bool starts_lone = false;
   kernels::segment_arguments<u32> arguments{};  ///< All but the offsets and what differs between passes.
 
  private:
@@ -82,6 +89,10 @@ class segment_passes {
   /// Tiles for each lane: in a block, so that its tree costs little; and in the longest segment of the medium pass.
   static constexpr u64 least_block_tiles = 2;
   static constexpr u64 medium_tiles = 16;
+  static constexpr u64 lone_team = 1 << kernels::lone_pass::team_bits;
+  /// Lists are often empty, and an H200 takes 12 µs to start and end 16,000 workgroups. More than so many for each that
+  /// is resident gain a full list nothing.
+  static constexpr u64 list_waves = 4;
   static constexpr u64 counter_words = 4;
   /// The loop iterations of a task beside its tiles: its bounds, its pieces and its tree.
   static constexpr u64 iterations_per_task = 16;
@@ -111,12 +122,19 @@ class segment_passes {
   void add(kernels::segment_pass which, u64 lanes, u64 tasks, u64 longest) {
     const launch_policy& policy = sizes_.policy;
     const u64 teams = sizes_.workgroup() / lanes;
-    const u64 work = length_ * columns_ / (sizes_.workgroup() * items_) + tasks * iterations_per_task / teams;
+    // After each round of lanes, the teams may have every one of its segments to do.
+    const bool is_twice = which == kernels::segment_pass::all && lists_for_teams_;
+    const u64 overhead = iterations_per_task * (is_twice ? 1 + lone_team : 1);
+    const u64 work = length_ * columns_ / (sizes_.workgroup() * items_) + tasks * overhead / teams;
     const bool is_bounded = sizes_.spec.device.cuts_long_loops || which == kernels::segment_pass::all;
     const u64 least_groups = is_bounded ? work * imbalance / max_iterations : 0;
-    u64 groups = std::min(divide_up(tasks, teams), std::max(policy.busy_groups(), least_groups));
+    const bool reads_list = which == kernels::segment_pass::medium || which == kernels::segment_pass::large;
+    const u64 useful = std::min(policy.busy_groups(),
+                                reads_list ? list_waves * sizes_.resident_lanes() / sizes_.workgroup() : ~u64{0});
+    u64 groups = std::min(divide_up(tasks, teams), std::max(useful, least_groups));
     if (sizes_.spec.device.cuts_long_loops && which != kernels::segment_pass::blocks) {
-      const u64 task_iterations = divide_up(std::min(longest, 2 * length_), lanes * items_) + iterations_per_task;
+      const u64 task_iterations =
+          divide_up(std::min(longest, 2 * length_), lanes * items_) * (is_twice ? 2 : 1) + overhead;
       const u64 needed = divide_up(divide_up(outputs_, teams), std::max<u64>(max_iterations / task_iterations, 1));
       groups = std::max(groups, needed);
       parts.kept = std::max(parts.kept, divide_up(needed, policy.max_groups));
@@ -128,6 +146,7 @@ class segment_passes {
   u64 items_, length_, outputs_, columns_;
   std::array<pass, 4> passes_{};
   std::size_t pass_count_ = 0;
+  bool lists_for_teams_ = false;
 };
 
 }  // namespace wavefold::detail
