@@ -14,13 +14,16 @@ any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=2
 R"rows(
 device kind="gpu" vendor="nvidia"
 flat element=4 state=4 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
 flat element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
 flat element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
 flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 short_rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
-rows element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=2 state=24 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
 columns element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
@@ -119,7 +122,9 @@ flat element=4 state=4 size=large origin=measured strategy=shared_memory workgro
 R"rows(
 device backend="opencl" name="NVIDIA H200"
 flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
 flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
 flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
 flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
@@ -194,7 +199,9 @@ image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_si
 R"rows(
 device backend="vulkan" name="NVIDIA H200"
 flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
 flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
 flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
 flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
@@ -269,13 +276,16 @@ image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_si
 R"rows(
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
 flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
 flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
 flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
 flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
-rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=2 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0
 columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
@@ -341,13 +351,16 @@ image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_si
 R"rows(
 device backend="vulkan" name="NVIDIA H100 80GB HBM3"
 flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
 flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=24 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
 flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
 flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=3
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
-rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=2 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
 columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2

@@ -49,6 +49,12 @@ class rows_family final : public team_family {
   static constexpr u64 short_row_bytes = 256;
   /// With 32 neighbouring lanes on 8 rows, an operand that lies across the rows is read in whole sectors too.
   static constexpr u64 crossing_team = 4;
+  static constexpr u64 tiles_per_split = 16;
+
+  /// One team folds a row's states. Once half the device has work, that costs more than short shares gain.
+  u64 worthwhile_splits(const team_sizes& /*sizes*/, u64 tiles, u64 filling) const override {
+    return std::max(divide_up(filling, 2), tiles / tiles_per_split);
+  }
 
   /// Wider than `narrow_team` only where the rows are too few or too long for that.
   u64 team_lanes(const team_sizes& sizes, u64 vectors, u64 rows) const override {
