@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <wavefold/wavefold.hpp>
 #include "wavefold/backend/device.hpp"
@@ -50,9 +51,21 @@ class observer final : public backend::device {
     last_call_ = list;
     real_.run(list, result, to);
   }
-  double time(const backend::command_list& list) override { return real_.time(list); }
+
+  /// Under Vulkan an H200 that idles for a second or two drops from 1980 to 345 MHz, and brief launches do not wake it.
+  /// So a GPU first works for as long as it has rested, up to a second.
+  double time(const backend::command_list& list) override {
+    const auto start = clock::now();
+    const auto warm = start + std::min<clock::duration>(start - last_timed_, std::chrono::seconds(1));
+    while (info().kind != device_kind::cpu && clock::now() < warm) real_.time(list);
+    const double seconds = real_.time(list);
+    last_timed_ = clock::now();
+    return seconds;
+  }
 
  private:
+  using clock = std::chrono::steady_clock;
+
   const std::shared_ptr<backend::program>& first_program() const {
     return std::ranges::find_if(last_call_.commands, [](auto& c) { return c.kernel != nullptr; })->kernel;
   }
@@ -61,6 +74,7 @@ class observer final : public backend::device {
   backend::device& real_;
   std::map<std::shared_ptr<backend::program>, ir::kernel> kernels_;
   backend::command_list last_call_;
+  clock::time_point last_timed_;
 };
 
 /// By the device's clock.
