@@ -18,17 +18,15 @@ namespace {
 
 constexpr std::uint32_t frames_in_flight = 3;
 
-/// The bins are a quarter of a stop wide, and their centres run from 2^-16 to nearly 2^16.
+/// The bins are a quarter of a stop wide, and their centres run from 2^-15 to beyond the largest half.
 constexpr std::uint32_t bin_count = 128;
-constexpr float darkest = -16, bin_width = 0.25f, brightest = darkest + (bin_count - 1) * bin_width;
+constexpr float darkest = -15, bin_width = 0.25f, brightest = darkest + (bin_count - 1) * bin_width;
 constexpr float low_percentile = 0.1f, high_percentile = 0.9f;
 
-/// Pixels that are not finite become NaN, which a histogram ignores.
+/// Black is lifted into the first bin. Pixels that are not finite fall into none.
 auto log_luminance(const wf::image<float>& picture) {
   const auto of_pixel = [](auto r, auto g, auto b, auto /*a*/) {
-    const auto luminance = 0.2126f * r + 0.7152f * g + 0.0722f * b;
-    const auto stops = wf::clamp(wf::log2(wf::maximum(luminance, 1e-6f)), float{darkest}, float{brightest});
-    return wf::select(wf::isfinite(luminance), stops, std::numeric_limits<float>::quiet_NaN());
+    return wf::log2(0.2126f * r + 0.7152f * g + 0.0722f * b + 0x1p-15f);
   };
   return wf::map(of_pixel, picture);
 }
