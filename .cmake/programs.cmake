@@ -43,10 +43,13 @@ function(wavefold_add_mpi_tests target)
   set(environment OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
                   OMPI_MCA_mpi_yield_when_idle=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
                   WAVEFOLD_TUNE=off WAVEFOLD_CACHE_DIR=${PROJECT_BINARY_DIR}/scratch/cache)
+  set(earlier "") # Each run finds the kernels of the one before, or all its ranks would build them.
   foreach(ranks RANGE 1 4)
     add_test(NAME ${target}-on-${ranks}
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}>)
-    set_tests_properties(${target}-on-${ranks} PROPERTIES ENVIRONMENT "${environment}" LABELS mpi TIMEOUT 300)
+    set_tests_properties(${target}-on-${ranks} PROPERTIES ENVIRONMENT "${environment}" LABELS mpi TIMEOUT 300
+                         DEPENDS "${earlier}")
+    set(earlier ${target}-on-${ranks})
   endforeach()
 endfunction()
 

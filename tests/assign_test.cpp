@@ -6,7 +6,7 @@
 #include "support/trial_data.hpp"
 #include "support/watched_device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::assign_test {
 namespace {
 
 using ints = std::vector<int>;
@@ -246,4 +246,4 @@ TEST_CASE("a large strided view is read and written in a few trips, in whole or 
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::assign_test

@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "support/trial_data.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::buffer_test {
 
 using ints = std::vector<int>;
 
@@ -141,4 +141,4 @@ TEST_CASE("an impossible size is refused at once, and the device still works") {
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::buffer_test

@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "support/choice_trial.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::choose_test {
 namespace {
 
 using ints = std::vector<int>;
@@ -170,4 +170,4 @@ TEST_CASE("a choice that cannot be made is refused") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::choose_test

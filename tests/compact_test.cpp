@@ -5,7 +5,7 @@
 #include "support/scan_trial.hpp"
 #include "support/watched_device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::compact_test {
 namespace {
 
 using ints = std::vector<int>;
@@ -140,4 +140,4 @@ TEST_CASE("a plan's outputs have one axis, its count one element, and none overl
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::compact_test

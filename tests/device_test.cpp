@@ -3,7 +3,7 @@
 
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::device_test {
 
 TEST_CASE("devices are listed with distinct ids, and the host last") {
   const std::vector<device_info> all = list_devices();
@@ -129,4 +129,4 @@ TEST_CASE("the environment stands in for what the code leaves unsaid") {
 }
 #endif
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::device_test

@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "support/watched_device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::failures_test {
 
 TEST_CASE("an expected holds a value or an error, and refuses to give the other") {
   const expected<device> opened = try_open("host"), missing = try_open("host", {.disable = "wings"});
@@ -56,4 +56,4 @@ TEST_CASE("a plan that a callback makes under try_plan throws its own error") {
   }
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::failures_test

@@ -4,7 +4,7 @@
 
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::histogram_test {
 namespace {
 
 using std::int64_t, std::uint64_t;
@@ -162,4 +162,4 @@ TEST_CASE("bins that are empty, reversed, not finite or too many are refused") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::histogram_test

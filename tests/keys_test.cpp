@@ -7,7 +7,7 @@
 #include "support/checks.hpp"
 #include "support/keyed_data.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::keys_test {
 namespace {
 
 using std::int32_t, std::int64_t, std::uint32_t, std::uint64_t;
@@ -320,4 +320,4 @@ TEST_CASE("pieces by key and along axes merge across devices, and their indices 
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::keys_test

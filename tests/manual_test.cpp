@@ -9,7 +9,7 @@
 
 namespace wf = wavefold;
 
-namespace wavefold::detail {
+namespace wavefold::detail::manual_test {
 namespace {
 
 class even_reducer final : public reducer {
@@ -32,7 +32,7 @@ TEST_CASE("the manual's new operator runs with no other change") {
 }
 
 }  // namespace
-}  // namespace wavefold::detail
+}  // namespace wavefold::detail::manual_test
 
 TEST_CASE("the manual's devices open") {
   std::vector<std::string> ids;

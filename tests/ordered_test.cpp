@@ -4,7 +4,7 @@
 #include "support/checks.hpp"
 #include "support/scan_trial.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::ordered_test {
 namespace {
 
 using floats = std::vector<float>;
@@ -83,4 +83,4 @@ TEST_CASE("partial results merge in order, and the log has no complaint about co
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::ordered_test

@@ -3,7 +3,7 @@
 
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::partial_test {
 
 TEST_CASE("partial results from different devices merge, and indices count through them") {
   const std::vector<float> values{3, 8, 1, 8, 9, 9, 2};
@@ -60,4 +60,4 @@ TEST_CASE("a sum of many pieces of host data keeps its error bound") {
   CHECK(std::fabs(sum(dev, values) / (0x1p18F * 0.1F) - 1) <= 128 * 0x1p-23F);
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::partial_test

@@ -9,7 +9,7 @@
 
 namespace wf = wavefold;
 
-namespace wavefold::test {
+namespace wavefold::test::plan_async_test {
 namespace {
 
 /// Once armed, it holds the first thread to pass. It gives up after a minute, so that a fault fails and does not hang.
@@ -232,4 +232,4 @@ TEST_CASE("the manual's frames go on until the plan's thread is done") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::plan_async_test

@@ -1,7 +1,7 @@
 // Plans: what they accept, what they refuse, and the order in which their work takes effect.
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::plan_test {
 
 using floats = std::vector<float>;
 
@@ -105,4 +105,4 @@ TEST_CASE("a plan refuses what it was not made for, writes nothing, and still wo
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::plan_test

@@ -1,7 +1,7 @@
 // `reduce` on lazy inputs, along axes and over segments, as the reference manual spells them.
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::reduce_test {
 
 using floats = std::vector<float>;
 using indices = std::vector<std::uint64_t>;
@@ -130,4 +130,4 @@ TEST_CASE("operators and lambdas that differ only in a constant are not mistaken
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::reduce_test

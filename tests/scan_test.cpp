@@ -8,7 +8,7 @@
 #include "support/scan_trial.hpp"
 #include "support/watched_device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::scan_test {
 namespace {
 
 using ints = std::vector<int>;
@@ -241,4 +241,4 @@ TEST_CASE("with few bindings the field that is scanned in place is written last"
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::scan_test

@@ -7,7 +7,7 @@
 #include "support/select_trial.hpp"
 #include "support/watched_device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::select_test {
 namespace {
 
 using floats = std::vector<float>;
@@ -219,4 +219,4 @@ TEST_CASE("a selection is cut to fit small bindings, allocations and workgroups,
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::select_test

@@ -12,7 +12,7 @@
 
 namespace wf = wavefold;
 
-namespace wavefold::test {
+namespace wavefold::test::vulkan_allocator_test {
 namespace {
 
 /// Gives each buffer an allocation of its own, but not the start of it.
@@ -186,4 +186,4 @@ TEST_CASE("an allocator's refusals and mistakes are errors, and the device goes 
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::vulkan_allocator_test

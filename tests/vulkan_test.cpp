@@ -11,7 +11,7 @@
 #include "backend/vulkan/intercept.hpp"
 #include "support/devices.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::vulkan_test {
 namespace {
 
 constexpr auto on_host = app::buffer::place::host;
@@ -399,4 +399,4 @@ TEST_CASE("the enabled features are read from a VkDeviceCreateInfo in either spe
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::vulkan_test

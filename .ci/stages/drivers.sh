@@ -125,7 +125,7 @@ stage_fuzz() {
 # The benchmarks check their own answers, so a tiny run of each is a test.
 stage_tools() {
   build_in "$work" wavefold-tools -D CMAKE_CXX_FLAGS=-Werror -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_PEERS=ON
-  local tool
+  local tool api
   for tool in "$work"/bin/*; do "$tool" --help; done
   "$work/bin/wavefold-compare" --device vulkan --size 16 --rounds 1 --out "$work" \
     --rows 'sum/2^16,moments,exact_sum/*,*s/100,segments/*,assign/*,scan/float,key_sum/32/*,*/half,csr/*,*/transposed'
@@ -133,5 +133,7 @@ stage_tools() {
     --rows 'top_k/8/normal,top_k/rows_256,median/periodic,*rgba8*'
   "$work/bin/wavefold-compare" --device opencl --size 16 --rounds 1 --out "$work" --rows 'sum/2^16,dot/2^16'
   "$work/bin/wavefold-roofline" --device vulkan --size 16 --runs 1 --no-heat-map --out "$work"
-  "$work/bin/wavefold-tune" --device vulkan --report "$work/report.txt" --seconds 0.05 --most-mib 1
+  for api in vulkan opencl; do
+    "$work/bin/wavefold-tune" --device $api --report "$work/$api.txt" --seconds 0.05 --most-mib 1
+  done
 }

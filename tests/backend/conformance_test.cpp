@@ -15,7 +15,7 @@
 #include "wavefold/backend/opencl/device.hpp"
 #include "wavefold/backend/vulkan/device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::conformance_test {
 namespace {
 
 using words = std::vector<u32>;
@@ -303,4 +303,4 @@ TEST_CASE("a workgroup beyond the device's limit is unsupported") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::conformance_test

@@ -6,7 +6,7 @@
 #include "support/devices.hpp"
 #include "tuning/faulty_driver.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::report_test {
 namespace {
 
 bool says(const std::string& lines, std::string_view words) { return lines.find(words) != std::string::npos; }
@@ -46,4 +46,4 @@ TEST_CASE("no line of a driver's log becomes a row of the report") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::report_test

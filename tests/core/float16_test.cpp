@@ -8,7 +8,7 @@
 #include <initializer_list>
 #include <limits>
 
-namespace wavefold {
+namespace wavefold::float16_test {
 namespace {
 
 template <class T>
@@ -55,4 +55,4 @@ TEST_CASE_TEMPLATE("infinities and NaN survive 16 bits", T, half, bfloat16) {
 }
 
 }  // namespace
-}  // namespace wavefold
+}  // namespace wavefold::float16_test

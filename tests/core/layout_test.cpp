@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-namespace wavefold::detail {
+namespace wavefold::detail::layout_test {
 namespace {
 
 std::vector<i64> places_of(const layout& l) {
@@ -70,4 +70,4 @@ TEST_CASE("shapes broadcast from their last axes") {
 }
 
 }  // namespace
-}  // namespace wavefold::detail
+}  // namespace wavefold::detail::layout_test

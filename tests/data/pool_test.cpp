@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "support/watched_device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::pool_test {
 namespace {
 
 constexpr std::uint64_t mebibyte = 1 << 20;
@@ -72,4 +72,4 @@ TEST_CASE("the pool is emptied when the driver runs out") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::pool_test

@@ -5,7 +5,7 @@
 #include "wavefold/ir/numbers.hpp"
 #include "wavefold/ir/statements.hpp"
 
-namespace wavefold::detail::emit {
+namespace wavefold::detail::emit::accumulations_test {
 namespace {
 
 /// The operations that keep the decoration over Metal, when `term` of four loaded floats is added to a running total.
@@ -47,4 +47,4 @@ TEST_CASE("what depends on a rounding keeps NoContraction over Metal") {
 }
 
 }  // namespace
-}  // namespace wavefold::detail::emit
+}  // namespace wavefold::detail::emit::accumulations_test

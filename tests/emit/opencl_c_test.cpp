@@ -5,7 +5,7 @@
 
 #include "wavefold/ir/statements.hpp"
 
-namespace wavefold::detail::emit {
+namespace wavefold::detail::emit::opencl_c_test {
 namespace {
 
 using calls = opencl_dialect::subgroup_calls;
@@ -59,4 +59,4 @@ TEST_CASE("a ticket is fenced at device scope, or refused") {
 }
 
 }  // namespace
-}  // namespace wavefold::detail::emit
+}  // namespace wavefold::detail::emit::opencl_c_test

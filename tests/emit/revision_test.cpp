@@ -9,7 +9,7 @@
 #include "wavefold/emit/spirv.hpp"
 #include "wavefold/tuning/cache.hpp"
 
-namespace wavefold::detail {
+namespace wavefold::detail::revision_test {
 namespace {
 
 constexpr u32 pinned_revision = 2;
@@ -188,4 +188,4 @@ TEST_CASE("the GLSL of fixed kernels is that of this emitter revision") {
 }
 
 }  // namespace
-}  // namespace wavefold::detail
+}  // namespace wavefold::detail::revision_test

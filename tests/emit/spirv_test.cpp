@@ -13,7 +13,7 @@
 #include "backend/sample_kernels.hpp"
 #include "support/environment.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::spirv_test {
 namespace {
 
 using detail::emit::spirv;
@@ -138,4 +138,4 @@ TEST_CASE("a reduction over the workgroup, which Vulkan lacks, is refused") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::spirv_test

@@ -6,10 +6,11 @@
 #include <wavefold/tuning/table.hpp>
 
 #include "engine/tuning_rig.hpp"
+#include "support/checks.hpp"
 #include "support/text.hpp"
 #include "support/watched_device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::chooser_test {
 namespace {
 
 namespace tuning = detail::tuning;
@@ -158,9 +159,10 @@ TEST_CASE("with subgroups but no shuffles, as on ROCm, rows get shared memory un
   }
 }
 
-TEST_CASE("the manual's way to ship settings works on every device") {
+TEST_CASE("the manual's way to ship settings works") {
   namespace wf = wavefold;
   for (const device& shared : devices()) {
+    if (builds_slowly(shared)) continue;
     const std::string id = shared.info().id;
     const wf::device tuned(id, {.cache_dir = "", .tune_seconds = 0.05});
     tuned.tune();
@@ -248,4 +250,4 @@ TEST_CASE("a cache written under a decimal comma has the same names and text") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::chooser_test

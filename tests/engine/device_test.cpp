@@ -8,7 +8,7 @@
 #include "support/meeting.hpp"
 #include "support/watched_device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::engine_device_test {
 namespace {
 
 auto scaled(const view<float>& x, float factor) {
@@ -150,4 +150,4 @@ TEST_CASE("a device held in a global, with work in flight, lets the program exit
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::engine_device_test

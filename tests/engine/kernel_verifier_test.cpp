@@ -2,7 +2,7 @@
 #include <algorithm>
 #include "engine/tuning_rig.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::kernel_verifier_test {
 namespace {
 
 namespace ir = detail::ir;
@@ -283,4 +283,4 @@ TEST_CASE("without a queue only what the cache vouches for serves, or else share
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::kernel_verifier_test

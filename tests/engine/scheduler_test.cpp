@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "support/trial.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::scheduler_test {
 
 TEST_CASE("inputs and outputs larger than a binding and an allocation are reduced in parts") {
   const subject tested = full_subject<one<float>, op::argmax>("argmax", {operation::argmax});
@@ -112,4 +112,4 @@ TEST_CASE("settings beyond any device are lowered, not refused") {
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::scheduler_test

@@ -9,7 +9,7 @@
 
 #include "wavefold/host/vector_plan.hpp"
 
-namespace wavefold::detail {
+namespace wavefold::detail::host_plan_test {
 namespace {
 
 /// The sum of each element times its position, which goes wrong if either is misplaced.
@@ -185,4 +185,4 @@ TEST_CASE("the host device zeroes ranges and refuses kernels") {
 }
 
 }  // namespace
-}  // namespace wavefold::detail
+}  // namespace wavefold::detail::host_plan_test

@@ -13,7 +13,7 @@
 
 #include "support/meeting.hpp"
 
-namespace wavefold::detail::host {
+namespace wavefold::detail::host::thread_group_test {
 namespace {
 
 constexpr u64 plenty = u64{1} << 30;
@@ -72,4 +72,4 @@ TEST_CASE("a forked child has helpers of its own") {
 #endif
 
 }  // namespace
-}  // namespace wavefold::detail::host
+}  // namespace wavefold::detail::host::thread_group_test

@@ -3,7 +3,7 @@
 
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::traps_test {
 namespace {
 
 #ifdef __GLIBC__
@@ -38,4 +38,4 @@ TEST_CASE("with floating-point traps enabled, a sum of reciprocals is right and 
 #endif
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::traps_test

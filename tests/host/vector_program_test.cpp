@@ -7,7 +7,7 @@
 #include "support/widened_half.hpp"
 #include "wavefold/ir/math.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::vector_program_test {
 namespace {
 
 namespace host = detail::host;
@@ -113,4 +113,4 @@ TEST_CASE("a result that is a parameter survives that parameter's being overwrit
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::vector_program_test

@@ -3,7 +3,7 @@
 #include "images/formats.hpp"
 #include "opencl_application.hpp"
 
-namespace wavefold::test::images {
+namespace wavefold::test::images::opencl_test {
 namespace {
 
 namespace wf = wavefold;
@@ -138,4 +138,4 @@ TEST_CASE("an OpenCL image that cannot be read is refused") {
 }
 
 }  // namespace
-}  // namespace wavefold::test::images
+}  // namespace wavefold::test::images::opencl_test

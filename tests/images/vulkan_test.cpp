@@ -9,7 +9,7 @@
 #include "images/formats.hpp"
 #include "wavefold/verify/synthetic_input.hpp"
 
-namespace wavefold::test::images {
+namespace wavefold::test::images::vulkan_test {
 namespace {
 
 /// An application that keeps every image which it has made.
@@ -286,4 +286,4 @@ TEST_CASE("a kernel fetches each texel once, and one that loses a lane or mixes 
 }
 
 }  // namespace
-}  // namespace wavefold::test::images
+}  // namespace wavefold::test::images::vulkan_test

@@ -8,7 +8,7 @@
 #include "wavefold/ir/transcendental.hpp"
 #include "wavefold/ir/trigonometry.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::ir_accuracy_test {
 namespace {
 
 using ir::bits_of, ir::opcode, ir::type, ir::value;
@@ -155,4 +155,4 @@ TEST_CASE("a float exponential takes huge and infinite arguments on such a devic
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::ir_accuracy_test

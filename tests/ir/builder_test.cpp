@@ -5,7 +5,7 @@
 
 #include "wavefold/ir/statements.hpp"
 
-namespace wavefold::detail::ir {
+namespace wavefold::detail::ir::builder_test {
 namespace {
 
 auto count(const function& f, opcode op) { return std::ranges::count(f.code, op, &instruction::op); }
@@ -113,4 +113,4 @@ TEST_CASE("a call folds the callee with its arguments") {
 }
 
 }  // namespace
-}  // namespace wavefold::detail::ir
+}  // namespace wavefold::detail::ir::builder_test

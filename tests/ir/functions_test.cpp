@@ -5,7 +5,7 @@
 #include "ir/function_cases.hpp"
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::functions_test {
 namespace {
 
 /// Reducing along no axis shows each element's value. As integers, since `max` may change a NaN.
@@ -150,7 +150,7 @@ TEST_CASE("bit_cast keeps every bit") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::functions_test
 
 namespace application {
 

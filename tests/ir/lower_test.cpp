@@ -11,7 +11,7 @@
 #include "support/widened_half.hpp"
 #include "wavefold/ir/statements.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::lower_test {
 namespace {
 
 using ir::bits_of, ir::double_from, ir::opcode, ir::type, ir::value;
@@ -186,4 +186,4 @@ TEST_CASE("double exponentials and logarithms are right at the edges") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::lower_test

@@ -6,7 +6,7 @@
 
 #include "ir/traced.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::math_test {
 namespace {
 
 using detail::scalar, ir::bits_of, ir::type, ir::value;
@@ -71,4 +71,4 @@ TEST_CASE("the lesser and greater of two floats order the zeros and keep NaN") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::math_test

@@ -8,7 +8,7 @@
 
 #include "ir/traced.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::numbers_test {
 namespace {
 
 using detail::scalar, detail::scalar_of, ir::bits_of, ir::value;
@@ -101,4 +101,4 @@ TEST_CASE_TEMPLATE("floats are classified as the standard library classifies the
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::numbers_test

@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "wavefold/ir/expression.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::size_test {
 namespace {
 
 const detail::ir::expression& expression_of(const lazy<std::uint32_t>& in) { return *detail::internals::of(in).map; }
@@ -46,4 +46,4 @@ TEST_CASE("a nest of maps is refused as soon as it passes the bound on a functio
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::size_test

@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "support/trial.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::layouts_test {
 
 TEST_CASE("n ones among NaNs add up to n, at every small length and around every tile size") {
   std::vector<std::size_t> lengths = counting<std::size_t>(1030, 1);
@@ -127,4 +127,4 @@ TEST_CASE("random layouts, axes and segments agree with plain loops, and nothing
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::layouts_test

@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "support/watched_device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::workgroup_test {
 
 TEST_CASE("131072 ids add up under every strategy, order, shuffle width and tree") {
   on_every_device([](const device& dev) {
@@ -111,4 +111,4 @@ TEST_CASE("a workgroup with fewer rows than teams reaches every barrier") {
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::workgroup_test

@@ -6,7 +6,7 @@
 
 #include "support/devices.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::life_cycle_test {
 namespace {
 
 std::string beside_this_program(const char* name) {
@@ -92,4 +92,4 @@ TEST_CASE("a plug-in with its own engine may be closed while its plans and buffe
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::life_cycle_test

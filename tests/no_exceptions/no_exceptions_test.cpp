@@ -8,7 +8,7 @@
 
 #include "support/devices.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::no_exceptions_test {
 namespace {
 
 /// Khronos's OpenCL loader cuts this list short where it lies, so a later child would see only its first driver.
@@ -67,4 +67,4 @@ TEST_CASE("a handler that returns aborts, and other exceptions are left to the a
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::no_exceptions_test

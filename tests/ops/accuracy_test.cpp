@@ -6,7 +6,7 @@
 
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::ops_accuracy_test {
 namespace {
 
 constexpr long double allowed_error = 128 * 0x1p-23L;
@@ -111,4 +111,4 @@ TEST_CASE_TEMPLATE("moments lose less than one and a half digits on NIST's data 
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::ops_accuracy_test

@@ -3,7 +3,7 @@
 
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::combinators_test {
 
 TEST_CASE("mapped lifts each element for its own operator only") {
   on_every_device([](const device& dev) {
@@ -80,4 +80,4 @@ TEST_CASE("an identity need be one only on the user's own data") {
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::combinators_test

@@ -84,7 +84,7 @@ template <std::floating_point T>
 std::vector<std::vector<T>> edge_sums() {
   using limits = std::numeric_limits<T>;
   const T tie = limits::epsilon() / 2, least = limits::denorm_min(), most = limits::max(), big = 2 / limits::epsilon();
-  const T infinity = limits::infinity(), last_tie = std::ldexp(tie, highest_exponent<T>);
+  const T infinite = limits::infinity(), last_tie = std::ldexp(tie, highest_exponent<T>);
   std::vector<std::vector<T>> cases{{},
                                     {-T{0}, -T{0}},
                                     {1, -1},
@@ -101,9 +101,9 @@ std::vector<std::vector<T>> edge_sums() {
                                     {most, last_tie},
                                     {most, last_tie, -least},
                                     {most, least, -most},
-                                    {infinity, 1},
-                                    {-most, -most, infinity},
-                                    {infinity, -infinity},
+                                    {infinite, 1},
+                                    {-most, -most, infinite},
+                                    {infinite, -infinite},
                                     {1, limits::quiet_NaN()}};
   for (std::size_t i = 0, count = cases.size(); i < count; ++i) {
     cases.push_back(cases[i]);
@@ -115,7 +115,7 @@ std::vector<std::vector<T>> edge_sums() {
 template <std::floating_point T>
 std::vector<factors<T>> edge_dots() {
   using limits = std::numeric_limits<T>;
-  const T step = limits::epsilon(), least = limits::denorm_min(), most = limits::max(), infinity = limits::infinity();
+  const T step = limits::epsilon(), least = limits::denorm_min(), most = limits::max(), infinite = limits::infinity();
   return {{{1 + step, -1}, {1 - step, 1}},
           {{most, least, most}, {most, 1, -most}},
           {{most}, {-most}},
@@ -125,10 +125,10 @@ std::vector<factors<T>> edge_dots() {
           {{3 * least}, {0.5}},
           {{3 * least, least}, {0.5, -least}},
           {{limits::min()}, {1 - step / 2}},
-          {{0, 1}, {infinity, 1}},
-          {{-infinity, 0}, {-least, 1}},
-          {{infinity}, {-infinity}},
-          {{infinity, infinity}, {1, -1}},
+          {{0, 1}, {infinite, 1}},
+          {{-infinite, 0}, {-least, 1}},
+          {{infinite}, {-infinite}},
+          {{infinite, infinite}, {1, -1}},
           {{2}, {limits::quiet_NaN()}}};
 }
 

@@ -4,7 +4,7 @@
 #include "ops/exact_cases.hpp"
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::exact_test {
 namespace {
 
 template <class T>
@@ -141,4 +141,4 @@ TEST_CASE("exact sums work over segments, along axes and beside other operators"
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::exact_test

@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "support/trial.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::hostile_test {
 
 TEST_CASE("statistics keep their bounds on hostile data, along axes and over segments") {
   using is = operation;
@@ -44,4 +44,4 @@ TEST_CASE("rows can be reduced by workgroups of one lane that load one element a
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::hostile_test

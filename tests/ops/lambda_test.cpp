@@ -5,7 +5,7 @@
 #include "support/checks.hpp"
 #include "support/trial.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::lambda_test {
 namespace {
 
 using std::int64_t;
@@ -237,4 +237,4 @@ TEST_CASE_TEMPLATE("the elementary functions are close to those of C++", T, floa
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::lambda_test

@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "support/trial.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::matrix_test {
 namespace {
 
 template <class Form, const auto& Op, class Result>
@@ -107,4 +107,4 @@ TEST_CASE("64-bit results are right on a device with no 64-bit integers") {
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::matrix_test

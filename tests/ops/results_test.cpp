@@ -4,7 +4,7 @@
 
 #include "support/checks.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::results_test {
 namespace {
 
 using floats = std::vector<float>;
@@ -169,4 +169,4 @@ TEST_CASE("variance comes from deviations, and is 0 for constant input") {
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::results_test

@@ -4,7 +4,7 @@
 #include "support/checks.hpp"
 #include "support/subject.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::statistics_test {
 namespace {
 
 using floats = std::vector<float>;
@@ -188,4 +188,4 @@ TEST_CASE("complex numbers have a mean, a product and a count") {
   });
 }
 
-}  // namespace wavefold::test
+}  // namespace wavefold::test::statistics_test

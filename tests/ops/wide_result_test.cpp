@@ -2,7 +2,7 @@
 #include "support/checks.hpp"
 #include "wavefold/families/reduction/needed_state.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::wide_result_test {
 namespace {
 
 /// A sum, then the greatest value with the field that rides along with it.
@@ -37,4 +37,4 @@ TEST_CASE("a result that takes several folds is right in every field") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::wide_result_test

@@ -4,7 +4,7 @@
 #include "support/devices.hpp"
 #include "support/failure.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::address_space_test {
 namespace {
 
 TEST_CASE("a host buffer that no address space holds is refused, and not cut down to its low bits") {
@@ -19,4 +19,4 @@ TEST_CASE("a lazy input is indexed past 32 bits on any host") {
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::address_space_test

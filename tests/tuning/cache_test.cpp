@@ -8,7 +8,7 @@
 #include "tuning/fixtures.hpp"
 #include "tuning/version_1.hpp"
 
-namespace wavefold::detail::tuning {
+namespace wavefold::detail::tuning::cache_test {
 namespace {
 
 using test::content_of;
@@ -216,4 +216,4 @@ TEST_CASE("the cache stays within its size and removes only its own files") {
 }
 
 }  // namespace
-}  // namespace wavefold::detail::tuning
+}  // namespace wavefold::detail::tuning::cache_test

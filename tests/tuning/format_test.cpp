@@ -7,7 +7,7 @@
 #include "tuning/fixtures.hpp"
 #include "tuning/version_1.hpp"
 
-namespace wavefold::detail::tuning {
+namespace wavefold::detail::tuning::format_test {
 namespace {
 
 const std::string sample(test::version_1_file);
@@ -226,4 +226,4 @@ TEST_CASE("tuning text is the same under a locale with a decimal comma and digit
 }
 
 }  // namespace
-}  // namespace wavefold::detail::tuning
+}  // namespace wavefold::detail::tuning::format_test

@@ -6,7 +6,7 @@
 #include <random>
 #include <wavefold/tuning/search.hpp>
 
-namespace wavefold::detail::tuning {
+namespace wavefold::detail::tuning::search_test {
 namespace {
 
 const settings start{.strategy = strategy::hybrid};
@@ -146,4 +146,4 @@ TEST_CASE("a race takes turns and drops a clear loser after two samples") {
 }
 
 }  // namespace
-}  // namespace wavefold::detail::tuning
+}  // namespace wavefold::detail::tuning::search_test

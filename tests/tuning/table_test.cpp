@@ -5,7 +5,7 @@
 
 #include "tune/table_header.hpp"
 
-namespace wavefold::detail::tuning {
+namespace wavefold::detail::tuning::table_test {
 namespace {
 
 // The groups column tells the rows apart.
@@ -115,4 +115,4 @@ TEST_CASE("merging replaces a workload's row, keeps the others and drops verdict
 }
 
 }  // namespace
-}  // namespace wavefold::detail::tuning
+}  // namespace wavefold::detail::tuning::table_test

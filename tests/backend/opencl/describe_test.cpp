@@ -7,7 +7,7 @@
 
 #include "backend/opencl/imagined_driver.hpp"
 
-namespace wavefold::detail::backend::opencl {
+namespace wavefold::detail::backend::opencl::describe_test {
 namespace {
 
 using calls = emit::opencl_dialect::subgroup_calls;
@@ -96,4 +96,4 @@ TEST_CASE("an architecture is told from an OpenCL device's name") {
 }
 
 }  // namespace
-}  // namespace wavefold::detail::backend::opencl
+}  // namespace wavefold::detail::backend::opencl::describe_test

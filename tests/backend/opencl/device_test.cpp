@@ -8,7 +8,7 @@
 #include "opencl_application.hpp"
 #include "wavefold/ir/statements.hpp"
 
-namespace wavefold::detail::backend::opencl {
+namespace wavefold::detail::backend::opencl::device_test {
 namespace {
 
 constexpr u32 lanes = 16;
@@ -180,4 +180,4 @@ TEST_CASE("Intel's shuffles run where the driver has them beside the standard on
 }
 
 }  // namespace
-}  // namespace wavefold::detail::backend::opencl
+}  // namespace wavefold::detail::backend::opencl::device_test

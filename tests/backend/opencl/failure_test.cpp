@@ -6,7 +6,7 @@
 
 #include "opencl_application.hpp"
 
-namespace wavefold::detail::backend::opencl {
+namespace wavefold::detail::backend::opencl::failure_test {
 namespace {
 
 struct injector {
@@ -170,4 +170,4 @@ TEST_CASE("a failure of any OpenCL call on an adopted queue leaves it no referen
 }
 
 }  // namespace
-}  // namespace wavefold::detail::backend::opencl
+}  // namespace wavefold::detail::backend::opencl::failure_test

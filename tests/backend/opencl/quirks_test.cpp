@@ -7,7 +7,7 @@
 #include "backend/sample_kernels.hpp"
 #include "opencl_application.hpp"
 
-namespace wavefold::detail::backend::opencl {
+namespace wavefold::detail::backend::opencl::quirks_test {
 namespace {
 
 const api& real() { return installed().cl; }
@@ -124,4 +124,4 @@ TEST_CASE("the OpenCL wrapper of Google's phones is looked for, enabled and aske
 }
 
 }  // namespace
-}  // namespace wavefold::detail::backend::opencl
+}  // namespace wavefold::detail::backend::opencl::quirks_test

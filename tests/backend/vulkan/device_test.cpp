@@ -9,7 +9,7 @@
 #include "support/devices.hpp"
 #include "wavefold/backend/vulkan/device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::backend_vulkan_device_test {
 namespace {
 
 using words = std::vector<u32>;
@@ -200,4 +200,4 @@ TEST_CASE("a Vulkan device's architecture is told from its number or its subgrou
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::backend_vulkan_device_test

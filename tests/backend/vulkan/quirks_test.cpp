@@ -9,7 +9,7 @@
 #include "support/devices.hpp"
 #include "wavefold/backend/vulkan/device.hpp"
 
-namespace wavefold::test {
+namespace wavefold::test::backend_vulkan_quirks_test {
 namespace {
 
 using words = std::vector<u32>;
@@ -197,4 +197,4 @@ TEST_CASE("on macOS the Vulkan loader is also looked for where the system does n
 }
 
 }  // namespace
-}  // namespace wavefold::test
+}  // namespace wavefold::test::backend_vulkan_quirks_test
