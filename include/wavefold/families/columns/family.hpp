@@ -65,6 +65,8 @@ class columns_family final : public team_family {
   static constexpr u64 sector_bytes = 32, few_vectors = 1 << 19;
   /// A lane whose states have so many words takes registers that leave room for few others.
   static constexpr u64 heavy_words = 16;
+  /// A compute unit reads about one line of memory a clock, and so many in the time of one more launch.
+  static constexpr u64 line_bytes = 128, lines_for_a_launch = 12288;
   static constexpr u64 busy_lanes = 256;  ///< On each compute unit, while the input is small.
 
   /// Neighbouring teams go first, for coalescing; the lanes are what is left of the workgroup.
@@ -88,6 +90,8 @@ class columns_family final : public team_family {
   static std::optional<u64> without_a_fold(const team_sizes& sizes, u64 length, u64 teams, u64 lanes) {
     const u64 size = sizes.workgroup(), loads = sizes.spec.loads;
     const u64 vector_bytes = u64{sizes.spec.width} * sizes.space.lead().element_bytes;
+    const u64 row_bytes = magnitude(sizes.space.lead().steps[0]) * sizes.space.lead().element_bytes;
+    if (length * std::min(row_bytes, line_bytes) > lines_for_a_launch * line_bytes) return std::nullopt;
     const u64 least_teams = teams * length <= few_vectors ? 1 : divide_up(sector_bytes, vector_bytes);
     while (2 * lanes * least_teams <= size && lanes * loads < length &&
            teams * lanes < sizes.policy.compute_units * busy_lanes)
