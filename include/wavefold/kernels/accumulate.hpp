@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "wavefold/kernels/exact_lift.hpp"
@@ -24,10 +25,19 @@ class accumulators {
  public:
   accumulators(context& k, u32 count) : op_(*k.spec.op) {
     for (u32 i = 0; i < count; ++i) totals_.emplace_back(op_.identity(k.b));
+    if (op_.combines_slowly) is_empty_.emplace(k.b.truth(true));
   }
 
   void add(const states& more) const {
-    for (std::size_t i = 0; i < more.size(); ++i) totals_[i].set(op_.combine(totals_[i].get(), more[i]));
+    const auto combine = [&] {
+      for (std::size_t i = 0; i < more.size(); ++i) totals_[i].set(op_.combine(totals_[i].get(), more[i]));
+    };
+    if (!is_empty_) return combine();
+    const auto start = [&] {
+      for (std::size_t i = 0; i < more.size(); ++i) totals_[i].set(more[i]);
+    };
+    ir::when(is_empty_->get(), start, combine);
+    is_empty_->set(more[0][0].owner->truth(false));
   }
   states get() const {
     states out;
@@ -38,6 +48,7 @@ class accumulators {
  private:
   const reducer& op_;
   std::vector<ir::variables> totals_;
+  std::optional<ir::variable> is_empty_;
 };
 
 /// Where the axes are not walked in their own order, positions rise only through each `run` of the items.

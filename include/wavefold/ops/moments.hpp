@@ -70,6 +70,7 @@ class deviation_reducer : public reducer {
       : real_(working_type(from.back(), working_type(from.front(), to))),
         components_(from.size()),
         fields_per_sum_(compensated ? 2 : 1) {
+    combines_slowly = true;
     follows_from_spread = components_ == 1 && is_floating(from[0]) && real_ == scalar::float32;
     ir::builder b;
     for (std::size_t x = 0; x < components_; ++x) {

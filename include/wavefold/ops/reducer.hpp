@@ -57,7 +57,8 @@ class reducer {
   ir::builtin builtin = ir::builtin::none;  ///< What `combine` does to every field, if an API has it built in.
   bool indexed = false;                     ///< The state depends on positions.
   bool ordered = false;                     ///< `combine` need not commute: states must meet in their items' order.
-  bool is_compensated = false;  ///< Its sums carry their rounding errors, so a long run of them loses nothing.
+  bool is_compensated = false;   ///< Its sums carry their rounding errors, so a long run of them loses nothing.
+  bool combines_slowly = false;  ///< It pays to branch round a `combine` with the identity, which changes no result.
   bool has_user_code = false;
   bool follows_from_spread = false;
 
@@ -137,6 +138,7 @@ class adapter : public reducer {
     indexed = inner->indexed;
     ordered = inner->ordered;
     is_compensated = inner->is_compensated;
+    combines_slowly = inner->combines_slowly;
     has_user_code = inner->has_user_code;
   }
 
