@@ -17,7 +17,8 @@ using kernels::max_vector;
 struct access_pattern {
   std::uint8_t kept_rank = 0;
   std::uint8_t reduced_rank = 1;
-  std::uint8_t most_loads = 16;  ///< More in a batch would mostly be masked.
+  std::uint8_t most_loads = 16;                   ///< More in a batch would mostly be masked.
+  std::uint8_t most_width = kernels::max_vector;  ///< Wider vectors would be allowed, but slower.
   bool dense_positions = true;
   bool tiled = false;          ///< It crosses an image, and the family's kernel can walk it in rectangles.
   bool needs_cutting = false;  ///< It may be launched in pieces, whose patterns can differ.

@@ -21,8 +21,11 @@ class columns_family final : public team_family {
     const std::optional<widening> wider = widening::of(space);
     if (wider) return team_family::pattern_of(wider->widened(space));
     access_pattern out = team_family::pattern_of(space);
-    if (const u64 length = std::max<u64>(space.length(), 2); length <= short_length)
+    if (const u64 length = std::max<u64>(space.length(), 2); length <= short_length) {
       out.most_loads = static_cast<std::uint8_t>(divide_up(length, divide_up(length, short_loads)));
+    } else if (space.product(0, space.rank) <= few_elements) {
+      out.most_width = few_trees;
+    }
     return out;
   }
   tuning_case case_of(u64 elements) const override { return {{elements / 1024, 1024}, 0b01}; }
@@ -59,6 +62,9 @@ class columns_family final : public team_family {
  private:
   /// A lane has a tree to climb for each element of its vector, so it takes this many times a row's share of tiles.
   static constexpr u64 tiles_per_tree = 8;
+  /// In a small input those trees are most of the time, so its vectors are short.
+  static constexpr u64 few_elements = 1 << 21;
+  static constexpr std::uint8_t few_trees = 4;
   /// Columns up to this length take at most so many loads in a batch, and batches of one size.
   static constexpr u64 short_length = 64, short_loads = 8;
   /// Neighbouring teams use whole sectors of memory, unless there are so few vectors in all that it does not matter.

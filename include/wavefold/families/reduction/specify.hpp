@@ -118,7 +118,7 @@ class reduction_specifier {
     const u32 in_flight = std::max(
         spec.tuning.load_bytes * std::max(spec.tuning.loads_in_flight / sharers, 1U) / work_.element_bytes, 1U);
     const u32 items = std::min(in_flight, limits(spec).items * (spec.tiled ? 2 : 1));
-    const u32 widest = *std::max_element(layout.widths.begin(), layout.widths.end());
+    const u32 widest = std::min(*std::max_element(layout.widths.begin(), layout.widths.end()), layout.most_width);
     spec.width = kernels::power_within(spec.tuning.load_bytes / work_.element_bytes, 1, std::min(widest, items));
     if (spec.family->traits.across_outputs) spec.width = std::min(spec.width, most_outputs());
 
