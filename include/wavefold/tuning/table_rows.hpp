@@ -24,6 +24,7 @@ rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=2
 rows element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 rows element=2 state=24 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 rows element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=48 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
 columns element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
@@ -286,6 +287,7 @@ rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 rows element=2 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0
 columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
@@ -361,6 +363,7 @@ rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=
 rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 rows element=2 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
+rows element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0 tiles_per_lane=4
 columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
 columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2

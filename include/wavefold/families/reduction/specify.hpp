@@ -99,6 +99,7 @@ class reduction_specifier {
     spec.dense_positions = layout.dense_positions;
     spec.blocked = layout.has_transposed();
     spec.tiled = layout.tiled;
+    spec.has_few_tiles = layout.most_loads < access_pattern{}.most_loads || !family.traits.splits;
     choose_loads(spec, layout);
 
     const u32 buffers = stored_count(work_.operands) + family.traits.own_bindings;
