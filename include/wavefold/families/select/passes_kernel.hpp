@@ -58,14 +58,13 @@ class passes_kernel : select_context {
     return {scratch.load(r.search_at(search) + slot_layout::reads_list) != 0, from, lesser(from + each, listed)};
   }
 
+  /// One of the two loops is empty. As the sides of a branch between barriers, they crash PoCL 5's compiler.
   void for_each_entry(const long_row& r, value part, value search, const portion& mine, const entry_user& use) {
-    ir::when(
-        mine.reads_list,
-        [&] { r.for_each_listed(r.list_at(search / 2), r.list_room(), own.ranked_words(), mine.from, mine.to, use); },
-        [&] {
-          const ranked_row source = r.source();
-          source.for_each(r.tiles_of(source, part), use);
-        });
+    r.for_each_listed(r.list_at(search / 2), r.list_room(), own.ranked_words(), mine.from,
+                      select(mine.reads_list, mine.to, 0), use);
+    const ranked_row source = r.source();
+    const share tiles = r.tiles_of(source, part);
+    source.for_each({tiles.first, select(mine.reads_list, 0, tiles.end), tiles.step}, use);
   }
 
   prefix prefix_of(const long_row& r, value search) const {
