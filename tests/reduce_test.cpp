@@ -130,4 +130,15 @@ TEST_CASE("operators and lambdas that differ only in a constant are not mistaken
   });
 }
 
+TEST_CASE("a lane can take sixteen columns, each with a tree and shuffles") {
+  on_every_device([](const device& dev) {
+    const strategy way = general_strategies_of(dev).size() > 1 ? strategy::hybrid : strategy::shared_memory;
+    const options wide{.settings = settings{way, 32, 64, 1, 2, traversal::striped, false}};
+    const buffer x(dev, counting<unsigned>(1 << 22));
+    std::vector<unsigned> wanted = counting<unsigned>(64);
+    for (unsigned& total : wanted) total = (total << 16) + 64U * (65536U / 2 * 65535U);
+    CHECK(reduce(x.reshape({65536, 64}), op::sum_as<unsigned>, axes{0}, wide).read() == wanted);
+  });
+}
+
 }  // namespace wavefold::test::reduce_test

@@ -98,6 +98,20 @@ settings default_settings(const compile_target& target, const typical_call& call
   return row;
 }
 
+/// The loops that have a barrier or a shuffle of their own.
+int meeting_loops(const ir::kernel& kernel) {
+  std::vector<bool> meets{false};
+  int count = 0;
+  for (const ir::instruction& i : kernel.body.code) {
+    if (i.op == ir::opcode::loop_begin) meets.push_back(false);
+    if (i.op == ir::opcode::barrier || i.op == ir::opcode::shuffle_xor) meets.back() = true;
+    if (i.op != ir::opcode::loop_end) continue;
+    count += meets.back() ? 1 : 0;
+    meets.pop_back();
+  }
+  return count;
+}
+
 class examiner {
  public:
   void examine(const profile& gpu, const std::vector<typical_call>& calls) {
@@ -123,6 +137,32 @@ class examiner {
     if (!tells_of_spills) return;
     const outcome spilled = compile(target, spilling_kernel(), planted + "spill");
     record(planted + "spill", spilled, spilled.is_acceptable(true) && !spilled.is_acceptable(false));
+  }
+
+  /// From version 5 on, PoCL's build time doubles with each such loop in a row, so wider loads may not add any.
+  void examine_loops(const std::vector<typical_call>& calls) {
+    const detail::device_capabilities pocl{.max_workgroup_size = 1024,
+                                           .shared_bytes = 65536,
+                                           .max_buffers = 16,
+                                           .subgroup_size = 8,
+                                           .pins_subgroup_size = true,
+                                           .subgroup_shuffle = true,
+                                           .int64 = true,
+                                           .float64 = true,
+                                           .images = true};
+    for (const typical_call& call : calls) {
+      for (const strategy way : {strategy::shared_memory, strategy::hybrid, strategy::workgroup}) {
+        const auto most_with = [&](u32 load_bytes, u32 loads) {
+          const detail::draft made(call.work, {way, 32, load_bytes, loads, 1, traversal::striped, false}, pocl);
+          int most = 0;
+          for (const ir::kernel& kernel : made.code) most = std::max(most, meeting_loops(kernel));
+          return most;
+        };
+        const int narrow = most_with(4, 1), wide = most_with(64, 16);
+        record(text("pocl-", call.name, '-', to_string(way)),
+               {text(wide, " loops meet, and ", narrow, " with narrow loads"), {}}, wide <= narrow);
+      }
+    }
   }
 
   int finish() const {
@@ -165,6 +205,7 @@ int examine_profiles(std::string_view part_of_name) {
   for (const profile& gpu : profiles()) {
     if (gpu.name.find(part_of_name) != std::string_view::npos) all.examine(gpu, calls);
   }
+  if (std::string_view("pocl").find(part_of_name) != std::string_view::npos) all.examine_loops(calls);
   return all.finish();
 }
 

@@ -8,10 +8,9 @@
 
 #include "wavefold/kernels/exact_lift.hpp"
 #include "wavefold/kernels/load.hpp"
+#include "wavefold/kernels/workgroup.hpp"
 
 namespace wavefold::detail::kernels {
-
-using states = std::vector<values>;
 
 /// Calls `use(batches)` on a tile, in one branch for the interior and another for the edges.
 template <class Source, class Use>
@@ -40,11 +39,7 @@ class accumulators {
     ir::when(is_empty_->get(), start, combine);
     is_empty_->set(more[0][0].owner->truth(false));
   }
-  states get() const {
-    states out;
-    for (const ir::variables& total : totals_) out.push_back(total.get());
-    return out;
-  }
+  states get() const { return current(totals_); }
 
  private:
   const reducer& op_;

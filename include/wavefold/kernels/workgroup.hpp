@@ -2,10 +2,19 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
 #include "wavefold/kernels/strategies.hpp"
 
 namespace wavefold::detail::kernels {
+
+using states = std::vector<values>;
+
+inline states current(const std::vector<ir::variables>& kept) {
+  states now;
+  for (const ir::variables& state : kept) now.push_back(state.get());
+  return now;
+}
 
 /// Nothing here assumes lockstep, or a subgroup size that the driver was not made to use.
 class workgroup {
@@ -44,12 +53,12 @@ class workgroup {
   /// Invocation 0 gets the result; under the workgroup strategy all do. A barrier must come before the next use of
   /// shared memory.
   values reduce(const values& state) {
-    if (tuning_.strategy == strategy::shared_memory) return tree(state, b_.word(size()), b_.word(1), false);
+    if (tuning_.strategy == strategy::shared_memory) return trees({state}, b_.word(size()), b_.word(1), false)[0];
     if (workgroup_builtin_) return builtin(ir::opcode::workgroup_reduce, op_.builtin, state);
     if (tuning_.strategy == strategy::workgroup || pinned_ == size()) return subgroup_reduce(state, width_);
     const value width = shuffles_ ? ir::greater(width_ / tuning_.shuffle_divisor, 1) : width_;
     if (tuning_.order == hybrid_order::subgroup_first) return subgroups_first(state, width);
-    return subgroup_reduce(tree(state, b_.word(size()), width, false), width);
+    return subgroup_reduce(trees({state}, b_.word(size()), width, false)[0], width);
   }
 
   /// Whether `reduce_teams` can take teams other than single invocations and the whole workgroup.
@@ -58,24 +67,26 @@ class workgroup {
   }
 
   /// Combines, within each aligned run of `span` invocations, those that are a multiple of `spacing` apart. The first
-  /// `spacing` of the run get the results. Calls may follow one another.
-  values reduce_teams(const values& state, value span, value spacing) {
-    if (tuning_.strategy == strategy::shared_memory) return tree(state, span, spacing, true);
+  /// `spacing` of the run get the results, for each of several states. Calls may follow one another.
+  states reduce_teams(const states& all, value span, value spacing) {
+    if (tuning_.strategy == strategy::shared_memory) return trees(all, span, spacing, true);
     if (!shuffles_) {
-      const ir::variables result(state);
+      const std::vector<ir::variables> results(all.begin(), all.end());
       ir::when(spacing < span, [&] {
-        result.set(reduce(state));
-        barrier();
+        for (std::size_t i = 0; i < all.size(); ++i) {
+          results[i].set(reduce(all[i]));
+          barrier();
+        }
       });
-      return result.get();
+      return current(results);
     }
-    if (tuning_.strategy == strategy::workgroup || pinned_ == size()) return butterfly(state, span, spacing);
-    return butterfly(tree(state, span, ir::greater(spacing, width_), true), ir::lesser(span, width_), spacing);
+    if (tuning_.strategy == strategy::workgroup || pinned_ == size()) return butterflies(all, span, spacing);
+    return butterflies(trees(all, span, ir::greater(spacing, width_), true), ir::lesser(span, width_), spacing);
   }
 
   /// The same for neighbours, where a team is known to be no wider than a pinned subgroup.
-  values reduce_narrow_teams(const values& state, value span) {
-    return pinned_ != 0 && shuffles_ ? butterfly(state, span, b_.word(1)) : reduce_teams(state, span, b_.word(1));
+  states reduce_narrow_teams(const states& all, value span) {
+    return pinned_ != 0 && shuffles_ ? butterflies(all, span, b_.word(1)) : reduce_teams(all, span, b_.word(1));
   }
 
   /// Gives everyone a word that is 0 in all but invocation 0, and makes what that one has acquired visible to them.
@@ -92,9 +103,9 @@ class workgroup {
       const ir::opcode scope = workgroup_builtin_ ? ir::opcode::workgroup_reduce : ir::opcode::subgroup_reduce;
       word = builtin(scope, ir::builtin::add, {word})[0];
     } else {
-      word = halving({word}, width_, b_.word(1), [](const values& mine, value offset) {
+      word = halving({values{word}}, width_, b_.word(1), [](const values& mine, value offset) {
         return values{mine[0] | shuffle_xor(mine[0], offset)};
-      })[0];
+      })[0][0];
     }
     barrier(true);
     return word;
@@ -103,37 +114,38 @@ class workgroup {
   /// Every lane of each aligned run of `width` gets its result. Without shuffles, that is the whole subgroup.
   values subgroup_reduce(const values& state, value width) const {
     if (subgroup_builtin_ && width.id == width_.id) return builtin(ir::opcode::subgroup_reduce, op_.builtin, state);
-    return butterfly(state, width, b_.word(1));
+    return butterflies({state}, width, b_.word(1))[0];
   }
   value subgroup_width() const { return width_; }
 
  private:
-  /// Applies `step(state, offset)` for offset = span / 2, span / 4, ... down to `last`.
-  template <class Step>
-  values halving(values state, value span, value last, const Step& step) const {
+  /// Applies `step(state, offset)` to each state for offset = span / 2, span / 4, ... down to `last`. They share one
+  /// loop, since PoCL's build time doubles with each further loop that has barriers or shuffles.
+  template <std::invocable<const values&, value> Step>
+  states halving(states all, value span, value last, const Step& step) const {
     if (span.known() && last.known() && (tuning_.unrolled_tree || span.known() <= last.known())) {
       for (auto offset = static_cast<u32>(*span.known() / 2); offset >= *last.known(); offset /= 2) {
-        state = step(state, b_.word(offset));
+        for (values& state : all) state = step(state, b_.word(offset));
       }
-      return state;
+      return all;
     }
-    const ir::variables carried(state);
+    const std::vector<ir::variables> carried(all.begin(), all.end());
     const ir::variable offset(span / 2);
     ir::loop_while(
         b_, [&] { return offset.get() >= last; },
         [&] {
-          carried.set(step(carried.get(), offset.get()));
+          for (const ir::variables& state : carried) state.set(step(state.get(), offset.get()));
           offset.set(offset.get() / 2);
         });
-    return carried.get();
+    return current(carried);
   }
 
   /// At each level the upper half of those still in hands its states to the lower half. No slot is written twice, so
   /// one barrier a level is enough unless another tree follows.
-  values tree(const values& state, value span, value last, bool another_follows) {
-    if (size() == 1) return state;
+  states trees(const states& all, value span, value last, bool another_follows) {
+    if (size() == 1) return all;
     const value rank = index_ & (span - 1);
-    return halving(state, span, last, [&](const values& mine, value offset) {
+    return halving(all, span, last, [&](const values& mine, value offset) {
       const ir::variables next(mine);
       ir::when(rank - offset < offset, [&] { store(index_, size(), mine); });
       barrier();
@@ -143,8 +155,8 @@ class workgroup {
     });
   }
 
-  values butterfly(const values& state, value span, value last) const {
-    return halving(state, span, last, [&](const values& mine, value offset) {
+  states butterflies(const states& all, value span, value last) const {
+    return halving(all, span, last, [&](const values& mine, value offset) {
       values words = ir::to_words(mine);
       for (value& word : words) word = shuffle_xor(word, offset);
       return op_.combine(mine, ir::from_words(mine, words));

@@ -51,7 +51,7 @@ inline void columns_kernel(reduction_context& k) {
     const values kept = k.kept_coordinates(ir::lesser(output, k.g.outputs - width));
     const column_source columns(k, mine, kept);
     states totals = accumulator.over(columns, share_of(a.tiles, split, columns.tiles()));
-    for (values& total : totals) total = k.group.reduce_teams(total, size, teams);
+    totals = k.group.reduce_teams(totals, size, teams);
     ir::when(mine.lane == 0 && output < k.g.outputs, [&] {
       for (values& total : totals) total = k.op.advance(total, k.origin());
       k.deliver_run(kept, split, totals);

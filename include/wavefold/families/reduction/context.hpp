@@ -41,16 +41,16 @@ class reduction_context : public context {
   void deliver(const values& kept, value split, const values& state) { deliver_run(kept, split, {&state, 1}); }
 
   /// The same for neighbours along the first kept axis, whose number is a power of two.
-  void deliver_run(const values& kept, value split, std::span<const values> states) {
+  void deliver_run(const values& kept, value split, std::span<const values> run) {
     const auto unfinished = [&] {
-      for (u32 j = 0; j < states.size(); ++j) {
-        const values words = ir::to_words(states[j]);
+      for (u32 j = 0; j < run.size(); ++j) {
+        const values words = ir::to_words(run[j]);
         store_words(sinks[0], address_of(0, kept, j) + split * words.size(), words);
       }
     };
     const auto finished = [&] {
       std::vector<std::vector<values>> fields(reduction.first_field + reduction.field_count);
-      for (const values& state : states) {
+      for (const values& state : run) {
         const values parts = op.finish(state);
         std::span<const value> rest = parts;
         for (u32 field = 0; field < fields.size(); rest = rest.subspan(ir::parts_of(op.results[field++])))

@@ -32,7 +32,7 @@ inline void rows_kernel(reduction_context& k) {
     const values kept = k.kept_coordinates(ir::lesser(output, k.g.outputs - 1));
     const row_source row(k, teams.mine, kept, k.b.word(0), k.g.length);
     const values mine = accumulator.over(row, share_of(a.tiles, split, row.counted_tiles()))[0];
-    const values state = k.group.reduce_teams(mine, teams.lanes, k.b.word(1));
+    const values state = k.group.reduce_teams({mine}, teams.lanes, k.b.word(1))[0];
     ir::when(teams.mine.lane == 0 && output < k.g.outputs,
              [&] { k.deliver(kept, split, k.op.advance(state, k.origin())); });
   });

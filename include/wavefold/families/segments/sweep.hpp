@@ -84,7 +84,8 @@ class segment_sweep {
     const range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
     // A block has a whole workgroup, so all of that can skip the barriers for one that is not marked.
     const value lanes = select(in(segment_pass::blocks) && !is_mine.get(), 1, teams_.lanes);
-    const values state = k_.group.reduce_teams(accumulate_range(kept, output % columns(), mine), lanes, k_.b.word(1));
+    const values state =
+        k_.group.reduce_teams({accumulate_range(kept, output % columns(), mine)}, lanes, k_.b.word(1))[0];
     // Only now is the slot needed, so the atomic that took it has overlapped the loads.
     ir::when(slot.get() < s_.list_capacity,
              [&] { scratch_.store(s_.lists_at + pass_ * s_.list_capacity + slot.get(), output); });

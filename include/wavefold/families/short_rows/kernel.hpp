@@ -23,10 +23,10 @@ inline void short_rows_kernel(reduction_context& k) {
                                      for (const row_source& row : rows) batches.push_back(row.read(tile, true)[0]);
                                      into.add(lift_all(k, batches));
                                    });
+    const states totals = k.group.reduce_narrow_teams(mine, teams.lanes);
     for (u32 row = 0; row < in_flight; ++row) {
-      const values state = k.group.reduce_narrow_teams(mine[row], teams.lanes);
       ir::when(teams.mine.lane == 0 && output(row) < k.g.outputs,
-               [&] { k.deliver(kept(row), k.b.word(0), k.op.advance(state, k.origin())); });
+               [&] { k.deliver(kept(row), k.b.word(0), k.op.advance(totals[row], k.origin())); });
     }
   });
 }
