@@ -113,7 +113,9 @@ TEST_CASE("a plan takes smaller inputs and new offsets, and writes into any layo
 }
 
 TEST_CASE("segments are found past 2^32 elements") {
-  on_quick_devices([](const device& dev) {
+  on_every_device([](const device& dev) {
+    if (dev.info().backend == "vulkan" && dev.info().kind == device_kind::cpu)
+      return skip("a CPU's Vulkan driver takes half a minute over the workgroups that find nothing to do");
     constexpr std::uint64_t far_in = std::uint64_t{1} << 32;
     const auto residues = map([](auto i) { return cast<std::uint16_t>(i); }, iota<std::uint64_t>(dev, far_in + 70000));
     const segments by{buffer<std::uint64_t>(dev, {far_in - 9, far_in + 3, far_in + 69000})};

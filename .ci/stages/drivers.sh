@@ -29,9 +29,17 @@ portable='*/chooser_test*,*tests/tuning/*'
 
 use_intel() { export OCL_ICD_VENDORS=$conda/wf-intel/etc/OpenCL/vendors LD_LIBRARY_PATH=$conda/wf-intel/lib; }
 
+# For stages whose subject is not the driver. They also find the kernels that `test` built.
+build_quickly() { export GALLIVM_PERF=nopt; }
+
 stage_test() { CXXFLAGS=-Werror ./run test; }
 
 stage_pocl7() { OCL_ICD_VENDORS=$conda/wf-pocl/etc/OpenCL/vendors only=$each_kernel suite_on opencl; }
+
+# Ubuntu 24.04 has this version, whose compiler fails on shapes that the others take.
+stage_pocl5() {
+  OCL_ICD_VENDORS=$conda/wf-pocl5/etc/OpenCL/vendors suite_on opencl --test-case='every strategy selects,a lane can take*'
+}
 
 stage_intel() {
   use_intel
@@ -52,6 +60,7 @@ stage_wide() { LP_NATIVE_VECTOR_WIDTH=512 only="*workgroup*,*small_cases*,*/orde
 
 # Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.
 stage_minimal() {
+  build_quickly
   export WAVEFOLD_TEST_LIMITS=minimal
   only="$each_kind,*/assign_test*,*/histogram_test*,*/ordered_test*,*/scheduler_test*" suite_on vulkan
   use_intel
@@ -75,6 +84,7 @@ vulkan_programs() {
 }
 
 stage_validation() {
+  build_quickly
   export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation
   export VK_LAYER_ENABLES=VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT
   VK_LAYER_ENABLES+=:VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT
@@ -94,6 +104,7 @@ stage_oclgrind() {
 sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...
   build_in "$work" wavefold-tests -D CMAKE_CXX_FLAGS="-g1 -fsanitize=$1 -fno-sanitize-recover=all" \
     -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_TEST_FILES="$2"
+  build_quickly
   # Intel's GPU driver, installed for its compiler, opens libraries in a way that the sanitizers refuse.
   OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd WAVEFOLD_TEST_DEVICES=vulkan,host "$work/bin/wavefold-tests" "${@:3}"
 }

@@ -11,7 +11,7 @@ exposes_planted_fault() { # TEST_PROGRAM...
 
 stage_swiftshader() {
   export VK_ICD_FILENAMES=/usr/lib/chromium/vk_swiftshader_icd.json
-  without="$arithmetic,$portable" suite_on vulkan --test-case-exclude='segments are found past 2^32*'
+  without="$arithmetic,$portable" suite_on vulkan
   WAVEFOLD_TEST_DEVICES=vulkan exposes_planted_fault build/bin/wavefold-tests
 }
 
