@@ -29,7 +29,7 @@ portable='*/chooser_test*,*tests/tuning/*'
 
 use_intel() { export OCL_ICD_VENDORS=$conda/wf-intel/etc/OpenCL/vendors LD_LIBRARY_PATH=$conda/wf-intel/lib; }
 
-# For stages whose subject is not the driver. They also find the kernels that `test` built.
+# For stages whose subject is not lavapipe's optimiser. They also find the kernels that `test` built.
 build_quickly() { export GALLIVM_PERF=nopt; }
 
 stage_test() { CXXFLAGS=-Werror ./run test; }
@@ -56,7 +56,10 @@ stage_lavapipe26() {
 }
 
 # Subgroups of 16. SwiftShader has 4, and every other stage lavapipe's usual 8.
-stage_wide() { LP_NATIVE_VECTOR_WIDTH=512 only="*workgroup*,*small_cases*,*/ordered_test*" suite_on vulkan; }
+stage_wide() {
+  build_quickly
+  LP_NATIVE_VECTOR_WIDTH=512 only="*workgroup*,*small_cases*,*/ordered_test*" suite_on vulkan
+}
 
 # Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.
 stage_minimal() {
@@ -111,7 +114,9 @@ sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...
 
 stage_address_sanitizer() {
   export ASAN_OPTIONS=detect_leaks=0 # The drivers leak.
-  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/device|^(failure|error|plan)'
+  # Checks that are calls compile sooner than inline ones.
+  sanitized 'address,undefined --param asan-instrumentation-with-call-threshold=0' \
+    'small_cases|^tuning/|^backend/vulkan/device|^(failure|error|plan)'
 }
 
 # Every test case that has "thread" in its name.
@@ -135,7 +140,9 @@ stage_fuzz() {
 
 # The benchmarks check their own answers, so a tiny run of each is a test.
 stage_tools() {
-  build_in "$work" wavefold-tools -D CMAKE_CXX_FLAGS=-Werror -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_PEERS=ON
+  build_in "$work" wavefold-tools -D CMAKE_CXX_FLAGS=-Werror -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_PEERS=ON \
+    -D CMAKE_UNITY_BUILD=ON -D CMAKE_UNITY_BUILD_BATCH_SIZE=0 -D CMAKE_CUDA_ARCHITECTURES=90-virtual
+  build_quickly
   local tool api
   for tool in "$work"/bin/*; do "$tool" --help; done
   "$work/bin/wavefold-compare" --device vulkan --size 16 --rounds 1 --out "$work" \
