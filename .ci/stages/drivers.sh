@@ -114,9 +114,7 @@ sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...
 
 stage_address_sanitizer() {
   export ASAN_OPTIONS=detect_leaks=0 # The drivers leak.
-  # Checks that are calls compile sooner than inline ones.
-  sanitized 'address,undefined --param asan-instrumentation-with-call-threshold=0' \
-    'small_cases|^tuning/|^backend/vulkan/device|^(failure|error|plan)'
+  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/device|^(failure|error|plan)'
 }
 
 # Every test case that has "thread" in its name.

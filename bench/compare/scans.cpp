@@ -114,13 +114,13 @@ row run_sums(const workload& shared, u64 length) {
   const operand x{shared.floats};
   const operand keys{make_dataset<word>(count, [=](u64 i) { return static_cast<word>(i / length); })};
   const auto ours = [=](const device& dev, const options& chosen) {
-    const view<word> key = on_device<word>(dev, keys, count);
+    const view<word> labels = on_device<word>(dev, keys, count);
     const view<float> values = on_device<float>(dev, x, count);
     const std::tuple outputs{buffer<word>(dev, found), buffer<u64>(dev, found + 1), buffer<u64>(dev, 1)};
-    const plan find(key, op::runs, chosen);
+    const plan find(labels, op::runs, chosen);
     const plan add(values, op::sum, segments{std::get<1>(outputs)});
     const auto call = [=](const view<float>& to) {
-      find.enqueue(key, outputs);
+      find.enqueue(labels, outputs);
       add.enqueue(values, to);
     };
     return planned{enter_sampled(buffer<float>(dev, found), call), find.report()};

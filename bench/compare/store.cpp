@@ -57,7 +57,7 @@ std::vector<row> assign_rows(const workload& shared) {
   const operand x{shared.floats};
   const operand y{uniform<float>(count, 2)};
   const operand small{random_bytes(bytes, 12)};
-  const auto on = [count](const device& dev, const operand& floats) { return on_device<float>(dev, floats, count); };
+  const auto on = [count](const device& dev, const operand& data) { return on_device<float>(dev, data, count); };
   const auto x_on = [=](const device& dev) { return on(dev, x); };
 
   row copy =
