@@ -93,26 +93,48 @@ TEST_CASE("a dropped lane is found in every family of kernels") {
   }
 }
 
+/// Stores them to the second ticket, so that the fold reads what scratch held before.
+void misplace_partials(ir::kernel& k) {
+  const ir::instruction one{ir::opcode::constant, ir::type::int32, 0, {ir::no_id, ir::no_id, ir::no_id}, 1};
+  const auto store = std::ranges::find_if(k.body.code, [&](const ir::instruction& i) {
+    return i.op == ir::opcode::store && k.buffers[i.buffer] == ir::access::coherent;
+  });
+  if (store != k.body.code.end())
+    store->operands[0] = static_cast<ir::id>(std::ranges::find(k.body.code, one) - k.body.code.begin());
+}
+
 TEST_CASE("a single launch that folds stale partials gives way to two launches") {
   for (const device& real : quick_devices()) {
     if (!detail::internals::of(real)->capabilities().single_launch) return skip("no single launch to miscompile");
     tuning_rig rig(real);
-    // The partials are stored to the ticket's idle neighbour, so the fold reads what scratch held before.
-    rig.driver->sabotage = [](ir::kernel& k) {
-      for (ir::instruction& i : k.body.code) {
-        if (i.op != ir::opcode::store || k.buffers[i.buffer] != ir::access::coherent) continue;
-        i.operands[0] = static_cast<ir::id>(
-            std::ranges::find(
-                k.body.code,
-                ir::instruction{ir::opcode::constant, ir::type::int32, 0, {ir::no_id, ir::no_id, ir::no_id}, 1}) -
-            k.body.code.begin());
-        break;
-      }
-    };
+    rig.driver->sabotage = misplace_partials;
     const device dev = rig.open();
     CHECK(sum_of_ones(dev, 50000) == 50000);
     CHECK_FALSE(report_for(dev, 50000).settings.single_launch);
     CHECK(rig.logged("a wrong answer on many workgroups"));
+  }
+}
+
+TEST_CASE("both ways of folding long rows and columns are checked") {
+  for (const device& real : quick_devices()) {
+    if (!detail::internals::of(real)->capabilities().single_launch) return skip("no single launch to miscompile");
+    for (const int axis : {0, 1}) {
+      tuning_rig rig(real);
+      const auto counts = [&] {
+        const buffer x(rig.open({.cache_dir = ""}), std::vector<std::uint32_t>(30000, 1));
+        const auto m = x.reshape(axis == 0 ? shape{10000, 3} : shape{3, 10000});
+        return sum<std::uint32_t>(m, axes{axis}, {.settings = small_tree}).read();
+      };
+      rig.driver->sabotage = misplace_partials;
+      CHECK(fails_check(counts));
+      // The kernel that takes no ticket is the second launch's.
+      rig.driver->sabotage = [](ir::kernel& k) {
+        if (!ir::uses(k.body, ir::opcode::take_ticket)) drop_lane(k, 1);
+      };
+      CHECK(fails_check(counts));
+      rig.driver->sabotage = [](ir::kernel&) {};
+      CHECK(counts() == std::vector<std::uint32_t>(3, 10000));
+    }
   }
 }
 

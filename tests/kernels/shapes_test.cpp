@@ -85,6 +85,37 @@ TEST_CASE("interleaved bytes and odd inner rows are summed as wide columns, at a
   });
 }
 
+TEST_CASE("a few long rows or columns take one launch, and give the same with two") {
+  constexpr std::size_t few = 6, length = 9001;
+  const std::vector<int> values = drawn(few * length, 2000);
+  on_every_device([&](const device& dev) {
+    const bool can_fold = dev.info().id != "host" && detail::internals::of(dev)->capabilities().single_launch;
+    for (const int axis : {0, 1}) {
+      const auto x = buffer(dev, values).reshape(axis == 0 ? shape{length, few} : shape{few, length});
+      indices wanted;
+      for (std::size_t output = 0; output < few; ++output) {
+        std::vector<int> line;
+        for (std::size_t i = 0; i < length; ++i)
+          line.push_back(values[axis == 0 ? i * few + output : output * length + i]);
+        wanted.push_back(static_cast<std::uint64_t>(std::ranges::max_element(line) - line.begin()));
+      }
+      const auto check = [&](strategy way, bool single_launch) {
+        options with = brief(way);
+        with.settings->groups_per_unit = 16;
+        with.settings->loads_in_flight = 8;
+        with.settings->single_launch = single_launch;
+        for (int run = 0; run < 2; ++run) CHECK(std::get<1>(argmax(x, axes{axis}, with)).read() == wanted);
+        if (can_fold && way == strategy::shared_memory && !builds_slowly(dev))
+          CHECK(plan(x, op::argmax, axes{axis}, with).report().launches == (single_launch ? 1 : 2));
+      };
+      check(strategy::shared_memory, true);
+      if (builds_slowly(dev)) continue;
+      check(strategy::shared_memory, false);
+      for (const strategy way : general_strategies_of(dev)) check(way, true);
+    }
+  });
+}
+
 TEST_CASE("exact sums along axes are exact whether a batch's terms lie close together or far apart") {
   on_quick_devices([](const device& dev) {
     // Each row cancels but for its last term, and each column is its first term.

@@ -58,6 +58,8 @@ void add_other_routes(const detail::family& family, std::vector<typical_call>& c
   const auto by_key = [](const auto& op) {
     return detail::make_reducer<detail::keyed_reducer>(op.template bind<float>().op);
   };
+  if (family.name == kernel_family::rows || family.name == kernel_family::columns)
+    add("folding", op::argmax.bind<float>().op).layout.is_small_and_long = true;
   if (family.name == kernel_family::tally) {
     add("argmax", by_key(op::argmax));
     add("moments", by_key(op::moments));

@@ -93,6 +93,25 @@ void single_launches(const device& dev, unsigned shrink) {
   for (uint64_t run = 0; run < runs / 10; ++run) require_equal("a sum", summing.run(input(run)), sums[run]);
 }
 
+/// The same where each of several rows or columns is folded by a workgroup of its own.
+void single_launches_along_axes(const device& dev, unsigned shrink) {
+  const uint64_t runs = std::max(20000U >> shrink, 100U), few = 24;
+  const uint64_t length = std::max<uint64_t>(uint64_t{1} << 17 >> shrink, 1 << 13);
+  const buffer<std::uint32_t> ones(dev, std::vector<std::uint32_t>(few * length, 1));
+  for (const int axis : {0, 1}) {
+    const auto input = [&](uint64_t run) {
+      return map([](auto x, auto k) { return x * k; },
+                 ones.reshape(axis == 0 ? shape{length, few} : shape{few, length}), static_cast<std::uint32_t>(run));
+    };
+    const plan summing(input(0), op::sum, axes{axis});
+    if (summing.report().launches != 1) std::printf("(axis %d takes two launches) ", axis);
+    const buffer<uint64_t> out(dev, runs * few);
+    for (uint64_t run = 0; run < runs; ++run) summing.enqueue(input(run), out.slice(run * few, few));
+    const std::vector<uint64_t> sums = out.read();
+    for (uint64_t i = 0; i < sums.size(); ++i) require_equal("a sum along an axis", sums[i], i / few * length);
+  }
+}
+
 uint64_t resident_kibibytes() {
   std::ifstream status("/proc/self/status");
   for (std::string word; status >> word;) {
@@ -130,6 +149,7 @@ int run_large(const std::string& device_id, unsigned shrink) {
       {"10,000 scans with the same bits", repeated_scans},
       {"a 20 GiB input", twenty_gibibytes},
       {"100,000 single launches", single_launches},
+      {"40,000 single launches along axes", single_launches_along_axes},
       {"flat memory over a million calls", flat_memory}};
   const device dev = open(device_id);
   int failures = 0;

@@ -20,9 +20,10 @@ struct access_pattern {
   std::uint8_t most_loads = 16;                   ///< More in a batch would mostly be masked.
   std::uint8_t most_width = kernels::max_vector;  ///< Wider vectors would be allowed, but slower.
   bool dense_positions = true;
-  bool tiled = false;          ///< It crosses an image, and the family's kernel can walk it in rectangles.
-  bool needs_cutting = false;  ///< It may be launched in pieces, whose patterns can differ.
-  bool segmented = false;      ///< For a family that takes segments as well as axes.
+  bool is_small_and_long = false;  ///< Its outputs may be split, and a launch to fold them would be much of its time.
+  bool tiled = false;              ///< It crosses an image, and the family's kernel can walk it in rectangles.
+  bool needs_cutting = false;      ///< It may be launched in pieces, whose patterns can differ.
+  bool segmented = false;          ///< For a family that takes segments as well as axes.
   /// For each operand, the most elements that one aligned load may take; 0 where a vector repeats one element.
   std::array<std::uint8_t, max_operands> widths{};
   std::array<kernels::record_field, max_operands> fields{};

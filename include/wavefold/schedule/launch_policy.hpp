@@ -12,8 +12,8 @@ namespace wavefold::detail {
 /// Bounds an invocation's loop iterations, with room below the 65535 at which lavapipe stops.
 inline constexpr u64 max_iterations = 16384;
 
-/// Scratch starts with the ticket of single launches, which is 0 before and after every call. The rest is a stack.
-inline constexpr u64 ticket_bytes = backend::binding_alignment;
+/// Scratch starts with the tickets of single launches, which are 0 before and after every call. The rest is a stack.
+inline constexpr u64 ticket_bytes = 8 * backend::binding_alignment;
 
 struct launch_policy {
   launch_policy(const settings& s, const device_capabilities& device)
@@ -36,6 +36,7 @@ struct launch_policy {
 
   u64 compute_units, groups_per_unit, tiles_per_lane;
   u64 tiles_for_a_launch = 16;  ///< A lane takes so many in about the time of one more launch.
+  u64 tickets = ticket_bytes / 4;
   wavefold::traversal traversal;
   u64 max_groups, max_binding_bytes;
   u64 max_work;  ///< The elements of one launch. It bounds its time, and keeps its indices within 31 bits.

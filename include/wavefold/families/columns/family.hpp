@@ -11,7 +11,8 @@ namespace wavefold::detail {
 
 class columns_family final : public team_family {
  public:
-  constexpr columns_family() : team_family(kernel_family::columns, {.across_outputs = true, .peels = false}) {}
+  constexpr columns_family()
+      : team_family(kernel_family::columns, {.across_outputs = true, .peels = false, .takes_tickets = true}) {}
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return can_take(space); }
   bool can_take(const iteration_space& space) const override {
@@ -51,12 +52,12 @@ class columns_family final : public team_family {
     scheduler.fold(piece, wider->parts, wider->interleaved);
   }
 
-  /// Teams of one lane, of a few, and of most of the workgroup.
+  /// Teams of one lane, of a few, and of most of each of several workgroups.
   void check(reduction_check& checker) const override {
     const u64 width = checker.spec.width;
     checker.check_shape(5, (2 * checker.lanes() + 3) * width);
     checker.check_shape(67, 33 * width);
-    checker.check_shape(2 * checker.lanes() * checker.spec.loads + 3, 2 * width);
+    checker.check_splits(2 * checker.lanes() * checker.spec.loads + 3, 2 * width);
   }
 
  private:

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "wavefold/families/reduction/accumulator.hpp"
-#include "wavefold/families/reduction/team_family.hpp"
+#include "wavefold/families/reduction/team_finisher.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -44,18 +44,15 @@ inline void columns_kernel(reduction_context& k) {
   const value teams = size >> a.lane_bits;
   const team mine{k.group.index() / teams, a.lane_bits};
   const output_accumulator accumulator(k, width);
+  const team_finisher finisher(k, a);
   const value split = k.group_id() % a.splits;
   const share rounds = share_of(a.rounds, k.group_id() / a.splits, ir::divide_up(k.g.outputs / width, teams));
   ir::loop(rounds.first, rounds.end, rounds.step, [&](value round) {
     const value output = (round * teams + (k.group.index() & (teams - 1))) * width;
     const values kept = k.kept_coordinates(ir::lesser(output, k.g.outputs - width));
     const column_source columns(k, mine, kept);
-    states totals = accumulator.over(columns, share_of(a.tiles, split, columns.tiles()));
-    totals = k.group.reduce_teams(totals, size, teams);
-    ir::when(mine.lane == 0 && output < k.g.outputs, [&] {
-      for (values& total : totals) total = k.op.advance(total, k.origin());
-      k.deliver_run(kept, split, totals);
-    });
+    finisher.finish({mine, size, teams, round, split, output, kept},
+                    accumulator.over(columns, share_of(a.tiles, split, columns.tiles())));
   });
 }
 

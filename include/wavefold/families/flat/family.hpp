@@ -8,7 +8,7 @@ namespace wavefold::detail {
 
 class flat_family : public team_family {
  public:
-  constexpr flat_family() : team_family(kernel_family::flat, {.one_result = true}) {}
+  constexpr flat_family() : team_family(kernel_family::flat, {.one_result = true, .takes_tickets = true}) {}
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return space.kept_rank() == 0; }
   tuning_case case_of(u64 elements) const override { return {elements}; }
@@ -22,12 +22,6 @@ class flat_family : public team_family {
 
  private:
   u64 team_lanes(const team_sizes& sizes, u64 /*vectors*/, u64 /*tasks*/) const override { return sizes.workgroup(); }
-
-  void bind(launch_writer& writer, const reduction_spec& spec, const launch_target& target, u64 groups) const override {
-    if (!spec.tuning.single_launch) return;
-    const backend::binding scratch{target.scratch, 0, target.scratch->bytes, groups == 1};
-    writer.bind_named<kernels::single_launch_bindings>({&scratch});
-  }
 };
 
 }  // namespace wavefold::detail

@@ -9,11 +9,6 @@
 
 namespace wavefold::detail::kernels {
 
-template <class Binding>
-struct single_launch_bindings {
-  Binding scratch;  ///< The ticket in word 0, and the workgroups' states.
-};
-
 inline team whole_workgroup(reduction_context& k) {
   return {k.group.index(), k.b.word(static_cast<u32>(std::countr_zero(k.group.size())))};
 }
@@ -48,7 +43,7 @@ inline void flat_kernel(reduction_context& k) {
     return accumulate_from(k, 1, input, share_of(a.tiles, k.group_id(), input.counted_tiles()))[0];
   }));
   ir::when(
-      k.spec.tuning.single_launch ? k.group_count() > 1 : k.b.truth(false),
+      k.reduction.folds_splits ? k.group_count() > 1 : k.b.truth(false),
       [&] { fold_in_last_workgroup(k, a.free_at, state); },
       [&] { ir::when(k.group.index() == 0, [&] { k.deliver({}, k.group_id(), k.op.advance(state, k.origin())); }); });
 }

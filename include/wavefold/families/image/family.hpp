@@ -10,7 +10,8 @@ namespace wavefold::detail {
 
 class image_family final : public flat_family {
  public:
-  constexpr image_family() : flat_family(kernel_family::image, {.one_result = true, .takes_tiles = true}) {}
+  constexpr image_family()
+      : flat_family(kernel_family::image, {.one_result = true, .takes_tickets = true, .takes_tiles = true}) {}
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override {
     return space.kept_rank() == 0 && space.crosses_image();

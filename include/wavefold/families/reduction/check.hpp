@@ -68,6 +68,17 @@ class reduction_check {
     }
   }
 
+  /// A few outputs on a device so large that several workgroups share each. Both ways of folding them are tried.
+  void check_splits(u64 length, u64 outputs) {
+    const launch_policy usual = checker.policy;
+    set_launch(1);
+    checker.policy.compute_units = 16;
+    check_shape(length, outputs);
+    checker.policy.tickets = 0;
+    if (spec.folds_splits) check_shape(length, outputs);
+    checker.policy = usual;
+  }
+
   /// Of the operands that have an element for each item. One past the last if there is none.
   std::size_t first_buffer() const {
     const auto varies = [](const kernels::operand_spec& o) {

@@ -18,8 +18,10 @@ struct reduction_spec : kernels::kernel_spec {
   u32 state_words = 0;
   scalar offset_type = scalar::uint32;
   bool may_be_cut = false;    ///< It can be a leg of a relay.
+  bool folds_splits = false;  ///< The last workgroup to arrive at an output can fold the others' states.
   bool is_opening = false;    ///< It is the main kernel's first pass alone.
   u32 outputs_in_flight = 1;  ///< That a team has in hand at once.
+  u32 splits_in_flight = 1;   ///< Of each of those, that a lane loads at once to fold them.
   /// The fields of the result that it can finish. With none it only ever writes states.
   u32 first_field = 0;
   u32 field_count = 0;

@@ -31,6 +31,7 @@ struct reduction_traits {
   bool peels = true;            ///< It masks a row's misaligned head and ragged tail.
   bool splits = true;           ///< Several workgroups may share an output, and leave a state each.
   bool finishes = true;         ///< It can write results. If not, a fold always follows.
+  bool takes_tickets = false;   ///< Its kernel can fold those states in the same launch.
   u32 own_bindings = 0;
   bool keeps_order = false;  ///< It serves operators that do not commute, so no other family may stand in for it.
   bool takes_tiles = false;  ///< It walks an image in rectangles.
@@ -67,7 +68,9 @@ class reduction_family : public family {
   /// Rearranges a batch that was chosen as `loads` vectors of one output.
   virtual void shape_batch(reduction_spec& /*spec*/, u32 /*element_bytes*/) const {}
   /// Whether it needs no fold after it when the input is not cut.
-  virtual bool folds_itself(const reduction_spec& spec) const { return spec.tuning.single_launch || !traits.splits; }
+  virtual bool folds_itself(const reduction_spec& spec) const {
+    return (spec.folds_splits && traits.one_result) || !traits.splits;
+  }
   /// Whether this main kernel is to have a second one for its first pass.
   virtual bool has_opening(const reduction_spec& /*spec*/) const { return false; }
   /// Whether its kernel can take a space that another family would accept.

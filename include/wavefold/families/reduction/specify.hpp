@@ -85,7 +85,7 @@ class reduction_specifier {
     if (pinned) most = std::min(most, std::min(most, device_.max_pinned_subgroups) * device_.subgroup_size);
     settings& s = spec.tuning = kernels::within_bounds(wanted_, pinned ? device_.subgroup_size : 1, most);
     s.unrolled_tree = s.unrolled_tree && words_ <= large_state_words;
-    s.single_launch = s.single_launch && device_.single_launch && family.traits.one_result && family.traits.finishes;
+    s.single_launch = s.single_launch && device_.single_launch && family.traits.takes_tickets;
     return spec;
   }
 
@@ -109,6 +109,10 @@ class reduction_specifier {
     }
     if (buffers + fields() <= most_bindings() && family.traits.finishes) spec.field_count = fields();
     if (buffers + fields() >= most_bindings()) spec.tuning.single_launch = false;
+    spec.folds_splits = spec.tuning.single_launch &&
+                        (family.traits.one_result || (layout.is_small_and_long && words_ <= large_state_words));
+    // The team of a column is narrow, and that of a long row is wide.
+    spec.splits_in_flight = family.traits.across_outputs ? kernels::power_within(most_outputs() / spec.width, 1, 8) : 2;
     return spec;
   }
 

@@ -21,6 +21,12 @@ struct team_arguments {
   kernels::sharing<Word> tiles;
   kernels::sharing<Word> rounds;  ///< A round is the outputs that a workgroup has in hand at once.
   Word free_at;                   ///< The first word of scratch that the launch may use.
+  Word folds_splits;              ///< If not 0, the splits' states are folded in this launch.
+};
+
+template <class Binding>
+struct single_launch_bindings {
+  Binding scratch;  ///< A ticket for each round, and the splits' states.
 };
 
 /// The sizes of team that a kernel and a device allow on a space.
@@ -49,6 +55,16 @@ struct team_sizes {
 
 class team_family : public reduction_family {
  public:
+  access_pattern pattern_of(const iteration_space& space) const override {
+    access_pattern out = reduction_family::pattern_of(space);
+    const u64 bytes = space.lead().element_bytes;
+    const bool is_long =
+        traits.across_outputs ? space.length() >= long_column : space.length() * bytes >= long_row_bytes;
+    out.is_small_and_long = traits.takes_tickets && !traits.one_result && is_long &&
+                            space.product(0, space.rank) <= small_input_bytes / bytes;
+    return out;
+  }
+
   void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
     const reduction_spec& spec = scheduler.specs.all[kernel];
     const u64 state_room = scheduler.room_words(piece.free) / scheduler.specs.state_words;
@@ -57,12 +73,14 @@ class team_family : public reduction_family {
     shape.arguments.free_at = static_cast<u32>(piece.free);
     const auto launch = [&](const iteration_space& space, bool finishes) {
       launch_writer writer = scheduler.writer(kernel, space, finishes);
-      bind(writer, spec, scheduler.target, shape.groups);
+      const backend::binding scratch{scheduler.target.scratch, 0, scheduler.target.scratch->bytes,
+                                     shape.arguments.folds_splits == 0};
+      if (spec.folds_splits) writer.bind_named<single_launch_bindings>({&scratch});
       writer.launch(shape.groups, shape.arguments);
     };
     const u32 splits = shape.arguments.splits;
     const bool must_fold = piece.finishes && spec.field_count == 0;
-    if (!must_fold && (splits == 1 || spec.tuning.single_launch)) return launch(piece.space, piece.finishes);
+    if (!must_fold && (splits == 1 || shape.arguments.folds_splits != 0)) return launch(piece.space, piece.finishes);
     launch(scheduler.into_states(piece.space, splits, 0, piece.free), false);
     scheduler.fold(piece, splits);
   }
@@ -75,17 +93,19 @@ class team_family : public reduction_family {
   virtual u64 team_lanes(const team_sizes& sizes, u64 vectors, u64 tasks) const = 0;
   /// The most workgroups for an output of so many tiles, where `filling` of them would fill the device.
   virtual u64 worthwhile_splits(const team_sizes& /*sizes*/, u64 tiles, u64 /*filling*/) const { return tiles; }
-  /// Adds the family's own bindings.
-  virtual void bind(launch_writer& /*writer*/, const reduction_spec& /*spec*/, const launch_target& /*target*/,
-                    u64 /*groups*/) const {}
 
  private:
+  /// Shorter outputs are seldom split, and a larger input hides the time that the host takes to launch a fold.
+  static constexpr u64 long_column = 1024, long_row_bytes = 32 << 10, small_input_bytes = 64 << 20;
   /// Up to this many partial states cost under 5 µs to store and fold.
   static constexpr u64 cheap_states = 96 * 1024;
   /// A walk in blocks gets this many times the workgroups, which makes it about 15% faster on an H100.
   static constexpr u64 blocked_waves = 16;
   /// One workgroup folds the splits, with at least this many lanes if it has them.
   static constexpr u64 folding_lanes = 8;
+  /// The last team to arrive folds alone, so it gets at most this many tiles of states. Fewer splits are taken to allow
+  /// that, unless each would then have more than twice as many tiles of input.
+  static constexpr u64 folding_tiles = 4;
   /// The loop iterations of one output's tree and delivery.
   static constexpr u64 iterations_per_output = 12;
 
@@ -123,21 +143,29 @@ class team_family : public reduction_family {
             : 1;
     const u64 least_splits = may_split ? divide_up(tiles, kernels::max_tiles_per_lane) : 1;
     const u64 room = std::max<u64>(state_room / outputs, 1);
-    const bool is_brief = tiles <= policy.tiles_for_a_launch && !spec.tuning.single_launch;
+    const bool may_fold = spec.folds_splits && (traits.one_result || rounds <= policy.tickets);
+    // A fold in the same launch costs about half as much as another launch, and less where there is one result.
+    const bool is_brief = tiles <= (!may_fold           ? policy.tiles_for_a_launch
+                                    : traits.one_result ? 0
+                                                        : policy.tiles_for_a_launch / 2);
     const u64 useful = is_brief ? 1
                                 : std::min(policy.busy_groups() * (spec.blocked ? blocked_waves : 1) / rounds,
                                            divide_up(vectors, lanes * spec.loads * policy.tiles_per_lane));
     // Once the device is full, many more states cost more to write and fold than the finer shares gain.
     const u64 filling = sizes.resident_lanes() / sizes.workgroup() / rounds;
     const u64 cheap = std::min(std::max(filling, cheap_states / outputs), worthwhile_splits(sizes, tiles, filling));
-    const u64 splits = std::max(least_splits, std::min({useful, cheap, most_splits, room}));
+    u64 splits = std::max(least_splits, std::min({useful, cheap, most_splits, room}));
+    const u64 foldable = traits.one_result ? splits : lanes * spec.splits_in_flight * folding_tiles;
+    if (may_fold && tiles <= foldable * 2 * folding_tiles) splits = std::min(splits, foldable);
+    const bool folds = may_fold && splits > 1 && splits <= foldable;
 
-    const u64 most_rounds = max_iterations / (divide_up(tiles, splits) + iterations_per_output * in_hand);
+    const u64 per_output = iterations_per_output * (folds ? 3 : 1);
+    const u64 most_rounds = max_iterations / (divide_up(tiles, splits) + per_output * in_hand);
     const u64 sharers =
         std::min(rounds, std::max(policy.busy_groups() / splits, divide_up(rounds, std::max<u64>(most_rounds, 1))));
 
     launch_shape out{{static_cast<u32>(std::countr_zero(lanes)), static_cast<u32>(splits), policy.share(tiles, splits),
-                      policy.share(rounds, sharers), 0},
+                      policy.share(rounds, sharers), 0, folds ? 1U : 0U},
                      sharers * splits};
     if (spec.reads_states) return out;  // Scratch bounds a fold.
     out.parts.reduced = std::max(divide_up(space.length(), policy.max_work),

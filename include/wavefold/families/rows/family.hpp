@@ -20,7 +20,7 @@ inline bool has_crossed_operands(const iteration_space& space) {
 
 class rows_family final : public team_family {
  public:
-  constexpr rows_family() : team_family(kernel_family::rows, {}, kernels::cascade_run) {}
+  constexpr rows_family() : team_family(kernel_family::rows, {.takes_tickets = true}, kernels::cascade_run) {}
 
   bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
   access_pattern pattern_of(const iteration_space& space) const override {
@@ -38,8 +38,7 @@ class rows_family final : public team_family {
   void check(reduction_check& checker) const override {
     checker.check_shape(7, 2 * checker.lanes() + 3);
     checker.check_shape(std::min(checker.lanes(), narrow_team) * checker.spec.width * checker.spec.loads - 1, 35);
-    checker.set_launch(4);
-    checker.check_shape(2 * checker.tile() + 5, 2);
+    checker.check_splits(2 * checker.tile() + 5, 2);
   }
 
  private:

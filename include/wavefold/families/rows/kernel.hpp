@@ -3,7 +3,7 @@
 #pragma once
 
 #include "wavefold/families/reduction/accumulator.hpp"
-#include "wavefold/families/reduction/team_family.hpp"
+#include "wavefold/families/reduction/team_finisher.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -25,16 +25,15 @@ inline void rows_kernel(reduction_context& k) {
   const team_arguments<value> a = k.declare_arguments<team_arguments>();
   const row_teams teams(k, a.lane_bits);
   const output_accumulator accumulator(k, 1);
+  const team_finisher finisher(k, a);
   const value split = k.group_id() % a.splits;
   const share rounds = share_of(a.rounds, k.group_id() / a.splits, ir::divide_up(k.g.outputs, teams.count));
   ir::loop(rounds.first, rounds.end, rounds.step, [&](value round) {
     const value output = round * teams.count + teams.index;
     const values kept = k.kept_coordinates(ir::lesser(output, k.g.outputs - 1));
     const row_source row(k, teams.mine, kept, k.b.word(0), k.g.length);
-    const values mine = accumulator.over(row, share_of(a.tiles, split, row.counted_tiles()))[0];
-    const values state = k.group.reduce_teams({mine}, teams.lanes, k.b.word(1))[0];
-    ir::when(teams.mine.lane == 0 && output < k.g.outputs,
-             [&] { k.deliver(kept, split, k.op.advance(state, k.origin())); });
+    finisher.finish({teams.mine, teams.lanes, k.b.word(1), round, split, output, kept},
+                    accumulator.over(row, share_of(a.tiles, split, row.counted_tiles())));
   });
 }
 

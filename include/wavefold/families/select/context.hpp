@@ -46,7 +46,7 @@ struct segment_select_bindings {
 
 /// Words of scratch: how many segments asked for a slot, and how many tasks those that got one have.
 inline constexpr u32 enlisted_word = ticket_bytes / 4, tasks_word = enlisted_word + 1;
-inline constexpr u32 select_header_words = 2 * enlisted_word;
+inline constexpr u32 select_header_words = enlisted_word + backend::binding_alignment / 4;
 
 /// The words of a long row's slot. Counts and places have two, the low one first.
 struct slot_layout {

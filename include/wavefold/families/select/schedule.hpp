@@ -90,7 +90,7 @@ class select_scheduler {
         a.fraction_float[i] = std::bit_cast<u32>(static_cast<float>(q < 0x1p-64 ? 0 : q));
       }
       if (pieces[0].segmented && has_long_rows(pieces))
-        target_.out.add_zeroing({target_.scratch, ticket_bytes, ticket_bytes});
+        target_.out.add_zeroing({target_.scratch, ticket_bytes, backend::binding_alignment});
       if (takes_whole_rows(pieces)) add_whole_rows(pieces, a);
       if (has_long_rows(pieces)) add_long_rows(pieces, a);
       for (a.run = 1; picks && !leaves_sorted(pieces) && a.run < a.wanted; a.run *= kernels::merged_runs)
