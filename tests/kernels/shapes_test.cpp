@@ -64,10 +64,10 @@ TEST_CASE("every point is compared with every centre") {
 }
 
 TEST_CASE("interleaved bytes and odd inner rows are summed as wide columns, at any offset and length") {
-  const std::vector<std::uint8_t> bytes = drawn<std::uint8_t>(8400020, 256);  // Fewer are not widened.
+  const std::vector<std::uint8_t> bytes = drawn<std::uint8_t>(33600020, 256);  // Fewer are not widened.
   on_every_device([&](const device& dev) {
     const buffer x(dev, bytes);
-    for (const auto [first, rows] : {std::array<std::size_t, 2>{0, 2800000}, {5, 2800003}}) {
+    for (const auto [first, rows] : {std::array<std::size_t, 2>{0, 11200000}, {5, 11200003}}) {
       indices wanted(3);
       for (std::size_t i = 0; i < 3 * rows; ++i) wanted[i % 3] += bytes[first + i];
       CHECK(sum(x.slice(first, 3 * rows).reshape({rows, 3}), axes{0}).read() == wanted);
@@ -112,6 +112,24 @@ TEST_CASE("a few long rows or columns take one launch, and give the same with tw
       if (builds_slowly(dev)) continue;
       check(strategy::shared_memory, false);
       for (const strategy way : general_strategies_of(dev)) check(way, true);
+    }
+  });
+}
+
+TEST_CASE("the moments of rows of halves are right wherever in a tile they end") {
+  on_quick_devices([](const device& dev) {
+    const std::vector<int> whole = drawn(3 * 2100, 64);
+    const buffer x(dev, std::vector<half>(whole.begin(), whole.end()));
+    for (const std::size_t length : {130U, 767U, 768U, 1040U, 2099U}) {
+      const auto [counts, means, squares] = moments(x.slice(1, 3 * length).reshape({3, length}), axes{1});
+      for (std::size_t row = 0; row < 3; ++row) {
+        const auto line = std::span(whole).subspan(1 + row * length, length);
+        const double total = std::accumulate(line.begin(), line.end(), 0.0), mean = total / static_cast<double>(length);
+        CHECK(counts.read()[row] == length);
+        CHECK(means.read()[row] == doctest::Approx(mean));
+        CHECK(squares.read()[row] ==
+              doctest::Approx(std::inner_product(line.begin(), line.end(), line.begin(), -total * mean)));
+      }
     }
   });
 }

@@ -76,6 +76,18 @@ void twenty_gibibytes(const device& dev, unsigned shrink) {
                 total - size + blocks);
 }
 
+/// From 512 MiB on, a few interleaved columns are widened further. These begin and end off any vector.
+void interleaved_bytes(const device& dev, unsigned shrink) {
+  const uint64_t pixels = (uint64_t{3} << 26 >> shrink) + 77;
+  std::vector<std::uint8_t> bytes(static_cast<std::size_t>(3 * pixels + 5));
+  std::array<uint64_t, 3> wanted{};
+  for (std::size_t i = 5; i < bytes.size(); ++i)
+    wanted[(i - 5) % 3] += bytes[i] = static_cast<std::uint8_t>(i % 251 + i % 3);
+  const std::vector<uint64_t> sums = sum(buffer(dev, bytes).slice(5, 3 * pixels).reshape({pixels, 3}), axes{0}).read();
+  for (std::size_t channel = 0; channel < 3; ++channel)
+    require_equal("a channel's sum", sums[channel], wanted[channel]);
+}
+
 /// Every workgroup's partial result differs from the launch before, and nothing waits between launches.
 void single_launches(const device& dev, unsigned shrink) {
   const uint64_t runs = std::max(100000U >> shrink, 100U);
@@ -148,6 +160,7 @@ int run_large(const std::string& device_id, unsigned shrink) {
       {"selections from more than 2^32 elements", selections_past_32_bits},
       {"10,000 scans with the same bits", repeated_scans},
       {"a 20 GiB input", twenty_gibibytes},
+      {"600 MB of interleaved bytes", interleaved_bytes},
       {"100,000 single launches", single_launches},
       {"40,000 single launches along axes", single_launches_along_axes},
       {"flat memory over a million calls", flat_memory}};

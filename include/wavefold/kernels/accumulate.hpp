@@ -90,6 +90,16 @@ states accumulate_from(context& k, u32 count, const Source& from, const share& t
   const bool always_mask = k.spec.reads_states || k.spec.loads * k.spec.width == 1;
   return accumulate(k, count, tiles, [&](value tile, const accumulators& into) {
     const auto add = [&](const std::vector<batch>& batches) { into.add(lift_all(k, batches)); };
+    if constexpr (std::same_as<Source, row_source>) {
+      const auto add_halves = [&] {
+        const row_source halved = from.in_half_tiles();
+        ir::loop(2 * tile, ir::lesser(2 * tile + 2, halved.tiles()), 1,
+                 [&](value half) { add(halved.read(half, true)); });
+      };
+      if (k.spec.halves_edges)
+        return ir::when(
+            from.is_interior(tile), [&] { add(from.read(tile, false)); }, add_halves);
+    }
     always_mask ? add(from.read(tile, true)) : read_tile(from, tile, add);
   });
 }

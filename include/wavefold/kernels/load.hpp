@@ -167,27 +167,33 @@ class row_source : source {
       vectors_ = blocks::vector_count(length, k.g.reduced_extents[0], k.g.reduced_extents[1], k.spec.width);
   }
 
-  value tiles() const { return team_.tiles_for(vectors_, k_.spec.loads); }
+  /// The same row, where tiles 2 t and 2 t + 1 are the halves of tile t.
+  row_source in_half_tiles() const {
+    row_source out = *this;
+    out.loads_ /= 2;
+    return out;
+  }
+
+  value tiles() const { return team_.tiles_for(vectors_, loads_); }
 
   /// Those of a whole row that hold any element that counts.
   value counted_tiles() const {
     const value length = counted_length();
     if (length.id == k_.g.length.id) return tiles();
-    return team_.tiles_for(ir::lesser(vectors_, ir::divide_up(skew_ + length, k_.spec.width)), k_.spec.loads);
+    return team_.tiles_for(ir::lesser(vectors_, ir::divide_up(skew_ + length, k_.spec.width)), loads_);
   }
 
   value is_interior(value tile) const {
     // Lanes that are teams by themselves would take both branches, one after the other.
     const bool is_alone = team_.lane_bits.known() == 0 && k_.spec.tuning.workgroup_size > 1;
     if (k_.spec.blocked || is_alone) return k_.b.truth(false);
-    return (tile != 0 || skew_ == 0) &&
-           ((tile + 1) * k_.spec.loads * k_.spec.width << team_.lane_bits) <= skew_ + length_;
+    return (tile != 0 || skew_ == 0) && ((tile + 1) * loads_ * k_.spec.width << team_.lane_bits) <= skew_ + length_;
   }
 
   std::vector<batch> read(value tile, bool edge) const {
     batch items;
-    for (u32 load = 0; load < k_.spec.loads; ++load) {
-      const value wanted = team_.vector(tile, k_.spec.loads, load);
+    for (u32 load = 0; load < loads_; ++load) {
+      const value wanted = team_.vector(tile, loads_, load);
       const value vector = edge ? ir::lesser(wanted, vectors_ - 1) : wanted;
       k_.spec.reduced_rank == 1 ? read_along_one_axis(wanted, vector, edge, items)
                                 : read_whole_vector(vector, edge ? wanted < vectors_ : k_.b.truth(true), items);
@@ -222,6 +228,7 @@ class row_source : source {
 
   team team_;
   value begin_, length_, skew_, vectors_;
+  u32 loads_ = k_.spec.loads;
 };
 
 }  // namespace wavefold::detail::kernels

@@ -95,6 +95,7 @@ struct kernel_spec {
   u32 reduced_rank = 1;
   bool dense_positions = true;  ///< An element's position is its index in the launch.
   bool has_few_tiles = false;   ///< It is meant for outputs of a tile or a few.
+  bool halves_edges = false;    ///< A tile that needs masks is taken in two batches, one after the other.
   bool blocked = false;         ///< The first two reduced axes are walked in blocks, as `kernels/blocks.hpp` lays out.
   bool tiled = false;           ///< Its two axes are walked in the rectangles of `kernels/tiles.hpp`.
 };

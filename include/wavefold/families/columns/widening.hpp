@@ -21,7 +21,9 @@ struct widening {
     const u64 run = space.extents[inner];
     const u64 run_bytes = run * lead.element_bytes;
     const bool is_awkward = run_bytes % vector_bytes != 0 || (!interleaved && run_bytes < short_run_bytes);
-    const u64 least = interleaved ? least_interleaved * lead.element_bytes : least_elements;
+    const u64 least = !interleaved              ? least_elements
+                      : lead.element_bytes == 1 ? least_interleaved_bytes
+                                                : least_interleaved * lead.element_bytes;
     if (lead.steps[inner] != 1 || !is_awkward || space.product(0, space.rank) < least) return std::nullopt;
     for (u32 i = 0; i < space.operand_count; ++i) {
       if (space.accesses[i].steps[outer] != space.accesses[i].steps[inner] * static_cast<i64>(run)) return std::nullopt;
@@ -31,8 +33,11 @@ struct widening {
       const u64 vector = vector_bytes / lead.element_bytes;
       out.parts = vector / std::gcd(vector, run);
       while (out.begin < out.parts && (lead.first + out.begin * run) % vector != 0) ++out.begin;
-      if (out.begin + out.parts >= std::min(2 * out.parts, out.end) || space.outputs() * out.parts > most_states)
-        return std::nullopt;
+      if (out.begin == out.parts) return std::nullopt;
+      if (lead.element_bytes == 1 && space.outputs() * out.parts <= few_columns &&
+          space.product(0, space.rank) >= huge_bytes)
+        out.parts *= filling_vectors;
+      if (out.begin + out.parts >= out.end || space.outputs() * out.parts > most_states) return std::nullopt;
       out.end = out.begin + round_down(out.end - out.begin, out.parts);
     }
     if (out.parts > most_states || space.length() / space.extents[0] * (out.end - out.begin) < least_length * out.parts)
@@ -65,8 +70,11 @@ struct widening {
   static constexpr u64 short_run_bytes = 64;
   /// Under these, the fold's launch, and its states, cost more than the wide loads gain. Interleaved columns are read
   /// well enough as they are, the better the larger their elements, and their ragged ends take two launches more.
-  static constexpr u64 least_elements = 1 << 21, least_interleaved = 1 << 23;
+  static constexpr u64 least_elements = 1 << 21, least_interleaved = 1 << 23, least_interleaved_bytes = 1 << 25;
   static constexpr u64 least_length = 128;
+  /// Teams come in powers of two, so three vectors of columns leave a quarter of the lanes idle, and 48 leave few.
+  /// Bytes need them all, to keep enough in flight. Only a huge input has the scratch for so many states.
+  static constexpr u64 few_columns = 64, huge_bytes = 1 << 29, filling_vectors = 16;
   /// Of one output, or of all that interleave. So many take under 1 MiB for any common operator.
   static constexpr u64 most_states = 16384;
 };

@@ -134,7 +134,9 @@ class reduction_specifier {
       if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
     }
     // Every load in flight takes a register, however narrow it is.
-    const u32 most_loads = spec.tiled ? 16 : spec.reduced_rank > 1 || (!any_wide && spec.operands.size() > 2) ? 4 : 16;
+    u32 most_loads = 16;
+    if (!spec.tiled && spec.reduced_rank > 1) most_loads = spec.family->traits.across_outputs ? 8 : 4;
+    if (!spec.tiled && !any_wide && spec.operands.size() > 2) most_loads = 4;
     spec.loads = std::min({items / spec.width, most_loads, u32{layout.most_loads}});
     spec.family->shape_batch(spec, work_.element_bytes);
     spec.outputs_in_flight = std::min(spec.outputs_in_flight, most_outputs());

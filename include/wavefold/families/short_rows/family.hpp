@@ -40,6 +40,8 @@ class short_rows_family final : public team_family {
 
   u64 team_lanes(const team_sizes& sizes, u64 vectors, u64 /*rows*/) const override {
     if (!sizes.has_teams()) return 1;
+    // A row that neighbours share comes from the cache, so instructions set the pace, and fewer lanes repeat fewer.
+    if (sizes.space.lead().steps[sizes.space.reduced_rank] == 0) vectors = divide_up(vectors, 2);
     const u32 subgroup = sizes.spec.tuning.strategy != strategy::shared_memory ? sizes.spec.device.subgroup_size : 0;
     return std::min<u64>(sizes.for_vectors(vectors), subgroup != 0 ? std::min(subgroup, most_lanes) : most_lanes);
   }
