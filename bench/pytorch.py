@@ -26,7 +26,7 @@ def queued_seconds(call, calls):
 def measure(call):
     """The median seconds of a queued call, and the interquartile range over the median."""
     queued_seconds(call, 1)
-    calls = 20 if queued_seconds(call, 1) < 0.005 else 1
+    calls = 20 if any(queued_seconds(call, 1) < 0.005 for _ in range(2)) else 1  # One slow call may be a stall.
     low, median, high = statistics.quantiles([queued_seconds(call, calls) for _ in range(5)], method="inclusive")
     return median, (high - low) / median
 

@@ -11,6 +11,9 @@
 namespace wavefold::bench {
 namespace {
 
+/// A call of so many seconds hides its own launch, so it needs neither 20 in a row nor many samples.
+constexpr double long_call = 0.005;
+
 struct runner {
   result outcome;
   contender entry = {};
@@ -86,12 +89,13 @@ void warm_up(runner& r) {
   seconds_per_queued_call(r.entry, 1);
   if (r.entry.to_host) r.entry.to_host();
   r.one_call = seconds_per_queued_call(r.entry, 1);
+  // A driver's stall must not pass for a long call, or each call would be charged a whole wait.
+  if (r.one_call >= long_call) r.one_call = std::min(r.one_call, seconds_per_queued_call(r.entry, 1));
 }
 
 void take_turn(runner& r) {
   constexpr double turn_seconds = 0.002;
-  // A call of many milliseconds hides its own launch, so it needs neither 20 in a row nor many samples.
-  const int calls = r.one_call < 0.005 ? 20 : 1;
+  const int calls = r.one_call < long_call ? 20 : 1;
   if (r.one_call > 0.05 && r.queued.size() >= 3) return;
   // The GPU has just served another API's context, and nobody is charged for the switch.
   if (calls > 1) seconds_per_queued_call(r.entry, 2);
