@@ -83,11 +83,16 @@ std::string judge_rows(const scene& s, const std::vector<T>& x, std::uint64_t co
 }
 
 /// At times some segments go back, so that they overlap. Those of four axes would give five, so they become axis 0.
-void adapt(scene& s) {
+/// A cut input takes launches for every few segments, so on a device that may cut it they stay below the manual's
+/// limit.
+void adapt(scene& s, const device& dev) {
   if (s.by == grouped_by::segments && s.extents.rank() == max_rank) {
     s.by = grouped_by::axes;
     s.draw_bounds();
   }
+  const detail::device_capabilities& limits = detail::internals::of(dev)->capabilities();
+  if (std::min(limits.max_binding_bytes, limits.max_allocation_bytes) < 1 << 20)
+    s.keep_bounds(2 + 4096 / std::max<std::uint64_t>(s.inner, 1));
   if (s.by != grouped_by::segments || !s.random.one_in(3)) return;
   for (int swaps = 0; swaps < 3; ++swaps) std::swap(s.bounds[s.random.below(s.bounds.size())], s.bounds.back());
 }
@@ -171,7 +176,7 @@ std::size_t element_kind(const device& dev, std::uint64_t kind) {
 std::string picking_trial(const device& dev, const options& how, std::uint64_t kind, std::uint64_t seed,
                           std::uint64_t most_elements) {
   scene s(kind, seed, most_elements);
-  adapt(s);
+  adapt(s, dev);
   constexpr std::array tries{try_picks<float>, try_picks<std::int8_t>, try_picks<std::uint64_t>, try_picks<double>};
   return s.describe(tries[element_kind(dev, kind)](dev, how, s));
 }
@@ -179,7 +184,7 @@ std::string picking_trial(const device& dev, const options& how, std::uint64_t k
 std::string quantile_trial(const device& dev, const options& how, std::uint64_t kind, std::uint64_t seed,
                            std::uint64_t most_elements) {
   scene s(kind, seed, most_elements);
-  adapt(s);
+  adapt(s, dev);
   constexpr std::array tries{try_quantiles<float>, try_quantiles<std::uint8_t>, try_quantiles<std::int64_t>,
                              try_quantiles<double>};
   return s.describe(tries[element_kind(dev, kind)](dev, how, s));

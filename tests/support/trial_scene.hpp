@@ -49,7 +49,9 @@ struct scene {
 
   /// A reduction needs that of them.
   void keep_bounds_in_one_allocation(const device& dev) {
-    const uint64_t most = detail::internals::of(dev)->capabilities().max_allocation_bytes / 256 * 32;
+    keep_bounds(detail::internals::of(dev)->capabilities().max_allocation_bytes / 256 * 32);
+  }
+  void keep_bounds(uint64_t most) {
     if (bounds.size() > most) bounds.erase(bounds.begin() + 1, bounds.end() - static_cast<std::ptrdiff_t>(most - 1));
   }
 

@@ -30,8 +30,8 @@ struct excess {
 };
 
 [[noreturn]] inline void refuse_to_cut(const launch_policy& policy) {
-  fail(errc::too_large, "this layout cannot be split to fit the device's bindings of ", policy.max_binding_bytes,
-       " bytes; take it in parts");
+  fail(errc::too_large, "this layout cannot be split to fit the device's allocations, and its bindings of ",
+       policy.max_binding_bytes, " bytes, in at most ", max_commands, " launches; take it in parts");
 }
 
 /// Whether an access lies in one allocation and one binding, with addresses of 31 bits.
