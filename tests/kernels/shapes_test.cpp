@@ -64,12 +64,16 @@ TEST_CASE("every point is compared with every centre") {
 }
 
 TEST_CASE("interleaved bytes and odd inner rows are summed as wide columns, at any offset and length") {
-  const std::vector<std::uint8_t> bytes = drawn<std::uint8_t>(33600020, 256);  // Fewer are not widened.
+  std::vector<std::uint8_t> bytes;
+  for (const auto some = drawn<std::uint8_t>(1000003, 256); bytes.size() < 33600020;)  // Fewer are not widened.
+    bytes.insert(bytes.end(), some.begin(), some.end());
   on_every_device([&](const device& dev) {
     const buffer x(dev, bytes);
     for (const auto [first, rows] : {std::array<std::size_t, 2>{0, 11200000}, {5, 11200003}}) {
       indices wanted(3);
-      for (std::size_t i = 0; i < 3 * rows; ++i) wanted[i % 3] += bytes[first + i];
+      std::uint64_t* const channel = wanted.data();
+      const std::uint8_t* const pixels = bytes.data() + first;
+      for (std::size_t i = 0; i < 3 * rows; ++i) channel[i % 3] += pixels[i];
       CHECK(sum(x.slice(first, 3 * rows).reshape({rows, 3}), axes{0}).read() == wanted);
       if (builds_slowly(dev)) break;
     }
