@@ -90,6 +90,7 @@ void adapt(scene& s, const device& dev) {
     s.by = grouped_by::axes;
     s.draw_bounds();
   }
+  s.keep_bounds_in_one_allocation(dev);
   const detail::device_capabilities& limits = detail::internals::of(dev)->capabilities();
   if (std::min(limits.max_binding_bytes, limits.max_allocation_bytes) < 1 << 20)
     s.keep_bounds(2 + 4096 / std::max<std::uint64_t>(s.inner, 1));
