@@ -112,10 +112,10 @@ TEST_CASE("a few long rows or columns take one launch, and give the same with tw
         if (can_fold && way == strategy::shared_memory && !builds_slowly(dev))
           CHECK(plan(x, op::argmax, axes{axis}, with).report().launches == (single_launch ? 1 : 2));
       };
-      check(strategy::shared_memory, true);
-      if (builds_slowly(dev)) continue;
-      check(strategy::shared_memory, false);
-      for (const strategy way : general_strategies_of(dev)) check(way, true);
+      for (const strategy way : general_strategies_of(dev)) {
+        if (way == strategy::shared_memory || !builds_slowly(dev)) check(way, true);
+      }
+      if (!builds_slowly(dev)) check(strategy::shared_memory, false);
     }
   });
 }

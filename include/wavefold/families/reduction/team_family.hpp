@@ -57,11 +57,11 @@ class team_family : public reduction_family {
  public:
   access_pattern pattern_of(const iteration_space& space) const override {
     access_pattern out = reduction_family::pattern_of(space);
+    if (!traits.takes_tickets || traits.one_result) return out;
     const u64 bytes = space.lead().element_bytes;
     const bool is_long =
         traits.across_outputs ? space.length() >= long_column : space.length() * bytes >= long_row_bytes;
-    out.is_small_and_long = traits.takes_tickets && !traits.one_result && is_long &&
-                            space.product(0, space.rank) <= small_input_bytes / bytes;
+    out.is_small_and_long = is_long && space.product(0, space.rank) <= small_input_bytes / bytes;
     return out;
   }
 
@@ -73,9 +73,11 @@ class team_family : public reduction_family {
     shape.arguments.free_at = static_cast<u32>(piece.free);
     const auto launch = [&](const iteration_space& space, bool finishes) {
       launch_writer writer = scheduler.writer(kernel, space, finishes);
-      const backend::binding scratch{scheduler.target.scratch, 0, scheduler.target.scratch->bytes,
-                                     shape.arguments.folds_splits == 0};
-      if (spec.folds_splits) writer.bind_named<single_launch_bindings>({&scratch});
+      if (spec.folds_splits) {
+        const backend::binding scratch{scheduler.target.scratch, 0, scheduler.target.scratch->bytes,
+                                       shape.arguments.folds_splits == 0};
+        writer.bind_named<single_launch_bindings>({&scratch});
+      }
       writer.launch(shape.groups, shape.arguments);
     };
     const u32 splits = shape.arguments.splits;
