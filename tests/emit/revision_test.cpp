@@ -12,9 +12,9 @@
 namespace wavefold::detail::revision_test {
 namespace {
 
-constexpr u32 pinned_revision = 2;
-constexpr const char* pinned_opencl_c = "522e60d72f4fd789";
-[[maybe_unused]] constexpr const char* pinned_spirv = "6cb521986eb41a46";
+constexpr u32 pinned_revision = 3;
+constexpr const char* pinned_opencl_c = "3f3f1e73f3c3db36";
+[[maybe_unused]] constexpr const char* pinned_spirv = "096e19175c2c9990";
 constexpr const char* pinned_glsl = "3c97bb29918a4174";
 
 void check_pin(const std::string& pinned, const std::string& code) {

@@ -119,6 +119,15 @@ TEST_CASE("wide loads are single loads, and bindings say how they are used") {
   CHECK(listing(ticket_kernel()).has("Coherent"));
 }
 
+TEST_CASE("only memory that nothing overwrites is promised to be constant") {
+  if (!have_tools()) return;
+  ir::kernel kernel = memory_kernel();
+  std::ranges::replace(kernel.buffers, ir::access::read, ir::access::aliased);
+  const tool_result in_place = listing(kernel);
+  CHECK(in_place.has("Aliased"));
+  for (const char* promise : {"NonWritable", "Restrict"}) CHECK(!in_place.has(promise));
+}
+
 TEST_CASE("an if without an else has no block for one") {
   if (!have_tools()) return;
   const std::string code = listing(shared_kernel()).output;

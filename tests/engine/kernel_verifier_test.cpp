@@ -77,6 +77,26 @@ TEST_CASE("a dropped lane is found wherever it is, though the operator seldom sh
   }
 }
 
+TEST_CASE("a kernel that is wrong only in place is found, whichever output overwrites whichever operand") {
+  for (const device& real : quick_devices()) {
+    // Two operands are bound first, and then two outputs.
+    for (const std::size_t pair : {0U, 1U, 2U, 3U}) {
+      CAPTURE(pair);
+      tuning_rig rig(real);
+      rig.driver->drops_launch = [pair](std::span<const detail::backend::binding> bound) {
+        return bound.size() >= 4 && bound[pair % 2].storage == bound[2 + pair / 2].storage;
+      };
+      const device dev = rig.open();
+      const buffer<int> x(dev, 4096), y(dev, 4096);
+      const auto negated = map([](auto a, auto b) { return std::tuple{-a, -b}; }, x, y);
+      CHECK(fails_check([&] { evaluate(negated, {.settings = small_tree}); }));
+      CHECK(rig.logged("when an output is one of the operands"));
+      if (detail::internals::of(dev)->capabilities().max_buffers < 5) continue;
+      CHECK(fails_check([&] { inclusive_scan(zip(x, y), op::max, {.settings = small_tree}); }));
+    }
+  }
+}
+
 TEST_CASE("a dropped lane is found in every family of kernels") {
   for (const device& real : quick_devices()) {
     tuning_rig rig(real);

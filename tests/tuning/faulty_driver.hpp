@@ -34,7 +34,9 @@ class faulty_driver final : public detail::backend::device {
   std::shared_ptr<detail::backend::completion> submit(const command_list& list) override {
     for (const auto& c : list.commands) launches += c.kernel ? 1 : 0;
     before_submit();
-    return inner_.submit(list);
+    command_list run = list;
+    std::erase_if(run.commands, [&](const auto& c) { return drops_launch(list.bindings_of(c)); });
+    return inner_.submit(run);
   }
 
   memory_ptr allocate(std::uint64_t bytes, detail::backend::placement where) override {
@@ -59,6 +61,7 @@ class faulty_driver final : public detail::backend::device {
   bool has_queue = true;
   std::function<void(detail::ir::kernel&)> sabotage = [](detail::ir::kernel&) {};
   std::function<void()> before_submit = [] {};
+  std::function<bool(std::span<const detail::backend::binding>)> drops_launch = [](auto /*bindings*/) { return false; };
   int compiled = 0;
   int loaded = 0;    ///< From a stored binary.
   int launches = 0;  ///< Of checks and searches, and of calls that leave their results on the device.

@@ -48,8 +48,8 @@ class opencl_printer final : public printer {
     const std::size_t parameters = kernel.body.parameters.size();
     for (std::size_t i = 0; i < parameters; ++i) inputs_.push_back(text("arguments.word[", i, ']'));
     std::string out = text(preamble(extensions(kernel.body), 0), no_contraction, "\ntypedef struct { uint word[",
-                           opencl_argument_words(kernel), "]; } argument_block;\n\n", attributes(), "\nkernel void ",
-                           opencl_entry_point, '(');
+                           opencl_argument_words(kernel), "]; } argument_block;\n", half_word_type, '\n', attributes(),
+                           "\nkernel void ", opencl_entry_point, '(');
     std::string locals;
     for (std::size_t slot = 0; slot < buffers_.size(); ++slot) {
       if (is_image(buffers_[slot])) {
@@ -113,6 +113,8 @@ class opencl_printer final : public printer {
   using calls = opencl_dialect::subgroup_calls;
   static constexpr u32 warp_size = 32;
   static constexpr std::string_view no_contraction = "#pragma OPENCL FP_CONTRACT OFF\n";
+  /// C lets a compiler assume that a ushort and a uint are never the same memory, which in place they are.
+  static constexpr std::string_view half_word_type = "typedef ushort __attribute__((may_alias)) half_word;\n";
 
   std::string cast(std::string_view type, const std::string& expression) const override {
     return text('(', type, ')', expression);
@@ -120,7 +122,7 @@ class opencl_printer final : public printer {
 
   std::string pointer_to(std::string_view element, std::size_t slot) const {
     const ir::access use = buffers_[slot];
-    const char* qualifier = is_read_only(use) ? "const " : use == ir::access::coherent ? "volatile " : "";
+    const char* qualifier = use == ir::access::read ? "const " : use == ir::access::coherent ? "volatile " : "";
     return text("global ", qualifier, element, '*');
   }
 
@@ -173,12 +175,12 @@ class opencl_printer final : public printer {
         const std::string run = n == 1 ? "uint" : "uint$n";
         return run + " $r = " + element(run, i) + ';';
       }
-      case load_narrow: return element(n == 1 ? "uchar" : "ushort", i);
+      case load_narrow: return element(n == 1 ? "uchar" : "half_word", i);
       case fetch: return fetch_pattern(buffers_[i.buffer]);
       case bundle: return "uint$n $r = (uint$n)($a, $b);";
       case store: return element(n == 1 ? "uint" : "uint$n", i) + " = $b;";
       case store_narrow:
-        return n == 1 ? element("uchar", i) + " = (uchar)$b;" : element("ushort", i) + " = (ushort)$b;";
+        return n == 1 ? element("uchar", i) + " = (uchar)$b;" : element("half_word", i) + " = (ushort)$b;";
       case atomic_add:
         return dialect_.device_atomics ? atomic_fetch("add", "relaxed", "$b") : "atomic_add($m + $a, $b)";
       case atomic_or: return dialect_.device_atomics ? atomic_fetch("or", "relaxed", "$b") : "atomic_or($m + $a, $b)";

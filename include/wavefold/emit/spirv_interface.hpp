@@ -141,11 +141,12 @@ class declarations {
     };
     const ir::access access = kernel_.buffers[slot];
     out_.decorate({variable, access == ir::access::read ? decoration::restricted : decoration::aliased});
-    if (is_read_only(access)) {
-      qualify(decoration::non_writable);
-    } else if ((access == ir::access::coherent || orders_buffers_) && !target_.vulkan_memory_model) {
-      qualify(decoration::coherent);  // Without it, not even a barrier shows one invocation's writes to another.
-    }
+    // NVIDIA takes NonWritable to mean that the memory never changes, even on an Aliased variable, and then moves a
+    // load past the store that overwrites it.
+    if (access == ir::access::read) qualify(decoration::non_writable);
+    // Without Coherent, not even a barrier shows one invocation's writes to another.
+    const bool is_shared = access == ir::access::coherent || (access == ir::access::write && orders_buffers_);
+    if (is_shared && !target_.vulkan_memory_model) qualify(decoration::coherent);
     return variable;
   }
 

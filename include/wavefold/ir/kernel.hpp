@@ -131,8 +131,8 @@ struct function {
 };
 
 enum class access : std::uint8_t {
-  read,      ///< Nothing writes the elements that the kernel uses while it runs.
-  aliased,   ///< Only read, but an invocation may then overwrite what it has read, through another binding.
+  read,      ///< Nothing writes the elements that the kernel uses while it runs. Gaps that it fetches may change.
+  aliased,   ///< Only read, but the kernel may then overwrite what it has read, through another binding.
   write,     ///< Read or written. Several such bindings may share memory.
   coherent,  ///< Also carries data between the workgroups of one launch, ordered by `take_ticket`.
   // Not buffers but images, which are only fetched from. Both APIs must be told what their channels give.
@@ -142,7 +142,7 @@ enum class access : std::uint8_t {
 };
 
 constexpr bool is_image(access how) { return how >= access::float_image; }
-constexpr bool is_read_only(access how) { return how <= access::aliased || is_image(how); }
+constexpr bool is_written(access how) { return how == access::write || how == access::coherent; }
 
 /// With int32 parameters and no results it can be launched; otherwise it is a function for a user's own kernel.
 struct kernel {

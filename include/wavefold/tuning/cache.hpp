@@ -18,7 +18,7 @@ using logger = std::function<void(const std::string&)>;
 
 /// Raise it for any release whose emitters make other code from the same bytes of `ir`, as they also do once an opcode
 /// has been inserted. That voids stored programs and verdicts. tests/emit/revision_test.cpp pins this revision's code.
-inline constexpr u32 emitter_revision = 2;
+inline constexpr u32 emitter_revision = 3;
 
 /// Safe to use from several threads and processes. Of two caches that save at once one may lose its news, to find it
 /// again.

@@ -112,12 +112,21 @@ class kernel_check {
     return out;
   }
 
-  /// Runs what has been scheduled, and compares its dense outputs. A kernel that has been wrong is not launched again.
+  /// Runs what has been scheduled. It gives false, and runs nothing, once a kernel has been wrong.
+  bool run_scheduled() {
+    const backend::command_list list = std::exchange(commands_, {});
+    if (found_.fault.empty()) queue.submit(list);
+    return found_.fault.empty();
+  }
+
+  void note_fault(std::string_view round, std::string_view details) {
+    if (found_.fault.empty()) found_.fault = wrong_answer(round, details);
+  }
+
+  /// Runs what has been scheduled, and compares its dense outputs.
   void judge(std::string_view round, const input& here, std::span<const array> outputs, strictness how,
              const expectation& expect) {
-    const backend::command_list list = std::exchange(commands_, {});
-    if (!found_.fault.empty()) return;
-    queue.submit(list);
+    if (!run_scheduled()) return;
     const std::vector<result_field> expected = expect(reference(here, 0));
     std::vector<std::vector<result_field>> noisy;
     const auto is_excused = [&](const difference& seen, std::size_t at, std::size_t first, std::size_t count,
@@ -146,9 +155,8 @@ class kernel_check {
         if (seen.is_tolerable()) continue;
         std::string& note = is_excused(seen, at, at - i, count, type) ? found_.excused : found_.fault;
         if (note.empty()) {
-          note = text("a wrong answer on ", round, " (", to_string(work.family->name), " kernel, field ", field,
-                      " of result ", i, ": the words ", got[1], ' ', got[0], " in place of ", expected[at][1], ' ',
-                      expected[at][0], ')');
+          note = wrong_answer(round, text("field ", field, " of result ", i, ": the words ", got[1], ' ', got[0],
+                                          " in place of ", expected[at][1], ' ', expected[at][0]));
         }
         if (!found_.fault.empty()) return;
       }
@@ -175,6 +183,10 @@ class kernel_check {
 
  private:
   static constexpr u64 scratch_bytes = 1 << 20;
+
+  std::string wrong_answer(std::string_view round, std::string_view details) const {
+    return text("a wrong answer on ", round, " (", to_string(work.family->name), " kernel, ", details, ')');
+  }
 
   /// Every channel follows `bits_at`, with random numbers of its own. A fetch need not keep subnormals or a NaN's bits.
   std::vector<std::byte> made_up_texels(scalar type, u64 count, const std::function<u64(u64)>& bits_at) {

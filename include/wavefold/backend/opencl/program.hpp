@@ -84,7 +84,7 @@ class built_kernel final : public program {
   }
 
   cl_mem usable(cl_uint slot, const buffer& storage) const {
-    if (is_read_only(uses_[slot]) ? !storage.readable : !storage.writable) {
+    if (is_written(uses_[slot]) ? !storage.writable : !storage.readable) {
       fail(errc::invalid_argument,
            "an input is CL_MEM_WRITE_ONLY, or an output is CL_MEM_READ_ONLY; create the buffer "
            "with CL_MEM_READ_WRITE");

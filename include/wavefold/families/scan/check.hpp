@@ -2,7 +2,7 @@
 #pragma once
 
 #include "wavefold/families/scan/schedule.hpp"
-#include "wavefold/verify/kernel_check.hpp"
+#include "wavefold/verify/in_place_check.hpp"
 
 namespace wavefold::detail {
 
@@ -92,11 +92,23 @@ class scan_check {
     };
 
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, shaped.room);
-    const launch_target target = checker_.target();
-    scan_scheduler(specs_, built_, target, kernel_, withholds_)
-        .schedule(space_maker::reducing({t.there, t.groups_there, placed(outputs)}, true));
+    const auto schedule = [&](const input& in, std::span<const array> to) {
+      const launch_target target = checker_.target();
+      scan_scheduler(specs_, built_, target, kernel_, withholds_)
+          .schedule(space_maker::reducing({in, t.groups_there, to}, true));
+    };
+    schedule(t.there, placed(outputs));
     const strictness how = checker_.work.op->exact() != nullptr && !spec_.map ? strictness::bits : strictness::rounding;
     checker_.judge_call(round, t.here, t.groups_here, outputs, how, placed);
+
+    // Where the fields take several kernels, only one may overwrite the input.
+    for (std::size_t writer = 1; writer < specs_.per_layout && kind == data::random; ++writer) {
+      const scan_spec& writing = specs_.all[kernel_ + writer];
+      in_place_check overwriting(checker_, spec_, t.there, shaped);
+      for (u32 field = writing.first_field; field < writing.first_field + writing.field_count; ++field)
+        overwriting.allow(field, spec_.wide_sinks[field]);
+      overwriting.run(round, schedule);
+    }
   }
 
   kernel_check& checker_;

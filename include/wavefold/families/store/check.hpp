@@ -3,7 +3,7 @@
 #pragma once
 
 #include "wavefold/families/store/schedule.hpp"
-#include "wavefold/verify/kernel_check.hpp"
+#include "wavefold/verify/in_place_check.hpp"
 
 namespace wavefold::detail {
 
@@ -47,11 +47,18 @@ class store_check {
     };
 
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, shaped.room);
-    const launch_target target = checker_.target();
-    store_scheduler{specs_, built_, target}.launch(
-        kernel_, space_maker::elementwise({t.there, grouping::elementwise(), placed(outputs)}));
+    const auto schedule = [&](const input& in, std::span<const array> to) {
+      const launch_target target = checker_.target();
+      store_scheduler{specs_, built_, target}.launch(kernel_,
+                                                     space_maker::elementwise({in, grouping::elementwise(), to}));
+    };
+    schedule(t.there, placed(outputs));
     checker_.judge_call(round, t.here, grouping::elementwise(), outputs,
                         spec_.map ? strictness::rounding : strictness::bits, placed);
+
+    in_place_check overwriting(checker_, spec_, t.there, shaped);
+    for (std::size_t output = 0; output < outputs.size(); ++output) overwriting.allow(output, spec_.wide_sinks[output]);
+    overwriting.run(round, schedule);
   }
 
   kernel_check& checker_;

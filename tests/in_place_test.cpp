@@ -1,0 +1,39 @@
+// Calls that overwrite their input, or write beside it in one allocation.
+#include "support/checks.hpp"
+
+namespace wavefold::test::in_place_test {
+namespace {
+
+constexpr auto twice = [](auto v) { return v + v; };
+
+TEST_CASE("elements narrower than a word are updated in place") {
+  on_every_device([](const device& dev) {
+    const buffer<half> h(dev, {half(1.0F), half(2.0F), half(3.0F)});
+    assign(h, map(twice, h));
+    const std::vector<half> doubled = h.read();
+    CHECK(std::vector<float>(doubled.begin(), doubled.end()) == std::vector<float>{2, 4, 6});
+
+    const buffer bytes(dev, std::vector<std::uint8_t>(4096, 21));
+    assign(bytes, map(twice, bytes));
+    CHECK(bytes.read() == std::vector<std::uint8_t>(4096, 42));
+  });
+}
+
+TEST_CASE("two channels of pixels are swapped in place") {
+  on_every_device([](const device& dev) {
+    constexpr std::size_t pixels = 100000;
+    for (const std::size_t channels : {2U, 3U, 4U}) {
+      CAPTURE(channels);
+      std::vector<float> wanted = counting<float>(pixels * channels);
+      const buffer image(dev, wanted);
+      const auto step = static_cast<std::int64_t>(channels);
+      const view<float> first = image.slice(0, pixels, step), last = image.slice(channels - 1, pixels, step);
+      assign(std::tuple{first, last}, zip(last, first));
+      for (std::size_t at = 0; at < wanted.size(); at += channels) std::swap(wanted[at], wanted[at + channels - 1]);
+      CHECK((image.read() == wanted));
+    }
+  });
+}
+
+}  // namespace
+}  // namespace wavefold::test::in_place_test
