@@ -1,5 +1,6 @@
 // Calls that overwrite their input, or write beside it in one allocation.
 #include "support/checks.hpp"
+#include "support/in_place_trial.hpp"
 
 namespace wavefold::test::in_place_test {
 namespace {
@@ -31,6 +32,17 @@ TEST_CASE("two channels of pixels are swapped in place") {
       assign(std::tuple{first, last}, zip(last, first));
       for (std::size_t at = 0; at < wanted.size(); at += channels) std::swap(wanted[at], wanted[at + channels - 1]);
       CHECK((image.read() == wanted));
+    }
+  });
+}
+
+TEST_CASE("random calls within one allocation change their outputs and nothing else") {
+  on_every_device([](const device& dev) {
+    // 5 shares no factor with the numbers of calls and types, so a slow device still meets each of them.
+    const std::uint64_t step = dev.info().kind != device_kind::cpu || dev.info().id == "host" ? 1 : 5;
+    for (std::uint64_t kind = 0; kind < (builds_slowly(dev) ? 9 * step : in_place_kinds); kind += step) {
+      CAPTURE(kind);
+      CHECK(in_place_trial(dev, {}, kind, kind, 6000) == "");
     }
   });
 }

@@ -179,6 +179,22 @@ TEST_CASE("segments are enqueued behind raw OpenCL events") {
   });
 }
 
+TEST_CASE("a sub-buffer overlaps its parent and its siblings where their bytes do") {
+  in_every_application([](const application& app) {
+    cl::Buffer parent = app.counting(4096);
+    const auto part_from = [&](std::size_t first) {
+      const cl_buffer_region region{first * sizeof(float), 2048 * sizeof(float)};
+      return wf::opencl::wrap<float>(app.dev,
+                                     parent.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region));
+    };
+    const wf::view<float> whole = wf::opencl::wrap<float>(app.dev, parent), middle = part_from(1024);
+    CHECK(refusal_of([&] { wf::assign(middle, whole.slice(0, 2048)); }) == wf::errc::invalid_argument);
+    CHECK(refusal_of([&] { wf::assign(middle, part_from(2048)); }) == wf::errc::invalid_argument);
+    wf::assign(part_from(0), part_from(2048));
+    CHECK(whole.slice(2047, 2).read() == std::vector{4095.0f, 2048.0f});
+  });
+}
+
 TEST_CASE("a buffer gives up its OpenCL handle unless the view is split over several") {
   for (const wf::device& listed : wf::test::devices("opencl")) {
     const wf::device dev = wf::test::open(listed.info().id, {.limits = {.allocation_bytes = 1 << 20}});
@@ -190,6 +206,8 @@ TEST_CASE("a buffer gives up its OpenCL handle unless the view is split over sev
 
     CHECK(x.slice(299989, 3).read() == std::vector{0.0f, 5.0f, 0.0f});
     CHECK(refusal_of([&] { wf::opencl::native(x); }) == wf::errc::too_large);
+    const wf::view<float> moved_tail = wf::opencl::wrap<float>(dev, buffer, byte_offset - sizeof(float), 10);
+    CHECK(refusal_of([&] { wf::assign(tail, moved_tail); }) == wf::errc::invalid_argument);
   }
 }
 

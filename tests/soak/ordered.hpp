@@ -1,7 +1,8 @@
-// The soak's scans, compactions, selections, chosen elements and ordered reductions.
+// The soak's scans, compactions, selections, chosen elements, ordered reductions and calls in place.
 #pragma once
 
 #include "support/choice_trial.hpp"
+#include "support/in_place_trial.hpp"
 #include "support/select_trial.hpp"
 
 namespace wavefold::test {
@@ -16,6 +17,8 @@ inline constexpr ordered_subject ordered_subjects[] = {{"choice", choice_trial},
                                                        {"scan", scan_trial},
                                                        {"scan", scan_trial},
                                                        {"compaction", compaction_trial},
+                                                       {"in place", in_place_trial},
+                                                       {"in place", in_place_trial},
                                                        {"picks", picking_trial},
                                                        {"quantiles", quantile_trial},
                                                        {"ordered reduction", ordered_reduction_trial}};

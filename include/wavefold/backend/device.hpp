@@ -27,10 +27,12 @@ inline constexpr u32 texel_channels = 4, texel_bytes = 4 * texel_channels;
 /// A buffer or an image.
 class memory : public resource {
  public:
-  memory(u64 size, const void* identity) : bytes(size), origin(identity != nullptr ? identity : this) {}
+  memory(u64 size, const void* identity, u64 offset = 0)
+      : bytes(size), origin(identity != nullptr ? identity : this), origin_offset(offset) {}
 
   const u64 bytes;
   const void* const origin;  ///< Equal for two wrappers of one native buffer, so that overlaps can be seen.
+  const u64 origin_offset;   ///< Of an OpenCL sub-buffer, whose origin is its parent.
   /// The application has its handle or has recorded it, and may use it outside the order of the device's calls.
   std::atomic<bool> is_exposed = false;
   /// Of an image, whose texel (x, y) has the place y * pitch + x. A buffer's is 0.

@@ -26,6 +26,12 @@ struct strided_access {
   const indirection* moved = nullptr;  ///< Of a gathered operand.
   u32 image_pitch = 0;                 ///< Of an image, whose elements are texels.
 
+  /// The native buffer that holds the first element, and the element's byte in it.
+  std::pair<const void*, u64> start() const {
+    const backend::memory& part = *parts[first * element_bytes / part_bytes];
+    return {part.origin, part.origin_offset + first * element_bytes % part_bytes};
+  }
+
   static strided_access of(const array& view) {
     strided_access out{
         .element_bytes = bytes_of(view.type), .is_stored = view.data != nullptr, .first = view.where.offset};

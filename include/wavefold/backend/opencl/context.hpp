@@ -58,9 +58,10 @@ struct context {
 
 class buffer final : public memory {
  public:
-  /// `counted` bytes of it weigh on the device's memory until it is dropped.
-  buffer(std::shared_ptr<context> home, owned<cl_mem> handle, u64 size, cl_mem_flags flags, u64 counted)
-      : memory(size, handle.get()),
+  /// `counted` bytes of it weigh on the device's memory until it is dropped. A sub-buffer has a parent and an offset.
+  buffer(std::shared_ptr<context> home, owned<cl_mem> handle, u64 size, cl_mem_flags flags, u64 counted,
+         cl_mem parent = nullptr, u64 offset = 0)
+      : memory(size, parent != nullptr ? parent : handle.get(), offset),
         serial(++home->buffers_made),
         readable((flags & CL_MEM_WRITE_ONLY) == 0),
         writable((flags & CL_MEM_READ_ONLY) == 0),
@@ -131,8 +132,10 @@ inline std::shared_ptr<buffer> wrap_buffer(const std::shared_ptr<context>& home,
   }
   const u64 bytes = ask(CL_MEM_SIZE, std::size_t{});
   const cl_mem_flags flags = ask(CL_MEM_FLAGS, cl_mem_flags{});
+  auto* const parent = static_cast<cl_mem>(ask(CL_MEM_ASSOCIATED_MEMOBJECT, static_cast<void*>(nullptr)));
+  const u64 offset = ask(CL_MEM_OFFSET, std::size_t{});
   check(cl.clRetainMemObject(handle), "clRetainMemObject");
-  return std::make_shared<buffer>(home, own(handle, cl.clReleaseMemObject), bytes, flags, 0);
+  return std::make_shared<buffer>(home, own(handle, cl.clReleaseMemObject), bytes, flags, 0, parent, offset);
 }
 
 }  // namespace wavefold::detail::backend::opencl

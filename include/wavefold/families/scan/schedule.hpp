@@ -152,9 +152,7 @@ class scan_scheduler {
   bool overwrites_input(std::size_t kernel, const iteration_space& piece) const {
     for (const strided_access& sink : sinks_of(kernel, piece)) {
       for (const strided_access& read : std::span(piece.accesses).first(piece.operand_count)) {
-        if (read.parts != nullptr && read.parts[0]->origin == sink.parts[0]->origin &&
-            read.first * read.element_bytes == sink.first * sink.element_bytes)
-          return true;
+        if (read.parts != nullptr && read.image_pitch == 0 && read.start() == sink.start()) return true;
       }
     }
     return false;
