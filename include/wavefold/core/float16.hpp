@@ -2,11 +2,44 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 namespace wavefold {
+namespace detail {
 
-/// IEEE 754 binary16. Conversion from float rounds to nearest even.
+template <class T>
+concept wider_than_float = std::is_arithmetic_v<T> && !std::same_as<T, float>;
+
+/// Clears the low bits, and sets the next one if any of them was set.
+constexpr std::uint64_t round_to_odd(std::uint64_t bits, int dropped) {
+  const std::uint64_t mask = (std::uint64_t{1} << dropped) - 1;
+  return (bits | ((bits & mask) + mask)) & ~mask;
+}
+
+/// A float that rounds to the same 16-bit float as the number does. The nearest float may not: it can be a tie.
+template <wider_than_float T>
+constexpr float float_for_16_bits(T number) {
+  constexpr int kept_digits = 13;  // Two more than a half has.
+  if constexpr (std::integral<T>) {
+    const bool negative = number < T{};
+    const std::uint64_t size = negative ? 0 - static_cast<std::uint64_t>(number) : static_cast<std::uint64_t>(number);
+    const auto kept = static_cast<float>(round_to_odd(size, 64 - std::countl_zero(size >> kept_digits)));
+    return negative ? -kept : kept;
+  } else {
+    const auto nearest = static_cast<double>(number);
+    auto bits = std::bit_cast<std::uint64_t>(nearest);
+    // A long double may lie on either side of that.
+    if (number > 0 ? number < nearest : number > nearest) --bits;
+    if (number < nearest || number > nearest) bits |= 1U;
+    return static_cast<float>(std::bit_cast<double>(round_to_odd(bits, 53 - kept_digits)));
+  }
+}
+
+}  // namespace detail
+
+/// IEEE 754 binary16. Conversion from any number rounds once, to nearest even.
 struct half {
   std::uint16_t bits = 0;
 
@@ -15,6 +48,8 @@ struct half {
     const auto word = std::bit_cast<std::uint32_t>(number);
     bits = static_cast<std::uint16_t>((word >> 16 & 0x8000U) | narrow(word & 0x7fffffffU));
   }
+  template <detail::wider_than_float T>
+  constexpr half(T number) : half(detail::float_for_16_bits(number)) {}
 
   constexpr operator float() const {
     const std::uint32_t size = bits & 0x7fffU;
@@ -35,7 +70,7 @@ struct half {
   }
 };
 
-/// The upper half of a float. Conversion from float rounds to nearest even.
+/// The upper half of a float. Conversion from any number rounds once, to nearest even.
 struct bfloat16 {
   std::uint16_t bits = 0;
 
@@ -45,6 +80,8 @@ struct bfloat16 {
     const bool nan = (word & 0x7fffffffU) > 0x7f800000U;
     bits = static_cast<std::uint16_t>((nan ? word | 0x400000U : word + 0x7fffU + (word >> 16 & 1U)) >> 16);
   }
+  template <detail::wider_than_float T>
+  constexpr bfloat16(T number) : bfloat16(detail::float_for_16_bits(number)) {}
 
   constexpr operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 };

@@ -124,6 +124,28 @@ inline value float_to_integer(value x, scalar to) {
   return select(is_nan(x), 0, select(is_negative(x), below, select(fits, whole, highest_of(to))));
 }
 
+/// Clears the low bits in `mask`, and sets the next bit if any of them was set. Rounding that result to two digits
+/// fewer, or to fewer still, gives what rounding x itself would.
+inline value round_to_odd(value x, value mask) {
+  const value sticky = x | ((x & mask) + mask);
+  return sticky ^ (sticky & mask);
+}
+
+/// A number that a float32 holds exactly, and that rounds to the same 16-bit float as x does.
+inline value shortened_for_16_bits(value x, scalar from) {
+  // 13 digits are two more than a half has, and few enough for the subnormal floats that round to a bfloat16.
+  if (from == scalar::float64)
+    return from_bits(round_to_odd(to_bits(x), x.owner->constant(type::int64, (u64{1} << 40) - 1)));
+  if (is_floating(from) || bytes_of(from) < 4) return x;
+  // From 2^24 on a half is infinite, and a bfloat16 needs 10 digits. Each range keeps 11 to 24.
+  const value size = is_signed_integer(from) ? absolute(x) : x;
+  value mask = x.owner->constant(x.type(), 0);
+  for (const auto& [least_bits, dropped] : {std::pair{24U, 14U}, {38U, 28U}, {52U, 40U}}) {
+    if (least_bits < width_of(x.type())) mask = select(size >= u64{1} << least_bits, (u64{1} << dropped) - 1, mask);
+  }
+  return round_to_odd(x, mask);
+}
+
 /// As `static_cast` does, between real scalars.
 inline value cast(value x, scalar from, scalar to) {
   if (from == to) return x;
@@ -132,6 +154,7 @@ inline value cast(value x, scalar from, scalar to) {
   const type target = type_of(to);
   if (is_floating(to)) {
     const opcode from_integer = is_signed_integer(from) ? opcode::to_float_signed : opcode::to_float;
+    if (bytes_of(to) == 2) x = shortened_for_16_bits(x, from);
     if (x.type() != target) x = unary(is_floating(from) ? opcode::convert : from_integer, target, x);
     return bytes_of(to) == 2 ? unpack(encode({&x, 1}, to)[0], to) : x;
   }
