@@ -68,6 +68,7 @@
 #include "wavefold/ops/dot.hpp"
 #include "wavefold/ops/exact.hpp"
 #include "wavefold/ops/extremum.hpp"
+#include "wavefold/ops/fewer_fields.hpp"
 #include "wavefold/ops/fuse.hpp"
 #include "wavefold/ops/logsumexp.hpp"
 #include "wavefold/ops/mapped.hpp"

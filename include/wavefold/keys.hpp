@@ -83,7 +83,7 @@ namespace detail {
 
 template <class In, class Op>
 keyed_call keyed(const In& input, const Op& op, const keys& by) {
-  return call_by_keys(describe(input), internals::of(by), bind_to_input<In>(op).op);
+  return call_by_keys(describe(input), internals::of(by), bind_for_buffers<In>(op));
 }
 
 template <class In>

@@ -35,7 +35,7 @@ template <reduction_input In, reduction_operator Op>
 partial<buffers_t<In, Op>> reduce_partial(const In& input, const Op& op, const axes& by, const options& options = {}) {
   const detail::input& in = detail::describe(input);
   return detail::internals::make<partial<buffers_t<In, Op>>>(detail::run_unfinished(
-      {detail::reduction_by(by), detail::bind_to_input<In>(op).op, options}, in, detail::group(in, by)));
+      {detail::reduction_by(by), detail::bind_for_buffers<In>(op), options}, in, detail::group(in, by)));
 }
 
 namespace detail {

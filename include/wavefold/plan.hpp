@@ -11,7 +11,7 @@ namespace detail {
 /// The buffers that would hold a plan's result.
 template <class Result>
 struct stored_as {
-  using type = decltype(buffers_for(fields_t<Result>{}));
+  using type = decltype(buffers_for(stored_fields_t<Result>{}));
 };
 template <output_views Result>
 struct stored_as<Result> {
@@ -70,7 +70,11 @@ auto start_checked(const planned_ptr& plan, const In& input, const regrouping& b
   auto arrays = arrays_of(outputs);
   const auto& in = describe(input);
   const accepted checked = accept(plan, in, scalars_of(components_t<In>{}), by, arrays);
-  return start(engine_of(plan), call{checked.in(), checked.groups, arrays});
+  if constexpr (std::same_as<fields_t<Result>, stored_fields_t<Result>>) {
+    return start(engine_of(plan), call{checked.in(), checked.groups, arrays});
+  } else {
+    return start(engine_of(plan), call{checked.in(), checked.groups, with_unstored_fields<Result>(arrays)});
+  }
 }
 
 }  // namespace detail
@@ -91,7 +95,7 @@ class plan {
   template <reduction_input In, reduction_operator Op, axes_or_segments By>
   requires std::same_as<Result, buffers_t<In, Op>> plan(const In& input, const Op& op, const By& by,
                                                         const options& options = {})
-      : inside_(detail::plan_reduction({detail::reduction_by(by), detail::bind_to_input<In>(op).op, options},
+      : inside_(detail::plan_reduction({detail::reduction_by(by), detail::bind_for_buffers<In>(op), options},
                                        detail::describe(input), detail::group(detail::describe(input), by))) {}
 
   template <reduction_input In, reduction_operator Op>

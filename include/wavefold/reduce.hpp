@@ -41,7 +41,7 @@ template <reduction_input In, reduction_operator Op, axes_or_segments By>
 buffers_t<In, Op> reduce(const In& input, const Op& op, const By& by, const options& options = {}) {
   const detail::input& in = detail::describe(input);
   const detail::grouping groups = detail::group(in, by);
-  const detail::task what{detail::reduction_by(by), detail::bind_to_input<In>(op).op, options};
+  const detail::task what{detail::reduction_by(by), detail::bind_for_buffers<In>(op), options};
   auto out = detail::allocate_buffers<buffers_t<In, Op>>(in, groups);
   detail::enqueue_once(what, {in, groups, detail::arrays_of(out)});
   return out;

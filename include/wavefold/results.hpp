@@ -16,6 +16,12 @@ auto bind_to_input(const Op& op) {
   return bind_to(op, components_t<In>{});
 }
 
+/// The reducer for a call whose results stay in buffers.
+template <class In, class Op>
+reducer_ptr bind_for_buffers(const Op& op) {
+  return with_stored_fields(bind_to_input<In>(op));
+}
+
 template <class T>
 using stored_t = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
 
@@ -60,6 +66,15 @@ std::array<array, sizeof...(Views)> arrays_of(const std::tuple<Views...>& output
                     outputs);
 }
 
+/// An output for every field of a `Result`. A field that has no buffer goes to that of the next, which overwrites it.
+template <class Result, std::size_t Count>
+auto with_unstored_fields(const std::array<array, Count>& stored) {
+  std::array<array, is_field_stored<Result>.size()> all;
+  for (std::size_t field = 0, next = 0; field < all.size(); next += is_field_stored<Result>[field++] ? 1 : 0)
+    all[field] = stored[next];
+  return all;
+}
+
 /// New buffers for a call's results.
 template <class Buffers>
 Buffers allocate_buffers(const input& in, const grouping& groups) {
@@ -78,6 +93,6 @@ using result_t = typename decltype(detail::bind_to_input<In>(std::declval<const 
 
 /// What reducing along axes or over segments gives: a buffer, or a flat tuple with one for each field of `result_t`.
 template <reduction_input In, reduction_operator Op>
-using buffers_t = decltype(detail::buffers_for(detail::fields_t<result_t<In, Op>>{}));
+using buffers_t = decltype(detail::buffers_for(detail::stored_fields_t<result_t<In, Op>>{}));
 
 }  // namespace wavefold

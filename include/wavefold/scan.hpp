@@ -21,12 +21,12 @@ struct scan_recipe : recipe {
 
   template <class In>
   job job_for(const In& input) const {
-    return {plain_scan(), bind_to_input<In>(op).op, scanning(describe(input), {}, yields)};
+    return {plain_scan(), bind_for_buffers<In>(op), scanning(describe(input), {}, yields)};
   }
   template <class In, axes_or_segments By>
   job job_for(const In& input, const By& by) const {
     const auto& in = describe(input);
-    return {scan_by(by), bind_to_input<In>(op).op, scanning(in, group(in, by), yields)};
+    return {scan_by(by), bind_for_buffers<In>(op), scanning(in, group(in, by), yields)};
   }
 };
 

@@ -25,7 +25,8 @@ namespace wavefold {
 template <element... T, reduction_operator Op>
 requires(sizeof...(T) > 0) kernel_source
     workgroup_source(const device& on, const Op& op, std::string_view name, const source_options& options = {}) {
-  return detail::write_source(detail::internals::of(on), detail::bind_to(op, detail::type_list<T...>{}).op,
+  return detail::write_source(detail::internals::of(on),
+                              detail::with_stored_fields(detail::bind_to(op, detail::type_list<T...>{})),
                               detail::scalars<T...>, name, options);
 }
 

@@ -14,6 +14,7 @@ namespace detail {
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_fused(std::initializer_list<reducer_ptr> members, scalar_list components);
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_nan_skipping(const reducer_ptr& inner);
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_then(const reducer_ptr& inner, const any_lambda& after);
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_with_fewer_fields(const reducer_ptr& inner, std::span<const bool> is_kept);
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_mapped(const reducer_ptr& inner, const any_lambda& before);
 /// `identity` has a constant for each field of the state.
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_custom(scalar_list from, std::span<const any_term> identity,
@@ -34,6 +35,16 @@ auto bind_to(const Op& op, type_list<T...>) {
                   "wavefold: this operator takes another number of inputs; join them with wf::zip, or return a tuple "
                   "from wf::map");
     return op.template bind<T...>();
+  }
+}
+
+/// The reducer whose result has only the fields that go into buffers.
+template <class Result>
+reducer_ptr with_stored_fields(const bound<Result>& whole) {
+  if constexpr (std::same_as<fields_t<Result>, stored_fields_t<Result>>) {
+    return whole.op;
+  } else {
+    return make_with_fewer_fields(whole.op, is_field_stored<Result>);
   }
 }
 

@@ -46,27 +46,57 @@ concept signed_number = std::floating_point<T> || std::signed_integral<T>;
 
 }  // namespace detail
 
+/// A structured binding, and a result in buffers, have the first three fields.
 template <class T, class Count = std::uint64_t>
 struct moments_result {
   Count count{};
   T mean{};
   T squared_deviations{};  ///< From the mean, summed.
+  /// The standard deviation with a `ddof` of 0, which is in range where that sum is not. If it is 0, the sum is used.
+  T deviation{};
 
   /// Divides by count - ddof, and is NaN unless that is positive.
-  T variance(std::uint64_t ddof = 0) const {
-    using real = detail::untraced_t<T>;
-    return wavefold::select(count > ddof, squared_deviations / cast<real>(count - ddof),
-                            std::numeric_limits<real>::quiet_NaN());
-  }
-  T stddev(std::uint64_t ddof = 0) const { return wavefold::sqrt(variance(ddof)); }
+  T variance(std::uint64_t ddof = 0) const { return nan_unless(count > ddof, variance_for(cast<real>(count - ddof))); }
+  T stddev(std::uint64_t ddof = 0) const { return nan_unless(count > ddof, stddev_for(cast<real>(count - ddof))); }
 
   template <detail::signed_number Number>
   T variance(Number ddof) const {
-    return squared_deviations / detail::degrees_of_freedom<detail::untraced_t<T>>(count, static_cast<double>(ddof));
+    return variance_for(detail::degrees_of_freedom<real>(count, static_cast<double>(ddof)));
   }
   template <detail::signed_number Number>
   T stddev(Number ddof) const {
-    return wavefold::sqrt(variance(ddof));
+    return stddev_for(detail::degrees_of_freedom<real>(count, static_cast<double>(ddof)));
+  }
+
+  template <std::size_t I>
+  auto& get() & {
+    return std::get<I>(std::tie(count, mean, squared_deviations));
+  }
+  template <std::size_t I>
+  const auto& get() const& {
+    return std::get<I>(std::tie(count, mean, squared_deviations));
+  }
+  template <std::size_t I>
+  auto&& get() && {
+    return std::move(get<I>());
+  }
+
+ private:
+  using real = detail::untraced_t<T>;
+
+  static T nan_unless(const auto& condition, const T& x) {
+    return wavefold::select(condition, x, std::numeric_limits<real>::quiet_NaN());
+  }
+  static auto is_normal(const T& x) { return wavefold::isfinite(x) && x >= (std::numeric_limits<real>::min)(); }
+
+  T variance_for(const T& divisor) const {
+    return wavefold::select(is_normal(squared_deviations) || deviation == 0, squared_deviations / divisor,
+                            deviation * (cast<real>(count) / divisor) * deviation);
+  }
+  T stddev_for(const T& divisor) const {
+    const T quotient = squared_deviations / divisor;
+    return wavefold::select((is_normal(squared_deviations) && is_normal(quotient)) || deviation == 0,
+                            wavefold::sqrt(quotient), deviation * wavefold::sqrt(cast<real>(count) / divisor));
   }
 };
 
@@ -112,14 +142,14 @@ void for_each_field(R& record, const Visit& visit) {
   const auto each = [&](auto&... fields) { (for_each_field(fields, visit), ...); };
   if constexpr (field<std::remove_const_t<R>>)
     visit(record);
+  else if constexpr (requires { record.squared_deviations; })
+    each(record.count, record.mean, record.deviation, record.squared_deviations);
   else if constexpr (requires { std::tuple_size<std::remove_const_t<R>>::value; })
     std::apply(each, record);
   else if constexpr (requires { std::tie(record.value, record.index); })
     each(record.value, record.index);
   else if constexpr (requires { record.mean_product; })
     each(record.count, record.mean_product, record.coefficient);
-  else if constexpr (requires { record.squared_deviations; })
-    each(record.count, record.mean, record.squared_deviations);
   else if constexpr (requires { record.re; })
     each(record.re, record.im);
   else if constexpr (requires { std::tie(record.min, record.max); })
@@ -177,15 +207,20 @@ struct record_of<minmax_result<F>> {
   using fields = type_list<untraced_t<F>, untraced_t<F>>;
 };
 
-/// A count and two numbers.
-template <template <class, class> class Record, class T>
+/// Marks a field that the host and `op::then` get, but that has no buffer. The field after it has the same type.
+template <class T>
+struct unstored;
+
+/// A count and then numbers.
+template <template <class, class> class Record, class T, class... Between>
 struct statistics_record {
   using plain = Record<T, std::uint64_t>;
   using traced_form = Record<traced<T>, traced<std::uint64_t>>;
-  using fields = type_list<std::uint64_t, T, T>;
+  using fields = type_list<std::uint64_t, T, Between..., T>;
 };
 template <class F, class Count>
-struct record_of<moments_result<F, Count>> : statistics_record<moments_result, untraced_t<F>> {};
+struct record_of<moments_result<F, Count>> : statistics_record<moments_result, untraced_t<F>, unstored<untraced_t<F>>> {
+};
 template <class F, class Count>
 struct record_of<covariance_result<F, Count>> : statistics_record<covariance_result, untraced_t<F>> {};
 
@@ -204,8 +239,35 @@ template <class R>
 using plain_t = typename record_of<R>::plain;
 template <class R>
 using traced_t = typename record_of<R>::traced_form;
+
+template <class T>
+struct field_of {
+  using all = type_list<T>;
+  using stored = type_list<T>;
+};
+template <class T>
+struct field_of<unstored<T>> {
+  using all = type_list<T>;
+  using stored = type_list<>;
+};
+
+template <class Marked>
+struct field_lists;
+template <class... T>
+struct field_lists<type_list<T...>> {
+  using all = decltype((type_list<>{} + ... + typename field_of<T>::all{}));
+  using stored = decltype((type_list<>{} + ... + typename field_of<T>::stored{}));
+  static constexpr std::array<bool, sizeof...(T)> is_stored{
+      !std::same_as<typename field_of<T>::stored, type_list<>>...};
+};
+
 template <class R>
-using fields_t = typename record_of<R>::fields;
+using fields_t = typename field_lists<typename record_of<R>::fields>::all;
+/// Those that have a buffer.
+template <class R>
+using stored_fields_t = typename field_lists<typename record_of<R>::fields>::stored;
+template <class R>
+inline constexpr auto is_field_stored = field_lists<typename record_of<R>::fields>::is_stored;
 
 template <class... T>
 inline constexpr std::array<scalar, sizeof...(T)> scalars{scalar_of<T>...};
@@ -217,3 +279,8 @@ constexpr scalar_list scalars_of(type_list<T...>) {
 
 }  // namespace detail
 }  // namespace wavefold
+
+template <class T, class Count>
+struct std::tuple_size<wavefold::moments_result<T, Count>> : std::integral_constant<std::size_t, 3> {};
+template <std::size_t I, class T, class Count>
+struct std::tuple_element<I, wavefold::moments_result<T, Count>> : std::tuple_element<I, std::tuple<Count, T, T>> {};

@@ -88,6 +88,11 @@ class deviation_reducer : public reducer {
     const std::size_t at = starts_[components_] + pair * fields_per_sum_;
     return fields_per_sum_ == 1 ? with_no_tail(state[at]) : twofold{state[at], state[at + 1]};
   }
+  /// The root is taken before the unit is put back, so only the result has to be in range. It is 0 for no items.
+  ir::value deviation_in(const ir::values& state) const {
+    const ir::value variance = sum_in(state, 0).head / greater(count_in(state), 1);
+    return times_power_of_two_saturating(sqrt(variance), power_in(state, 0));
+  }
 
   const scalar real_;
 
@@ -120,7 +125,7 @@ class deviation_reducer : public reducer {
 class float_moments_reducer final : public deviation_reducer {
  public:
   float_moments_reducer(scalar_list from, scalar to) : deviation_reducer(from, to, false), from_(from[0]) {
-    describe("moments", {scalar::uint64, to, to}, from_, to);
+    describe("moments", {scalar::uint64, to, to, to}, from_, to);
   }
 
   ir::values finish(const ir::values& state) const override {
@@ -128,22 +133,22 @@ class float_moments_reducer final : public deviation_reducer {
     const centre::fields fields = centre_in(state, 0);
     const ir::value squares = about.unscaled(about.unscaled(sum_in(state, 0).head, fields), fields);
     return {state[0], ir::cast(nan_if(state[0] == 0, about.mean(fields)), real_, results[1]),
-            ir::cast(squares, real_, results[2])};
+            ir::cast(deviation_in(state), real_, results[2]), ir::cast(squares, real_, results[3])};
   }
 
  private:
   scalar from_;
 };
 
-/// The count and the sum of squared deviations.
+/// The count, the standard deviation and the sum of squared deviations.
 class squared_deviations_reducer final : public deviation_reducer {
  public:
   squared_deviations_reducer(scalar_list from, scalar to) : deviation_reducer(from, to, false) {
-    describe("squared_deviations", {scalar::uint64, to}, from[0], to);
+    describe("squared_deviations", {scalar::uint64, to, to}, from[0], to);
   }
 
   ir::values finish(const ir::values& state) const override {
-    return {state[0], times_power_of_two(sum_in(state, 0).head, 2 * power_in(state, 0))};
+    return {state[0], deviation_in(state), times_power_of_two(sum_in(state, 0).head, 2 * power_in(state, 0))};
   }
 };
 
@@ -156,7 +161,7 @@ class integer_moments_reducer final : public adapter {
 
   ir::values finish(const ir::values& state) const override {
     const ir::values fields = inner->finish(state);
-    return {fields[0], fields[2], fields[1]};
+    return {fields[0], fields[3], fields[1], fields[2]};
   }
 };
 
