@@ -183,7 +183,7 @@ class plan {
     if constexpr (detail::output_views<Result>) {
       auto out = detail::allocate_buffers<Result>(in, checked.groups);
       const auto arrays = detail::arrays_of(out);
-      for (std::size_t i = 0; i < arrays.size() && checked.leaves_gaps; ++i) detail::zeroed(arrays[i]);
+      detail::fill_gaps(checked, arrays);
       engine_of(inside_).enqueue({checked.in(), checked.groups, arrays});
       return out;
     } else {

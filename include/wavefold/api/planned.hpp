@@ -48,5 +48,7 @@ struct regrouping {
 /// Checks a call against the plan, and fits its outputs to the result. With no outputs, new ones are to follow.
 WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, scalar_list components,
                                       const regrouping& by, std::span<array> outputs);
+/// Sets the elements of a call's new buffers that it may leave unwritten, so that they never show older data.
+WAVEFOLD_ENGINE_ENTRY void fill_gaps(const accepted& checked, std::span<const array> fresh);
 
 }  // namespace wavefold::detail

@@ -100,6 +100,7 @@ WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, 
 
   out.groups.yields = plan->groups.yields;
   out.groups.ranks = plan->groups.ranks;
+  out.leaves_gaps = out.groups.packs();
   if (assigns) {
     input stored = plan->evaluates ? zero_filled(in) : in;
     out.leaves_gaps = is_guarded(stored);
@@ -111,6 +112,20 @@ WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, 
                 out.groups.yields == yield::inclusive || out.groups.yields == yield::exclusive);
   }
   return out;
+}
+
+WAVEFOLD_ENGINE_ENTRY void fill_gaps(const accepted& checked, std::span<const array> fresh) {
+  for (std::size_t i = 0; i < fresh.size() && checked.leaves_gaps; ++i) {
+    if (checked.groups.yields != yield::runs || i + 2 != fresh.size()) {
+      zeroed(fresh[i]);
+      continue;
+    }
+    // Offsets that repeat the end make empty segments.
+    std::array offsets{fresh[i]};
+    const input end = number_input(scalar::uint64, size_of(checked.given.extents));
+    const input repeated = fit_assignment(end, scalars<u64>, offsets);
+    enqueue_once({assignment(), nullptr, {}}, {repeated, grouping::elementwise(), offsets});
+  }
 }
 
 }  // namespace wavefold::detail
