@@ -1,4 +1,5 @@
 // Samples a language model's next token by top-k and then top-p. Nothing leaves the device but the token.
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 #include <random>
@@ -13,11 +14,24 @@ std::uint64_t sample(const wf::view<float>& logits, int k, float p, float chance
   const auto weights = wf::map([](auto logit, auto most) { return wf::exp(logit - most); }, best, best.slice(0, 1));
   const wf::buffer<float> through = wf::inclusive_scan(weights, wf::op::sum);
 
+  // Neighbouring sums are rounded separately, so one can rise at a weight of 0. Such tokens must not count.
+  const auto possible = wf::where(through, weights);
+  const wf::buffer<float> total = wf::max(possible, wf::axes{0});
+
   // The nucleus ends with the first token that brings it to p of the weight.
   const auto reaches = [](auto so_far, auto all, auto share) { return so_far >= share * all; };
-  const auto total = through.slice(through.size() - 1, 1);
-  const wf::buffer<float> nucleus = wf::min(wf::where(through, wf::map(reaches, through, total, p)), wf::axes{0});
-  return wf::reduce(wf::where(tokens, wf::map(reaches, through, nucleus, chance)), wf::op::first);
+  const wf::buffer<float> nucleus = wf::min(wf::where(possible, wf::map(reaches, possible, total, p)), wf::axes{0});
+  return wf::reduce(wf::where(tokens, wf::map(reaches, possible, nucleus, chance)), wf::op::first);
+}
+
+/// Whether the last draw there is avoids the masked tokens, whatever the number of others.
+bool avoids_masked_tokens(const wf::device& dev, std::vector<float> scores) {
+  constexpr int k = 1000;
+  for (std::size_t allowed = k - 1; allowed > 900; --allowed) {
+    std::fill(scores.begin() + static_cast<std::ptrdiff_t>(allowed), scores.end(), -1e9F);
+    if (sample(wf::buffer(dev, scores), k, 1, 1) >= allowed) return false;
+  }
+  return true;
 }
 
 int main() try {
@@ -25,11 +39,13 @@ int main() try {
   std::normal_distribution<float> normal(-20, 1);
   std::vector<float> scores(50257);
   for (float& score : scores) score = normal(random);
+  const wf::device dev;
+  if (!avoids_masked_tokens(dev, {scores.begin(), scores.begin() + 1000})) return 1;
+
   // Nearly all the weight is on four tokens, and a nucleus of 0.9 holds three of them.
   for (const auto& [token, weight] : {std::pair{464U, 0.5F}, {13U, 0.3F}, {50256U, 0.15F}, {7U, 0.05F}})
     scores[token] = std::log(weight);
 
-  const wf::device dev;
   const wf::buffer logits(dev, scores);
   std::vector<std::uint64_t> drawn;
   for (const float chance : {0.1F, 0.5F, 0.55F, 0.999F}) {

@@ -5,14 +5,19 @@
 
 namespace wf = wavefold;
 
-TEST_CASE("the recipe for softmax is right where exp alone would overflow") {
-  const wf::device dev = wf::test::open("host");
-  const auto logits = wf::buffer<float>(dev, {0, std::log(3.0F), 500, 500}).reshape({2, 2});
+TEST_CASE("the recipe for softmax is right where exp would overflow, and on masked and huge logits") {
+  wf::test::on_quick_devices([](const wf::device& dev) {
+    const float masked = -wf::test::infinity;
+    const auto logits =
+        wf::buffer<float>(dev, {0, std::log(3.0F), 500, 500, -1e9F, -1e9F, 3e7F, 3e7F, masked, 2}).reshape({5, 2});
 
-  const auto shift = wf::logsumexp(logits, wf::axes{1}.keep());
-  const auto softmax = wf::evaluate(wf::map([](auto v, auto s) { return wf::exp(v - s); }, logits, shift));
-  const std::vector<float> found = softmax.read(), right{0.25F, 0.75F, 0.5F, 0.5F};
-  for (std::size_t i = 0; i < right.size(); ++i) CHECK(found.at(i) == doctest::Approx(right[i]).epsilon(1e-4));
+    const auto peaks = wf::max(logits, wf::axes{1}.keep());
+    const auto weights = wf::map([](auto v, auto peak) { return wf::exp(v - peak); }, logits, peaks);
+    const auto totals = wf::sum(weights, wf::axes{1}.keep());
+    const auto softmax = wf::evaluate(wf::map([](auto w, auto total) { return w / total; }, weights, totals));
+    const std::vector<float> found = softmax.read(), right{0.25F, 0.75F, 0.5F, 0.5F, 0.5F, 0.5F, 0.5F, 0.5F, 0, 1};
+    for (std::size_t i = 0; i < right.size(); ++i) CHECK(found.at(i) == doctest::Approx(right[i]).epsilon(1e-6));
+  });
 }
 
 TEST_CASE("the recipe for a count on the device follows the count from call to call") {

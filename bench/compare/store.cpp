@@ -138,7 +138,8 @@ row layer_norm(const workload& shared) {
 
 row softmax(const workload& shared) {
   const auto rescaled = [](const view<float>& matrix) {
-    return map([](auto v, auto shift) { return exp(v - shift); }, matrix, logsumexp(matrix, axes{1}.keep()));
+    const auto weights = map([](auto v, auto peak) { return exp(v - peak); }, matrix, max(matrix, axes{1}.keep()));
+    return map([](auto weight, auto total) { return weight / total; }, weights, sum(weights, axes{1}.keep()));
   };
   const auto rescaler = [](std::span<const float> values) {
     const double total = serial_sum(0, values.size(), [&](u64 i) { return std::exp(double{values[i]}); });
