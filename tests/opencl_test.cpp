@@ -179,6 +179,20 @@ TEST_CASE("segments are enqueued behind raw OpenCL events") {
   });
 }
 
+TEST_CASE("a histogram in even bins is planned and enqueued while the queue is held up") {
+  in_every_application([](const application& app) {
+    const wf::view<float> x = wf::opencl::wrap<float>(app.dev, app.counting(10));
+    const wf::buffer<std::uint64_t> counts(app.dev, 2);
+    closed_gate gate(app.context);
+    const std::vector<cl::Event> held{gate};
+    app.queue.enqueueBarrierWithWaitList(&held);
+    const cl::Event done = wf::opencl::enqueue(wf::plan(x, wf::bins{2, 0.5, 7}), x, counts);
+    CHECK_FALSE(finished(done));
+    gate.setStatus(CL_COMPLETE);
+    CHECK(counts.read() == std::vector<std::uint64_t>{3, 4});
+  });
+}
+
 TEST_CASE("a sub-buffer overlaps its parent and its siblings where their bytes do") {
   in_every_application([](const application& app) {
     cl::Buffer parent = app.counting(4096);

@@ -116,6 +116,19 @@ TEST_CASE("a recorded reduction by key, and a histogram, read their keys afresh 
   });
 }
 
+TEST_CASE("even bins reach a recorded histogram through no queue") {
+  in_every_application([](const application& a) {
+    const app::buffer in(a.gpu, 4 * 4, on_host), out(a.gpu, 8 * 2, on_host);
+    std::iota(in.data<float>(), in.data<float>() + 4, 1.0F);
+    const view<float> x = a.wrap<float>(in);
+    const plan checked(x, bins{2, 0, 1});
+    const int submissions = intercepted.calls["vkQueueSubmit"];
+    record_and_run(a, plan(x, bins{2, 0, 7}), x, a.wrap<u64>(out));
+    CHECK(intercepted.calls["vkQueueSubmit"] == submissions);
+    CHECK(std::vector(out.data<u64>(), out.data<u64>() + 2) == std::vector<u64>{3, 1});
+  });
+}
+
 TEST_CASE("recording with frames in flight neither submits, compiles nor allocates") {
   in_every_application([](const application& a) {
     constexpr u32 frames = 3, size = 20000;

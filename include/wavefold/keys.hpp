@@ -58,12 +58,15 @@ class keys {
 /// Bin i holds edge i <= x < edge i + 1, and the last bin holds its upper edge too.
 class bins {
  public:
-  /// Edge i is low + i (high - low) / count, computed in double and rounded to the elements' type if that is floating.
+  /// Edge i is low + i (high - low) / count. For integers between whole ends that is exact. Otherwise it is computed in
+  /// double, and rounded to float for elements of float or of 16 bits.
   template <std::integral Count, number Low, number High>
   bins(Count count, Low low, High high)
-      : inside_{detail::count_from(count, "bins"), static_cast<double>(low), static_cast<double>(high)} {}
+      : inside_{detail::count_from(count, "bins"),
+                {detail::scalar_of<Low>, detail::bits_of(low)},
+                {detail::scalar_of<High>, detail::bits_of(high)}} {}
 
-  /// k + 1 edges, in rising order, give k bins.
+  /// k + 1 edges, in rising order, give k bins. The outer ones may be infinite.
   template <number T>
   explicit bins(const view<T>& edges) : inside_{.edges = detail::internals::of(edges)} {}
 

@@ -59,10 +59,15 @@ const input& describe(const lazy<T...>& in) {
 }
 
 template <number T>
-input describe(const T& plain) {
+u64 bits_of(const T& plain) {
   using word = std::conditional_t<sizeof(T) <= 2, std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint16_t>,
                                   std::conditional_t<sizeof(T) == 4, u32, u64>>;
-  return number_input(scalar_of<T>, std::bit_cast<word>(plain));
+  return std::bit_cast<word>(plain);
+}
+
+template <number T>
+input describe(const T& plain) {
+  return number_input(scalar_of<T>, detail::bits_of(plain));
 }
 
 template <class... T>

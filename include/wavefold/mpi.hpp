@@ -55,7 +55,8 @@ inline unfinished agree_on(MPI_Comm ranks, const std::function<unfinished()>& re
 
   // The least of a number and the least of its complement are complements only if every rank has that number.
   constexpr i64 nobody = i64{1} << 32;
-  const auto key = static_cast<i64>(mine.op ? std::hash<std::string>{}(text(key_of(*mine.op), mine.extents)) : 0);
+  const auto key =
+      static_cast<i64>(mine.op ? std::hash<std::string>{}(text(key_of(*mine.op), mine.extents, mine.edges)) : 0);
   const auto size = static_cast<i64>(mine.state.words.size());
   std::array<i64, 5> least{failure ? static_cast<i64>(rank) : nobody, key, ~key, size, ~size};
   check(MPI_Allreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, ranks), "MPI_Allreduce");
@@ -67,7 +68,7 @@ inline unfinished agree_on(MPI_Comm ranks, const std::function<unfinished()>& re
   }
   if (least[1] != ~least[2] || least[3] != ~least[4]) {
     fail(errc::invalid_argument,
-         "the ranks gave allreduce different operators, types or shapes of result; give it the same");
+         "the ranks gave allreduce different operators, types, bins or shapes of result; give it the same");
   }
   return mine;
 }

@@ -41,8 +41,10 @@ partial<buffers_t<In, Op>> reduce_partial(const In& input, const Op& op, const a
 namespace detail {
 
 template <class Buffers>
-partial<Buffers> partial_of(const keyed_call& c, const options& options) {
-  return internals::make<partial<Buffers>>(run_unfinished({keyed_reduction(), c.op, options}, c.in, c.groups));
+partial<Buffers> partial_of(const keyed_call& c, const options& options, const bins* by = nullptr) {
+  unfinished piece = run_unfinished({keyed_reduction(), c.op, options}, c.in, c.groups);
+  if (by != nullptr) piece.edges = edges_as_key(internals::of(*by));
+  return internals::make<partial<Buffers>>(std::move(piece));
 }
 
 template <output_views Buffers>
@@ -64,13 +66,13 @@ partial<buffers_t<In, Op>> reduce_partial(const In& input, const Op& op, const k
 /// A piece of a `histogram`.
 template <real_input In>
 partial<buffer<std::uint64_t>> reduce_partial(const In& input, const bins& by, const options& options = {}) {
-  return detail::partial_of<buffer<std::uint64_t>>(detail::checked(detail::binned(input, by), by), options);
+  return detail::partial_of<buffer<std::uint64_t>>(detail::checked(detail::binned(input, by), by), options, &by);
 }
 
 template <real_input In, reduction_input Weights>
 partial<weighted_t<Weights>> reduce_partial(const In& input, const bins& by, const Weights& weights,
                                             const options& options = {}) {
-  return detail::partial_of<weighted_t<Weights>>(detail::checked(detail::binned(input, by, weights), by), options);
+  return detail::partial_of<weighted_t<Weights>>(detail::checked(detail::binned(input, by, weights), by), options, &by);
 }
 
 /// Indices count through `earlier` and then `later`.

@@ -161,6 +161,7 @@ TEST_CASE("results by key, in bins and along axes span the ranks") {
   CHECK(rows.read() == std::vector<std::uint64_t>{998, 998});
   const errc code = error_of([&] { mpi::allreduce(MPI_COMM_WORLD, x, bins{is_last() ? 3 : 2, 0, 4}); }).code();
   CHECK(code == (ranks() > 1 ? errc::invalid_argument : errc{}));
+  CHECK(error_of([&] { mpi::allreduce(MPI_COMM_WORLD, x, bins{2, 0, is_last() ? 100 : 10}); }).code() == code);
 }
 
 TEST_CASE("a null communicator is refused") {

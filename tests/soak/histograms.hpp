@@ -9,6 +9,32 @@
 
 namespace wavefold::test {
 
+/// The ends are any two integers of the type, near each other or far apart. An element's bin is found by a product of
+/// 128 bits, which the library never forms.
+template <std::integral T>
+std::string try_whole_bins(const device& on, const trial_kind& kind, const options& how, dice& random) {
+  __extension__ using wide_integer = __int128;
+  using limits = std::numeric_limits<T>;
+  const auto within_type = [](wide_integer x) {
+    return static_cast<T>(std::clamp<wide_integer>(x, limits::min(), limits::max()));
+  };
+  const auto low = static_cast<T>(random.bits() >> random.among({0U, 0U, 30U, 60U}));
+  const T high = within_type(wide_integer{low} + (random.bits() >> random.below(64)));
+  const std::uint64_t count = kind.most_keys - random.below(kind.most_keys / 2 + 1);
+  const wide_integer width = wide_integer{high} - low;
+
+  std::vector<T> data(random.below(kind.most_elements));
+  std::vector<std::uint64_t> wanted(count);
+  for (T& x : data) {
+    x = within_type(low + width * random.below(count + 1) / count + random.below(5) - 2);
+    if (random.one_in(3)) x = within_type(low + wide_integer{random.bits()} % (width + 1));
+    if (x >= low && x <= high)
+      ++wanted[static_cast<std::size_t>(x == high ? count - 1 : (wide_integer{x} - low) * count / width)];
+  }
+  if (histogram(buffer(on, data), bins{count, low, high}, how).read() == wanted) return {};
+  return detail::text("wrong counts in ", count, " bins from ", low, " to ", high);
+}
+
 template <class T>
 std::string try_histogram_of(const device& on, const trial_kind& kind, const options& how, dice& random) {
   using limits = std::numeric_limits<T>;
@@ -20,6 +46,9 @@ std::string try_histogram_of(const device& on, const trial_kind& kind, const opt
   const double width = any_size();
   const double low = random.among({0.0, -width / 2, width * 1000, -width * 3});
   const double high = low + width;
+  if constexpr (std::integral<T>) {
+    if (low == std::floor(low) && high == std::floor(high)) return try_whole_bins<T>(on, kind, how, random);
+  }
   const std::uint64_t count = kind.most_keys - random.below(kind.most_keys / 2 + 1);
   std::vector<long double> edges;
   for (std::uint64_t i = 0; i <= count; ++i) {

@@ -42,6 +42,7 @@ class watched_driver final : public detail::backend::device {
     real_.read(from, offset, to);
   }
 
+  memory make_table(std::span<const std::byte> contents) override { return real_.make_table(contents); }
   memory make_image(const detail::backend::texels& contents) override { return real_.make_image(contents); }
 
   std::shared_ptr<detail::backend::program> build(const detail::ir::kernel& kernel,

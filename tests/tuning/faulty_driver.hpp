@@ -42,6 +42,7 @@ class faulty_driver final : public detail::backend::device {
   memory_ptr allocate(std::uint64_t bytes, detail::backend::placement where) override {
     return inner_.allocate(bytes, where);
   }
+  memory_ptr make_table(std::span<const std::byte> contents) override { return inner_.make_table(contents); }
   memory_ptr make_image(const detail::backend::texels& contents) override { return inner_.make_image(contents); }
   void write(const memory_ptr& to, std::uint64_t at, std::span<const std::byte> from) override {
     inner_.write(to, at, from);

@@ -61,6 +61,7 @@ struct unfinished {
   /// Where there are many results, their states follow one another, and these are their shape and their device.
   shape extents = {};
   std::shared_ptr<device_engine> device = {};
+  std::string edges = {};  ///< Of a histogram's bins, as `edges_as_key` gives them.
 };
 
 struct host_operand {

@@ -115,6 +115,7 @@ struct command_list {
 enum class placement {
   device,    ///< The fastest for kernels.
   readback,  ///< A few words that a kernel writes and `run` fetches at once.
+  table,     ///< For `make_table`: the host writes it directly, and kernels read it often.
 };
 
 /// Safe to call from several threads. Calls take effect in the order in which they are made; failures are `error`s.
@@ -128,6 +129,10 @@ class device : public resource {
   /// Both copies take any offset and size. `from` may be reused as soon as `write` returns.
   virtual void write(const std::shared_ptr<memory>& to, u64 offset, std::span<const std::byte> from) = 0;
   virtual void read(const std::shared_ptr<memory>& from, u64 offset, std::span<std::byte> to) = 0;
+
+  /// Memory that kernels only read, and that holds these bytes from the start on every queue. Making it waits for
+  /// nothing. Their number is as for `allocate`.
+  virtual std::shared_ptr<memory> make_table(std::span<const std::byte> contents) = 0;
 
   /// An image for a check, a search or a benchmark.
   virtual std::shared_ptr<memory> make_image(const texels& /*contents*/) {

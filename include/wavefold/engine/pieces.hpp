@@ -48,6 +48,8 @@ WAVEFOLD_ENGINE_ENTRY unfinished merged(const unfinished& earlier, const unfinis
     fail(errc::shape_mismatch, "these partial results have the shapes ", earlier.extents, " and ", later.extents,
          ", so they cannot be merged");
   }
+  if (earlier.edges != later.edges)
+    fail(errc::invalid_argument, "these partial results have different bins, so they cannot be merged");
   const trap_guard masked;
   const host::many_states states(*earlier.op);
   unfinished both = earlier;

@@ -74,12 +74,17 @@ class device final : public backend::device {
     std::copy_n(memory::data(*from) + offset, to.size(), to.begin());
   }
 
+  std::shared_ptr<backend::memory> make_table(std::span<const std::byte> contents) override {
+    std::shared_ptr<backend::memory> made = std::make_shared<memory>(contents.size());
+    write(made, 0, contents);
+    return made;
+  }
+
   /// A check's reference reads its texels as they lie, so each channel is a word.
   std::shared_ptr<backend::memory> make_image(const backend::texels& contents) override {
     if (bytes_of(contents.channel) != 4) return backend::device::make_image(contents);
-    std::shared_ptr<backend::memory> made = std::make_shared<memory>(contents.bytes.size());
+    std::shared_ptr<backend::memory> made = make_table(contents.bytes);
     made->pitch = contents.width;
-    write(made, 0, contents.bytes);
     return made;
   }
 

@@ -88,7 +88,8 @@ class buffer final : public memory {
 
 inline buffer& buffer_of(const std::shared_ptr<memory>& storage) { return static_cast<buffer&>(*storage); }
 
-inline std::shared_ptr<buffer> create_buffer(const std::shared_ptr<context>& home, u64 bytes, placement where) {
+inline std::shared_ptr<buffer> create_buffer(const std::shared_ptr<context>& home, u64 bytes, placement where,
+                                             const std::byte* contents = nullptr) {
   home->require_driver();
   // Drivers promise more than they have, and fail or swap when it is used.
   const u64 total = home->facts.info.memory_bytes;
@@ -99,13 +100,14 @@ inline std::shared_ptr<buffer> create_buffer(const std::shared_ptr<context>& hom
   constexpr cl_bitfield location_host = 1;
   const bool on_host = where == placement::readback && home->create_placed != nullptr;
   const auto size = static_cast<std::size_t>(bytes);
+  const cl_mem_flags flags = contents != nullptr ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
   cl_int status = CL_SUCCESS;
   owned<cl_mem> handle =
-      own(on_host ? home->create_placed(home->handle.get(), CL_MEM_READ_WRITE, location_host, size, nullptr, &status)
-                  : home->cl.clCreateBuffer(home->handle.get(), CL_MEM_READ_WRITE, size, nullptr, &status),
+      own(on_host ? home->create_placed(home->handle.get(), flags, location_host, size, nullptr, &status)
+                  : home->cl.clCreateBuffer(home->handle.get(), flags, size, const_cast<std::byte*>(contents), &status),
           home->cl.clReleaseMemObject);
   check(status == CL_INVALID_BUFFER_SIZE ? CL_MEM_OBJECT_ALLOCATION_FAILURE : status, "clCreateBuffer");
-  auto made = std::make_shared<buffer>(home, std::move(handle), bytes, CL_MEM_READ_WRITE, bytes);
+  auto made = std::make_shared<buffer>(home, std::move(handle), bytes, flags, bytes);
   made->on_host = on_host;
   return made;
 }

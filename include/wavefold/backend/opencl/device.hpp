@@ -53,6 +53,10 @@ class device final : public backend::device {
     }
   }
 
+  std::shared_ptr<memory> make_table(std::span<const std::byte> contents) override {
+    return create_buffer(home_, contents.size(), placement::device, contents.data());
+  }
+
   std::shared_ptr<memory> make_image(const texels& contents) override { return create_image(home_, contents); }
 
   std::shared_ptr<program> build(const ir::kernel& kernel, const std::string& binary) override {

@@ -77,6 +77,12 @@ class device final : public backend::device {
     }
   }
 
+  std::shared_ptr<backend::memory> make_table(std::span<const std::byte> contents) override {
+    std::shared_ptr<backend::memory> made = allocate(contents.size(), placement::table);
+    std::memcpy(native(*made).mapped(), contents.data(), contents.size());
+    return made;
+  }
+
   std::shared_ptr<backend::memory> make_image(const texels& contents) override {
     queue& through = work();
     const auto made = std::make_shared<image>(context_, contents.channel, contents.width, contents.height);

@@ -85,7 +85,7 @@ class keyed_check {
     keying keys{count, set_.rule};
     if (keys.rule.method == key_method::guess) {
       const bool is_real = is_floating(keys.rule.type);
-      keys = even_bins(keys.rule.type, bin_count, is_real ? 1.125 : 1, is_real ? 1.625 : 30).on(on);
+      keys = even_bins(keys.rule.type, {bin_count, {is_real ? 1.125 : 1}, {is_real ? 1.625 : 30}}).on(on);
     } else if (has_bins()) {
       keys = {bin_count, set_.rule, {}, rising_edges(on, keys.rule.edge_type)};
     }

@@ -4,32 +4,82 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <vector>
 
+#include "wavefold/families/keyed/exact_number.hpp"
 #include "wavefold/families/keyed/order.hpp"
 #include "wavefold/verify/synthetic_input.hpp"
 
 namespace wavefold::detail {
 
-/// By its bits, so that -ffast-math cannot assume it.
-inline bool is_finite_number(double x) { return (std::bit_cast<u64>(x) >> 52 & 0x7ff) != 0x7ff; }
+/// The bins as the caller gave them. `low` is not above `high`, and both are finite.
+struct even_spacing {
+  u64 count;
+  exact_number low, high;
 
+  /// Computed in double, and so rounded.
+  double edge(u64 i) const {
+    if (i == count) return high.base;
+    // Volatile, so that no compiler's flags turn the division into a product.
+    const volatile auto bins = static_cast<double>(count);
+    const auto index = static_cast<double>(i);
+    const volatile double product = index * (high.base - low.base);
+    const volatile double share = product / bins;
+    if (is_finite_number(product)) return std::min(low.base + share, high.base);
+    const volatile double shrunk = index * (high.base * 0x1p-64 - low.base * 0x1p-64);
+    return std::min((low.base * 0x1p-64 + shrunk / bins) * 0x1p64, high.base);
+  }
+
+  bool has_whole_ends() const {
+    const auto is_whole = [](double x) { return x == std::floor(x) && std::fabs(x) < int128::limit; };
+    return is_whole(low.base) && is_whole(high.base);
+  }
+};
+
+/// The least integer that reaches each edge, from edge 0 on. It is exact if the ends are whole numbers.
+class integer_thresholds {
+ public:
+  explicit integer_thresholds(const even_spacing& bins)
+      : bins_(bins), is_exact_(bins.has_whole_ends()), floor_(int128::ceiling_of(bins.low)) {
+    if (is_exact_) std::tie(step_, step_remainder_) = (int128::floor_of(bins.high) - floor_).divided_by(bins.count);
+  }
+
+  int128 next() {
+    if (!is_exact_) return std::max(floor_, int128::ceiling_of({bins_.edge(index_++)}));
+    const int128 ceiling = floor_ + int128{0, remainder_ != 0 ? 1U : 0U};
+    remainder_ += step_remainder_;
+    floor_ = floor_ + step_ + int128{0, remainder_ / bins_.count};
+    remainder_ %= bins_.count;
+    return ceiling;
+  }
+
+ private:
+  const even_spacing& bins_;
+  const bool is_exact_;
+  int128 floor_, step_;  ///< An exact edge is `floor_ + remainder_ / count`, and so is a step.
+  u64 remainder_ = 0, step_remainder_ = 0, index_ = 0;
+};
+
+/// Bins that no element of the type can reach, above its range, are left out of the edges.
 class even_bins {
  public:
-  even_bins(scalar type, u64 count, double low, double high)
-      : type_(type), held_(compared_as(type, type)), count_(count), low_(low), high_(high) {
+  even_bins(scalar type, const even_spacing& bins)
+      : type_(type), held_(compared_as(type, type)), bins_(bins), count_(bins.count) {
     const trap_guard masked;
     is_floating(type) ? round_edges() : find_thresholds();
   }
 
-  /// With its edges in the memory of `driver`.
+  /// With its edges in the memory of `driver`. They pass through no queue, which may be busy or missing.
   keying on(backend::device& driver) const {
     keying out{count_, {key_method::direct, type_, held_}};
     if (elements_are_keys()) return out;
     out.rule.method = guess_ ? key_method::guess : key_method::search;
     out.guess = guess_.value_or(bin_guess<u32>{});
-    out.edges = private_array(driver, held_, {edges_.size()}, {});
-    out.edges.data->write(driver, 0, made_up(held_, edges_.size(), [&](u64 i) { return edges_[i]; }));
+    std::vector<std::byte> bytes = made_up(held_, edges_.size(), [&](u64 i) { return edges_[i]; });
+    bytes.resize(static_cast<std::size_t>(round_up(bytes.size(), backend::binding_alignment)));
+    const auto table = std::make_shared<storage>(storage{nullptr, {driver.make_table(bytes)}, bytes.size()});
+    out.edges = {table, held_, layout::dense(edges_.size())};
     return out;
   }
 
@@ -37,62 +87,56 @@ class even_bins {
   /// Past this a guess is off by too much of a bin, even with exact edges.
   static constexpr u64 most_guessed = u64{1} << 18;
 
-  double edge(u64 i) const {
-    if (i == count_) return high_;
-    // Volatile, so that no compiler's flags turn the division into a product.
-    const volatile auto count = static_cast<double>(count_);
-    const auto index = static_cast<double>(i);
-    const volatile double product = index * (high_ - low_);
-    const volatile double share = product / count;
-    if (is_finite_number(product)) return std::min(low_ + share, high_);
-    const volatile double shrunk = index * (high_ * 0x1p-64 - low_ * 0x1p-64);
-    return std::min((low_ * 0x1p-64 + shrunk / count) * 0x1p64, high_);
+  u64 bits_of(double x) const {
+    return held_ == scalar::float64 ? std::bit_cast<u64>(x) : std::bit_cast<u32>(static_cast<float>(x));
   }
 
-  /// To a 16-bit float by way of a float whose last bit says whether any was lost, so that it is rounded only once.
-  double rounded(double x) const {
-    if (type_ == scalar::float64) return x;
-    auto near = static_cast<float>(x);
-    if (type_ == scalar::float32) return near;
-    const u32 truncated = std::bit_cast<u32>(near) - (std::fabs(near) > std::fabs(x) ? 1 : 0);
-    if (near != x) near = std::bit_cast<float>(truncated | 1);
-    return type_ == scalar::half ? static_cast<float>(half(near)) : static_cast<float>(bfloat16(near));
-  }
-
+  /// No edge is infinite, since an infinity lies outside finite bins.
   void round_edges() {
+    const auto rounded = [&](double x) { return held_ == scalar::float64 ? x : double{static_cast<float>(x)}; };
+    const double low = rounded(bins_.low.base), high = rounded(bins_.high.base);
+    const bool is_in_range = is_finite_number(low) && is_finite_number(high);
+    constexpr double largest = std::numeric_limits<float>::max();
+    if (!is_in_range && (low > largest || high < -largest)) {
+      edges_ = {bits_of(1), bits_of(0)};
+      return;
+    }
     std::vector<double> edges;
     for (u64 i = 0; i <= count_; ++i) {
-      const double x = edges.emplace_back(rounded(edge(i)));
-      edges_.push_back(held_ == scalar::float64 ? std::bit_cast<u64>(x) : std::bit_cast<u32>(static_cast<float>(x)));
+      const double x = rounded(bins_.edge(i));
+      edges_.push_back(bits_of(edges.emplace_back(is_in_range ? x : std::clamp(x, -largest, largest))));
+      if (!is_in_range && x > largest) break;
     }
-    const double width = edges.back() - edges[0];
+    const double width = high - low;
     if (!is_finite_number(width) || width <= 0 || width > 0x1p126) return;
     make_guess(static_cast<double>(count_) / width, 0, [&](u64 i) {
-      return std::pair{edges[i] - edges[0], edges[i] - edges[0]};
+      return std::pair{edges[i] - low, edges[i] - low};
     });
   }
 
-  /// An integer reaches an edge when it reaches the edge's ceiling. Bins above the type's range are left out.
   void find_thresholds() {
-    const auto lowest = static_cast<double>(static_cast<i64>(ir::lowest_of(type_)));
-    const double beyond = 2 * static_cast<double>((ir::highest_of(type_) >> 1) + 1);
-    const auto bits = [&](double whole) {
-      if (whole >= beyond) return ir::highest_of(type_);
-      return whole < 0 ? static_cast<u64>(static_cast<i64>(std::max(whole, lowest))) : static_cast<u64>(whole);
-    };
-    for (u64 i = 0; i < count_ && std::ceil(edge(i)) < beyond; ++i) edges_.push_back(bits(std::ceil(edge(i))));
-    const double first = std::max(std::ceil(low_), lowest);
-    if (edges_.empty() || std::floor(high_) < first) {
+    const int128 lowest{is_signed_integer(type_) ? -1 : 0, ir::lowest_of(type_)}, highest{0, ir::highest_of(type_)};
+    const int128 low = int128::ceiling_of(bins_.low);
+    const int128 first = std::max(low, lowest), last = std::min(int128::floor_of(bins_.high), highest);
+    if (last < first) {
       edges_ = {1, 0};
       return;
     }
-    edges_.push_back(bits(std::floor(high_)));
-    const double scale = static_cast<double>(count_) / (high_ - low_);
+    integer_thresholds thresholds(bins_);
+    for (int128 next; edges_.size() < count_ && (next = thresholds.next()) <= highest;)
+      edges_.push_back(std::max(next, lowest).low);
+    edges_.push_back(last.low);
+
+    const bool is_exact = bins_.has_whole_ends();
+    const double width = is_exact ? (int128::floor_of(bins_.high) - low).rounded() : bins_.high.base - bins_.low.base;
+    const double skipped = (first - low).rounded() + (std::ceil(bins_.low.base) - bins_.low.base);
+    if (width <= 0) return;
+    const double scale = static_cast<double>(count_) / width;
     // The nudge lifts an integer that lies on an edge clear of all rounding, so most such bins leave no doubt at all.
-    make_guess(scale, (first - low_) * scale + 2 * rounding(), [&](u64 i) {
+    make_guess(scale, skipped * scale + 2 * rounding(), [&](u64 i) {
       const u64 from_first = edges_[i] - edges_[0];
       const auto before = static_cast<double>(std::min(from_first - 1, edges_.back() - edges_[0]));
-      return std::pair{static_cast<double>(from_first), from_first == 0 ? low_ - high_ : before};
+      return std::pair{static_cast<double>(from_first), from_first == 0 ? -width : before};
     });
   }
 
@@ -127,8 +171,8 @@ class even_bins {
   }
 
   scalar type_, held_;
+  even_spacing bins_;
   u64 count_;
-  double low_, high_;
   std::vector<u64> edges_;  ///< Their bits.
   std::optional<bin_guess<u32>> guess_;
 };

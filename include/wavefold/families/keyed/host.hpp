@@ -10,6 +10,7 @@
 #include "wavefold/host/many_states.hpp"
 #include "wavefold/host/plan_base.hpp"
 #include "wavefold/host/thread_group.hpp"
+#include "wavefold/verify/comparison.hpp"
 
 namespace wavefold::detail::host {
 
@@ -50,34 +51,60 @@ class keyed_run {
   bool has_bins() const { return keys_.rule.method != key_method::direct; }
   scalar compared() const { return compared_as(keys_.rule.type, keys_.rule.edge_type); }
 
-  std::vector<u64> edge_codes() const {
-    if (!has_bins()) return {};
-    std::vector<std::byte> bytes;
-    for (u64 i = 0; i < keys_.edges.where.size(); ++i) {
-      const std::byte* edge = element_of(keys_.edges, i);
-      bytes.insert(bytes.end(), edge, edge + bytes_of(keys_.edges.type));
-    }
-    return order_codes(bytes, keys_.edges.type, compared());
+  /// As `order_codes`.
+  struct codes {
+    u64 floor, ceiling, has_floor;
+
+    bool is_at_least(const codes& other) const { return has_floor != 0 && floor >= other.ceiling; }
+  };
+
+  ir::values traced_codes(ir::value x, scalar type) const {
+    const order_codes found = order_codes::of(x, type, compared());
+    return {found.floor, found.ceiling, as_word(found.has_floor)};
+  }
+  static codes codes_in(const frame& f, std::size_t lane) {
+    return {f.result(0)[lane], f.result(1)[lane], f.result(2)[lane]};
   }
 
-  /// From an entry's index and an element to whether it counts, its key or its order code, and its state.
+  std::vector<codes> edge_codes() const {
+    if (!has_bins()) return {};
+    const array& edges = keys_.edges;
+    ir::builder b;
+    const program traced(b.finish(traced_codes(ir::decode(word_parameters(b, 2), edges.type)[0], edges.type)));
+    frame f(traced, lanes);
+    std::vector<codes> out;
+    while (out.size() < edges.where.size()) {
+      const auto count = static_cast<std::size_t>(std::min<u64>(lanes, edges.where.size() - out.size()));
+      for (std::size_t lane = 0; lane < count; ++lane) {
+        const result_field words = field_at(element_of(edges, out.size() + lane), edges.type);
+        f.parameter(0)[lane] = words[0];
+        f.parameter(1)[lane] = words[1];
+      }
+      f.run();
+      for (std::size_t lane = 0; lane < count; ++lane) out.push_back(codes_in(f, lane));
+    }
+    return out;
+  }
+
+  /// From an entry's index and an element to its codes, whether it counts, and its state. A key is its own codes.
   ir::function trace_lift(const reducer& op) const {
     ir::builder b;
     const ir::value entry = b.parameter(ir::type::int64);
     const item element = fetched_items(b, c_.in, 1)[0];
     const scalar type = keys_.rule.type;
-    ir::values out{as_word(element.valid), has_bins() ? order_code(element.parts[0], type, compared())
-                                                      : ir::cast(element.parts[0], type, scalar::uint64)};
+    ir::values out = has_bins() ? traced_codes(element.parts[0], type)
+                                : ir::values(3, ir::cast(element.parts[0], type, scalar::uint64));
+    out.push_back(as_word(element.valid));
     for (const ir::value word : to_words(op.advance(op.lift({element}), entry))) out.push_back(word);
     return b.finish(out);
   }
 
-  u64 key_of(u64 code) const {
-    if (!has_bins()) return code;
-    if (code < edges_.front() || code > edges_.back()) return keys_.count;
+  u64 key_of(const codes& x) const {
+    if (!has_bins()) return x.floor;
+    if (!x.is_at_least(edges_.front()) || !edges_.back().is_at_least(x)) return keys_.count;
     u64 bin = 0;
     for (u64 step = std::bit_floor(edges_.size()); step != 0; step /= 2)
-      bin += bin + step + 1 < edges_.size() && edges_[bin + step] <= code ? step : 0;
+      bin += bin + step + 1 < edges_.size() && x.is_at_least(edges_[bin + step]) ? step : 0;
     return bin;
   }
 
@@ -103,10 +130,10 @@ class keyed_run {
       }
       f.run();
       for (std::size_t lane = 0; lane < count; ++lane) {
-        const u64 key = key_of(f.result(1)[lane]);
-        if (f.result(0)[lane] == 0 || key >= keys_.count) continue;
+        const u64 key = key_of(codes_in(f, lane));
+        if (f.result(3)[lane] == 0 || key >= keys_.count) continue;
         out.cells.push_back(key * columns_ + (first + lane) % columns_);
-        for (std::size_t w = 0; w < states_.words(); ++w) out.words.push_back(static_cast<u32>(f.result(2 + w)[lane]));
+        for (std::size_t w = 0; w < states_.words(); ++w) out.words.push_back(static_cast<u32>(f.result(4 + w)[lane]));
       }
     }
     return out;
@@ -144,7 +171,7 @@ class keyed_run {
   const many_states& states_;
   const elements data_;
   const u64 results_, columns_;
-  const std::vector<u64> edges_;
+  const std::vector<codes> edges_;
   const program lift_;
 };
 

@@ -34,7 +34,7 @@ class key_finder {
     if (rule.method == key_method::direct) return;
     edges_ = k.declare_bindings<edge_bindings>({ir::access::read}).edges;
     lowest_ = edge(b_.word(0));
-    highest_code_ = edge_code(a_.bins);
+    highest_ = codes_of_edge(edge(a_.bins));
   }
 
   std::vector<found_key> find(const batch& items) const {
@@ -43,14 +43,14 @@ class key_finder {
       values codes;
       for (const item& i : items) codes.push_back(code_of(i.parts[0]));
       const values bins = search(codes);
-      for (std::size_t i = 0; i < bins.size(); ++i) out.push_back(in_table(bins[i], is_inside(codes[i])));
+      for (std::size_t i = 0; i < bins.size(); ++i) out.push_back(in_table(bins[i], is_inside(items[i].parts[0])));
       return out;
     }
     for (const item& i : items) {
       const value x = i.parts[0];
       out.push_back(rule_.method == key_method::direct ? in_table(x, b_.truth(true))
                     : is_floating(compared_)           ? guess_for_float(x)
-                                                       : guess_for_integer(code_of(x)));
+                                                       : guess_for_integer(x));
     }
     return out;
   }
@@ -68,11 +68,15 @@ class key_finder {
     const values words = load_words(edges_, a_.first_edge + index * a_.edge_step, rule_.edge_type);
     return ir::decode(words, rule_.edge_type)[0];
   }
-  value edge_code(value index) const { return order_code(edge(index), rule_.edge_type, compared_); }
-  value lowest_code() const { return order_code(lowest_, rule_.edge_type, compared_); }
+  order_codes codes_of_edge(value number) const { return order_codes::of(number, rule_.edge_type, compared_); }
+  value edge_code(value index) const { return codes_of_edge(edge(index)).ceiling; }
+  value lowest_code() const { return codes_of_edge(lowest_).ceiling; }
 
-  value code_of(value x) const { return order_code(x, rule_.type, compared_); }
-  value is_inside(value code) const { return code >= lowest_code() && code <= highest_code_; }
+  value code_of(value x) const { return order_codes::of(x, rule_.type, compared_).floor; }
+  value is_inside(value x) const {
+    const order_codes codes = order_codes::of(x, rule_.type, compared_);
+    return codes.is_at_least(codes_of_edge(lowest_)) && highest_.is_at_least(codes);
+  }
 
   /// The bin in fixed point, as a float.
   value scaled(value distance) const { return distance * from_bits(a_.guess.scale) + from_bits(a_.guess.offset); }
@@ -83,12 +87,13 @@ class key_finder {
   value likely_bin(value fixed) const { return ir::lesser(fixed >> a_.guess.fraction_bits, a_.bins - 1); }
   value settled(value likely, value code) const { return likely - as_word(code < edge_code(likely)); }
 
-  found_key guess_for_integer(value code) const {
+  found_key guess_for_integer(value x) const {
+    const value code = code_of(x);
     const scalar unsigned_type = code.type() == ir::type::int32 ? scalar::uint32 : scalar::uint64;
     const value fixed = truncated(scaled(ir::cast(code - lowest_code(), unsigned_type, scalar::float32)));
     const ir::variable bin(likely_bin(fixed));
-    ir::when(is_inside(code) && is_in_doubt(fixed), [&] { bin.set(settled(bin.get(), code)); });
-    return in_table(bin.get(), is_inside(code));
+    ir::when(is_inside(x) && is_in_doubt(fixed), [&] { bin.set(settled(bin.get(), code)); });
+    return in_table(bin.get(), is_inside(x));
   }
 
   /// A float near either end is in doubt too, so the guess alone tells most that are inside from most that are not. The
@@ -100,7 +105,7 @@ class key_finder {
     const value fixed = truncated(guess);
     const ir::variable bin(fixed >> a_.guess.fraction_bits);
     ir::when(may_be_inside && is_in_doubt(fixed),
-             [&] { bin.set(select(is_inside(code_of(x)), settled(likely_bin(fixed), code_of(x)), a_.bins)); });
+             [&] { bin.set(select(is_inside(x), settled(likely_bin(fixed), code_of(x)), a_.bins)); });
     return in_table(bin.get(), may_be_inside);
   }
 
@@ -127,7 +132,8 @@ class key_finder {
   key_arguments<value> a_;
   scalar compared_;
   ir::buffer edges_;
-  value lowest_, highest_code_;
+  value lowest_;
+  order_codes highest_;
 };
 
 }  // namespace wavefold::detail::kernels

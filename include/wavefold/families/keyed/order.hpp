@@ -1,55 +1,59 @@
 // Compares elements with the edges of bins as unsigned integers, so that no driver's view of NaN or subnormals matters.
 #pragma once
 
-#include <cstring>
-#include <span>
-#include <vector>
+#include <algorithm>
 
 #include "wavefold/api/keying.hpp"
-#include "wavefold/host/elements.hpp"
+#include "wavefold/ir/numbers.hpp"
 
 namespace wavefold::detail {
 
-/// A type of 32 or 64 bits that holds both. Where none does, it is double, as in NumPy.
+/// A type of 32 or 64 bits that holds both. Where none does, it is double for a float and a 64-bit integer, and
+/// uint64 for that and a signed integer.
 constexpr scalar compared_as(scalar a, scalar b) {
   const auto fits_float = [](scalar s) { return bytes_of(s) <= (is_floating(s) ? 4U : 2U); };
   if (is_floating(a) || is_floating(b)) return fits_float(a) && fits_float(b) ? scalar::float32 : scalar::float64;
   const bool is_signed = is_signed_integer(a) || is_signed_integer(b);
   const auto bytes = [&](scalar s) { return bytes_of(s) * (is_signed && !is_signed_integer(s) ? 2 : 1); };
   const u32 most = std::max(bytes(a), bytes(b));
-  if (most > 8) return scalar::float64;
-  if (most == 8) return is_signed ? scalar::int64 : scalar::uint64;
+  if (most >= 8) return is_signed && most == 8 ? scalar::int64 : scalar::uint64;
   return is_signed ? scalar::int32 : scalar::uint32;
 }
 
-/// Rises with the number. The two zeros are equal, and NaNs lie beyond the infinities.
-inline ir::value order_code(ir::value x, scalar from, scalar compared) {
-  x = ir::cast(x, from, compared);
-  const u64 middle = ir::sign_bit(x.type());
-  if (!is_floating(compared)) return is_signed_integer(compared) ? x ^ middle : x;
-  return select(is_negative(x), 0 - to_bits(x), to_bits(x) | middle);
-}
+/// The codes of the nearest numbers of the compared type, below a number and above it. A code rises with its number;
+/// the two zeros are equal, and NaNs lie beyond the infinities.
+///
+/// The compared type holds one of any two numbers exactly, so x >= y if and only if x has a floor, and that is at least
+/// the ceiling of y.
+struct order_codes {
+  ir::value floor, ceiling;
+  ir::value has_floor;  ///< False for a negative number that is compared as unsigned.
 
-/// Those of dense elements on the host.
-inline std::vector<u64> order_codes(std::span<const std::byte> bytes, scalar from, scalar compared) {
-  constexpr std::size_t lanes = 256;
-  ir::builder b;
-  const ir::value code = order_code(ir::decode(host::word_parameters(b, 2), from)[0], from, compared);
-  const host::program traced(b.finish({&code, 1}));
-  host::frame f(traced, lanes);
-  std::vector<u64> out(bytes.size() / bytes_of(from));
-  for (std::size_t first = 0; first < out.size(); first += lanes) {
-    const std::size_t count = std::min(lanes, out.size() - first);
-    for (std::size_t lane = 0; lane < count; ++lane) {
-      std::array<u32, 2> words{};
-      std::memcpy(words.data(), &bytes[(first + lane) * bytes_of(from)], bytes_of(from));
-      f.parameter(0)[lane] = words[0];
-      f.parameter(1)[lane] = words[1];
+  static order_codes of(ir::value x, scalar from, scalar compared) {
+    const ir::value always = x.owner->truth(true);
+    if (is_signed_integer(from) && compared == scalar::uint64) {
+      const ir::value code = select(is_negative(x), 0, ir::cast(x, from, compared));
+      return {code, code, !is_negative(x)};
     }
-    f.run();
-    std::copy_n(f.result(0), count, &out[first]);
+    if (is_floating(from) || bytes_of(from) < 8 || !is_floating(compared)) {
+      const ir::value code = exact_code(x, from, compared);
+      return {code, code, always};
+    }
+    const ir::value excess = low((is_signed_integer(from) ? absolute(x) : x) >> 53);
+    const ir::value rest = low(x) & ((x.owner->word(1) << (32 - leading_zeros(excess))) - 1);
+    const ir::value code = exact_code(x - zero_extend(rest), from, compared);
+    return {code, code + zero_extend(as_word(rest != 0)), always};
   }
-  return out;
-}
+
+  ir::value is_at_least(const order_codes& other) const { return has_floor && floor >= other.ceiling; }
+
+ private:
+  static ir::value exact_code(ir::value x, scalar from, scalar compared) {
+    x = ir::cast(x, from, compared);
+    const u64 middle = ir::sign_bit(x.type());
+    if (!is_floating(compared)) return is_signed_integer(compared) ? x ^ middle : x;
+    return select(is_negative(x), 0 - to_bits(x), to_bits(x) | middle);
+  }
+};
 
 }  // namespace wavefold::detail
