@@ -1,9 +1,8 @@
 // Images as lazy inputs, and regions of them. <wavefold/opencl.hpp> and <wavefold/vulkan.hpp> have `wrap_image`.
 #pragma once
 
-#include "wavefold/wavefold.hpp"
-// Second, so that the headers which the two share are read with min and max out of the way.
 #include "wavefold/api/image.hpp"
+#include "wavefold/lazy.hpp"
 
 namespace wavefold {
 

@@ -16,6 +16,7 @@
 #include "wavefold/choose.hpp"
 #include "wavefold/compact.hpp"
 #include "wavefold/failures.hpp"
+#include "wavefold/image.hpp"
 #include "wavefold/named.hpp"
 #include "wavefold/partial.hpp"
 #include "wavefold/plan.hpp"

@@ -45,6 +45,42 @@ TEST_CASE("a miscompiled row is struck off, logged and replaced, and the verdict
   }
 }
 
+TEST_CASE("a new compiler under the same driver's name keeps the tuning, but not the programs or the verdicts") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    const std::vector<detail::tuning::section> rows = detail::tuning::read_table(hybrid_row);
+    detail::tuning::disk_cache(rig.folder.name(), rig.driver->described, [](const std::string&) {}).save(rows[0]);
+    const auto is_all_cached = [&] {
+      CHECK(report_for(rig.open(), 5000).source == settings_source::cache);
+      CHECK((rig.driver->compiled == 0) == (rig.driver->launches == 0));
+      return rig.driver->compiled == 0;
+    };
+    CHECK_FALSE(is_all_cached());
+    CHECK(is_all_cached());
+    rig.driver->compiler = "2";
+    CHECK_FALSE(is_all_cached());
+    CHECK(is_all_cached());
+  }
+}
+
+TEST_CASE("a stored program is written again if the driver refuses it, and only then") {
+  for (const device& real : quick_devices()) {
+    tuning_rig rig(real);
+    const auto rewrites_programs = [&] {
+      const auto long_ago = std::filesystem::file_time_type::clock::now() - std::chrono::hours(48);
+      for (const auto& file : rig.folder.files()) std::filesystem::last_write_time(file, long_ago);
+      CHECK(sum_of_ones(rig.open(), 100) == 100);
+      return std::ranges::any_of(rig.folder.files(), [&](const std::filesystem::path& file) {
+        return file.extension() == ".bin" && std::filesystem::last_write_time(file) > long_ago + std::chrono::hours(1);
+      });
+    };
+    CHECK(rewrites_programs());
+    CHECK_FALSE(rewrites_programs());
+    rig.driver->refuses_binaries = true;
+    CHECK(rewrites_programs());
+  }
+}
+
 TEST_CASE("the embedded table's settings are checked too, and a miscompiled strategy asked for by name is an error") {
   for (const device& real : quick_devices()) {
     if (!real.supports(strategy::hybrid)) return skip("no subgroups to miscompile");

@@ -22,6 +22,7 @@ class faulty_driver final : public detail::backend::device {
   const detail::device_capabilities& capabilities() const override {
     return detail::internals::of(real_)->capabilities();
   }
+  std::string compiler_version() const override { return compiler; }
   device* private_queue() override { return has_queue ? this : nullptr; }
 
   std::shared_ptr<detail::backend::program> build(const detail::ir::kernel& kernel,
@@ -29,7 +30,7 @@ class faulty_driver final : public detail::backend::device {
     ++(binary.empty() ? compiled : loaded);
     detail::ir::kernel built = kernel;
     sabotage(built);
-    return inner_.build(built, binary);
+    return inner_.build(built, refuses_binaries ? "" : binary);
   }
   std::shared_ptr<detail::backend::completion> submit(const command_list& list) override {
     for (const auto& c : list.commands) launches += c.kernel ? 1 : 0;
@@ -59,7 +60,9 @@ class faulty_driver final : public detail::backend::device {
 
  public:
   device_info described = inner_.info();
+  std::string compiler = "1";
   bool has_queue = true;
+  bool refuses_binaries = false;
   std::function<void(detail::ir::kernel&)> sabotage = [](detail::ir::kernel&) {};
   std::function<void()> before_submit = [] {};
   std::function<bool(std::span<const detail::backend::binding>)> drops_launch = [](auto /*bindings*/) { return false; };

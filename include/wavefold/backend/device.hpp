@@ -60,6 +60,8 @@ class program : public resource {
   /// What `device::build` can be given to skip the driver's compiler. May be empty.
   virtual std::string binary() const = 0;
   virtual std::vector<artifact> artifacts() const = 0;
+
+  bool is_from_binary = false;  ///< The driver took the binary that it was given.
 };
 
 struct binding {
@@ -123,6 +125,8 @@ class device : public resource {
  public:
   virtual const device_info& info() const = 0;
   virtual const device_capabilities& capabilities() const = 0;
+  /// Changes with the driver's compiler, which `info().driver` may not.
+  virtual std::string compiler_version() const { return {}; }
 
   /// `bytes` is a positive multiple of 64, within `max_allocation_bytes`. The contents are unspecified.
   virtual std::shared_ptr<memory> allocate(u64 bytes, placement where) = 0;

@@ -98,8 +98,8 @@ class kernel_verifier {
 
  private:
   /// The number of workgroups is left out, as a check sets its own.
-  static u64 fingerprint_of(const draft& d) {
-    std::string all = text(tuning::emitter_revision, to_string(d.lowered().traversal));
+  u64 fingerprint_of(const draft& d) const {
+    std::string all = text(tuning::emitter_revision, driver_.compiler_version(), to_string(d.lowered().traversal));
     for (const std::string& key : d.keys) all += key;
     return tuning::hash_of(all);
   }

@@ -35,17 +35,18 @@ struct draft {
 /// Safe to call from several threads.
 class programs {
  public:
-  programs(backend::device& driver, const tuning::disk_cache& disk) : driver_(driver), disk_(disk) {}
+  programs(backend::device& driver, const tuning::disk_cache& disk)
+      : driver_(driver), disk_(disk), compiler_(driver.compiler_version()) {}
 
   void build(const draft& d) {
     for (std::size_t i = 0; i < d.code.size(); ++i) {
       const keyed_mutex::guard once(building_, d.keys[i]);
       std::shared_ptr<entry> known = built_.find(d.keys[i]);
       if (!known) {
-        const std::string binary = disk_.load_program(d.keys[i]);
+        const std::string binary = disk_.load_program(compiler_ + d.keys[i]);
         known = std::make_shared<entry>();
         known->program = driver_.build(d.code[i], binary);
-        known->on_disk = !binary.empty();
+        known->on_disk = known->program->is_from_binary;
         built_.add(d.keys[i], known);
       }
       d.kernels->built[i].program = known->program;
@@ -57,7 +58,7 @@ class programs {
     if (!disk_.keeps_files()) return;
     for (const std::string& key : d.keys) {
       const std::shared_ptr<entry> known = built_.find(key);
-      if (known && !known->on_disk.exchange(true)) disk_.save_program(key, known->program->binary());
+      if (known && !known->on_disk.exchange(true)) disk_.save_program(compiler_ + key, known->program->binary());
     }
   }
 
@@ -69,6 +70,7 @@ class programs {
 
   backend::device& driver_;
   const tuning::disk_cache& disk_;
+  const std::string compiler_;  ///< Part of each program's key on disk.
   keyed_mutex building_;
   lru_cache<entry> built_{256};
 };

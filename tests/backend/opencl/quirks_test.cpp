@@ -1,6 +1,10 @@
 // The faults of OpenCL drivers that CI lacks, each played by a real driver behind altered calls.
 #include <doctest/doctest.h>
 
+#include <set>
+
+#include "backend/opencl/imagined_driver.hpp"
+
 #include <tuple>
 
 #include "backend/harness.hpp"
@@ -45,6 +49,33 @@ TEST_CASE("a build that ends in CL_OUT_OF_RESOURCES gives way to a plainer kerne
     CHECK(sum(wavefold::buffer<float>(dev, {1.0f, 2.0f})) == 3);
     CHECK(seen.refusals_left < 0);
   }
+}
+
+TEST_CASE("a kernel that clCreateKernel refuses, as Apple's does, gives way to a plainer one") {
+  for (const wavefold::device& listed : test::devices("opencl")) {
+    api calls = real();
+    calls.clCreateKernel = [](cl_program built, const char* name, cl_int* status) {
+      *status = CL_INVALID_KERNEL;
+      return seen.refusals_left-- > 0 ? nullptr : real().clCreateKernel(built, name, status);
+    };
+    const auto dev = internals::make<wavefold::device>(
+        make_engine(open_like(listed, calls), test::with_defaults("opencl", {.cache_dir = ""})));
+    seen.refusals_left = 1;
+    CHECK(sum(wavefold::buffer<float>(dev, {1.0f, 2.0f})) == 3);
+    CHECK(seen.refusals_left < 0);
+  }
+}
+
+TEST_CASE("an update that shows only in the device's or the platform's version is another compiler") {
+  std::set<std::string> compilers;
+  for (const char* device_version : {"OpenCL 3.0 v1.r38p1", "OpenCL 3.0 v1.r40p0"}) {
+    for (const char* platform_version : {"OpenCL 1.2 (Jun 2025)", "OpenCL 1.2 (Sep 2026)"}) {
+      test::imagined_driver driver("ARM Platform", 0, "Mali-G78", device_version, "OpenCL C 3.0", "");
+      driver.answers[CL_PLATFORM_VERSION] = platform_version;
+      compilers.insert(driver.described().compiler_version);
+    }
+  }
+  CHECK(compilers.size() == 4);
 }
 
 TEST_CASE("Apple's clEnqueueFillBuffer is always asked for an event") {

@@ -46,6 +46,54 @@ TEST_CASE("a Vulkan compiler that gives up, however it says so, gives way to a p
   }
 }
 
+TEST_CASE("another driverVersion or pipelineCacheUUID is another compiler, whose binaries are not taken") {
+  for (const device& listed : devices("vulkan")) {
+    disguise fake;
+    const driver before = open_disguised(listed);
+    const std::string binary = before->build(update_kernel(), {})->binary();
+    CHECK(before->build(update_kernel(), binary)->is_from_binary);
+    for (const bool in_uuid : {false, true}) {
+      WAVEFOLD_REPLACE(fake, vkGetPhysicalDeviceProperties, [=](auto real, auto physical, auto* out) {
+        real(physical, out);
+        in_uuid ? ++out->pipelineCacheUUID[3] : ++out->driverVersion;
+      });
+      const driver after = open_disguised(listed);
+      CHECK(after->compiler_version() != before->compiler_version());
+      CHECK(after->build(update_kernel(), binary)->is_from_binary == !in_uuid);
+    }
+  }
+}
+
+TEST_CASE("thousands of buffers fit in few Vulkan allocations, whose limit is kept") {
+  for (const device& listed : devices("vulkan")) {
+    constexpr int limit = 150;
+    int live = 0;
+    disguise fake;
+    WAVEFOLD_REPLACE(fake, vkGetPhysicalDeviceProperties, [](auto real, auto physical, auto* out) {
+      real(physical, out);
+      out->limits.maxMemoryAllocationCount = limit;
+    });
+    WAVEFOLD_REPLACE(fake, vkAllocateMemory, [&](auto real, auto... all) { return ++live, real(all...); });
+    WAVEFOLD_REPLACE(fake, vkFreeMemory, [&](auto real, auto... all) { --live, real(all...); });
+    const driver dev = open_disguised(listed);
+    std::vector<std::shared_ptr<backend::memory>> held;
+    const auto add = [&] { held.push_back(dev->allocate(33024, backend::placement::device)); };
+    while (held.size() < 5000) add();
+    CHECK(live < 100);
+    for (const u32 i : {0U, 4998U, 4999U})
+      dev->write(held[i], 0, std::as_bytes(std::span(words(8256, i).data(), 8256)));
+    for (const u32 i : {0U, 4998U, 4999U}) CHECK(download(*dev, {held[i], 0, 33024}, 8256) == words(8256, i));
+
+    const std::optional<error> failure = failure_of([&] {
+      while (held.size() < 64 * limit + 1) add();
+    });
+    CHECK((failure && std::string_view(failure->what()).find("150 allocations") != std::string_view::npos));
+    CHECK(live == limit);
+    held.clear();
+    CHECK(live < 5);
+  }
+}
+
 TEST_CASE("an empty pipeline cache is made from a null pointer") {
   for (const device& listed : devices("vulkan")) {
     disguise fake;

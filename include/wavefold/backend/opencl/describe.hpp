@@ -23,7 +23,8 @@ struct description {
   emit::opencl_dialect dialect;
   std::string language_option;  ///< Such as "-cl-std=CL3.0".
   std::string build_options;    ///< With that one.
-  bool usable = false;          ///< Available, little-endian, at least OpenCL 1.2, and with a compiler.
+  std::string compiler_version;
+  bool usable = false;  ///< Available, little-endian, at least OpenCL 1.2, and with a compiler.
   bool pocl = false;
   bool places_buffers = false;    ///< It has cl_nv_create_buffer.
   bool fill_needs_event = false;  ///< Apple's clEnqueueFillBuffer breaks unless it returns an event.
@@ -79,10 +80,10 @@ class inquiry {
 
   description answers() const {
     description d;
-    const std::string platform =
-        trimmed(query_bytes("clGetPlatformInfo", cl_.clGetPlatformInfo, number<cl_platform_id>(CL_DEVICE_PLATFORM),
-                            cl_platform_info{CL_PLATFORM_NAME}));
+    const std::string platform = platform_words(CL_PLATFORM_NAME);
     d.info = identity(platform);
+    // Mali names its build only in the device's version, and Apple only in the platform's.
+    d.compiler_version = words(CL_DEVICE_VERSION) + '\n' + platform_words(CL_PLATFORM_VERSION);
     d.usable = version_ >= 120 && number<cl_bool>(CL_DEVICE_AVAILABLE) != 0 &&
                number<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) != 0 && number<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != 0;
     d.pocl = d.dialect.volatile_shared = platform == "Portable Computing Language";
@@ -125,6 +126,10 @@ class inquiry {
     return query_bytes("clGetDeviceInfo", cl_.clGetDeviceInfo, id_, what);
   }
   std::string words(cl_device_info what) const { return trimmed(bytes(what)); }
+  std::string platform_words(cl_platform_info what) const {
+    return trimmed(
+        query_bytes("clGetPlatformInfo", cl_.clGetPlatformInfo, number<cl_platform_id>(CL_DEVICE_PLATFORM), what));
+  }
 
   template <class T>
   std::vector<T> list(cl_device_info what) const {

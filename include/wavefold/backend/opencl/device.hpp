@@ -29,6 +29,7 @@ class device final : public backend::device {
 
   const device_info& info() const override { return home_->facts.info; }
   const device_capabilities& capabilities() const override { return home_->facts.capabilities; }
+  std::string compiler_version() const override { return home_->facts.compiler_version; }
 
   std::shared_ptr<memory> allocate(u64 bytes, placement where) override {
     std::shared_ptr<memory> made = create_buffer(home_, bytes, where);

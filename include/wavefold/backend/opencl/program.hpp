@@ -30,7 +30,8 @@ class built_kernel final : public program {
     // PoCL builds such a kernel, and it gives wrong answers.
     if (kernel.subgroup_size > workgroup_size) refuse("they are smaller than its subgroups");
     source_ = emit::opencl_c(kernel, home_->facts.dialect);
-    if (binary.empty() || !load(binary)) compile();
+    is_from_binary = !binary.empty() && load(binary);
+    if (!is_from_binary) compile();
     life_cycle::watch_for_exit();
     check_shape(kernel);
   }
@@ -124,10 +125,15 @@ class built_kernel final : public program {
         own(cl_.clCreateProgramWithSource(home_->handle.get(), 1, &source, nullptr, &status), cl_.clReleaseProgram);
     check(status, "clCreateProgramWithSource");
     status = build();
-    if (status == CL_SUCCESS) status = create_kernel();
     // Mali's compiler says that it is out of resources when it gives up on a kernel.
-    if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_BINARY ||
-        status == CL_OUT_OF_RESOURCES) {
+    bool is_refused = status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS ||
+                      status == CL_INVALID_BINARY || status == CL_OUT_OF_RESOURCES;
+    if (status == CL_SUCCESS) {
+      // Apple's finishes compiling here, and reports a refusal under several codes.
+      status = create_kernel();
+      is_refused = status != CL_SUCCESS && status != CL_OUT_OF_HOST_MEMORY;
+    }
+    if (is_refused) {
       fail(errc::build_failed, home_->facts.info.driver, " could not build a kernel (OpenCL error ", status, "):\n",
            log());
     }

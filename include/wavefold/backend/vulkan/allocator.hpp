@@ -1,4 +1,5 @@
-// Device memory for buffers. Small ones share an allocation: a device may allow only 4096, the application's included.
+// Device memory for buffers. Those of one size share allocations: a device may allow only 4096, the application's
+// included.
 #pragma once
 
 #include <algorithm>
@@ -12,26 +13,29 @@ namespace wavefold::detail::backend::vulkan {
 
 /// Safe to call from several threads.
 class allocator {
-  /// One allocation: 64 pieces of one size, or a single large one.
+  /// One allocation, of 1 to 64 pieces of one size.
   struct slab {
     owned<VkDeviceMemory> memory;
     u32 type = 0;
-    u64 piece_bytes = 0;
+    u64 piece_bytes = 0, pieces = 0;
     u64 taken = 0;  ///< A bit for each piece.
     void* mapped = nullptr;
+
+    bool holds(u32 wanted_type, u64 wanted_bytes) const { return type == wanted_type && piece_bytes == wanted_bytes; }
+    bool has_room() const { return static_cast<u64>(std::popcount(taken)) < pieces; }
   };
   using slabs = std::list<slab>;
 
  public:
-  allocator(const device_functions& vk, const parent& of) : vk_(vk), parent_(of) {}
+  allocator(const device_functions& vk, const parent& of, u32 most_allocations)
+      : vk_(vk), parent_(of), most_allocations_(most_allocations) {}
 
   /// It must not outlive its allocator.
   class piece {
    public:
     piece(allocator& from, u32 type, const VkMemoryRequirements& needs) : from_(from) {
-      const u64 least = std::max(needs.size, needs.alignment);
       const std::lock_guard lock(from.mutex_);
-      slab_ = from.find_room(type, least <= largest_shared ? std::bit_ceil(least) : least);
+      slab_ = from.find_room(type, size_class(needs));
       index_ = static_cast<u32>(std::countr_one(slab_->taken));
       slab_->taken |= u64{1} << index_;
     }
@@ -59,36 +63,66 @@ class allocator {
   };
 
  private:
-  static constexpr u64 largest_shared = 32768;
+  static constexpr u64 most_pieces = 64;
+  /// Up to this size, pieces are powers of two and a slab always has 64.
+  static constexpr u64 largest_small_piece = 32768;
+  /// The most memory that one live piece can keep from the driver.
+  static constexpr u64 largest_shared_slab = u64{64} << 20;
 
-  static bool has_room(const slab& s, u32 type, u64 piece_bytes) {
-    return s.type == type && s.piece_bytes == piece_bytes && piece_bytes <= largest_shared && ~s.taken != 0;
+  /// A multiple of the alignment. Larger pieces that may be shared have eight sizes to each doubling.
+  static u64 size_class(const VkMemoryRequirements& needs) {
+    const u64 least = std::max(needs.size, needs.alignment);
+    if (least <= largest_small_piece) return std::bit_ceil(least);
+    return least > largest_shared_slab / 2 ? least
+                                           : round_up(least, std::max(std::bit_floor(least) / 8, needs.alignment));
   }
 
+  /// A new slab of large pieces adds half as many as there are, so the first few buffers of a size share nothing.
   slabs::iterator find_room(u32 type, u64 piece_bytes) {
-    const auto found =
-        std::find_if(slabs_.begin(), slabs_.end(), [&](const slab& s) { return has_room(s, type, piece_bytes); });
-    if (found != slabs_.end()) return found;
-    auto request = tagged<VkMemoryAllocateInfo>(VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO);
-    request.allocationSize = piece_bytes <= largest_shared ? 64 * piece_bytes : piece_bytes;
-    request.memoryTypeIndex = type;
+    u64 existing = 0;
+    for (auto at = slabs_.begin(); at != slabs_.end(); ++at) {
+      if (!at->holds(type, piece_bytes)) continue;
+      if (at->has_room()) return at;
+      existing += at->pieces;
+    }
+    if (slabs_.size() >= most_allocations_)
+      fail(errc::out_of_memory, "the device allows only ", most_allocations_,
+           " allocations; use fewer, larger buffers");
+    u64 pieces = piece_bytes <= largest_small_piece
+                     ? most_pieces
+                     : std::max<u64>(std::min({existing / 2, most_pieces, largest_shared_slab / piece_bytes}), 1);
     VkDeviceMemory made = VK_NULL_HANDLE;
-    check(vk_.vkAllocateMemory(parent_.device, &request, parent_.callbacks(), &made), "vkAllocateMemory");
-    slabs_.push_front({{parent_, made, vk_.vkFreeMemory}, type, piece_bytes});
+    VkResult result = allocate(type, pieces * piece_bytes, made);
+    if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY && pieces > 1 && piece_bytes > largest_small_piece) {
+      pieces = 1;
+      result = allocate(type, piece_bytes, made);
+    }
+    check(result, "vkAllocateMemory");
+    slabs_.push_front({{parent_, made, vk_.vkFreeMemory}, type, piece_bytes, pieces});
     return slabs_.begin();
   }
 
-  /// The last slab of a size that has room is kept, so that a loop which makes and drops a result allocates nothing.
+  VkResult allocate(u32 type, u64 bytes, VkDeviceMemory& made) const {
+    auto request = tagged<VkMemoryAllocateInfo>(VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO);
+    request.allocationSize = bytes;
+    request.memoryTypeIndex = type;
+    return vk_.vkAllocateMemory(parent_.device, &request, parent_.callbacks(), &made);
+  }
+
+  /// The last slab of a small size that has room is kept, so that a loop which makes and drops a result allocates
+  /// nothing.
   void release(slabs::iterator from, u32 index) {
     const std::lock_guard lock(mutex_);
     from->taken &= ~(u64{1} << index);
     if (from->taken != 0) return;
-    const auto alike = [&](const slab& s) { return has_room(s, from->type, from->piece_bytes); };
-    if (std::count_if(slabs_.begin(), slabs_.end(), alike) != 1) slabs_.erase(from);
+    const auto alike = [&](const slab& s) { return s.holds(from->type, from->piece_bytes) && s.has_room(); };
+    if (from->piece_bytes > largest_small_piece || std::count_if(slabs_.begin(), slabs_.end(), alike) != 1)
+      slabs_.erase(from);
   }
 
   const device_functions& vk_;
   const parent& parent_;
+  const u32 most_allocations_;
   std::mutex mutex_;
   slabs slabs_;
 };

@@ -23,7 +23,7 @@ class context {
         target(target_of(physical, given.enabled)),
         keeper_(std::move(keeper)),
         parent_(given.device, given.allocation_callbacks),
-        allocator_(vk, parent_),
+        allocator_(vk, parent_, physical.core.limits.maxMemoryAllocationCount),
         lender_(handles.allocator, parent_) {}
 
   bool adopted() const { return keeper_ == nullptr; }

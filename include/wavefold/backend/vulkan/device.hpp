@@ -34,6 +34,9 @@ class device final : public backend::device {
 
   const device_info& info() const override { return info_; }
   const device_capabilities& capabilities() const override { return context_->capabilities; }
+  std::string compiler_version() const override {
+    return text(context_->physical.core.driverVersion, ' ', context_->physical.pipeline_cache_id());
+  }
   backend::device* private_queue() override { return queue_ ? this : nullptr; }
   const shared_context& shared() const { return context_; }
   const std::shared_ptr<recording::pool>& recordings() const { return recordings_; }

@@ -99,6 +99,10 @@ struct properties {
   /// That one kernel may read. Vulkan guarantees 16.
   u32 most_images() const { return std::clamp(core.limits.maxPerStageDescriptorSampledImages, 16U, max_descriptors); }
 
+  std::string_view pipeline_cache_id() const {
+    return {reinterpret_cast<const char*>(&core.pipelineCacheUUID), VK_UUID_SIZE};
+  }
+
   /// Metal is underneath.
   bool is_portability_driver() const { return has(portability_subset); }
 

@@ -49,7 +49,10 @@ class program final : public backend::program {
     refuse_beyond_limits(kernel, context_->physical, context_->capabilities);
     code_ = emit::spirv(kernel, context_->target);
     lay_out(kernel);
-    // A driver ignores a cache that is not its own.
+    // A driver silently ignores a cache whose header is not its own.
+    is_from_binary = binary.size() >= sizeof(VkPipelineCacheHeaderVersionOne) &&
+                     binary.compare(offsetof(VkPipelineCacheHeaderVersionOne, pipelineCacheUUID), VK_UUID_SIZE,
+                                    context_->physical.pipeline_cache_id()) == 0;
     auto info = tagged<VkPipelineCacheCreateInfo>(VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO);
     info.initialDataSize = binary.size();
     info.pInitialData = binary.empty() ? nullptr : binary.data();  // An Android driver refuses a pointer to nothing.
