@@ -21,10 +21,6 @@
 #undef near
 #undef far
 #undef small
-#ifdef _MSC_VER
-#pragma warning(push)
-#pragma warning(disable : 4996)  // It calls the standard's fopen unsafe.
-#endif
 
 #include "wavefold/core/standard_headers.hpp"
 #include "wavefold/data/choosing.hpp"
@@ -91,9 +87,6 @@
 #ifdef WAVEFOLD_SPARES_GCC
 #undef WAVEFOLD_SPARES_GCC
 #pragma GCC pop_options
-#endif
-#ifdef _MSC_VER
-#pragma warning(pop)
 #endif
 #pragma pop_macro("small")
 #pragma pop_macro("far")

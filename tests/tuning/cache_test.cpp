@@ -80,6 +80,22 @@ TEST_CASE("a cache makes the folders that it lacks") {
   CHECK(cache.load() == news);
 }
 
+TEST_CASE("a cache folder's name may have any letters, also in the environment") {
+  const test::temporary_folder folder;
+  const std::filesystem::path own = folder.path / u8"Zo\u00eb \u6f22\u5b57";
+#ifdef _WIN32
+  _wputenv((L"WAVEFOLD_TEST_FOLDER=" + own.native()).c_str());
+#else
+  setenv("WAVEFOLD_TEST_FOLDER", own.c_str(), 1);
+#endif
+  const disk_cache cache(environment_variable("WAVEFOLD_TEST_FOLDER").value_or(""), sample_device(), unlogged);
+  cache.save(news);
+  cache.save_program("kernel", "binary");
+  CHECK((cache.load().rows == news.rows));
+  CHECK(cache.load_program("kernel") == "binary");
+  CHECK((folder.files() == std::vector{own}));
+}
+
 TEST_CASE("a cache file that is cut short or has a flipped bit gives nothing") {
   const test::temporary_folder folder;
   const disk_cache cache(folder.name(), sample_device(), unlogged);

@@ -10,6 +10,7 @@
 #include <charconv>
 #include <chrono>
 #include <cmath>
+#include <compare>
 #include <complex>
 #include <concepts>
 #include <condition_variable>
@@ -19,6 +20,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <exception>
+#include <filesystem>
+#include <fstream>
 #include <functional>
 #include <initializer_list>
 #include <limits>
@@ -39,7 +42,3 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
-
-#ifdef _WIN32
-#include <filesystem>
-#endif

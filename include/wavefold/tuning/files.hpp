@@ -2,14 +2,15 @@
 #pragma once
 
 #include <chrono>
-#include <cstdio>
-#include <memory>
+#include <filesystem>
+#include <fstream>
+#include <map>
 #include <string>
 #include <string_view>
 
 #include "wavefold/core/environment.hpp"
 #include "wavefold/core/text.hpp"
-#include "wavefold/tuning/file_system.hpp"
+#include "wavefold/tuning/file_lock.hpp"
 
 #ifdef __ANDROID__
 #include <unistd.h>
@@ -24,9 +25,8 @@ constexpr u64 hash_of(std::string_view bytes) {
   return hash;
 }
 
-struct file_closer {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
+/// Names are in UTF-8, which on Windows a plain string would not be taken for.
+inline std::filesystem::path path_of(std::string_view name) { return std::u8string(name.begin(), name.end()); }
 
 /// What `Context.getCacheDir` gives an Android application, found without Java. Its process is named after its package,
 /// with a suffix after a colon for a service. Empty for a process that is no application, such as one of `adb shell`.
@@ -41,9 +41,9 @@ inline std::string android_cache_folder(std::string_view process_name, u32 user_
 
 /// The first word of the command line on Linux and Android, and empty elsewhere.
 inline std::string process_name() {
-  char words[256] = {};
-  const std::unique_ptr<std::FILE, file_closer> file(std::fopen("/proc/self/cmdline", "rb"));
-  return file && std::fread(words, 1, sizeof words - 1, file.get()) != 0 ? words : "";
+  std::string name;
+  std::getline(std::ifstream("/proc/self/cmdline"), name, '\0');
+  return name;
 }
 
 /// Empty if the user has none.
@@ -71,50 +71,52 @@ inline std::string user_cache_folder() {
 }
 
 /// Empty unless it is a readable, regular file of at most `most` bytes.
-inline std::string read_file(const std::string& path, u64 most) {
-  [[maybe_unused]] const turn_at_files turn;
-  const std::unique_ptr<std::FILE, file_closer> file(facts_of(path).regular ? std::fopen(path.c_str(), "rb") : nullptr);
+inline std::string read_file(const std::string& name, u64 most) try {
+  [[maybe_unused]] const file_lock lock;
+  if (!std::filesystem::is_regular_file(path_of(name))) return {};
+  std::ifstream file(path_of(name), std::ios::binary | std::ios::ate);
   // The size is that of the open file, as another may be renamed over its path at any moment.
-  const long size = file && std::fseek(file.get(), 0, SEEK_END) == 0 ? std::ftell(file.get()) : 0;
-  if (size <= 0 || static_cast<u64>(size) > most || std::fseek(file.get(), 0, SEEK_SET) != 0) return {};
+  const std::streamoff size = file.tellg();
+  if (size <= 0 || static_cast<u64>(size) > most) return {};
   std::string content(static_cast<std::size_t>(size), '\0');
-  content.resize(std::fread(content.data(), 1, content.size(), file.get()));
-  return content;
+  return file.seekg(0).read(content.data(), static_cast<std::streamsize>(size)) ? content : "";
+} catch (const std::system_error&) {
+  return {};
 }
 
-/// By renaming, so that a reader sees the old file or the new one, and writers need no lock.
-inline bool replace_file(const std::string& path, std::string_view content) {
-  make_folders_above(path);
+/// By renaming, so that a reader sees the old file or the new one.
+inline bool replace_file(const std::string& name, std::string_view content) try {
+  std::filesystem::create_directories(path_of(name).parent_path());
   // Should two writers draw one name, the checksum in every cache file catches the mixture.
   const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
-  const std::string draft = text(path, '.', hexadecimal(hash_of(text(now, reinterpret_cast<std::uintptr_t>(&now)))));
-  std::FILE* file = std::fopen(draft.c_str(), "wb");
-  if (file == nullptr) return false;
-  const bool written = std::fwrite(content.data(), 1, content.size(), file) == content.size();
-  if (std::fclose(file) == 0 && written && rename_over(draft, path)) return true;
-  std::remove(draft.c_str());
+  const std::filesystem::path draft =
+      path_of(text(name, '.', hexadecimal(hash_of(text(now, reinterpret_cast<std::uintptr_t>(&now))))));
+  std::ofstream file(draft, std::ios::binary);
+  file.write(content.data(), static_cast<std::streamsize>(content.size()));
+  file.close();
+  std::error_code failure;
+  [[maybe_unused]] const file_lock lock;
+  if (file) std::filesystem::rename(draft, path_of(name), failure);
+  return !std::filesystem::remove(draft) && file && !failure;
+} catch (const std::system_error&) {
   return false;
 }
 
 /// Removes the oldest of the files whose names begin with `prefix`, until they take at most `most` bytes.
-inline void trim_folder(const std::string& folder, std::string_view prefix, u64 most) {
-  const std::vector<std::string> names = names_in(folder);
-  // One that is another's, or is gone because another process trims too, is not `regular`.
-  const auto facts = std::make_unique<file_facts[]>(names.size());
+inline void trim_folder(const std::string& folder, std::string_view prefix, u64 most) try {
+  std::multimap<std::filesystem::file_time_type, std::pair<std::filesystem::path, u64>> by_age;
   u64 total = 0;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (names[i].starts_with(prefix)) facts[i] = facts_of(text(folder, '/', names[i]));
-    total += facts[i].bytes;
+  std::error_code gone;  // Another process may be trimming too.
+  for (const std::filesystem::directory_entry& file : std::filesystem::directory_iterator(path_of(folder))) {
+    if (!file.path().filename().native().starts_with(path_of(prefix).native())) continue;
+    const u64 bytes = file.file_size(gone);
+    if (gone) continue;
+    by_age.emplace(file.last_write_time(gone), std::pair(file.path(), bytes));
+    total += bytes;
   }
-  while (total > most) {
-    std::size_t oldest = 0;
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (facts[i].regular && (!facts[oldest].regular || facts[i].written < facts[oldest].written)) oldest = i;
-    }
-    std::remove(text(folder, '/', names[oldest]).c_str());
-    total -= facts[oldest].bytes;
-    facts[oldest] = {};
-  }
+  for (auto oldest = by_age.begin(); total > most; total -= oldest++->second.second)
+    std::filesystem::remove(oldest->second.first, gone);
+} catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): a folder that cannot be read has nothing to trim.
 }
 
 }  // namespace wavefold::detail::tuning
