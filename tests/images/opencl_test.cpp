@@ -65,11 +65,8 @@ TEST_CASE("an OpenCL image of any format gives the texels that the specification
       INFO("order ", named.image_channel_order, ", type ", named.image_channel_data_type);
       const raw_texels raw = random_texels(std::size_t{21} * 13 * entry.second.bytes, ++tried);
       const cl::Image2D made = image_of(home, named, 21, 13, raw.data());
-      // PoCL gives an integer format that has no alpha one of 0.
-      const bool loses_alpha = dev.info().driver.starts_with("Portable Computing Language") &&
-                               entry.second.coded == unsigned_integer && named.image_channel_order == CL_R;
       const auto wrap = [&]<class T>(T) { return opencl::wrap_image<T>(dev, made); };
-      CHECK(first_wrong_texel(wrap, entry.second, raw, loses_alpha ? 3 : 4) == "");
+      CHECK(first_wrong_texel(wrap, entry.second, raw) == "");
     }
     CHECK(tried >= 7);  // So many of them are required.
   });
@@ -131,9 +128,18 @@ TEST_CASE("an OpenCL image that cannot be read is refused") {
       if (what == CL_DEVICE_IMAGE_SUPPORT && to != nullptr) std::memset(to, 0, room);
       return status;
     };
+    calls.clGetImageInfo = [](cl_mem image, cl_image_info what, std::size_t room, void* to, std::size_t* size) {
+      const cl_int status = clGetImageInfo(image, what, room, to, size);
+      if (what == CL_IMAGE_FORMAT && to != nullptr) static_cast<cl_image_format*>(to)->image_channel_data_type = 0x10e3;
+      return status;
+    };
     const auto without = detail::internals::make<device>(
         detail::make_engine(detail::backend::opencl::adopt(opencl::native(dev)(), calls), with_defaults("opencl")));
     CHECK_REFUSED(unsupported, "has no images", opencl::wrap_image<float>(without, reals));
+    calls.clGetDeviceInfo = clGetDeviceInfo;
+    const auto with_raw_formats = detail::internals::make<device>(
+        detail::make_engine(detail::backend::opencl::adopt(opencl::native(dev)(), calls), with_defaults("opencl")));
+    CHECK_REFUSED(unsupported, "channel type 0x10e3", opencl::wrap_image<float>(with_raw_formats, reals));
   });
 }
 

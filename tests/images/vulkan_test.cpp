@@ -7,6 +7,7 @@
 #include "engine/tuning_rig.hpp"
 #include "images/cases.hpp"
 #include "images/formats.hpp"
+#include "wavefold/backend/vulkan/formats.hpp"
 #include "wavefold/verify/synthetic_input.hpp"
 
 namespace wavefold::test::images::vulkan_test {
@@ -222,6 +223,14 @@ TEST_CASE("a Vulkan image that cannot be read is refused") {
     CHECK_REFUSED(device_mismatch, "vulkan::adopt", vulkan::wrap_image<float>(device("host"), good));
     check_regions_are_refused(vulkan::wrap_image<float>(s.dev, good));
   });
+}
+
+TEST_CASE("the planes of video formats, the formats of Vulkan 1.4 and a feedback loop's layout can be read") {
+  namespace back_end = detail::backend::vulkan;
+  for (const int format : {1000156007, 1000156008, 1000156017, 1000156018, 1000470000, 1000470001, 1000054000})
+    CHECK((back_end::component_of(static_cast<VkFormat>(format), detail::scalar::uint32) == detail::scalar::float32));
+  CHECK_FALSE(back_end::component_of(VK_FORMAT_G10X6B10X6G10X6R10X6_422_UNORM_4PACK16, detail::scalar::float32));
+  CHECK(back_end::can_be_sampled(static_cast<VkImageLayout>(1000339000)));
 }
 
 TEST_CASE("a table's row for images shapes the tiles of every family that has them") {

@@ -7,6 +7,7 @@
 
 #include "wavefold/api/opencl.hpp"
 #include "wavefold/backend/opencl/device.hpp"
+#include "wavefold/data/compose.hpp"
 #include "wavefold/data/image.hpp"
 #include "wavefold/engine/attempts.hpp"
 #include "wavefold/interop/views.hpp"
@@ -46,8 +47,14 @@ WAVEFOLD_ENGINE_ENTRY input wrap_opencl_image(const std::shared_ptr<device_engin
   const std::shared_ptr<backend::opencl::context>& home = opencl_driver(*device).home();
   const backend::opencl::image_facts is(*home, handle);
   backend::opencl::check(home->cl.clRetainMemObject(handle), "clRetainMemObject");
-  return image_input(device, {hold_image(home, handle, is.width, is.height), is.component, is.width, is.height},
-                     component);
+  input texels = image_input(device, {hold_image(home, handle, is.width, is.height), is.component, is.width, is.height},
+                             component);
+  if (!home->facts.pocl || component == scalar::float32) return texels;
+  // PoCL gives 0 for the missing alpha of an integer format. The 1 is a launch argument, so one plan serves all
+  // formats.
+  const std::initializer_list<input> members{texels, number_input(component, is.has_alpha ? 0 : 1)};
+  composer mended(members);
+  return mended.with({mended.parts[0], mended.parts[1], mended.parts[2], mended.parts[3] | mended.parts[4]});
 }
 
 WAVEFOLD_ENGINE_ENTRY std::pair<cl_mem, u64> unwrap_opencl(const array& view) {

@@ -66,21 +66,28 @@ struct image_facts {
     if (format.image_channel_order == depth || format.image_channel_order == depth_stencil)
       fail(errc::unsupported, "an OpenCL depth image cannot be wrapped; give it the channel order CL_R");
     component = component_of(format.image_channel_data_type);
+    const cl_channel_order order = format.image_channel_order;
+    has_alpha = order != CL_R && order != CL_Rx && order != CL_RG && order != CL_RGx;
     width = static_cast<u32>(ask_image(CL_IMAGE_WIDTH, std::size_t{}));
     height = static_cast<u32>(ask_image(CL_IMAGE_HEIGHT, std::size_t{}));
   }
 
   scalar component = scalar::float32;
   u32 width = 0, height = 0;
+  bool has_alpha = true;  ///< Right for the channel orders that integers can have.
 
  private:
   /// Kernels take these as a type of their own. Which headers name them depends on the version.
   static constexpr cl_channel_order depth = 0x10bd, depth_stencil = 0x10be;
+  static constexpr cl_channel_type unorm_int_101010_2 = 0x10e0;
 
   static scalar component_of(cl_channel_type type) {
     if (type == CL_SIGNED_INT8 || type == CL_SIGNED_INT16 || type == CL_SIGNED_INT32) return scalar::int32;
     if (type == CL_UNSIGNED_INT8 || type == CL_UNSIGNED_INT16 || type == CL_UNSIGNED_INT32) return scalar::uint32;
-    return scalar::float32;
+    const bool is_normalised = (type >= CL_SNORM_INT8 && type <= CL_UNORM_INT_101010) || type == unorm_int_101010_2;
+    if (is_normalised || type == CL_HALF_FLOAT || type == CL_FLOAT) return scalar::float32;
+    fail(errc::unsupported, "the image has the channel type 0x", hexadecimal(type, 4),
+         ", and it is not known whether that is read as floats or integers; use a type of OpenCL 3.0");
   }
 };
 

@@ -11,8 +11,14 @@ namespace wavefold::detail::backend::vulkan {
 
 using wavefold::vulkan::sampled_image;
 
+// The oldest headers that are supported lack these names, and their enumerations have room for the numbers.
+inline constexpr auto format_a1b5g5r5_unorm = static_cast<VkFormat>(1000470000);
+inline constexpr auto format_a8_unorm = static_cast<VkFormat>(1000470001);
+inline constexpr auto feedback_loop_layout = static_cast<VkImageLayout>(1000339000);
+
 constexpr bool is_compressed(VkFormat format) {
   return (format >= VK_FORMAT_BC1_RGB_UNORM_BLOCK && format <= VK_FORMAT_ASTC_12x12_SRGB_BLOCK) ||
+         (format >= VK_FORMAT_PVRTC1_2BPP_UNORM_BLOCK_IMG && format <= VK_FORMAT_PVRTC2_4BPP_SRGB_BLOCK_IMG) ||
          (format >= VK_FORMAT_ASTC_4x4_SFLOAT_BLOCK_EXT && format <= VK_FORMAT_ASTC_12x12_SFLOAT_BLOCK_EXT);
 }
 
@@ -46,7 +52,10 @@ inline std::optional<scalar> component_of(VkFormat format, scalar wanted) {
   if (is_among(VK_FORMAT_D16_UNORM_S8_UINT, VK_FORMAT_D32_SFLOAT_S8_UINT) && wanted == scalar::uint32) return wanted;
   if (is_among(VK_FORMAT_R4G4_UNORM_PACK8, VK_FORMAT_R32G32B32A32_SFLOAT) ||
       is_among(VK_FORMAT_B10G11R11_UFLOAT_PACK32, VK_FORMAT_D32_SFLOAT_S8_UINT) || is_compressed(format) ||
-      is_among(VK_FORMAT_A4R4G4B4_UNORM_PACK16_EXT, VK_FORMAT_A4B4G4R4_UNORM_PACK16_EXT))
+      is_among(VK_FORMAT_A4R4G4B4_UNORM_PACK16_EXT, VK_FORMAT_A4B4G4R4_UNORM_PACK16_EXT) ||
+      is_among(VK_FORMAT_R10X6_UNORM_PACK16, VK_FORMAT_R10X6G10X6_UNORM_2PACK16) ||
+      is_among(VK_FORMAT_R12X4_UNORM_PACK16, VK_FORMAT_R12X4G12X4_UNORM_2PACK16) ||
+      is_among(format_a1b5g5r5_unorm, format_a8_unorm))
     return scalar::float32;
   return std::nullopt;
 }
@@ -60,7 +69,8 @@ inline bool can_be_sampled(VkImageLayout layout) {
                                         VK_IMAGE_LAYOUT_STENCIL_READ_ONLY_OPTIMAL,
                                         VK_IMAGE_LAYOUT_DEPTH_READ_ONLY_STENCIL_ATTACHMENT_OPTIMAL,
                                         VK_IMAGE_LAYOUT_DEPTH_ATTACHMENT_STENCIL_READ_ONLY_OPTIMAL,
-                                        VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR};
+                                        VK_IMAGE_LAYOUT_SHARED_PRESENT_KHR,
+                                        feedback_loop_layout};
   return std::ranges::count(readable, layout) != 0;
 }
 
