@@ -195,6 +195,7 @@ TEST_CASE("lazy inputs take reshape and slice, as views do") {
     const auto table = map([](auto r, auto c, auto k) { return k * r + c; }, column, buffer<int>(dev, {1, 2}), 10);
     CHECK(evaluate(table).read() == ints{1, 2, 11, 12, 21, 22});
     CHECK(evaluate(table.slice(2, 2, -2)).read() == ints{21, 22, 1, 2});
+    CHECK(evaluate(region(table, {.x = 1, .y = 1, .width = 1, .height = 2})).read() == ints{12, 22});
     CHECK(sum(table.reshape({3, 2, 1}), axes{1, 2}).read() == std::vector<std::int64_t>{3, 23, 43});
     CHECK_REFUSED(shape_mismatch, "wf::evaluate it first", table.reshape({6}));
     CHECK_REFUSED(shape_mismatch, "{4}", column.reshape({4}));

@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "support/checks.hpp"
-#include "wavefold/backend/device.hpp"
+#include "support/forwarding_driver.hpp"
 
 namespace wf = wavefold;
 
@@ -49,46 +49,26 @@ class gate {
   state state_ = state::open;
 };
 
-class gated_driver final : public detail::backend::device {
-  using memory = std::shared_ptr<detail::backend::memory>;
-  using command_list = detail::backend::command_list;
-
+class gated_driver final : public bench::forwarding_driver {
  public:
-  explicit gated_driver(const wavefold::device& real) : owner_(real), real_(detail::internals::of(real)->driver()) {}
+  using forwarding_driver::forwarding_driver;
 
-  const device_info& info() const override { return real_.info(); }
-  const detail::device_capabilities& capabilities() const override { return real_.capabilities(); }
-
-  std::shared_ptr<detail::backend::program> build(const detail::ir::kernel& kernel,
-                                                  const std::string& binary) override {
+  program_ptr build(const detail::ir::kernel& kernel, const std::string& binary) override {
     ++builds;
     building.pass();
-    return real_.build(kernel, binary);
+    return real().build(kernel, binary);
   }
-  void read(const memory& from, std::uint64_t at, std::span<std::byte> to) override {
+  void read(const memory_ptr& from, std::uint64_t at, std::span<std::byte> to) override {
     reading.pass();
-    real_.read(from, at, to);
+    real().read(from, at, to);
   }
-
-  memory allocate(std::uint64_t bytes, detail::backend::placement where) override {
+  memory_ptr allocate(std::uint64_t bytes, detail::backend::placement where) override {
     allocating.pass();
-    return real_.allocate(bytes, where);
+    return real().allocate(bytes, where);
   }
-  void write(const memory& to, std::uint64_t at, std::span<const std::byte> from) override {
-    real_.write(to, at, from);
-  }
-  std::shared_ptr<detail::backend::completion> submit(const command_list& list) override { return real_.submit(list); }
-  void run(const command_list& list, const memory& result, std::span<std::byte> to) override {
-    real_.run(list, result, to);
-  }
-  double time(const command_list& list) override { return real_.time(list); }
 
   gate building, reading, allocating;
   std::atomic<int> builds = 0;
-
- private:
-  wavefold::device owner_;
-  detail::backend::device& real_;
 };
 
 device open_gated(const std::shared_ptr<gated_driver>& driver, device_options options = {}) {

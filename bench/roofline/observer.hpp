@@ -5,16 +5,16 @@
 #include <chrono>
 #include <map>
 #include <wavefold/wavefold.hpp>
-#include "wavefold/backend/device.hpp"
+#include "support/forwarding_driver.hpp"
 
 namespace wavefold::bench {
 
 namespace backend = detail::backend;
 namespace ir = detail::ir;
 
-class observer final : public backend::device {
+class observer final : public forwarding_driver {
  public:
-  explicit observer(const std::string& name) : owner_(detail::open_engine(name, {})), real_(owner_->driver()) {}
+  explicit observer(const std::string& name) : forwarding_driver(wavefold::device(name)) {}
 
   const backend::command_list& last_call() const { return last_call_; }
   const ir::kernel& first_kernel() const { return kernels_.at(first_program()); }
@@ -25,31 +25,17 @@ class observer final : public backend::device {
     return groups;
   }
 
-  const device_info& info() const override { return real_.info(); }
-  const detail::device_capabilities& capabilities() const override { return real_.capabilities(); }
-  std::shared_ptr<backend::memory> allocate(detail::u64 bytes, backend::placement where) override {
-    return real_.allocate(bytes, where);
-  }
-  void write(const std::shared_ptr<backend::memory>& to, detail::u64 offset, std::span<const std::byte> from) override {
-    real_.write(to, offset, from);
-  }
-  void read(const std::shared_ptr<backend::memory>& from, detail::u64 offset, std::span<std::byte> to) override {
-    real_.read(from, offset, to);
-  }
-  std::shared_ptr<backend::memory> make_image(const backend::texels& contents) override {
-    return real_.make_image(contents);
-  }
   std::shared_ptr<backend::program> build(const ir::kernel& kernel, const std::string& binary) override {
-    return kernels_.insert_or_assign(real_.build(kernel, binary), kernel).first->first;
+    return kernels_.insert_or_assign(real().build(kernel, binary), kernel).first->first;
   }
   std::shared_ptr<backend::completion> submit(const backend::command_list& list) override {
     last_call_ = list;
-    return real_.submit(list);
+    return real().submit(list);
   }
   void run(const backend::command_list& list, const std::shared_ptr<backend::memory>& result,
            std::span<std::byte> to) override {
     last_call_ = list;
-    real_.run(list, result, to);
+    real().run(list, result, to);
   }
 
   /// Under Vulkan an H200 that idles for a second or two drops from 1980 to 345 MHz, and brief launches do not wake it.
@@ -57,8 +43,8 @@ class observer final : public backend::device {
   double time(const backend::command_list& list) override {
     const auto start = clock::now();
     const auto warm = start + std::min<clock::duration>(start - last_timed_, std::chrono::seconds(1));
-    while (info().kind != device_kind::cpu && clock::now() < warm) real_.time(list);
-    const double seconds = real_.time(list);
+    while (info().kind != device_kind::cpu && clock::now() < warm) real().time(list);
+    const double seconds = real().time(list);
     last_timed_ = clock::now();
     return seconds;
   }
@@ -70,8 +56,6 @@ class observer final : public backend::device {
     return std::ranges::find_if(last_call_.commands, [](auto& c) { return c.kernel != nullptr; })->kernel;
   }
 
-  std::shared_ptr<detail::device_engine> owner_;
-  backend::device& real_;
   std::map<std::shared_ptr<backend::program>, ir::kernel> kernels_;
   backend::command_list last_call_;
   clock::time_point last_timed_;

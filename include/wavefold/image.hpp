@@ -1,8 +1,7 @@
-// Images as lazy inputs, and regions of them. <wavefold/opencl.hpp> and <wavefold/vulkan.hpp> have `wrap_image`.
+// Images as lazy inputs. <wavefold/opencl.hpp> and <wavefold/vulkan.hpp> have `wrap_image`.
 #pragma once
 
-#include "wavefold/api/image.hpp"
-#include "wavefold/lazy.hpp"
+#include "wavefold/wavefold.hpp"
 
 namespace wavefold {
 
@@ -13,11 +12,5 @@ concept texel_component = std::same_as<T, float> || std::same_as<T, std::int32_t
 /// An input of {height, width} with the components r, g, b and a.
 template <texel_component T>
 using image = lazy<T, T, T, T>;
-
-/// A part of an image, or of any other input of {height, width}.
-template <reduction_input In>
-auto region(const In& input, const rectangle& part) {
-  return detail::make_lazy(detail::components_t<In>{}, detail::cropped(detail::describe(input), part));
-}
 
 }  // namespace wavefold

@@ -70,10 +70,10 @@ auto start_checked(const planned_ptr& plan, const In& input, const regrouping& b
   auto arrays = arrays_of(outputs);
   const auto& in = describe(input);
   const accepted checked = accept(plan, in, scalars_of(components_t<In>{}), by, arrays);
-  if constexpr (std::same_as<fields_t<Result>, stored_fields_t<Result>>) {
+  if constexpr (output_views<Result>) {
     return start(engine_of(plan), call{checked.in(), checked.groups, arrays});
   } else {
-    return start(engine_of(plan), call{checked.in(), checked.groups, with_unstored_fields<Result>(arrays)});
+    return start(engine_of(plan), call{checked.in(), checked.groups, with_unstored_fields<Result>(std::move(arrays))});
   }
 }
 

@@ -68,10 +68,10 @@ std::array<array, sizeof...(Views)> arrays_of(const std::tuple<Views...>& output
 
 /// An output for every field of a `Result`. A field that has no buffer goes to that of the next, which overwrites it.
 template <class Result, std::size_t Count>
-auto with_unstored_fields(const std::array<array, Count>& stored) {
+auto with_unstored_fields(std::array<array, Count> stored) {
   std::array<array, is_field_stored<Result>.size()> all;
-  for (std::size_t field = 0, next = 0; field < all.size(); next += is_field_stored<Result>[field++] ? 1 : 0)
-    all[field] = stored[next];
+  for (std::size_t field = 0, next = 0; field < all.size(); ++field)
+    all[field] = is_field_stored<Result>[field] ? std::move(stored[next++]) : stored[next];
   return all;
 }
 

@@ -16,11 +16,11 @@
 #include "wavefold/choose.hpp"
 #include "wavefold/compact.hpp"
 #include "wavefold/failures.hpp"
-#include "wavefold/image.hpp"
 #include "wavefold/named.hpp"
 #include "wavefold/partial.hpp"
 #include "wavefold/plan.hpp"
 #include "wavefold/plan_async.hpp"
+#include "wavefold/region.hpp"
 #include "wavefold/scan.hpp"
 #include "wavefold/select.hpp"
 

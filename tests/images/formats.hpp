@@ -96,13 +96,14 @@ std::vector<double> planes_of(const image<T>& picture) {
 
 /// `wrap(T{})` gives the image as one of T. Gives the first wrong channel, or nothing.
 template <class Wrap>
-std::string first_wrong_texel(const Wrap& wrap, const texel_format& format, const raw_texels& raw) {
+std::string first_wrong_texel(const Wrap& wrap, const texel_format& format, const raw_texels& raw,
+                              std::size_t channels = 4) {
   const std::vector<double> got = format.coded == encoding::unsigned_integer ? planes_of(wrap(std::uint32_t{}))
                                   : format.coded == encoding::signed_integer ? planes_of(wrap(std::int32_t{}))
                                                                              : planes_of(wrap(float{}));
   const std::size_t count = raw.size() / format.bytes;
   if (got.size() != 4 * count) return "the wrong number of texels";
-  for (std::size_t i = 0; i < got.size(); ++i) {
+  for (std::size_t i = 0; i < channels * count; ++i) {
     const auto [value, tolerance] = decoded(&raw[i % count * format.bytes], format, i / count);
     if (got[i] == value || std::abs(got[i] - value) <= tolerance || (std::isnan(got[i]) && std::isnan(value))) continue;
     return detail::text("channel ", i / count, " of texel ", i % count, " is ", std::to_string(got[i]), ", not ",

@@ -76,13 +76,13 @@ class referee {
   referee(const format& type, const wides& a, const wides& b, bool skip_nan)
       : type_(type), a_(a), b_(b), skip_nan_(skip_nan), epsilon_(type.double_precision() ? 0x1p-52L : 0x1p-23L) {}
 
-  std::vector<expectation> fields(operation op, bool driver_adds) const {
+  std::vector<expectation> fields(operation op) const {
     switch (op) {
       case operation::sum: return {products(false, 1)};
       case operation::sum_as_uint32: return {{{real(wrapped(products(false, 1).value.re) & 0xffffffffU)}}};
       case operation::dot: return {products(true, 1)};
       case operation::dotc: return {products(true, -1)};
-      case operation::product: return type_.integer() ? std::vector{integer_product()} : statistic(op, driver_adds);
+      case operation::product: return type_.integer() ? std::vector{integer_product()} : statistic(op);
       case operation::min: return {extremum(-1)[0]};
       case operation::max: return {extremum(1)[0]};
       case operation::argmin: return extremum(-1);
@@ -97,7 +97,7 @@ class referee {
       case operation::exact_dot: return {exact(true)};
       case operation::exclusive_or: return {exclusive_or()};
       case operation::largest_gap: return {largest_gap()};
-      default: return statistic(op, driver_adds);
+      default: return statistic(op);
     }
   }
 
@@ -179,15 +179,15 @@ class referee {
     return {{std::sqrt(sum.total())}, 72 * epsilon_ * std::sqrt(sum.total()), false, limit};
   }
 
-  std::vector<expectation> statistic(operation op, bool driver_adds) const {
-    if (!skip_nan_) return statistic_of(op, type_, a_, b_, driver_adds);
+  std::vector<expectation> statistic(operation op) const {
+    if (!skip_nan_) return statistic_of(op, type_, a_, b_);
     wides a;
     wides b;
     each([&](const wide& x, std::size_t i) {
       a.push_back(x);
       if (!b_.empty()) b.push_back(b_[i]);
     });
-    return statistic_of(op, type_, a, b, driver_adds);
+    return statistic_of(op, type_, a, b);
   }
 
   expectation exact(bool of_two) const {
@@ -269,8 +269,8 @@ bool expectation::admits(wide found) const {
 }
 
 void expect(operation op, const format& type, const wides& a, const wides& b, bool skip_nan,
-            std::vector<expectation>& fields, bool driver_adds) {
-  for (const expectation& field : referee(type, a, b, skip_nan).fields(op, driver_adds)) fields.push_back(field);
+            std::vector<expectation>& fields) {
+  for (const expectation& field : referee(type, a, b, skip_nan).fields(op)) fields.push_back(field);
 }
 
 std::string describe(wide value) {

@@ -79,10 +79,9 @@ struct expectation {
   bool admits(wide found) const;
 };
 
-/// Appends the fields that `op` gives for the elements `a`, and `b` if it takes two inputs. `driver_adds` says
-/// that a driver's built-in may add a whole workgroup, in an order of its own.
+/// Appends the fields that `op` gives for the elements `a`, and `b` if it takes two inputs.
 void expect(operation op, const format& type, const wides& a, const wides& b, bool skip_nan,
-            std::vector<expectation>& fields, bool driver_adds = false);
+            std::vector<expectation>& fields);
 
 std::string describe(wide value);
 

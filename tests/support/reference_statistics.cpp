@@ -175,8 +175,7 @@ class statistician {
 
 }  // namespace
 
-std::vector<expectation> statistic_of(operation op, const format& type, const wides& a, const wides& b,
-                                      bool driver_adds) {
+std::vector<expectation> statistic_of(operation op, const format& type, const wides& a, const wides& b) {
   mpfr_set_emin(mpfr_get_emin_min());
   mpfr_set_emax(mpfr_get_emax_max());
   const bool in_double =
@@ -186,7 +185,7 @@ std::vector<expectation> statistic_of(operation op, const format& type, const wi
     case operation::product: return {of.product()};
     case operation::logsumexp: return {of.logsumexp()};
     case operation::mean:
-    case operation::mean_as_double: return {of.mean(driver_adds && !type.integer() ? bound_of_a_sum : few)};
+    case operation::mean_as_double: return {of.mean(few)};
     case operation::moments:
     case operation::moments_as_double: return {of.count(), of.mean(few), of.squared_deviations()};
     case operation::variance: return {of.variance(0, false)};

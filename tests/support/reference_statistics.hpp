@@ -6,7 +6,6 @@
 namespace wavefold::test {
 
 /// The fields of a product of floats, `logsumexp`, a mean, moments, a variance or a covariance.
-std::vector<expectation> statistic_of(operation op, const format& type, const wides& a, const wides& b,
-                                      bool driver_adds);
+std::vector<expectation> statistic_of(operation op, const format& type, const wides& a, const wides& b);
 
 }  // namespace wavefold::test

@@ -83,7 +83,6 @@ class drawn_case {
         kind_(kind),
         extents_(extents),
         a_(on, tested, extents, kind.styles[0], kind.hostile, random),
-        driver_adds_(detail::internals::of(on)->capabilities().workgroup_reduce),
         is_plan_(is_plan) {
     if (tested.takes_two()) b_ = operand(on, tested, extents, kind.styles[1], kind.hostile, random);
     given.a = a_.held;
@@ -126,7 +125,7 @@ class drawn_case {
         if (!b_.values.empty()) b.push_back(b_.values[kept[output % kept.size()] + reduced[i]]);
       }
       for (const operation op : tested_.operations) {
-        expect(op, *tested_.input, a, b, tested_.skips_nan, wanted, driver_adds_);
+        expect(op, *tested_.input, a, b, tested_.skips_nan, wanted);
         long double& index = wanted.back().value.re;
         if (given.by && (op == operation::argmin || op == operation::argmax) && index < a.size())
           index = entries_[begin + static_cast<std::size_t>(index)];
@@ -215,7 +214,7 @@ class drawn_case {
   const trial_kind& kind_;
   shape extents_;
   operand a_, b_;
-  bool driver_adds_, is_plan_;
+  bool is_plan_;
   wides bounds_;
   std::vector<uint64_t> entries_;  ///< By key, the bounds cut this list and not the input.
 };

@@ -4,24 +4,18 @@
 #include <mutex>
 
 #include "support/devices.hpp"
-#include "wavefold/backend/device.hpp"
+#include "support/forwarding_driver.hpp"
 
 namespace wavefold::test {
 
-class watched_driver final : public detail::backend::device {
-  using memory = std::shared_ptr<detail::backend::memory>;
-  using command_list = detail::backend::command_list;
-
+class watched_driver final : public bench::forwarding_driver {
  public:
-  explicit watched_driver(const wavefold::device& real)
-      : claims(detail::internals::of(real)->capabilities()),
-        owner_(real),
-        real_(detail::internals::of(real)->driver()) {}
+  explicit watched_driver(const wavefold::device& watched)
+      : forwarding_driver(watched), claims(forwarding_driver::capabilities()) {}
 
-  const device_info& info() const override { return real_.info(); }
   const detail::device_capabilities& capabilities() const override { return claims; }
 
-  memory allocate(std::uint64_t bytes, detail::backend::placement where) override {
+  memory_ptr allocate(std::uint64_t bytes, detail::backend::placement where) override {
     const std::lock_guard lock(mutex_);
     if (failing_allocations > 0) {
       --failing_allocations;
@@ -29,44 +23,40 @@ class watched_driver final : public detail::backend::device {
     }
     ++allocations;
     largest_allocation = std::max(largest_allocation, bytes);
-    return real_.allocate(bytes, where);
+    return real().allocate(bytes, where);
   }
-  void write(const memory& to, std::uint64_t offset, std::span<const std::byte> from) override {
+  void write(const memory_ptr& to, std::uint64_t offset, std::span<const std::byte> from) override {
     const std::lock_guard lock(mutex_);
     ++writes;
-    real_.write(to, offset, from);
+    real().write(to, offset, from);
   }
-  void read(const memory& from, std::uint64_t offset, std::span<std::byte> to) override {
+  void read(const memory_ptr& from, std::uint64_t offset, std::span<std::byte> to) override {
     const std::lock_guard lock(mutex_);
     ++waits;
-    real_.read(from, offset, to);
+    real().read(from, offset, to);
   }
 
-  memory make_table(std::span<const std::byte> contents) override { return real_.make_table(contents); }
-  memory make_image(const detail::backend::texels& contents) override { return real_.make_image(contents); }
-
-  std::shared_ptr<detail::backend::program> build(const detail::ir::kernel& kernel,
-                                                  const std::string& binary) override {
+  program_ptr build(const detail::ir::kernel& kernel, const std::string& binary) override {
     const std::lock_guard lock(mutex_);
     if (kernel.workgroup_size > largest_workgroup) throw error(errc::unsupported, "too many registers");
-    return programs.emplace_back(real_.build(kernel, binary));
+    return programs.emplace_back(real().build(kernel, binary));
   }
 
-  std::shared_ptr<detail::backend::completion> submit(const command_list& list) override {
+  completion_ptr submit(const command_list& list) override {
     note(list, 0);
-    return real_.submit(list);
+    return real().submit(list);
   }
-  void run(const command_list& list, const memory& result, std::span<std::byte> to) override {
+  void run(const command_list& list, const memory_ptr& result, std::span<std::byte> to) override {
     note(list, 1);
-    real_.run(list, result, to);
+    real().run(list, result, to);
   }
   double time(const command_list& list) override {
     note(list, 1);
-    return real_.time(list);
+    return real().time(list);
   }
 
   detail::device_capabilities claims;
-  std::vector<std::shared_ptr<detail::backend::program>> programs;
+  std::vector<program_ptr> programs;
   std::uint64_t allocations = 0, largest_allocation = 0, launches = 0, most_groups = 0, waits = 0, writes = 0;
   std::uint64_t failing_allocations = 0;  ///< The next so many are refused.
   std::uint32_t largest_workgroup = ~0U;  ///< A kernel with a larger one is refused.
@@ -81,8 +71,6 @@ class watched_driver final : public detail::backend::device {
     }
   }
 
-  wavefold::device owner_;
-  detail::backend::device& real_;
   std::mutex mutex_;
 };
 

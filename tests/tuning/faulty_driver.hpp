@@ -2,64 +2,38 @@
 #pragma once
 
 #include <functional>
-#include <wavefold/wavefold.hpp>
-#include "wavefold/backend/device.hpp"
+
+#include "support/forwarding_driver.hpp"
 
 namespace wavefold::test {
 
-class faulty_driver final : public detail::backend::device {
+class faulty_driver final : public bench::forwarding_driver {
  public:
-  using memory_ptr = std::shared_ptr<detail::backend::memory>;
-  using command_list = detail::backend::command_list;
-
   /// The table has never heard of it.
-  explicit faulty_driver(const wavefold::device& real) : real_(real), inner_(detail::internals::of(real)->driver()) {
+  explicit faulty_driver(const wavefold::device& sound) : forwarding_driver(sound) {
     described.name = "Test device";
     described.driver = "Test driver 1";
   }
 
   const device_info& info() const override { return described; }
-  const detail::device_capabilities& capabilities() const override {
-    return detail::internals::of(real_)->capabilities();
-  }
   std::string compiler_version() const override { return compiler; }
   device* private_queue() override { return has_queue ? this : nullptr; }
 
-  std::shared_ptr<detail::backend::program> build(const detail::ir::kernel& kernel,
-                                                  const std::string& binary) override {
+  program_ptr build(const detail::ir::kernel& kernel, const std::string& binary) override {
     ++(binary.empty() ? compiled : loaded);
     detail::ir::kernel built = kernel;
     sabotage(built);
-    return inner_.build(built, refuses_binaries ? "" : binary);
+    return real().build(built, refuses_binaries ? "" : binary);
   }
-  std::shared_ptr<detail::backend::completion> submit(const command_list& list) override {
+  completion_ptr submit(const command_list& list) override {
     for (const auto& c : list.commands) launches += c.kernel ? 1 : 0;
     before_submit();
-    command_list run = list;
-    std::erase_if(run.commands, [&](const auto& c) { return drops_launch(list.bindings_of(c)); });
-    return inner_.submit(run);
+    command_list kept = list;
+    std::erase_if(kept.commands, [&](const auto& c) { return drops_launch(list.bindings_of(c)); });
+    return real().submit(kept);
   }
 
-  memory_ptr allocate(std::uint64_t bytes, detail::backend::placement where) override {
-    return inner_.allocate(bytes, where);
-  }
-  memory_ptr make_table(std::span<const std::byte> contents) override { return inner_.make_table(contents); }
-  memory_ptr make_image(const detail::backend::texels& contents) override { return inner_.make_image(contents); }
-  void write(const memory_ptr& to, std::uint64_t at, std::span<const std::byte> from) override {
-    inner_.write(to, at, from);
-  }
-  void read(const memory_ptr& from, std::uint64_t at, std::span<std::byte> to) override { inner_.read(from, at, to); }
-  void run(const command_list& list, const memory_ptr& result, std::span<std::byte> to) override {
-    inner_.run(list, result, to);
-  }
-  double time(const command_list& list) override { return inner_.time(list); }
-
- private:
-  wavefold::device real_;
-  device& inner_;
-
- public:
-  device_info described = inner_.info();
+  device_info described = real().info();
   std::string compiler = "1";
   bool has_queue = true;
   bool refuses_binaries = false;

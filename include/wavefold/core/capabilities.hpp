@@ -42,7 +42,9 @@ struct device_capabilities {
   bool subgroup_reduce = false;     ///< Add and unsigned maximum, on 32-bit integers, float and double.
   bool subgroup_reduce_64 = false;  ///< The same on 64-bit integers.
   bool workgroup_reduce = false;    ///< The same over a workgroup, on every type that the device has.
-  bool single_launch = false;       ///< A workgroup can read what another of the same launch has released.
+  /// Those built-ins add floats in the same order at every call. Vulkan promises that, and OpenCL expressly does not.
+  bool repeats_float_builtins = false;
+  bool single_launch = false;  ///< A workgroup can read what another of the same launch has released.
   bool int64 = false;
   bool float64 = false;
   bool widens_half_exactly = false;  ///< The built-in conversion from half keeps subnormals.

@@ -127,13 +127,15 @@ class look_back {
     return word.get();
   }
 
-  /// A later pass may post a node again, with the same bits.
+  /// Only one tile posts each node. If it was left to a later pass, what it posted before stays as it is.
   void post(value level, value index, const values& state) const {
     const value first = node_at(level, index);
-    u32 half = 0;
-    for (const value word : ir::to_words(state)) {
-      for (const value part : {word & 0xffffU, word >> 16}) scratch_.atomic_or(first + half++, part | posted);
-    }
+    ir::when(read_if_later(first) == 0, [&] {
+      u32 half = 0;
+      for (const value word : ir::to_words(state)) {
+        for (const value part : {word & 0xffffU, word >> 16}) scratch_.atomic_or(first + half++, part | posted);
+      }
+    });
   }
 
   values look_for(value level, value index) const {

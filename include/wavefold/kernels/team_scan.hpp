@@ -27,7 +27,7 @@ class team_scan {
         op_(op),
         tuning_(tuning),
         shuffles_(device.subgroup_shuffle),
-        uses_builtin_(tuning.strategy == strategy::workgroup && has_workgroup_builtin(device, op)),
+        uses_builtin_(tuning.strategy == strategy::workgroup && has_workgroup_builtin(device, &op)),
         span_(b_.word(1) << lane_bits),
         strip_(shuffles_ ? ir::lesser(span_, group.subgroup_width()) : select(span_ == 1, 1, group.subgroup_width())) {}
 

@@ -24,8 +24,8 @@ class workgroup {
         op_(op),
         tuning_(tuning),
         shuffles_(device.subgroup_shuffle),
-        subgroup_builtin_(has_subgroup_builtin(device, op)),
-        workgroup_builtin_(tuning.strategy == strategy::workgroup && has_workgroup_builtin(device, op)),
+        subgroup_builtin_(has_subgroup_builtin(device, &op)),
+        workgroup_builtin_(tuning.strategy == strategy::workgroup && has_workgroup_builtin(device, &op)),
         index_(size() == 1 ? b.word(0) : b.emit(ir::opcode::local_id, ir::type::int32)),
         width_(b.word(1)) {
     if (tuning.strategy == strategy::shared_memory || workgroup_builtin_) return;

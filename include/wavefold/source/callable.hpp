@@ -85,7 +85,7 @@ class callable {
   scanned in_order(const values& state, u32 span) {
     const value lane_bits = b_.word(static_cast<u32>(std::countr_zero(span)));
     if (spec_.tuning.strategy == strategy::workgroup && !spec_.device.subgroup_shuffle &&
-        has_workgroup_builtin(spec_.device, op_))
+        has_workgroup_builtin(spec_.device, &op_))
       return team_scan(group_, spec_.tuning, spec_.device, op_, lane_bits)(state);
     return team_scan(lanes_, for_lanes(spec_), spec_.device, op_, lane_bits)(state);
   }

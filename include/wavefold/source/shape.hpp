@@ -23,7 +23,11 @@ inline settings tuned_settings(const std::shared_ptr<device_engine>& device, con
                                scalar_list components, strategy named) {
   input sample{device, 65536, {}, nullptr};
   for (const scalar type : components) sample.operands.push_back(stored(allocate_array(device, type, sample.extents)));
-  return plan_once({whole_reduction(), op, {named}}, sample)->report().settings;
+  if (kernels::can_run(named, device->capabilities(), op.get()))
+    return plan_once({whole_reduction(), op, {named}}, sample)->report().settings;
+  settings borrowed = plan_once({whole_reduction(), op, {}}, sample)->report().settings;
+  borrowed.strategy = named;
+  return borrowed;
 }
 
 inline kernels::callable_spec shape_callable(const std::shared_ptr<device_engine>& device, const reducer_ptr& op,
@@ -49,6 +53,8 @@ inline kernels::callable_spec shape_callable(const std::shared_ptr<device_engine
       options.strategy == strategy::shared_memory) {
     capabilities.subgroup_shuffle = capabilities.subgroup_reduce = false;
   }
+  // Where only the driver's built-in can serve a named strategy, the order of its additions is the caller's choice.
+  if (!kernels::can_run(options.strategy, capabilities, op.get(), size)) capabilities.repeats_float_builtins = true;
   strategy& way = spec.tuning.strategy;
   if (way == strategy::workgroup && !kernels::can_run(way, capabilities, op.get(), size)) way = strategy::hybrid;
   if (!kernels::can_run(way, capabilities, op.get(), size)) way = strategy::shared_memory;

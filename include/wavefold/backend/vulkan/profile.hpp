@@ -212,6 +212,7 @@ inline device_capabilities capabilities_of(const properties& p, const features& 
   c.max_pinned_subgroups = p.size_control.maxComputeWorkgroupSubgroups;
   c.subgroup_shuffle = (p.subgroup.supportedOperations & VK_SUBGROUP_FEATURE_SHUFFLE_BIT) != 0;
   c.subgroup_reduce = (p.subgroup.supportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT) != 0;
+  c.repeats_float_builtins = true;
   // Metal has no subgroup operations on 64 bits, whatever MoltenVK's feature bit says.
   c.subgroup_reduce_64 =
       c.subgroup_reduce && c.int64 && enabled.shader_subgroup_extended_types && !p.is_portability_driver();

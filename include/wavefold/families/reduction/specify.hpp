@@ -77,7 +77,7 @@ class reduction_specifier {
     const strategy way = wanted_.strategy;
     // The built-in reduces whole workgroups only, so kernels with smaller teams prefer a workgroup of one subgroup.
     if (!family.traits.one_result && device_.subgroup_shuffle) spec.device.workgroup_reduce = false;
-    const bool uses_builtin = way == strategy::workgroup && kernels::has_workgroup_builtin(spec.device, *work_.op);
+    const bool uses_builtin = way == strategy::workgroup && kernels::has_workgroup_builtin(spec.device, work_.op.get());
     const bool uses_subgroups = way != strategy::shared_memory && !uses_builtin;
     const bool pinned = uses_subgroups && device_.pins_subgroup_size;
     u32 most = std::min(device_.max_workgroup_size, limits(spec).lanes);

@@ -52,7 +52,7 @@ inline u64 scan_scratch_bytes(const request& work) {
 inline settings scanning_settings(settings wanted, const device_capabilities& device, const reducer& op, u32 most) {
   if (!kernels::can_run(wanted.strategy, device, &op)) wanted.strategy = strategy::shared_memory;
   const strategy way = wanted.strategy;
-  const bool uses_builtin = way == strategy::workgroup && kernels::has_workgroup_builtin(device, op);
+  const bool uses_builtin = way == strategy::workgroup && kernels::has_workgroup_builtin(device, &op);
   const bool uses_subgroups = way != strategy::shared_memory && !uses_builtin;
   const bool pinned = uses_subgroups && device.pins_subgroup_size;
   most = std::min(most, device.max_workgroup_size);

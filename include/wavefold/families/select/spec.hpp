@@ -140,7 +140,7 @@ class select_specifier {
       : work_(work), segmented_(work.layout.segmented), shared_words_(std::min(device.shared_bytes, 32768U) / 4) {
     device_ = device;
     // The kernels add counts as well as compare keys, and a workgroup does both in the same way.
-    device_.workgroup_reduce = kernels::has_workgroup_builtin(device, *work.op);
+    device_.workgroup_reduce = kernels::has_workgroup_builtin(device, work.op.get());
     tuning_ = scanning_settings(wanted, device_, *work.op, most_lanes());
     tuning_.single_launch = false;
     const u32 buffers = stored_count(work.operands) + (segmented_ ? 2 : 1);
