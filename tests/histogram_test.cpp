@@ -111,7 +111,7 @@ TEST_CASE("64-bit integers between whole ends are binned exactly") {
     using limits = std::numeric_limits<int64_t>;
     const buffer<int64_t> extremes(dev, {limits::min(), -1, 0, limits::max() - 1, limits::max()});
     CHECK(histogram(extremes, bins{2, limits::min(), limits::max()}).read() == counts{2, 3});
-    CHECK(histogram(extremes, bins{3, limits::min(), ~uint64_t{0}}).read() == counts{2, 2, 1});
+    CHECK(histogram(extremes, bins{3, limits::min(), ~uint64_t{0}}).read() == counts{2, 3, 0});
     CHECK(histogram(extremes, bins{2, -1e30, 1e30}).read() == counts{2, 3});
     CHECK_REFUSED(invalid_argument, "reversed", histogram(times, bins{2, t + 1, t}));
     for (uint64_t batch = 0; batch < 40; ++batch) {

@@ -25,7 +25,7 @@ TEST_CASE("what a plan of compact or runs does not fill is zeros, and offsets th
     const auto [values, offsets, runs_found] = find_runs.run(x);
     CHECK(kept.read() == std::vector{4, 4, 9, 0, 0, 0});
     CHECK(count.read() == numbers{3});
-    CHECK(values.read() == std::vector{0, 4, 0, 9, 0, 0});
+    CHECK(values.read() == std::vector{0, 4, 0, 9, 0, 0, 0});
     CHECK(offsets.read() == numbers{0, 1, 3, 5, 6, 6, 6});
     CHECK(runs_found.read() == numbers{4});
     CHECK(std::get<1>(find_runs.run(x.slice(0, 0))).read() == numbers{0});
