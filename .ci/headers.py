@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path("include")
 MUST_COME_FIRST = {"wavefold/volk.hpp"}
 PRECOMPILED = [f"wavefold/{name}.hpp" for name in (
-    "families/reduction/shared", "verify/kernel_check", "families/family", "kernels/context", "ops/reducer", "ir/builder",
+    "algorithms/reduce/shared", "verify/kernel_check", "algorithms/family", "kernels/context", "ops/reducer", "ir/builder",
     "backend/device", "buffer")]
 
 

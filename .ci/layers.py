@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 LAYERS = ["core", "api", "ir", "emit", "ops", "backend", "data", "kernels", "host", "tuning", "schedule",
-          "families/family.hpp", "verify", "families", "engine", "interop", "source", "top level"]
+          "algorithms/family.hpp", "verify", "algorithms", "engine", "interop", "source", "top level"]
 KNOW_THE_APIS = {"api", "backend", "top level"}
 # Everything that makes or runs kernels includes this.
 ENGINE_ONLY = {"ir/kernel.hpp"}

@@ -86,7 +86,7 @@ set_target_properties(wavefold-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE 
 set(joined 0)
 foreach(file IN LISTS tests)
   file(STRINGS ${file} own_namespace REGEX "^namespace .*_test {$")
-  file(STRINGS ${file} api REGEX "^#include .(volk|opencl_application)\\.h" LIMIT_COUNT 1)
+  file(STRINGS ${file} api REGEX "^#include .(volk|support/opencl_application)\\.h" LIMIT_COUNT 1)
   if(own_namespace AND api)
     string(REGEX MATCH "volk|opencl" group ${api})
     set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${group})

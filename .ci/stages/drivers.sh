@@ -101,7 +101,7 @@ stage_oclgrind() {
   export OCL_ICD_VENDORS=$work/vendors OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 WAVEFOLD_TEST_LIMITS=minimal
   export OCLGRIND_BUILD_OPTIONS=-cl-opt-disable # Its optimiser makes intrinsics that its interpreter lacks.
   checked_by 'data race|Invalid (read|write)|divergence|[Uu]naligned|OCLGRIND FATAL|Oclgrind - OpenCL runtime error' \
-    .ci/planted_race.cpp -lOpenCL suite_on opencl --source-file='*tests/small_cases_test.cpp'
+    .ci/planted_race.cpp -lOpenCL suite_on opencl --source-file='*/small_cases_test.cpp'
 }
 
 sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...

@@ -45,6 +45,8 @@
 #pragma GCC optimize("Og", "no-devirtualize")
 #endif
 
+#include "wavefold/algorithms/every_family.hpp"
+#include "wavefold/algorithms/select/entries.hpp"
 #include "wavefold/data/compose.hpp"
 #include "wavefold/data/copy.hpp"
 #include "wavefold/data/slicing.hpp"
@@ -56,8 +58,6 @@
 #include "wavefold/engine/registry.hpp"
 #include "wavefold/engine/transfer.hpp"
 #include "wavefold/engine/uncaught.hpp"
-#include "wavefold/families/select/entries.hpp"
-#include "wavefold/families/table.hpp"
 #include "wavefold/ir/function_entries.hpp"
 #include "wavefold/ir/tracer.hpp"
 #include "wavefold/ops/custom.hpp"

@@ -1,7 +1,7 @@
 // The one entry point that every named reduction goes through.
 //
 // These templates only bind the operator to the input's types and name the algorithm. The device's engine then finds
-// or makes a plan (engine/device.hpp), whose family (families/) turns the call into launches of its kernels.
+// or makes a plan (engine/device.hpp), whose family (algorithms/) turns the call into launches of its kernels.
 #pragma once
 
 #include "wavefold/grouping.hpp"

@@ -1,7 +1,7 @@
 // wf::opencl::wrap_image.
 #include "images/cases.hpp"
 #include "images/formats.hpp"
-#include "opencl_application.hpp"
+#include "support/opencl_application.hpp"
 
 namespace wavefold::test::images::opencl_test {
 namespace {

@@ -2,8 +2,8 @@
 // judge them. Usage: wavefold-vendors FOLDER [PART OF A PROFILE'S NAME]
 #include <cstdio>
 #include <map>
+#include <wavefold/algorithms/every_family.hpp>
 #include <wavefold/engine/benchmark.hpp>
-#include <wavefold/families/table.hpp>
 #include <wavefold/wavefold.hpp>
 
 #include "platforms/planted_kernels.hpp"

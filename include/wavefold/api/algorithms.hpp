@@ -5,10 +5,10 @@
 
 namespace wavefold::detail {
 
-/// Defined in `families/family.hpp`.
+/// Defined in `algorithms/family.hpp`.
 struct algorithm;
 
-// These are defined in `families/table.hpp`.
+// These are defined in `algorithms/every_family.hpp`.
 WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction();
 /// The same for an input that reads no image, and an operator that is neither exact nor ordered.
 WAVEFOLD_ENGINE_ENTRY const algorithm& flat_reduction();

@@ -25,13 +25,13 @@ struct keyed_call {
   reducer_ptr op;
 };
 
-// families/keyed/entries.hpp
+// algorithms/by_key/entries.hpp
 WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(input keys, scalar type, u64 count);
 WAVEFOLD_ENGINE_ENTRY keyed_call call_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op);
 /// Counts the elements, whatever they are.
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_size();
 
-// families/keyed/bins.hpp
+// algorithms/by_key/bins.hpp
 /// For elements of `type`, which `in` makes.
 WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(const input& in, scalar type, const bin_description& bins);
 /// Refuses edges in a view that are out of order or NaN. It reads them, and so waits.

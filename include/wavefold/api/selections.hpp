@@ -7,12 +7,12 @@
 
 namespace wavefold::detail {
 
-// families/select/entries.hpp
+// algorithms/select/entries.hpp
 WAVEFOLD_ENGINE_ENTRY job picking(grouping groups, scalar type, bool greatest, u64 count);
 /// It checks the fractions.
 WAVEFOLD_ENGINE_ENTRY job quantiles_at(grouping groups, scalar type, std::span<const double> fractions, bool has_axis);
 
-// families/table.hpp
+// algorithms/every_family.hpp
 WAVEFOLD_ENGINE_ENTRY const algorithm& selection();
 
 }  // namespace wavefold::detail

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "wavefold/families/family.hpp"
+#include "wavefold/algorithms/family.hpp"
 #include "wavefold/schedule/workspace.hpp"
 
 namespace wavefold::detail {

@@ -1,8 +1,8 @@
 // Where plain calls, and calls on a device itself, enter the engine.
 #pragma once
 
+#include "wavefold/algorithms/every_family.hpp"
 #include "wavefold/engine/device.hpp"
-#include "wavefold/families/table.hpp"
 
 namespace wavefold::detail {
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "wavefold/algorithms/family.hpp"
 #include "wavefold/data/items.hpp"
-#include "wavefold/families/family.hpp"
 #include "wavefold/verify/comparison.hpp"
 #include "wavefold/verify/noise.hpp"
 #include "wavefold/verify/synthetic_input.hpp"

@@ -6,9 +6,9 @@
 #include <string>
 #include <utility>
 
+#include "wavefold/algorithms/family.hpp"
 #include "wavefold/core/keyed_mutex.hpp"
 #include "wavefold/core/lru_cache.hpp"
-#include "wavefold/families/family.hpp"
 #include "wavefold/tuning/cache.hpp"
 
 namespace wavefold::detail {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <tuple>
 
-#include "opencl_application.hpp"
+#include "support/opencl_application.hpp"
 #include "wavefold/ir/statements.hpp"
 
 namespace wavefold::detail::backend::opencl::device_test {

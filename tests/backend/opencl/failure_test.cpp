@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "opencl_application.hpp"
+#include "support/opencl_application.hpp"
 
 namespace wavefold::detail::backend::opencl::failure_test {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "backend/harness.hpp"
 #include "backend/sample_kernels.hpp"
-#include "opencl_application.hpp"
+#include "support/opencl_application.hpp"
 
 namespace wavefold::detail::backend::opencl::quirks_test {
 namespace {

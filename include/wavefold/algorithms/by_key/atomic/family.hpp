@@ -1,0 +1,38 @@
+// The family of counts, sums, means, variances and extremes by key, and of histograms, with integer atomics.
+#pragma once
+
+#include "wavefold/algorithms/by_key/atomic/schedule.hpp"
+#include "wavefold/algorithms/by_key/family.hpp"
+
+namespace wavefold::detail {
+
+class tally_family final : public keyed_family {
+ public:
+  constexpr tally_family() : keyed_family(kernel_family::tally) {}
+
+  bool accepts(const iteration_space& space, const reducer* op) const override {
+    return kernels::tally_form::exists(*op) && (!op->indexed || space.product(0, space.rank - 1) < u32{~0U});
+  }
+
+  access_pattern pattern_of(const iteration_space& space) const override {
+    access_pattern out = ranks_and_keys(space);
+    iteration_space piece = space;
+    --piece.rank;
+    describe_loads(as_one_run(std::move(piece)), out);
+    return out;
+  }
+
+  std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
+                                      const device_capabilities& device) const override {
+    return make_shared_opaque<tally_kernels>(work, wanted, device);
+  }
+
+  u64 scratch_bytes(const request& work) const override {
+    return scratch_for(u64{4} * kernels::form_of(work)->words() * ((u64{1} << work.layout.cell_bits) + 1));
+  }
+
+  tuning_case case_of(u64 elements) const override { return case_with(1024, elements); }
+  reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::sum.bind<float>().op); }
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,175 @@
+// The kernels of a tally and their launches: one for the planned layout and, if asked for, one for any.
+#pragma once
+
+#include "wavefold/algorithms/by_key/atomic/kernel.hpp"
+#include "wavefold/algorithms/by_key/kernel_set.hpp"
+
+namespace wavefold::detail {
+
+/// A piece with every axis reduced, the finest in memory first. Its positions count columns, and so many for each
+/// entry.
+inline iteration_space as_one_run(iteration_space piece, u64 entry_step = 0) {
+  piece.accesses[piece.operand_count] = piece.offsets();
+  piece.accesses[piece.operand_count].steps[0] = static_cast<i64>(entry_step);
+  const strided_access& lead = piece.lead();
+  if (piece.kept_rank() != 0 && (lead.steps[1] == 0 || !piece.lies_in_rows())) {
+    for (u32 axis = 1; axis < piece.rank; ++axis) piece.swap(axis);
+  }
+  piece.reduced_rank = piece.rank;
+  return piece;
+}
+
+inline void describe_loads(const iteration_space& run, access_pattern& out) {
+  vector_finder vectors(run, {.peels = run.rank == 1});
+  for (u32 i = 0; i < run.operand_count; ++i) vectors.describe_operand(i, out);
+  out.tiled = out.kept_rank == 0 && run.crosses_image();
+}
+
+class tally_kernels final : public keyed_kernels {
+ public:
+  tally_kernels(const request& work, const settings& wanted, const device_capabilities& device)
+      : keyed_kernels(work, wanted, device),
+        form_(kernels::form_of(work)),
+        table_(*form_, 1U << work.layout.cell_bits, lowered.workgroup_size, device) {
+    // A slice's workgroup loops several times as long.
+    if (lowered.workgroup_size >= 128 && !device.cuts_long_loops && has_reals()) slice_ = table_.slice(*form_);
+    // The hybrid strategy lets the kernel use a shuffle, which it needs only to keep a subgroup together.
+    const bool has_subgroups = device.subgroup_shuffle && lowered.workgroup_size >= device.subgroup_size;
+    if (wanted.strategy != strategy::shared_memory && has_subgroups && has_reals()) lowered.strategy = strategy::hybrid;
+    specs_.push_back(specify(work, work.layout, device));
+    if (work.general != nullptr)
+      specs_.push_back(specify(work, access_pattern::general(work.general_ranks[0], work.general_ranks[1]), device));
+  }
+
+ private:
+  bool has_reals() const { return form_->has_reals(); }
+
+  kernels::tally_spec specify(const request& work, const access_pattern& layout,
+                              const device_capabilities& device) const {
+    kernels::tally_spec spec{
+        {lowered, device, work.op, work.operands, work.map}, rule, form_, table_, slice_, layout.kept_rank};
+    spec.reduced_rank = u32{layout.kept_rank} + layout.reduced_rank;
+    spec.dense_positions = layout.kept_rank == 0;
+    spec.tiled = layout.tiled;
+
+    u32 widest = 1;
+    for (const kernels::operand_spec& o : work.operands)
+      widest = std::max(widest, o.kind->is_stored ? bytes_of(o.type) : 1);
+    const u32 items = kernels::power_within(lowered.load_bytes * lowered.loads_in_flight / widest, 1, most_items(spec));
+    const u32 allowed = std::min<u32>(*std::ranges::max_element(layout.widths), spec.dense_positions ? items : 16);
+    spec.width = kernels::power_within(lowered.load_bytes / widest, 1, std::min(allowed, items));
+    bool any_wide = false;
+    for (std::size_t i = 0; i < spec.operands.size(); ++i) any_wide |= widen(spec.operands[i], i, layout, spec.width);
+    if (!any_wide) spec.width = 1;
+    for (std::size_t i = 0; i < spec.operands.size() && any_wide; ++i) {
+      if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
+    }
+    spec.loads = std::min(items / spec.width, spec.tiled ? 8U : spec.reduced_rank > 1 || !any_wide ? 4U : 16U);
+    return spec;
+  }
+
+  /// Each item has its own branches and atomics, which cost registers and build time. Where runs of floats merge,
+  /// eight items took 286 µs for 2^26 values through Vulkan on an H200, and four took 175.
+  u32 most_items(const kernels::tally_spec& spec) const {
+    u32 cost = rule.method == key_method::direct && !table_.is_cache ? 0 : 2;
+    for (const kernels::total& t : form_->totals) cost += t.is_real() ? 4 * t.pieces() : table_.is_packed(t) ? 4 : 1;
+    if (spec.merges_runs() && has_reals()) cost = std::max(cost, 24U);
+    const bool has_one_lane = lowered.workgroup_size == 1;
+    return std::max((has_one_lane ? 16 : 96) / std::max(cost, 1U), 1U);
+  }
+
+  std::vector<kernels::generated_kernel> generate_own() const override {
+    std::vector<kernels::generated_kernel> out;
+    out.reserve(specs_.size());
+    for (const kernels::tally_spec& spec : specs_) out.push_back(kernels::tally_kernel(spec).generate());
+    return out;
+  }
+
+  std::vector<reader_facts> readers() const override {
+    std::vector<reader_facts> out;
+    out.reserve(specs_.size());
+    for (const kernels::tally_spec& spec : specs_)
+      out.push_back({spec, spec.reduced_rank - spec.column_axes, spec.column_axes, spec.tile_elements(), has_reals(),
+                     slice_ ? table_.slots : 0});
+    return out;
+  }
+
+  u32 passes() const override { return form_->passes(); }
+
+  u64 most_cells(u64 scratch_words) const override {
+    const u64 fitting = (scratch_words - form_->totals.size()) / std::max(form_->words(), 1U);
+    return table_.is_cache ? fitting : std::min<u64>(fitting, table_.slots);
+  }
+
+  ir::values read_cell(ir::buffer scratch, ir::value cell, ir::value cells) const override {
+    const kernels::scratch_table table(scratch, cells);
+    ir::values lowerings;
+    for (std::size_t i = 0; i < form_->totals.size() && table_.is_cache; ++i)
+      lowerings.push_back(table.lowering(*form_, i));
+    return form_->state(*cell.owner, table.load(cell, form_->words()), lowerings);
+  }
+
+  void clear(const table_block& block) const override {
+    const u64 words = std::max<u64>(block.cells() * form_->words() + form_->totals.size(), 1);
+    block.target.out.add_zeroing({block.target.scratch, ticket_bytes, 4 * words});
+  }
+
+  /// Whether a kernel gives the right answer on the run, at any size.
+  static bool serves(const kernels::tally_spec& spec, const iteration_space& run) {
+    access_pattern layout;
+    describe_loads(run, layout);
+    bool right = spec.width == 1 ? run.rank <= spec.reduced_rank : run.rank == spec.reduced_rank;
+    for (std::size_t i = 0; i < spec.operands.size(); ++i)
+      right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
+    return right;
+  }
+
+  /// A driver that cuts long loops short counts those of carries and searches too.
+  u64 most_tiles(const kernels::tally_spec& spec) const {
+    if (!spec.device.cuts_long_loops) return max_iterations;
+    return std::max<u64>(max_iterations / (32 + u64{8} * spec.loads * spec.width * form_->totals.size()), 1);
+  }
+
+  bool add(const table_block& block, const iteration_space& piece) const override {
+    const u64 entry_step = form_->passes() > 1 ? block.columns : 0;
+    const iteration_space run = as_one_run(piece, entry_step);
+    const std::size_t kernel = serves(specs_[block.reader], run) ? block.reader : 1;
+    if (kernel == specs_.size()) return false;
+    const kernels::tally_spec& spec = specs_[kernel];
+    const launch_policy& policy = block.target.policy;
+    const u64 tiles = spec.tiled ? kernels::tile_shape(spec).count(run.extents[0], run.product(1, run.rank))
+                                 : divide_up(run.length() + spec.width - 1, spec.tile_elements());
+    const u64 least = divide_up(tiles, most_tiles(spec));
+    const u64 too_many_positions = divide_up(piece.extents[0] * entry_step, u64{1} << 31);
+    if (least > policy.max_groups || too_many_positions > 1) {
+      const axis_cut cut = too_many_positions > 1
+                               ? cut_evenly(piece, 0, 1, too_many_positions, policy)
+                               : cut_evenly(piece, 0, piece.rank, divide_up(least, policy.max_groups), policy);
+      bool taken = true;
+      for (std::size_t i = 0; i < cut.ends.size() && taken; ++i) taken = add(block, cut.part(piece, i));
+      return taken;
+    }
+    // Clearing and emptying a workgroup's table must not cost more than its share of the input.
+    const u64 useful = std::min(tiles, divide_up(run.length(), table_.words));
+    const u64 slices = slice_ ? divide_up(block.cells(), slice_->slots) : 1;
+    const u64 groups = std::max({least, slices, std::min(useful, policy.busy_groups())});
+    const bool is_first = block.target.out.commands.back().kernel == nullptr;
+    launch_writer into = writer(kernel, run, block.target);
+    const kernels::tally_arguments<u32> arguments{key_arguments(block, into),
+                                                  static_cast<u32>(block.cells()),
+                                                  static_cast<u32>(block.columns),
+                                                  policy.share(tiles, groups),
+                                                  is_first ? 1U : 0U,
+                                                  static_cast<u32>(piece.positions().first),
+                                                  block.pass};
+    into.launch(groups, arguments);
+    return true;
+  }
+
+  std::shared_ptr<const kernels::tally_form> form_;
+  kernels::shared_table table_;
+  std::optional<kernels::shared_table> slice_;
+  std::vector<kernels::tally_spec> specs_;
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,45 @@
+// What the families that reduce by key have in common.
+#pragma once
+
+#include "wavefold/algorithms/by_key/bins.hpp"
+#include "wavefold/algorithms/by_key/check.hpp"
+#include "wavefold/algorithms/by_key/host.hpp"
+
+namespace wavefold::detail {
+
+class keyed_family : public family {
+ public:
+  iteration_space space_of(const call& c, const reducer* /*op*/) const final { return keyed_space(c); }
+
+  std::shared_ptr<const plan_engine> host_plan(const input& /*in*/, const reducer_ptr& op, scalar_list /*results*/,
+                                               const host::rewrite& rewrite) const final {
+    return make_shared_opaque<host::keyed_plan>(name, op, rewrite);
+  }
+
+ protected:
+  using family::family;
+  ~keyed_family() = default;
+
+  static tuning_case case_with(u32 keys, u64 elements) {
+    tuning_case out{elements / 2, 0b1};
+    out.key_count = keys;
+    for (u64 i = 0; i < 1 << 14; ++i) out.keys.push_back(static_cast<u32>(scrambled(i) % keys));
+    return out;
+  }
+
+  /// Its kept axes are the columns'.
+  static access_pattern ranks_and_keys(const iteration_space& space) {
+    access_pattern out = access_pattern::with_ranks(space.kept_rank() - 1, space.reduced_rank);
+    out.keys = space.keys->rule;
+    out.cell_bits = static_cast<std::uint8_t>(std::bit_width(std::clamp<u64>(space.outputs(), 32, u64{1} << 30) - 1));
+    return out;
+  }
+
+  /// Scratch is one binding, and Vulkan promises no larger one than 128 MiB. A larger table is filled in blocks.
+  static u64 scratch_for(u64 bytes) {
+    constexpr u64 mebibyte = u64{1} << 20;
+    return std::min(round_up(bytes + ticket_bytes, mebibyte), device_capabilities{}.max_binding_bytes);
+  }
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,195 @@
+// Reduces by key on the host. A block of elements becomes a list of states in the order of their results, and lists
+// merge pairwise, so order is kept and rounding grows with the logarithm of the length. It finds bins by a plain
+// search.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+
+#include "wavefold/algorithms/by_key/order.hpp"
+#include "wavefold/host/many_states.hpp"
+#include "wavefold/host/plan_base.hpp"
+#include "wavefold/host/thread_group.hpp"
+#include "wavefold/verify/comparison.hpp"
+
+namespace wavefold::detail::host {
+
+class keyed_run {
+ public:
+  keyed_run(const call& c, const reducer& op, const many_states& states, const rewrite& change)
+      : c_(c),
+        keys_(*c.groups.keys),
+        states_(states),
+        data_(c.in, {}),
+        results_(size_of(c.groups.result_shape(c.in.extents))),
+        columns_(results_ / keys_.count),
+        edges_(edge_codes()),
+        lift_(trace_lift(op), change) {}
+
+  void run() const {
+    thread_group threads(hardware_threads());
+    const list all = reduce(0, data_.size(), threads);
+    std::size_t next = 0;
+    const auto state = [&](u64 cell) {
+      return next < all.cells.size() && all.cells[next] == cell ? &all.words[states_.words() * next++]
+                                                                : states_.identity();
+    };
+    if (!c_.unfinished) return states_.finish(state, c_.outputs);
+    for (u64 cell = 0; cell < results_; ++cell) store_state(state(cell), states_.words(), c_.outputs[0], cell);
+  }
+
+ private:
+  static constexpr u64 lanes = 256;
+  static constexpr u64 block = 64 * lanes;
+
+  /// A cell is a result's row-major index.
+  struct list {
+    std::vector<u64> cells;
+    std::vector<u32> words;
+  };
+
+  bool has_bins() const { return keys_.rule.method != key_method::direct; }
+  scalar compared() const { return compared_as(keys_.rule.type, keys_.rule.edge_type); }
+
+  /// As `order_codes`.
+  struct codes {
+    u64 floor, ceiling, has_floor;
+
+    bool is_at_least(const codes& other) const { return has_floor != 0 && floor >= other.ceiling; }
+  };
+
+  ir::values traced_codes(ir::value x, scalar type) const {
+    const order_codes found = order_codes::of(x, type, compared());
+    return {found.floor, found.ceiling, as_word(found.has_floor)};
+  }
+  static codes codes_in(const frame& f, std::size_t lane) {
+    return {f.result(0)[lane], f.result(1)[lane], f.result(2)[lane]};
+  }
+
+  std::vector<codes> edge_codes() const {
+    if (!has_bins()) return {};
+    const array& edges = keys_.edges;
+    ir::builder b;
+    const program traced(b.finish(traced_codes(ir::decode(word_parameters(b, 2), edges.type)[0], edges.type)));
+    frame f(traced, lanes);
+    std::vector<codes> out;
+    while (out.size() < edges.where.size()) {
+      const auto count = static_cast<std::size_t>(std::min<u64>(lanes, edges.where.size() - out.size()));
+      for (std::size_t lane = 0; lane < count; ++lane) {
+        const result_field words = field_at(element_of(edges, out.size() + lane), edges.type);
+        f.parameter(0)[lane] = words[0];
+        f.parameter(1)[lane] = words[1];
+      }
+      f.run();
+      for (std::size_t lane = 0; lane < count; ++lane) out.push_back(codes_in(f, lane));
+    }
+    return out;
+  }
+
+  /// From an entry's index and an element to its codes, whether it counts, and its state. A key is its own codes.
+  ir::function trace_lift(const reducer& op) const {
+    ir::builder b;
+    const ir::value entry = b.parameter(ir::type::int64);
+    const item element = fetched_items(b, c_.in, 1)[0];
+    const scalar type = keys_.rule.type;
+    ir::values out = has_bins() ? traced_codes(element.parts[0], type)
+                                : ir::values(3, ir::cast(element.parts[0], type, scalar::uint64));
+    out.push_back(as_word(element.valid));
+    for (const ir::value word : to_words(op.advance(op.lift({element}), entry))) out.push_back(word);
+    return b.finish(out);
+  }
+
+  u64 key_of(const codes& x) const {
+    if (!has_bins()) return x.floor;
+    if (!x.is_at_least(edges_.front()) || !edges_.back().is_at_least(x)) return keys_.count;
+    u64 bin = 0;
+    for (u64 step = std::bit_floor(edges_.size()); step != 0; step /= 2)
+      bin += bin + step + 1 < edges_.size() && x.is_at_least(edges_[bin + step]) ? step : 0;
+    return bin;
+  }
+
+  list reduce(u64 begin, u64 end, thread_group& threads) const {
+    if (end - begin <= block) return folded(lifted(begin, end));
+    const std::array<u64, 3> bounds{begin, begin + round_up((end - begin) / 2, lanes), end};
+    std::array<list, 2> halves;
+    threads.for_each(2, end - begin, [&](u64 i) { halves[i] = reduce(bounds[i], bounds[i + 1], threads); });
+    auto& [both, later] = halves;
+    both.cells.insert(both.cells.end(), later.cells.begin(), later.cells.end());
+    both.words.insert(both.words.end(), later.words.begin(), later.words.end());
+    return folded(std::move(both));
+  }
+
+  list lifted(u64 begin, u64 end) const {
+    list out;
+    frame f(lift_, lanes);
+    for (u64 first = begin; first < end; first += lanes) {
+      const auto count = static_cast<std::size_t>(std::min(lanes, end - first));
+      for (std::size_t lane = 0; lane < count; ++lane) {
+        f.parameter(0)[lane] = (first + lane) / columns_;
+        data_.fetch({0, 0, first + lane, first + lane + 1}, 1, f.parameter(1) + lane, lanes);
+      }
+      f.run();
+      for (std::size_t lane = 0; lane < count; ++lane) {
+        const u64 key = key_of(codes_in(f, lane));
+        if (f.result(3)[lane] == 0 || key >= keys_.count) continue;
+        out.cells.push_back(key * columns_ + (first + lane) % columns_);
+        for (std::size_t w = 0; w < states_.words(); ++w) out.words.push_back(static_cast<u32>(f.result(4 + w)[lane]));
+      }
+    }
+    return out;
+  }
+
+  /// One state for each cell, in their order.
+  list folded(list given) const {
+    std::vector<std::size_t> order(given.cells.size());
+    std::iota(order.begin(), order.end(), std::size_t{0});
+    // With clang, libstdc++ 12's stable_sort gives users a deprecation warning.
+    std::sort(order.begin(), order.end(),
+              [&](auto a, auto b) { return std::pair(given.cells[a], a) < std::pair(given.cells[b], b); });
+    const auto state = [&](std::size_t at) { return &given.words[at * states_.words()]; };
+    for (std::vector<many_states::pair> pairs;; pairs.clear()) {
+      std::size_t kept = 0;
+      for (std::size_t i = 0; i < order.size(); ++i) {
+        const std::size_t at = order[kept++] = order[i];
+        if (i + 1 < order.size() && given.cells[at] == given.cells[order[i + 1]])
+          pairs.push_back({state(at), state(order[++i])});
+      }
+      if (pairs.empty()) break;
+      order.resize(kept);
+      states_.merge(pairs);
+    }
+    list out;
+    for (const std::size_t at : order) {
+      out.cells.push_back(given.cells[at]);
+      out.words.insert(out.words.end(), state(at), state(at) + states_.words());
+    }
+    return out;
+  }
+
+  const call& c_;
+  const keying& keys_;
+  const many_states& states_;
+  const elements data_;
+  const u64 results_, columns_;
+  const std::vector<codes> edges_;
+  const program lift_;
+};
+
+class keyed_plan final : public plan_base {
+ public:
+  keyed_plan(kernel_family family, reducer_ptr op, rewrite change)
+      : plan_base(family), op_(std::move(op)), change_(std::move(change)), states_(*op_, change_) {}
+
+  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
+    const trap_guard masked;
+    if (c.outputs[0].where.size() != 0) keyed_run(c, *op_, states_, change_).run();
+    return std::make_shared<finished>();
+  }
+
+ private:
+  reducer_ptr op_;
+  rewrite change_;
+  many_states states_;
+};
+
+}  // namespace wavefold::detail::host

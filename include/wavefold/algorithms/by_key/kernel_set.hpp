@@ -1,0 +1,268 @@
+// From a reduction by key of any size to launches. The results are cut into blocks that fit the table. For each, the
+// table is cleared, the input is added piece by piece in the order of its entries, and the cells are finished.
+#pragma once
+
+#include "wavefold/algorithms/by_key/key_finder.hpp"
+#include "wavefold/algorithms/by_key/table.hpp"
+#include "wavefold/schedule/cutting.hpp"
+
+namespace wavefold::detail {
+
+/// The axes of entries are reduced. Those of a row's columns are kept, and the last axis counts keys. The access of
+/// segment bounds counts keys too, and that of positions counts entries.
+inline iteration_space keyed_space(const call& c) {
+  iteration_space space = space_maker::reducing(c, c.groups.keys->source.has_value());
+  space.keys = c.groups.keys.get();
+  space.accesses[space.operand_count + 1].steps[space.rank] = 1;
+  for (std::size_t i = 0; i < c.outputs.size(); ++i)
+    space.accesses[space.first_sink() + i].steps[space.rank] = c.outputs[i].where.steps[0];
+  space.extents[space.rank++] = space.keys->count;
+  return space;
+}
+
+/// The results that the table holds at one time.
+struct table_block {
+  const keying& keys;
+  u64 first_key, key_count, columns;
+  const launch_target& target;
+  /// Which of a family's kernels a check wants to read the input.
+  std::size_t reader;
+  u32 pass = 0;  ///< Over the input.
+
+  u64 cells() const { return key_count * columns; }
+
+  /// Those of its keys that an element can have.
+  u64 reachable_keys() const {
+    const u64 highest =
+        keys.rule.method == key_method::direct ? ir::highest_of(keys.rule.type) : keys.edges.where.size() - 2;
+    return first_key > highest ? 0 : std::min(key_count - 1, highest - first_key) + 1;
+  }
+};
+
+class keyed_kernels : public kernel_set {
+ public:
+  /// What a check must know of a kernel that reads the input.
+  struct reader_facts {
+    const kernels::kernel_spec& spec;
+    u32 entry_axes, column_axes;
+    u64 tile;              ///< The elements that a workgroup takes at once.
+    bool adds_exactly;     ///< Its path depends on the exponents of floats.
+    u64 sliced_cells = 0;  ///< If not 0, so many cells take another path when the exponents are far apart.
+  };
+
+  bool schedule(iteration_space space, bool finishes, const launch_target& target) const final {
+    return schedule_with(0, std::move(space), finishes, target);
+  }
+
+  bool schedule_with(std::size_t reader, iteration_space space, bool finishes, const launch_target& target) const {
+    if (space.outputs() == 0) return true;
+    if (!finishes) space.accesses.back().record = state_words_ - 1;
+    backend::command_list own;
+    if (!schedule_block(reader, space, finishes, {target.policy, target.scratch, target.scratch_bytes, own}))
+      return false;
+    target.out.append(own);
+    return true;
+  }
+
+  std::vector<kernels::generated_kernel> generate() const final {
+    std::vector<kernels::generated_kernel> out = generate_own();
+    for (const reduction_spec& spec : finishers_) {
+      out.push_back(kernels::finish_kernel(
+          spec, [&](ir::buffer scratch, ir::value cell, ir::value cells) { return read_cell(scratch, cell, cells); }));
+    }
+    return out;
+  }
+
+  /// Defined in `check.hpp`.
+  void check(kernel_check& checker) const final { check_readers(checker); }
+  /// Defined in `check.hpp`. Were it virtual, GCC would emit the whole class in every file.
+  void check_readers(kernel_check& checker) const;
+
+  const key_rule rule;
+
+ protected:
+  keyed_kernels(const request& work, const settings& wanted, const device_capabilities& device)
+      : rule(rule_of(work)), state_words_(state_words(*work.op)) {
+    const u32 buffers = stored_count(work.operands) + (rule.method == key_method::direct ? 1 : 2);
+    if (buffers > kernels::most_bindings(device)) {
+      fail(errc::unsupported, "this reduction by key binds ", buffers, " buffers to a kernel and the device allows ",
+           kernels::most_bindings(device), "; combine fewer inputs in one call");
+    }
+    name = work.family->name;
+    // No workgroup combines states, so the settings that say how are given one value.
+    lowered = kernels::within_bounds({strategy::shared_memory, wanted.workgroup_size, wanted.load_bytes,
+                                      wanted.loads_in_flight, wanted.groups_per_unit, wanted.traversal},
+                                     1, device.max_workgroup_size);
+    lowered.single_launch = false;
+    lowered.tile_width = kernels::tile_width_of(wanted);
+
+    reduction_spec finisher{{with_lanes(128), device, work.op, {}, {}}};
+    finisher.kept_rank = ranks_of(work)[0] + 1;
+    for (const auto fields = static_cast<u32>(work.results.size()); finisher.first_field < fields;) {
+      finisher.field_count = std::min(fields - finisher.first_field, kernels::most_bindings(device) - 1);
+      finishers_.push_back(finisher);
+      finisher.first_field += finisher.field_count;
+    }
+  }
+
+  /// The most axes of columns and of entries that the plan must take.
+  static std::array<u32, 2> ranks_of(const request& work) {
+    if (work.general != nullptr) return work.general_ranks;
+    return {work.layout.kept_rank, work.layout.reduced_rank};
+  }
+
+  /// For a kernel that only the size of its workgroup shapes.
+  settings with_lanes(u32 most) const { return {strategy::shared_memory, std::min(lowered.workgroup_size, most)}; }
+
+  /// Enough to keep the device busy, and for no invocation to loop too long.
+  static u64 groups_for(u64 tasks, u64 lanes, u64 iterations_each, const launch_policy& policy) {
+    const u64 useful = divide_up(tasks, lanes);
+    const u64 least = divide_up(useful * iterations_each, max_iterations);
+    return std::min(
+        {useful, std::max(least, std::max<u64>(1024 / lanes / 4, 1) * policy.busy_groups()), policy.max_groups});
+  }
+
+  /// Binds the input's operands, the sinks and then the scratch.
+  launch_writer writer(std::size_t kernel, const iteration_space& space, const launch_target& target,
+                       std::span<const strided_access> sinks = {}, bool finishes = true) const {
+    launch_writer out(built[kernel], space, sinks, target, finishes);
+    const backend::binding scratch{target.scratch, 0, target.scratch_bytes};
+    out.bind_named<kernels::scratch_binding>({&scratch});
+    return out;
+  }
+
+  /// Binds the edges, if there are any.
+  static kernels::key_arguments<u32> key_arguments(const table_block& block, launch_writer& into) {
+    kernels::key_arguments<u32> out{static_cast<u32>(block.first_key),
+                                    static_cast<u32>(block.first_key >> 32),
+                                    static_cast<u32>(block.reachable_keys()),
+                                    0,
+                                    0,
+                                    0,
+                                    block.keys.guess};
+    if (block.keys.rule.method == key_method::direct) return out;
+    const layout& where = block.keys.edges.where;
+    strided_access edges = strided_access::of(block.keys.edges);
+    edges.record = where.steps[0] * static_cast<i64>(where.size() - 1);
+    if (!fits({}, edges, std::max(block.target.policy.max_binding_bytes, device_capabilities{}.max_binding_bytes)))
+      fail(errc::too_large,
+           "the edges of the bins lie in several allocations or bindings; keep them in one of their own");
+    const launch_writer::bound_access bound = into.locate(edges);
+    into.bind_named<kernels::edge_bindings>({&bound.binding});
+    out.first_edge = bound.address.first;
+    out.edge_step = static_cast<u32>(where.steps[0]);
+    out.bins = static_cast<u32>(where.size() - 1);
+    return out;
+  }
+
+  u32 words_of_state() const { return state_words_; }
+
+ private:
+  /// A row is cut into strips of a multiple of this, which keeps whole vectors and whole sectors of memory.
+  static constexpr u64 strip_columns = 16;
+
+  /// All but the kernels that finish.
+  virtual std::vector<kernels::generated_kernel> generate_own() const = 0;
+  virtual std::vector<reader_facts> readers() const = 0;
+  virtual u32 passes() const { return 1; }
+  virtual u64 most_cells(u64 scratch_words) const = 0;
+  virtual void clear(const table_block& block) const = 0;
+  /// The piece fits its bindings, has no axis of keys, and its access of segment bounds counts the block's columns.
+  /// False if no kernel can take it.
+  virtual bool add(const table_block& block, const iteration_space& piece) const = 0;
+  virtual ir::values read_cell(ir::buffer scratch, ir::value cell, ir::value cells) const = 0;
+
+  /// A check may have put a plain buffer in the place of a user's input.
+  static key_rule rule_of(const request& work) {
+    const key_rule given = work.layout.keys;
+    return work.map || work.operands[0].type == given.type ? given : key_rule{.type = work.operands[0].type};
+  }
+
+  bool schedule_block(std::size_t reader, const iteration_space& space, bool finishes,
+                      const launch_target& target) const {
+    if (target.out.commands.size() > max_commands) refuse_to_cut(target.policy);
+    if (const u64 most = most_cells(target.scratch_bytes / 4 - kernels::table_at); space.outputs() > most) {
+      const auto [axis, each] = block_cut(space, most);
+      for (u64 first = 0; first < space.extents[axis]; first += each) {
+        const u64 end = std::min(first + each, space.extents[axis]);
+        if (!schedule_block(reader, space.cut(axis, first, end), finishes, target)) return false;
+      }
+      return true;
+    }
+    const u64 keys = space.extents[space.rank - 1];
+    table_block block{*space.keys, space.offsets().first, keys, space.outputs() / keys, target, reader};
+    strided_access cells;
+    for (u32 axis = space.reduced_rank; axis < space.rank; ++axis)
+      cells.steps[axis] = static_cast<i64>(space.product(space.reduced_rank, axis));
+
+    clear(block);
+    iteration_space entries = space;
+    entries.accesses.resize(space.first_sink());
+    entries.accesses.back() = cells;
+    --entries.rank;
+    for (; block.pass < passes() && space.length() != 0 && block.reachable_keys() != 0; ++block.pass) {
+      if (!add_pieces(block, entries)) return false;
+    }
+    finish(block, results_of(space, cells), finishes);
+    return true;
+  }
+
+  /// Each block of keys reads all the input again, and a block of columns only its own part, so columns go first.
+  static std::pair<u32, u64> block_cut(const iteration_space& space, u64 most) {
+    u32 axis = space.rank - 1;
+    const u64 keys = space.extents[axis];
+    const bool cuts_columns = space.outputs() / keys > strip_columns || keys == 1;
+    for (axis -= cuts_columns ? 1 : 0; space.extents[axis] == 1;) --axis;
+    const u64 each = most / (space.outputs() / space.extents[axis]);
+    if (!cuts_columns || axis != space.reduced_rank) return {axis, std::max<u64>(each, 1)};
+    return {axis, std::max(round_down(each, strip_columns), std::min(strip_columns, most))};
+  }
+
+  bool add_pieces(const table_block& block, const iteration_space& space) const {
+    const launch_policy& policy = block.target.policy;
+    if (block.target.out.commands.size() > max_commands) refuse_to_cut(policy);
+    const strided_access* access = misfit(space, policy.max_binding_bytes);
+    const u64 parts = divide_up(space.product(0, space.rank), policy.max_work);
+    if (access == nullptr && parts == 1) return add(block, space);
+    const axis_cut cut =
+        access != nullptr ? cut_to_fit(space, *access, policy) : cut_evenly(space, 0, space.rank, parts, policy);
+    for (std::size_t i = 0; i < cut.ends.size(); ++i) {
+      if (!add_pieces(block, cut.part(space, i))) return false;
+    }
+    return true;
+  }
+
+  /// The kept axes and the sinks alone, with the cells as positions.
+  static iteration_space results_of(const iteration_space& space, const strided_access& cells) {
+    iteration_space out{.rank = space.kept_rank(), .accesses = {cells, {}}};
+    out.accesses.insert(out.accesses.end(), space.accesses.begin() + space.first_sink(), space.accesses.end());
+    std::copy_n(space.extents.begin() + space.reduced_rank, out.rank, out.extents.begin());
+    for (strided_access& access : out.accesses)
+      std::rotate(access.steps.begin(), access.steps.begin() + space.reduced_rank, access.steps.end());
+    return out;
+  }
+
+  void finish(const table_block& block, const iteration_space& results, bool finishes) const {
+    const launch_target& target = block.target;
+    if (const strided_access* access = misfit(results, target.policy.max_binding_bytes)) {
+      const axis_cut cut = cut_to_fit(results, *access, target.policy);
+      for (std::size_t i = 0; i < cut.ends.size(); ++i) finish(block, cut.part(results, i), finishes);
+      return;
+    }
+    for (std::size_t i = 0; i < (finishes ? finishers_.size() : 1); ++i) {
+      const reduction_spec& spec = finishers_[i];
+      // Unfinished, the kernel writes only through its first sink, but all must be bound.
+      std::vector<strided_access> sinks;
+      for (u32 field = 0; field < spec.field_count; ++field)
+        sinks.push_back(results.accesses[results.first_sink() + (finishes ? spec.first_field + field : 0)]);
+      writer(built.size() - finishers_.size() + i, results, target, sinks, finishes)
+          .launch(groups_for(results.outputs(), spec.tuning.workgroup_size, 1, target.policy),
+                  kernels::table_arguments<u32>{static_cast<u32>(block.cells())});
+    }
+  }
+
+  u32 state_words_;
+  std::vector<reduction_spec> finishers_;
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,68 @@
+// The launches of a ledger: for each chunk of the entries, the workgroups' tables and the levels of their fold.
+#pragma once
+
+#include "wavefold/algorithms/by_key/private_table/kernel.hpp"
+#include "wavefold/algorithms/by_key/state_table.hpp"
+
+namespace wavefold::detail {
+
+class ledger_kernels final : public state_table_kernels {
+ public:
+  static kernels::ledger_shape shape_for(const request& work) {
+    return {1U << work.layout.cell_bits, state_words(*work.op)};
+  }
+
+  /// Its entries are numbers, not rows.
+  static bool serve(const request& work, const settings& wanted, const device_capabilities& device) {
+    return ranks_of(work)[0] == 0 && shape_for(work).fits(device) &&
+           std::min(wanted.workgroup_size, device.max_workgroup_size) >= kernels::ledger_shape::lanes;
+  }
+
+  ledger_kernels(const request& work, const settings& wanted, const device_capabilities& device)
+      : state_table_kernels(work, wanted, device),
+        shape_(shape_for(work)),
+        reader_{with_lanes(kernels::ledger_shape::lanes), device, work.op, work.operands, work.map} {}
+
+ private:
+  enum kernel : std::size_t { clear_table, keep_tables, fold_tables };
+  static constexpr u64 run = kernels::ledger_shape::run, fan_in = kernels::ledger_shape::fan_in;
+
+  std::vector<kernels::generated_kernel> generate_own() const override {
+    return {kernels::clear_kernel(bare()), kernels::ledger_kernel(reader_, shape_, rule).generate(),
+            kernels::ledger_fold_kernel(bare())};
+  }
+
+  std::vector<reader_facts> readers() const override { return {{reader_, 1, 0, run, false}}; }
+  u64 most_cells(u64 /*scratch_words*/) const override { return shape_.cells; }
+
+  bool add(const table_block& block, const iteration_space& piece) const override {
+    const u64 tables_at = kernels::table_at + block.cells() * words_of_state();
+    const u64 room = (block.target.scratch_bytes / 4 - tables_at) / (block.reachable_keys() * words_of_state());
+    const u64 each = std::min(room, block.target.policy.max_groups) * run;
+    for (u64 first = 0; first < piece.length(); first += each) {
+      if (block.target.out.commands.size() > max_commands) refuse_to_cut(block.target.policy);
+      add_chunk(block, piece.cut(0, first, std::min(first + each, piece.length())), static_cast<u32>(tables_at));
+    }
+    return true;
+  }
+
+  void add_chunk(const table_block& block, const iteration_space& chunk, u32 tables_at) const {
+    const u64 origin = chunk.positions().first, tables = divide_up(chunk.length(), run);
+    launch_writer keeper = writer(keep_tables, chunk, block.target);
+    const kernels::ledger_arguments<u32> kept{key_arguments(block, keeper), tables_at, static_cast<u32>(origin),
+                                              static_cast<u32>(origin >> 32)};
+    keeper.launch(tables, kept);
+    kernels::ledger_fold_arguments<u32> level{tables_at, kept.keys.count, static_cast<u32>(tables), 1};
+    do {
+      const u64 left = divide_up(level.tables, fan_in);
+      launch_bare(fold_tables, block, groups_for(left * level.cells, 2 * fan_in, block), level);
+      level.tables = static_cast<u32>(left);
+      level.spacing *= fan_in;
+    } while (level.tables > 1);
+  }
+
+  kernels::ledger_shape shape_;
+  kernels::kernel_spec reader_;
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,198 @@
+// From a compaction of any size to launches: for each piece of the input, its counts and every window on the outputs
+// that it could reach.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "wavefold/algorithms/compact/kernel.hpp"
+#include "wavefold/algorithms/scan/schedule.hpp"
+
+namespace wavefold::detail {
+
+/// The sinks step along a kept axis of their own, of extent 1, and their `record` reaches their last element.
+inline iteration_space packing_space(const call& c) {
+  iteration_space space = space_maker::reducing(c, true);
+  for (std::size_t i = 0; i + 1 < c.outputs.size(); ++i) {
+    const layout& where = c.outputs[i].where;
+    strided_access& sink = space.accesses[space.first_sink() + i];
+    sink.steps[space.rank] = where.size() > 1 ? where.steps[0] : 1;
+    sink.record = (static_cast<i64>(where.size()) - 1) * sink.steps[space.rank];
+  }
+  space.extents[space.rank++] = 1;
+  return space;
+}
+
+/// Its elements alone.
+inline iteration_space without_sinks(iteration_space space) {
+  space.accesses.resize(space.first_sink());
+  space.rank = space.reduced_rank;
+  return space;
+}
+
+class packing_scheduler {
+ public:
+  packing_scheduler(const scan_specs& specs, std::span<const built_kernel> built, const launch_target& target,
+                    std::size_t preferred = 0, bool withholds = false)
+      : specs_(specs),
+        built_(built),
+        target_(target),
+        preferred_(preferred),
+        withholds_(withholds),
+        op_(static_cast<const counter&>(*specs.all[0].op)),
+        carry_words_(state_words(op_) + 2),
+        scratch_{target.scratch, 0, target.scratch->bytes} {}
+
+  /// False if a piece needs the kernels for any layout, and there are none.
+  bool schedule(const iteration_space& whole) {
+    const iteration_space elements = without_sinks(whole);
+    const std::vector<chain> chains = chain_cutter::cut(
+        elements, target_.policy, {1, max_elements, [&](const iteration_space& piece) {
+                                     return shape_of(specs_.for_piece(piece, preferred_).value_or(0), piece);
+                                   }});
+    if (!specs_.take(chains, preferred_)) return false;
+    find_windows(whole);
+    for (std::size_t i = 0; i < chains[0].size(); ++i) add_piece(chains[0][i], i, i + 1 == chains[0].size());
+    return true;
+  }
+
+ private:
+  struct output {
+    strided_access access;
+    u64 room;
+  };
+
+  /// Scratch holds the ticket, two carries that the pieces use in turn, and the counts of runs or the board.
+  u32 carry_at(u64 piece) const { return static_cast<u32>(ticket_bytes / 4 + piece % 2 * carry_words_); }
+  u32 totals_at() const { return static_cast<u32>(ticket_bytes / 4 + 2 * carry_words_); }
+
+  sweep_shape shape_of(std::size_t kernel, const iteration_space& piece) const {
+    const scan_spec& spec = specs_.all[kernel];
+    return {spec,
+            target_.policy,
+            piece,
+            {(target_.scratch_bytes / 4 - totals_at()) / carry_words_, 0, u64{spec.loads} * spec.width}};
+  }
+
+  /// A window ends wherever one of the outputs must change its binding.
+  void find_windows(const iteration_space& whole) {
+    count_ = whole.accesses.back();
+    u64 longest = 0;
+    for (std::size_t i = whole.first_sink(); i + 1 < whole.accesses.size(); ++i) {
+      strided_access sink = whole.accesses[i];
+      sink.steps = {sink.steps[whole.reduced_rank]};
+      const u64 room =
+          std::min(static_cast<u64>(std::exchange(sink.record, 0) / sink.steps[0] + 1), whole.length() + 1);
+      outputs_.push_back({sink, room});
+      longest = std::max(longest, room);
+      const iteration_space places{.extents = {room}, .rank = 1, .accesses = {{}, {}}};
+      if (room == 0 || fits(places, sink, target_.policy.max_binding_bytes)) continue;
+      const std::vector<u64> ends = cut_to_fit(places, sink, target_.policy).ends;
+      edges_.insert(edges_.end(), ends.begin(), ends.end() - 1);
+    }
+    edges_.insert(edges_.end(), {0, longest});
+    std::sort(edges_.begin(), edges_.end());
+    edges_.erase(std::unique(edges_.begin(), edges_.end()), edges_.end());
+  }
+
+  void add_piece(const iteration_space& piece, u64 index, bool is_last) const {
+    const std::size_t first = *specs_.for_piece(piece, preferred_);
+    const sweep_shape shape = shape_of(first, piece);
+    kernels::packing_arguments<u32> arguments{.sweep = shape.arguments_for(shape.runs),
+                                              .runs = static_cast<u32>(shape.runs),
+                                              .totals_at = totals_at(),
+                                              .carry_from = index == 0 ? 0 : carry_at(index),
+                                              .carry_to = carry_at(index + 1),
+                                              .window_low = 0,
+                                              .window_high = 0,
+                                              .window_length = 0,
+                                              .rooms = {},
+                                              .steps = {}};
+    if (!pack_once(first, piece, arguments)) count_and_pack(first, piece, shape.groups_for(shape.runs), arguments);
+
+    // The last bound may fall in any window.
+    const iteration_space nothing{.extents = {piece.length()},
+                                  .rank = 1,
+                                  .reduced_rank = 1,
+                                  .accesses = {{.first = piece.positions().first}, {}}};
+    for (std::size_t window = 0; window == 0 || (is_last && op_.gives_bounds && window + 1 < edges_.size()); ++window) {
+      std::vector<strided_access> sinks = open(window, outputs_.size() - 1, op_.gives_bounds ? 1 : 0, arguments);
+      sinks.push_back(count_);
+      if (!is_last) arguments.rooms = {};
+      launch(built_.size() - 1, nothing, sinks, 1, arguments);
+    }
+  }
+
+  /// False if the piece is better read twice.
+  bool pack_once(std::size_t first, const iteration_space& piece, kernels::packing_arguments<u32>& arguments) const {
+    if (!specs_.looks_back(first) || edges_.size() != 2) return false;
+    const u64 board_at = totals_at() + carry_words_;
+    const look_back_shape once(specs_.all[0], target_, piece.length(), board_at, target_.scratch_bytes / 4 - board_at,
+                               withholds_);
+    if (!once.pays()) return false;
+    const std::vector<strided_access> sinks = open(0, 0, outputs_.size(), arguments);
+    arguments.runs = 1;
+    once.schedule([&](u64 groups, kernels::sweep_arguments<u32> tiles, kernels::look_back_arguments<u32> pass) {
+      arguments.sweep = tiles;
+      arguments.look_back = pass;
+      launch(specs_.all.size(), piece, sinks, groups, arguments);
+    });
+    return true;
+  }
+
+  void count_and_pack(std::size_t first, const iteration_space& piece, u64 groups,
+                      kernels::packing_arguments<u32>& arguments) const {
+    const u64 end = piece.positions().first + piece.length();
+    launch(first, piece, {}, groups, kernels::scan_arguments<u32>{arguments.sweep, 0, totals_at(), 0, 0, 0, 0});
+    for (std::size_t window = 0; window + 1 < edges_.size() && edges_[window] < end; ++window) {
+      for (std::size_t kernel = first + 1; kernel < first + specs_.per_layout; ++kernel) {
+        const scan_spec& spec = specs_.all[kernel];
+        launch(kernel, piece, open(window, spec.first_field, spec.field_count, arguments), groups, arguments);
+      }
+    }
+  }
+
+  /// The parts of some outputs that lie in a window. Scratch stands in for one that has none.
+  std::vector<strided_access> open(std::size_t window, std::size_t first, std::size_t count,
+                                   kernels::packing_arguments<u32>& arguments) const {
+    const u64 begin = edges_[window], end = edges_[std::min(window + 1, edges_.size() - 1)];
+    arguments.window_low = static_cast<u32>(begin);
+    arguments.window_high = static_cast<u32>(begin >> 32);
+    arguments.window_length = static_cast<u32>(end - begin);
+    std::vector<strided_access> sinks;
+    for (auto [sink, room] : std::span(outputs_).subspan(first, count)) {
+      room = std::clamp(room, begin, end) - begin;
+      arguments.rooms[sinks.size()] = static_cast<u32>(room);
+      const i64 step = sink.steps[0];
+      sink.first += begin * static_cast<u64>(step);
+      sink.record = (static_cast<i64>(room) - 1) * step;
+      sink.steps = {};
+      sinks.push_back(room != 0 ? sink : strided_access{.parts = &target_.scratch, .element_bytes = 4});
+      arguments.steps[sinks.size() - 1] = static_cast<u32>(step);
+    }
+    return sinks;
+  }
+
+  template <template <class> class Arguments>
+  void launch(std::size_t kernel, const iteration_space& space, const std::vector<strided_access>& sinks, u64 groups,
+              const Arguments<u32>& arguments) const {
+    if (target_.out.commands.size() > max_commands) refuse_to_cut(target_.policy);
+    launch_writer writer(built_[kernel], space, sinks, target_);
+    writer.bind_named<kernels::scratch_binding>({&scratch_});
+    writer.launch(groups, arguments);
+  }
+
+  const scan_specs& specs_;
+  std::span<const built_kernel> built_;
+  const launch_target& target_;
+  const std::size_t preferred_;
+  const bool withholds_;
+  const counter& op_;
+  const u64 carry_words_;
+  const backend::binding scratch_;
+  std::vector<output> outputs_;
+  strided_access count_;
+  std::vector<u64> edges_;  ///< Of the windows.
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,90 @@
+// The whole input's exact sum. A term touches only the few words that it overlaps, which takes memory that can be
+// indexed: each invocation has a window on the sum in shared memory, and empties it now and then into its workgroup's.
+// A window spans every float. For wider ranges it follows the data, and a term outside it goes straight to the total.
+#pragma once
+
+#include "wavefold/algorithms/reduce/exact/total.hpp"
+#include "wavefold/algorithms/reduce/flat/kernel.hpp"
+#include "wavefold/kernels/exact_window.hpp"
+
+namespace wavefold::detail::kernels {
+
+/// The largest workgroup whose windows fit. It may be 0.
+inline u32 most_exact_lanes(const exact_form& form, const device_capabilities& device) {
+  const u32 words = device.shared_bytes / 4;
+  return (words - std::min(words, exact_total::shared_words(form))) / (2 * exact_window::limbs);
+}
+
+/// The largest batch. A window that moves costs a branch for each item, and drivers are slow to build many.
+inline u32 most_exact_items(const exact_form& form) { return exact_window::spans_everything(form) ? 64 : 16; }
+
+class exact_kernel {
+ public:
+  explicit exact_kernel(reduction_context& k)
+      : k_(k), form_(*k.op.exact()), total_(k, form_), window_(k.group, exact_total::shared_words(form_)) {}
+
+  void build() const {
+    const row_source input(k_, whole_workgroup(k_), {}, k_.b.word(0), k_.g.length);
+    const share tiles = share_of(k_.declare_arguments<team_arguments>().tiles, k_.group_id(), input.counted_tiles());
+    const value stride = tiles.step * (exact_window::capacity / (k_.spec.loads * k_.spec.width));
+    const bool stays = exact_window::spans_everything(form_);
+    const ir::variable overflow(k_.b.constant(ir::type::int64, 0));
+    ir::loop(tiles.first, tiles.end, stride, [&](value first) {
+      const value end = ir::lesser(first + stride, tiles.end);
+      const ir::variable base(k_.b.word(stays ? 0 : unplaced));
+      const ir::variable flagged(k_.b.truth(false));
+      ir::loop(first, end, tiles.step, [&](value tile) {
+        read_tile(input, tile, [&](const std::vector<batch>& batches) {
+          const auto add_all = [&] {
+            for (const item& i : batches[0]) add(form_.term(i), base);
+          };
+          // A flag makes the sum moot. The branch also stops NVIDIA's compiler from putting off the later loads.
+          ir::when(
+              form_.has_flags(batches[0]), [&] { flagged.set(k_.b.truth(true)); }, add_all);
+        });
+      });
+      stays ? overflow.set(overflow.get() + window_.carry()) : empty_window(base.get());
+      // What is not finite is rare, so it is read again. That keeps its code and registers out of the loop above.
+      ir::when(flagged.get(), [&] {
+        ir::loop(first, end, tiles.step,
+                 [&](value tile) { total_.raise(exact_form::flags(input.read(tile, true)[0])); });
+      });
+    });
+    if (stays) {
+      empty_window(k_.b.word(0));
+      const value above = overflow.get();
+      ir::when(above != 0, [&] { total_.add({low(above), high(above)}, k_.b.word(exact_window::limbs)); });
+    }
+    total_.deliver();
+  }
+
+ private:
+  /// A base from which no term is within reach.
+  static constexpr u32 unplaced = 1U << 31;
+
+  /// `base` is the place of limb 0. Limbs that no term has touched may lie outside the total, and are skipped.
+  void empty_window(value base) const {
+    window_.drain([&](value limb, value sum) { total_.add({low(sum), high(sum)}, base + limb); });
+  }
+
+  /// An empty window is centred on the first term to come, and then stays, so an outlier seldom misplaces it.
+  void add(const exact_term& term, const ir::variable& base) const {
+    if (exact_window::spans_everything(form_)) return window_.add(term.words, term.place);
+    const u32 places = exact_window::places(form_);
+    const value now = base.get();
+    const auto outside = [&] {
+      total_.add(term.words, term.place);
+      base.set(select(now == unplaced, term.place - places / 2, now));
+    };
+    ir::when(
+        term.place - now < places, [&] { window_.add(term.words, term.place - now); },
+        [&] { ir::when(term.nonzero, outside); });
+  }
+
+  reduction_context& k_;
+  const exact_form& form_;
+  exact_total total_;
+  exact_window window_;
+};
+
+}  // namespace wavefold::detail::kernels

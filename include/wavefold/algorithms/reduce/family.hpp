@@ -1,0 +1,103 @@
+// What the families that reduce have in common, and the points at which each differs.
+#pragma once
+
+#include "wavefold/algorithms/family.hpp"
+#include "wavefold/algorithms/reduce/context.hpp"
+#include "wavefold/schedule/cutting.hpp"
+
+namespace wavefold::detail {
+
+class reduction_check;
+class reduction_scheduler;
+
+/// Where a piece stands among parts that hand their states on in order. The states are its last access.
+struct relay_leg {
+  bool has_earlier = false, has_later = false;
+  u64 note_at = 0;  ///< A word of scratch that all the parts share.
+};
+
+/// A part of a call that fits one launch's bindings.
+struct reduction_piece {
+  const iteration_space& space;
+  bool finishes;  ///< If not, its one sink takes states.
+  u64 free;       ///< The first word of scratch that is not in use.
+  relay_leg relay = {};
+};
+
+/// What the shared code must know of a family's kernel.
+struct reduction_traits {
+  bool one_result = false;      ///< The whole workgroup is one team.
+  bool across_outputs = false;  ///< Its vectors run along the first kept axis, not the first reduced one.
+  bool peels = true;            ///< It masks a row's misaligned head and ragged tail.
+  bool splits = true;           ///< Several workgroups may share an output, and leave a state each.
+  bool finishes = true;         ///< It can write results. If not, a fold always follows.
+  bool takes_tickets = false;   ///< Its kernel can fold those states in the same launch.
+  u32 own_bindings = 0;
+  bool keeps_order = false;  ///< It serves operators that do not commute, so no other family may stand in for it.
+  bool takes_tiles = false;  ///< It walks an image in rectangles.
+};
+
+/// The largest workgroup, and the most elements in a batch.
+struct reduction_limits {
+  u32 lanes, items;
+};
+
+class reduction_family : public family {
+ public:
+  // These are defined in `shared.hpp`.
+  iteration_space space_of(const call& c, const reducer* op) const final;
+  access_pattern pattern_of(const iteration_space& space) const override;
+  bool suits(const settings& tuned, const device_capabilities& device) const final;
+  std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
+                                      const device_capabilities& device) const final;
+  u64 scratch_bytes(const request& work) const final;
+  std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list results,
+                                               const host::rewrite& rewrite) const final;
+  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const reducer_ptr& op,
+                                                    scalar_list results) const final;
+  reducer_ptr tuning_operator() const override;
+
+  /// The family that takes its place where these settings or this device do not suit it.
+  virtual const reduction_family& runnable(const reducer& /*op*/, const settings& /*wanted*/,
+                                           const device_capabilities& /*device*/) const {
+    return *this;
+  }
+  /// The family whose kernel merges its states.
+  virtual const reduction_family& folder() const = 0;
+  virtual reduction_limits limits(const reduction_spec& /*spec*/, reduction_limits usual) const { return usual; }
+  /// Rearranges a batch that was chosen as `loads` vectors of one output.
+  virtual void shape_batch(reduction_spec& /*spec*/, u32 /*element_bytes*/) const {}
+  /// Whether it needs no fold after it when the input is not cut.
+  virtual bool folds_itself(const reduction_spec& spec) const {
+    return (spec.folds_splits && traits.one_result) || !traits.splits;
+  }
+  /// Whether this main kernel is to have a second one for its first pass.
+  virtual bool has_opening(const reduction_spec& /*spec*/) const { return false; }
+  /// Whether its kernel can take a space that another family would accept.
+  virtual bool can_take(const iteration_space& /*space*/) const { return true; }
+
+  virtual void write_kernel(kernels::reduction_context& k) const = 0;
+  virtual void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const = 0;
+  virtual void cut_reduced(reduction_scheduler& scheduler, const reduction_piece& piece, const axis_cut& parts) const;
+  virtual void check(reduction_check& checker) const = 0;
+
+  const reduction_traits traits;
+
+ protected:
+  constexpr reduction_family(kernel_family named, reduction_traits facts, u32 most_tiles = 1)
+      : family(named, most_tiles), traits(facts) {}
+  ~reduction_family() = default;
+};
+
+/// The main kernel, then the general one if there is one, then the folds, then the opening one if there is one.
+struct reduction_specs {
+  std::vector<reduction_spec> all;
+  bool has_general = false;  ///< For the layouts that the main one does not serve.
+  u32 state_words = 0;
+
+  /// There are several folds if one kernel cannot bind all the fields of the result.
+  std::size_t first_fold() const { return has_general ? 2 : 1; }
+  std::size_t end_of_folds() const { return all.size() - (all.back().is_opening ? 1 : 0); }
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,51 @@
+// The whole input to one result. Each workgroup reduces its share of the tiles to a state; then either a second launch
+// folds those, or the last workgroup to arrive does.
+#pragma once
+
+#include <bit>
+
+#include "wavefold/algorithms/reduce/team_family.hpp"
+#include "wavefold/kernels/tiles.hpp"
+
+namespace wavefold::detail::kernels {
+
+inline team whole_workgroup(reduction_context& k) {
+  return {k.group.index(), k.b.word(static_cast<u32>(std::countr_zero(k.group.size())))};
+}
+
+/// Nobody waits, so no forward progress is assumed; and the fold is in index order, so the bits do not depend on who
+/// arrives last. The ticket is left at 0 for the next launch.
+inline void fold_in_last_workgroup(reduction_context& k, value partials_at, const values& state) {
+  const ir::buffer scratch = k.declare_bindings<single_launch_bindings>({ir::access::coherent}).scratch;
+  const value is_first = k.group.index() == 0;
+  const value ticket = k.b.word(0);
+  const ir::variable is_last(k.b.word(0));
+  ir::when(is_first, [&] {
+    // Each word has a row, since no cache will gather the last workgroup's loads.
+    store_words(scratch, partials_at + k.group_id(), ir::to_words(state), k.group_count());
+    is_last.set(as_word(scratch.take_ticket(ticket) + 1 == k.group_count()));
+  });
+  ir::when(k.group.share_verdict(is_last.get()) != 0, [&] {
+    const values total = k.group.reduce(
+        accumulate_scratch(k, scratch, whole_workgroup(k), partials_at, k.b.word(1), k.group_count(), k.group_count()));
+    ir::when(is_first, [&] {
+      scratch.store(ticket, k.b.word(0));
+      k.deliver({}, k.b.word(0), k.op.advance(total, k.origin()));
+    });
+    // Without it PoCL 3.1 has every invocation follow the first into that branch, and the last one's store wins.
+    k.group.barrier();
+  });
+}
+
+inline void flat_kernel(reduction_context& k) {
+  const team_arguments<value> a = k.declare_arguments<team_arguments>();
+  const values state = k.group.reduce(with_whole_input(k, whole_workgroup(k), [&](const auto& input) {
+    return accumulate_from(k, 1, input, share_of(a.tiles, k.group_id(), input.counted_tiles()))[0];
+  }));
+  ir::when(
+      k.reduction.folds_splits ? k.group_count() > 1 : k.b.truth(false),
+      [&] { fold_in_last_workgroup(k, a.free_at, state); },
+      [&] { ir::when(k.group.index() == 0, [&] { k.deliver({}, k.group_id(), k.op.advance(state, k.origin())); }); });
+}
+
+}  // namespace wavefold::detail::kernels

@@ -1,0 +1,113 @@
+// Reduces segments in order. A first launch gives a state for each aligned block of the input. In the second, a
+// segment is its head, the states of the blocks that lie wholly inside it, and its tail; so no segment is long,
+// whatever its bounds. Each lane of a team takes a stretch of that sequence, and they meet once.
+#pragma once
+
+#include "wavefold/algorithms/reduce/family.hpp"
+#include "wavefold/kernels/accumulate.hpp"
+#include "wavefold/kernels/offsets.hpp"
+#include "wavefold/kernels/team_scan.hpp"
+
+namespace wavefold::detail::kernels {
+
+template <class Word>
+struct ordered_segment_arguments {
+  addressing<Word> offsets;
+  Word offset_step;  ///< From a segment's first bound to its second.
+  Word columns;      ///< Outputs for each segment.
+  Word block_bits, states_at;
+  Word over_blocks;  ///< If not 0, the tasks count blocks where they otherwise count segments.
+  Word lane_bits, tasks;
+  sharing<Word> rounds;
+};
+
+template <class Binding>
+struct ordered_segment_bindings {
+  Binding offsets, scratch;
+};
+
+class ordered_segments_kernel {
+ public:
+  explicit ordered_segments_kernel(reduction_context& k)
+      : k_(k),
+        a_(k.declare_arguments<ordered_segment_arguments>()),
+        bound_(k.declare_bindings<ordered_segment_bindings>({ir::access::read, ir::access::write})),
+        lane_bits_(k.group.size() == 1 ? k.b.word(0) : a_.lane_bits),
+        teams_(k.group, k.spec.tuning, k.spec.device, k.op, lane_bits_) {}
+
+  void write() const {
+    const value teams = k_.b.word(k_.group.size()) >> lane_bits_;
+    const share rounds = share_of(a_.rounds, k_.group_id(), ir::divide_up(a_.tasks, teams));
+    ir::loop(rounds.first, rounds.end, rounds.step, [&](value round) {
+      const value task = round * teams + (k_.group.index() >> lane_bits_);
+      run(ir::lesser(task, a_.tasks - 1), task < a_.tasks);
+    });
+  }
+
+ private:
+  struct range {
+    value begin, end;
+  };
+
+  void run(value task, value is_live) const {
+    const values kept = k_.kept_coordinates(task);
+    const value block = task / a_.columns;
+    const ir::variable begin(block << a_.block_bits), end((block + 1) << a_.block_bits), shift(k_.origin());
+    ir::when(a_.over_blocks == 0, [&] {
+      const ir::word_pair origin{k_.g.positions.base_low, k_.g.positions.base_high};
+      const value at = step_along(a_.offsets.first, kept, a_.offsets.kept_steps);
+      const ir::word_pair first = load_bound(bound_.offsets, at, k_.reduction.offset_type);
+      const ir::word_pair last = load_bound(bound_.offsets, at + a_.offset_step, k_.reduction.offset_type);
+      begin.set(clamp_bound(first, origin, k_.g.length));
+      end.set(ir::greater(begin.get(), clamp_bound(last, origin, k_.g.length)));
+      shift.set(k_.origin() - join(first.low, first.high));
+    });
+    const values state = teams_(own_stretch(kept, task % a_.columns, {begin.get(), end.get()})).total;
+    ir::when(is_live && teams_.rank() == 0, [&] {
+      const values words = ir::to_words(state);
+      ir::when(
+          a_.over_blocks != 0, [&] { store_words(bound_.scratch, a_.states_at + task * words.size(), words); },
+          [&] { k_.deliver(kept, k_.b.word(0), k_.op.advance(state, shift.get())); });
+    });
+  }
+
+  values own_stretch(const values& kept, value column, const range& whole) const {
+    const value zero = k_.b.word(0);
+    const range inside{(whole.begin + (k_.b.word(1) << a_.block_bits) - 1) >> a_.block_bits,
+                       whole.end >> a_.block_bits};
+    const value has_blocks = a_.over_blocks == 0 && inside.begin < inside.end;
+    const value head = select(has_blocks, inside.begin << a_.block_bits, whole.end) - whole.begin;
+    const value blocks = select(has_blocks, inside.end - inside.begin, 0);
+    const value tail = select(has_blocks, whole.end - (inside.end << a_.block_bits), 0);
+    const value each = (head + blocks + tail + teams_.span() - 1) >> lane_bits_;
+    // This lane's part of the `count` terms of the sequence from `first` on, counted from there.
+    const auto own = [&](value first, value count) {
+      const auto clamp = [&](value at) { return ir::lesser(ir::greater(at, first) - first, count); };
+      return range{clamp(teams_.rank() * each), clamp((teams_.rank() + 1) * each)};
+    };
+
+    const team alone{zero, zero};
+    const accumulators total(k_, 1);
+    ir::loop(zero, 1 + as_word(has_blocks), 1, [&](value side) {
+      const value is_tail = side != 0;
+      ir::when(is_tail, [&] {
+        const range r = own(head, blocks);
+        const value step = a_.columns * state_words(k_.op);
+        const value first = a_.states_at + column * state_words(k_.op) + (inside.begin + r.begin) * step;
+        total.add({accumulate_scratch(k_, bound_.scratch, alone, first, step, r.end - r.begin)});
+      });
+      const range r = own(select(is_tail, head + blocks, 0), select(is_tail, tail, head));
+      const row_source row(k_, alone, kept, select(is_tail, whole.end - tail, whole.begin) + r.begin, r.end - r.begin);
+      total.add(accumulate_from(k_, 1, row, {zero, row.tiles(), k_.b.word(1)}));
+    });
+    return total.get()[0];
+  }
+
+  reduction_context& k_;
+  const ordered_segment_arguments<value> a_;
+  const ordered_segment_bindings<ir::buffer> bound_;
+  const value lane_bits_;
+  const team_scan teams_;
+};
+
+}  // namespace wavefold::detail::kernels

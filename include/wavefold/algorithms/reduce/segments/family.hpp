@@ -1,0 +1,110 @@
+// The family of rows of any lengths.
+#pragma once
+
+#include "wavefold/algorithms/reduce/rows/family.hpp"
+#include "wavefold/algorithms/reduce/segments/passes.hpp"
+#include "wavefold/algorithms/reduce/segments/relay.hpp"
+
+namespace wavefold::detail {
+
+class segments_family final : public reduction_family {
+ public:
+  constexpr segments_family() : reduction_family(kernel_family::segments, {.own_bindings = 2}, kernels::cascade_run) {}
+
+  bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return space.segmented; }
+
+  tuning_case case_of(u64 elements) const override {
+    constexpr u64 mean = 64;
+    tuning_case out{elements, 0b1};
+    for (u64 i = 0; i <= elements / mean; ++i) out.offsets.push_back(static_cast<u32>(mean * i + scrambled(i) % mean));
+    return out;
+  }
+
+  /// A masked element of a gather still costs its load, which may miss the cache.
+  reduction_limits limits(const reduction_spec& spec, reduction_limits usual) const override {
+    const bool gathers =
+        std::ranges::any_of(spec.operands, [](const kernels::operand_spec& o) { return o.shift != nullptr; });
+    return {usual.lanes, gathers ? std::min(usual.items, 8U) : usual.items};
+  }
+
+  const reduction_family& folder() const override { return the<rows_family>; }
+  bool folds_itself(const reduction_spec& /*spec*/) const override { return true; }
+  bool has_opening(const reduction_spec& spec) const override { return kernels::lone_pass::exists(spec); }
+  void write_kernel(kernels::reduction_context& k) const override { kernels::segments_kernel(k); }
+
+  void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
+    const launch_target& target = scheduler.target;
+    const u64 first = round_up(piece.free, backend::binding_alignment / 4);
+    const bool is_relayed = piece.relay.has_earlier || piece.relay.has_later;
+    const bool may_open = kernel == 0 && scheduler.specs.all.back().is_opening && !is_relayed;
+    segment_passes passes({scheduler.specs.all[kernel], target.policy, piece.space}, scheduler.specs.state_words, first,
+                          scheduler.room_words(first), may_open);
+    if (passes.parts.any()) return scheduler.cut(piece, passes.parts);
+    if (passes.words_to_clear() != 0) target.out.add_zeroing({target.scratch, 4 * first, 4 * passes.words_to_clear()});
+
+    const auto bound_writer = [&](std::size_t which) {
+      launch_writer writer = scheduler.writer(which, piece.space, piece.finishes);
+      const launch_writer::bound_access offsets = writer.locate(piece.space.offsets());
+      const backend::binding scratch{target.scratch, 0, target.scratch->bytes};
+      writer.bind_named<kernels::segment_bindings>({.offsets = &offsets.binding, .scratch = &scratch});
+      passes.arguments.offsets = offsets.address;
+      return writer;
+    };
+    const auto launch = [&](launch_writer& writer, const segment_passes::pass& pass) {
+      passes.arguments.pass = static_cast<u32>(pass.which);
+      passes.arguments.lane_bits = static_cast<u32>(std::countr_zero(pass.lanes));
+      writer.launch(pass.groups, passes.arguments);
+    };
+    if (passes.starts_lone) {
+      launch_writer opening = bound_writer(scheduler.specs.end_of_folds());
+      launch(opening, passes.launches()[0]);
+    }
+    launch_writer writer = bound_writer(kernel);
+    if (is_relayed) {
+      launch_writer::bound_access states = writer.locate(piece.space.accesses.back());
+      states.address.first += static_cast<u32>(states.binding.offset / 4);
+      passes.arguments.relay = {piece.relay.has_earlier, piece.relay.has_later, static_cast<u32>(piece.relay.note_at),
+                                states.address};
+    }
+    if (piece.relay.has_earlier) launch(writer, {kernels::segment_pass::locate, 1, 1});
+    for (const segment_passes::pass& pass : passes.launches().subspan(passes.starts_lone ? 1 : 0)) launch(writer, pass);
+  }
+
+  void cut_reduced(reduction_scheduler& scheduler, const reduction_piece& piece, const axis_cut& parts) const override {
+    relay_segments(scheduler, piece, parts);
+  }
+
+  void check(reduction_check& checker) const override {
+    checker.make_offsets = mixed_offsets;
+    checker.check_shape(9 * checker.tile() + 6000, 2, 16);
+    checker.check_benign("segments of one lane each", 600, 2);
+    checker.make_offsets = similar_offsets;
+    checker.check_benign("short segments that lanes hand to teams", 2 * count * checker.tile() / checker.lanes(), 2);
+  }
+
+ private:
+  static constexpr u64 count = 300;
+
+  /// Of any length up to twice the mean.
+  static std::vector<u64> similar_offsets(u64 length, u64 seed) {
+    const u64 mean = std::max<u64>(length / count, 1);
+    std::vector<u64> bounds;
+    for (u64 i = 0; i < count; ++i) bounds.push_back(i * mean + scrambled(seed + i) % mean);
+    return bounds;
+  }
+
+  /// Mostly short or empty, and a few long ones, which each take another pass.
+  static std::vector<u64> mixed_offsets(u64 length, u64 seed) {
+    std::vector<u64> bounds;
+    for (u64 i = 0, bound = 0; i < count; ++i) {
+      const u64 size = i == count - 1 ? length
+                       : i % 64 == 63 ? 2 * i
+                       : i == 200     ? length / 16
+                                      : scrambled(seed + i) % 13;
+      bounds.push_back(bound = std::min(bound + size, length));
+    }
+    return bounds;
+  }
+};
+
+}  // namespace wavefold::detail

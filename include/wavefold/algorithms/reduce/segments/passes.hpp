@@ -1,0 +1,152 @@
+// The passes of the segments kernel for a space: their teams and workgroups, and how they divide the scratch.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "wavefold/algorithms/reduce/segments/kernel.hpp"
+
+namespace wavefold::detail {
+
+class segment_passes {
+ public:
+  struct pass {
+    kernels::segment_pass which;
+    u64 lanes, groups;
+  };
+
+  /// It may use `room_words` of scratch from word `first` on.
+  segment_passes(const team_sizes& sizes, u32 state_words, u64 first, u64 room_words, bool may_be_lone)
+      : sizes_(sizes),
+        items_(u64{sizes.spec.loads} * sizes.spec.width),
+        length_(sizes.space.length()),
+        outputs_(sizes.space.outputs()),
+        columns_(outputs_ / sizes.space.extents[sizes.space.rank - 1]) {
+    const u64 size = sizes.workgroup();
+    // The blocks' states get half of the room.
+    const u64 most_blocks =
+        std::min({max_blocks, size * kernels::max_tiles_per_lane, room_words / 2 / (columns_ * state_words + 1)});
+    parts = parts_for(most_blocks);
+    if (parts.any()) return;
+
+    const u64 block =
+        std::bit_ceil(std::max(size * items_ * least_block_tiles, divide_up(length_, std::max<u64>(most_blocks, 1))));
+    // A large mean may come from one giant among tiny ones, so the first pass never has wide teams.
+    const u64 mean_tiles = length_ / (outputs_ / columns_) / items_;
+    const u64 small_lanes = sizes.allowed(mean_tiles < 8 ? std::bit_floor(std::max<u64>(mean_tiles / 2, 1)) : 1);
+    const u64 medium_lanes = sizes.allowed(narrow_team);
+    const u64 lane_limit = items_ * std::min<u64>(4 * sizes.policy.tiles_per_lane, kernels::cascade_run);
+    starts_lone = may_be_lone && small_lanes == 1;
+    lists_for_teams_ = starts_lone && kernels::lone_pass::has_teams(sizes.spec);
+    // Long segments may all fall to a few workgroups, which only a device that is full anyway can hide.
+    const bool fills_teams = lists_for_teams_ && outputs_ >= sizes.resident_lanes();
+    const u64 small_limit = lane_limit * (fills_teams ? lone_team : small_lanes);
+    const u64 medium_limit = std::max(medium_lanes * items_ * medium_tiles, small_limit);
+    const u64 blocks = length_ / block;
+    const u64 states_at = counter_words + blocks;
+    const u64 lists_at = states_at + blocks * columns_ * state_words;
+    const auto word = [](u64 number) { return static_cast<u32>(number); };
+    arguments = {.offsets = {},
+                 .offset_step = word(static_cast<u64>(sizes.space.offsets().record)),
+                 .columns = word(columns_),
+                 .pass = 0,
+                 .lane_bits = 0,
+                 .lone_limit = word(lane_limit / 2),
+                 .small_limit = word(small_limit),
+                 .medium_limit = word(medium_limit),
+                 .block_bits = static_cast<u32>(std::countr_zero(block)),
+                 .blocks = word(blocks),
+                 .list_capacity = word((room_words - lists_at) / 2),
+                 .counters_at = word(first),
+                 .marks_at = word(first + counter_words),
+                 .lists_at = word(first + lists_at),
+                 .states_at = word(first + states_at),
+                 .relay = {}};
+
+    using kernels::segment_pass;
+    add(segment_pass::all, small_lanes, outputs_, small_limit);
+    // A medium task may instead mark a large segment's blocks. A large one has a head, a tail and the blocks' states.
+    if (length_ > small_limit)
+      add(segment_pass::medium, medium_lanes, listed(small_limit), medium_limit + blocks * items_);
+    if (length_ > medium_limit && blocks != 0) add(segment_pass::blocks, size, blocks * columns_, block);
+    if (length_ > medium_limit) add(segment_pass::large, size, listed(medium_limit), 2 * block + blocks * items_);
+  }
+
+  std::span<const pass> launches() const { return std::span(passes_).first(pass_count_); }
+  /// The lists' counters and the blocks' marks must start at 0.
+  u64 words_to_clear() const { return pass_count_ > 1 ? arguments.states_at - arguments.counters_at : 0; }
+
+  parts_needed parts;
+  bool starts_lone = false;
+  kernels::segment_arguments<u32> arguments{};  ///< All but the offsets and what differs between passes.
+
+ private:
+  /// Blocks are few enough for one team to mark and one workgroup to fold. With fewer than the least, a giant segment
+  /// would leave most of the device idle, so its columns are cut instead.
+  static constexpr u64 max_blocks = 16384;
+  static constexpr u64 least_blocks = 16;
+  /// Tiles for each lane: in a block, so that its tree costs little; and in the longest segment of the medium pass.
+  static constexpr u64 least_block_tiles = 2;
+  static constexpr u64 medium_tiles = 16;
+  static constexpr u64 lone_team = 1 << kernels::lone_pass::team_bits;
+  /// Lists are often empty, and an H200 takes 12 µs to start and end 16,000 workgroups. More than so many for each that
+  /// is resident gain a full list nothing.
+  static constexpr u64 list_waves = 4;
+  static constexpr u64 counter_words = 4;
+  /// The loop iterations of a task beside its tiles: its bounds, its pieces and its tree.
+  static constexpr u64 iterations_per_task = 16;
+  /// The tasks that fall to each workgroup when all that the device can launch are at work.
+  static constexpr u64 most_rounds = 256;
+  /// The lanes of a subgroup wait for the longest of their segments, which may take this many times the mean.
+  static constexpr u64 imbalance = 8;
+
+  parts_needed parts_for(u64 most_blocks) const {
+    if (most_blocks < least_blocks && columns_ > 1) return {1, 2};
+    const launch_policy& policy = sizes_.policy;
+    const u64 longest_block = sizes_.workgroup() * items_ * kernels::max_tiles_per_lane / 4;
+    const u64 longest =
+        std::min(std::max<u64>(most_blocks, 1) * longest_block, std::max<u64>(policy.max_work / columns_, 1));
+    return {divide_up(length_, longest),
+            divide_up(outputs_, std::min(policy.max_work, policy.max_groups * most_rounds))};
+  }
+
+  /// The segments longer than `limit`, if none overlap and their list does not overflow.
+  u64 listed(u64 limit) const {
+    const u64 most = length_ / limit * columns_;
+    return most <= arguments.list_capacity ? std::min(most, outputs_) : outputs_;
+  }
+
+  /// A pass is launched for the most that it has to do if no segments overlap; with less, its workgroups leave at once.
+  /// Where they do overlap, every task may be as long as `longest`. That costs only time, unless loops are cut short.
+  void add(kernels::segment_pass which, u64 lanes, u64 tasks, u64 longest) {
+    const launch_policy& policy = sizes_.policy;
+    const u64 teams = sizes_.workgroup() / lanes;
+    // After each round of lanes, the teams may have every one of its segments to do.
+    const bool is_twice = which == kernels::segment_pass::all && lists_for_teams_;
+    const u64 overhead = iterations_per_task * (is_twice ? 1 + lone_team : 1);
+    const u64 work = length_ * columns_ / (sizes_.workgroup() * items_) + tasks * overhead / teams;
+    const bool is_bounded = sizes_.spec.device.cuts_long_loops || which == kernels::segment_pass::all;
+    const u64 least_groups = is_bounded ? work * imbalance / max_iterations : 0;
+    const bool reads_list = which == kernels::segment_pass::medium || which == kernels::segment_pass::large;
+    const u64 useful = std::min(policy.busy_groups(),
+                                reads_list ? list_waves * sizes_.resident_lanes() / sizes_.workgroup() : ~u64{0});
+    u64 groups = std::min(divide_up(tasks, teams), std::max(useful, least_groups));
+    if (sizes_.spec.device.cuts_long_loops && which != kernels::segment_pass::blocks) {
+      const u64 task_iterations =
+          divide_up(std::min(longest, 2 * length_), lanes * items_) * (is_twice ? 2 : 1) + overhead;
+      const u64 needed = divide_up(divide_up(outputs_, teams), std::max<u64>(max_iterations / task_iterations, 1));
+      groups = std::max(groups, needed);
+      parts.kept = std::max(parts.kept, divide_up(needed, policy.max_groups));
+    }
+    passes_[pass_count_++] = {which, lanes, std::min(groups, policy.max_groups)};
+  }
+
+  team_sizes sizes_;
+  u64 items_, length_, outputs_, columns_;
+  std::array<pass, 4> passes_{};
+  std::size_t pass_count_ = 0;
+  bool lists_for_teams_ = false;
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,171 @@
+// One pass of the segments kernel: its teams take tasks, and reduce each or list it for the next pass.
+#pragma once
+
+#include "wavefold/algorithms/reduce/rows/kernel.hpp"
+#include "wavefold/algorithms/reduce/segments/bounds.hpp"
+
+namespace wavefold::detail::kernels {
+
+class segment_sweep {
+ public:
+  /// A copy of the code for one case gets constants for the last three.
+  segment_sweep(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings<ir::buffer> bound,
+                value pass, value lane_bits, bool may_relay)
+      : k_(k),
+        s_(arguments),
+        bounds_(k, bound.offsets),
+        scratch_(bound.scratch),
+        pass_(pass),
+        teams_(k, lane_bits),
+        accumulator_(k, 1),
+        has_earlier_(k.b.truth(may_relay) && s_.relay.has_earlier != 0),
+        has_later_(k.b.truth(may_relay) && s_.relay.has_later != 0) {}
+
+  void build() {
+    const value list = pass_ - static_cast<u32>(segment_pass::medium);
+    const value has_list = in(segment_pass::medium) || in(segment_pass::large);
+    const value listed = scratch_.load(s_.counters_at + (list & 1));
+    const value from_list = has_list && listed <= s_.list_capacity;
+    const value is_located = has_earlier_ && !from_list && !in(segment_pass::blocks);
+    const value all = select(from_list, listed, select(in(segment_pass::blocks), s_.blocks * s_.columns, k_.g.outputs));
+    const value start = select(is_located, scratch_.load(s_.counters_at + located_word), 0);
+    const value tasks = select(is_located, scratch_.load(s_.counters_at + (located_word + 1)), all);
+    ir::loop(start + k_.group_id() * teams_.count, tasks, k_.group_count() * teams_.count, [&](value first) {
+      const value task = first + teams_.index;
+      const ir::variable output(ir::lesser(task, tasks - 1));
+      ir::when(from_list, [&] { output.set(scratch_.load(s_.lists_at + list * s_.list_capacity + output.get())); });
+      run(output.get(), task < tasks);
+    });
+  }
+
+  void run(value output, value is_task) {
+    run(output, is_task, [](value is_of_this_pass, value /*length*/) { return is_of_this_pass; });
+  }
+
+  /// In the pass over blocks, `output` counts blocks where it otherwise counts segments. A team reduces the segments
+  /// for which `keeps(is_of_this_pass, length)` holds.
+  template <std::invocable<value, value> Keeps>
+  void run(value output, value is_task, const Keeps& keeps) {
+    const values kept = k_.kept_coordinates(output);
+    const value zero = k_.b.word(0);
+    const ir::variable begin(zero);
+    const ir::variable end(zero);
+    const ir::variable is_mine(k_.b.truth(false));
+    const ir::variable shift(k_.origin());
+    const ir::variable slot(s_.list_capacity);
+    const ir::variable began_earlier(k_.b.truth(false)), goes_on(k_.b.truth(false));
+    const auto find_block = [&] {
+      const value block = output / columns();
+      is_mine.set(is_task && scratch_.load(s_.marks_at + block) != 0);
+      begin.set(block << s_.block_bits);
+      end.set((block + 1) << s_.block_bits);
+    };
+    const auto find_segment = [&] {
+      const value at = step_along(s_.offsets.first, kept, s_.offsets.kept_steps);
+      const ir::word_pair first = bounds_.at(at), second = bounds_.at(at + s_.offset_step);
+      const value from = bounds_.clamp(first, k_.g.length);
+      const range segment{from, ir::greater(from, bounds_.clamp(second, k_.g.length))};
+      const value length = segment.end - segment.begin;
+      const value pass = as_word(length > s_.small_limit) + as_word(length > s_.medium_limit);
+      const value is_earlier = has_earlier_ && first < bounds_.origin();
+      const value is_here = is_task && !(is_earlier && length == 0) && !(has_later_ && from == k_.g.length);
+      ir::when(has_later_ && !has_earlier_ && second < first,
+               [&] { scratch_.atomic_add(s_.relay.disorder_at, k_.b.word(1)); });
+      ir::when(is_here && pass > pass_, [&] { defer(output, segment, slot); });
+      is_mine.set(keeps(is_here && pass == pass_, length));
+      began_earlier.set(is_earlier);
+      goes_on.set(has_later_ && bounds_.clamp(second, k_.g.length + 1) > k_.g.length);
+      begin.set(segment.begin);
+      end.set(segment.end);
+      shift.set(k_.origin() - join(first.low, first.high));
+    };
+    ir::when(in(segment_pass::blocks), find_block, find_segment);
+
+    const range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
+    // A block has a whole workgroup, so all of that can skip the barriers for one that is not marked.
+    const value lanes = select(in(segment_pass::blocks) && !is_mine.get(), 1, teams_.lanes);
+    const values state =
+        k_.group.reduce_teams({accumulate_range(kept, output % columns(), mine)}, lanes, k_.b.word(1))[0];
+    // Only now is the slot needed, so the atomic that took it has overlapped the loads.
+    ir::when(slot.get() < s_.list_capacity,
+             [&] { scratch_.store(s_.lists_at + pass_ * s_.list_capacity + slot.get(), output); });
+    ir::when(teams_.mine.lane == 0 && is_mine.get(), [&] {
+      const values words = ir::to_words(state);
+      ir::when(
+          in(segment_pass::blocks), [&] { store_words(scratch_, s_.states_at + output * words.size(), words); },
+          [&] {
+            deliver(kept, k_.op.advance(state, shift.get()), has_earlier_ && began_earlier.get(),
+                    has_later_ && goes_on.get());
+          });
+    });
+  }
+
+ private:
+  struct range {
+    value begin, end;
+  };
+
+  value in(segment_pass pass) const { return pass_ == static_cast<u32>(pass); }
+  value columns() const { return k_.spec.kept_rank == 1 ? k_.b.word(1) : s_.columns; }
+
+  void deliver(const values& kept, const values& state, value began_earlier, value goes_on) const {
+    const value at = step_along(s_.relay.states.first, kept, s_.relay.states.kept_steps);
+    const ir::variables total(state);
+    ir::when(began_earlier, [&] { total.set(k_.op.combine(load_state(scratch_, at, k_.op), state)); });
+    ir::when(
+        goes_on, [&] { store_words(scratch_, at, ir::to_words(total.get())); },
+        [&] { k_.deliver(kept, k_.b.word(0), total.get()); });
+  }
+
+  /// The blocks wholly inside a range. If there are none, `end` is at most `begin`.
+  range blocks_inside(const range& r) const {
+    return {(r.begin + (k_.b.word(1) << s_.block_bits) - 1) >> s_.block_bits, r.end >> s_.block_bits};
+  }
+
+  /// Each pass fills the list that the next one reads.
+  void defer(value output, const range& segment, const ir::variable& slot) const {
+    ir::when(teams_.mine.lane == 0, [&] { slot.set(scratch_.atomic_add(s_.counters_at + pass_, k_.b.word(1))); });
+    // Only the first column marks, and atomically, because segments with bad bounds may share a block.
+    const range blocks = blocks_inside(segment);
+    ir::when(in(segment_pass::medium) && output % columns() == 0, [&] {
+      ir::loop(blocks.begin + teams_.mine.lane, blocks.end, teams_.lanes,
+               [&](value block) { scratch_.atomic_add(s_.marks_at + block, k_.b.word(1)); });
+    });
+  }
+
+  /// This lane's share of a range. It goes in pieces, which step over the blocks and are the runs of the cascade.
+  values accumulate_range(const values& kept, value column, const range& r) const {
+    const range blocks = blocks_inside(r);
+    const value has_blocks = in(segment_pass::large) && blocks.begin < blocks.end;
+    const accumulators total(k_, 1);
+    const value longest = k_.b.word((cascade_run - 1) * k_.spec.loads * k_.spec.width) << teams_.mine.lane_bits;
+    const value head_end = select(has_blocks, blocks.begin << s_.block_bits, r.end);
+    const ir::variable next(r.begin);
+    ir::loop_while(
+        k_.b, [&] { return next.get() < r.end; },
+        [&] {
+          const value begin = next.get();
+          const value end = ir::lesser(begin + longest, select(begin <= head_end, head_end, r.end));
+          const row_source elements(k_, teams_.mine, kept, begin, end - begin);
+          total.add(accumulator_.over(elements, {k_.b.word(0), elements.tiles(), k_.b.word(1), true}));
+          next.set(select(has_blocks && end == head_end, blocks.end << s_.block_bits, end));
+        });
+    ir::when(has_blocks, [&] {
+      const u32 words = state_words(k_.op);
+      const value first = s_.states_at + (blocks.begin * columns() + column) * words;
+      total.add({accumulate_scratch(k_, scratch_, teams_.mine, first, columns() * words, blocks.end - blocks.begin)});
+    });
+    return total.get()[0];
+  }
+
+  reduction_context& k_;
+  const segment_arguments<value>& s_;
+  segment_bounds bounds_;
+  ir::buffer scratch_;
+  value pass_;
+  row_teams teams_;
+  output_accumulator accumulator_;
+  value has_earlier_, has_later_;
+};
+
+}  // namespace wavefold::detail::kernels

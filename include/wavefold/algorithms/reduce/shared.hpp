@@ -1,0 +1,105 @@
+// The part of the family interface that all reductions implement alike.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "wavefold/algorithms/reduce/check.hpp"
+#include "wavefold/algorithms/reduce/specify.hpp"
+#include "wavefold/host/plan.hpp"
+#include "wavefold/host/vector_plan.hpp"
+#include "wavefold/kernels/blocks.hpp"
+#include "wavefold/ops/sum.hpp"
+
+namespace wavefold::detail {
+
+class reduction_kernels final : public kernel_set {
+ public:
+  explicit reduction_kernels(reduction_specs specs) : specs_(std::move(specs)) {
+    name = specs_.all[0].family->name;
+    lowered = specs_.all[0].tuning;
+  }
+
+  std::vector<kernels::generated_kernel> generate() const override {
+    std::vector<kernels::generated_kernel> out;
+    for (const reduction_spec& spec : specs_.all) {
+      kernels::reduction_context k(spec);
+      spec.family->write_kernel(k);
+      out.push_back(k.finish(k.group.pinned_subgroup_size(), k.group.shared_words()));
+    }
+    return out;
+  }
+
+  bool schedule(iteration_space space, bool finishes, const launch_target& target) const override {
+    return reduction_scheduler(specs_, built, target).schedule(std::move(space), finishes);
+  }
+
+  void check(kernel_check& checker) const override {
+    reduction_check main(checker, specs_, built, 0);
+    main.check_kernel();
+    if (!specs_.has_general) return;
+    main.check_folds();
+    reduction_check(checker, specs_, built, 1).check_kernel();
+  }
+
+ private:
+  reduction_specs specs_;
+};
+
+inline iteration_space reduction_family::space_of(const call& c, const reducer* op) const {
+  if (op->ordered) return space_maker::reducing(c, true);
+  iteration_space space = space_maker::reducing(c, op->indexed, true);
+  space.pair_transposed_axes(space.reduced_rank, kernels::blocks::rows);
+  return space;
+}
+
+inline access_pattern reduction_family::pattern_of(const iteration_space& space) const {
+  access_pattern out = access_pattern::with_ranks(space.kept_rank(), space.reduced_rank);
+  const strided_access& positions = space.positions();
+  for (u32 axis = 0; axis < space.reduced_rank && positions.steps != strided_access{}.steps; ++axis) {
+    out.dense_positions = out.dense_positions && positions.steps[axis] == static_cast<i64>(space.product(0, axis));
+  }
+  vector_finder vectors(space,
+                        {traits.across_outputs ? space.reduced_rank : 0, traits.peels && space.reduced_rank == 1});
+  for (u32 i = 0; i < space.operand_count; ++i) {
+    vectors.describe_operand(i, out);
+    out.transposed[i] = !traits.across_outputs && !traits.keeps_order && space.reduced_rank > 1 &&
+                        space.lies_along(space.accesses[i], 1, kernels::blocks::rows);
+  }
+  out.dense_positions = out.dense_positions && !out.has_transposed();
+  out.tiled = traits.takes_tiles && space.crosses_image() && !out.has_transposed();
+  return out;
+}
+
+/// Without shuffles, subgroups leave a kernel no team between one lane and the whole workgroup, as on ROCm.
+inline bool reduction_family::suits(const settings& tuned, const device_capabilities& device) const {
+  return traits.one_result || kernels::workgroup::has_teams(tuned, device);
+}
+
+inline std::shared_ptr<kernel_set> reduction_family::specify(const request& work, const settings& wanted,
+                                                             const device_capabilities& device) const {
+  return make_shared_opaque<reduction_kernels>(reduction_specifier(work, wanted, device).specify(*this));
+}
+
+/// 1 MiB for one result, at any size. Many results get 1/64 of the input on top, up to 16 MiB in all.
+inline u64 reduction_family::scratch_bytes(const request& work) const {
+  constexpr u64 mebibyte = u64{1} << 20;
+  if ((work.general != nullptr ? work.general_ranks[0] : work.layout.kept_rank) == 0) return mebibyte;
+  return mebibyte + std::min(round_down(std::bit_floor(work.input_bytes) / 64, mebibyte), 15 * mebibyte);
+}
+
+inline std::shared_ptr<const plan_engine> reduction_family::host_plan(const input& in, const reducer_ptr& op,
+                                                                      scalar_list /*results*/,
+                                                                      const host::rewrite& rewrite) const {
+  return make_shared_opaque<host::plan>(in, op, host::hardware_threads(), rewrite);
+}
+
+inline std::shared_ptr<const plan_engine> reduction_family::fast_host_plan(const input& in, const reducer_ptr& op,
+                                                                           scalar_list results) const {
+  if (!host::vector_plan::serves(in, *op)) return host_plan(in, op, results, {});
+  return make_shared_opaque<host::vector_plan>(in, op);
+}
+
+inline reducer_ptr reduction_family::tuning_operator() const { return wavefold::op::sum.bind<float>().op; }
+
+}  // namespace wavefold::detail

@@ -1,0 +1,183 @@
+// Reductions in which a team of lanes takes each output, and how many lanes and workgroups a space gets. All of that
+// is launch arguments, so none of it compiles anything.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "wavefold/algorithms/reduce/shared.hpp"
+#include "wavefold/kernels/accumulate.hpp"
+#include "wavefold/kernels/tiles.hpp"
+
+namespace wavefold::detail {
+
+/// A team up to this size costs no barrier on most GPUs, and its loads are still coalesced.
+inline constexpr u64 narrow_team = 32;
+
+template <class Word>
+struct team_arguments {
+  Word lane_bits;  ///< A team of 2^lane_bits invocations shares an output.
+  Word splits;     ///< So many teams, in as many workgroups, share it and leave a state each.
+  kernels::sharing<Word> tiles;
+  kernels::sharing<Word> rounds;  ///< A round is the outputs that a workgroup has in hand at once.
+  Word free_at;                   ///< The first word of scratch that the launch may use.
+  Word folds_splits;              ///< If not 0, the splits' states are folded in this launch.
+};
+
+template <class Binding>
+struct single_launch_bindings {
+  Binding scratch;  ///< A ticket for each round, and the splits' states.
+};
+
+/// The sizes of team that a kernel and a device allow on a space.
+struct team_sizes {
+  const reduction_spec& spec;
+  const launch_policy& policy;
+  const iteration_space& space;
+
+  u64 workgroup() const { return spec.tuning.workgroup_size; }
+  bool has_teams() const { return kernels::workgroup::has_teams(spec.tuning, spec.device); }
+
+  /// The invocations that the device runs at once. No GPU's compute unit holds more than 2048.
+  u64 resident_lanes() const { return std::min(policy.busy_groups() * workgroup(), policy.compute_units * 2048); }
+
+  /// The team in which no lane has more tiles than the policy says.
+  u64 for_vectors(u64 vectors) const {
+    return std::min(workgroup(), std::bit_ceil(divide_up(vectors, spec.loads * policy.tiles_per_lane)));
+  }
+
+  /// Where the only teams are one lane and the workgroup, the workgroup wins once an eighth of it has work.
+  u64 allowed(u64 lanes) const {
+    if (has_teams()) return std::min(lanes, workgroup());
+    return lanes > std::max<u64>(workgroup() / 8, 1) ? workgroup() : 1;
+  }
+};
+
+class team_family : public reduction_family {
+ public:
+  access_pattern pattern_of(const iteration_space& space) const override {
+    access_pattern out = reduction_family::pattern_of(space);
+    if (!traits.takes_tickets || traits.one_result) return out;
+    const u64 bytes = space.lead().element_bytes;
+    const bool is_long =
+        traits.across_outputs ? space.length() >= long_column : space.length() * bytes >= long_row_bytes;
+    out.is_small_and_long = is_long && space.product(0, space.rank) <= small_input_bytes / bytes;
+    return out;
+  }
+
+  void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
+    const reduction_spec& spec = scheduler.specs.all[kernel];
+    const u64 state_room = scheduler.room_words(piece.free) / scheduler.specs.state_words;
+    launch_shape shape = shape_of({spec, scheduler.target.policy, piece.space}, state_room);
+    if (shape.parts.any()) return scheduler.cut(piece, shape.parts);
+    shape.arguments.free_at = static_cast<u32>(piece.free);
+    const auto launch = [&](const iteration_space& space, bool finishes) {
+      launch_writer writer = scheduler.writer(kernel, space, finishes);
+      if (spec.folds_splits) {
+        const backend::binding scratch{scheduler.target.scratch, 0, scheduler.target.scratch->bytes,
+                                       shape.arguments.folds_splits == 0};
+        writer.bind_named<single_launch_bindings>({&scratch});
+      }
+      writer.launch(shape.groups, shape.arguments);
+    };
+    const u32 splits = shape.arguments.splits;
+    const bool must_fold = piece.finishes && spec.field_count == 0;
+    if (!must_fold && (splits == 1 || shape.arguments.folds_splits != 0)) return launch(piece.space, piece.finishes);
+    launch(scheduler.into_states(piece.space, splits, 0, piece.free), false);
+    scheduler.fold(piece, splits);
+  }
+
+ protected:
+  using reduction_family::reduction_family;
+  ~team_family() = default;
+
+  /// The lanes for each of so many tasks of so many vectors.
+  virtual u64 team_lanes(const team_sizes& sizes, u64 vectors, u64 tasks) const = 0;
+  /// The most workgroups for an output of so many tiles, where `filling` of them would fill the device.
+  virtual u64 worthwhile_splits(const team_sizes& /*sizes*/, u64 tiles, u64 /*filling*/) const { return tiles; }
+
+ private:
+  /// Shorter outputs are seldom split, and a larger input hides the time that the host takes to launch a fold.
+  static constexpr u64 long_column = 1024, long_row_bytes = 32 << 10, small_input_bytes = 64 << 20;
+  /// Up to this many partial states cost under 5 µs to store and fold.
+  static constexpr u64 cheap_states = 96 * 1024;
+  /// A walk in blocks gets this many times the workgroups, which makes it about 15% faster on an H100.
+  static constexpr u64 blocked_waves = 16;
+  /// One workgroup folds the splits, with at least this many lanes if it has them.
+  static constexpr u64 folding_lanes = 8;
+  /// The last team to arrive folds alone, so it gets at most this many tiles of states. Fewer splits are taken to allow
+  /// that, unless each would then have more than twice as many tiles of input.
+  static constexpr u64 folding_tiles = 4;
+  /// The loop iterations of one output's tree and delivery.
+  static constexpr u64 iterations_per_output = 12;
+
+  struct launch_shape {
+    team_arguments<u32> arguments;
+    u64 groups;
+    parts_needed parts = {};
+  };
+
+  /// Of one output, with those that pad blocks and tiles.
+  u64 vectors_of(const reduction_spec& spec, const iteration_space& space) const {
+    if (traits.across_outputs) return space.length();
+    if (spec.blocked)
+      return kernels::blocks::vector_count(space.length(), space.extents[0], space.extents[1], spec.width);
+    if (!spec.tiled) return divide_up(space.length(), spec.width);
+    return kernels::tile_shape(spec).count(space.extents[0], space.product(1, space.rank)) *
+           spec.tuning.workgroup_size * spec.loads;
+  }
+
+  /// `state_room` is how many states fit in scratch.
+  launch_shape shape_of(const team_sizes& sizes, u64 state_room) const {
+    const auto& [spec, policy, space] = sizes;
+    const u64 outputs = space.outputs();
+    const u64 in_hand = traits.across_outputs ? spec.width : spec.outputs_in_flight;
+    const u64 vectors = vectors_of(spec, space);
+    const u64 tasks = divide_up(outputs, in_hand);
+    const u64 lanes = team_lanes(sizes, vectors, tasks);
+    const u64 rounds = divide_up(tasks, sizes.workgroup() / lanes);
+    const u64 tiles = divide_up(vectors + 1, lanes * spec.loads);  // A misaligned head may add a vector.
+
+    const bool may_split = traits.splits && !spec.reads_states;
+    const u64 most_splits =
+        may_split
+            ? std::min(kernels::max_tiles_per_lane * std::min(sizes.workgroup(), folding_lanes), policy.max_groups)
+            : 1;
+    const u64 least_splits = may_split ? divide_up(tiles, kernels::max_tiles_per_lane) : 1;
+    const u64 room = std::max<u64>(state_room / outputs, 1);
+    const bool may_fold = spec.folds_splits && (traits.one_result || rounds <= policy.tickets);
+    // A fold in the same launch costs about half as much as another launch, and less where there is one result.
+    const bool is_brief = tiles <= (!may_fold           ? policy.tiles_for_a_launch
+                                    : traits.one_result ? 0
+                                                        : policy.tiles_for_a_launch / 2);
+    const u64 useful = is_brief ? 1
+                                : std::min(policy.busy_groups() * (spec.blocked ? blocked_waves : 1) / rounds,
+                                           divide_up(vectors, lanes * spec.loads * policy.tiles_per_lane));
+    // Once the device is full, many more states cost more to write and fold than the finer shares gain.
+    const u64 filling = sizes.resident_lanes() / sizes.workgroup() / rounds;
+    const u64 cheap = std::min(std::max(filling, cheap_states / outputs), worthwhile_splits(sizes, tiles, filling));
+    u64 splits = std::max(least_splits, std::min({useful, cheap, most_splits, room}));
+    const u64 foldable = traits.one_result ? splits : lanes * spec.splits_in_flight * folding_tiles;
+    if (may_fold && tiles <= foldable * 2 * folding_tiles) splits = std::min(splits, foldable);
+    const bool folds = may_fold && splits > 1 && splits <= foldable;
+
+    const u64 per_output = iterations_per_output * (folds ? 3 : 1);
+    const u64 most_rounds = max_iterations / (divide_up(tiles, splits) + per_output * in_hand);
+    const u64 sharers =
+        std::min(rounds, std::max(policy.busy_groups() / splits, divide_up(rounds, std::max<u64>(most_rounds, 1))));
+
+    launch_shape out{{static_cast<u32>(std::countr_zero(lanes)), static_cast<u32>(splits), policy.share(tiles, splits),
+                      policy.share(rounds, sharers), 0, folds ? 1U : 0U},
+                     sharers * splits};
+    if (spec.reads_states) return out;  // Scratch bounds a fold.
+    out.parts.reduced = std::max(divide_up(space.length(), policy.max_work),
+                                 divide_up(splits, outputs == 1 ? std::min(most_splits, room) : most_splits));
+    if (out.parts.reduced <= 1 && outputs > 1) {
+      out.parts.kept = std::max({divide_up(splits, room), divide_up(out.groups, policy.max_groups),
+                                 divide_up(outputs, policy.max_work / std::max<u64>(space.length(), 1))});
+    }
+    return out;
+  }
+};
+
+}  // namespace wavefold::detail

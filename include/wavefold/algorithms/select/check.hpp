@@ -1,0 +1,85 @@
+// The check's rounds for a selection. They lower its bounds, so that a few thousand elements take every route.
+#pragma once
+
+#include "wavefold/algorithms/scan/check.hpp"
+#include "wavefold/algorithms/select/schedule.hpp"
+
+namespace wavefold::detail {
+
+class select_check {
+ public:
+  select_check(kernel_check& checker, const select_specs& specs, const select_specs::readers& tried,
+               std::span<const built_kernel> built)
+      : checker_(checker), specs_(specs), tried_(tried), built_(built) {}
+
+  void run() {
+    checker_.set_launch(3);
+    if (tried_.whole_rows) {
+      const select_spec& spec = *tried_.whole_rows;
+      const u64 length = std::min<u64>(2 * spec.tile_elements() + spec.tile_elements() / 3 + 43, 6000);
+      compare("whole rows", spec, std::max<u64>(length, spec.tile_elements() + 43), length < 6000 ? 5 : 2,
+              {.short_row = 1 << 16});
+      compare("rows of equal elements", spec, length, 2, {}, 3);
+      compare("rows that are too short", spec, 3, 9, {});
+    }
+    if (!tried_.sift) return;
+    const select_spec& spec = *tried_.sift;
+    const u64 length = std::max<u64>(3 * spec.tile_elements() + spec.tile_elements() / 3 + 3, check_chain_length);
+    compare("rows that are shared", spec, length, 2, {.short_row = 64, .lone_row = 64});
+    compare("lists that overflow", spec, length, 2, {.short_row = 64, .lone_row = 64, .list_words = 64}, 3);
+    if (spec.order().picks)
+      compare("searches that are shared", spec, length, 2, {.short_row = 64, .lone_row = 64, .lone_search = 0}, 40);
+    if (spec.in_windows)
+      compare("picks in windows", spec, check_chain_length, 2, {.short_row = 64, .lone_row = 64, .window = 16});
+    const u64 max_work = std::exchange(checker_.policy.max_work, check_piece_length);
+    compare("rows that are cut into pieces", spec, check_chain_length, 2, {.short_row = 64, .lone_row = 64}, 40);
+    checker_.policy.max_work = max_work;
+  }
+
+ private:
+  /// Some are empty, some short, and two long ones overlap.
+  void add_segments(kernel_check::twins& t) const {
+    const u64 n = t.here.extents[0];
+    const std::array<u64, 9> bounds{1, 1, 6, 47, n - n / 5, n / 3, n - 2, n - 1, n + 3};
+    checker_.add_offsets(t, bounds);
+  }
+
+  ranking wanted() const {
+    const ranker& order = specs_.results.order();
+    if (order.picks) return {std::clamp<u64>((u64{1} << std::min(order.count_bits, 6U)) - 1, 1, 37)};
+    constexpr std::array<double, ranker::most_brackets> fractions{0.437, 1, 0.01, 0.75};
+    return {order.brackets, {fractions.begin(), fractions.begin() + order.brackets}, order.brackets > 1};
+  }
+
+  /// With a number of `kinds`, the elements take only so many values.
+  void compare(std::string_view round, const select_spec& spec, u64 length, u64 rows, const select_bounds& bounds,
+               u64 kinds = 0) {
+    kernels::kernel_spec input_axes = spec;
+    input_axes.kept_rank -= spec.segmented ? 1 : 0;
+    synthetic_layout shaped = scan_layout(input_axes, length, rows);
+    if (spec.reduced_rank == 1 && spec.width > 1) ++shaped.where.offset;
+    kernel_check::twins t = checker_.make(spec, shaped, [&](std::size_t o, scalar type, u64 i) {
+      const u64 random = checker_.random(o, i);
+      return benign_bits(type, kinds == 0 ? random : scrambled(random % kinds));
+    });
+    t.groups_there = {.reduced_axes = (1U << spec.reduced_rank) - 1,
+                      .ranks = std::make_shared<const ranking>(wanted())};
+    t.groups_here = t.groups_there;
+    if (spec.segmented) add_segments(t);
+
+    const shape extents = t.groups_here.result_shape(t.here.extents);
+    const std::vector<array> outputs = checker_.poisoned(checker_.queue, extents);
+    const launch_target target = checker_.target();
+    const bool is_served = select_scheduler(specs_, tried_, built_, target, bounds)
+                               .schedule(selection_space({t.there, t.groups_there, outputs}, spec.order()));
+    if (!is_served) return;  // Such a call would get a plan with more kernels, and they would be checked.
+    checker_.judge_call(round, t.here, t.groups_here, outputs, spec.map ? strictness::rounding : strictness::bits);
+  }
+
+  kernel_check& checker_;
+  const select_specs& specs_;
+  const select_specs::readers& tried_;
+  std::span<const built_kernel> built_;
+};
+
+}  // namespace wavefold::detail

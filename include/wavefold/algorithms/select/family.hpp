@@ -1,0 +1,100 @@
+// The families of order statistics. Their operator is a `ranker`, and their call has `ranks`.
+#pragma once
+
+#include "wavefold/algorithms/select/check.hpp"
+#include "wavefold/algorithms/select/control_kernel.hpp"
+#include "wavefold/algorithms/select/host.hpp"
+#include "wavefold/algorithms/select/passes_kernel.hpp"
+#include "wavefold/algorithms/select/sift_kernel.hpp"
+#include "wavefold/algorithms/select/whole_rows_kernel.hpp"
+
+namespace wavefold::detail {
+
+class select_kernels final : public kernel_set {
+ public:
+  select_kernels(kernel_family family, select_specs specs) : specs_(std::move(specs)) {
+    name = family;
+    lowered = specs_.lowered;
+  }
+
+  std::vector<kernels::generated_kernel> generate() const override {
+    std::vector<kernels::generated_kernel> out;
+    for (const select_specs::readers* each : {&specs_.preferred, &specs_.general}) {
+      if (each->whole_rows) out.push_back(kernels::whole_rows_kernel(*each->whole_rows).generate());
+      if (each->sift) out.push_back(kernels::sift_kernel(*each->sift).generate());
+    }
+    if (specs_.passes) out.push_back(kernels::passes_kernel(*specs_.passes).generate());
+    if (specs_.control) out.push_back(kernels::control_kernel(*specs_.control).generate());
+    out.push_back(kernels::results_kernel(specs_.results).generate());
+    return out;
+  }
+
+  bool schedule(iteration_space space, bool /*finishes*/, const launch_target& target) const override {
+    return select_scheduler(specs_, specs_.preferred, built, target).schedule(std::move(space));
+  }
+
+  void check(kernel_check& checker) const override {
+    for (const select_specs::readers* each : {&specs_.preferred, &specs_.general})
+      select_check(checker, specs_, *each, built).run();
+  }
+
+ private:
+  select_specs specs_;
+};
+
+class selection_family : public family {
+ public:
+  iteration_space space_of(const call& c, const reducer* op) const override {
+    return selection_space(c, static_cast<const ranker&>(*op));
+  }
+
+  std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
+                                      const device_capabilities& device) const override {
+    return make_shared_opaque<select_kernels>(
+        name, select_specifier(work, wanted, device).specify(name == kernel_family::short_select));
+  }
+  u64 scratch_bytes(const request& work) const override { return selection_scratch_bytes(work); }
+
+  reducer_ptr tuning_operator() const override { return make_reducer<ranker>(scalar::float32, u64{1}); }
+
+  std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list /*results*/,
+                                               const host::rewrite& rewrite) const override {
+    return make_shared_opaque<host::select_plan>(in, static_cast<const ranker&>(*op), rewrite);
+  }
+
+ protected:
+  using family::family;
+  ~selection_family() = default;
+
+  static tuning_case medians_of(const shape& extents) {
+    return {
+        .extents = extents, .reduced_axes = 0b10, .ranks = std::make_shared<const ranking>(ranking{1, {0.5}, false})};
+  }
+};
+
+/// Rows that a workgroup each can take.
+class short_select_family final : public selection_family {
+ public:
+  constexpr short_select_family() : selection_family(kernel_family::short_select) {}
+
+  bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return are_short(space); }
+  access_pattern pattern_of(const iteration_space& space) const override { return selection_pattern(space); }
+  /// Shorter rows would not use a large workgroup, so the search could not judge one.
+  tuning_case case_of(u64 elements) const override { return medians_of({std::max<u64>(elements / 8192, 2), 8192}); }
+};
+
+/// Rows that many workgroups share, and segments that may be that long.
+class select_family final : public selection_family {
+ public:
+  constexpr select_family() : selection_family(kernel_family::select, kernels::cascade_run) {}
+
+  bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
+  access_pattern pattern_of(const iteration_space& space) const override { return selection_pattern(space); }
+  tuning_case case_of(u64 elements) const override {
+    tuning_case out = medians_of({1, elements});
+    out.entry_bits = most_entry_bits;
+    return out;
+  }
+};
+
+}  // namespace wavefold::detail

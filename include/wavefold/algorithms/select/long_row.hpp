@@ -1,0 +1,119 @@
+// A row that many workgroups share, as their kernels see it: its slot, its list, and the tasks that it is divided into.
+//
+// A sample of the row gives each quantile a bracket, and the picks an upper bound. One pass counts what lies before the
+// bracket and lists what lies in it. If the list holds the rank, the search goes on in the list, and if not, in the
+// row.
+#pragma once
+
+#include "wavefold/algorithms/select/context.hpp"
+#include "wavefold/algorithms/select/sampling.hpp"
+
+namespace wavefold::detail::kernels {
+
+class long_row {
+ public:
+  long_row(select_context& k, value slot) : at(k.a.slots_at + slot * k.a.slot_words), k_(k) {
+    if (!k.own.segmented) {
+      row = slot;
+      begin = ir::as_pair(k.b.word(0));
+      length = k.whole_length();
+      first_task = slot * k.a.parts;
+      parts = k.a.parts;
+      list_words_ = k.a.list_words;
+      list_at_ = k.a.lists_at + slot * list_words_;
+      return;
+    }
+    const values header = load_words(k.scratch, at, slot_layout::counted);
+    row = header[slot_layout::row];
+    begin = {header[slot_layout::begin], header[slot_layout::begin + 1]};
+    length = {header[slot_layout::length], header[slot_layout::length + 1]};
+    first_task = header[slot_layout::first_task];
+    parts = header[slot_layout::parts];
+    const value each = k.a.list_words / greater(tasks(k), 1);
+    list_words_ = parts * each;
+    list_at_ = k.a.lists_at + first_task * each;
+  }
+
+  static value count(select_context& k) {
+    return k.own.segmented ? lesser(k.scratch.load(k.b.word(enlisted_word)), k.a.slots) : k.a.slots;
+  }
+
+  /// Shares out the tasks of all the rows among the workgroups.
+  static void for_each_task(select_context& k, const std::function<void(const long_row&, value part)>& body) {
+    ir::loop(k.group_id(), tasks(k), k.group_count(), [&](value task) {
+      const long_row found(k, k.own.segmented ? slot_of(k, task) : task / k.a.parts);
+      body(found, task - found.first_task);
+    });
+  }
+
+  ranked_row source() const { return {k_, row, begin, begin + length}; }
+
+  share tiles_of(const ranked_row& from, value part) const {
+    if (k_.own.tuning.traversal == traversal::striped) return {part, from.tiles(), parts};
+    const value each = divide_up(from.tiles(), parts);
+    return {part * each, lesser((part + 1) * each, from.tiles()), k_.b.word(1)};
+  }
+
+  /// A shorter segment has fewer, by the two thirds power. They lie where the lists will.
+  value samples() const {
+    const auto bits = [](const ir::word_pair& count) {
+      return 64 - countl_zero(join(count.low, count.high), scalar::uint64);
+    };
+    const value fewer = k_.own.segmented ? lesser((bits(k_.whole_length()) - bits(length)) * 2 / 3, 31) : k_.b.word(0);
+    return lesser(k_.a.samples >> fewer, list_words_ / k_.own.entry_words());
+  }
+  value sample_at() const { return list_at_; }
+
+  /// Entries in a bracket's list. Each of their words has a run of that length.
+  value list_room() const { return list_words_ / (k_.order.brackets * k_.own.ranked_words()); }
+  value list_at(const ir::value_or_literal& bracket) const {
+    return list_at_ + list_room() * k_.own.ranked_words() * bracket;
+  }
+
+  value bracket_at(value bracket) const { return at + slot_layout::brackets + bracket * slot_layout::bracket_words; }
+  value search_at(value search) const { return at + slot_layout::searches + search * slot_layout::search_words; }
+  value bin_at(value search, value bin) const {
+    return at + slot_layout::bins_at(k_.own) + (search * k_.own.bins() + bin) * 2;
+  }
+
+  /// The workgroup reads entries `from` to `to` of a list with such runs, several at a time.
+  void for_each_listed(value list, value run, u32 words, value from, value to, const entry_user& use) const {
+    const u32 in_flight = k_.own.lanes() == 1 ? 4 : 8;
+    ir::loop(from + k_.lane, to, in_flight * k_.own.lanes(), [&](value first) {
+      std::vector<entry> entries;
+      for (u32 i = 0; i < in_flight; ++i) {
+        const value index = first + i * k_.own.lanes();
+        entries.push_back({load_words(k_.scratch, list + lesser(index, to - 1), words, run), index < to});
+      }
+      for (const entry& e : entries) use(e);
+    });
+  }
+
+  const value at;
+  value row, first_task, parts;
+  ir::word_pair begin, length;
+
+ private:
+  static value tasks(select_context& k) {
+    return k.own.segmented ? k.scratch.load(k.b.word(tasks_word)) : k.a.slots * k.a.parts;
+  }
+
+  static value slot_of(select_context& k, value task) {
+    const ir::variable first(k.b.word(0)), end(count(k));
+    ir::loop_while(
+        k.b, [&] { return first.get() + 1 < end.get(); },
+        [&] {
+          const value middle = (first.get() + end.get()) / 2;
+          const value is_later =
+              k.scratch.load(k.a.slots_at + middle * k.a.slot_words + slot_layout::first_task) > task;
+          first.set(select(is_later, first.get(), middle));
+          end.set(select(is_later, middle, end.get()));
+        });
+    return first.get();
+  }
+
+  select_context& k_;
+  value list_at_, list_words_;
+};
+
+}  // namespace wavefold::detail::kernels

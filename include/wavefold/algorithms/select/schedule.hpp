@@ -1,0 +1,237 @@
+// From a selection of any size to launches: for each batch of rows and each window of ranks, the search and the
+// delivery.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "wavefold/algorithms/select/results_kernel.hpp"
+#include "wavefold/algorithms/select/shape.hpp"
+#include "wavefold/schedule/chains.hpp"
+
+namespace wavefold::detail {
+
+class select_scheduler {
+ public:
+  /// It takes the `first` kernels wherever they serve, and else the general ones.
+  select_scheduler(const select_specs& specs, const select_specs::readers& first, std::span<const built_kernel> built,
+                   const launch_target& target, const select_bounds& bounds = {})
+      : specs_(specs),
+        first_(first),
+        listed_(specs.all()),
+        built_(built),
+        target_(target),
+        bounds_(bounds),
+        scratch_{target.scratch, 0, target.scratch->bytes} {}
+
+  /// False if it needs a kernel that the plan lacks.
+  bool schedule(iteration_space whole) {
+    if (whole.outputs() == 0 || whole.ranks->count == 0) return true;
+    // The general kernels have the shortest tiles, so bounds that suit them suit all.
+    const select_specs::readers& slowest = specs_.general.sift ? specs_.general : first_;
+    const select_spec* whole_rows = slowest.whole_rows ? &*slowest.whole_rows : nullptr;
+    shape_.emplace(specs_.results, whole_rows, slowest.sift.has_value(), whole, target_, bounds_);
+    // Only a delivery binds the outputs, and it cuts them for itself.
+    for (std::size_t i = whole.first_sink(); i < whole.accesses.size(); ++i)
+      part_bytes_.push_back(std::exchange(whole.accesses[i].part_bytes, strided_access{}.part_bytes));
+
+    const std::vector<chain> batches = chain_cutter::cut(
+        whole, target_.policy,
+        {shape_->long_batch, max_elements, [&](const iteration_space& piece) { return excess_of(piece); }});
+    for (const chain& pieces : batches) {
+      for (const iteration_space& piece : pieces) {
+        if (takes_whole_rows(pieces) && reader(&select_specs::readers::whole_rows, piece) == nullptr) return false;
+        if (has_long_rows(pieces) && reader(&select_specs::readers::sift, piece) == nullptr) return false;
+      }
+    }
+    for (const chain& pieces : batches) add_batch(pieces, whole.length());
+    return true;
+  }
+
+ private:
+  using step = kernels::select_step;
+  using arguments = kernels::select_arguments<u32>;
+
+  bool has_long_rows(const chain& pieces) const { return shape_->is_long || pieces.size() > 1; }
+  bool takes_whole_rows(const chain& pieces) const { return pieces[0].segmented || !has_long_rows(pieces); }
+
+  bool leaves_sorted(const chain& pieces) const {
+    return !has_long_rows(pieces) && reader(&select_specs::readers::whole_rows, pieces[0])->shortlist_slots != 0;
+  }
+
+  const select_spec* reader(std::optional<select_spec> select_specs::readers::*which,
+                            const iteration_space& piece) const {
+    for (const select_specs::readers* each : {&first_, &specs_.general}) {
+      if (each->*which && reads_rightly(*(each->*which), selection_pattern(piece))) return &*(each->*which);
+    }
+    return nullptr;
+  }
+
+  /// A workgroup reads a whole row several times in one launch.
+  excess excess_of(const iteration_space& piece) const {
+    if (piece.outputs() > shape_->batch) return {1, divide_up(piece.outputs(), shape_->batch)};
+    const u64 work = piece.product(0, piece.rank - (piece.segmented ? 1 : 0));
+    const u64 parts = divide_up(work, target_.policy.max_work / (shape_->is_long ? 1 : 4));
+    return piece.segmented || piece.outputs() == 1 ? excess{parts, 1} : excess{1, parts};
+  }
+
+  void add_batch(const chain& pieces, u64 length) const {
+    const ranking& ranks = *pieces[0].ranks;
+    const bool picks = specs_.results.order().picks;
+    const u64 found = picks ? std::clamp<u64>(length, 1, ranks.count) : ranks.count;
+    for (u64 first = 0; first < found; first += shape_->window) {
+      arguments a = shape_->arguments_for(pieces[0].outputs(), has_long_rows(pieces));
+      a.wanted = static_cast<u32>(std::min(shape_->window, found - first));
+      a.has_floor = first != 0 ? 1 : 0;
+      for (u32 i = 0; i < ranker::most_brackets && !picks; ++i) {
+        const double q = ranks.fractions[static_cast<std::size_t>(first) + std::min(i, a.wanted - 1)];
+        a.fraction_low[i] = static_cast<u32>(std::bit_cast<u64>(q));
+        a.fraction_high[i] = static_cast<u32>(std::bit_cast<u64>(q) >> 32);
+        a.fraction_float[i] = std::bit_cast<u32>(static_cast<float>(q < 0x1p-64 ? 0 : q));
+      }
+      if (pieces[0].segmented && has_long_rows(pieces))
+        target_.out.add_zeroing({target_.scratch, ticket_bytes, backend::binding_alignment});
+      if (takes_whole_rows(pieces)) add_whole_rows(pieces, a);
+      if (has_long_rows(pieces)) add_long_rows(pieces, a);
+      for (a.run = 1; picks && !leaves_sorted(pieces) && a.run < a.wanted; a.run *= kernels::merged_runs)
+        add_merge(pieces[0].outputs(), a);
+      deliver(outputs_of(pieces[0], first, first + a.wanted < found ? a.wanted : ranks.count - first), a);
+    }
+  }
+
+  void add_whole_rows(const chain& pieces, arguments a) const {
+    for (const iteration_space& piece : pieces) {
+      a.is_last = &piece == &pieces.back() ? 1 : 0;
+      launch_writer writer = writer_for(*reader(&select_specs::readers::whole_rows, piece), piece);
+      if (piece.segmented) {
+        const launch_writer::bound_access offsets = writer.locate(piece.offsets());
+        a.offsets = offsets.address;
+        a.offset_step = static_cast<u32>(piece.offsets().record);
+        writer.bind_named<kernels::segment_select_bindings>({&scratch_, &offsets.binding});
+      } else {
+        writer.bind_named<kernels::scratch_binding>({&scratch_});
+      }
+      writer.launch(shape_->groups_for_whole_rows(piece.outputs()), a);
+    }
+  }
+
+  /// Every pass that a search could need is launched. One whose searches are done returns at once.
+  void add_long_rows(const chain& pieces, const arguments& a) const {
+    const select_spec& any = specs_.results;
+    const u64 searches = u64{a.slots} * any.searches();
+    if (any.segmented) control(step::arrange, 1, a);
+    add_pass(pieces, step::sample, a);
+    control(step::bracket, searches, a);
+    add_pass(pieces, std::nullopt, a);
+    control(step::judge, searches, a);
+    const bool is_alone = pieces.size() == 1 && shape_->searches_alone();
+    if (is_alone) add_pass(pieces, step::search, a);
+    for (u32 pass = 0; !is_alone && pass < any.passes(any.order().picks ? shape_->position_bits : 0); ++pass) {
+      add_pass(pieces, step::count, a);
+      control(step::decide, searches, a);
+    }
+    if (any.order().picks) add_pass(pieces, step::gather, a);
+  }
+
+  /// With no step it is the sift.
+  void add_pass(const chain& pieces, std::optional<step> which, arguments a) const {
+    a.step = static_cast<u32>(which.value_or(step{}));
+    for (const iteration_space& piece : pieces) {
+      const select_spec& spec = which ? *specs_.passes : *reader(&select_specs::readers::sift, piece);
+      const u64 parts = which == step::search ? 1
+                        : piece.segmented     ? shape_->segment_parts()
+                                              : shape_->parts_for(spec, a.slots, piece.length(), !which);
+      const u64 each = piece.segmented ? u64{1} << a.part_bits : (u64{a.length_high} << 32 | a.length_low) / parts;
+      a.parts = static_cast<u32>(parts);
+      a.is_first = &piece == pieces.data() ? 1 : 0;
+      launch(spec, piece, {}, shape_->groups_for_tasks(a.slots * parts, each / spec.lanes() + 1), a);
+    }
+  }
+
+  void control(step which, u64 groups, arguments a) const {
+    a.step = static_cast<u32>(which);
+    launch(*specs_.control, items(1), {}, groups, a);
+  }
+
+  void add_merge(u64 rows, arguments& a) const {
+    a.step = static_cast<u32>(step::merge);
+    const std::vector<strided_access> unused(part_bytes_.size(), {.parts = &target_.scratch, .element_bytes = 4});
+    launch(specs_.results, items(rows * a.wanted), unused, groups_for_items(rows * a.wanted), a);
+    std::swap(a.records_at, a.merged_at);
+  }
+
+  /// The batch's outputs from one rank on, with the ranks as the reduced axis. The positions count rows, and the place
+  /// of the offsets counts ranks.
+  iteration_space outputs_of(const iteration_space& rows, u64 first, u64 count) const {
+    iteration_space out{.extents = {count}, .rank = 1, .reduced_rank = 1, .accesses = {{}, {.steps = {1}}}};
+    for (std::size_t i = 0; i < part_bytes_.size(); ++i) {
+      strided_access& sink = out.accesses.emplace_back(rows.accesses[rows.first_sink() + i]);
+      sink.part_bytes = part_bytes_[i];
+      sink.steps = {std::exchange(sink.record, 0)};
+      sink.first += first * static_cast<u64>(sink.steps[0]);
+    }
+    for (u32 axis = rows.reduced_rank; axis < rows.rank; ++axis, ++out.rank) {
+      out.extents[out.rank] = rows.extents[axis];
+      out.accesses[0].steps[out.rank] = static_cast<i64>(out.product(1, out.rank));
+      for (std::size_t i = 0; i < part_bytes_.size(); ++i)
+        out.accesses[out.first_sink() + i].steps[out.rank] = rows.accesses[rows.first_sink() + i].steps[axis];
+    }
+    return out;
+  }
+
+  void deliver(const iteration_space& outputs, arguments a) const {
+    const launch_policy& policy = target_.policy;
+    const u64 count = outputs.product(0, outputs.rank),
+              most = std::min(policy.max_work, most_items * policy.max_groups);
+    const strided_access* access = misfit(outputs, policy.max_binding_bytes);
+    if (access != nullptr || count > most) {
+      const axis_cut parts = access != nullptr ? cut_to_fit(outputs, *access, policy)
+                                               : cut_evenly(outputs, 0, outputs.rank, divide_up(count, most), policy);
+      for (std::size_t i = 0; i < parts.ends.size(); ++i) deliver(parts.part(outputs, i), a);
+      return;
+    }
+    a.step = static_cast<u32>(step::deliver);
+    a.first_record = static_cast<u32>(std::min<u64>(outputs.offsets().first, a.wanted));
+    launch(specs_.results, outputs, std::span(outputs.accesses).subspan(outputs.first_sink()), groups_for_items(count),
+           a);
+  }
+
+  /// For each invocation, of which each may loop about 20 times.
+  static constexpr u64 most_items = 512;
+
+  u64 groups_for_items(u64 count) const {
+    const u64 tiles = divide_up(count, specs_.results.lanes());
+    return std::min(
+        {tiles, std::max(target_.policy.busy_groups(), divide_up(tiles, most_items)), target_.policy.max_groups});
+  }
+
+  static iteration_space items(u64 count) {
+    return {.extents = {count}, .rank = 1, .reduced_rank = 1, .accesses = {{}, {}}};
+  }
+
+  launch_writer writer_for(const select_spec& spec, const iteration_space& space,
+                           std::span<const strided_access> sinks = {}) const {
+    if (target_.out.commands.size() > max_commands) refuse_to_cut(target_.policy);
+    return {built_[static_cast<std::size_t>(std::ranges::find(listed_, &spec) - listed_.begin())], space, sinks,
+            target_};
+  }
+
+  void launch(const select_spec& spec, const iteration_space& space, std::span<const strided_access> sinks, u64 groups,
+              const arguments& a) const {
+    launch_writer writer = writer_for(spec, space, sinks);
+    writer.bind_named<kernels::scratch_binding>({&scratch_});
+    writer.launch(groups, a);
+  }
+
+  const select_specs& specs_;
+  const select_specs::readers& first_;
+  const std::vector<const select_spec*> listed_;
+  std::span<const built_kernel> built_;
+  const launch_target& target_;
+  const select_bounds bounds_;
+  const backend::binding scratch_;
+  std::optional<select_shape> shape_;
+  std::vector<u64> part_bytes_;  ///< Of the sinks.
+};
+
+}  // namespace wavefold::detail

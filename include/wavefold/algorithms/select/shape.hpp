@@ -1,0 +1,218 @@
+// How a selection uses its scratch and its workgroups: the rows of a batch, the picks of a window, the size of a
+// sample, and the tasks of a long row. All of that is launch arguments, and none of it changes an answer.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "wavefold/algorithms/select/context.hpp"
+#include "wavefold/algorithms/select/sampling.hpp"
+#include "wavefold/schedule/cutting.hpp"
+
+namespace wavefold::detail {
+
+/// Bounds that the check lowers, so that little data takes every route.
+struct select_bounds {
+  /// A workgroup of its own is the quicker way for a row up to this length, however few there are.
+  u64 short_row = 16384;
+  u64 lone_row = ~u64{0};     ///< A longer one is shared, however large workgroups are.
+  u64 lone_search = 1 << 22;  ///< If its bracket fails, one workgroup may search a row up to this length.
+  u64 list_words = ~u64{0};
+  u64 window = ~u64{0};
+};
+
+/// So many rows up to this length fill a GPU by themselves, and stay in its cache from one digit to the next.
+inline bool are_short(const iteration_space& space, const select_bounds& bounds = {}) {
+  return space.length() <= bounds.short_row ||
+         (!space.segmented && space.outputs() >= 512 && space.length() <= 8 * bounds.short_row);
+}
+
+class select_shape {
+ public:
+  /// A plan may lack the kernel for whole rows, or those for slots.
+  select_shape(const select_spec& any, const select_spec* whole_rows, bool has_slots, const iteration_space& space,
+               const launch_target& target, const select_bounds& bounds)
+      : position_bits(static_cast<u32>(std::bit_width(std::max<u64>(space.length(), 1) - 1))),
+        any_(any),
+        whole_rows_(whole_rows),
+        policy_(target.policy),
+        bounds_(bounds),
+        ranks_(*space.ranks),
+        length_(space.length()),
+        words_(target.scratch_bytes / 4 - kernels::select_header_words),
+        slot_words_(kernels::slot_layout::words(any)) {
+    window = std::min<u64>(ranks_.count, any.order().picks ? std::max<u64>(length_, 1) : ranker::most_brackets);
+    if (any.in_windows) {
+      const u64 roomy = std::min(words_ / 3 - any.head_words(), policy_.max_binding_bytes / 8) / any.record_words();
+      window = std::min({window, std::max<u64>(roomy, 1), bounds.window});
+    }
+    row_words_ = any.head_words() + window * any.record_words() * (any.order().picks ? 2 : 1);
+    longest_whole = whole_rows == nullptr ? 0 : longest_for_one_workgroup();
+    is_long = whole_rows == nullptr || length_ > longest_whole || !(are_short(space, bounds) || fits_one_workgroup());
+    batch = long_batch = std::max<u64>(words_ / row_words_, 1);
+    if (has_slots) space.segmented ? share_among_segments() : share_among_rows();
+    if (is_long && (!space.segmented || length_ > longest_whole)) batch = long_batch;
+    if (whole_rows != nullptr) batch = std::min(batch, rows_for_each_group() * policy_.max_groups);
+    if (space.segmented && is_long)
+      longest_whole = std::min(longest_whole, std::max(bounds.short_row, length_ / slots_));
+  }
+
+  /// Lays out scratch for a batch.
+  kernels::select_arguments<u32> arguments_for(u64 rows, bool has_long_rows) const {
+    kernels::select_arguments<u32> a{};
+    a.length_low = static_cast<u32>(length_);
+    a.length_high = static_cast<u32>(length_ >> 32);
+    a.position_bits = position_bits;
+    a.longest_whole = has_long_rows ? static_cast<u32>(longest_whole) : ~0U;
+    a.heads_at = kernels::select_header_words;
+    a.records_at = a.heads_at + static_cast<u32>(rows * any_.head_words());
+    a.merged_at = a.records_at + static_cast<u32>(rows * window * any_.record_words());
+    if (!has_long_rows) return a;
+    a.slots = static_cast<u32>(any_.segmented ? std::min(rows, slots_) : rows);
+    a.slot_words = static_cast<u32>(slot_words_);
+    a.slots_at = a.heads_at + static_cast<u32>(rows * row_words_);
+    a.lists_at = a.slots_at + a.slots * a.slot_words;
+    const u64 spare = words_ + a.heads_at - a.lists_at;
+    a.list_words = static_cast<u32>(
+        std::min(any_.segmented ? spare : std::min(spare / rows, 2 * list_words(samples_)), bounds_.list_words));
+    a.samples = static_cast<u32>(samples_);
+    a.part_bits = part_bits_;
+    return a;
+  }
+
+  u64 groups_for_whole_rows(u64 rows) const {
+    // The settings count workgroups of their own size.
+    const u64 busy = policy_.busy_groups() * any_.lanes() / whole_rows_->lanes();
+    return std::min({rows, std::max(busy, divide_up(rows, rows_for_each_group())), policy_.max_groups});
+  }
+
+  /// The tasks for each of so many long rows. A sift has enough that their entries mostly fit its stage.
+  u64 parts_for(const select_spec& spec, u64 rows, u64 length, bool sifts) const {
+    const u64 tiles = divide_up(length, spec.tile_elements()) + 1;
+    u64 parts = std::min(divide_up(policy_.busy_groups(), rows), divide_up(tiles, policy_.tiles_per_lane));
+    // The picks' list is short, so most of these tasks would only find that they have nothing to do.
+    if (!sifts && any_.order().picks && any_.lanes() >= 128) parts = divide_up(parts, 4);
+    if (sifts)
+      parts =
+          std::max(parts, 2 * listed(samples_) / std::max<u64>(spec.staged_entries, 1) / divide_up(length_, length));
+    // The lists and the sample of a whole row are read with one piece of it.
+    const u64 most_read = std::max(tiles, sifts ? 0 : std::min(length_, words_) / spec.lanes());
+    return std::max(std::min(parts, tiles), divide_up(most_read, most_tiles_in_task));
+  }
+
+  /// For the tasks of a launch: at most so many of at most so many tiles.
+  u64 groups_for_tasks(u64 tasks, u64 tiles) const {
+    const u64 each = any_.searches() * (tiles + pass_iterations(any_)) + any_.staged_entries / any_.lanes();
+    const u64 needed = any_.device.cuts_long_loops ? divide_up(tasks, std::max<u64>(max_iterations / each, 1)) : 1;
+    return std::min({tasks, std::max(policy_.busy_groups(), needed), policy_.max_groups});
+  }
+  /// One launch then stands for a dozen.
+  bool searches_alone() const {
+    return any_.order().picks && !any_.segmented && !any_.device.cuts_long_loops &&
+           length_ <= std::min(bounds_.lone_search, policy_.max_work / 8) &&
+           listed(samples_) <= most_searched_alone * any_.lanes();
+  }
+  u64 segment_parts() const { return divide_up(length_, u64{1} << part_bits_); }
+
+  const u32 position_bits;
+  u64 window;         ///< The records that a row has at once.
+  u64 longest_whole;  ///< Of the rows that a workgroup may take by itself.
+  bool is_long;       ///< Some rows may need a slot, even if the input is in one piece.
+  u64 batch;          ///< Rows that share scratch at once.
+  u64 long_batch;     ///< The same where each must be able to get a slot.
+
+ private:
+  static constexpr u64 most_tiles_in_task = 1024;
+  static constexpr u64 most_searched_alone = 128;  ///< Listed entries for each lane.
+
+  /// Of a pass's loops, other than over its entries.
+  static u64 pass_iterations(const select_spec& spec) {
+    return 3 * spec.bins() / spec.lanes() + spec.lanes() / 4 + spec.shortlist_slots + 24;
+  }
+
+  bool fits_one_workgroup() const {
+    return !any_.segmented &&
+           length_ <= std::min<u64>(whole_rows_->lanes() * most_for_a_lane(any_.order()), bounds_.lone_row);
+  }
+
+  u64 passes_for_whole_row() const {
+    if (!any_.order().picks) return window * (whole_rows_->passes(0) + 1);
+    return whole_rows_->passes(position_bits) + (whole_rows_->shortlist_slots != 0 ? 3 : 1);
+  }
+
+  u64 longest_for_one_workgroup() const {
+    const u64 watched = policy_.max_work / 4;
+    if (!any_.device.cuts_long_loops) return watched;
+    const u64 each_pass = max_iterations / passes_for_whole_row(), fixed = pass_iterations(*whole_rows_);
+    return std::min(watched, (std::max(each_pass, fixed + 1) - fixed) * whole_rows_->tile_elements());
+  }
+
+  u64 rows_for_each_group() const {
+    if (!any_.device.cuts_long_loops) return max_iterations;
+    const u64 tiles = std::min(length_, longest_whole) / whole_rows_->tile_elements() + 2;
+    return std::max<u64>(max_iterations / (passes_for_whole_row() * (tiles + pass_iterations(*whole_rows_))), 1);
+  }
+
+  /// The entries that the widest bracket is expected to hold.
+  u64 listed(u64 samples) const {
+    const auto drawn = static_cast<double>(samples), length = static_cast<double>(std::max<u64>(length_, 1));
+    const auto reach = [](double variance) {
+      return kernels::bracket_deviations * std::sqrt(variance) + kernels::bracket_slack + kernels::narrow_bucket + 2;
+    };
+    const double picked = static_cast<double>(window) * drawn / length;
+    double widest = any_.order().picks ? picked + reach(picked) : 0;
+    for (const double q : ranks_.fractions) widest = std::max(widest, 2 * reach(q * (1 - q) * drawn));
+    return static_cast<u64>(std::min(widest / drawn, 1.0) * length);
+  }
+
+  /// With room for chance, and for the two tiles in which a bracket's ends may tie.
+  u64 list_words(u64 samples) const {
+    const u64 entries = listed(samples) + listed(samples) / (any_.order().picks ? 1 : 4) + 8 * any_.tile_elements();
+    return std::max(std::min(entries, length_) * any_.order().brackets * any_.ranked_words(),
+                    samples * any_.entry_words());
+  }
+
+  /// One workgroup searches the sample, and many search the list. So the sample is small, unless the list would not
+  /// fit.
+  void choose_samples(u64 room) {
+    const u32 bits = any_.order().picks ? position_bits / 2 : std::max(2 * position_bits / 3, 2U) - 2;
+    const u64 most =
+        std::min<u64>(room / any_.entry_words(), any_.lanes() * (any_.device.cuts_long_loops ? 1024 : 4096));
+    samples_ = std::bit_floor(std::clamp<u64>(u64{1} << bits, 1, most));
+    while (list_words(samples_) > room && list_words(2 * samples_) < list_words(samples_) - list_words(samples_) / 8 &&
+           2 * samples_ <= most) {
+      samples_ *= 2;
+    }
+  }
+
+  void share_among_rows() {
+    choose_samples(words_ - row_words_ - slot_words_);
+    long_batch = std::clamp<u64>(words_ / (row_words_ + slot_words_ + list_words(samples_)), 1, most_slots());
+  }
+
+  /// Their lengths are not known here. A third of scratch is for records, a sixth for slots, and the rest for lists.
+  void share_among_segments() {
+    choose_samples(words_ / 2);
+    part_bits_ = static_cast<u32>(std::countr_zero(std::min(4 * bounds_.short_row, most_tiles_in_task * any_.lanes())));
+    // If they overlap, each may be as long as the input.
+    const u64 most_tasks = any_.device.cuts_long_loops ? policy_.max_groups : u64{1} << 30;
+    slots_ = std::clamp<u64>(std::min(words_ / 6 / slot_words_, most_tasks / std::max<u64>(segment_parts(), 1)), 1,
+                             most_slots());
+    batch = std::max<u64>(words_ / (is_long ? 3 : 2) / row_words_, 1);
+    long_batch = std::min(batch, slots_);
+  }
+
+  u64 most_slots() const { return std::min<u64>(policy_.max_groups / any_.searches(), 8192); }
+
+  const select_spec& any_;
+  const select_spec* whole_rows_;
+  const launch_policy& policy_;
+  const select_bounds& bounds_;
+  const ranking& ranks_;
+  const u64 length_, words_, slot_words_;
+  u64 row_words_ = 0, samples_ = 1, slots_ = 1;
+  u32 part_bits_ = 0;
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,247 @@
+// What the kernels of a selection are specialised for, and how that follows from a request.
+//
+// An element becomes an entry: its key and then its position, as words from the most significant on. No two entries
+// are equal, and the best is the least.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "wavefold/algorithms/scan/spec.hpp"
+#include "wavefold/ops/ranking.hpp"
+
+namespace wavefold::detail {
+
+struct select_spec : kernels::kernel_spec {
+  bool segmented = false;
+  scalar offset_type = scalar::uint32;
+  u32 position_words = 1;
+  u32 digit_bits = 8;       ///< What one pass of a search settles.
+  u32 staged_entries = 0;   ///< That shared memory holds for each bracket.
+  bool in_windows = false;  ///< The picks may be found a window at a time, each after the last entry of the one before.
+  u32 shortlist_slots = 0;  ///< The best keys that bound a whole row's picks. If not 0, those are left sorted.
+
+  static constexpr u32 least_slots = 32;
+  u32 shortlist_room() const { return 2 * shortlist_slots; }
+  u32 shortlist_words() const { return shortlist_room() * entry_words() + 2; }
+
+  const ranker& order() const { return static_cast<const ranker&>(*op); }
+  u32 lanes() const { return tuning.workgroup_size; }
+  u32 bins() const { return 1U << digit_bits; }
+  u32 tile_elements() const { return lanes() * loads * width; }
+  u32 key_words() const { return order().key_words(); }
+  u32 entry_words() const { return key_words() + position_words; }
+  /// Those that decide the answer. A quantile does not care which of two equal elements it gets.
+  u32 ranked_words() const { return order().picks ? entry_words() : key_words(); }
+  /// Of a long row: the last pick, or the two neighbours of each quantile.
+  u32 searches() const { return order().picks ? 1 : 2 * order().brackets; }
+
+  /// A row's head holds how many picks it has, and the last entry of the window before.
+  u32 head_words() const { return order().picks ? 1 + entry_words() : 0; }
+  /// A record is a pick's entry, or a quantile's two keys and the count.
+  u32 record_words() const { return order().picks ? entry_words() : 2 * key_words() + 2; }
+
+  /// The most that a search takes.
+  u32 passes(u32 position_bits) const {
+    const auto digits_in = [&](u32 bits) {
+      return static_cast<u32>(bits / 32 * divide_up(32, digit_bits) + divide_up(bits % 32, digit_bits));
+    };
+    return digits_in(order().key_bits()) + digits_in(position_bits);
+  }
+};
+
+/// Sorting one takes the square of its length.
+inline bool suits_a_shortlist(const ranker& order) { return order.picks && order.count_bits <= 8; }
+
+/// A workgroup takes a row by itself if that gives a lane no more elements than this, since sharing one takes 9 to 20
+/// launches. A shortlist reads the row only twice.
+inline u32 most_for_a_lane(const ranker& order) { return suits_a_shortlist(order) ? 256 : 64 / order.brackets; }
+
+/// The sinks leave out the axis of the ranks, and keep its step as their `record`. Positions count the order of the
+/// walk, which for a quantile is that of memory.
+inline iteration_space selection_space(const call& c, const ranker& order) {
+  const grouping& groups = c.groups;
+  const std::size_t last = groups.last_reduced(c.in.extents);
+  const bool is_kept = groups.keeps_axes && last < c.in.extents.rank();
+  std::size_t ranked = groups.offsets ? 1 : 0;
+  for (std::size_t axis = 0; axis < last; ++axis) ranked += !groups.reduces(axis) || groups.keeps_axes ? 1 : 0;
+
+  std::vector<array> rows(c.outputs.begin(), c.outputs.end());
+  for (array& output : rows) {
+    const layout all = std::exchange(output.where, {output.where.offset, {}, {}});
+    for (std::size_t axis = 0; axis < all.extents.rank(); ++axis) {
+      if (axis == ranked && groups.ranks->has_axis && !is_kept) continue;
+      output.where.extents.push_back(all.extents[axis]);
+      output.where.steps.push_back(all.steps[axis]);
+    }
+  }
+  iteration_space space = space_maker::reducing({c.in, groups, rows}, order.picks);
+  space.ranks = groups.ranks.get();
+  for (u32 axis = 0; axis < space.reduced_rank; ++axis)
+    space.accesses[space.operand_count].steps[axis] = static_cast<i64>(space.product(0, axis));
+  for (std::size_t i = 0; i < rows.size() && groups.ranks->has_axis; ++i)
+    space.accesses[space.first_sink() + i].record = c.outputs[i].where.steps[ranked];
+  return space;
+}
+
+inline constexpr u32 most_entry_bits = 19;
+
+/// Its `entry_bits` give the usual length of a row, within the range in which that changes the kernels.
+inline access_pattern selection_pattern(const iteration_space& space) {
+  access_pattern out = access_pattern::with_ranks(space.kept_rank(), space.reduced_rank);
+  vector_finder reads(space, {.peels = space.reduced_rank == 1});
+  for (u32 i = 0; i < space.operand_count; ++i) reads.describe_operand(i, out);
+  const u64 usual = space.length() / (space.segmented ? std::max<u64>(space.extents[space.rank - 1], 1) : 1);
+  out.entry_bits =
+      static_cast<std::uint8_t>(std::countr_zero(std::bit_ceil(std::clamp<u64>(usual, 128, 1U << most_entry_bits))));
+  out.segmented = space.segmented;
+  return out;
+}
+
+/// So many picks always fit in scratch at once, twice over.
+inline constexpr u64 picks_in_one_window = u64{1} << 16;
+
+/// Up to 15 MiB, and for a large input or many picks 3% of the one and the size of the other more. That stays below the
+/// 128 MiB that any device can bind.
+inline u64 selection_scratch_bytes(const request& work) {
+  constexpr u64 mebibyte = u64{1} << 20;
+  const u64 picks = u64{1} << std::min(static_cast<const ranker&>(*work.op).count_bits, 32U);
+  const u64 for_input = std::min(work.input_bytes, 12 * mebibyte) + std::min(work.input_bytes / 34, 80 * mebibyte);
+  const u64 for_picks = std::min(32 * picks, 32 * picks_in_one_window) + std::min(6 * picks, 32 * mebibyte);
+  return mebibyte + round_down(for_input + for_picks, mebibyte);
+}
+
+/// A plan's kernels. One that is absent is not needed for its layout.
+struct select_specs {
+  struct readers {
+    std::optional<select_spec> whole_rows, sift;
+  };
+  readers preferred, general;
+  std::optional<select_spec> passes, control;
+  select_spec results;
+  settings lowered;  ///< Before any workgroup is widened, so that halving them shrinks every kernel.
+
+  /// In the order in which they are built.
+  std::vector<const select_spec*> all() const {
+    std::vector<const select_spec*> out;
+    for (const auto* spec :
+         {&preferred.whole_rows, &preferred.sift, &general.whole_rows, &general.sift, &passes, &control}) {
+      if (*spec) out.push_back(&**spec);
+    }
+    out.push_back(&results);
+    return out;
+  }
+};
+
+class select_specifier {
+ public:
+  select_specifier(const request& work, const settings& wanted, const device_capabilities& device)
+      : work_(work), segmented_(work.layout.segmented), shared_words_(std::min(device.shared_bytes, 32768U) / 4) {
+    device_ = device;
+    // The kernels add counts as well as compare keys, and a workgroup does both in the same way.
+    device_.workgroup_reduce = kernels::has_workgroup_builtin(device, work.op.get());
+    tuning_ = scanning_settings(wanted, device_, *work.op, most_lanes());
+    tuning_.single_launch = false;
+    const u32 buffers = stored_count(work.operands) + (segmented_ ? 2 : 1);
+    if (buffers > kernels::most_bindings(device)) {
+      fail(errc::unsupported, "this selection binds ", buffers, " buffers to a kernel and the device allows ",
+           kernels::most_bindings(device), "; combine fewer inputs in one call");
+    }
+  }
+
+  select_specs specify(bool rows_are_short) const {
+    const bool is_general = work_.general != nullptr;
+    const access_pattern any = is_general ? access_pattern::general(work_.general_ranks[0], work_.general_ranks[1])
+                                          : access_pattern::general(work_.layout.kept_rank, work_.layout.reduced_rank);
+    select_specs out{
+        .preferred = {}, .general = {}, .passes = {}, .control = {}, .results = without_input(any), .lowered = tuning_};
+    const bool fits_one = !segmented_ && usual_length() <= widened().workgroup_size * most_for_a_lane(order());
+    const bool is_shared = !rows_are_short && !fits_one;
+    const settings whole = !rows_are_short && fits_one ? widened() : tuning_;
+    if (!is_shared || segmented_) out.preferred.whole_rows = for_whole_rows(work_.layout, whole);
+    if (rows_are_short) out.lowered = out.preferred.whole_rows->tuning;
+    if (is_shared) out.preferred.sift = for_long_rows(work_.layout);
+    if (is_general) out.general = {for_whole_rows(any, whole), for_long_rows(any)};
+    if (is_general || is_shared) {
+      out.passes = for_long_rows(any);
+      out.control = without_input(any);
+      if (widened().workgroup_size <= out.control->bins() / 2) out.control->tuning = widened();
+    }
+    return out;
+  }
+
+ private:
+  /// A sift marks a lane's elements in half a word, and more in flight would only lengthen the code.
+  static constexpr u32 most_items = 16;
+  static constexpr u32 most_staged_entries = 2048;
+
+  const ranker& order() const { return static_cast<const ranker&>(*work_.op); }
+  u32 usual_length() const { return 1U << work_.layout.entry_bits; }
+  u32 most_lanes() const { return std::min(shared_words_ / 8, 1024U); }
+
+  /// For a workgroup that has a compute unit to itself, on a device that likes large ones.
+  settings widened() const {
+    settings wide = tuning_;
+    wide.workgroup_size *= tuning_.workgroup_size >= 128 ? 4 : 1;
+    return scanning_settings(wide, device_, *work_.op, most_lanes());
+  }
+
+  /// A lane gets 32 elements before the workgroup grows, and 8 bins. A shortlist needs two lanes for each pick.
+  select_spec for_whole_rows(const access_pattern& layout, settings tuning) const {
+    const u32 usual = usual_length();
+    const u32 slots = suits_a_shortlist(order()) ? std::max(2U << order().count_bits, select_spec::least_slots) : 0;
+    const u32 wanted = std::max({usual / 32, device_.subgroup_size, 32U, slots <= usual / 4 ? slots : 0});
+    const u32 lanes = tuning.workgroup_size = std::min(tuning.workgroup_size, wanted);
+    select_spec spec = reading(layout, tuning, std::max(8 * lanes, 256U), usual / lanes);
+    spec.shortlist_slots = slots;
+    if (slots > lanes || spec.shortlist_words() > shared_words_ || spec.in_windows) spec.shortlist_slots = 0;
+    return spec;
+  }
+
+  /// Each search has its bins in scratch, and segments may need very many searches.
+  select_spec for_long_rows(const access_pattern& layout) const {
+    select_spec spec = reading(layout, tuning_, segmented_ ? 256 : 2048, most_items);
+    const u32 spare_words = shared_words_ - 32;
+    spec.staged_entries = std::min(spare_words / (spec.order().brackets * spec.ranked_words()), most_staged_entries);
+    return spec;
+  }
+
+  select_spec without_input(const access_pattern& layout) const {
+    select_spec spec = for_long_rows(layout);
+    spec.operands = {};
+    spec.map = nullptr;
+    return spec;
+  }
+
+  select_spec reading(const access_pattern& layout, const settings& tuning, u32 bins, u32 items) const {
+    select_spec spec{{tuning, device_, work_.op, work_.operands, work_.map}, segmented_, work_.offset_type};
+    spec.kept_rank = layout.kept_rank;
+    spec.reduced_rank = layout.reduced_rank;
+    spec.position_words = work_.input_bytes / work_.element_bytes >> 32 != 0 ? 2 : 1;
+    spec.in_windows = static_cast<u32>(std::bit_width(std::min(picks_in_one_window, device_.max_binding_bytes / 32))) <=
+                      spec.order().count_bits;
+    const u32 most_bins = std::min({2048U, shared_words_ / 2, device_.cuts_long_loops ? 64 * spec.lanes() : ~0U});
+    spec.digit_bits = static_cast<u32>(std::countr_zero(kernels::power_within(bins, spec.lanes(), most_bins)));
+
+    items = kernels::power_within(tuning.load_bytes * tuning.loads_in_flight / work_.element_bytes, 1,
+                                  std::min(items, most_items));
+    const u32 width = kernels::power_within(tuning.load_bytes / work_.element_bytes, 1, items);
+    for (std::size_t i = 0; i < spec.operands.size(); ++i) {
+      if (widen(spec.operands[i], i, layout, width)) spec.width = width;
+    }
+    for (std::size_t i = 0; i < spec.operands.size() && spec.width > 1; ++i) {
+      if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
+    }
+    spec.loads = std::min(items / spec.width, 4U);
+    return spec;
+  }
+
+  const request& work_;
+  const bool segmented_;
+  const u32 shared_words_;
+  device_capabilities device_;
+  settings tuning_;
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,71 @@
+// The check's rounds for a kernel that stores. The gaps between an output's rows are compared too, and must be
+// untouched.
+#pragma once
+
+#include "wavefold/algorithms/store/schedule.hpp"
+#include "wavefold/verify/in_place_check.hpp"
+
+namespace wavefold::detail {
+
+class store_check {
+ public:
+  store_check(kernel_check& checker, std::span<const store_spec> specs, std::span<const built_kernel> built,
+              std::size_t kernel)
+      : checker_(checker), specs_(specs), built_(built), kernel_(kernel), spec_(specs[kernel]) {}
+
+  void run() {
+    checker_.set_launch(2);
+    const u64 side = spec_.tile_side;
+    if (side != 0) return compare("transposed tiles", side + 2 * spec_.width, side + 3, 0);
+    const u64 length = 3 * spec_.tile_elements() + spec_.tile_elements() / 3 + 3;
+    const shape plane =
+        spec_.tiled ? tiled_extents(spec_, length) : shape{3, spec_.peels() ? length : divide_up(length, 3)};
+    compare("several tiles", plane[1], plane[0], 1);
+    compare("a short input with a head and a tail", spec_.width + 2, 3, spec_.width - 1);
+  }
+
+ private:
+  /// Without a map any bits must survive, so they are random.
+  void compare(std::string_view round, u64 length, u64 rows, u64 offset) {
+    const u64 unit = spec_.peels() ? 1 : spec_.width;
+    shape extents;
+    for (u32 axis = spec_.kept_rank; axis-- > 0;)
+      extents.push_back(axis == 0 ? round_up(length, unit) : axis == 1 ? rows : 2);
+    const std::size_t last = extents.rank() - 1;
+    synthetic_layout shaped = synthetic_layout::with_gaps(extents, last, spec_.width, round_up(offset, unit));
+    const synthetic_layout turned = synthetic_layout::with_gaps(extents, last - (spec_.tile_side != 0 ? 1 : 0), 1, 0);
+    shaped.room = std::max(shaped.room, turned.room);
+    kernel_check::twins t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
+      return spec_.map ? benign_bits(type, checker_.random(o, i)) : checker_.random(o, i);
+    });
+    for (std::size_t i = 0; i < spec_.operands.size(); ++i) {
+      if (spec_.transposed[i]) t.there.operands[i].where = t.here.operands[i].where = turned.where;
+    }
+    const auto placed = [&](std::vector<array> whole) {
+      for (array& output : whole) output.where = shaped.where;
+      return whole;
+    };
+
+    const std::vector<array> outputs = checker_.poisoned(checker_.queue, shaped.room);
+    const auto schedule = [&](const input& in, std::span<const array> to) {
+      const launch_target target = checker_.target();
+      store_scheduler{specs_, built_, target}.launch(kernel_,
+                                                     space_maker::elementwise({in, grouping::elementwise(), to}));
+    };
+    schedule(t.there, placed(outputs));
+    checker_.judge_call(round, t.here, grouping::elementwise(), outputs,
+                        spec_.map ? strictness::rounding : strictness::bits, placed);
+
+    in_place_check overwriting(checker_, spec_, t.there, shaped);
+    for (std::size_t output = 0; output < outputs.size(); ++output) overwriting.allow(output, spec_.wide_sinks[output]);
+    overwriting.run(round, schedule);
+  }
+
+  kernel_check& checker_;
+  std::span<const store_spec> specs_;
+  std::span<const built_kernel> built_;
+  std::size_t kernel_;
+  const store_spec& spec_;
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,208 @@
+// Writes each element of the input to its place in the outputs. Vectors run along the first output's finest axis.
+#pragma once
+
+#include "wavefold/algorithms/store/spec.hpp"
+#include "wavefold/kernels/encode.hpp"
+#include "wavefold/kernels/store.hpp"
+#include "wavefold/kernels/tiles.hpp"
+
+namespace wavefold::detail::kernels {
+
+template <class Word>
+struct store_arguments {
+  sharing<Word> tiles;
+};
+
+class store_kernel : context {
+ public:
+  explicit store_kernel(const store_spec& what)
+      : context(what, what.results.size(), ir::access::aliased),
+        store_(what),
+        tiles_(declare_arguments<store_arguments>().tiles),
+        lanes_(what.tuning.workgroup_size),
+        lane_(lanes_ == 1 ? b.word(0) : b.emit(ir::opcode::local_id, ir::type::int32)) {}
+
+  generated_kernel generate() {
+    store_.tile_side != 0 ? transpose() : spec.tiled ? cover_image() : stream();
+    return finish(0, store_.shared_words());
+  }
+
+ private:
+  /// Whole tiles test nothing, and all of a tile's loads come before its stores. The elements before the first aligned
+  /// vector and after the last tile are then taken one at a time.
+  void stream() {
+    const value head = ir::lesser((0 - skew()) % spec.width, g.outputs);
+    const value tiles = (g.outputs - head) / store_.tile_elements();
+    const share mine = share_of(tiles_, group_id(), tiles);
+    ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
+      std::vector<values> places;
+      std::vector<std::vector<values>> vectors;
+      for (u32 i = 0; i < spec.loads; ++i) {
+        places.push_back(kept_coordinates(head + ((tile * spec.loads + i) * lanes_ + lane_) * spec.width));
+        vectors.push_back(load(places.back(), spec.width));
+      }
+      for (u32 i = 0; i < spec.loads; ++i) write(places[i], vectors[i]);
+    });
+    const value tiled = tiles * store_.tile_elements();
+    ir::loop(group_id() * lanes_ + lane_, g.outputs - tiled, group_count() * lanes_, [&](value i) {
+      const values place = kept_coordinates(select(i < head, i, i + tiled));
+      write(place, load(place, 1));
+    });
+  }
+
+  void cover_image() {
+    const tile_walk walk(spec, lane_, g.kept_extents);
+    const share mine = share_of(tiles_, group_id(), walk.tiles());
+    ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
+      std::vector<blocks::place> places;
+      std::vector<std::vector<values>> vectors;
+      for (u32 i = 0; i < spec.loads; ++i) {
+        places.push_back(walk.place_of(tile, i, true));
+        vectors.push_back(load(places.back().coordinates, spec.width));
+      }
+      for (u32 i = 0; i < spec.loads; ++i)
+        ir::when(places[i].is_inside, [&] { write(places[i].coordinates, vectors[i]); });
+    });
+  }
+
+  /// The access pattern makes all wide accesses agree on it.
+  value skew() {
+    for (std::size_t i = 0; i < sinks.size() && store_.peels(); ++i) {
+      if (store_.wide_sinks[i]) return g.sinks[i].first;
+    }
+    for (std::size_t i = 0; i < operands.size() && store_.peels(); ++i) {
+      if (spec.operands[i].mode == load_mode::wide) return g.operands[i].first / spec.operands[i].field.spacing;
+    }
+    return b.word(0);
+  }
+
+  /// A square tile of the first two axes is read along the second, and written along the first.
+  void transpose() {
+    const u32 side = store_.tile_side;
+    axis_words<value> counts = g.kept_extents;
+    value tiles = b.word(1);
+    for (u32 axis = 0; axis < spec.kept_rank; ++axis) {
+      if (axis < 2) counts[axis] = ir::divide_up(counts[axis], side);
+      tiles = tiles * counts[axis];
+    }
+    const share mine = share_of(tiles_, group_id(), tiles);
+    ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
+      values corner = coordinates_of(tile, counts, spec.kept_rank);
+      for (u32 axis = 0; axis < 2; ++axis) corner[axis] = corner[axis] * side;
+      fill_tile(corner);
+      barrier();
+      drain_tile(corner);
+      barrier();
+    });
+  }
+
+  /// Past the input's edge it reads the edge again.
+  void fill_tile(const values& corner) {
+    const u32 side = store_.tile_side;
+    const u32 together = power_within(side * side / lanes_, 1, 16);
+    ir::loop(lane_, side * side, together * lanes_, [&](value first) {
+      std::vector<values> loaded(together);
+      for (u32 j = 0; j < together; ++j) {
+        values place = corner;
+        place[0] = ir::lesser(corner[0] + (first + j * lanes_) / side, g.kept_extents[0] - 1);
+        place[1] = ir::lesser(corner[1] + (first + j * lanes_) % side, g.kept_extents[1] - 1);
+        for (std::size_t i = 0; i < operands.size(); ++i) {
+          if (!store_.transposed[i]) continue;
+          for (const value word : load_words(operands[i], address_of(i, place), spec.operands[i].type))
+            loaded[j].push_back(word);
+        }
+      }
+      for (u32 j = 0; j < together; ++j) {
+        const value slot = first + j * lanes_ + (first + j * lanes_) / side;
+        for (u32 row = 0; row < loaded[j].size(); ++row)
+          ir::shared_store(slot, loaded[j][row], row * store_.tile_words());
+      }
+    });
+  }
+
+  void drain_tile(const values& corner) {
+    const u32 side = store_.tile_side;
+    ir::loop(lane_ * spec.width, side * side, lanes_ * spec.width, [&](value index) {
+      values place = corner;
+      place[0] = corner[0] + index % side;
+      place[1] = corner[1] + index / side;
+      ir::when(place[0] < g.kept_extents[0] && place[1] < g.kept_extents[1],
+               [&] { write(place, load(place, spec.width, index % side * (side + 1) + index / side)); });
+    });
+  }
+
+  void barrier() {
+    if (lanes_ > 1) b.emit(ir::opcode::barrier, ir::type::none);
+  }
+
+  value address_of(std::size_t operand, const values& place) const {
+    return step_along(g.operands[operand].first, place, g.operands[operand].kept_steps);
+  }
+
+  /// The operands' parts for a vector, or for one element. The transposed ones come from `slot` of the tile on.
+  std::vector<values> load(const values& place, u32 width, value slot = {}) {
+    std::vector<values> elements(width);
+    u32 row = 0;
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const operand_spec& o = spec.operands[i];
+      const value first = address_of(i, place);
+      if (!store_.transposed[i] && width > 1) {
+        load_vector(
+            *this, i, elements, [&](u32 j) { return first + j * g.operands[i].kept_steps[0]; },
+            [&] { return first / (width * o.field.spacing); });
+        continue;
+      }
+      values words(store_.transposed[i] ? (bytes_of(o.type) + 3) / 4 : 0);
+      for (u32 j = 0; j < width; ++j) {
+        for (u32 w = 0; w < words.size(); ++w)
+          words[w] = ir::shared_load(slot, (row + w) * store_.tile_words() + j * (store_.tile_side + 1));
+        for (const value part : words.empty() ? load_element(*this, i, first, elements[j]) : ir::decode(words, o.type))
+          elements[j].push_back(part);
+      }
+      row += static_cast<u32>(words.size());
+    }
+    return elements;
+  }
+
+  /// A vector in which some elements do not count is written one at a time.
+  void write(const values& place, const std::vector<values>& elements) {
+    batch items;
+    value all_count = b.truth(true);
+    for (const values& parts : elements) {
+      all_count = all_count && items.emplace_back(through_map(spec.map.get(), {parts, b.truth(true), {}})).valid;
+    }
+    const auto one_at_a_time = [&] {
+      values own = place;
+      for (std::size_t j = 0; j < items.size() && items.size() > 1; ++j, own[0] = own[0] + 1)
+        ir::when(items[j].valid, [&] { store(own, {items[j]}); });
+    };
+    ir::when(
+        all_count, [&] { store(place, items); }, one_at_a_time);
+  }
+
+  void store(const values& place, const batch& elements) {
+    std::vector<std::vector<values>> encoded;
+    encoded.reserve(elements.size());
+    for (const item& i : elements) encoded.push_back(stored_words(i.parts, store_.results));
+    for (std::size_t sink = 0; sink < sinks.size(); ++sink) {
+      const u32 bytes = bytes_of(store_.results[sink]);
+      const value first = sink_address(sink, place);
+      std::vector<values> words;
+      words.reserve(encoded.size());
+      for (const std::vector<values>& element : encoded) words.push_back(element[sink]);
+      if (store_.wide_sinks[sink] && words.size() > 1) {
+        store_vector(sinks[sink], first, words, bytes);
+        continue;
+      }
+      for (u32 j = 0; j < words.size(); ++j)
+        store_element(sinks[sink], first + j * g.sinks[sink].kept_steps[0], words[j], bytes);
+    }
+  }
+
+  const store_spec& store_;
+  const sharing<value> tiles_;
+  const u32 lanes_;
+  const value lane_;
+};
+
+}  // namespace wavefold::detail::kernels

@@ -1,0 +1,112 @@
+// What a kernel that stores elements is specialised for, and how that follows from a request.
+#pragma once
+
+#include <algorithm>
+
+#include "wavefold/algorithms/family.hpp"
+
+namespace wavefold::detail {
+
+struct store_spec : kernels::kernel_spec {
+  std::vector<scalar> results = {};
+  std::vector<bool> wide_sinks = {};
+  /// If not 0, the `transposed` operands pass through shared memory in tiles of so many elements a side.
+  u32 tile_side = 0;
+  std::array<bool, max_operands> transposed = {};
+
+  /// Whether it takes a misaligned head and a ragged tail. If not, every row is whole vectors.
+  bool peels() const { return kept_rank == 1; }
+  u32 tile_elements() const { return tile_side != 0 ? tile_side * tile_side : tuning.workgroup_size * loads * width; }
+  /// A row of a tile is padded by a word, so that a column's elements lie in different banks.
+  u32 tile_words() const { return tile_side * (tile_side + 1); }
+  u32 shared_words() const {
+    u32 words = 0;
+    for (std::size_t i = 0; i < operands.size(); ++i) words += transposed[i] ? (bytes_of(operands[i].type) + 3) / 4 : 0;
+    return words * tile_words();
+  }
+};
+
+class store_specifier {
+ public:
+  store_specifier(const request& work, const settings& wanted, const device_capabilities& device)
+      : work_(work), device_(device) {
+    const u32 buffers = stored_count(work.operands) + static_cast<u32>(work.results.size());
+    if (buffers > kernels::most_bindings(device)) {
+      fail(errc::unsupported, "this assignment binds ", buffers, " buffers to a kernel and the device allows ",
+           kernels::most_bindings(device), "; combine fewer inputs and outputs in one call");
+    }
+    // Nothing is combined, so the settings that say how are given one value.
+    tuning_ = kernels::within_bounds({strategy::shared_memory, wanted.workgroup_size, wanted.load_bytes,
+                                      wanted.loads_in_flight, wanted.groups_per_unit, wanted.traversal},
+                                     1, device.max_workgroup_size);
+    tuning_.single_launch = false;
+    tuning_.tile_width = kernels::tile_width_of(wanted);
+  }
+
+  store_spec specify(const access_pattern& layout) const {
+    store_spec spec{{tuning_, device_, nullptr, work_.operands, work_.map}, work_.results};
+    spec.kept_rank = layout.kept_rank;
+    spec.reduced_rank = 0;
+    spec.tiled = layout.tiled;
+    choose_tiles(spec, layout);
+    choose_vectors(spec, layout);
+    return spec;
+  }
+
+ private:
+  /// Tiles of 64 make runs of 256 bytes on both sides. Under the least, a run is less than a memory sector.
+  static constexpr u32 most_tile_side = 64;
+  static constexpr u32 least_tile_side = 8;
+  /// The map is copied for each element of a batch, up to about this many instructions in all.
+  static constexpr u32 batch_instructions = 4096;
+
+  void choose_tiles(store_spec& spec, const access_pattern& layout) const {
+    spec.transposed = layout.transposed;
+    spec.tile_side = most_tile_side;
+    while (4 * spec.shared_words() > device_.shared_bytes) spec.tile_side /= 2;
+    if (spec.shared_words() != 0 && spec.tile_side >= least_tile_side) return;
+    spec.tile_side = 0;
+    spec.transposed = {};
+  }
+
+  /// A vector is `load_bytes` of the widest type, but at least a word of each output.
+  void choose_vectors(store_spec& spec, const access_pattern& layout) const {
+    u32 widest = 1, narrowest = 4, allowed = 1;
+    for (std::size_t i = 0; i < spec.operands.size(); ++i) {
+      if (spec.operands[i].kind->is_stored) widest = std::max(widest, bytes_of(spec.operands[i].type));
+      allowed = std::max<u32>(allowed, layout.widths[i]);
+    }
+    for (std::size_t i = 0; i < spec.results.size(); ++i) {
+      widest = std::max(widest, bytes_of(spec.results[i]));
+      narrowest = std::min(narrowest, bytes_of(spec.results[i]));
+      allowed = std::max<u32>(allowed, layout.sink_widths[i]);
+    }
+    const u32 in_flight = std::max(tuning_.load_bytes * tuning_.loads_in_flight / widest, 4 / narrowest);
+    const u32 items =
+        kernels::power_within(batch_instructions / static_cast<u32>(work_.map ? work_.map->code.size() + 1 : 1), 1,
+                              std::min(in_flight, 128U));
+    if (spec.tile_side != 0) allowed = std::min(allowed, spec.tile_side);
+    spec.width =
+        kernels::power_within(std::max(tuning_.load_bytes / widest, 4 / narrowest), 1, std::min(allowed, items));
+
+    bool any_wide = false;
+    for (std::size_t i = 0; i < spec.operands.size(); ++i) any_wide |= widen(spec.operands[i], i, layout, spec.width);
+    for (std::size_t i = 0; i < spec.results.size(); ++i) {
+      spec.wide_sinks.push_back(spec.width > 1 && layout.sink_widths[i] >= spec.width &&
+                                spec.width * bytes_of(spec.results[i]) >= 4);
+      any_wide = any_wide || spec.wide_sinks[i];
+    }
+    if (!any_wide) spec.width = 1;
+    for (std::size_t i = 0; i < spec.operands.size() && any_wide; ++i) {
+      if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
+    }
+    // With several axes, each vector's coordinates take registers too.
+    spec.loads = std::min(items / spec.width, spec.kept_rank > 1 ? 4U : 16U);
+  }
+
+  const request& work_;
+  const device_capabilities& device_;
+  settings tuning_;
+};
+
+}  // namespace wavefold::detail
