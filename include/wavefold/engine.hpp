@@ -46,7 +46,6 @@
 #endif
 
 #include "wavefold/algorithms/every_family.hpp"
-#include "wavefold/algorithms/select/entries.hpp"
 #include "wavefold/data/compose.hpp"
 #include "wavefold/data/copy.hpp"
 #include "wavefold/data/slicing.hpp"

@@ -1,6 +1,6 @@
 // Results with more fields than a kernel can bind. Each fold after the first combines only the state that it needs.
 #include "support/checks.hpp"
-#include "wavefold/algorithms/reduce/needed_state.hpp"
+#include "wavefold/ops/needed_state.hpp"
 
 namespace wavefold::test::wide_result_test {
 namespace {

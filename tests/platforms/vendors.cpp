@@ -65,8 +65,10 @@ void add_other_routes(const detail::family& family, std::vector<typical_call>& c
     add("moments", by_key(op::moments));
   }
   if (family.name == kernel_family::partition) add("ledger", by_key(op::product)).layout.cell_bits = 8;
-  if (family.name == kernel_family::short_select)
-    add("picks", detail::make_reducer<detail::ranker>(detail::scalar::float32, true, detail::u64{8}));
+  if (family.name == kernel_family::short_select) {
+    const detail::rank_rule top_8{detail::scalar::float32, true, true, 4};
+    add("picks", detail::make_reducer<detail::best_key_reducer>(top_8)).layout.ranks = top_8;
+  }
 }
 
 std::vector<typical_call> typical_calls() {

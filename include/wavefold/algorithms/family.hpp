@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "wavefold/api/engine.hpp"
+#include "wavefold/core/scrambled.hpp"
 #include "wavefold/host/interpreter.hpp"
 #include "wavefold/ir/expression.hpp"
 #include "wavefold/kernels/context.hpp"
@@ -30,9 +31,17 @@ struct request {
   std::shared_ptr<const ir::function> map;
   std::vector<scalar> results;
   scalar offset_type = scalar::uint32;
+  yield yields = yield::total;
   access_pattern layout;
   u64 input_bytes = 0;
   u32 element_bytes = 0;  ///< Of the lead access, or of the records that it is a field of.
+
+  /// The most kept and reduced axes that the plan must take.
+  std::array<u32, 2> ranks() const {
+    return general != nullptr ? general_ranks : std::array<u32, 2>{layout.kept_rank, layout.reduced_rank};
+  }
+  /// The layout of a kernel that takes any space of those ranks.
+  access_pattern any_layout() const { return access_pattern::general(ranks()[0], ranks()[1]); }
 
   u32 state_bytes() const { return op ? 4 * state_words(*op) : 4; }
   bool has_user_code() const { return map || (op && op->has_user_code); }
@@ -56,6 +65,14 @@ class kernel_set : public backend::resource {
 
 /// What a search times. Its operands are dense and hold made-up numbers.
 struct tuning_case {
+  /// Segments of 1 to 127 elements, 64 on average.
+  static tuning_case of_segments(u64 elements, yield yields) {
+    constexpr u64 mean = 64;
+    tuning_case out{.extents = elements, .reduced_axes = 0b1, .yields = yields};
+    for (u64 i = 0; i <= elements / mean; ++i) out.offsets.push_back(static_cast<u32>(mean * i + scrambled(i) % mean));
+    return out;
+  }
+
   shape extents;
   u32 reduced_axes = ~0U;
   std::vector<u32> offsets = {};  ///< Of segments, if it has any.
@@ -78,6 +95,8 @@ class family {
   virtual iteration_space space_of(const call& c, const reducer* op) const = 0;
   virtual bool accepts(const iteration_space& space, const reducer* op) const = 0;
   virtual access_pattern pattern_of(const iteration_space& space) const = 0;
+  /// The fewest bindings that its kernels need beside those of the operands.
+  virtual u32 other_bindings(const call& c) const = 0;
   /// If not, no call on the device can come to it, and it is not tuned there.
   virtual bool runs_on(const device_capabilities& /*device*/) const { return true; }
   /// Whether a strategy that the device can run is worth picking unasked.
@@ -94,12 +113,11 @@ class family {
   virtual reducer_ptr tuning_operator() const = 0;
 
   /// The same work done plainly on the host, which is the check's reference. It serves any input with the key of `in`.
-  virtual std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list results,
+  virtual std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                        const host::rewrite& rewrite) const = 0;
   /// What the host device runs.
-  virtual std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const reducer_ptr& op,
-                                                            scalar_list results) const {
-    return host_plan(in, op, results, {});
+  virtual std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const {
+    return host_plan(in, work, {});
   }
 
   const kernel_family name;
@@ -126,10 +144,17 @@ struct algorithm {
   }
 };
 
+template <std::derived_from<family>... Family>
+const algorithm& algorithm_of() {
+  static constexpr std::array<const family*, sizeof...(Family)> listed{&the<Family>...};
+  static constexpr algorithm made{listed};
+  return made;
+}
+
 /// The best tile follows from how a device stores images, so every family that walks tiles takes this one's width.
 inline constexpr kernel_family tile_setter = kernel_family::image;
 
-/// Defined in `table.hpp`.
+/// Defined in `every_family.hpp`.
 WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family();
 
 inline request request_of(const family& served_by, const call& c, const reducer_ptr& op, const iteration_space& space,
@@ -140,6 +165,7 @@ inline request request_of(const family& served_by, const call& c, const reducer_
     out.operands.push_back({.kind = o.kind, .type = o.type, .shift = o.moved.shift});
   for (const array& output : c.outputs) out.results.push_back(output.type);
   if (op) out.results = op->results;
+  out.yields = c.groups.yields;
   if (c.groups.offsets) out.offset_type = c.groups.offsets->type;
   const auto lead = static_cast<std::size_t>(&space.lead() - space.accesses.data());
   out.element_bytes = space.lead().element_bytes * (lead < space.operand_count ? layout.fields[lead].spacing : 1);

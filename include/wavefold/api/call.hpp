@@ -20,8 +20,21 @@ enum class yield : std::uint8_t {
   runs,       ///< The same, and the outputs may need one element more.
 };
 
+/// What a selection's kernels are specialised for.
+struct rank_rule {
+  /// The quantiles that one pass over the input serves.
+  static constexpr u32 most_brackets = 4;
+
+  scalar type = scalar::boolean;  ///< Of the elements.
+  bool greatest = false;          ///< The greatest element ranks first.
+  bool picks = false;             ///< It takes the best elements with their indices. Otherwise it takes quantiles.
+  std::uint8_t count_bits = 0;    ///< Of the number of picks, which sizes scratch.
+  std::uint8_t brackets = 1;      ///< The quantiles of one pass.
+};
+
 /// What a selection takes of the elements that go together.
 struct ranking {
+  rank_rule rule;
   u64 count = 0;                       ///< Of the best elements, or of the quantiles.
   std::vector<double> fractions = {};  ///< The quantiles' q.
   bool has_axis = true;                ///< Otherwise the count is 1.

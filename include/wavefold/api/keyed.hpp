@@ -25,7 +25,7 @@ struct keyed_call {
   reducer_ptr op;
 };
 
-// algorithms/by_key/entries.hpp
+// algorithms/by_key/keyed_reducer.hpp
 WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(input keys, scalar type, u64 count);
 WAVEFOLD_ENGINE_ENTRY keyed_call call_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op);
 /// Counts the elements, whatever they are.

@@ -104,7 +104,7 @@ class engine final : public device_engine {
     const auto& [what, c, space, served_by, layout] = placed;
     request work = request_of(served_by, c, what.op, space, layout);
     require_support(work, what.options);
-    if (is_host_) return served_by.fast_host_plan(c.in, what.op, work.results);
+    if (is_host_) return served_by.fast_host_plan(c.in, work);
     if (any_layout || layout.needs_cutting) {
       work.general = &what.algorithm.general();
       work.general_ranks = any_layout ? ranks_of(c) : std::array<u32, 2>{layout.kept_rank, layout.reduced_rank};

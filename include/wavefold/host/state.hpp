@@ -11,16 +11,15 @@ namespace wavefold::detail::host {
 
 constexpr u32 words_of(scalar type) { return (bytes_of(type) + 3) / 4; }
 
-/// The words of all the results, as they are stored. Each starts a new word.
-inline ir::values finished_words(const reducer& op, const ir::values& state) {
-  const ir::values parts = op.finish(state);
-  std::span<const ir::value> rest = parts;
+/// The words of all the fields, one after another.
+inline ir::values joined_words(const std::vector<ir::values>& fields) {
   ir::values words;
-  for (const scalar field : op.results) {
-    for (const ir::value word : ir::encode(rest.first(ir::parts_of(field)), field)) words.push_back(word);
-    rest = rest.subspan(ir::parts_of(field));
-  }
+  for (const ir::values& field : fields) words.insert(words.end(), field.begin(), field.end());
   return words;
+}
+
+inline ir::values finished_words(const reducer& op, const ir::values& state) {
+  return joined_words(finished_fields(op, state));
 }
 
 inline std::vector<u32> known_words(const ir::values& words) {
@@ -52,12 +51,9 @@ inline partial_state merge(const reducer& op, const partial_state& earlier, cons
 inline void finish(const reducer& op, const partial_state& state, std::span<result_field> out) {
   const trap_guard masked;
   ir::builder b;
-  const std::vector<u32> words = known_words(finished_words(op, as_constants(b, op, state)));
-  std::size_t next = 0;
-  for (std::size_t field = 0; field < op.results.size(); ++field) {
-    out[field] = {};
-    for (u32 word = 0; word < words_of(op.results[field]); ++word) out[field][word] = words[next++];
-  }
+  auto next = out.begin();
+  for (const ir::values& field : finished_fields(op, as_constants(b, op, state)))
+    std::ranges::copy(known_words(field), (*next++ = {}).begin());
 }
 
 }  // namespace wavefold::detail::host

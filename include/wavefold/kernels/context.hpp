@@ -51,19 +51,17 @@ class context {
     while (sinks.size() < sink_count) sinks.push_back(bind(ir::access::write));
   }
 
-  /// A family calls each of these two at most once, with the struct that its launches fill.
+  /// The launch arguments after the geometry, as the struct that launches fill. Those of several calls follow each
+  /// other.
   template <template <class> class Arguments>
   Arguments<value> declare_arguments() {
     std::array<value, sizeof(Arguments<u32>) / sizeof(u32)> words;
     for (value& word : words) word = b.parameter(ir::type::int32);
     return std::bit_cast<Arguments<value>>(words);
   }
-  template <template <class> class Bindings>
-  Bindings<ir::buffer> declare_bindings(const Bindings<ir::access>& uses) {
-    const auto listed = std::bit_cast<std::array<ir::access, sizeof uses>>(uses);
-    std::array<ir::buffer, listed.size()> bound;
-    for (std::size_t i = 0; i < bound.size(); ++i) bound[i] = bind(listed[i]);
-    return std::bit_cast<Bindings<ir::buffer>>(bound);
+  ir::buffer bind(ir::access how) {
+    uses_.push_back(how);
+    return {static_cast<u32>(uses_.size() - 1)};
   }
 
   value group_id() { return b.emit(ir::opcode::group_id, ir::type::int32); }
@@ -94,11 +92,6 @@ class context {
   std::vector<ir::buffer> operands, sinks;
 
  private:
-  ir::buffer bind(ir::access how) {
-    uses_.push_back(how);
-    return {static_cast<u32>(uses_.size() - 1)};
-  }
-
   std::vector<ir::access> uses_;
 };
 

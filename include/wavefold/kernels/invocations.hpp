@@ -5,15 +5,6 @@
 
 namespace wavefold::detail::kernels {
 
-template <class Binding>
-struct scratch_binding {
-  Binding scratch;
-};
-
-inline ir::buffer declare_scratch(context& k, ir::access use = ir::access::write) {
-  return k.declare_bindings<scratch_binding>({use}).scratch;
-}
-
 inline value lane_of(context& k) {
   return k.spec.tuning.workgroup_size == 1 ? k.b.word(0) : k.b.emit(ir::opcode::local_id, ir::type::int32);
 }

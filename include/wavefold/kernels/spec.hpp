@@ -64,8 +64,6 @@ constexpr u32 power_within(u32 wanted, u32 least, u32 most) {
   return std::bit_floor(std::max(least, std::min(wanted, most)));
 }
 
-constexpr u32 tile_width_of(const settings& s) { return power_within(s.tile_width, 1, 1024); }
-
 /// Settings within the bounds that every family has.
 inline settings within_bounds(settings s, u32 least_lanes, u32 most_lanes) {
   s.workgroup_size = power_within(s.workgroup_size, least_lanes, most_lanes);
@@ -75,9 +73,18 @@ inline settings within_bounds(settings s, u32 least_lanes, u32 most_lanes) {
   s.loads_in_flight = power_within(s.loads_in_flight, 1, 16);
   s.shuffle_divisor = power_within(s.shuffle_divisor, 1, 4);
   s.groups_per_unit = std::max(s.groups_per_unit, 1U);
-  s.tile_width = tile_width_of(s);
+  s.tile_width = power_within(s.tile_width, 1, 1024);
   s.tiles_per_lane = std::clamp(s.tiles_per_lane, 1U, cascade_run);
   return s;
+}
+
+/// The settings of a kernel in which no workgroup combines states. Those that say how to are given one value.
+inline settings without_combining(const settings& wanted, const device_capabilities& device) {
+  settings s{strategy::shared_memory, wanted.workgroup_size,  wanted.load_bytes,
+             wanted.loads_in_flight,  wanted.groups_per_unit, wanted.traversal};
+  s.single_launch = false;
+  s.tile_width = wanted.tile_width;
+  return within_bounds(s, 1, device.max_workgroup_size);
 }
 
 struct kernel_spec {
@@ -89,8 +96,9 @@ struct kernel_spec {
   std::shared_ptr<const ir::function> map;
   bool reads_states = false;  ///< The one operand holds states to merge, not elements.
 
-  u32 width = 1;  ///< Elements in a vector.
-  u32 loads = 1;  ///< Vectors in a batch.
+  std::vector<bool> wide_sinks = {};  ///< Those that take a vector in one store. Empty if the kernel stores none.
+  u32 width = 1;                      ///< Elements in a vector.
+  u32 loads = 1;                      ///< Vectors in a batch.
   u32 kept_rank = 0;
   u32 reduced_rank = 1;
   bool dense_positions = true;  ///< An element's position is its index in the launch.

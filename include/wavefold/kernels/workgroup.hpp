@@ -89,6 +89,19 @@ class workgroup {
     return pinned_ != 0 && shuffles_ ? butterflies(all, span, b_.word(1)) : reduce_teams(all, span, b_.word(1));
   }
 
+  /// Whether this workgroup is the last of `arrivals` to take the ticket at a word of `scratch`. If so, it sees what
+  /// the others wrote before they took it, and must set the word back to 0. Invocation 0 runs `before`, and then takes
+  /// it.
+  template <std::invocable Before>
+  value arrives_last(ir::buffer scratch, value ticket, value arrivals, const Before& before) {
+    const ir::variable is_last(b_.word(0));
+    ir::when(index_ == 0, [&] {
+      before();
+      is_last.set(as_word(scratch.take_ticket(ticket) + 1 == arrivals));
+    });
+    return share_verdict(is_last.get()) != 0;
+  }
+
   /// Gives everyone a word that is 0 in all but invocation 0, and makes what that one has acquired visible to them.
   value share_verdict(value word) {
     if (size() == 1) return word;

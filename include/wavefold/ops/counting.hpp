@@ -6,35 +6,27 @@
 
 namespace wavefold::detail {
 
-/// The first field of its state counts the elements that are kept, in 32 bits. An element is kept if it raises that
-/// count. The results are the components, the bounds of runs if it gives those, and the count.
+/// Counts the elements that are kept, in the first word of its state: an element is kept if it raises that count. The
+/// results are the components and then `counts` 64-bit numbers.
 class counter : public reducer {
  public:
+  counter(std::string_view name, scalar_list components, std::size_t counts) {
+    describe(name, {components.begin(), components.end()});
+    for (const scalar type : components) ir::add_to_key(key, type);
+    results.resize(results.size() + counts, scalar::uint64);
+    builtin = ir::builtin::add;
+  }
+
   ir::values identity(ir::builder& b) const override { return {b.word(0)}; }
   ir::values lift(const batch& items) const override { return {count_of(items)}; }
   ir::values combine(const ir::values& a, const ir::values& b) const override { return {a[0] + b[0]}; }
-
-  scalar_list components() const { return std::span(results).first(results.size() - (gives_bounds ? 2 : 1)); }
-
-  const bool gives_bounds;
-
- protected:
-  counter(std::string_view name, scalar_list components, bool bounds) : gives_bounds(bounds) {
-    describe(name, {components.begin(), components.end()});
-    for (const scalar type : components) ir::add_to_key(key, type);
-    results.resize(results.size() + (bounds ? 2 : 1), scalar::uint64);
-  }
-};
-
-class kept_counter final : public counter {
- public:
-  explicit kept_counter(scalar_list components) : counter("kept", components, false) { builtin = ir::builtin::add; }
 };
 
 /// The state is the number of runs, the first key and the last. Zeros of both signs are one key, and so are all NaNs.
 class run_counter final : public counter {
  public:
-  explicit run_counter(scalar_list components) : counter("runs", components, true) {
+  explicit run_counter(scalar_list components) : counter("runs", components, 2) {
+    builtin = ir::builtin::none;
     ordered = true;
     for (const scalar part : ir::parts_of(components)) key_words_ += ir::words_of(ir::type_of(part));
   }
@@ -78,7 +70,7 @@ WAVEFOLD_ENGINE_ENTRY reducer_ptr make_count_sum(scalar_list from, scalar_list t
   });
 }
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_kept_counter(scalar_list components) {
-  return make_reducer<kept_counter>(components);
+  return make_reducer<counter>("kept", components, std::size_t{1});
 }
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_run_counter(scalar_list components) {
   return make_reducer<run_counter>(components);

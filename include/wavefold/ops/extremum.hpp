@@ -29,7 +29,6 @@ class extremum_reducer : public reducer {
     return {replace_if(state[0] >= nan_key(), ir::nan_bits(ir::type_of(type_)), from_ordered_bits(rank))};
   }
 
- protected:
   /// Counted from the identity. NaNs of either sign lie beyond an infinity, so they wrap to the top.
   ir::value key_of(ir::value x) const {
     const ir::value rank = is_floating(type_) ? ordered_bits(x) : type_ == scalar::boolean ? as_word(x) : x;
@@ -39,6 +38,7 @@ class extremum_reducer : public reducer {
   /// The least key of a NaN.
   u64 nan_key() const { return 2 * ir::infinity_bits(ir::type_of(type_)) + 2; }
 
+ protected:
   const scalar type_;
 
  private:

@@ -129,6 +129,18 @@ inline u32 state_words(const reducer& op) {
   return static_cast<u32>(ir::to_words(op.identity(b)).size());
 }
 
+/// The words in which each field of a state's result is stored.
+inline std::vector<ir::values> finished_fields(const reducer& op, const ir::values& state) {
+  const ir::values parts = op.finish(state);
+  std::vector<ir::values> fields;
+  std::span<const ir::value> rest = parts;
+  for (const scalar type : op.results) {
+    fields.push_back(ir::encode(rest.first(ir::parts_of(type)), type));
+    rest = rest.subspan(ir::parts_of(type));
+  }
+  return fields;
+}
+
 /// Another reducer, with whatever a derived class overrides.
 class adapter : public reducer {
  public:

@@ -32,6 +32,7 @@ struct access_pattern {
   /// By key: how keys are found, and the logarithms of the results and the entries, which size tables and scratch.
   key_rule keys = {};
   std::uint8_t cell_bits = 0, entry_bits = 0;
+  rank_rule ranks = {};
 
   bool has_transposed() const { return std::find(transposed.begin(), transposed.end(), true) != transposed.end(); }
 
@@ -114,6 +115,13 @@ class vector_finder {
     out.widths[operand] = found.width;
     out.fields[operand] = found.field;
   }
+  void describe_operands(access_pattern& out) {
+    for (u32 i = 0; i < space_.operand_count; ++i) describe_operand(i, out);
+  }
+  void describe_sinks(access_pattern& out) {
+    for (std::size_t i = 0; i < std::min(space_.sinks().size(), out.sink_widths.size()); ++i)
+      out.sink_widths[i] = space_.sinks()[i].steps[0] == 1 ? widest(space_.sinks()[i]).width : 1;
+  }
 
  private:
   /// An application's buffer is not padded as ours are, so its last vector may be incomplete.
@@ -129,30 +137,49 @@ class vector_finder {
   std::optional<strided_access> model_;
 };
 
-/// Makes an operand's loads wide if the pattern allows vectors of `width` and they are whole words.
-inline bool widen(kernels::operand_spec& operand, std::size_t index, const access_pattern& layout, u32 width) {
-  if (width == 1 || layout.widths[index] < width || width * layout.fields[index].spacing * bytes_of(operand.type) < 4)
-    return false;
-  operand.mode = kernels::load_mode::wide;
-  operand.field = layout.fields[index];
-  return true;
+/// Has a kernel take vectors of `width` elements, with one load or store wherever the pattern allows that and a vector
+/// is whole words. If nothing is wide it gives false, and the kernel takes single elements unless it `keeps_width`.
+inline bool use_vectors(kernels::kernel_spec& spec, const access_pattern& layout, u32 width, scalar_list sinks = {},
+                        bool keeps_width = false) {
+  const auto can_be_wide = [&](u32 allowed, u32 element_bytes) {
+    return width > 1 && allowed >= width && width * element_bytes >= 4;
+  };
+  bool any_wide = false;
+  for (std::size_t i = 0; i < sinks.size(); ++i) {
+    spec.wide_sinks.push_back(i < layout.sink_widths.size() && can_be_wide(layout.sink_widths[i], bytes_of(sinks[i])));
+    any_wide = any_wide || spec.wide_sinks[i];
+  }
+  for (std::size_t i = 0; i < spec.operands.size(); ++i) {
+    if (!can_be_wide(layout.widths[i], layout.fields[i].spacing * bytes_of(spec.operands[i].type))) continue;
+    spec.operands[i].mode = kernels::load_mode::wide;
+    spec.operands[i].field = layout.fields[i];
+    any_wide = true;
+  }
+  spec.width = any_wide || keeps_width ? width : 1;
+  for (std::size_t i = 0; i < spec.operands.size() && spec.width > 1; ++i) {
+    if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
+  }
+  return any_wide;
 }
 
-/// Whether an operand that is loaded in vectors of `width` is read rightly from a space of the pattern.
-inline bool loads_rightly(const kernels::operand_spec& operand, std::size_t index, const access_pattern& layout,
-                          u32 width) {
-  if (operand.mode == kernels::load_mode::repeated) return layout.widths[index] == 0;
-  return operand.mode == kernels::load_mode::gathered ||
-         (layout.widths[index] >= width && layout.fields[index] == operand.field);
-}
-
-/// Whether a kernel that walks rows reads a space of the pattern rightly, at any size.
-inline bool reads_rightly(const kernels::kernel_spec& spec, const access_pattern& layout) {
-  bool right = layout.kept_rank <= spec.kept_rank && layout.reduced_rank <= spec.reduced_rank &&
-               (spec.width == 1 || layout.reduced_rank == spec.reduced_rank);
-  for (std::size_t i = 0; i < spec.operands.size(); ++i)
-    right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
+/// Whether a space of the pattern allows every wide or repeated access that a kernel makes.
+inline bool keeps_vectors(const kernels::kernel_spec& spec, const access_pattern& layout) {
+  bool right = true;
+  for (std::size_t i = 0; i < spec.operands.size(); ++i) {
+    const kernels::operand_spec& o = spec.operands[i];
+    if (o.mode == kernels::load_mode::repeated) right = right && layout.widths[i] == 0;
+    if (o.mode == kernels::load_mode::wide)
+      right = right && layout.widths[i] >= spec.width && layout.fields[i] == o.field;
+  }
+  for (std::size_t i = 0; i < spec.wide_sinks.size(); ++i)
+    right = right && (!spec.wide_sinks[i] || layout.sink_widths[i] >= spec.width);
   return right;
+}
+
+/// Whether a kernel that walks rows gives the right answer on a space of the pattern, at any size.
+inline bool serves_rows(const kernels::kernel_spec& spec, const access_pattern& layout) {
+  return layout.kept_rank <= spec.kept_rank && layout.reduced_rank <= spec.reduced_rank &&
+         (spec.width == 1 || layout.reduced_rank == spec.reduced_rank) && keeps_vectors(spec, layout);
 }
 
 }  // namespace wavefold::detail

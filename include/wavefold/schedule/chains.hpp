@@ -17,7 +17,7 @@ class chain_cutter {
   struct bounds {
     u64 carried_rows;  ///< The most that a chain of several pieces may have.
     u64 length;        ///< Of a piece.
-    std::function<excess(const iteration_space&)> excess_of;
+    std::function<parts_needed(const iteration_space&)> parts_for;
   };
 
   static std::vector<chain> cut(const iteration_space& whole, const launch_policy& policy, const bounds& within) {
@@ -33,7 +33,7 @@ class chain_cutter {
     chain pieces;
     std::optional<axis_cut> across = cut_along(space, pieces);
     if (!across && pieces.size() > 1 && space.outputs() > within_.carried_rows)
-      across = cut_across(space, divide_up(space.outputs(), std::max<u64>(within_.carried_rows, 1)));
+      across = cut_evenly(space, {1, divide_up(space.outputs(), std::max<u64>(within_.carried_rows, 1))}, policy_);
     if (across) {
       for (std::size_t i = 0; i < across->ends.size(); ++i) add(across->part(space, i));
     } else {
@@ -44,7 +44,7 @@ class chain_cutter {
 
   /// It stops at the first piece that has too many rows, and says how to cut them. All the pieces have the same rows.
   std::optional<axis_cut> cut_along(const iteration_space& space, chain& pieces) const {
-    if (pieces_ + pieces.size() > max_commands) refuse_to_cut(policy_);
+    require_few_launches(pieces_ + pieces.size(), policy_);
     std::optional<axis_cut> wanted = cut_for(space);
     if (!wanted) pieces.push_back(space);
     if (!wanted || wanted->axis >= space.reduced_rank) return wanted;
@@ -56,18 +56,10 @@ class chain_cutter {
   }
 
   std::optional<axis_cut> cut_for(const iteration_space& space) const {
-    if (const strided_access* access = misfit(space, policy_.max_binding_bytes))
-      return cut_to_fit(space, *access, policy_);
-    const excess over = within_.excess_of(space);
-    const u64 along = std::max(over.parts_along, divide_up(space.length(), within_.length));
-    if (along > 1) return cut_evenly(space, 0, space.reduced_rank, along, policy_);
-    if (over.parts_across > 1) return cut_across(space, over.parts_across);
-    return std::nullopt;
-  }
-
-  axis_cut cut_across(const iteration_space& space, u64 parts) const {
-    if (space.kept_rank() == 0) refuse_to_cut(policy_);
-    return cut_evenly(space, space.reduced_rank, space.rank, parts, policy_);
+    if (std::optional<axis_cut> to_fit = cut_to_fit(space, policy_)) return to_fit;
+    parts_needed parts = within_.parts_for(space);
+    parts.reduced = std::max(parts.reduced, divide_up(space.length(), within_.length));
+    return cut_evenly(space, parts, policy_);
   }
 
   const launch_policy& policy_;

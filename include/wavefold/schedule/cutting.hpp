@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <vector>
 
 #include "wavefold/schedule/access_pattern.hpp"
@@ -10,8 +11,6 @@
 
 namespace wavefold::detail {
 
-/// A layout that needs more launches than this is refused.
-inline constexpr std::size_t max_commands = std::size_t{1} << 18;
 /// An even cut has at most this many parts, which may be cut again.
 inline constexpr std::size_t max_parts = 64;
 
@@ -24,15 +23,12 @@ struct axis_cut {
   }
 };
 
-/// If either is above 1, a space is too large for one launch: its rows are too long, or too many.
-struct excess {
-  u64 parts_along = 1, parts_across = 1;
-};
+/// Into how many parts a space that is too large for one launch must be cut, along its reduced and its kept axes.
+struct parts_needed {
+  u64 reduced = 1, kept = 1;
 
-[[noreturn]] inline void refuse_to_cut(const launch_policy& policy) {
-  fail(errc::too_large, "this layout cannot be split to fit the device's allocations, and its bindings of ",
-       policy.max_binding_bytes, " bytes, in at most ", max_commands, " launches; take it in parts");
-}
+  bool any() const { return reduced > 1 || kept > 1; }
+};
 
 /// Whether an access lies in one allocation and one binding, with addresses of 31 bits.
 inline bool fits(const iteration_space& space, const strided_access& access, u64 max_binding_bytes) {
@@ -55,8 +51,12 @@ inline const strided_access* misfit(const iteration_space& space, u64 max_bindin
   return nullptr;
 }
 
-/// Along the axis on which the access reaches furthest, each part as long as fits.
-inline axis_cut cut_to_fit(const iteration_space& space, const strided_access& access, const launch_policy& policy) {
+/// None if every access fits. Otherwise it is along the axis on which one that does not fit reaches furthest, and each
+/// part is as long as fits.
+inline std::optional<axis_cut> cut_to_fit(const iteration_space& space, const launch_policy& policy) {
+  const strided_access* found = misfit(space, policy.max_binding_bytes);
+  if (found == nullptr) return std::nullopt;
+  const strided_access& access = *found;
   axis_cut out;
   const auto reach_along = [&](u32 axis) {
     return (std::max<u64>(space.extents[axis], 1) - 1) * magnitude(access.steps[axis]);
@@ -82,12 +82,12 @@ inline axis_cut cut_to_fit(const iteration_space& space, const strided_access& a
       if (begin + count + more <= extent && fits(probe, rest, policy.max_binding_bytes)) count += more;
     }
     out.ends.push_back(begin + count);
-    if (out.ends.size() > max_commands) refuse_to_cut(policy);
+    require_few_launches(out.ends.size(), policy);
   }
   return out;
 }
 
-/// Into about so many parts, along the longest of the axes from `first_axis` up to `end_axis`.
+/// Into about `parts` parts, along the longest of the axes from `first_axis` up to `end_axis`.
 inline axis_cut cut_evenly(const iteration_space& space, u32 first_axis, u32 end_axis, u64 parts,
                            const launch_policy& policy) {
   const u64* extents = space.extents.data();
@@ -98,6 +98,41 @@ inline axis_cut cut_evenly(const iteration_space& space, u32 first_axis, u32 end
   if (each > 8 * max_vector) each = round_up(each, max_vector);  // Whole vectors keep the parts' loads wide.
   for (u64 end = 0; end < extent;) out.ends.push_back(end = std::min(extent, end + each));
   return out;
+}
+
+/// The same along the longest of all axes. None if one part will do.
+inline std::optional<axis_cut> cut_evenly(const iteration_space& space, u64 parts, const launch_policy& policy) {
+  return parts > 1 ? std::optional(cut_evenly(space, 0, space.rank, parts, policy)) : std::nullopt;
+}
+
+/// The same along the longest reduced axis if that is needed, and otherwise along the longest kept one.
+inline std::optional<axis_cut> cut_evenly(const iteration_space& space, parts_needed parts,
+                                          const launch_policy& policy) {
+  if (!parts.any()) return std::nullopt;
+  if (parts.reduced > 1) return cut_evenly(space, 0, space.reduced_rank, parts.reduced, policy);
+  if (space.kept_rank() == 0) refuse_to_cut(policy);
+  return cut_evenly(space, space.reduced_rank, space.rank, parts.kept, policy);
+}
+
+/// Cuts a space until each piece fits its bindings and `further_cut` gives none for it, and has `take` take the pieces
+/// in order. It gives false as soon as `take` does.
+template <std::invocable<const iteration_space&> FurtherCut, std::predicate<const iteration_space&> Take>
+bool for_each_piece(const iteration_space& space, const launch_policy& policy, const FurtherCut& further_cut,
+                    const Take& take) {
+  std::optional<axis_cut> cut = cut_to_fit(space, policy);
+  if (!cut) cut = further_cut(space);
+  if (!cut) return take(space);
+  for (std::size_t i = 0; i < cut->ends.size(); ++i) {
+    if (!for_each_piece(cut->part(space, i), policy, further_cut, take)) return false;
+  }
+  return true;
+}
+
+/// The same where only the bindings bound a piece, and every piece is taken.
+template <std::invocable<const iteration_space&> Take>
+void for_each_piece(const iteration_space& space, const launch_policy& policy, const Take& take) {
+  const auto no_cut = [](const iteration_space& /*piece*/) { return std::nullopt; };
+  for_each_piece(space, policy, no_cut, [&](const iteration_space& piece) { return take(piece), true; });
 }
 
 /// A cut whose parts follow one another in row-major order: the one wanted, unless a reduced axis lies outside its own.

@@ -63,6 +63,7 @@ struct iteration_space {
   const strided_access& positions() const { return accesses[operand_count]; }
   const strided_access& offsets() const { return accesses[operand_count + 1]; }
   u32 first_sink() const { return operand_count + 2; }
+  std::span<const strided_access> sinks() const { return std::span(accesses).subspan(first_sink()); }
 
   u64 product(u32 from, u32 to) const {
     u64 size = 1;

@@ -18,14 +18,14 @@ struct built_kernel {
 /// Launches of one kernel on one iteration space, each of whose accesses lies in one binding.
 class launch_writer {
  public:
-  struct bound_access {
-    backend::binding binding;
-    kernels::addressing<u32> address;
-  };
-
   launch_writer(const built_kernel& kernel, const iteration_space& space, std::span<const strided_access> sinks,
                 const launch_target& target, bool finishes = true)
-      : kernel_(kernel), space_(space), out_(target.out), first_binding_(static_cast<u32>(out_.bindings.size())) {
+      : kernel_(kernel),
+        space_(space),
+        target_(target),
+        out_(target.out),
+        first_binding_(static_cast<u32>(out_.bindings.size())) {
+    require_few_launches(out_.commands.size(), target.policy);
     g_.outputs = static_cast<u32>(space.outputs());
     g_.length = static_cast<u32>(space.length());
     g_.finishes = finishes ? 1 : 0;
@@ -49,21 +49,23 @@ class launch_writer {
     for (std::size_t i = 0; i < sinks.size(); ++i) g_.sinks[i] = bind(sinks[i]);
   }
 
-  bound_access locate(const strided_access& access) const {
+  /// These two append the bindings that a kernel declares for itself, in the order of its declarations.
+  kernels::addressing<u32> bind(const strided_access& access) {
     const reach span = space_.span_of(access);
     const u64 begin = round_down(span.first * access.element_bytes, backend::binding_alignment);
     const u64 bytes = round_up((span.last + 1) * access.element_bytes, max_vector) - begin;
     const std::shared_ptr<backend::memory>& part = access.parts[begin / access.part_bytes];
     const u64 offset = begin % access.part_bytes;
-    return {{part, offset, std::min(bytes, part->bytes - offset)}, relative_to(access, begin / access.element_bytes)};
+    out_.bindings.push_back({part, offset, std::min(bytes, part->bytes - offset)});
+    return relative_to(access, begin / access.element_bytes);
+  }
+  launch_writer& bind_scratch(bool is_idle = false) {
+    out_.bindings.push_back({target_.scratch, 0, target_.scratch->bytes, is_idle});
+    return *this;
   }
 
-  /// The bindings that the kernel declared by the same struct.
-  template <template <class> class Bindings>
-  void bind_named(const Bindings<const backend::binding*>& named) {
-    using list = std::array<const backend::binding*, sizeof(Bindings<ir::access>)>;
-    for (const backend::binding* each : std::bit_cast<list>(named)) out_.bindings.push_back(*each);
-  }
+  /// Where an access to scratch lies in the binding of all of it.
+  kernels::addressing<u32> in_scratch(const strided_access& access) const { return relative_to(access, 0); }
 
   template <template <class> class Arguments>
   void launch(u64 groups, const Arguments<u32>& own) {
@@ -101,12 +103,6 @@ class launch_writer {
     return relative_to(access, space_.span_of(access).first);
   }
 
-  kernels::addressing<u32> bind(const strided_access& access) {
-    bound_access found = locate(access);
-    out_.bindings.push_back(std::move(found.binding));
-    return found.address;
-  }
-
   kernels::addressing<u32> bind_image(const strided_access& access) {
     out_.bindings.push_back({access.parts[0], 0, access.parts[0]->bytes});
     // With nothing to read, a kernel may still load what it then masks.
@@ -119,6 +115,7 @@ class launch_writer {
 
   const built_kernel& kernel_;
   const iteration_space& space_;
+  const launch_target& target_;
   backend::command_list& out_;
   u32 first_binding_;
   kernels::geometry<u32> g_{};

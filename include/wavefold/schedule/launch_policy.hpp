@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 
 #include "wavefold/backend/device.hpp"
@@ -14,6 +15,9 @@ inline constexpr u64 max_iterations = 16384;
 
 /// Scratch starts with the tickets of single launches, which are 0 before and after every call. The rest is a stack.
 inline constexpr u64 ticket_bytes = 8 * backend::binding_alignment;
+
+inline constexpr std::size_t max_commands = std::size_t{1} << 18;
+inline constexpr u64 mebibyte = u64{1} << 20;
 
 struct launch_policy {
   launch_policy(const settings& s, const device_capabilities& device)
@@ -41,6 +45,21 @@ struct launch_policy {
   u64 max_groups, max_binding_bytes;
   u64 max_work;  ///< The elements of one launch. It bounds its time, and keeps its indices within 31 bits.
 };
+
+/// Refuses a layout that cannot be cut to fit the device, or only into more than `max_commands` launches.
+[[noreturn]] inline void refuse_to_cut(const launch_policy& policy) {
+  fail(errc::too_large, "this layout cannot be split to fit the device's allocations, and its bindings of ",
+       policy.max_binding_bytes, " bytes, in at most ", max_commands, " launches; take it in parts");
+}
+
+inline void require_few_launches(std::size_t count, const launch_policy& policy) {
+  if (count > max_commands) refuse_to_cut(policy);
+}
+
+/// 1 MiB, and 1 / `divisor` of the input more, up to 16 MiB in all.
+constexpr u64 scratch_for_input(u64 input_bytes, u64 divisor) {
+  return mebibyte + std::min(round_down(std::bit_floor(input_bytes) / divisor, mebibyte), 15 * mebibyte);
+}
 
 /// Where a call's launches go.
 struct launch_target {

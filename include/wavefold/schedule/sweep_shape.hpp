@@ -18,7 +18,7 @@ struct sweep_costs {
   u64 head = 0;                 ///< The most elements that are loaded before a row's first.
 };
 
-class sweep_shape : public excess {
+class sweep_shape {
  public:
   /// From so many rows that interleave, neighbouring lanes on neighbouring rows use whole memory sectors.
   static constexpr u64 least_columns = 8;
@@ -48,10 +48,10 @@ class sweep_shape : public excess {
     most_rounds_ = std::max<u64>(max_iterations / ((tiles_ + 2) * tile_iterations + runs / lanes_), 1);
 
     const u64 too_many_groups = divide_up(groups_for(runs), policy.max_groups);
-    parts_along =
+    parts.reduced =
         std::max({divide_up(length, policy.max_work), divide_up(needed, most_runs), rows_ == 1 ? too_many_groups : 1});
-    if (parts_along == 1)
-      parts_across = std::max(divide_up(rows_, policy.max_work / std::max<u64>(length, 1)), too_many_groups);
+    if (parts.reduced == 1)
+      parts.kept = std::max(divide_up(rows_, policy.max_work / std::max<u64>(length, 1)), too_many_groups);
   }
 
   /// For a launch over the first so many runs of every row.
@@ -64,6 +64,7 @@ class sweep_shape : public excess {
   }
 
   u64 runs = 1;  ///< In a row.
+  parts_needed parts;
 
  private:
   static constexpr u64 most_resident_lanes = 2048;  ///< On any GPU's compute unit.

@@ -50,6 +50,15 @@ class kernel_check {
     policy.max_binding_bytes = binding_bytes != 0 ? binding_bytes : queue.capabilities().max_binding_bytes;
   }
 
+  /// Runs a round on a row of `cut_row` elements, with launches so short that it takes three pieces or more.
+  template <std::invocable<u64> Round>
+  void in_pieces(const Round& round) {
+    const u64 max_work = std::exchange(policy.max_work, 1100);
+    round(cut_row);
+    policy.max_work = max_work;
+  }
+  static constexpr u64 cut_row = 2400;
+
   /// What is scheduled here runs at the next `judge`.
   launch_target target() { return {policy, scratch_, scratch_bytes, commands_}; }
 
@@ -212,7 +221,7 @@ class kernel_check {
   const plan_engine& reference(const input& here, std::size_t which) {
     if (!references_[which]) {
       const host::rewrite noise = which == 0 ? host::rewrite{} : rounding_noise{static_cast<u32>(which - 1)};
-      references_[which] = work.family->host_plan(here, work.op, work.results, noise);
+      references_[which] = work.family->host_plan(here, work, noise);
     }
     return *references_[which];
   }

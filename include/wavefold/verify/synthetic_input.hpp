@@ -6,19 +6,12 @@
 #include <span>
 #include <vector>
 
+#include "wavefold/core/scrambled.hpp"
 #include "wavefold/data/image.hpp"
 #include "wavefold/ir/expression.hpp"
 #include "wavefold/kernels/tiles.hpp"
 
 namespace wavefold::detail {
-
-/// SplitMix64's finaliser: a number that looks random, from any counter.
-constexpr u64 scrambled(u64 n) {
-  n = (n + 1) * 0x9e3779b97f4a7c15;
-  n = (n ^ n >> 30) * 0xbf58476d1ce4e5b9;
-  n = (n ^ n >> 27) * 0x94d049bb133111eb;
-  return n ^ n >> 31;
-}
 
 /// The bits of 1. A complex number's are those of its real part.
 constexpr u64 bits_of_one(scalar type) {
@@ -120,9 +113,29 @@ struct synthetic_layout {
     return out;
   }
 
+  /// The same memory, with this layout.
+  std::vector<array> operator()(std::vector<array> outputs) const {
+    for (array& output : outputs) output.where = where;
+    return outputs;
+  }
+
   layout where;
   u64 room = 0;  ///< Elements that hold it, with some to spare at the end.
 };
+
+/// A layout with all the axes that a kernel has code for, in about `rows` rows of about `length`. The reduced axes come
+/// first, as segments need.
+inline synthetic_layout row_layout(const kernels::kernel_spec& spec, u64 length, u64 rows) {
+  const u32 reduced = spec.reduced_rank, rank = std::min<u32>(reduced + spec.kept_rank, max_rank);
+  shape extents;
+  for (u32 axis = 0; axis < rank; ++axis) {
+    extents.push_back(axis + 1 == reduced ? divide_up(length, 1U << (reduced - 1))
+                      : axis + 1 == rank  ? divide_up(rows, 1U << (rank - reduced - 1))
+                                          : 2);
+  }
+  if (reduced > 1) extents[reduced - 1] = round_up(extents[reduced - 1], spec.width);
+  return synthetic_layout::with_gaps(extents, reduced - 1, spec.width, spec.width);
+}
 
 /// The elements that gathers may add to a check's places, if a few nest.
 inline constexpr u64 gather_margin = 4 * u64{entries_operand.sample} * entry_step_operand.sample;

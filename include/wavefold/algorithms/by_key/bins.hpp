@@ -1,8 +1,8 @@
 // Checks a histogram's bins, and says how its kernels are to find them.
 #pragma once
 
-#include "wavefold/algorithms/by_key/entries.hpp"
 #include "wavefold/algorithms/by_key/even_bins.hpp"
+#include "wavefold/algorithms/by_key/keyed_reducer.hpp"
 
 namespace wavefold::detail {
 

@@ -10,10 +10,12 @@ namespace wavefold::detail {
 class keyed_family : public family {
  public:
   iteration_space space_of(const call& c, const reducer* /*op*/) const final { return keyed_space(c); }
+  /// The scratch, and any edges of bins.
+  u32 other_bindings(const call& c) const final { return c.groups.keys->rule.method == key_method::direct ? 1 : 2; }
 
-  std::shared_ptr<const plan_engine> host_plan(const input& /*in*/, const reducer_ptr& op, scalar_list /*results*/,
+  std::shared_ptr<const plan_engine> host_plan(const input& /*in*/, const request& work,
                                                const host::rewrite& rewrite) const final {
-    return make_shared_opaque<host::keyed_plan>(name, op, rewrite);
+    return make_shared_opaque<host::keyed_plan>(name, work.op, rewrite);
   }
 
  protected:
@@ -37,7 +39,6 @@ class keyed_family : public family {
 
   /// Scratch is one binding, and Vulkan promises no larger one than 128 MiB. A larger table is filled in blocks.
   static u64 scratch_for(u64 bytes) {
-    constexpr u64 mebibyte = u64{1} << 20;
     return std::min(round_up(bytes + ticket_bytes, mebibyte), device_capabilities{}.max_binding_bytes);
   }
 };

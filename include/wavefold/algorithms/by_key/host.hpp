@@ -7,10 +7,10 @@
 #include <numeric>
 
 #include "wavefold/algorithms/by_key/order.hpp"
+#include "wavefold/host/element_program.hpp"
 #include "wavefold/host/many_states.hpp"
 #include "wavefold/host/plan_base.hpp"
 #include "wavefold/host/thread_group.hpp"
-#include "wavefold/verify/comparison.hpp"
 
 namespace wavefold::detail::host {
 
@@ -24,7 +24,7 @@ class keyed_run {
         results_(size_of(c.groups.result_shape(c.in.extents))),
         columns_(results_ / keys_.count),
         edges_(edge_codes()),
-        lift_(trace_lift(op), change) {}
+        lift_(c.in, change, [&](const item& element, ir::value position) { return lift(op, element, position); }) {}
 
   void run() const {
     thread_group threads(hardware_threads());
@@ -68,35 +68,26 @@ class keyed_run {
 
   std::vector<codes> edge_codes() const {
     if (!has_bins()) return {};
-    const array& edges = keys_.edges;
-    ir::builder b;
-    const program traced(b.finish(traced_codes(ir::decode(word_parameters(b, 2), edges.type)[0], edges.type)));
-    frame f(traced, lanes);
+    const input edges{nullptr, keys_.edges.where.extents, {stored(keys_.edges)}, nullptr};
+    const auto trace = [&](const item& edge, ir::value /*position*/) {
+      return traced_codes(edge.parts[0], keys_.edges.type);
+    };
     std::vector<codes> out;
-    while (out.size() < edges.where.size()) {
-      const auto count = static_cast<std::size_t>(std::min<u64>(lanes, edges.where.size() - out.size()));
-      for (std::size_t lane = 0; lane < count; ++lane) {
-        const result_field words = field_at(element_of(edges, out.size() + lane), edges.type);
-        f.parameter(0)[lane] = words[0];
-        f.parameter(1)[lane] = words[1];
-      }
-      f.run();
-      for (std::size_t lane = 0; lane < count; ++lane) out.push_back(codes_in(f, lane));
-    }
+    element_program(edges, {}, trace)
+        .for_each(elements(edges, {}), {.end = size_of(edges.extents)},
+                  [&](const frame& f, u64 /*position*/, std::size_t lane) { out.push_back(codes_in(f, lane)); });
     return out;
   }
 
-  /// From an entry's index and an element to its codes, whether it counts, and its state. A key is its own codes.
-  ir::function trace_lift(const reducer& op) const {
-    ir::builder b;
-    const ir::value entry = b.parameter(ir::type::int64);
-    const item element = fetched_items(b, c_.in, 1)[0];
+  /// An element's codes, whether it counts, and its state. A key is its own codes.
+  ir::values lift(const reducer& op, const item& element, ir::value position) const {
+    const ir::value entry = position / columns_;
     const scalar type = keys_.rule.type;
     ir::values out = has_bins() ? traced_codes(element.parts[0], type)
                                 : ir::values(3, ir::cast(element.parts[0], type, scalar::uint64));
     out.push_back(as_word(element.valid));
     for (const ir::value word : to_words(op.advance(op.lift({element}), entry))) out.push_back(word);
-    return b.finish(out);
+    return out;
   }
 
   u64 key_of(const codes& x) const {
@@ -121,21 +112,12 @@ class keyed_run {
 
   list lifted(u64 begin, u64 end) const {
     list out;
-    frame f(lift_, lanes);
-    for (u64 first = begin; first < end; first += lanes) {
-      const auto count = static_cast<std::size_t>(std::min(lanes, end - first));
-      for (std::size_t lane = 0; lane < count; ++lane) {
-        f.parameter(0)[lane] = (first + lane) / columns_;
-        data_.fetch({0, 0, first + lane, first + lane + 1}, 1, f.parameter(1) + lane, lanes);
-      }
-      f.run();
-      for (std::size_t lane = 0; lane < count; ++lane) {
-        const u64 key = key_of(codes_in(f, lane));
-        if (f.result(3)[lane] == 0 || key >= keys_.count) continue;
-        out.cells.push_back(key * columns_ + (first + lane) % columns_);
-        for (std::size_t w = 0; w < states_.words(); ++w) out.words.push_back(static_cast<u32>(f.result(4 + w)[lane]));
-      }
-    }
+    lift_.for_each(data_, {.begin = begin, .end = end}, [&](const frame& f, u64 position, std::size_t lane) {
+      const u64 key = key_of(codes_in(f, lane));
+      if (f.result(3)[lane] == 0 || key >= keys_.count) return;
+      out.cells.push_back(key * columns_ + position % columns_);
+      for (std::size_t w = 0; w < states_.words(); ++w) out.words.push_back(static_cast<u32>(f.result(4 + w)[lane]));
+    });
     return out;
   }
 
@@ -172,7 +154,7 @@ class keyed_run {
   const elements data_;
   const u64 results_, columns_;
   const std::vector<codes> edges_;
-  const program lift_;
+  const element_program lift_;
 };
 
 class keyed_plan final : public plan_base {

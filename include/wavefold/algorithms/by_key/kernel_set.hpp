@@ -66,7 +66,7 @@ class keyed_kernels : public kernel_set {
 
   std::vector<kernels::generated_kernel> generate() const final {
     std::vector<kernels::generated_kernel> out = generate_own();
-    for (const reduction_spec& spec : finishers_) {
+    for (const kernels::results_spec& spec : finishers_) {
       out.push_back(kernels::finish_kernel(
           spec, [&](ir::buffer scratch, ir::value cell, ir::value cells) { return read_cell(scratch, cell, cells); }));
     }
@@ -83,32 +83,16 @@ class keyed_kernels : public kernel_set {
  protected:
   keyed_kernels(const request& work, const settings& wanted, const device_capabilities& device)
       : rule(rule_of(work)), state_words_(state_words(*work.op)) {
-    const u32 buffers = stored_count(work.operands) + (rule.method == key_method::direct ? 1 : 2);
-    if (buffers > kernels::most_bindings(device)) {
-      fail(errc::unsupported, "this reduction by key binds ", buffers, " buffers to a kernel and the device allows ",
-           kernels::most_bindings(device), "; combine fewer inputs in one call");
-    }
     name = work.family->name;
-    // No workgroup combines states, so the settings that say how are given one value.
-    lowered = kernels::within_bounds({strategy::shared_memory, wanted.workgroup_size, wanted.load_bytes,
-                                      wanted.loads_in_flight, wanted.groups_per_unit, wanted.traversal},
-                                     1, device.max_workgroup_size);
-    lowered.single_launch = false;
-    lowered.tile_width = kernels::tile_width_of(wanted);
+    lowered = kernels::without_combining(wanted, device);
 
-    reduction_spec finisher{{with_lanes(128), device, work.op, {}, {}}};
-    finisher.kept_rank = ranks_of(work)[0] + 1;
+    kernels::results_spec finisher{{with_lanes(128), device, work.op, {}, {}}};
+    finisher.kept_rank = work.ranks()[0] + 1;
     for (const auto fields = static_cast<u32>(work.results.size()); finisher.first_field < fields;) {
       finisher.field_count = std::min(fields - finisher.first_field, kernels::most_bindings(device) - 1);
       finishers_.push_back(finisher);
       finisher.first_field += finisher.field_count;
     }
-  }
-
-  /// The most axes of columns and of entries that the plan must take.
-  static std::array<u32, 2> ranks_of(const request& work) {
-    if (work.general != nullptr) return work.general_ranks;
-    return {work.layout.kept_rank, work.layout.reduced_rank};
   }
 
   /// For a kernel that only the size of its workgroup shapes.
@@ -126,8 +110,7 @@ class keyed_kernels : public kernel_set {
   launch_writer writer(std::size_t kernel, const iteration_space& space, const launch_target& target,
                        std::span<const strided_access> sinks = {}, bool finishes = true) const {
     launch_writer out(built[kernel], space, sinks, target, finishes);
-    const backend::binding scratch{target.scratch, 0, target.scratch_bytes};
-    out.bind_named<kernels::scratch_binding>({&scratch});
+    out.bind_scratch();
     return out;
   }
 
@@ -147,12 +130,16 @@ class keyed_kernels : public kernel_set {
     if (!fits({}, edges, std::max(block.target.policy.max_binding_bytes, device_capabilities{}.max_binding_bytes)))
       fail(errc::too_large,
            "the edges of the bins lie in several allocations or bindings; keep them in one of their own");
-    const launch_writer::bound_access bound = into.locate(edges);
-    into.bind_named<kernels::edge_bindings>({&bound.binding});
-    out.first_edge = bound.address.first;
+    out.first_edge = into.bind(edges).first;
     out.edge_step = static_cast<u32>(where.steps[0]);
     out.bins = static_cast<u32>(where.size() - 1);
     return out;
+  }
+
+  /// The cut that a piece which fits its bindings still needs, if any.
+  virtual std::optional<axis_cut> cut_for(const table_block& block, const iteration_space& piece) const {
+    const launch_policy& policy = block.target.policy;
+    return cut_evenly(piece, divide_up(piece.product(0, piece.rank), policy.max_work), policy);
   }
 
   u32 words_of_state() const { return state_words_; }
@@ -180,7 +167,6 @@ class keyed_kernels : public kernel_set {
 
   bool schedule_block(std::size_t reader, const iteration_space& space, bool finishes,
                       const launch_target& target) const {
-    if (target.out.commands.size() > max_commands) refuse_to_cut(target.policy);
     if (const u64 most = most_cells(target.scratch_bytes / 4 - kernels::table_at); space.outputs() > most) {
       const auto [axis, each] = block_cut(space, most);
       for (u64 first = 0; first < space.extents[axis]; first += each) {
@@ -203,7 +189,8 @@ class keyed_kernels : public kernel_set {
     for (; block.pass < passes() && space.length() != 0 && block.reachable_keys() != 0; ++block.pass) {
       if (!add_pieces(block, entries)) return false;
     }
-    finish(block, results_of(space, cells), finishes);
+    for_each_piece(results_of(space, cells), target.policy,
+                   [&](const iteration_space& piece) { finish(block, piece, finishes); });
     return true;
   }
 
@@ -219,17 +206,9 @@ class keyed_kernels : public kernel_set {
   }
 
   bool add_pieces(const table_block& block, const iteration_space& space) const {
-    const launch_policy& policy = block.target.policy;
-    if (block.target.out.commands.size() > max_commands) refuse_to_cut(policy);
-    const strided_access* access = misfit(space, policy.max_binding_bytes);
-    const u64 parts = divide_up(space.product(0, space.rank), policy.max_work);
-    if (access == nullptr && parts == 1) return add(block, space);
-    const axis_cut cut =
-        access != nullptr ? cut_to_fit(space, *access, policy) : cut_evenly(space, 0, space.rank, parts, policy);
-    for (std::size_t i = 0; i < cut.ends.size(); ++i) {
-      if (!add_pieces(block, cut.part(space, i))) return false;
-    }
-    return true;
+    const auto further_cut = [&](const iteration_space& piece) { return cut_for(block, piece); };
+    return for_each_piece(space, block.target.policy, further_cut,
+                          [&](const iteration_space& piece) { return add(block, piece); });
   }
 
   /// The kept axes and the sinks alone, with the cells as positions.
@@ -244,13 +223,8 @@ class keyed_kernels : public kernel_set {
 
   void finish(const table_block& block, const iteration_space& results, bool finishes) const {
     const launch_target& target = block.target;
-    if (const strided_access* access = misfit(results, target.policy.max_binding_bytes)) {
-      const axis_cut cut = cut_to_fit(results, *access, target.policy);
-      for (std::size_t i = 0; i < cut.ends.size(); ++i) finish(block, cut.part(results, i), finishes);
-      return;
-    }
     for (std::size_t i = 0; i < (finishes ? finishers_.size() : 1); ++i) {
-      const reduction_spec& spec = finishers_[i];
+      const kernels::results_spec& spec = finishers_[i];
       // Unfinished, the kernel writes only through its first sink, but all must be bound.
       std::vector<strided_access> sinks;
       for (u32 field = 0; field < spec.field_count; ++field)
@@ -262,7 +236,7 @@ class keyed_kernels : public kernel_set {
   }
 
   u32 state_words_;
-  std::vector<reduction_spec> finishers_;
+  std::vector<kernels::results_spec> finishers_;
 };
 
 }  // namespace wavefold::detail

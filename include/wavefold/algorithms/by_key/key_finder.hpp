@@ -16,11 +16,6 @@ struct key_arguments {
   bin_guess<Word> guess;
 };
 
-template <class Binding>
-struct edge_bindings {
-  Binding edges;
-};
-
 /// A key, counted from the table's first. It holds anything unless it `counts`.
 struct found_key {
   value key, counts;
@@ -32,7 +27,7 @@ class key_finder {
   key_finder(context& k, const key_rule& rule, const key_arguments<value>& arguments)
       : b_(k.b), rule_(rule), a_(arguments), compared_(compared_as(rule.type, rule.edge_type)) {
     if (rule.method == key_method::direct) return;
-    edges_ = k.declare_bindings<edge_bindings>({ir::access::read}).edges;
+    edges_ = k.bind(ir::access::read);
     lowest_ = edge(b_.word(0));
     highest_ = codes_of_edge(edge(a_.bins));
   }

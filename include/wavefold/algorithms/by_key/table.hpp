@@ -4,8 +4,10 @@
 
 #include <functional>
 
-#include "wavefold/algorithms/reduce/family.hpp"
+#include "wavefold/algorithms/family.hpp"
 #include "wavefold/kernels/invocations.hpp"
+#include "wavefold/kernels/results.hpp"
+#include "wavefold/schedule/cutting.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -25,10 +27,10 @@ inline value cell_at(const context& k, const values& kept) {
 /// The state in a cell, given the number of cells.
 using cell_reader = std::function<values(ir::buffer scratch, value cell, value cells)>;
 
-inline generated_kernel finish_kernel(const reduction_spec& spec, const cell_reader& read) {
-  reduction_context k(spec);
+inline generated_kernel finish_kernel(const results_spec& spec, const cell_reader& read) {
+  results_context k(spec);
   const value cells = k.declare_arguments<table_arguments>().cells;
-  const ir::buffer scratch = declare_scratch(k, ir::access::read);
+  const ir::buffer scratch = k.bind(ir::access::read);
   for_each_task(k, k.g.outputs, [&](value output) {
     const values kept = k.kept_coordinates(output);
     k.deliver(kept, k.b.word(0), read(scratch, cell_at(k, kept), cells));

@@ -3,41 +3,22 @@
 
 #include "wavefold/algorithms/compact/check.hpp"
 #include "wavefold/algorithms/compact/host.hpp"
+#include "wavefold/ops/counting.hpp"
 
 namespace wavefold::detail {
 
-class packing_kernels final : public kernel_set {
+class packing_kernels final : public prefix_kernels<kernels::packing_kernel, packing_scheduler, packing_check> {
  public:
-  explicit packing_kernels(scan_specs specs) : specs_(std::move(specs)) {
-    name = kernel_family::compaction;
-    lowered = specs_.all[0].tuning;
-  }
+  using prefix_kernels::prefix_kernels;
 
   std::vector<kernels::generated_kernel> generate() const override {
-    std::vector<kernels::generated_kernel> out;
-    out.reserve(specs_.all.size() + 2);
-    for (const scan_spec& spec : specs_.all)
-      out.push_back(spec.field_count == 0 ? kernels::scan_kernel(spec).generate()
-                                          : kernels::packing_kernel(spec).pack());
-    if (const std::optional<scan_spec> once = specs_.looking_back())
-      out.push_back(kernels::packing_kernel(*once).pack());
-    scan_spec closing{{specs_.all[0].tuning, specs_.all[0].device, specs_.all[0].op, {}, {}}};
-    closing.field_count = static_cast<const counter&>(*closing.op).gives_bounds ? 2 : 1;
+    std::vector<kernels::generated_kernel> out = prefix_kernels::generate();
+    const prefix_spec& first = specs_.all[0];
+    prefix_spec closing{{first.tuning, first.device, first.op, {}, {}}, false, first.finds_runs};
+    closing.field_count = first.finds_runs ? 2 : 1;
     out.push_back(kernels::packing_kernel(closing).close());
     return out;
   }
-
-  bool schedule(iteration_space space, bool /*finishes*/, const launch_target& target) const override {
-    return packing_scheduler(specs_, built, target).schedule(space);
-  }
-
-  void check(kernel_check& checker) const override {
-    for (std::size_t kernel = 0; kernel < specs_.all.size(); kernel += specs_.per_layout)
-      packing_check(checker, specs_, built, kernel).run();
-  }
-
- private:
-  scan_specs specs_;
 };
 
 class compaction_family final : public family {
@@ -46,30 +27,28 @@ class compaction_family final : public family {
 
   iteration_space space_of(const call& c, const reducer* /*op*/) const override { return packing_space(c); }
   bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
-  access_pattern pattern_of(const iteration_space& space) const override { return scan_pattern(without_sinks(space)); }
+  access_pattern pattern_of(const iteration_space& space) const override {
+    return prefix_pattern(without_sinks(space));
+  }
+  /// An output and the scratch. The last kernel has no operands, and two outputs.
+  u32 other_bindings(const call& /*c*/) const override { return 2; }
 
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const override {
-    const auto fields = static_cast<u32>(work.results.size()) - 1;
-    const scan_specifier specifier(work, work.op, wanted, device, false,
-                                   kernels::packing_kernel::staged_words(static_cast<const counter&>(*work.op)));
-    scan_specs specs;
-    specifier.add_kernels(specs.all, work.layout, fields, false);
-    specs.per_layout = specs.all.size();
-    if (work.general != nullptr)
-      specifier.add_kernels(specs.all, access_pattern::general(0, work.general_ranks[1]), fields, false);
-    return make_shared_opaque<packing_kernels>(std::move(specs));
+    const u32 staged_words = kernels::packing_kernel::staged_words(work.results, work.yields == yield::runs);
+    return make_shared_opaque<packing_kernels>(name, prefix_specifier(work, work.op, wanted, device, staged_words)
+                                                         .specify(static_cast<u32>(work.results.size()) - 1));
   }
-  u64 scratch_bytes(const request& work) const override { return scan_scratch_bytes(work); }
+  u64 scratch_bytes(const request& work) const override { return scratch_for_input(work.input_bytes, 128); }
 
   tuning_case case_of(u64 elements) const override {
     return {.extents = elements, .reduced_axes = 0b1, .yields = yield::packed};
   }
   reducer_ptr tuning_operator() const override { return make_kept_counter(scalars<float>); }
 
-  std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list /*results*/,
+  std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                const host::rewrite& rewrite) const override {
-    return make_shared_opaque<host::packing_plan>(in, static_cast<const counter&>(*op), rewrite);
+    return make_shared_opaque<host::packing_plan>(in, work, rewrite);
   }
 };
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "wavefold/algorithms/compact/kernel.hpp"
-#include "wavefold/algorithms/scan/schedule.hpp"
+#include "wavefold/algorithms/prefix_kernels.hpp"
 
 namespace wavefold::detail {
 
@@ -30,29 +30,22 @@ inline iteration_space without_sinks(iteration_space space) {
   return space;
 }
 
-class packing_scheduler {
+class packing_scheduler : public prefix_scheduler {
  public:
-  packing_scheduler(const scan_specs& specs, std::span<const built_kernel> built, const launch_target& target,
-                    std::size_t preferred = 0, bool withholds = false)
-      : specs_(specs),
-        built_(built),
-        target_(target),
-        preferred_(preferred),
-        withholds_(withholds),
-        op_(static_cast<const counter&>(*specs.all[0].op)),
-        carry_words_(state_words(op_) + 2),
-        scratch_{target.scratch, 0, target.scratch->bytes} {}
+  packing_scheduler(const prefix_choice& choice, const launch_target& target)
+      : prefix_scheduler(choice, target),
+        finds_runs_(specs.all[0].finds_runs),
+        carry_words_(state_words(*specs.all[0].op) + 2) {}
 
   /// False if a piece needs the kernels for any layout, and there are none.
   bool schedule(const iteration_space& whole) {
-    const iteration_space elements = without_sinks(whole);
-    const std::vector<chain> chains = chain_cutter::cut(
-        elements, target_.policy, {1, max_elements, [&](const iteration_space& piece) {
-                                     return shape_of(specs_.for_piece(piece, preferred_).value_or(0), piece);
-                                   }});
-    if (!specs_.take(chains, preferred_)) return false;
+    const std::optional<std::vector<chain>> chains =
+        chains_of(without_sinks(whole),
+                  {1, max_elements, [&](const iteration_space& piece) { return packing_shape(piece).parts; }});
+    if (!chains) return false;
     find_windows(whole);
-    for (std::size_t i = 0; i < chains[0].size(); ++i) add_piece(chains[0][i], i, i + 1 == chains[0].size());
+    const chain& pieces = chains->front();
+    for (std::size_t i = 0; i < pieces.size(); ++i) add_piece(pieces[i], i, i + 1 == pieces.size());
     return true;
   }
 
@@ -62,12 +55,12 @@ class packing_scheduler {
     u64 room;
   };
 
-  /// Scratch holds the ticket, two carries that the pieces use in turn, and the counts of runs or the board.
+  /// Scratch holds the ticket, two carries that the pieces use in turn, and the counts of runs or the tiles' status.
   u32 carry_at(u64 piece) const { return static_cast<u32>(ticket_bytes / 4 + piece % 2 * carry_words_); }
   u32 totals_at() const { return static_cast<u32>(ticket_bytes / 4 + 2 * carry_words_); }
 
-  sweep_shape shape_of(std::size_t kernel, const iteration_space& piece) const {
-    const scan_spec& spec = specs_.all[kernel];
+  sweep_shape packing_shape(const iteration_space& piece) const {
+    const prefix_spec& spec = spec_for(piece);
     return {spec,
             target_.policy,
             piece,
@@ -85,10 +78,9 @@ class packing_scheduler {
           std::min(static_cast<u64>(std::exchange(sink.record, 0) / sink.steps[0] + 1), whole.length() + 1);
       outputs_.push_back({sink, room});
       longest = std::max(longest, room);
-      const iteration_space places{.extents = {room}, .rank = 1, .accesses = {{}, {}}};
-      if (room == 0 || fits(places, sink, target_.policy.max_binding_bytes)) continue;
-      const std::vector<u64> ends = cut_to_fit(places, sink, target_.policy).ends;
-      edges_.insert(edges_.end(), ends.begin(), ends.end() - 1);
+      const iteration_space places{.extents = {room}, .rank = 1, .accesses = {{}, {}, sink}};
+      const std::optional<axis_cut> cut = room == 0 ? std::nullopt : cut_to_fit(places, target_.policy);
+      if (cut) edges_.insert(edges_.end(), cut->ends.begin(), cut->ends.end() - 1);
     }
     edges_.insert(edges_.end(), {0, longest});
     std::sort(edges_.begin(), edges_.end());
@@ -96,18 +88,16 @@ class packing_scheduler {
   }
 
   void add_piece(const iteration_space& piece, u64 index, bool is_last) const {
-    const std::size_t first = *specs_.for_piece(piece, preferred_);
-    const sweep_shape shape = shape_of(first, piece);
-    kernels::packing_arguments<u32> arguments{.sweep = shape.arguments_for(shape.runs),
-                                              .runs = static_cast<u32>(shape.runs),
-                                              .totals_at = totals_at(),
-                                              .carry_from = index == 0 ? 0 : carry_at(index),
-                                              .carry_to = carry_at(index + 1),
-                                              .window_low = 0,
-                                              .window_high = 0,
-                                              .window_length = 0,
-                                              .rooms = {},
-                                              .steps = {}};
+    const std::size_t first = *specs.for_piece(piece, preferred);
+    const sweep_shape shape = packing_shape(piece);
+    kernels::packing_arguments<u32> arguments{
+        .prefix = {shape.arguments_for(shape.runs), totals_at(), index == 0 ? 0 : carry_at(index), carry_at(index + 1)},
+        .runs = static_cast<u32>(shape.runs),
+        .window_low = 0,
+        .window_high = 0,
+        .window_length = 0,
+        .rooms = {},
+        .steps = {}};
     if (!pack_once(first, piece, arguments)) count_and_pack(first, piece, shape.groups_for(shape.runs), arguments);
 
     // The last bound may fall in any window.
@@ -115,38 +105,31 @@ class packing_scheduler {
                                   .rank = 1,
                                   .reduced_rank = 1,
                                   .accesses = {{.first = piece.positions().first}, {}}};
-    for (std::size_t window = 0; window == 0 || (is_last && op_.gives_bounds && window + 1 < edges_.size()); ++window) {
-      std::vector<strided_access> sinks = open(window, outputs_.size() - 1, op_.gives_bounds ? 1 : 0, arguments);
+    for (std::size_t window = 0; window == 0 || (is_last && finds_runs_ && window + 1 < edges_.size()); ++window) {
+      std::vector<strided_access> sinks = open(window, outputs_.size() - 1, finds_runs_ ? 1 : 0, arguments);
       sinks.push_back(count_);
       if (!is_last) arguments.rooms = {};
-      launch(built_.size() - 1, nothing, sinks, 1, arguments);
+      launch(built.size() - 1, nothing, sinks, 1, arguments);
     }
   }
 
   /// False if the piece is better read twice.
   bool pack_once(std::size_t first, const iteration_space& piece, kernels::packing_arguments<u32>& arguments) const {
-    if (!specs_.looks_back(first) || edges_.size() != 2) return false;
-    const u64 board_at = totals_at() + carry_words_;
-    const look_back_shape once(specs_.all[0], target_, piece.length(), board_at, target_.scratch_bytes / 4 - board_at,
-                               withholds_);
-    if (!once.pays()) return false;
+    if (!specs.looks_back(first) || edges_.size() != 2) return false;
+    const u64 status_at = totals_at() + carry_words_;
     const std::vector<strided_access> sinks = open(0, 0, outputs_.size(), arguments);
+    if (!launch_once(piece, sinks, status_at, target_.scratch_bytes / 4 - status_at, arguments)) return false;
     arguments.runs = 1;
-    once.schedule([&](u64 groups, kernels::sweep_arguments<u32> tiles, kernels::look_back_arguments<u32> pass) {
-      arguments.sweep = tiles;
-      arguments.look_back = pass;
-      launch(specs_.all.size(), piece, sinks, groups, arguments);
-    });
     return true;
   }
 
   void count_and_pack(std::size_t first, const iteration_space& piece, u64 groups,
                       kernels::packing_arguments<u32>& arguments) const {
     const u64 end = piece.positions().first + piece.length();
-    launch(first, piece, {}, groups, kernels::scan_arguments<u32>{arguments.sweep, 0, totals_at(), 0, 0, 0, 0});
+    launch(first, piece, {}, groups, arguments);
     for (std::size_t window = 0; window + 1 < edges_.size() && edges_[window] < end; ++window) {
-      for (std::size_t kernel = first + 1; kernel < first + specs_.per_layout; ++kernel) {
-        const scan_spec& spec = specs_.all[kernel];
+      for (std::size_t kernel = first + 1; kernel < first + specs.per_layout; ++kernel) {
+        const prefix_spec& spec = specs.all[kernel];
         launch(kernel, piece, open(window, spec.first_field, spec.field_count, arguments), groups, arguments);
       }
     }
@@ -173,23 +156,8 @@ class packing_scheduler {
     return sinks;
   }
 
-  template <template <class> class Arguments>
-  void launch(std::size_t kernel, const iteration_space& space, const std::vector<strided_access>& sinks, u64 groups,
-              const Arguments<u32>& arguments) const {
-    if (target_.out.commands.size() > max_commands) refuse_to_cut(target_.policy);
-    launch_writer writer(built_[kernel], space, sinks, target_);
-    writer.bind_named<kernels::scratch_binding>({&scratch_});
-    writer.launch(groups, arguments);
-  }
-
-  const scan_specs& specs_;
-  std::span<const built_kernel> built_;
-  const launch_target& target_;
-  const std::size_t preferred_;
-  const bool withholds_;
-  const counter& op_;
+  const bool finds_runs_;
   const u64 carry_words_;
-  const backend::binding scratch_;
   std::vector<output> outputs_;
   strided_access count_;
   std::vector<u64> edges_;  ///< Of the windows.

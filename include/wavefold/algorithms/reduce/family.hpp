@@ -44,6 +44,9 @@ struct reduction_limits {
 
 class reduction_family : public family {
  public:
+  /// An output, and for segments their offsets and the scratch.
+  u32 other_bindings(const call& c) const final { return c.groups.offsets ? 3 : 1; }
+
   // These are defined in `shared.hpp`.
   iteration_space space_of(const call& c, const reducer* op) const final;
   access_pattern pattern_of(const iteration_space& space) const override;
@@ -51,10 +54,9 @@ class reduction_family : public family {
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const final;
   u64 scratch_bytes(const request& work) const final;
-  std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list results,
+  std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                const host::rewrite& rewrite) const final;
-  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const reducer_ptr& op,
-                                                    scalar_list results) const final;
+  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const final;
   reducer_ptr tuning_operator() const override;
 
   /// The family that takes its place where these settings or this device do not suit it.

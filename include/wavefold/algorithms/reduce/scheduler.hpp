@@ -10,14 +10,6 @@
 
 namespace wavefold::detail {
 
-/// If either is above 1, a space is too large for one launch and must first be cut into so many parts.
-struct parts_needed {
-  u64 reduced = 1;
-  u64 kept = 1;
-
-  bool any() const { return reduced > 1 || kept > 1; }
-};
-
 class reduction_scheduler {
  public:
   /// A check names the kernel that is to take every space which it serves.
@@ -41,11 +33,7 @@ class reduction_scheduler {
   u64 room_words(u64 free) const { return target.scratch_bytes / 4 - std::min(free, target.scratch_bytes / 4); }
 
   void reduce(const reduction_piece& piece) {
-    if (target.out.commands.size() > max_commands) refuse_to_cut(target.policy);
-    if (const strided_access* access = misfit(piece.space, target.policy.max_binding_bytes)) {
-      if (may_cut()) cut(piece, cut_to_fit(piece.space, *access, target.policy));
-      return;
-    }
+    if (const std::optional<axis_cut> parts = cut_to_fit(piece.space, target.policy)) return cut(piece, *parts);
     const reduction_spec& main = specs.all[main_];
     const bool is_leg = piece.relay.has_earlier || piece.relay.has_later;
     launch(specs.has_general && (!serves(main, piece.space) || (is_leg && !main.may_be_cut)) ? 1 : main_, piece);
@@ -67,9 +55,7 @@ class reduction_scheduler {
 
   void cut(const reduction_piece& piece, parts_needed parts) {
     if (!may_cut()) return;
-    const iteration_space& space = piece.space;
-    cut(piece, parts.reduced > 1 ? cut_evenly(space, 0, space.reduced_rank, parts.reduced, target.policy)
-                                 : cut_evenly(space, space.reduced_rank, space.rank, parts.kept, target.policy));
+    if (const std::optional<axis_cut> even = cut_evenly(piece.space, parts, target.policy)) cut(piece, *even);
   }
 
   void cut(const reduction_piece& piece, const axis_cut& parts) {
@@ -155,17 +141,13 @@ class reduction_scheduler {
   static bool serves(const reduction_spec& spec, const iteration_space& space) {
     if (!spec.family->can_take(space)) return false;
     const access_pattern layout = spec.family->pattern_of(space);
-    bool right = layout.kept_rank <= spec.kept_rank && layout.reduced_rank <= spec.reduced_rank &&
-                 (layout.dense_positions || !spec.dense_positions);
+    bool right = serves_rows(spec, layout) && (layout.dense_positions || !spec.dense_positions);
     if (spec.blocked) {
       right = right && space.reduced_rank > 1 && space.length() != 0 &&
               kernels::blocks::vector_count(space.length(), space.extents[0], space.extents[1], 1) / 3 <=
                   std::max<u64>(space.length(), 1 << 20);
     }
-    for (std::size_t i = 0; i < spec.operands.size(); ++i) {
-      right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
-    }
-    return right && (spec.width == 1 || layout.reduced_rank == spec.reduced_rank);
+    return right;
   }
 
   void launch(std::size_t kernel, const reduction_piece& piece) {

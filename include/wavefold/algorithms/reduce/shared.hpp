@@ -83,21 +83,17 @@ inline std::shared_ptr<kernel_set> reduction_family::specify(const request& work
 
 /// 1 MiB for one result, at any size. Many results get 1/64 of the input on top, up to 16 MiB in all.
 inline u64 reduction_family::scratch_bytes(const request& work) const {
-  constexpr u64 mebibyte = u64{1} << 20;
-  if ((work.general != nullptr ? work.general_ranks[0] : work.layout.kept_rank) == 0) return mebibyte;
-  return mebibyte + std::min(round_down(std::bit_floor(work.input_bytes) / 64, mebibyte), 15 * mebibyte);
+  return work.ranks()[0] == 0 ? mebibyte : scratch_for_input(work.input_bytes, 64);
 }
 
-inline std::shared_ptr<const plan_engine> reduction_family::host_plan(const input& in, const reducer_ptr& op,
-                                                                      scalar_list /*results*/,
+inline std::shared_ptr<const plan_engine> reduction_family::host_plan(const input& in, const request& work,
                                                                       const host::rewrite& rewrite) const {
-  return make_shared_opaque<host::plan>(in, op, host::hardware_threads(), rewrite);
+  return make_shared_opaque<host::plan>(in, work.op, host::hardware_threads(), rewrite);
 }
 
-inline std::shared_ptr<const plan_engine> reduction_family::fast_host_plan(const input& in, const reducer_ptr& op,
-                                                                           scalar_list results) const {
-  if (!host::vector_plan::serves(in, *op)) return host_plan(in, op, results, {});
-  return make_shared_opaque<host::vector_plan>(in, op);
+inline std::shared_ptr<const plan_engine> reduction_family::fast_host_plan(const input& in, const request& work) const {
+  if (!host::vector_plan::serves(in, *work.op)) return host_plan(in, work, {});
+  return make_shared_opaque<host::vector_plan>(in, work.op);
 }
 
 inline reducer_ptr reduction_family::tuning_operator() const { return wavefold::op::sum.bind<float>().op; }

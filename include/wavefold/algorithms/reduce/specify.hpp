@@ -38,9 +38,6 @@ class reduction_specifier {
   }
 
  private:
-  /// A state of more words than this needs too many registers for a large workgroup or an unrolled tree.
-  static constexpr u32 large_state_words = 16;
-  static constexpr u32 large_state_lanes = 128;
   /// Registers and build times grow with the batch times the state, and with the states in flight.
   static constexpr u32 batch_words = 256;
   static constexpr u32 words_in_flight = 32;
@@ -60,7 +57,7 @@ class reduction_specifier {
   }
 
   reduction_limits limits(const reduction_spec& spec) const {
-    u32 lanes = words_ > large_state_words ? large_state_lanes : 1024;
+    u32 lanes = kernels::most_lanes_for_state(words_);
     if (wanted_.strategy != strategy::workgroup) lanes = std::min(lanes, (device_.shared_bytes / 4 - 1) / words_);
     // An exact sum gives up its windows before its workgroup shrinks below a subgroup.
     const reduction_traits& traits = spec.family->traits;
@@ -73,18 +70,11 @@ class reduction_specifier {
   }
 
   reduction_spec common(const reduction_family& family) const {
-    reduction_spec spec{{wanted_, device_, work_.op, {}, {}}, &family, words_};
-    const strategy way = wanted_.strategy;
+    reduction_spec spec{{{wanted_, device_, work_.op, {}, {}}, words_}, &family};
     // The built-in reduces whole workgroups only, so kernels with smaller teams prefer a workgroup of one subgroup.
     if (!family.traits.one_result && device_.subgroup_shuffle) spec.device.workgroup_reduce = false;
-    const bool uses_builtin = way == strategy::workgroup && kernels::has_workgroup_builtin(spec.device, work_.op.get());
-    const bool uses_subgroups = way != strategy::shared_memory && !uses_builtin;
-    const bool pinned = uses_subgroups && device_.pins_subgroup_size;
-    u32 most = std::min(device_.max_workgroup_size, limits(spec).lanes);
-    if (way == strategy::workgroup && uses_subgroups) most = std::min(most, device_.subgroup_size);
-    if (pinned) most = std::min(most, std::min(most, device_.max_pinned_subgroups) * device_.subgroup_size);
-    settings& s = spec.tuning = kernels::within_bounds(wanted_, pinned ? device_.subgroup_size : 1, most);
-    s.unrolled_tree = s.unrolled_tree && words_ <= large_state_words;
+    settings& s = spec.tuning = kernels::lowered_for(wanted_, spec.device, *work_.op, limits(spec).lanes);
+    s.unrolled_tree = s.unrolled_tree && !kernels::is_large_state(words_);
     s.single_launch = s.single_launch && device_.single_launch && family.traits.takes_tickets;
     return spec;
   }
@@ -103,14 +93,10 @@ class reduction_specifier {
     choose_loads(spec, layout);
 
     const u32 buffers = stored_count(work_.operands) + family.traits.own_bindings;
-    if (buffers >= most_bindings()) {
-      fail(errc::unsupported, "this reduction binds ", buffers + 1, " buffers to a kernel and the device allows ",
-           most_bindings(), "; combine fewer inputs in one call");
-    }
     if (buffers + fields() <= most_bindings() && family.traits.finishes) spec.field_count = fields();
     if (buffers + fields() >= most_bindings()) spec.tuning.single_launch = false;
     spec.folds_splits = spec.tuning.single_launch &&
-                        (family.traits.one_result || (layout.is_small_and_long && words_ <= large_state_words));
+                        (family.traits.one_result || (layout.is_small_and_long && !kernels::is_large_state(words_)));
     // The team of a column is narrow, and that of a long row is wide.
     spec.splits_in_flight = family.traits.across_outputs ? kernels::power_within(most_outputs() / spec.width, 1, 8) : 2;
     return spec;
@@ -124,15 +110,9 @@ class reduction_specifier {
         spec.tuning.load_bytes * std::max(spec.tuning.loads_in_flight / sharers, 1U) / work_.element_bytes, 1U);
     const u32 items = std::min(in_flight, limits(spec).items * (spec.tiled ? 2 : 1));
     const u32 widest = std::min(*std::max_element(layout.widths.begin(), layout.widths.end()), layout.most_width);
-    spec.width = kernels::power_within(spec.tuning.load_bytes / work_.element_bytes, 1, std::min(widest, items));
-    if (spec.family->traits.across_outputs) spec.width = std::min(spec.width, most_outputs());
-
-    bool any_wide = false;
-    for (std::size_t i = 0; i < spec.operands.size(); ++i) any_wide |= widen(spec.operands[i], i, layout, spec.width);
-    if (!any_wide) spec.width = 1;
-    for (std::size_t i = 0; i < spec.operands.size() && any_wide; ++i) {
-      if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
-    }
+    u32 width = kernels::power_within(spec.tuning.load_bytes / work_.element_bytes, 1, std::min(widest, items));
+    if (spec.family->traits.across_outputs) width = std::min(width, most_outputs());
+    const bool any_wide = use_vectors(spec, layout, width);
     // Every load in flight takes a register, however narrow it is.
     u32 most_loads = 16;
     if (!spec.tiled && spec.reduced_rank > 1) most_loads = spec.family->traits.across_outputs ? 8 : 4;

@@ -24,11 +24,6 @@ struct team_arguments {
   Word folds_splits;              ///< If not 0, the splits' states are folded in this launch.
 };
 
-template <class Binding>
-struct single_launch_bindings {
-  Binding scratch;  ///< A ticket for each round, and the splits' states.
-};
-
 /// The sizes of team that a kernel and a device allow on a space.
 struct team_sizes {
   const reduction_spec& spec;
@@ -73,11 +68,7 @@ class team_family : public reduction_family {
     shape.arguments.free_at = static_cast<u32>(piece.free);
     const auto launch = [&](const iteration_space& space, bool finishes) {
       launch_writer writer = scheduler.writer(kernel, space, finishes);
-      if (spec.folds_splits) {
-        const backend::binding scratch{scheduler.target.scratch, 0, scheduler.target.scratch->bytes,
-                                       shape.arguments.folds_splits == 0};
-        writer.bind_named<single_launch_bindings>({&scratch});
-      }
+      if (spec.folds_splits) writer.bind_scratch(shape.arguments.folds_splits == 0);
       writer.launch(shape.groups, shape.arguments);
     };
     const u32 splits = shape.arguments.splits;

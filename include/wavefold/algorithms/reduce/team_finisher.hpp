@@ -20,7 +20,7 @@ struct team_task {
 class team_finisher {
  public:
   team_finisher(reduction_context& k, const team_arguments<value>& a) : k_(k), a_(a) {
-    if (k.reduction.folds_splits) scratch_ = k.declare_bindings<single_launch_bindings>({ir::access::coherent}).scratch;
+    if (k.reduction.folds_splits) scratch_ = k.bind(ir::access::coherent);
   }
 
   void finish(const team_task& t, const states& mine) const {
@@ -38,7 +38,9 @@ class team_finisher {
           climbs.set(k_.b.truth(false));
           ir::when(!is_whole.get(), [&] {
             ir::when(leads, [&] { leave(t, combined); });
-            const value is_last = arrives_last(t.round);
+            k_.group.barrier(true);  // It puts every team's stores before the ticket.
+            const value is_last = k_.group.arrives_last(scratch_, t.round, a_.splits, [] {});
+            ir::when(is_last && k_.group.index() == 0, [&] { scratch_.store(t.round, k_.b.word(0)); });
             ir::when(is_last, [&] { assign(totals, gather(t, mine.size())); });
             climbs.set(is_last);
             is_whole.set(is_last);
@@ -69,15 +71,6 @@ class team_finisher {
   void leave(const team_task& t, const states& all) const {
     for (u32 j = 0; j < all.size(); ++j)
       store_words(scratch_, place_of(t.output + j, t.split), ir::to_words(all[j]), word_step());
-  }
-
-  /// The first barrier puts every team's stores before the ticket. The last to arrive leaves the ticket at 0.
-  value arrives_last(value round) const {
-    k_.group.barrier(true);
-    const ir::variable is_last(k_.b.word(0));
-    ir::when(k_.group.index() == 0, [&] { is_last.set(as_word(scratch_.take_ticket(round) + 1 == a_.splits)); });
-    ir::when(is_last.get() != 0, [&] { scratch_.store(round, k_.b.word(0)); });
-    return k_.group.share_verdict(is_last.get()) != 0;
   }
 
   /// This lane's share of the splits of each output. It is short enough to need no cascade.

@@ -7,37 +7,20 @@
 
 namespace wavefold::detail {
 
-class scan_kernels final : public kernel_set {
+class scan_kernels final : public prefix_kernels<kernels::scan_kernel, scan_scheduler, scan_check> {
  public:
-  scan_kernels(kernel_family family, scan_specs specs, scalar offset_type)
-      : specs_(std::move(specs)), offset_type_(offset_type) {
-    name = family;
-    lowered = specs_.all[0].tuning;
-  }
+  scan_kernels(kernel_family family, prefix_specs specs, scalar offset_type)
+      : prefix_kernels(family, std::move(specs)), offset_type_(offset_type) {}
 
   std::vector<kernels::generated_kernel> generate() const override {
-    std::vector<kernels::generated_kernel> out;
-    out.reserve(specs_.all.size() + 2);
-    for (const scan_spec& spec : specs_.all) out.push_back(kernels::scan_kernel(spec).generate());
-    if (const std::optional<scan_spec> once = specs_.looking_back())
-      out.push_back(kernels::scan_kernel(*once).generate());
-    const scan_spec& first = specs_.all[0];
+    std::vector<kernels::generated_kernel> out = prefix_kernels::generate();
+    const prefix_spec& first = specs_.all[0];
     if (first.segmented)
       out.push_back(kernels::mark_kernel({first.tuning, first.device, nullptr, {{&buffer_operand, offset_type_}}, {}}));
     return out;
   }
 
-  bool schedule(iteration_space space, bool /*finishes*/, const launch_target& target) const override {
-    return scan_scheduler(specs_, built, target).schedule(space);
-  }
-
-  void check(kernel_check& checker) const override {
-    for (std::size_t kernel = 0; kernel < specs_.all.size(); kernel += specs_.per_layout)
-      scan_check(checker, specs_, built, kernel).run();
-  }
-
  private:
-  scan_specs specs_;
   scalar offset_type_;
 };
 
@@ -57,52 +40,43 @@ class scan_family : public family {
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return space.kept_rank() == 0; }
 
   access_pattern pattern_of(const iteration_space& space) const final {
-    if (!space.segmented) return scan_pattern(space);
-    access_pattern out = scan_pattern(without_segments(space));
+    if (!space.segmented) return prefix_pattern(space);
+    access_pattern out = prefix_pattern(without_segments(space));
     ++out.kept_rank;
+    out.segmented = true;
     return out;
   }
+  /// An output and the scratch.
+  u32 other_bindings(const call& /*c*/) const final { return 2; }
   bool suits(const settings& tuned, const device_capabilities& device) const final {
     return name == kernel_family::scan || kernels::workgroup::has_teams(tuned, device);
   }
 
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const final {
-    const bool segmented = name == kernel_family::segmented_scan;
-    const auto fields = static_cast<u32>(work.results.size());
-    const scan_specifier specifier(work, segmented ? make_reducer<restarting_reducer>(work.op) : work.op, wanted,
-                                   device, kept_rank_of(work) != 0);
-    scan_specs specs;
-    specifier.add_kernels(specs.all, work.layout, fields, segmented);
-    specs.per_layout = specs.all.size();
-    if (work.general != nullptr)
-      specifier.add_kernels(specs.all, access_pattern::general(work.general_ranks[0], work.general_ranks[1]), fields,
-                            segmented);
-    return make_shared_opaque<scan_kernels>(name, std::move(specs), work.offset_type);
+    const reducer_ptr op = work.layout.segmented ? make_reducer<restarting_reducer>(work.op) : work.op;
+    return make_shared_opaque<scan_kernels>(
+        name, prefix_specifier(work, op, wanted, device).specify(static_cast<u32>(work.results.size())),
+        work.offset_type);
   }
 
-  u64 scratch_bytes(const request& work) const final { return scan_scratch_bytes(work); }
+  u64 scratch_bytes(const request& work) const final { return scratch_for_input(work.input_bytes, 128); }
 
   tuning_case case_of(u64 elements) const override {
     return {.extents = elements, .reduced_axes = 0b1, .yields = yield::inclusive};
   }
   reducer_ptr tuning_operator() const final { return wavefold::op::sum.bind<float>().op; }
 
-  std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list /*results*/,
+  std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                const host::rewrite& rewrite) const final {
-    return make_shared_opaque<host::scan_plan>(name, in, op, rewrite);
+    return make_shared_opaque<host::scan_plan>(name, in, work.op, rewrite);
   }
 
  protected:
   constexpr explicit scan_family(kernel_family named) : family(named, kernels::cascade_run) {}
-
- private:
-  static u32 kept_rank_of(const request& work) {
-    return work.general != nullptr ? work.general_ranks[0] : work.layout.kept_rank;
-  }
 };
 
-/// Rows so short that the lanes of a subgroup should share several.
+/// Rows of up to 256 bytes, several of which share a subgroup.
 class short_scan_family final : public scan_family {
  public:
   constexpr short_scan_family() : scan_family(kernel_family::short_scan) {}
@@ -133,12 +107,7 @@ class segmented_scan_family final : public scan_family {
   constexpr segmented_scan_family() : scan_family(kernel_family::segmented_scan) {}
 
   bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
-  tuning_case case_of(u64 elements) const override {
-    constexpr u64 mean = 64;
-    tuning_case out{.extents = elements, .reduced_axes = 0b1, .yields = yield::inclusive};
-    for (u64 i = 0; i <= elements / mean; ++i) out.offsets.push_back(static_cast<u32>(mean * i + scrambled(i) % mean));
-    return out;
-  }
+  tuning_case case_of(u64 elements) const override { return tuning_case::of_segments(elements, yield::inclusive); }
 };
 
 }  // namespace wavefold::detail

@@ -1,62 +1,44 @@
-// Reduce, then scan. If a row is split between teams, a first launch gives the total of each run; in the second, each
-// team combines the totals before its own run and scans that. Nobody waits, and the order of all roundings is fixed.
-// A long row may instead be read once, as `kernels/look_back.hpp` says.
+// A scan's kernels: the totals of runs, and the scan itself with or without looking back.
 #pragma once
 
 #include "wavefold/algorithms/scan/marks.hpp"
-#include "wavefold/algorithms/scan/spec.hpp"
-#include "wavefold/kernels/look_back.hpp"
+#include "wavefold/kernels/prefix.hpp"
 #include "wavefold/kernels/store.hpp"
 #include "wavefold/ops/restarting.hpp"
 
 namespace wavefold::detail::kernels {
 
 /// A piece hands on two states for each row: the total of the latest pieces, and that of all before them. They are
-/// merged only now and then, which continues the cascade. The places are words of scratch, and 0 stands for none.
+/// merged only now and then, which continues the cascade.
 template <class Word>
 struct scan_arguments {
-  sweep_arguments<Word> sweep;
-  Word marks_at, totals_at, carry_from, carry_to;
+  prefix_arguments<Word> prefix;
+  Word marks_at;  ///< A word of scratch.
   Word merges_carry;
   Word exclusive;
-  look_back_arguments<Word> look_back = {};
 };
 
-class scan_kernel : context {
+class scan_kernel : prefix_context<scan_arguments> {
  public:
-  explicit scan_kernel(const scan_spec& what)
-      : context(what, what.field_count, what.field_count == 0 ? ir::access::read : ir::access::aliased),
-        scan_(what),
-        op_(*what.op),
-        words_(state_words(op_)),
-        a_(declare_arguments<scan_arguments>()),
-        scratch_(declare_scratch(*this)),
-        group_(b, what.tuning, what.device, op_),
-        sweep_(*this, group_, a_.sweep) {}
+  explicit scan_kernel(const prefix_spec& what)
+      : prefix_context(what, what.field_count == 0 ? ir::access::read : ir::access::aliased) {}
 
   generated_kernel generate() {
-    if (scan_.segmented) {
+    if (own_.segmented) {
       begin_ = scratch_.load(a_.marks_at + u32{marks_layout::begin});
       end_ = scratch_.load(a_.marks_at + u32{marks_layout::end});
     }
-    if (scan_.looks_back) {
+    if (own_.looks_back) {
       scan_once();
     } else {
-      sweep_.for_each_task([&](const sweep::task& t) { scan_.field_count == 0 ? total_run(t) : scan_run(t); });
+      sweep_.for_each_task([&](const sweep::task& t) { own_.field_count == 0 ? total_run(t) : scan_run(t); });
     }
-    return finish(group_.pinned_subgroup_size(), group_.shared_words());
+    return finished();
   }
 
  private:
   void total_run(const sweep::task& t) {
-    const auto lift = [&](const sweep::vector& v) {
-      return scan_.segmented ? lift_each(v) : states{op_.lift(v.items)};
-    };
-    const values total = sweep_.reduce(t, lift, op_.ordered);
-    ir::when(t.is_live && sweep_.rank() == 0, [&] {
-      store_words(scratch_, a_.totals_at + (t.run * sweep_.rows() + t.output) * words_,
-                  ir::to_words(op_.advance(total, origin())));
-    });
+    store_total(t, [&](const sweep::vector& v) { return own_.segmented ? lift_each(v) : states{op_.lift(v.items)}; });
   }
 
   struct carry {
@@ -66,12 +48,13 @@ class scan_kernel : context {
   void scan_run(const sweep::task& t) {
     const carry given = carry_into(t.output);
     const ir::variables recent(given.recent);
-    ir::when(a_.sweep.tasks > sweep_.rows(), [&] {
-      const value first = a_.totals_at + t.output * words_;
+    ir::when(a_.prefix.sweep.tasks > sweep_.rows(), [&] {
+      const value first = a_.prefix.totals_at + t.output * words_;
       recent.set(op_.combine(given.recent, sweep_.reduce_states(scratch_, first, sweep_.rows() * words_, t.run)));
     });
-    const values own = sweep_.scan(t, a_.sweep.tiles, op_.combine(given.settled, recent.get()), lifter(), writer(t));
-    ir::when((t.run + 1) * sweep_.rows() == a_.sweep.tasks && t.is_live && sweep_.rank() == 0, [&] {
+    const values own =
+        sweep_.scan(t, a_.prefix.sweep.tiles, op_.combine(given.settled, recent.get()), lifter(), writer(t));
+    ir::when((t.run + 1) * sweep_.rows() == a_.prefix.sweep.tasks && t.is_live && sweep_.rank() == 0, [&] {
       hand_on(t.output, {given.settled, op_.combine(recent.get(), own)});
     });
   }
@@ -79,27 +62,26 @@ class scan_kernel : context {
   void scan_once() {
     const sweep::task row{b.word(0), b.word(0), b.truth(true), {}};
     const carry given = carry_into(row.output);
-    look_back(group_, sweep_, op_, scratch_, a_.look_back, a_.sweep.tasks)
-        .scan(op_.combine(given.settled, given.recent), lifter(), writer(row), [&](const values& own) {
-          hand_on(row.output, {given.settled, op_.combine(given.recent, own)});
-        });
+    single_pass().scan(op_.combine(given.settled, given.recent), lifter(), writer(row), [&](const values& own) {
+      hand_on(row.output, {given.settled, op_.combine(given.recent, own)});
+    });
   }
 
   carry carry_into(value row) {
     const ir::variables settled(op_.identity(b)), recent(op_.identity(b));
-    ir::when(a_.carry_from != 0, [&] {
-      settled.set(load_state(scratch_, a_.carry_from + row * 2 * words_, op_));
-      recent.set(load_state(scratch_, a_.carry_from + (row * 2 + 1) * words_, op_));
+    ir::when(a_.prefix.carry_from != 0, [&] {
+      settled.set(load_state(scratch_, a_.prefix.carry_from + row * 2 * words_, op_));
+      recent.set(load_state(scratch_, a_.prefix.carry_from + (row * 2 + 1) * words_, op_));
     });
     return {settled.get(), recent.get()};
   }
 
   void hand_on(value row, const carry& next) {
-    ir::when(a_.carry_to != 0, [&] {
+    ir::when(a_.prefix.carry_to != 0, [&] {
       const value merges = a_.merges_carry != 0;
       const values settled = select(merges, op_.combine(next.settled, next.recent), next.settled);
-      store_words(scratch_, a_.carry_to + row * 2 * words_, ir::to_words(settled));
-      store_words(scratch_, a_.carry_to + (row * 2 + 1) * words_,
+      store_words(scratch_, a_.prefix.carry_to + row * 2 * words_, ir::to_words(settled));
+      store_words(scratch_, a_.prefix.carry_to + (row * 2 + 1) * words_,
                   ir::to_words(select(merges, op_.identity(b), next.recent)));
     });
   }
@@ -120,7 +102,7 @@ class scan_kernel : context {
 
   /// Bit j says whether item j of the vector is a head.
   value heads_of(const sweep::vector& v) {
-    if (!scan_.segmented) return b.word(0);
+    if (!own_.segmented) return b.word(0);
     for (const auto& [first, bits] : heads_) {
       if (first == v.first.id) return bits;
     }
@@ -132,8 +114,8 @@ class scan_kernel : context {
     states out;
     for (item i : v.items) {
       const value is_head = (heads_of(v) >> out.size() & 1) != 0;
-      if (scan_.segmented) i.valid = i.valid && i.position >= begin_ && i.position < end_;
-      out.push_back(scan_.segmented ? restarting_reducer::marked(op_.lift({i}), is_head, i.position) : op_.lift({i}));
+      if (own_.segmented) i.valid = i.valid && i.position >= begin_ && i.position < end_;
+      out.push_back(own_.segmented ? restarting_reducer::marked(op_.lift({i}), is_head, i.position) : op_.lift({i}));
     }
     return out;
   }
@@ -143,7 +125,7 @@ class scan_kernel : context {
     std::vector<std::vector<values>> encoded;
     for (u32 j = 0; j < spec.width; ++j) {
       const values before = select((heads_of(v) >> j & 1) != 0, op_.identity(b), v.totals[j]);
-      encoded.push_back(fields_of(op_.finish(select(a_.exclusive != 0, before, v.totals[j + 1]))));
+      encoded.push_back(finished_fields(op_, select(a_.exclusive != 0, before, v.totals[j + 1])));
     }
     const values place = coordinates_of(v.first, g.reduced_extents, spec.reduced_rank);
     const value length = select(t.is_live, g.length, 0);
@@ -152,16 +134,18 @@ class scan_kernel : context {
              j * g.sinks[sink].reduced_steps[0];
     };
     const auto write_one = [&](std::size_t sink, u32 j) {
-      store_element(sinks[sink], address(sink, j), encoded[j][sink], bytes_of(op_.results[scan_.first_field + sink]));
+      store_element(sinks[sink], address(sink, j), encoded[j][own_.first_field + sink],
+                    bytes_of(op_.results[own_.first_field + sink]));
     };
     const auto write_whole = [&] {
       for (std::size_t sink = 0; sink < sinks.size(); ++sink) {
         std::vector<values> elements;
         for (u32 j = 0; j < spec.width; ++j) {
-          scan_.wide_sinks[scan_.first_field + sink] ? elements.push_back(encoded[j][sink]) : write_one(sink, j);
+          own_.wide_sinks[own_.first_field + sink] ? elements.push_back(encoded[j][own_.first_field + sink])
+                                                   : write_one(sink, j);
         }
         if (!elements.empty())
-          store_vector(sinks[sink], address(sink, 0), elements, bytes_of(op_.results[scan_.first_field + sink]));
+          store_vector(sinks[sink], address(sink, 0), elements, bytes_of(op_.results[own_.first_field + sink]));
       }
     };
     const auto write_tail = [&] {
@@ -174,25 +158,6 @@ class scan_kernel : context {
     ir::when(v.first + spec.width <= length, write_whole, write_tail);
   }
 
-  /// The words of each field that this kernel writes.
-  std::vector<values> fields_of(const values& parts) const {
-    std::vector<values> out;
-    std::span<const value> rest = parts;
-    for (u32 field = 0; field < scan_.first_field + scan_.field_count; ++field) {
-      const scalar type = op_.results[field];
-      if (field >= scan_.first_field) out.push_back(ir::encode(rest.first(ir::parts_of(type)), type));
-      rest = rest.subspan(ir::parts_of(type));
-    }
-    return out;
-  }
-
-  const scan_spec& scan_;
-  const reducer& op_;
-  const u32 words_;
-  const scan_arguments<value> a_;
-  const ir::buffer scratch_;
-  workgroup group_;
-  const sweep sweep_;
   value begin_, end_;
   std::vector<std::pair<ir::id, value>> heads_;  ///< Of each vector, so that they are loaded once.
 };

@@ -24,7 +24,7 @@ struct mark_arguments {
 inline generated_kernel mark_kernel(const kernel_spec& spec) {
   context k(spec, 0);
   const mark_arguments<value> a = k.declare_arguments<mark_arguments>();
-  const ir::buffer scratch = declare_scratch(k);
+  const ir::buffer scratch = k.bind(ir::access::write);
   const u32 lanes = spec.tuning.workgroup_size;
   const value lane = lanes == 1 ? k.b.word(0) : k.b.emit(ir::opcode::local_id, ir::type::int32);
   const ir::word_pair origin{a.origin_low, a.origin_high};

@@ -1,8 +1,8 @@
 // The check's rounds for a selection. They lower its bounds, so that a few thousand elements take every route.
 #pragma once
 
-#include "wavefold/algorithms/scan/check.hpp"
 #include "wavefold/algorithms/select/schedule.hpp"
+#include "wavefold/verify/kernel_check.hpp"
 
 namespace wavefold::detail {
 
@@ -24,16 +24,16 @@ class select_check {
     }
     if (!tried_.sift) return;
     const select_spec& spec = *tried_.sift;
-    const u64 length = std::max<u64>(3 * spec.tile_elements() + spec.tile_elements() / 3 + 3, check_chain_length);
+    const u64 length = std::max<u64>(3 * spec.tile_elements() + spec.tile_elements() / 3 + 3, kernel_check::cut_row);
     compare("rows that are shared", spec, length, 2, {.short_row = 64, .lone_row = 64});
     compare("lists that overflow", spec, length, 2, {.short_row = 64, .lone_row = 64, .list_words = 64}, 3);
     if (spec.order().picks)
       compare("searches that are shared", spec, length, 2, {.short_row = 64, .lone_row = 64, .lone_search = 0}, 40);
     if (spec.in_windows)
-      compare("picks in windows", spec, check_chain_length, 2, {.short_row = 64, .lone_row = 64, .window = 16});
-    const u64 max_work = std::exchange(checker_.policy.max_work, check_piece_length);
-    compare("rows that are cut into pieces", spec, check_chain_length, 2, {.short_row = 64, .lone_row = 64}, 40);
-    checker_.policy.max_work = max_work;
+      compare("picks in windows", spec, kernel_check::cut_row, 2, {.short_row = 64, .lone_row = 64, .window = 16});
+    checker_.in_pieces([&](u64 row) {
+      compare("rows that are cut into pieces", spec, row, 2, {.short_row = 64, .lone_row = 64}, 40);
+    });
   }
 
  private:
@@ -45,10 +45,10 @@ class select_check {
   }
 
   ranking wanted() const {
-    const ranker& order = specs_.results.order();
-    if (order.picks) return {std::clamp<u64>((u64{1} << std::min(order.count_bits, 6U)) - 1, 1, 37)};
-    constexpr std::array<double, ranker::most_brackets> fractions{0.437, 1, 0.01, 0.75};
-    return {order.brackets, {fractions.begin(), fractions.begin() + order.brackets}, order.brackets > 1};
+    const rank_rule& order = specs_.results.ranks;
+    if (order.picks) return {order, std::clamp<u64>((u64{1} << std::min<u32>(order.count_bits, 6)) - 1, 1, 37)};
+    constexpr std::array<double, rank_rule::most_brackets> fractions{0.437, 1, 0.01, 0.75};
+    return {order, order.brackets, {fractions.begin(), fractions.begin() + order.brackets}, order.brackets > 1};
   }
 
   /// With a number of `kinds`, the elements take only so many values.
@@ -56,7 +56,7 @@ class select_check {
                u64 kinds = 0) {
     kernels::kernel_spec input_axes = spec;
     input_axes.kept_rank -= spec.segmented ? 1 : 0;
-    synthetic_layout shaped = scan_layout(input_axes, length, rows);
+    synthetic_layout shaped = row_layout(input_axes, length, rows);
     if (spec.reduced_rank == 1 && spec.width > 1) ++shaped.where.offset;
     kernel_check::twins t = checker_.make(spec, shaped, [&](std::size_t o, scalar type, u64 i) {
       const u64 random = checker_.random(o, i);
@@ -71,7 +71,7 @@ class select_check {
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, extents);
     const launch_target target = checker_.target();
     const bool is_served = select_scheduler(specs_, tried_, built_, target, bounds)
-                               .schedule(selection_space({t.there, t.groups_there, outputs}, spec.order()));
+                               .schedule(selection_space({t.there, t.groups_there, outputs}));
     if (!is_served) return;  // Such a call would get a plan with more kernels, and they would be checked.
     checker_.judge_call(round, t.here, t.groups_here, outputs, spec.map ? strictness::rounding : strictness::bits);
   }

@@ -21,7 +21,7 @@ struct select_arguments {
   Word position_bits;            ///< That a position can have.
   Word wanted;                   ///< Records for each row.
   Word has_floor;                ///< It is not the first window.
-  std::array<Word, ranker::most_brackets> fraction_low, fraction_high, fraction_float;
+  std::array<Word, rank_rule::most_brackets> fraction_low, fraction_high, fraction_float;
 
   Word is_first, is_last;  ///< Of the pieces of its rows.
   addressing<Word> offsets;
@@ -39,11 +39,6 @@ struct select_arguments {
   Word first_record;    ///< That a delivery begins with.
 };
 
-template <class Binding>
-struct segment_select_bindings {
-  Binding scratch, offsets;
-};
-
 /// Words of scratch: how many segments asked for a slot, and how many tasks those that got one have.
 inline constexpr u32 enlisted_word = ticket_bytes / 4, tasks_word = enlisted_word + 1;
 inline constexpr u32 select_header_words = enlisted_word + backend::binding_alignment / 4;
@@ -57,7 +52,7 @@ struct slot_layout {
   static constexpr u32 before = 0, listed = 2, overflowed = 3;
 
   /// Until it is judged, a search's prefix is a bound of its bracket.
-  static constexpr u32 searches = brackets + ranker::most_brackets * bracket_words, search_words = 12;
+  static constexpr u32 searches = brackets + rank_rule::most_brackets * bracket_words, search_words = 12;
   static constexpr u32 prefix = 0, depth = 4, rank = 5, reads_list = 7, is_done = 8;
 
   static u32 bins_at(const select_spec& spec) { return searches + spec.searches() * search_words; }
@@ -91,10 +86,9 @@ class select_context : public context {
         own(what),
         order(what.order()),
         a(declare_arguments<select_arguments>()),
-        bound(reads_offsets ? declare_bindings<segment_select_bindings>({ir::access::write, ir::access::read})
-                            : segment_select_bindings<ir::buffer>{declare_scratch(*this), {}}),
-        scratch(bound.scratch),
-        group(b, what.tuning, what.device, order),
+        scratch(bind(ir::access::write)),
+        offsets(reads_offsets ? bind(ir::access::read) : ir::buffer{}),
+        group(b, what.tuning, what.device, *what.op),
         lane(group.index()) {}
 
   generated_kernel finished() const { return finish(group.pinned_subgroup_size(), group.shared_words()); }
@@ -112,7 +106,7 @@ class select_context : public context {
     ir::loop(b.word(0), as_word(condition), 1, [&](value /*once*/) { body(); });
   }
 
-  static value among(const std::array<value, ranker::most_brackets>& each, value which) {
+  static value among(const std::array<value, rank_rule::most_brackets>& each, value which) {
     value found = each[0];
     for (u32 i = 1; i < each.size(); ++i) found = select(which == i, each[i], found);
     return found;
@@ -130,10 +124,9 @@ class select_context : public context {
   }
 
   const select_spec& own;
-  const ranker& order;
+  const ranker order;
   const select_arguments<value> a;
-  const segment_select_bindings<ir::buffer> bound;
-  const ir::buffer scratch;
+  const ir::buffer scratch, offsets;
   workgroup group;
   const value lane;
 };

@@ -1,4 +1,4 @@
-// The families of order statistics. Their operator is a `ranker`, and their call has `ranks`.
+// The families of order statistics. Their call has `ranks`.
 #pragma once
 
 #include "wavefold/algorithms/select/check.hpp"
@@ -44,9 +44,10 @@ class select_kernels final : public kernel_set {
 
 class selection_family : public family {
  public:
-  iteration_space space_of(const call& c, const reducer* op) const override {
-    return selection_space(c, static_cast<const ranker&>(*op));
-  }
+  iteration_space space_of(const call& c, const reducer* /*op*/) const override { return selection_space(c); }
+  access_pattern pattern_of(const iteration_space& space) const override { return selection_pattern(space); }
+  /// The scratch, and any offsets. The kernel that writes the results has no operands.
+  u32 other_bindings(const call& c) const override { return c.groups.offsets ? 2 : 1; }
 
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const override {
@@ -55,11 +56,11 @@ class selection_family : public family {
   }
   u64 scratch_bytes(const request& work) const override { return selection_scratch_bytes(work); }
 
-  reducer_ptr tuning_operator() const override { return make_reducer<ranker>(scalar::float32, u64{1}); }
+  reducer_ptr tuning_operator() const override { return make_reducer<best_key_reducer>(rank_rule{scalar::float32}); }
 
-  std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& op, scalar_list /*results*/,
+  std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                const host::rewrite& rewrite) const override {
-    return make_shared_opaque<host::select_plan>(in, static_cast<const ranker&>(*op), rewrite);
+    return make_shared_opaque<host::select_plan>(in, ranker(work.layout.ranks), rewrite);
   }
 
  protected:
@@ -67,8 +68,9 @@ class selection_family : public family {
   ~selection_family() = default;
 
   static tuning_case medians_of(const shape& extents) {
-    return {
-        .extents = extents, .reduced_axes = 0b10, .ranks = std::make_shared<const ranking>(ranking{1, {0.5}, false})};
+    return {.extents = extents,
+            .reduced_axes = 0b10,
+            .ranks = std::make_shared<const ranking>(ranking{{scalar::float32}, 1, {0.5}, false})};
   }
 };
 
@@ -78,7 +80,6 @@ class short_select_family final : public selection_family {
   constexpr short_select_family() : selection_family(kernel_family::short_select) {}
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return are_short(space); }
-  access_pattern pattern_of(const iteration_space& space) const override { return selection_pattern(space); }
   /// Shorter rows would not use a large workgroup, so the search could not judge one.
   tuning_case case_of(u64 elements) const override { return medians_of({std::max<u64>(elements / 8192, 2), 8192}); }
 };
@@ -89,7 +90,6 @@ class select_family final : public selection_family {
   constexpr select_family() : selection_family(kernel_family::select, kernels::cascade_run) {}
 
   bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
-  access_pattern pattern_of(const iteration_space& space) const override { return selection_pattern(space); }
   tuning_case case_of(u64 elements) const override {
     tuning_case out = medians_of({1, elements});
     out.entry_bits = most_entry_bits;

@@ -1,11 +1,10 @@
-// Selects on the host: the map is interpreted on a block of elements at a time, and the standard library ranks the
-// keys.
+// Selects on the host: the interpreter gives each element its key, and the standard library ranks the keys.
 #pragma once
 
 #include <algorithm>
 
 #include "wavefold/algorithms/select/results_kernel.hpp"
-#include "wavefold/host/elements.hpp"
+#include "wavefold/host/element_program.hpp"
 #include "wavefold/host/plan_base.hpp"
 #include "wavefold/host/thread_group.hpp"
 
@@ -16,7 +15,7 @@ class select_plan final : public plan_base {
   select_plan(const input& in, const ranker& order, const rewrite& change)
       : plan_base(kernel_family::select),
         picks_(order.picks),
-        keys_(trace_keys(in, order), change),
+        keys_(in, change, [&](const item& element, ir::value /*position*/) { return key_results(order, element); }),
         rank_(trace_rank()),
         result_(trace_result(order)) {}
 
@@ -40,17 +39,14 @@ class select_plan final : public plan_base {
   }
 
  private:
-  static constexpr u64 block = 256;
   using result_user = std::function<void(u64 rank, std::initializer_list<u64> parameters)>;
 
   static ir::value wide(ir::value x) { return x.type() == ir::type::int32 ? zero_extend(x) : x; }
 
-  /// It gives whether an element counts, its key, and whether it is a NaN.
-  static ir::function trace_keys(const input& in, const ranker& order) {
-    ir::builder b;
-    const item given = fetched_items(b, in, 1)[0];
-    const ir::value key = order.key_for(given.parts[0]);
-    return b.finish(ir::values{as_word(given.valid), wide(key), as_word(order.is_nan_key(key))});
+  /// Whether an element counts, its key, and whether it is a NaN.
+  static ir::values key_results(const ranker& order, const item& element) {
+    const ir::value key = order.key_for(element.parts[0]);
+    return {as_word(element.valid), wide(key), as_word(order.is_nan_key(key))};
   }
 
   static ir::function trace_rank() {
@@ -73,17 +69,9 @@ class select_plan final : public plan_base {
 
   template <std::invocable<u64, u64, bool> Use>
   void for_each_key(const elements& data, const range& row, const Use& use) const {
-    const auto width = static_cast<std::size_t>(std::min(block, row.size()));
-    frame f(keys_, width);
-    for (u64 first = 0; first < row.size(); first += width) {
-      const auto lanes = static_cast<std::size_t>(std::min<u64>(width, row.size() - first));
-      for (std::size_t lane = 0; lane < lanes; ++lane)
-        data.fetch({row.kept, row.origin, first + lane, first + lane + 1}, 1, f.parameter(0) + lane, width);
-      f.run();
-      for (std::size_t lane = 0; lane < lanes; ++lane) {
-        if (f.result(0)[lane] != 0) use(f.result(1)[lane], first + lane, f.result(2)[lane] != 0);
-      }
-    }
+    keys_.for_each(data, row, [&](const frame& f, u64 position, std::size_t lane) {
+      if (f.result(0)[lane] != 0) use(f.result(1)[lane], position, f.result(2)[lane] != 0);
+    });
   }
 
   /// A heap holds the best so far, with the worst of them on top.
@@ -124,7 +112,8 @@ class select_plan final : public plan_base {
   }
 
   bool picks_;
-  program keys_, rank_, result_;
+  element_program keys_;
+  program rank_, result_;
 };
 
 }  // namespace wavefold::detail::host

@@ -13,13 +13,13 @@ inline constexpr u32 merged_runs = 16;
 /// The words of a pick's value. The key of all ones gives the operator's identity.
 inline values picked_words(const ranker& order, value key) {
   const value element = order.element_for(key);
-  const scalar type = order.element_type();
+  const scalar type = order.type;
   return stored_words({&element, 1}, {&type, 1})[0];
 }
 
 class results_kernel : select_context {
  public:
-  explicit results_kernel(const select_spec& what) : select_context(what, what.order().results.size()) {}
+  explicit results_kernel(const select_spec& what) : select_context(what, what.op->results.size()) {}
 
   generated_kernel generate() {
     const value items = g.outputs * g.length;
@@ -65,7 +65,7 @@ class results_kernel : select_context {
     const std::vector<values> fields = order.picks ? pick(row, index) : std::vector<values>{quantile(row, index)};
     for (std::size_t sink = 0; sink < fields.size(); ++sink) {
       store_element(sinks[sink], sink_address(sink, kept) + along * g.sinks[sink].reduced_steps[0], fields[sink],
-                    bytes_of(order.results[sink]));
+                    bytes_of(spec.op->results[sink]));
     }
   }
 
@@ -78,7 +78,7 @@ class results_kernel : select_context {
   }
 
   values quantile(value row, value index) {
-    const value key = order.identity(b)[0];
+    const value key = order.zero_key(b);
     const values found = ir::from_words({key, key, b.constant(ir::type::int64, 0)}, record(row, index));
     return quantile_words(order, found[0], found[1], fraction(index), found[2]);
   }

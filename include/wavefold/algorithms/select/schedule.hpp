@@ -16,13 +16,7 @@ class select_scheduler {
   /// It takes the `first` kernels wherever they serve, and else the general ones.
   select_scheduler(const select_specs& specs, const select_specs::readers& first, std::span<const built_kernel> built,
                    const launch_target& target, const select_bounds& bounds = {})
-      : specs_(specs),
-        first_(first),
-        listed_(specs.all()),
-        built_(built),
-        target_(target),
-        bounds_(bounds),
-        scratch_{target.scratch, 0, target.scratch->bytes} {}
+      : specs_(specs), first_(first), listed_(specs.all()), built_(built), target_(target), bounds_(bounds) {}
 
   /// False if it needs a kernel that the plan lacks.
   bool schedule(iteration_space whole) {
@@ -37,7 +31,7 @@ class select_scheduler {
 
     const std::vector<chain> batches = chain_cutter::cut(
         whole, target_.policy,
-        {shape_->long_batch, max_elements, [&](const iteration_space& piece) { return excess_of(piece); }});
+        {shape_->long_batch, max_elements, [&](const iteration_space& piece) { return parts_for(piece); }});
     for (const chain& pieces : batches) {
       for (const iteration_space& piece : pieces) {
         if (takes_whole_rows(pieces) && reader(&select_specs::readers::whole_rows, piece) == nullptr) return false;
@@ -62,17 +56,17 @@ class select_scheduler {
   const select_spec* reader(std::optional<select_spec> select_specs::readers::*which,
                             const iteration_space& piece) const {
     for (const select_specs::readers* each : {&first_, &specs_.general}) {
-      if (each->*which && reads_rightly(*(each->*which), selection_pattern(piece))) return &*(each->*which);
+      if (each->*which && serves_rows(*(each->*which), selection_pattern(piece))) return &*(each->*which);
     }
     return nullptr;
   }
 
   /// A workgroup reads a whole row several times in one launch.
-  excess excess_of(const iteration_space& piece) const {
+  parts_needed parts_for(const iteration_space& piece) const {
     if (piece.outputs() > shape_->batch) return {1, divide_up(piece.outputs(), shape_->batch)};
     const u64 work = piece.product(0, piece.rank - (piece.segmented ? 1 : 0));
     const u64 parts = divide_up(work, target_.policy.max_work / (shape_->is_long ? 1 : 4));
-    return piece.segmented || piece.outputs() == 1 ? excess{parts, 1} : excess{1, parts};
+    return piece.segmented || piece.outputs() == 1 ? parts_needed{parts, 1} : parts_needed{1, parts};
   }
 
   void add_batch(const chain& pieces, u64 length) const {
@@ -83,7 +77,7 @@ class select_scheduler {
       arguments a = shape_->arguments_for(pieces[0].outputs(), has_long_rows(pieces));
       a.wanted = static_cast<u32>(std::min(shape_->window, found - first));
       a.has_floor = first != 0 ? 1 : 0;
-      for (u32 i = 0; i < ranker::most_brackets && !picks; ++i) {
+      for (u32 i = 0; i < rank_rule::most_brackets && !picks; ++i) {
         const double q = ranks.fractions[static_cast<std::size_t>(first) + std::min(i, a.wanted - 1)];
         a.fraction_low[i] = static_cast<u32>(std::bit_cast<u64>(q));
         a.fraction_high[i] = static_cast<u32>(std::bit_cast<u64>(q) >> 32);
@@ -104,12 +98,8 @@ class select_scheduler {
       a.is_last = &piece == &pieces.back() ? 1 : 0;
       launch_writer writer = writer_for(*reader(&select_specs::readers::whole_rows, piece), piece);
       if (piece.segmented) {
-        const launch_writer::bound_access offsets = writer.locate(piece.offsets());
-        a.offsets = offsets.address;
+        a.offsets = writer.bind(piece.offsets());
         a.offset_step = static_cast<u32>(piece.offsets().record);
-        writer.bind_named<kernels::segment_select_bindings>({&scratch_, &offsets.binding});
-      } else {
-        writer.bind_named<kernels::scratch_binding>({&scratch_});
       }
       writer.launch(shape_->groups_for_whole_rows(piece.outputs()), a);
     }
@@ -144,19 +134,19 @@ class select_scheduler {
       const u64 each = piece.segmented ? u64{1} << a.part_bits : (u64{a.length_high} << 32 | a.length_low) / parts;
       a.parts = static_cast<u32>(parts);
       a.is_first = &piece == pieces.data() ? 1 : 0;
-      launch(spec, piece, {}, shape_->groups_for_tasks(a.slots * parts, each / spec.lanes() + 1), a);
+      writer_for(spec, piece).launch(shape_->groups_for_tasks(a.slots * parts, each / spec.lanes() + 1), a);
     }
   }
 
   void control(step which, u64 groups, arguments a) const {
     a.step = static_cast<u32>(which);
-    launch(*specs_.control, items(1), {}, groups, a);
+    writer_for(*specs_.control, items(1)).launch(groups, a);
   }
 
   void add_merge(u64 rows, arguments& a) const {
     a.step = static_cast<u32>(step::merge);
     const std::vector<strided_access> unused(part_bytes_.size(), {.parts = &target_.scratch, .element_bytes = 4});
-    launch(specs_.results, items(rows * a.wanted), unused, groups_for_items(rows * a.wanted), a);
+    writer_for(specs_.results, items(rows * a.wanted), unused).launch(groups_for_items(rows * a.wanted), a);
     std::swap(a.records_at, a.merged_at);
   }
 
@@ -181,19 +171,16 @@ class select_scheduler {
 
   void deliver(const iteration_space& outputs, arguments a) const {
     const launch_policy& policy = target_.policy;
-    const u64 count = outputs.product(0, outputs.rank),
-              most = std::min(policy.max_work, most_items * policy.max_groups);
-    const strided_access* access = misfit(outputs, policy.max_binding_bytes);
-    if (access != nullptr || count > most) {
-      const axis_cut parts = access != nullptr ? cut_to_fit(outputs, *access, policy)
-                                               : cut_evenly(outputs, 0, outputs.rank, divide_up(count, most), policy);
-      for (std::size_t i = 0; i < parts.ends.size(); ++i) deliver(parts.part(outputs, i), a);
-      return;
-    }
+    const u64 most = std::min(policy.max_work, most_items * policy.max_groups);
+    const auto further_cut = [&](const iteration_space& piece) {
+      return cut_evenly(piece, divide_up(piece.product(0, piece.rank), most), policy);
+    };
     a.step = static_cast<u32>(step::deliver);
-    a.first_record = static_cast<u32>(std::min<u64>(outputs.offsets().first, a.wanted));
-    launch(specs_.results, outputs, std::span(outputs.accesses).subspan(outputs.first_sink()), groups_for_items(count),
-           a);
+    for_each_piece(outputs, policy, further_cut, [&](const iteration_space& piece) {
+      a.first_record = static_cast<u32>(std::min<u64>(piece.offsets().first, a.wanted));
+      writer_for(specs_.results, piece, piece.sinks()).launch(groups_for_items(piece.product(0, piece.rank)), a);
+      return true;
+    });
   }
 
   /// For each invocation, of which each may loop about 20 times.
@@ -211,16 +198,8 @@ class select_scheduler {
 
   launch_writer writer_for(const select_spec& spec, const iteration_space& space,
                            std::span<const strided_access> sinks = {}) const {
-    if (target_.out.commands.size() > max_commands) refuse_to_cut(target_.policy);
-    return {built_[static_cast<std::size_t>(std::ranges::find(listed_, &spec) - listed_.begin())], space, sinks,
-            target_};
-  }
-
-  void launch(const select_spec& spec, const iteration_space& space, std::span<const strided_access> sinks, u64 groups,
-              const arguments& a) const {
-    launch_writer writer = writer_for(spec, space, sinks);
-    writer.bind_named<kernels::scratch_binding>({&scratch_});
-    writer.launch(groups, a);
+    const auto kernel = static_cast<std::size_t>(std::ranges::find(listed_, &spec) - listed_.begin());
+    return launch_writer(built_[kernel], space, sinks, target_).bind_scratch();
   }
 
   const select_specs& specs_;
@@ -229,7 +208,6 @@ class select_scheduler {
   std::span<const built_kernel> built_;
   const launch_target& target_;
   const select_bounds bounds_;
-  const backend::binding scratch_;
   std::optional<select_shape> shape_;
   std::vector<u64> part_bytes_;  ///< Of the sinks.
 };

@@ -42,7 +42,7 @@ class select_shape {
         length_(space.length()),
         words_(target.scratch_bytes / 4 - kernels::select_header_words),
         slot_words_(kernels::slot_layout::words(any)) {
-    window = std::min<u64>(ranks_.count, any.order().picks ? std::max<u64>(length_, 1) : ranker::most_brackets);
+    window = std::min<u64>(ranks_.count, any.order().picks ? std::max<u64>(length_, 1) : rank_rule::most_brackets);
     if (any.in_windows) {
       const u64 roomy = std::min(words_ / 3 - any.head_words(), policy_.max_binding_bytes / 8) / any.record_words();
       window = std::min({window, std::max<u64>(roomy, 1), bounds.window});

@@ -31,7 +31,7 @@ class sift_kernel : select_context {
  private:
   // Shared memory has these words for each bracket, then those of the row, and then each bracket's stage.
   static constexpr u32 staged = 0, refused = 1, before = 2, listed_at = 3, bracket_words = 4;
-  static constexpr u32 counted = ranker::most_brackets * bracket_words, has_nan = counted + 1,
+  static constexpr u32 counted = rank_rule::most_brackets * bracket_words, has_nan = counted + 1,
                        tally_words = counted + 2;
 
   value tally(u32 bracket, u32 word) { return b.word(bracket * bracket_words + word); }
@@ -66,7 +66,7 @@ class sift_kernel : select_context {
       limits.push_back(load_words(scratch, r.search_at(b.word(search)) + slot_layout::prefix, own.entry_words()));
     std::vector<ir::variable> earlier;
     for (u32 bracket = 0; bracket < order.brackets; ++bracket) earlier.emplace_back(b.word(0));
-    const ir::variable valid(b.word(0)), least(~order.identity(b)[0]);
+    const ir::variable valid(b.word(0)), least(~order.zero_key(b));
 
     const ranked_row source = r.source();
     const share tiles = r.tiles_of(source, part);

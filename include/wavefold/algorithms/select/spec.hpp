@@ -8,12 +8,14 @@
 #include <bit>
 #include <optional>
 
-#include "wavefold/algorithms/scan/spec.hpp"
-#include "wavefold/ops/ranking.hpp"
+#include "wavefold/algorithms/family.hpp"
+#include "wavefold/algorithms/select/ranker.hpp"
+#include "wavefold/kernels/strategies.hpp"
 
 namespace wavefold::detail {
 
 struct select_spec : kernels::kernel_spec {
+  rank_rule ranks = {};
   bool segmented = false;
   scalar offset_type = scalar::uint32;
   u32 position_words = 1;
@@ -26,7 +28,7 @@ struct select_spec : kernels::kernel_spec {
   u32 shortlist_room() const { return 2 * shortlist_slots; }
   u32 shortlist_words() const { return shortlist_room() * entry_words() + 2; }
 
-  const ranker& order() const { return static_cast<const ranker&>(*op); }
+  ranker order() const { return ranker(ranks); }
   u32 lanes() const { return tuning.workgroup_size; }
   u32 bins() const { return 1U << digit_bits; }
   u32 tile_elements() const { return lanes() * loads * width; }
@@ -35,7 +37,7 @@ struct select_spec : kernels::kernel_spec {
   /// Those that decide the answer. A quantile does not care which of two equal elements it gets.
   u32 ranked_words() const { return order().picks ? entry_words() : key_words(); }
   /// Of a long row: the last pick, or the two neighbours of each quantile.
-  u32 searches() const { return order().picks ? 1 : 2 * order().brackets; }
+  u32 searches() const { return order().picks ? 1 : 2U * order().brackets; }
 
   /// A row's head holds how many picks it has, and the last entry of the window before.
   u32 head_words() const { return order().picks ? 1 + entry_words() : 0; }
@@ -52,15 +54,15 @@ struct select_spec : kernels::kernel_spec {
 };
 
 /// Sorting one takes the square of its length.
-inline bool suits_a_shortlist(const ranker& order) { return order.picks && order.count_bits <= 8; }
+inline bool suits_a_shortlist(const rank_rule& order) { return order.picks && order.count_bits <= 8; }
 
 /// A workgroup takes a row by itself if that gives a lane no more elements than this, since sharing one takes 9 to 20
 /// launches. A shortlist reads the row only twice.
-inline u32 most_for_a_lane(const ranker& order) { return suits_a_shortlist(order) ? 256 : 64 / order.brackets; }
+inline u32 most_for_a_lane(const rank_rule& order) { return suits_a_shortlist(order) ? 256 : 64U / order.brackets; }
 
 /// The sinks leave out the axis of the ranks, and keep its step as their `record`. Positions count the order of the
 /// walk, which for a quantile is that of memory.
-inline iteration_space selection_space(const call& c, const ranker& order) {
+inline iteration_space selection_space(const call& c) {
   const grouping& groups = c.groups;
   const std::size_t last = groups.last_reduced(c.in.extents);
   const bool is_kept = groups.keeps_axes && last < c.in.extents.rank();
@@ -76,7 +78,7 @@ inline iteration_space selection_space(const call& c, const ranker& order) {
       output.where.steps.push_back(all.steps[axis]);
     }
   }
-  iteration_space space = space_maker::reducing({c.in, groups, rows}, order.picks);
+  iteration_space space = space_maker::reducing({c.in, groups, rows}, groups.ranks->rule.picks);
   space.ranks = groups.ranks.get();
   for (u32 axis = 0; axis < space.reduced_rank; ++axis)
     space.accesses[space.operand_count].steps[axis] = static_cast<i64>(space.product(0, axis));
@@ -90,12 +92,12 @@ inline constexpr u32 most_entry_bits = 19;
 /// Its `entry_bits` give the usual length of a row, within the range in which that changes the kernels.
 inline access_pattern selection_pattern(const iteration_space& space) {
   access_pattern out = access_pattern::with_ranks(space.kept_rank(), space.reduced_rank);
-  vector_finder reads(space, {.peels = space.reduced_rank == 1});
-  for (u32 i = 0; i < space.operand_count; ++i) reads.describe_operand(i, out);
+  vector_finder(space, {.peels = space.reduced_rank == 1}).describe_operands(out);
   const u64 usual = space.length() / (space.segmented ? std::max<u64>(space.extents[space.rank - 1], 1) : 1);
   out.entry_bits =
       static_cast<std::uint8_t>(std::countr_zero(std::bit_ceil(std::clamp<u64>(usual, 128, 1U << most_entry_bits))));
   out.segmented = space.segmented;
+  out.ranks = space.ranks->rule;
   return out;
 }
 
@@ -105,8 +107,7 @@ inline constexpr u64 picks_in_one_window = u64{1} << 16;
 /// Up to 15 MiB, and for a large input or many picks 3% of the one and the size of the other more. That stays below the
 /// 128 MiB that any device can bind.
 inline u64 selection_scratch_bytes(const request& work) {
-  constexpr u64 mebibyte = u64{1} << 20;
-  const u64 picks = u64{1} << std::min(static_cast<const ranker&>(*work.op).count_bits, 32U);
+  const u64 picks = u64{1} << std::min<u32>(work.layout.ranks.count_bits, 32);
   const u64 for_input = std::min(work.input_bytes, 12 * mebibyte) + std::min(work.input_bytes / 34, 80 * mebibyte);
   const u64 for_picks = std::min(32 * picks, 32 * picks_in_one_window) + std::min(6 * picks, 32 * mebibyte);
   return mebibyte + round_down(for_input + for_picks, mebibyte);
@@ -141,19 +142,13 @@ class select_specifier {
     device_ = device;
     // The kernels add counts as well as compare keys, and a workgroup does both in the same way.
     device_.workgroup_reduce = kernels::has_workgroup_builtin(device, work.op.get());
-    tuning_ = scanning_settings(wanted, device_, *work.op, most_lanes());
+    tuning_ = kernels::lowered_for_scans(wanted, device_, *work.op, most_lanes());
     tuning_.single_launch = false;
-    const u32 buffers = stored_count(work.operands) + (segmented_ ? 2 : 1);
-    if (buffers > kernels::most_bindings(device)) {
-      fail(errc::unsupported, "this selection binds ", buffers, " buffers to a kernel and the device allows ",
-           kernels::most_bindings(device), "; combine fewer inputs in one call");
-    }
   }
 
   select_specs specify(bool rows_are_short) const {
     const bool is_general = work_.general != nullptr;
-    const access_pattern any = is_general ? access_pattern::general(work_.general_ranks[0], work_.general_ranks[1])
-                                          : access_pattern::general(work_.layout.kept_rank, work_.layout.reduced_rank);
+    const access_pattern any = work_.any_layout();
     select_specs out{
         .preferred = {}, .general = {}, .passes = {}, .control = {}, .results = without_input(any), .lowered = tuning_};
     const bool fits_one = !segmented_ && usual_length() <= widened().workgroup_size * most_for_a_lane(order());
@@ -176,7 +171,7 @@ class select_specifier {
   static constexpr u32 most_items = 16;
   static constexpr u32 most_staged_entries = 2048;
 
-  const ranker& order() const { return static_cast<const ranker&>(*work_.op); }
+  const rank_rule& order() const { return work_.layout.ranks; }
   u32 usual_length() const { return 1U << work_.layout.entry_bits; }
   u32 most_lanes() const { return std::min(shared_words_ / 8, 1024U); }
 
@@ -184,10 +179,11 @@ class select_specifier {
   settings widened() const {
     settings wide = tuning_;
     wide.workgroup_size *= tuning_.workgroup_size >= 128 ? 4 : 1;
-    return scanning_settings(wide, device_, *work_.op, most_lanes());
+    return kernels::lowered_for_scans(wide, device_, *work_.op, most_lanes());
   }
 
-  /// A lane gets 32 elements before the workgroup grows, and 8 bins. A shortlist needs two lanes for each pick.
+  /// A lane gets 32 elements before the workgroup grows, and 8 bins: the top 8 of rows of 256 is bound by instructions,
+  /// and twice the lanes took 40% longer. A shortlist needs two lanes for each pick.
   select_spec for_whole_rows(const access_pattern& layout, settings tuning) const {
     const u32 usual = usual_length();
     const u32 slots = suits_a_shortlist(order()) ? std::max(2U << order().count_bits, select_spec::least_slots) : 0;
@@ -215,7 +211,7 @@ class select_specifier {
   }
 
   select_spec reading(const access_pattern& layout, const settings& tuning, u32 bins, u32 items) const {
-    select_spec spec{{tuning, device_, work_.op, work_.operands, work_.map}, segmented_, work_.offset_type};
+    select_spec spec{{tuning, device_, work_.op, work_.operands, work_.map}, order(), segmented_, work_.offset_type};
     spec.kept_rank = layout.kept_rank;
     spec.reduced_rank = layout.reduced_rank;
     spec.position_words = work_.input_bytes / work_.element_bytes >> 32 != 0 ? 2 : 1;
@@ -226,13 +222,7 @@ class select_specifier {
 
     items = kernels::power_within(tuning.load_bytes * tuning.loads_in_flight / work_.element_bytes, 1,
                                   std::min(items, most_items));
-    const u32 width = kernels::power_within(tuning.load_bytes / work_.element_bytes, 1, items);
-    for (std::size_t i = 0; i < spec.operands.size(); ++i) {
-      if (widen(spec.operands[i], i, layout, width)) spec.width = width;
-    }
-    for (std::size_t i = 0; i < spec.operands.size() && spec.width > 1; ++i) {
-      if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
-    }
+    use_vectors(spec, layout, kernels::power_within(tuning.load_bytes / work_.element_bytes, 1, items));
     spec.loads = std::min(items / spec.width, 4U);
     return spec;
   }

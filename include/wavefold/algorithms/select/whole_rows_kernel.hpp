@@ -35,7 +35,7 @@ class whole_rows_kernel : select_context {
   claim claim_segment(value row) {
     const value at = step_along(a.offsets.first, kept_coordinates(row), a.offsets.kept_steps);
     const auto bound_at = [&](value address) {
-      const ir::word_pair given = load_bound(bound.offsets, address, own.offset_type);
+      const ir::word_pair given = load_bound(offsets, address, own.offset_type);
       return select(given < whole_length(), given, whole_length());
     };
     const ir::word_pair begin = bound_at(at), stated_end = bound_at(at + a.offset_step);
@@ -101,7 +101,7 @@ class whole_rows_kernel : select_context {
       const value first = key_in(found.shared.words, own.key_words());
       const value last = key_in(found.shared.last(), own.key_words());
       // Complements, because the strategies take maxima.
-      const ir::variable at(order.identity(b)[0]), after(order.identity(b)[0]);
+      const ir::variable at(order.zero_key(b)), after(order.zero_key(b));
       source.for_each([&](const entry& e) {
         const value key = key_in(e.words, own.key_words());
         at.set(greater(at.get(), select(e.valid && (key >= first || order.is_nan_key(key)), ~key, 0)));

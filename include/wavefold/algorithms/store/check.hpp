@@ -41,10 +41,6 @@ class store_check {
     for (std::size_t i = 0; i < spec_.operands.size(); ++i) {
       if (spec_.transposed[i]) t.there.operands[i].where = t.here.operands[i].where = turned.where;
     }
-    const auto placed = [&](std::vector<array> whole) {
-      for (array& output : whole) output.where = shaped.where;
-      return whole;
-    };
 
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, shaped.room);
     const auto schedule = [&](const input& in, std::span<const array> to) {
@@ -52,9 +48,9 @@ class store_check {
       store_scheduler{specs_, built_, target}.launch(kernel_,
                                                      space_maker::elementwise({in, grouping::elementwise(), to}));
     };
-    schedule(t.there, placed(outputs));
+    schedule(t.there, shaped(outputs));
     checker_.judge_call(round, t.here, grouping::elementwise(), outputs,
-                        spec_.map ? strictness::rounding : strictness::bits, placed);
+                        spec_.map ? strictness::rounding : strictness::bits, shaped);
 
     in_place_check overwriting(checker_, spec_, t.there, shaped);
     for (std::size_t output = 0; output < outputs.size(); ++output) overwriting.allow(output, spec_.wide_sinks[output]);

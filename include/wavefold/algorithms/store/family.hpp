@@ -40,6 +40,7 @@ class store_family final : public family {
   iteration_space space_of(const call& c, const reducer* /*op*/) const override { return store_space(c); }
   bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
   access_pattern pattern_of(const iteration_space& space) const override { return store_pattern(space); }
+  u32 other_bindings(const call& c) const override { return static_cast<u32>(c.outputs.size()); }
 
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const override {
@@ -54,14 +55,13 @@ class store_family final : public family {
   tuning_case case_of(u64 elements) const override { return {elements, 0}; }
   reducer_ptr tuning_operator() const override { return nullptr; }
 
-  std::shared_ptr<const plan_engine> host_plan(const input& in, const reducer_ptr& /*op*/, scalar_list results,
+  std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                const host::rewrite& rewrite) const override {
-    return make_shared_opaque<host::store_plan>(in, results, rewrite);
+    return make_shared_opaque<host::store_plan>(in, work.results, rewrite);
   }
-  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const reducer_ptr& op,
-                                                    scalar_list results) const override {
-    if (!host::has_channels(in)) return host_plan(in, op, results, {});
-    return make_shared_opaque<host::vector_store_plan>(in, results);
+  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const override {
+    if (!host::has_channels(in)) return host_plan(in, work, {});
+    return make_shared_opaque<host::vector_store_plan>(in, work.results);
   }
 };
 

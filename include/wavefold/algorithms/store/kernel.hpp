@@ -3,6 +3,7 @@
 
 #include "wavefold/algorithms/store/spec.hpp"
 #include "wavefold/kernels/encode.hpp"
+#include "wavefold/kernels/invocations.hpp"
 #include "wavefold/kernels/store.hpp"
 #include "wavefold/kernels/tiles.hpp"
 
@@ -20,7 +21,7 @@ class store_kernel : context {
         store_(what),
         tiles_(declare_arguments<store_arguments>().tiles),
         lanes_(what.tuning.workgroup_size),
-        lane_(lanes_ == 1 ? b.word(0) : b.emit(ir::opcode::local_id, ir::type::int32)) {}
+        lane_(lane_of(*this)) {}
 
   generated_kernel generate() {
     store_.tile_side != 0 ? transpose() : spec.tiled ? cover_image() : stream();
@@ -90,9 +91,9 @@ class store_kernel : context {
       values corner = coordinates_of(tile, counts, spec.kept_rank);
       for (u32 axis = 0; axis < 2; ++axis) corner[axis] = corner[axis] * side;
       fill_tile(corner);
-      barrier();
+      workgroup_barrier(*this);
       drain_tile(corner);
-      barrier();
+      workgroup_barrier(*this);
     });
   }
 
@@ -129,10 +130,6 @@ class store_kernel : context {
       ir::when(place[0] < g.kept_extents[0] && place[1] < g.kept_extents[1],
                [&] { write(place, load(place, spec.width, index % side * (side + 1) + index / side)); });
     });
-  }
-
-  void barrier() {
-    if (lanes_ > 1) b.emit(ir::opcode::barrier, ir::type::none);
   }
 
   value address_of(std::size_t operand, const values& place) const {

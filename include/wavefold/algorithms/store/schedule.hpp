@@ -18,10 +18,7 @@ inline iteration_space store_space(const call& c) {
 inline access_pattern store_pattern(const iteration_space& space) {
   access_pattern out = access_pattern::with_ranks(space.rank, 0);
   vector_finder vectors(space, {.peels = space.rank == 1, .reads_whole_tail = false});
-  for (std::size_t i = 0; space.first_sink() + i < space.accesses.size() && i < out.sink_widths.size(); ++i) {
-    const strided_access& sink = space.accesses[space.first_sink() + i];
-    out.sink_widths[i] = sink.steps[0] == 1 ? vectors.widest(sink).width : 1;
-  }
+  vectors.describe_sinks(out);
   for (u32 i = 0; i < space.operand_count; ++i) {
     out.transposed[i] = space.lies_along(space.accesses[i], 1, least_tiled_extent);
     out.widths[i] = 1;
@@ -41,22 +38,24 @@ struct store_scheduler {
   bool schedule(const iteration_space& space) const {
     if (space.outputs() == 0) return true;
     const launch_policy& policy = target.policy;
-    if (target.out.commands.size() > max_commands) refuse_to_cut(policy);
-    if (const strided_access* access = misfit(space, policy.max_binding_bytes))
-      return specs.size() > 1 && schedule_parts(space, cut_to_fit(space, *access, policy));
-
-    const std::size_t kernel = specs.size() > 1 && !serves(specs[0], space) ? 1 : 0;
-    const launch_size size = size_for(specs[kernel], space);
-    const u64 parts =
-        std::max(divide_up(space.outputs(), policy.max_work), divide_up(size.least_groups, policy.max_groups));
-    if (parts > 1) return specs.size() > 1 && schedule_parts(space, cut_evenly(space, 0, space.rank, parts, policy));
-    launch(kernel, space, size);
-    return true;
+    const auto further_cut = [&](const iteration_space& piece) {
+      u64 parts = divide_up(piece.outputs(), policy.max_work);
+      for (const store_spec& spec : specs)
+        parts = std::max(parts, divide_up(size_for(spec, piece).least_groups, policy.max_groups));
+      return cut_evenly(piece, parts, policy);
+    };
+    return for_each_piece(space, policy, further_cut, [&](const iteration_space& piece) {
+      if (specs.size() == 1 && &piece != &space) return false;
+      launch(specs.size() > 1 && !serves(specs[0], piece) ? 1 : 0, piece);
+      return true;
+    });
   }
 
-  /// For a check, whose spaces are small and made for the kernel.
   void launch(std::size_t kernel, const iteration_space& space) const {
-    launch(kernel, space, size_for(specs[kernel], space));
+    const launch_size size = size_for(specs[kernel], space);
+    const u64 groups = std::max(size.least_groups, std::min(size.useful_groups, target.policy.busy_groups()));
+    launch_writer(built[kernel], space, space.sinks(), target)
+        .launch(groups, kernels::store_arguments<u32>{target.policy.share(size.tiles, groups)});
   }
 
  private:
@@ -74,31 +73,14 @@ struct store_scheduler {
       const u64 tiles = space.outputs() / spec.tile_elements();
       return {tiles, divide_up(tiles, max_iterations), tiles != 0 ? tiles : divide_up(space.outputs(), lanes)};
     }
-    const u64 tiles = divide_up(space.extents[0], spec.tile_side) * divide_up(space.extents[1], spec.tile_side) *
-                      space.product(2, space.rank);
+    const u64 tiles = divide_up(space.extents[0], spec.tile_side) *
+                      divide_up(std::max<u64>(space.extents[1], 1), spec.tile_side) * space.product(2, space.rank);
     return {tiles, divide_up(tiles, max_iterations / (2 * divide_up(spec.tile_elements(), lanes) + 1)), tiles};
-  }
-
-  void launch(std::size_t kernel, const iteration_space& space, const launch_size& size) const {
-    const u64 groups = std::max(size.least_groups, std::min(size.useful_groups, target.policy.busy_groups()));
-    launch_writer(built[kernel], space, std::span(space.accesses).subspan(space.first_sink()), target)
-        .launch(groups, kernels::store_arguments<u32>{target.policy.share(size.tiles, groups)});
-  }
-
-  bool schedule_parts(const iteration_space& space, const axis_cut& parts) const {
-    for (std::size_t i = 0; i < parts.ends.size(); ++i) schedule(parts.part(space, i));
-    return true;
   }
 
   /// Whether a kernel gives the right answer on the space, at any size.
   static bool serves(const store_spec& spec, const iteration_space& space) {
-    const access_pattern layout = store_pattern(space);
-    bool right = space.rank == spec.kept_rank;
-    for (std::size_t i = 0; i < spec.operands.size(); ++i)
-      right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
-    for (std::size_t i = 0; i < spec.results.size(); ++i)
-      right = right && (!spec.wide_sinks[i] || layout.sink_widths[i] >= spec.width);
-    return right;
+    return space.rank == spec.kept_rank && keeps_vectors(spec, store_pattern(space));
   }
 };
 

@@ -9,7 +9,6 @@ namespace wavefold::detail {
 
 struct store_spec : kernels::kernel_spec {
   std::vector<scalar> results = {};
-  std::vector<bool> wide_sinks = {};
   /// If not 0, the `transposed` operands pass through shared memory in tiles of so many elements a side.
   u32 tile_side = 0;
   std::array<bool, max_operands> transposed = {};
@@ -29,19 +28,7 @@ struct store_spec : kernels::kernel_spec {
 class store_specifier {
  public:
   store_specifier(const request& work, const settings& wanted, const device_capabilities& device)
-      : work_(work), device_(device) {
-    const u32 buffers = stored_count(work.operands) + static_cast<u32>(work.results.size());
-    if (buffers > kernels::most_bindings(device)) {
-      fail(errc::unsupported, "this assignment binds ", buffers, " buffers to a kernel and the device allows ",
-           kernels::most_bindings(device), "; combine fewer inputs and outputs in one call");
-    }
-    // Nothing is combined, so the settings that say how are given one value.
-    tuning_ = kernels::within_bounds({strategy::shared_memory, wanted.workgroup_size, wanted.load_bytes,
-                                      wanted.loads_in_flight, wanted.groups_per_unit, wanted.traversal},
-                                     1, device.max_workgroup_size);
-    tuning_.single_launch = false;
-    tuning_.tile_width = kernels::tile_width_of(wanted);
-  }
+      : work_(work), device_(device), tuning_(kernels::without_combining(wanted, device)) {}
 
   store_spec specify(const access_pattern& layout) const {
     store_spec spec{{tuning_, device_, nullptr, work_.operands, work_.map}, work_.results};
@@ -86,20 +73,9 @@ class store_specifier {
         kernels::power_within(batch_instructions / static_cast<u32>(work_.map ? work_.map->code.size() + 1 : 1), 1,
                               std::min(in_flight, 128U));
     if (spec.tile_side != 0) allowed = std::min(allowed, spec.tile_side);
-    spec.width =
+    const u32 width =
         kernels::power_within(std::max(tuning_.load_bytes / widest, 4 / narrowest), 1, std::min(allowed, items));
-
-    bool any_wide = false;
-    for (std::size_t i = 0; i < spec.operands.size(); ++i) any_wide |= widen(spec.operands[i], i, layout, spec.width);
-    for (std::size_t i = 0; i < spec.results.size(); ++i) {
-      spec.wide_sinks.push_back(spec.width > 1 && layout.sink_widths[i] >= spec.width &&
-                                spec.width * bytes_of(spec.results[i]) >= 4);
-      any_wide = any_wide || spec.wide_sinks[i];
-    }
-    if (!any_wide) spec.width = 1;
-    for (std::size_t i = 0; i < spec.operands.size() && any_wide; ++i) {
-      if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
-    }
+    use_vectors(spec, layout, width, spec.results);
     // With several axes, each vector's coordinates take registers too.
     spec.loads = std::min(items / spec.width, spec.kept_rank > 1 ? 4U : 16U);
   }

@@ -39,11 +39,7 @@ class vector_store_plan final : public plan_base {
  private:
   static ir::function trace(const input& in, scalar_list results) {
     ir::builder b;
-    ir::values all;
-    for (const ir::values& words : stored_words(channel_elements(b, in, 1)[0], results)) {
-      all.insert(all.end(), words.begin(), words.end());
-    }
-    return b.finish(channel_rows(all, results));
+    return b.finish(channel_rows(joined_words(stored_words(channel_elements(b, in, 1)[0], results)), results));
   }
 
   vector_program code_;

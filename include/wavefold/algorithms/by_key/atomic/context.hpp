@@ -32,7 +32,7 @@ class tally_context : public context {
         totals(what.form->totals),
         lanes(what.tuning.workgroup_size),
         a(declare_arguments<tally_arguments>()),
-        scratch(declare_scratch(*this), a.cells),
+        scratch(bind(ir::access::write), a.cells),
         lane(lane_of(*this)),
         finder_(*this, what.rule, a.keys) {}
 

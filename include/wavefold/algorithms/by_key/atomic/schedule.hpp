@@ -20,8 +20,7 @@ inline iteration_space as_one_run(iteration_space piece, u64 entry_step = 0) {
 }
 
 inline void describe_loads(const iteration_space& run, access_pattern& out) {
-  vector_finder vectors(run, {.peels = run.rank == 1});
-  for (u32 i = 0; i < run.operand_count; ++i) vectors.describe_operand(i, out);
+  vector_finder(run, {.peels = run.rank == 1}).describe_operands(out);
   out.tiled = out.kept_rank == 0 && run.crosses_image();
 }
 
@@ -37,8 +36,7 @@ class tally_kernels final : public keyed_kernels {
     const bool has_subgroups = device.subgroup_shuffle && lowered.workgroup_size >= device.subgroup_size;
     if (wanted.strategy != strategy::shared_memory && has_subgroups && has_reals()) lowered.strategy = strategy::hybrid;
     specs_.push_back(specify(work, work.layout, device));
-    if (work.general != nullptr)
-      specs_.push_back(specify(work, access_pattern::general(work.general_ranks[0], work.general_ranks[1]), device));
+    if (work.general != nullptr) specs_.push_back(specify(work, work.any_layout(), device));
   }
 
  private:
@@ -57,13 +55,8 @@ class tally_kernels final : public keyed_kernels {
       widest = std::max(widest, o.kind->is_stored ? bytes_of(o.type) : 1);
     const u32 items = kernels::power_within(lowered.load_bytes * lowered.loads_in_flight / widest, 1, most_items(spec));
     const u32 allowed = std::min<u32>(*std::ranges::max_element(layout.widths), spec.dense_positions ? items : 16);
-    spec.width = kernels::power_within(lowered.load_bytes / widest, 1, std::min(allowed, items));
-    bool any_wide = false;
-    for (std::size_t i = 0; i < spec.operands.size(); ++i) any_wide |= widen(spec.operands[i], i, layout, spec.width);
-    if (!any_wide) spec.width = 1;
-    for (std::size_t i = 0; i < spec.operands.size() && any_wide; ++i) {
-      if (layout.widths[i] == 0) spec.operands[i].mode = kernels::load_mode::repeated;
-    }
+    const bool any_wide =
+        use_vectors(spec, layout, kernels::power_within(lowered.load_bytes / widest, 1, std::min(allowed, items)));
     spec.loads = std::min(items / spec.width, spec.tiled ? 8U : spec.reduced_rank > 1 || !any_wide ? 4U : 16U);
     return spec;
   }
@@ -118,10 +111,8 @@ class tally_kernels final : public keyed_kernels {
   static bool serves(const kernels::tally_spec& spec, const iteration_space& run) {
     access_pattern layout;
     describe_loads(run, layout);
-    bool right = spec.width == 1 ? run.rank <= spec.reduced_rank : run.rank == spec.reduced_rank;
-    for (std::size_t i = 0; i < spec.operands.size(); ++i)
-      right = right && loads_rightly(spec.operands[i], i, layout, spec.width);
-    return right;
+    return (spec.width == 1 ? run.rank <= spec.reduced_rank : run.rank == spec.reduced_rank) &&
+           keeps_vectors(spec, layout);
   }
 
   /// A driver that cuts long loops short counts those of carries and searches too.
@@ -130,25 +121,32 @@ class tally_kernels final : public keyed_kernels {
     return std::max<u64>(max_iterations / (32 + u64{8} * spec.loads * spec.width * form_->totals.size()), 1);
   }
 
+  u64 entry_step(const table_block& block) const { return form_->passes() > 1 ? block.columns : 0; }
+
+  static u64 tiles_of(const kernels::tally_spec& spec, const iteration_space& run) {
+    return spec.tiled ? kernels::tile_shape(spec).count(run.extents[0], run.product(1, run.rank))
+                      : divide_up(run.length() + spec.width - 1, spec.tile_elements());
+  }
+
+  std::optional<axis_cut> cut_for(const table_block& block, const iteration_space& piece) const override {
+    if (std::optional<axis_cut> usual = keyed_kernels::cut_for(block, piece)) return usual;
+    const launch_policy& policy = block.target.policy;
+    // Positions have 31 bits.
+    if (const u64 parts = divide_up(piece.extents[0] * entry_step(block), u64{1} << 31); parts > 1)
+      return cut_evenly(piece, 0, 1, parts, policy);
+    const iteration_space run = as_one_run(piece);
+    u64 groups = 0;
+    for (const kernels::tally_spec& spec : specs_)
+      groups = std::max(groups, divide_up(tiles_of(spec, run), most_tiles(spec)));
+    return cut_evenly(piece, divide_up(groups, policy.max_groups), policy);
+  }
+
   bool add(const table_block& block, const iteration_space& piece) const override {
-    const u64 entry_step = form_->passes() > 1 ? block.columns : 0;
-    const iteration_space run = as_one_run(piece, entry_step);
+    const iteration_space run = as_one_run(piece, entry_step(block));
     const std::size_t kernel = serves(specs_[block.reader], run) ? block.reader : 1;
     if (kernel == specs_.size()) return false;
-    const kernels::tally_spec& spec = specs_[kernel];
     const launch_policy& policy = block.target.policy;
-    const u64 tiles = spec.tiled ? kernels::tile_shape(spec).count(run.extents[0], run.product(1, run.rank))
-                                 : divide_up(run.length() + spec.width - 1, spec.tile_elements());
-    const u64 least = divide_up(tiles, most_tiles(spec));
-    const u64 too_many_positions = divide_up(piece.extents[0] * entry_step, u64{1} << 31);
-    if (least > policy.max_groups || too_many_positions > 1) {
-      const axis_cut cut = too_many_positions > 1
-                               ? cut_evenly(piece, 0, 1, too_many_positions, policy)
-                               : cut_evenly(piece, 0, piece.rank, divide_up(least, policy.max_groups), policy);
-      bool taken = true;
-      for (std::size_t i = 0; i < cut.ends.size() && taken; ++i) taken = add(block, cut.part(piece, i));
-      return taken;
-    }
+    const u64 tiles = tiles_of(specs_[kernel], run), least = divide_up(tiles, most_tiles(specs_[kernel]));
     // Clearing and emptying a workgroup's table must not cost more than its share of the input.
     const u64 useful = std::min(tiles, divide_up(run.length(), table_.words));
     const u64 slices = slice_ ? divide_up(block.cells(), slice_->slots) : 1;

@@ -57,7 +57,7 @@ class ledger_kernel : context {
         shape_(shape),
         op_(*what.op),
         a_(declare_arguments<ledger_arguments>()),
-        scratch_(declare_scratch(*this)),
+        scratch_(bind(ir::access::write)),
         finder_(*this, rule, a_.keys),
         lane_(lane_of(*this)) {}
 
@@ -223,7 +223,7 @@ struct ledger_fold_arguments {
 inline generated_kernel ledger_fold_kernel(const kernel_spec& spec) {
   context k(spec, 0);
   const ledger_fold_arguments<value> a = k.declare_arguments<ledger_fold_arguments>();
-  const ir::buffer scratch = declare_scratch(k);
+  const ir::buffer scratch = k.bind(ir::access::write);
   const reducer& op = *spec.op;
   const u32 words = state_words(op);
   for_each_task(k, ir::divide_up(a.tables, ledger_shape::fan_in) * a.cells, [&](value task) {

@@ -14,7 +14,7 @@ class ledger_kernels final : public state_table_kernels {
 
   /// Its entries are numbers, not rows.
   static bool serve(const request& work, const settings& wanted, const device_capabilities& device) {
-    return ranks_of(work)[0] == 0 && shape_for(work).fits(device) &&
+    return work.ranks()[0] == 0 && shape_for(work).fits(device) &&
            std::min(wanted.workgroup_size, device.max_workgroup_size) >= kernels::ledger_shape::lanes;
   }
 
@@ -40,7 +40,6 @@ class ledger_kernels final : public state_table_kernels {
     const u64 room = (block.target.scratch_bytes / 4 - tables_at) / (block.reachable_keys() * words_of_state());
     const u64 each = std::min(room, block.target.policy.max_groups) * run;
     for (u64 first = 0; first < piece.length(); first += each) {
-      if (block.target.out.commands.size() > max_commands) refuse_to_cut(block.target.policy);
       add_chunk(block, piece.cut(0, first, std::min(first + each, piece.length())), static_cast<u32>(tables_at));
     }
     return true;

@@ -25,7 +25,7 @@ class entry_source : source {
 inline generated_kernel clear_kernel(const kernel_spec& spec) {
   context k(spec, 0);
   const value cells = k.declare_arguments<table_arguments>().cells;
-  const ir::buffer scratch = declare_scratch(k);
+  const ir::buffer scratch = k.bind(ir::access::write);
   const values words = ir::to_words(spec.op->identity(k.b));
   for_each_task(k, cells, [&](value cell) { store_words(scratch, table_at + cell * words.size(), words); });
   return k.finish(0, 0);
@@ -44,7 +44,7 @@ inline constexpr u32 listed_together = 4;
 inline generated_kernel list_kernel(const kernel_spec& spec, const key_rule& rule) {
   context k(spec, 0);
   const list_arguments<value> a = k.declare_arguments<list_arguments>();
-  const ir::buffer scratch = declare_scratch(k);
+  const ir::buffer scratch = k.bind(ir::access::write);
   const key_finder finder(k, rule, a.keys);
   const entry_source input(k, {});
   for_each_task(k, ir::divide_up(k.g.length, listed_together), [&](value task) {
@@ -80,7 +80,7 @@ class stretch_kernel : context {
         op_(*what.op),
         words_(state_words(op_)),
         a_(declare_arguments<stretch_arguments>()),
-        scratch_(declare_scratch(*this)),
+        scratch_(bind(ir::access::write)),
         live_(what.reads_states ? a_.length : scratch_.load(a_.live_at)),
         columns_(what.kept_rank == 0 ? b.word(1) : g.outputs) {}
 

@@ -15,7 +15,7 @@ class partition_kernels final : public state_table_kernels {
       : state_table_kernels(work, wanted, device),
         sort_(kernels::sort_shape::within(std::min(lowered.workgroup_size, 256U), device)),
         reader_{bare().tuning, device, work.op, work.operands, work.map} {
-    reader_.kept_rank = ranks_of(work)[0];
+    reader_.kept_rank = work.ranks()[0];
     // Registers and build times grow with the batch times the state.
     reader_.loads = kernels::power_within(64 / words_of_state(), 1, std::min(2 * lowered.loads_in_flight, 8U));
   }
@@ -75,7 +75,6 @@ class partition_kernels final : public state_table_kernels {
     const u64 length = piece.length();
     const u64 each = round_up(divide_up(length, divide_up(length, most)), stretch);
     for (u64 first = 0; first < length; first += each) {
-      if (block.target.out.commands.size() > max_commands) refuse_to_cut(block.target.policy);
       add_chunk(block, piece.cut(0, first, std::min(first + each, length)), regions(free));
     }
     return true;

@@ -47,7 +47,7 @@ class sort_kernel : context {
         shape_{what.tuning.workgroup_size},
         digits_(shape_.digits()),
         a_(declare_arguments<sort_arguments>()),
-        scratch_(declare_scratch(*this)),
+        scratch_(bind(ir::access::write)),
         lane_(lane_of(*this)),
         begin_(group_id() * a_.run) {
     const ir::variable live(a_.length);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wavefold/algorithms/reduce/family.hpp"
+#include "wavefold/kernels/invocations.hpp"
 #include "wavefold/ops/exact_form.hpp"
 
 namespace wavefold::detail::kernels {
@@ -49,13 +50,7 @@ class exact_total {
   }
 
  private:
-  /// A CPU's workgroups have one invocation, which needs no locked instruction.
-  value fetch_add(value at, value word) const {
-    if (k_.group.size() > 1) return shared_atomic_add(at, word);
-    const value old = shared_load(at);
-    shared_store(at, old + word);
-    return old;
-  }
+  value fetch_add(value at, value word) const { return shared_fetch_add(k_, at, word); }
 
   reduction_context& k_;
   u32 length_;

@@ -16,16 +16,14 @@ inline team whole_workgroup(reduction_context& k) {
 /// Nobody waits, so no forward progress is assumed; and the fold is in index order, so the bits do not depend on who
 /// arrives last. The ticket is left at 0 for the next launch.
 inline void fold_in_last_workgroup(reduction_context& k, value partials_at, const values& state) {
-  const ir::buffer scratch = k.declare_bindings<single_launch_bindings>({ir::access::coherent}).scratch;
+  const ir::buffer scratch = k.bind(ir::access::coherent);
   const value is_first = k.group.index() == 0;
   const value ticket = k.b.word(0);
-  const ir::variable is_last(k.b.word(0));
-  ir::when(is_first, [&] {
-    // Each word has a row, since no cache will gather the last workgroup's loads.
+  // Each word has a row, since no cache will gather the last workgroup's loads.
+  const auto leave_state = [&] {
     store_words(scratch, partials_at + k.group_id(), ir::to_words(state), k.group_count());
-    is_last.set(as_word(scratch.take_ticket(ticket) + 1 == k.group_count()));
-  });
-  ir::when(k.group.share_verdict(is_last.get()) != 0, [&] {
+  };
+  ir::when(k.group.arrives_last(scratch, ticket, k.group_count(), leave_state), [&] {
     const values total = k.group.reduce(
         accumulate_scratch(k, scratch, whole_workgroup(k), partials_at, k.b.word(1), k.group_count(), k.group_count()));
     ir::when(is_first, [&] {

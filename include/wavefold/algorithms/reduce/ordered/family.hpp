@@ -40,8 +40,7 @@ class ordered_family : public reduction_family {
                               spec.reads_states ? 0 : piece.space.outputs() * foldable);
     const sweep_shape shape(spec, scheduler.target.policy, piece.space,
                             {.state_room = room, .least_gain = 2, .head = head_of(spec, piece.space)});
-    const parts_needed parts{shape.parts_along, shape.parts_across};
-    if (parts.any() && !spec.reads_states) return scheduler.cut(piece, parts);
+    if (shape.parts.any() && !spec.reads_states) return scheduler.cut(piece, shape.parts);
     const auto launch = [&](const iteration_space& space, bool finishes) {
       scheduler.writer(kernel, space, finishes).launch(shape.groups_for(shape.runs), shape.arguments_for(shape.runs));
     };

@@ -3,7 +3,6 @@
 
 #include "wavefold/algorithms/reduce/ordered/family.hpp"
 #include "wavefold/algorithms/reduce/ordered/segments_kernel.hpp"
-#include "wavefold/algorithms/reduce/segments/family.hpp"
 
 namespace wavefold::detail {
 
@@ -11,7 +10,7 @@ class ordered_segments_family final : public ordered_family {
  public:
   constexpr ordered_segments_family() : ordered_family(kernel_family::ordered_segments, 2) {}
 
-  tuning_case case_of(u64 elements) const override { return the<segments_family>.case_of(elements); }
+  tuning_case case_of(u64 elements) const override { return tuning_case::of_segments(elements, yield::total); }
   bool folds_itself(const reduction_spec& /*spec*/) const override { return true; }
   void write_kernel(kernels::reduction_context& k) const override { kernels::ordered_segments_kernel(k).write(); }
 
@@ -36,13 +35,12 @@ class ordered_segments_family final : public ordered_family {
     if (parts.any()) return scheduler.cut(piece, parts);
 
     launch_writer writer = scheduler.writer(kernel, space, piece.finishes);
-    const launch_writer::bound_access offsets = writer.locate(space.offsets());
-    const backend::binding scratch{target.scratch, 0, target.scratch->bytes};
-    writer.bind_named<kernels::ordered_segment_bindings>({.offsets = &offsets.binding, .scratch = &scratch});
+    const kernels::addressing<u32> offsets = writer.bind(space.offsets());
+    writer.bind_scratch();
     for (const pass* each : {&first, &second}) {
       if (each->tasks == 0) continue;
       writer.launch(each->groups, kernels::ordered_segment_arguments<u32>{
-                                      .offsets = offsets.address,
+                                      .offsets = offsets,
                                       .offset_step = static_cast<u32>(space.offsets().record),
                                       .columns = static_cast<u32>(columns),
                                       .block_bits = static_cast<u32>(std::countr_zero(block)),

@@ -3,7 +3,7 @@
 // whatever its bounds. Each lane of a team takes a stretch of that sequence, and they meet once.
 #pragma once
 
-#include "wavefold/algorithms/reduce/family.hpp"
+#include "wavefold/algorithms/reduce/segments/bounds.hpp"
 #include "wavefold/kernels/accumulate.hpp"
 #include "wavefold/kernels/offsets.hpp"
 #include "wavefold/kernels/team_scan.hpp"
@@ -21,17 +21,12 @@ struct ordered_segment_arguments {
   sharing<Word> rounds;
 };
 
-template <class Binding>
-struct ordered_segment_bindings {
-  Binding offsets, scratch;
-};
-
 class ordered_segments_kernel {
  public:
   explicit ordered_segments_kernel(reduction_context& k)
       : k_(k),
         a_(k.declare_arguments<ordered_segment_arguments>()),
-        bound_(k.declare_bindings<ordered_segment_bindings>({ir::access::read, ir::access::write})),
+        bound_(k),
         lane_bits_(k.group.size() == 1 ? k.b.word(0) : a_.lane_bits),
         teams_(k.group, k.spec.tuning, k.spec.device, k.op, lane_bits_) {}
 
@@ -105,7 +100,7 @@ class ordered_segments_kernel {
 
   reduction_context& k_;
   const ordered_segment_arguments<value> a_;
-  const ordered_segment_bindings<ir::buffer> bound_;
+  const segment_bindings bound_;
   const value lane_bits_;
   const team_scan teams_;
 };

@@ -30,9 +30,10 @@ struct segment_arguments {
   relay_arguments<Word> relay;
 };
 
-template <class Binding>
 struct segment_bindings {
-  Binding offsets, scratch;
+  explicit segment_bindings(context& k) : offsets(k.bind(ir::access::read)), scratch(k.bind(ir::access::write)) {}
+
+  ir::buffer offsets, scratch;
 };
 
 class segment_bounds {
@@ -53,8 +54,7 @@ class segment_bounds {
 inline constexpr u32 located_word = 2;
 
 /// Finds the segments that touch a part by bisection, or takes them all if the bounds are out of order.
-inline void locate_segments(reduction_context& k, const segment_arguments<value>& a,
-                            segment_bindings<ir::buffer> bound) {
+inline void locate_segments(reduction_context& k, const segment_arguments<value>& a, segment_bindings bound) {
   const segment_bounds bounds(k, bound.offsets);
   const value count = k.g.outputs / a.columns;
   const value is_ordered = bound.scratch.load(a.relay.disorder_at) == 0;

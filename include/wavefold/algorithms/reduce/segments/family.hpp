@@ -13,12 +13,7 @@ class segments_family final : public reduction_family {
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return space.segmented; }
 
-  tuning_case case_of(u64 elements) const override {
-    constexpr u64 mean = 64;
-    tuning_case out{elements, 0b1};
-    for (u64 i = 0; i <= elements / mean; ++i) out.offsets.push_back(static_cast<u32>(mean * i + scrambled(i) % mean));
-    return out;
-  }
+  tuning_case case_of(u64 elements) const override { return tuning_case::of_segments(elements, yield::total); }
 
   /// A masked element of a gather still costs its load, which may miss the cache.
   reduction_limits limits(const reduction_spec& spec, reduction_limits usual) const override {
@@ -44,10 +39,8 @@ class segments_family final : public reduction_family {
 
     const auto bound_writer = [&](std::size_t which) {
       launch_writer writer = scheduler.writer(which, piece.space, piece.finishes);
-      const launch_writer::bound_access offsets = writer.locate(piece.space.offsets());
-      const backend::binding scratch{target.scratch, 0, target.scratch->bytes};
-      writer.bind_named<kernels::segment_bindings>({.offsets = &offsets.binding, .scratch = &scratch});
-      passes.arguments.offsets = offsets.address;
+      passes.arguments.offsets = writer.bind(piece.space.offsets());
+      writer.bind_scratch();
       return writer;
     };
     const auto launch = [&](launch_writer& writer, const segment_passes::pass& pass) {
@@ -61,10 +54,8 @@ class segments_family final : public reduction_family {
     }
     launch_writer writer = bound_writer(kernel);
     if (is_relayed) {
-      launch_writer::bound_access states = writer.locate(piece.space.accesses.back());
-      states.address.first += static_cast<u32>(states.binding.offset / 4);
       passes.arguments.relay = {piece.relay.has_earlier, piece.relay.has_later, static_cast<u32>(piece.relay.note_at),
-                                states.address};
+                                writer.in_scratch(piece.space.accesses.back())};
     }
     if (piece.relay.has_earlier) launch(writer, {kernels::segment_pass::locate, 1, 1});
     for (const segment_passes::pass& pass : passes.launches().subspan(passes.starts_lone ? 1 : 0)) launch(writer, pass);

@@ -29,7 +29,7 @@ class lone_pass {
            size > 1U << team_bits && 4 * shared_words(spec) <= spec.device.shared_bytes;
   }
 
-  lone_pass(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings<ir::buffer> bound)
+  lone_pass(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings bound)
       : k_(k),
         s_(arguments),
         bound_(bound),
@@ -85,14 +85,14 @@ class lone_pass {
 
   reduction_context& k_;
   const segment_arguments<value>& s_;
-  segment_bindings<ir::buffer> bound_;
+  segment_bindings bound_;
   u32 size_;
   value counter_;
 };
 
 inline void segments_kernel(reduction_context& k) {
   const segment_arguments<value> a = k.declare_arguments<segment_arguments>();
-  const auto bound = k.declare_bindings<segment_bindings>({ir::access::read, ir::access::write});
+  const segment_bindings bound(k);
   if (k.reduction.is_opening) return lone_pass(k, a, bound).build();
   ir::when(
       k.b.truth(k.reduction.may_be_cut) && a.pass == static_cast<u32>(segment_pass::locate),

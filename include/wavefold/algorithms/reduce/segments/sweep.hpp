@@ -9,8 +9,8 @@ namespace wavefold::detail::kernels {
 class segment_sweep {
  public:
   /// A copy of the code for one case gets constants for the last three.
-  segment_sweep(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings<ir::buffer> bound,
-                value pass, value lane_bits, bool may_relay)
+  segment_sweep(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings bound, value pass,
+                value lane_bits, bool may_relay)
       : k_(k),
         s_(arguments),
         bounds_(k, bound.offsets),

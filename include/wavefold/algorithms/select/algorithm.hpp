@@ -1,20 +1,28 @@
-// From what a user asks of a selection to its job.
+// Order statistics: the best k elements, and quantiles.
 #pragma once
 
 #include <bit>
 
+#include "wavefold/algorithms/select/family.hpp"
 #include "wavefold/api/selections.hpp"
-#include "wavefold/ops/ranking.hpp"
 
 namespace wavefold::detail {
 
+WAVEFOLD_ENGINE_ENTRY const algorithm& selection() { return algorithm_of<short_select_family, select_family>(); }
+
+inline job selecting(grouping groups, ranking wanted) {
+  groups.ranks = std::make_shared<const ranking>(std::move(wanted));
+  return {selection(), make_reducer<best_key_reducer>(groups.ranks->rule), groups};
+}
+
 WAVEFOLD_ENGINE_ENTRY job picking(grouping groups, scalar type, bool greatest, u64 count) {
-  groups.ranks = std::make_shared<const ranking>(ranking{count});
-  return {selection(), make_reducer<ranker>(type, greatest, count), std::move(groups)};
+  return selecting(std::move(groups),
+                   {{type, greatest, true, static_cast<std::uint8_t>(std::bit_width(count))}, count});
 }
 
 WAVEFOLD_ENGINE_ENTRY job quantiles_at(grouping groups, scalar type, std::span<const double> fractions, bool has_axis) {
-  ranking wanted{fractions.size(), {}, has_axis};
+  const auto brackets = static_cast<std::uint8_t>(std::clamp<u64>(fractions.size(), 1, rank_rule::most_brackets));
+  ranking wanted{{.type = type, .brackets = brackets}, fractions.size(), {}, has_axis};
   for (const double q : fractions) {
     // By its bits, so that -ffast-math cannot assume a NaN away.
     const u64 bits = std::bit_cast<u64>(q) << 1 == 0 ? 0 : std::bit_cast<u64>(q);
@@ -27,8 +35,7 @@ WAVEFOLD_ENGINE_ENTRY job quantiles_at(grouping groups, scalar type, std::span<c
     }
     wanted.fractions.push_back(std::bit_cast<double>(bits));
   }
-  groups.ranks = std::make_shared<const ranking>(std::move(wanted));
-  return {selection(), make_reducer<ranker>(type, fractions.size()), std::move(groups)};
+  return selecting(std::move(groups), std::move(wanted));
 }
 
 }  // namespace wavefold::detail

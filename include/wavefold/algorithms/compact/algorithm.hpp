@@ -1,0 +1,10 @@
+// Compaction: the elements that count, or the first of each run of equal ones.
+#pragma once
+
+#include "wavefold/algorithms/compact/family.hpp"
+
+namespace wavefold::detail {
+
+WAVEFOLD_ENGINE_ENTRY const algorithm& compaction() { return algorithm_of<compaction_family>(); }
+
+}  // namespace wavefold::detail
