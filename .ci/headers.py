@@ -14,7 +14,7 @@ ROOT = Path("include")
 MUST_COME_FIRST = {"wavefold/volk.hpp"}
 PRECOMPILED = [f"wavefold/{name}.hpp" for name in (
     "algorithms/reduce/shared", "verify/kernel_check", "algorithms/family", "kernels/context", "ops/reducer", "ir/builder",
-    "backend/device", "buffer")]
+    "backend/device", "calls/buffer")]
 
 
 @cache

@@ -54,7 +54,7 @@ struct workload {
       : x(dev, std::vector<float>(elements, 1)), out(dev, outputs), plan(x, wf::op::sum) {
     for (u32 i = 0; i < outputs; ++i) places.push_back(out.slice(i, 1));
     engine_of(wf::detail::internals::of(plan))
-        .schedule({wf::detail::describe(x), {}, wf::detail::arrays_of(places[0])}, launches);
+        .schedule({wf::detail::describe(x), {}, wf::detail::arrays_of(places[0])}, nullptr, launches);
   }
 
   /// Cycles through so many outputs.

@@ -121,7 +121,7 @@ class study {
         detail::array answer = detail::internals::of(c.answers.slice(run, 1));
         answer.where = {run, {}, {}};
         c.last_run.clear();
-        c.plan->schedule({in, detail::grouping{}, {&answer, 1}}, c.last_run);
+        c.plan->schedule({in, detail::grouping{}, {&answer, 1}}, nullptr, c.last_run);
         c.seconds.push_back(engine_.driver().time(c.last_run));
       }
     }

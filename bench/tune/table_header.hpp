@@ -2,11 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 #include <string>
-#include <tuple>
 #include <vector>
-#include <wavefold/tuning/format.hpp>
+#include <wavefold/tuning/table.hpp>
 
 namespace wavefold::bench {
 
@@ -17,11 +17,7 @@ inline void merge(std::vector<tuning::section>& table, const std::vector<tuning:
   for (const tuning::section& added : contributed) {
     if (!added.skipped_rows.empty())
       throw std::invalid_argument("this row has an unknown family, key or word: " + added.skipped_rows[0]);
-    auto into = std::ranges::find(table, added.devices, &tuning::section::devices);
-    if (into == table.end()) into = table.insert(into, {added.devices});
-    into->put_all(added.rows);
-    std::ranges::sort(into->rows, {},
-                      [](const auto& r) { return std::tuple(r.family, r.element_bytes, r.state_bytes, r.size); });
+    tuning::add_rows(table, added.devices, added.rows);
   }
 }
 
@@ -31,21 +27,28 @@ inline std::vector<tuning::section> rows_in_header(std::string_view header) {
   std::vector<tuning::section> table;
   for (std::size_t at = 0; (at = header.find(opening, at)) != std::string_view::npos;) {
     at += opening.size();
-    tuning::reader(header.substr(at, header.find(")rows\"", at) - at)).read_sections(table);
+    tuning::read_block(header.substr(at, header.find(")rows\"", at) - at), table);
   }
   if (table.empty()) throw std::invalid_argument("--header must name the table's header, table_rows.hpp");
   return table;
 }
 
+/// Each row is written once, under the `device` lines of all that have it.
 inline std::string table_header(const std::vector<tuning::section>& table) {
   std::string out =
       "// The embedded table's rows, written by `wavefold-tune --merge`. docs/tuning.md explains the keys.\n"
       "#pragma once\n\n#include <string_view>\n\nnamespace wavefold::detail::tuning {\n\n"
       "// clang-format off\ninline constexpr std::string_view table_rows[] = {\n";
+  std::map<std::string, std::string> devices_of;
   for (const tuning::section& s : table) {
-    const std::string rows = tuning::write_section(s);
-    if (rows.find(")rows\"") != std::string::npos) throw std::invalid_argument("a device's name cannot end in )rows");
-    out += "R\"rows(\n" + rows + ")rows\",\n";
+    for (const tuning::row& r : s.rows) devices_of[tuning::row_line(r)] += tuning::device_line(s.devices);
+  }
+  std::map<std::string, std::string> rows_of;
+  for (const auto& [row, devices] : devices_of) rows_of[devices] += row;
+  for (const auto& [devices, rows] : rows_of) {
+    if (devices.find(")rows\"") != std::string::npos)
+      throw std::invalid_argument("a device's name cannot end in )rows");
+    out += detail::text("R\"rows(\n", devices, rows, ")rows\",\n");
   }
   return out + "};\n// clang-format on\n\n}  // namespace wavefold::detail::tuning\n";
 }

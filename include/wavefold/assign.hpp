@@ -1,7 +1,7 @@
 // Element-wise results: a lazy input written into views, or into new buffers.
 #pragma once
 
-#include "wavefold/results.hpp"
+#include "wavefold/calls/common.hpp"
 
 namespace wavefold {
 namespace detail {
@@ -15,6 +15,21 @@ constexpr bool converts(type_list<From...>, type_list<To...>) {
                   "wavefold: a complex input needs a complex output; or map it to its real() or imag() first");
   }
   return true;
+}
+
+/// A plan of `assign` is fastest into outputs that are laid out as these are.
+template <reduction_input In, output_views Outputs>
+job_of<decltype(buffers_for(elements_t<Outputs>{})), In> job_for(any_job /*tag*/, const In& input,
+                                                                 const Outputs& outputs) {
+  static_assert(converts(components_t<In>{}, elements_t<Outputs>{}));
+  const auto arrays = arrays_of(outputs);
+  return {{assignment(), nullptr, describe(input), grouping::elementwise(), {arrays.begin(), arrays.end()}}};
+}
+
+/// A plan of `evaluate` is fastest into dense outputs.
+template <reduction_input In>
+auto job_for(any_job tag, const In& input) -> job_of<decltype(buffers_for(components_t<In>{})), In> {
+  return job_for(tag, input, decltype(buffers_for(components_t<In>{})){});
 }
 
 }  // namespace detail

@@ -3,51 +3,48 @@
 
 #include <tuple>
 
-#include "wavefold/api/scans.hpp"
-#include "wavefold/plan.hpp"
+#include "wavefold/assign.hpp"
 
 namespace wavefold {
 namespace detail {
 
 /// The outputs are the components, then the `Bounds`, then the count.
 template <class... Bounds>
-struct packing_recipe : recipe {
-  static constexpr bool finds_runs = sizeof...(Bounds) != 0;
+struct packing_recipe {};
 
-  template <class In>
-  using kept = decltype(buffers_for(components_t<In>{} + type_list<Bounds...>{}));
-  template <class In>
-  using result = decltype(buffers_for(components_t<In>{} + type_list<Bounds..., std::uint64_t>{}));
+template <class In, class... More>
+using packed_t = decltype(buffers_for(components_t<In>{} + type_list<More...>{}));
 
-  template <class In>
-  job job_for(const In& /*input*/) const {
-    const scalar_list components = scalars_of(components_t<In>{});
-    return {compaction(),
-            finds_runs ? make_run_counter(components) : make_kept_counter(components),
-            {.yields = finds_runs ? yield::runs : yield::packed}};
+template <reduction_input In, class... Bounds>
+job_of<packed_t<In, Bounds..., std::uint64_t>, In> job_for(any_job /*tag*/, const In& input,
+                                                           packing_recipe<Bounds...> /*recipe*/) {
+  const scalar_list components = scalars_of(components_t<In>{});
+  if constexpr (sizeof...(Bounds) == 0) {
+    return {{compaction(), make_kept_counter(components), describe(input), {.yields = yield::packed}}};
+  } else {
+    return {{compaction(), make_run_counter(components), describe(input), {.yields = yield::runs}}};
   }
+}
 
-  /// A first call with no room only counts, so the buffers are no longer than they need be.
-  template <class In>
-  kept<In> into_new_buffers(const In& input, const options& options) const {
-    const detail::input& in = describe(input);
-    const job work = job_for(input);
-    const buffer<std::uint64_t> count =
-        internals::make<buffer<std::uint64_t>>(allocate_array(in.device, scalar::uint64, {}));
-    const auto pack = [&]<class... T>(type_list<T...>, u64 room) {
-      std::size_t left = sizeof...(T);
-      const auto next_length = [&] { return room + (finds_runs && --left == 0 ? 1 : 0); };
-      kept<In> out{internals::make<buffer<T>>(allocate_array(in.device, scalar_of<T>, next_length()))...};
-      const auto fields = arrays_of(out);
-      std::vector<array> outputs(fields.begin(), fields.end());
-      outputs.push_back(arrays_of(count)[0]);
-      enqueue_once({work.algorithm, work.op, options}, {in, work.groups, outputs});
-      return out;
-    };
-    pack(elements_t<kept<In>>{}, 0);
-    return pack(elements_t<kept<In>>{}, count.read()[0]);
-  }
-};
+/// A first call with no room only counts, so the buffers are no longer than they need be.
+template <class In, class... Bounds>
+packed_t<In, Bounds...> pack(const In& input, packing_recipe<Bounds...> recipe, const options& options) {
+  using kept = packed_t<In, Bounds...>;
+  const job work = job_for(any_job{}, input, recipe);
+  const auto count = internals::make<buffer<std::uint64_t>>(allocate_array(work.in.device, scalar::uint64, {}));
+  const auto with_room = [&]<class... T>(type_list<T...>, u64 room) {
+    std::size_t left = sizeof...(T);
+    const auto next_length = [&] { return room + (--left == 0 ? sizeof...(Bounds) : 0); };
+    kept out{internals::make<buffer<T>>(allocate_array(work.in.device, scalar_of<T>, next_length()))...};
+    const auto fields = arrays_of(out);
+    std::vector<array> outputs(fields.begin(), fields.end());
+    outputs.push_back(arrays_of(count)[0]);
+    enqueue_once({work.algorithm, work.op, options}, {work.in, work.groups, outputs});
+    return out;
+  };
+  with_room(elements_t<kept>{}, 0);
+  return with_room(elements_t<kept>{}, count.read()[0]);
+}
 
 }  // namespace detail
 
@@ -63,13 +60,16 @@ inline constexpr detail::packing_recipe<std::uint64_t> runs{};
 /// The elements that count, in new buffers of one axis. It waits for their number.
 template <reduction_input In>
 evaluated_t<In> compact(const In& input, const options& options = {}) {
-  return op::compact.into_new_buffers(input, options);
+  return detail::pack(input, op::compact, options);
 }
 
 /// The first element of each of the r runs of equal neighbours, and then their r + 1 offsets. It waits for r.
 template <reduction_input In>
-typename detail::packing_recipe<std::uint64_t>::template kept<In> runs(const In& input, const options& options = {}) {
-  return op::runs.into_new_buffers(input, options);
+detail::packed_t<In, std::uint64_t> runs(const In& input, const options& options = {}) {
+  return detail::pack(input, op::runs, options);
 }
 
 }  // namespace wavefold
+
+#define WAVEFOLD_ENGINE_PART "wavefold/algorithms/compact/algorithm.hpp"
+#include "wavefold/engine/include_part.hpp"

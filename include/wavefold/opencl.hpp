@@ -19,7 +19,8 @@
 #include <vector>
 
 #include "wavefold/api/opencl.hpp"
-#include "wavefold/image.hpp"
+#include "wavefold/calls/image.hpp"
+#include "wavefold/wavefold.hpp"
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")
@@ -133,3 +134,6 @@ cl::Event enqueue(const plan<Result>& planned, const In& input, const By& by, co
 }
 
 }  // namespace wavefold::opencl
+
+#define WAVEFOLD_ENGINE_PART "wavefold/interop/opencl.hpp"
+#include "wavefold/engine/include_part.hpp"

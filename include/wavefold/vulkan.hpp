@@ -5,7 +5,8 @@
 #error "<wavefold/vulkan.hpp> needs the Vulkan back end, which WAVEFOLD_NO_VULKAN leaves out"
 #endif
 
-#include "wavefold/image.hpp"
+#include "wavefold/calls/image.hpp"
+#include "wavefold/wavefold.hpp"
 // Second, so that the headers which the two share are read with min and max out of the way.
 #include "wavefold/api/vulkan.hpp"
 
@@ -77,3 +78,6 @@ recording record(VkCommandBuffer commands, const plan<Result>& planned, const In
 }
 
 }  // namespace wavefold::vulkan
+
+#define WAVEFOLD_ENGINE_PART "wavefold/interop/vulkan.hpp"
+#include "wavefold/engine/include_part.hpp"

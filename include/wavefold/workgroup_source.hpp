@@ -31,3 +31,6 @@ requires(sizeof...(T) > 0) kernel_source
 }
 
 }  // namespace wavefold
+
+#define WAVEFOLD_ENGINE_PART "wavefold/source/shape.hpp"
+#include "wavefold/engine/include_part.hpp"

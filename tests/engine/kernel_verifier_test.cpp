@@ -1,6 +1,7 @@
 // No kernel serves before it has been checked, and those that a driver gets wrong are replaced.
 #include <algorithm>
 #include "engine/tuning_rig.hpp"
+#include "wavefold/tuning/cache.hpp"
 
 namespace wavefold::test::kernel_verifier_test {
 namespace {

@@ -83,7 +83,7 @@ TEST_CASE("a huge input is spread over many launches, with no more scratch than 
   });
 }
 
-TEST_CASE("with four buffers to a kernel any number of fields is written, and too many inputs are refused") {
+TEST_CASE("with four buffers to a kernel any number of fields is written") {
   on_quick_devices([](const device& real) {
     if (real.info().id == "host") return;
     const device dev = open(real.info().id, {.limits = {.buffers = 4}});
@@ -93,9 +93,6 @@ TEST_CASE("with four buffers to a kernel any number of fields is written, and to
     CHECK(low.read() == std::vector<float>{1, 3});
     CHECK(total.read() == std::vector<float>{3, 7});
     CHECK(place.read() == std::vector<std::uint64_t>{1, 1});
-    const auto added = [](auto... terms) { return (terms + ...); };
-    CHECK_REFUSED(unsupported, "fewer inputs", sum(map(added, x, x, x, x)));
-    CHECK(sum(map(added, x, x, x), brief()) == 30);
   });
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <random>
-#include <wavefold/image.hpp>
+#include <wavefold/calls/image.hpp>
 
 #include "support/checks.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 #include <random>
-#include <wavefold/image.hpp>
+#include <wavefold/calls/image.hpp>
 
 #include "support/checks.hpp"
 

@@ -164,8 +164,8 @@ std::string picked(const chain& c, const options& how) {
 bool is_past_limits(const device& dev, const error& refusal, uint64_t most_elements) {
   const detail::device_capabilities& limits = detail::internals::of(dev)->capabilities();
   const std::string_view cause = refusal.what();
-  if (cause.find("combine fewer inputs") != std::string_view::npos) return limits.max_buffers < 16;
-  return cause.find("one binding") != std::string_view::npos &&
+  const bool must_copy = cause.find("large buffers") != std::string_view::npos && limits.max_buffers < 16;
+  return (must_copy || cause.find("one binding") != std::string_view::npos) &&
          std::min(limits.max_binding_bytes, limits.max_allocation_bytes) < 1024 * most_elements;
 }
 

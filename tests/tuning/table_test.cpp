@@ -109,9 +109,9 @@ TEST_CASE("merging replaces a workload's row, keeps the others and drops verdict
   CHECK(merged[0].rows.size() == 4);
   CHECK(merged[0].verdicts.empty());
   CHECK(look_up(merged, card("Card", "amd"), {}, strategy::automatic).settings.groups_per_unit == 99);
-  CHECK((bench::rows_in_header(bench::table_header(merged)) == merged));
+  CHECK(std::ranges::is_permutation(bench::rows_in_header(bench::table_header(merged)), merged));
   CHECK_THROWS(bench::merge(merged, read_table("wavefold-tuning 2\ndevice\nflat sise=huge")));
-  CHECK_THROWS(bench::table_header({{{.name = "x)rows"}}}));
+  CHECK_THROWS(bench::table_header({{{.name = "x)rows"}, {row{}}}}));
 }
 
 }  // namespace

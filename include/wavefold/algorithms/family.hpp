@@ -18,6 +18,7 @@ namespace wavefold::detail {
 
 class family;
 class kernel_check;
+class step_list;
 
 /// What a plan is for. It holds none of the caller's data.
 struct request {
@@ -131,9 +132,12 @@ class family {
 template <std::derived_from<family> Family>
 inline constexpr Family the{};
 
-/// The first family that accepts a call serves it, and the last accepts all. They make spaces and host plans alike.
+/// An algorithm has kernels of its own, or is made of others.
 struct algorithm {
+  /// The first that accepts a call serves it, and the last accepts all. They make spaces and host plans alike.
   std::span<const family* const> families;
+  /// If there are no families, this adds the calls that stand for one.
+  void (*add_steps)(step_list& to, const task& what, const call& c) = nullptr;
 
   const family& general() const { return *families.back(); }
   const family& family_for(const iteration_space& space, const reducer* op) const {
@@ -162,7 +166,7 @@ inline request request_of(const family& served_by, const call& c, const reducer_
   request out{.family = &served_by, .op = op, .operands = {}, .map = {}, .results = {}, .layout = layout};
   if (c.in.map) out.map = c.in.map->whole();
   for (const operand& o : c.in.operands)
-    out.operands.push_back({.kind = o.kind, .type = o.type, .shift = o.moved.shift});
+    out.operands.push_back({.kind = o.kind, .type = o.type, .shift = o.moved.shift, .shares_back = o.shares_back});
   for (const array& output : c.outputs) out.results.push_back(output.type);
   if (op) out.results = op->results;
   out.yields = c.groups.yields;

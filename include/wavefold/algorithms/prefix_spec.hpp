@@ -96,7 +96,7 @@ class prefix_specifier {
     spec.most_staged = most_staged_;
     choose_vectors(spec, layout);
     to.push_back(spec);
-    const u32 free_bindings = kernels::most_bindings(device_) - stored_count(work_.operands) - 1;
+    const u32 free_bindings = kernels::most_bindings(device_) - binding_count(work_.operands) - 1;
     for (; spec.first_field < fields; spec.first_field += spec.field_count) {
       spec.field_count = std::min(fields - spec.first_field, free_bindings);
       to.push_back(spec);

@@ -8,7 +8,7 @@ namespace wavefold::detail {
 /// Defined in `algorithms/family.hpp`.
 struct algorithm;
 
-// These are defined in `algorithms/every_family.hpp`.
+// Each is defined in the `algorithm.hpp` of its folder.
 WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction();
 /// The same for an input that reads no image, and an operator that is neither exact nor ordered.
 WAVEFOLD_ENGINE_ENTRY const algorithm& flat_reduction();

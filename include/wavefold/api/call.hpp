@@ -56,7 +56,7 @@ struct grouping {
 
   bool reduces(std::size_t axis) const { return (reduced_axes >> axis & 1U) != 0; }
 
-  bool scans() const { return yields >= yield::inclusive && yields <= yield::offsets; }
+  bool scans() const { return yields == yield::inclusive || yields == yield::exclusive; }
   bool packs() const { return yields >= yield::packed; }
 
   /// Of an output that has room for any result.

@@ -32,16 +32,24 @@ struct task {
   const wavefold::options& options;
 };
 
+/// A call as its arguments describe it, before its results have a place.
+struct job {
+  const detail::algorithm& algorithm;
+  reducer_ptr op;
+  input in;  ///< By key, its first component is the key, which the operator passes over.
+  grouping groups;
+  std::vector<array> outputs = {};  ///< An assignment's. One without a buffer stands for a new, dense one of its type.
+};
+
 /// Calls have been validated by the time that they arrive here. A plan must not outlive its device.
 class plan_engine : public backend::resource {
  public:
   virtual const plan_report& report() const = 0;
 
-  /// Appends the call's commands. `scratch` has `report().scratch_bytes`; no other work may use it meanwhile.
+  /// Appends the call's commands. `scratch` has `report().scratch_bytes`, and no other work may use it meanwhile. Null
+  /// stands for the plan's own, for commands that go to the device's own queue.
   virtual void schedule(const call& c, const std::shared_ptr<backend::memory>& scratch,
                         backend::command_list& out) const = 0;
-  /// The same with the plan's own scratch, for commands that go to the device's own queue.
-  virtual void schedule(const call& c, backend::command_list& out) const = 0;
 
   virtual std::shared_ptr<backend::completion> enqueue(const call& c) const = 0;
   /// Reduces the whole input and waits. `out` takes a `result_field` for each field, or the words of the state.

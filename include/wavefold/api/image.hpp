@@ -1,4 +1,4 @@
-// What <wavefold/region.hpp> asks of the engine.
+// What <wavefold/calls/region.hpp> asks of the engine.
 #pragma once
 
 #include "wavefold/api/input.hpp"

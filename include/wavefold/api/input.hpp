@@ -13,6 +13,7 @@ namespace ir {
 class expression;
 struct function;
 }  // namespace ir
+struct algorithm;
 class device_engine;
 class operand_kind;
 struct storage;
@@ -35,10 +36,12 @@ struct indirection {
 /// `where` gives each element a place, and the kind (`data/operand_kinds.hpp`) makes an element of a place.
 struct operand : array {
   const operand_kind* kind = nullptr;
-  indirection moved = {};  ///< Its `shift` is null unless it is gathered.
+  indirection moved = {};        ///< Its `shift` is null unless it is gathered.
+  std::uint8_t shares_back = 0;  ///< If not 0, it uses the binding of the operand that many places before it.
+  u64 margin = 0;  ///< The elements past each of its own that those which share its binding read, if they move with it.
 };
 
-/// The most buffers, iotas and numbers that one input may combine.
+/// The most distinct views, iotas and numbers that one input may combine.
 inline constexpr std::size_t max_operands = 32;
 
 struct input {
@@ -48,6 +51,9 @@ struct input {
   /// From the parts of the operands to the parts of an element. Null if they are the same. It is guarded if some
   /// elements may not count.
   std::shared_ptr<const ir::expression> map;
+  /// The algorithm that copies operands if a device cannot bind them all. It is set where inputs are joined, so a file
+  /// that joins none does not compile it.
+  const algorithm* copier = nullptr;
 };
 
 }  // namespace wavefold::detail

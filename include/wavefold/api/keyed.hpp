@@ -18,16 +18,9 @@ struct bin_description {
   std::optional<array> edges = {};
 };
 
-/// A reduction as the engine takes it: its input has the key first, and its operator passes over that.
-struct keyed_call {
-  input in;
-  grouping groups;
-  reducer_ptr op;
-};
-
 // algorithms/by_key/keyed_reducer.hpp
 WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(input keys, scalar type, u64 count);
-WAVEFOLD_ENGINE_ENTRY keyed_call call_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op);
+WAVEFOLD_ENGINE_ENTRY job job_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op);
 /// Counts the elements, whatever they are.
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_size();
 

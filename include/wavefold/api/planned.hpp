@@ -12,21 +12,8 @@ namespace wavefold::detail {
 struct planned;
 using planned_ptr = std::shared_ptr<const planned>;
 
-/// What a `recipe` makes of an input.
-struct job {
-  const detail::algorithm& algorithm;
-  reducer_ptr op;
-  grouping groups;
-};
-
-/// The base of what stands in a plan for an algorithm other than a reduction. It has a `result<In>`, and a `job_for`
-/// that takes the input and any axes or segments.
-struct recipe {};
-
-WAVEFOLD_ENGINE_ENTRY planned_ptr plan_reduction(const task& what, const input& in, const grouping& groups);
-/// For outputs like these. One without a buffer stands for a new, dense one of its type.
-WAVEFOLD_ENGINE_ENTRY planned_ptr plan_assignment(const task& what, const input& in, scalar_list components,
-                                                  std::span<array> outputs);
+/// `components` are those of the input that the plan's calls are to give.
+WAVEFOLD_ENGINE_ENTRY planned_ptr make_plan(job work, scalar_list components, const options& options);
 WAVEFOLD_ENGINE_ENTRY const plan_engine& engine_of(const planned_ptr& plan);
 
 /// A call that a plan has accepted.

@@ -17,9 +17,10 @@ WAVEFOLD_ENGINE_ENTRY reducer_maker make_count_sum;
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_kept_counter(scalar_list components);
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_run_counter(scalar_list components);
 
-// algorithms/every_family.hpp
+// algorithms/scan/algorithm.hpp and algorithms/compact/algorithm.hpp
 WAVEFOLD_ENGINE_ENTRY const algorithm& plain_scan();
 WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_scan();
+WAVEFOLD_ENGINE_ENTRY const algorithm& offsets_scan();
 WAVEFOLD_ENGINE_ENTRY const algorithm& compaction();
 
 }  // namespace wavefold::detail

@@ -3,16 +3,14 @@
 
 #include <span>
 
-#include "wavefold/api/planned.hpp"
+#include "wavefold/api/entries.hpp"
 
 namespace wavefold::detail {
 
-// algorithms/select/entries.hpp
-WAVEFOLD_ENGINE_ENTRY job picking(grouping groups, scalar type, bool greatest, u64 count);
+// algorithms/select/algorithm.hpp
+WAVEFOLD_ENGINE_ENTRY job picking(input in, grouping groups, scalar type, bool greatest, u64 count);
 /// It checks the fractions.
-WAVEFOLD_ENGINE_ENTRY job quantiles_at(grouping groups, scalar type, std::span<const double> fractions, bool has_axis);
-
-// algorithms/every_family.hpp
-WAVEFOLD_ENGINE_ENTRY const algorithm& selection();
+WAVEFOLD_ENGINE_ENTRY job quantiles_at(input in, grouping groups, scalar type, std::span<const double> fractions,
+                                       bool has_axis);
 
 }  // namespace wavefold::detail

@@ -7,9 +7,8 @@
 #include <utility>
 
 #include "wavefold/api/entries.hpp"
-#include "wavefold/data/operand_kinds.hpp"
+#include "wavefold/data/merge.hpp"
 #include "wavefold/data/storage.hpp"
-#include "wavefold/ir/expression.hpp"
 #include "wavefold/ir/tracer.hpp"
 
 namespace wavefold::detail {
@@ -53,16 +52,19 @@ inline input joined(std::initializer_list<input> members) {
   for (const input& member : members) {
     for (const operand& o : member.operands) out.operands.emplace_back(o).where = stretch(o.where, out.extents);
   }
-  if (out.operands.size() > max_operands)
-    fail(errc::too_large, "an input combines ", out.operands.size(), " buffers and numbers; the most is ",
-         max_operands);
+  out.copier = &assignment();
   return out;
 }
 
-inline void add_parameters(ir::builder& b, std::span<const operand> operands, ir::values& parts) {
-  for (const operand& o : operands) {
-    for (u32 part = 0; part < o.kind->parts(o.type); ++part) parts.push_back(b.parameter(ir::type_of(o.type)));
+/// Equal operands are merged here only if there are too many. Until then, a plan takes the same expression of any
+/// views.
+inline input within_bounds(input in) {
+  if (in.operands.size() > max_operands) in = operand_merger::merged(in, true);
+  if (in.operands.size() > max_operands) {
+    fail(errc::too_large, "an input combines ", in.operands.size(), " distinct views, iotas and numbers; the most is ",
+         max_operands, ", so wf::evaluate a part of it first");
   }
+  return in;
 }
 
 /// Joins inputs, which must outlive it, and adds a step to the function from their operands to their elements.
@@ -94,7 +96,7 @@ class composer {
     ir::function step = b.finish(results);
     step.is_guarded = guard.has_value();
     joined_.map = std::make_shared<const ir::expression>(std::move(step), sources_);
-    return std::move(joined_);
+    return within_bounds(std::move(joined_));
   }
 
   ir::builder b;
@@ -112,7 +114,7 @@ WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members) {
     composer zip(members);
     return zip.with(zip.parts);
   }
-  return joined(members);
+  return within_bounds(joined(members));
 }
 
 WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const any_lambda& lambda) {

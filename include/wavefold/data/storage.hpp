@@ -15,6 +15,7 @@ struct storage {
   std::shared_ptr<device_engine> device;  ///< Null for the tuner's private data.
   std::vector<std::shared_ptr<backend::memory>> parts;
   u64 part_bytes = 0;  ///< Of every part but the last. Where there are several, a multiple of 256.
+  u64 start = 0;  ///< The byte at which kernels find element 0. Only a check puts several buffers in one allocation.
 
   void read(backend::device& driver, u64 offset, std::span<std::byte> to) const {
     for (std::size_t count = 0; !to.empty(); offset += count, to = to.subspan(count)) {

@@ -8,7 +8,7 @@
 #include "wavefold/data/keys.hpp"
 #include "wavefold/data/validate.hpp"
 #include "wavefold/engine/attempts.hpp"
-#include "wavefold/engine/device.hpp"
+#include "wavefold/engine/stepped_plan.hpp"
 
 namespace wavefold::detail {
 
@@ -23,34 +23,32 @@ struct planned {
   bool evaluates = false;                 ///< It gives 0 for the elements that do not count.
 };
 
-/// An assignment converts from the components' types, so they count for it too.
+/// An operator is bound to the components' types, and an assignment converts from them, so they count too. An input
+/// whose operands had to be merged is known by its steps alone, since other buffers merge otherwise.
 inline std::string key_of(const input& in, scalar_list components) {
-  std::string key;
-  add_to_key(key, in);
+  const std::optional<u64> digest = in.map ? in.map->rewired_digest() : std::nullopt;
+  std::string key = digest ? text(*digest) : "";
+  if (!digest) add_to_key(key, in);
   for (const scalar type : components) key += static_cast<char>(type);
   return key;
 }
 
-WAVEFOLD_ENGINE_ENTRY planned_ptr plan_reduction(const task& what, const input& in, const grouping& groups) {
+WAVEFOLD_ENGINE_ENTRY planned_ptr make_plan(job work, scalar_list components, const options& options) {
   return made_or_reported([&]() -> planned_ptr {
-    const std::vector<array> outputs = imagined_outputs(in, groups, *what.op);
-    return std::make_shared<planned>(planned{in.device, engine::of(*in.device).plan(what, {in, groups, outputs}),
-                                             groups, in.extents, in.extents.rank(), key_of(in, {})});
-  });
-}
-
-WAVEFOLD_ENGINE_ENTRY planned_ptr plan_assignment(const task& what, const input& in, scalar_list components,
-                                                  std::span<array> outputs) {
-  return made_or_reported([&]() -> planned_ptr {
-    planned made{in.device, nullptr, grouping::elementwise(), {}, in.extents.rank(), key_of(in, components)};
-    made.evaluates = !outputs[0].data;
-    for (array& output : outputs) {
-      if (!output.data) output = imagined_output(in, made.groups, output.type);
-      made.stored_types.push_back(output.type);
+    input& in = work.in;
+    planned made{in.device, nullptr, work.groups, {}, in.extents.rank(), key_of(in, components)};
+    if (work.op) {
+      work.outputs = imagined_outputs(in, work.groups, *work.op);
+    } else {
+      made.evaluates = !work.outputs[0].data;
+      for (array& output : work.outputs) {
+        if (!output.data) output = imagined_output(in, made.groups, output.type);
+        made.stored_types.push_back(output.type);
+      }
+      in = fit_assignment(made.evaluates ? zero_filled(in) : in, components, work.outputs);
     }
-    const input fitted = fit_assignment(made.evaluates ? zero_filled(in) : in, components, outputs);
-    made.extents = fitted.extents;
-    made.engine = engine::of(*in.device).plan(what, {fitted, made.groups, outputs});
+    made.extents = in.extents;
+    made.engine = stepped_plan::make({work.algorithm, work.op, options}, {in, work.groups, work.outputs});
     return std::make_shared<planned>(std::move(made));
   });
 }
@@ -94,7 +92,7 @@ WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, 
   }
   accepted out{in, {}, regrouped(*plan, in, by)};
   if (out.groups.keys) out.adapted = with_keys(in, *out.groups.keys);
-  if (key_of(out.in(), assigns ? components : scalar_list{}) != plan->key)
+  if (key_of(out.in(), components) != plan->key)
     fail(errc::invalid_argument, "the input's expression or types are not those planned; make a plan for it");
   require_within_plan(*plan, in.extents);
 
@@ -108,8 +106,7 @@ WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, 
                                   : fit_assignment(std::move(stored), components, outputs);
     require_within_plan(*plan, out.adapted->extents);
   } else if (!outputs.empty()) {
-    fit_outputs(out.in(), out.groups, outputs,
-                out.groups.yields == yield::inclusive || out.groups.yields == yield::exclusive);
+    fit_outputs(out.in(), out.groups, outputs, out.groups.scans());
   }
   return out;
 }

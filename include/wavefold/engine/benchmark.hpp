@@ -103,7 +103,7 @@ class device_benchmark final : public tuning::benchmark {
     const draft& d = relaunched(prepared);
     const device_plan plan(sized, d.kernels, d.device, space_, settings_source::search);
     backend::command_list trial;
-    if (!plan.try_to_schedule(std::move(whole), true, trial)) return tuning::never;
+    if (!plan.try_to_schedule(std::move(whole), true, nullptr, trial)) return tuning::never;
     const double began = tuning::steady_seconds();
     for (u32 i = 1; i < s.calls; ++i) plan.enqueue(s.get());
     plan.enqueue(s.get())->wait();

@@ -38,16 +38,16 @@ class engine final : public device_engine {
   bool is_host() const { return is_host_; }
   workspace& space() { return space_; }
 
-  /// The plan of a plain call. Most are one launch of one kernel, and only the others pay for building the kernels
-  /// that cut parts need. Unless this is the host, the call's commands are appended to `list`.
-  std::shared_ptr<const plan_engine> prepare(const task& what, const call& c, backend::command_list& list) {
+  /// Appends the commands of a plain call's step, with the scratch given or else the device's. Most are one launch of
+  /// one kernel, and only the others pay for building the kernels that cut parts need.
+  void schedule(const task& what, const call& c, backend::command_list& list,
+                const std::shared_ptr<backend::memory>& scratch = nullptr) {
     for (bool needs_cutting = false;; needs_cutting = true) {
       placed_call placed(what, c);
       placed.layout.needs_cutting = needs_cutting;
-      std::shared_ptr<const plan_engine> plan = cached_plan(placed);
-      if (is_host_ ||
-          static_cast<const device_plan&>(*plan).try_to_schedule(std::move(placed.space), !c.unfinished, list))
-        return plan;
+      const std::shared_ptr<const plan_engine> plan = cached_plan(placed);
+      if (static_cast<const device_plan&>(*plan).try_to_schedule(std::move(placed.space), !c.unfinished, scratch, list))
+        return;
     }
   }
 

@@ -60,43 +60,37 @@ class device_plan final : public plan_engine {
   }
 
   /// False if the space must be cut, and the plan was made without the kernels for that.
-  bool try_to_schedule(iteration_space space, bool finishes, backend::command_list& out) const {
-    return schedule_with(scratch_, std::move(space), finishes, out);
+  bool try_to_schedule(iteration_space space, bool finishes, const std::shared_ptr<backend::memory>& given,
+                       backend::command_list& out) const {
+    if (!given) space_.queue();  // Without one there is no scratch.
+    const std::shared_ptr<backend::memory>& scratch = given ? given : scratch_;
+    out.bindings.reserve(16);
+    out.arguments.reserve(64);
+    return kernels_->schedule(std::move(space), finishes,
+                              {policy_, scratch, std::min(report_.scratch_bytes, scratch->bytes), out});
   }
 
   const plan_report& report() const override { return report_; }
 
   void schedule(const call& c, const std::shared_ptr<backend::memory>& scratch,
                 backend::command_list& out) const override {
-    schedule_with(scratch, family_.space_of(c, op_.get()), !c.unfinished, out);
-  }
-
-  void schedule(const call& c, backend::command_list& out) const override {
-    space_.queue();  // Without one there is no scratch.
-    schedule(c, scratch_, out);
+    try_to_schedule(family_.space_of(c, op_.get()), !c.unfinished, scratch, out);
   }
 
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
     backend::command_list list;
-    schedule(c, list);
+    schedule(c, nullptr, list);
     return space_.driver.submit(list);
   }
 
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
     const readback result(space_, *op_, unfinished, out);
     backend::command_list list;
-    schedule({in, grouping{}, result.outputs, unfinished}, list);
+    schedule({in, grouping{}, result.outputs, unfinished}, nullptr, list);
     result.run(list);
   }
 
  private:
-  bool schedule_with(const std::shared_ptr<backend::memory>& scratch, iteration_space space, bool finishes,
-                     backend::command_list& out) const {
-    out.bindings.reserve(16);
-    out.arguments.reserve(64);
-    return kernels_->schedule(std::move(space), finishes, {policy_, scratch, report_.scratch_bytes, out});
-  }
-
   const family& family_;
   reducer_ptr op_;
   std::shared_ptr<const kernel_set> kernels_;

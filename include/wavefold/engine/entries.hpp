@@ -1,26 +1,37 @@
 // Where plain calls, and calls on a device itself, enter the engine.
 #pragma once
 
-#include "wavefold/algorithms/every_family.hpp"
+#include "wavefold/algorithms/step_list.hpp"
 #include "wavefold/engine/device.hpp"
 
 namespace wavefold::detail {
 
-WAVEFOLD_ENGINE_ENTRY void enqueue_once(const task& what, const call& c) {
+/// Has `submit` take the commands of a plain call while its temporaries are still held. The host runs each step at
+/// once.
+template <std::invocable<const backend::command_list&> Submit>
+void run_once(const task& what, const call& c, const Submit& submit) {
   engine& device = engine::of(*c.in.device);
-  backend::device& queue = device.space().queue();
   backend::command_list list;
-  const std::shared_ptr<const plan_engine> plan = device.prepare(what, c, list);
-  device.is_host() ? plan->enqueue(c) : queue.submit(list);
+  step_list all(c.in.device, step_list::merging::always, [&](const task& step, const call& data) {
+    if (!device.is_host()) return device.schedule(step, data, list);
+    device.plain_plan(step, data)->enqueue(data);
+  });
+  all.add(what, c);
+  if (!device.is_host()) submit(list);
+}
+
+WAVEFOLD_ENGINE_ENTRY void enqueue_once(const task& what, const call& c) {
+  backend::device& queue = engine::of(*c.in.device).space().queue();
+  run_once(what, c, [&](const backend::command_list& list) { queue.submit(list); });
 }
 
 WAVEFOLD_ENGINE_ENTRY void fetch_once(const task& what, const input& in, bool unfinished, std::span<std::byte> out) {
   engine& device = engine::of(*in.device);
   const readback result(device.space(), *what.op, unfinished, out);
-  backend::command_list list;
-  const std::shared_ptr<const plan_engine> plan =
-      device.prepare(what, {in, grouping{}, result.outputs, unfinished}, list);
-  device.is_host() ? plan->fetch(in, unfinished, out) : result.run(list);
+  const grouping whole;
+  const call c{in, whole, result.outputs, unfinished};
+  if (device.is_host()) return device.plain_plan(what, c)->fetch(in, unfinished, out);
+  run_once(what, c, [&](const backend::command_list& list) { result.run(list); });
 }
 
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<const plan_engine> plan_once(const task& what, const input& in) {
@@ -35,12 +46,6 @@ WAVEFOLD_ENGINE_ENTRY bool supports_strategy(const device_engine& device, strate
 WAVEFOLD_ENGINE_ENTRY u64 pooled_bytes(device_engine& device) { return device.pool().held_bytes(); }
 
 WAVEFOLD_ENGINE_ENTRY void trim_pool(device_engine& device, u64 kept_bytes) { device.pool().trim(kept_bytes); }
-
-WAVEFOLD_ENGINE_ENTRY void tune_families(device_engine& device) {
-  engine::of(device).change_rows([](chooser& rows) {
-    for (const family* each : every_family()) rows.search_if_due(*each);
-  });
-}
 
 WAVEFOLD_ENGINE_ENTRY std::string export_rows(device_engine& device) { return engine::of(device).export_rows(); }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "wavefold/algorithms/reduce/algorithm.hpp"
 #include "wavefold/api/entries.hpp"
 #include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/host/many_states.hpp"

@@ -48,10 +48,7 @@ class plan final : public plan_base {
 
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
     const trap_guard masked;
-    const std::vector<u32> words = first_state(in, {});
-    std::vector<result_field> fields(op_->results.size());
-    if (!unfinished) finish(*op_, {words}, fields);
-    std::memcpy(out.data(), unfinished ? static_cast<const void*>(words.data()) : fields.data(), out.size());
+    deliver(*op_, first_state(in), unfinished, out);
   }
 
  private:
@@ -117,7 +114,8 @@ class plan final : public plan_base {
     for (std::size_t w = 0; w < identity_.size(); ++w) std::copy_n(f.result(w), out.lanes, &out.words[w * out.lanes]);
   }
 
-  std::vector<u32> first_state(const input& in, const grouping& groups) const {
+  std::vector<u32> first_state(const input& in) const {
+    const grouping groups;
     const elements data(in, groups);
     thread_group threads(threads_);
     std::vector<u32> words;

@@ -13,7 +13,6 @@ class plan_base : public plan_engine {
   void schedule(const call&, const std::shared_ptr<backend::memory>&, backend::command_list&) const final {
     device::refuse_kernels();
   }
-  void schedule(const call&, backend::command_list&) const final { device::refuse_kernels(); }
 
   void fetch(const input& /*in*/, bool /*unfinished*/, std::span<std::byte> /*out*/) const override {
     fail(errc::invalid_argument, "this plan leaves its results in buffers");

@@ -56,4 +56,11 @@ inline void finish(const reducer& op, const partial_state& state, std::span<resu
     std::ranges::copy(known_words(field), (*next++ = {}).begin());
 }
 
+/// What `plan_engine::fetch` gives for a state.
+inline void deliver(const reducer& op, const std::vector<u32>& words, bool unfinished, std::span<std::byte> out) {
+  std::vector<result_field> fields(op.results.size());
+  if (!unfinished) finish(op, {words}, fields);
+  std::memcpy(out.data(), unfinished ? static_cast<const void*>(words.data()) : fields.data(), out.size());
+}
+
 }  // namespace wavefold::detail::host

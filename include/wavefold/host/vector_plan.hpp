@@ -54,10 +54,7 @@ class vector_plan final : public plan_base {
 
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
     const trap_guard masked;
-    const std::vector<u32> words = first_state(in, {});
-    std::vector<result_field> fields(op_->results.size());
-    if (!unfinished) finish(*op_, {words}, fields);
-    std::memcpy(out.data(), unfinished ? static_cast<const void*>(words.data()) : fields.data(), out.size());
+    deliver(*op_, first_state(in), unfinished, out);
   }
 
  private:
@@ -84,7 +81,8 @@ class vector_plan final : public plan_base {
     return std::max<u64>(count / std::max<u64>(elements / thread_group::elements_per_thread, 1), 1);
   }
 
-  std::vector<u32> first_state(const input& in, const grouping& groups) const {
+  std::vector<u32> first_state(const input& in) const {
+    const grouping groups;
     job work{input_channel::all_of(in, groups), thread_group(threads_)};
     const lane_plan lanes(elements(in, groups).range_of(0), code_.depth);
     sweeper own(code_, work.channels, lanes.lanes);

@@ -66,7 +66,7 @@ WAVEFOLD_ENGINE_ENTRY std::pair<cl_mem, u64> unwrap_opencl(const array& view) {
 WAVEFOLD_ENGINE_ENTRY cl_event enqueue_opencl(const plan_engine& plan, const call& c, std::span<const cl_event> after) {
   backend::opencl::device& driver = opencl_driver(*c.in.device);
   backend::command_list list;
-  plan.schedule(c, list);
+  plan.schedule(c, nullptr, list);
   driver.calls().share();
   const std::shared_ptr<backend::opencl::marker> done = driver.calls().submit(list, after);
   cl_event event = done->native();

@@ -46,8 +46,11 @@ class context {
  public:
   context(const kernel_spec& what, std::size_t sink_count, ir::access operand_use = ir::access::read)
       : spec(what), g(declare_arguments<geometry>()) {
-    for (const operand_spec& o : spec.operands)
-      operands.push_back(o.kind->is_stored ? bind(o.kind->binding(o.type, operand_use)) : ir::buffer{});
+    for (const operand_spec& o : spec.operands) {
+      operands.push_back(o.shares_back != 0  ? operands[operands.size() - o.shares_back]
+                         : o.kind->is_stored ? bind(o.kind->binding(o.type, operand_use))
+                                             : ir::buffer{});
+    }
     while (sinks.size() < sink_count) sinks.push_back(bind(ir::access::write));
   }
 

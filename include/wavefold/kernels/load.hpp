@@ -52,7 +52,7 @@ inline values load_element(const context& k, std::size_t operand, value address,
 template <std::invocable<u32> Address, std::invocable Run>
 void load_vector(const context& k, std::size_t operand, std::span<values> elements, const Address& address,
                  const Run& run) {
-  const auto& [kind, type, mode, field, shift] = k.spec.operands[operand];
+  const auto& [kind, type, mode, field, shift, shares_back] = k.spec.operands[operand];
   const u32 bytes = bytes_of(type);
   const auto width = static_cast<u32>(elements.size());
   values words;

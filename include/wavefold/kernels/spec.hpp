@@ -37,12 +37,18 @@ struct operand_spec {
   load_mode mode = load_mode::gathered;
   record_field field = {};                         ///< Of a wide one.
   std::shared_ptr<const ir::function> shift = {};  ///< Of a gathered one.
+  std::uint8_t shares_back = 0;                    ///< As in `operand`.
 };
 
 inline u32 stored_count(const std::vector<operand_spec>& operands) {
-  u32 count = 0;
-  for (const operand_spec& o : operands) count += o.kind->is_stored ? 1 : 0;
-  return count;
+  return static_cast<u32>(std::ranges::count_if(operands, [](const operand_spec& o) { return o.kind->is_stored; }));
+}
+
+/// The bindings that some operands, or their specs, take.
+template <std::ranges::range Operands>
+u32 binding_count(const Operands& operands) {
+  return static_cast<u32>(
+      std::ranges::count_if(operands, [](const auto& o) { return o.kind->is_stored && o.shares_back == 0; }));
 }
 
 /// No vector is longer than this, in bytes or in elements.

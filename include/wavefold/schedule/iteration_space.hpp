@@ -25,6 +25,7 @@ struct strided_access {
   std::array<i64, max_axes> steps{};
   const indirection* moved = nullptr;  ///< Of a gathered operand.
   u32 image_pitch = 0;                 ///< Of an image, whose elements are texels.
+  u32 shares_back = 0;                 ///< As in `operand`.
 
   /// The native buffer that holds the first element, and the element's byte in it.
   std::pair<const void*, u64> start() const {
@@ -38,6 +39,7 @@ struct strided_access {
     if (view.data && !view.data->parts.empty()) {
       out.parts = view.data->parts.data();
       out.part_bytes = view.data->part_bytes;
+      out.first += view.data->start / out.element_bytes;
       out.image_pitch = out.parts[0]->pitch;
       if (out.image_pitch != 0) out.element_bytes = backend::texel_bytes;
     }
@@ -186,8 +188,12 @@ class space_maker {
     space_.segmented = c.groups.offsets.has_value();
     space_.yields = c.groups.yields;
     space_.accesses.reserve(space_.first_sink() + c.outputs.size() + 1);
-    for (const operand& o : c.in.operands)
-      space_.accesses.emplace_back(strided_access::of(o)).moved = o.moved.shift ? &o.moved : nullptr;
+    for (const operand& o : c.in.operands) {
+      strided_access& access = space_.accesses.emplace_back(strided_access::of(o));
+      access.moved = o.moved.shift ? &o.moved : nullptr;
+      access.shares_back = o.shares_back;
+      access.record = static_cast<i64>(o.margin);
+    }
     space_.accesses.emplace_back();
     space_.accesses.push_back(space_.segmented ? strided_access::of(*c.groups.offsets) : strided_access{});
     for (const array& output : c.outputs) space_.accesses.push_back(strided_access::of(output));

@@ -35,15 +35,8 @@ class launch_writer {
       along(axis, g_.kept_extents, g_.reduced_extents) = static_cast<u32>(std::max<u64>(space.extents[axis], 1));
     }
     for (u32 i = 0; i < space.operand_count; ++i) {
-      if (!space.accesses[i].is_stored) {
-        g_.operands[i] = counted(space.accesses[i]);
-      } else if (space.accesses[i].image_pitch != 0) {
-        g_.operands[i] = bind_image(space.accesses[i]);
-      } else if (g_.length != 0) {
-        g_.operands[i] = bind(space.accesses[i]);
-      } else {  // An empty input may have no memory, and a binding must have some.
-        out_.bindings.push_back({target.scratch, 0, max_vector});
-      }
+      if (!space.accesses[i].is_stored) g_.operands[i] = counted(space.accesses[i]);
+      if (space.accesses[i].is_stored && space.accesses[i].shares_back == 0) bind_operands(i);
     }
     g_.positions = counted(space.positions());
     for (std::size_t i = 0; i < sinks.size(); ++i) g_.sinks[i] = bind(sinks[i]);
@@ -51,13 +44,7 @@ class launch_writer {
 
   /// These two append the bindings that a kernel declares for itself, in the order of its declarations.
   kernels::addressing<u32> bind(const strided_access& access) {
-    const reach span = space_.span_of(access);
-    const u64 begin = round_down(span.first * access.element_bytes, backend::binding_alignment);
-    const u64 bytes = round_up((span.last + 1) * access.element_bytes, max_vector) - begin;
-    const std::shared_ptr<backend::memory>& part = access.parts[begin / access.part_bytes];
-    const u64 offset = begin % access.part_bytes;
-    out_.bindings.push_back({part, offset, std::min(bytes, part->bytes - offset)});
-    return relative_to(access, begin / access.element_bytes);
+    return relative_to(access, bind_bytes(access, bytes_of(access)) / access.element_bytes);
   }
   launch_writer& bind_scratch(bool is_idle = false) {
     out_.bindings.push_back({target_.scratch, 0, target_.scratch->bytes, is_idle});
@@ -103,8 +90,47 @@ class launch_writer {
     return relative_to(access, space_.span_of(access).first);
   }
 
-  kernels::addressing<u32> bind_image(const strided_access& access) {
-    out_.bindings.push_back({access.parts[0], 0, access.parts[0]->bytes});
+  /// The first byte that an access touches, and the last.
+  reach bytes_of(const strided_access& access) const {
+    const reach span = space_.span_of(access);
+    return {span.first * access.element_bytes, (span.last + 1) * access.element_bytes - 1};
+  }
+
+  /// It gives the byte at which the binding begins.
+  u64 bind_bytes(const strided_access& access, const reach& wanted) {
+    const u64 begin = round_down(wanted.first, backend::binding_alignment), offset = begin % access.part_bytes;
+    const std::shared_ptr<backend::memory>& part = access.parts[begin / access.part_bytes];
+    out_.bindings.push_back(
+        {part, offset, std::min(round_up(wanted.last + 1, max_vector) - begin, part->bytes - offset)});
+    return begin;
+  }
+
+  /// One binding for an operand and for those that share it.
+  void bind_operands(u32 owner) {
+    const auto for_each_sharer = [&](const auto& visit) {
+      for (u32 i = owner; i < space_.operand_count; ++i) {
+        if (space_.accesses[i].shares_back == i - owner) visit(space_.accesses[i], g_.operands[i]);
+      }
+    };
+    const strided_access& first = space_.accesses[owner];
+    if (first.image_pitch != 0) {
+      out_.bindings.push_back({first.parts[0], 0, first.parts[0]->bytes});
+      return for_each_sharer([&](const strided_access& access, auto& address) { address = in_image(access); });
+    }
+    // An empty input may have no memory, and a binding must have some.
+    if (g_.length == 0) return out_.bindings.push_back({target_.scratch, 0, max_vector});
+    reach all{~u64{0}, 0};
+    for_each_sharer([&](const strided_access& access, auto& /*address*/) {
+      const reach own = bytes_of(access);
+      all = {std::min(all.first, own.first), std::max(all.last, own.last)};
+    });
+    const u64 begin = bind_bytes(first, all);
+    for_each_sharer([&](const strided_access& access, auto& address) {
+      address = relative_to(access, begin / access.element_bytes);
+    });
+  }
+
+  kernels::addressing<u32> in_image(const strided_access& access) const {
     // With nothing to read, a kernel may still load what it then masks.
     kernels::addressing<u32> address = g_.length != 0 ? relative_to(access, 0) : kernels::addressing<u32>{};
     const auto [low, high] = image_kind::base_for(access.image_pitch);

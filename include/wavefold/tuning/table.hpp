@@ -13,10 +13,28 @@ struct choice {
   settings_source source = settings_source::nearest_default;
 };
 
+/// A row replaces the one for the same devices and workload.
+inline void add_rows(std::vector<section>& table, const selector& devices, std::span<const row> rows) {
+  auto into = std::ranges::find(table, devices, &section::devices);
+  if (into == table.end()) into = table.insert(into, {devices});
+  into->put_all(rows);
+  std::ranges::sort(into->rows, {}, &row::workload_key);
+}
+
+/// Adds a block of the embedded table to the sections of its devices, or only of those that admit `device`. A block is
+/// some `device` lines, and then the rows that they all have.
+inline void read_block(std::string_view block, std::vector<section>& out, const device_info* device = nullptr) {
+  const std::size_t rows = block.find('\n', block.rfind("\ndevice") + 1);
+  std::vector<section> named;
+  reader(block.substr(0, rows)).read_sections(named, device);
+  if (!named.empty()) reader(text("device", block.substr(rows))).read_sections(named);
+  for (std::size_t i = 0; i + 1 < named.size(); ++i) add_rows(out, named[i].devices, named.back().rows);
+}
+
 /// The table's sections that admit the device; or all of them, given none.
 inline std::vector<section> embedded_sections(const device_info* device) {
   std::vector<section> out;
-  for (const std::string_view rows : table_rows) reader(rows).read_sections(out, device);
+  for (const std::string_view block : table_rows) read_block(block, out, device);
   return out;
 }
 

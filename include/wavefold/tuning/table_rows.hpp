@@ -9,51 +9,231 @@ namespace wavefold::detail::tuning {
 inline constexpr std::string_view table_rows[] = {
 R"rows(
 device
+device kind="gpu" vendor="amd" architecture="rdna"
 any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8
 )rows",
 R"rows(
-device kind="gpu" vendor="nvidia"
-flat element=4 state=4 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=24 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
-flat element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=24 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-flat element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
-flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-short_rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
-rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 tiles_per_lane=3
-rows element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=2 state=24 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=48 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=8
-columns element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 tiles_per_lane=2
-columns element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48
-segments element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
-store element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-store element=2 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=128 single_launch=0
-store element=1 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-exact element=4 state=48 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-exact element=4 state=84 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
-exact element=8 state=276 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-exact element=8 state=540 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-scan element=4 state=4 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
-short_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-axis_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-segmented_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-compaction element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
-compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-compaction element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
-compaction element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-ordered element=4 state=8 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-image element=16 state=16 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8
-image element=16 state=96 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
-tally element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
-tally element=4 state=8 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
-tally element=1 state=8 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
-select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-short_select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-partition element=4 state=12 size=huge origin=default strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+device backend="opencl" kind="cpu" driver="Intel(R) OpenCL"
+flat element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=1 traversal=contiguous unrolled_tree=0
+)rows",
+R"rows(
+device backend="opencl" kind="cpu" driver="Portable Computing Language"
+flat element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
+)rows",
+R"rows(
+device backend="opencl" kind="cpu" driver="Portable Computing Language"
+device backend="opencl" kind="cpu" driver="Intel(R) OpenCL"
+flat element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
+flat element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
+flat element=4 state=4 size=small origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=32 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=32
+segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0 tiles_per_lane=4
+select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0
+select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0 tiles_per_lane=32
+select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2 single_launch=0
+short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=32 traversal=contiguous single_launch=0
+short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=1 groups_per_unit=64 single_launch=0
+short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=1 groups_per_unit=64 single_launch=0
+tally element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+rows element=2 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
+segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H200"
+columns element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=8 groups_per_unit=48
+ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=32
+ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=2
+segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=64 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
+segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0 tiles_per_lane=16
+select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0 tiles_per_lane=32
+select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
+short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H200"
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48
+columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48
+compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=4 single_launch=0
+image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
+ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+short_select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+axis_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+axis_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=64 single_launch=0
+axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
+exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
+exact element=8 state=276 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+flat element=4 state=24 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+flat element=4 state=24 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
+flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
+flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
+rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 tiles_per_lane=3
+rows element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=8
+scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
+scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
+short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+)rows",
+R"rows(
+device backend="vulkan" kind="cpu"
+any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
+)rows",
+R"rows(
+device backend="vulkan" kind="cpu" driver="llvmpipe"
+flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
+flat element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
+flat element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=1 traversal=contiguous unrolled_tree=0
+)rows",
+R"rows(
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+axis_scan element=4 state=4 size=small origin=measured strategy=workgroup workgroup_size=32 load_bytes=32 loads_in_flight=8 groups_per_unit=64 single_launch=0
+axis_scan element=4 state=4 size=tiny origin=measured strategy=workgroup workgroup_size=32 load_bytes=32 loads_in_flight=8 groups_per_unit=64 single_launch=0
+columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
+compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=3 single_launch=0
+ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=32 loads_in_flight=2 groups_per_unit=64 single_launch=0
+ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=8 single_launch=0
+ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
+ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=32 traversal=contiguous single_launch=0
+ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
+ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=2
+ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=3 single_launch=0
+ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0 tiles_per_lane=2
+ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=1 groups_per_unit=16 single_launch=0
+ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=1 groups_per_unit=8 traversal=contiguous single_launch=0
+partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
+partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=32 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
+scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=6 single_launch=0
+segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=1 groups_per_unit=32 single_launch=0
+segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0 tiles_per_lane=16
+select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
+)rows",
+R"rows(
+device backend="vulkan" name="NVIDIA H200"
+columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=8 loads_in_flight=8 groups_per_unit=48 single_launch=0
+columns element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
+compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=3 single_launch=0
+ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+ordered element=4 state=8 size=small origin=measured strategy=workgroup workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 traversal=contiguous single_launch=0
+ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=8 loads_in_flight=4 groups_per_unit=4 single_launch=0
+partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0
+partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
+scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
+segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
+segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0 tiles_per_lane=16
+select element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
+short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+)rows",
+R"rows(
+device backend="vulkan" name="NVIDIA H200"
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+)rows",
+R"rows(
+device backend="vulkan" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
+image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=3
+partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+)rows",
+R"rows(
+device kind="cpu"
+any element=4 state=4 size=large origin=default strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
 )rows",
 R"rows(
 device kind="gpu" vendor="amd"
@@ -68,365 +248,81 @@ device kind="gpu" vendor="amd" architecture="gcn3"
 any element=4 state=4 size=large origin=published strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 unrolled_tree=0 order=subgroup_last
 )rows",
 R"rows(
-device kind="gpu" vendor="amd" architecture="rdna"
-any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8
-)rows",
-R"rows(
-device kind="gpu" vendor="intel"
-any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4
-any element=4 state=20 size=large origin=default strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4
-)rows",
-R"rows(
-device kind="gpu" vendor="intel" architecture="gen9"
-any element=4 state=4 size=large origin=published strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4
+device kind="gpu" vendor="apple"
+any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 )rows",
 R"rows(
 device kind="gpu" vendor="arm"
 any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=64 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
 )rows",
 R"rows(
+device kind="gpu" vendor="intel"
+any element=4 state=20 size=large origin=default strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4
+any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4
+)rows",
+R"rows(
+device kind="gpu" vendor="intel" architecture="gen9"
+any element=4 state=4 size=large origin=published strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4
+)rows",
+R"rows(
+device kind="gpu" vendor="nvidia"
+axis_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+columns element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48
+columns element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 tiles_per_lane=2
+compaction element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+compaction element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
+compaction element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
+exact element=4 state=48 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+exact element=4 state=84 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
+exact element=8 state=276 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+exact element=8 state=540 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+flat element=4 state=24 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+flat element=4 state=24 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
+flat element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
+flat element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+flat element=4 state=4 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+image element=16 state=16 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8
+image element=16 state=96 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
+ordered element=4 state=8 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+partition element=4 state=12 size=huge origin=default strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+rows element=2 state=24 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+rows element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 tiles_per_lane=3
+rows element=4 state=48 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=8
+scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
+scan element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
+scan element=4 state=4 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+segmented_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+segments element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
+select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+short_rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
+short_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+store element=1 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+store element=2 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=128 single_launch=0
+store element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+tally element=1 state=8 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
+tally element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+tally element=4 state=8 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+)rows",
+R"rows(
+device kind="gpu" vendor="nvidia"
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
+flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+)rows",
+R"rows(
+device kind="gpu" vendor="nvidia"
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+)rows",
+R"rows(
 device kind="gpu" vendor="qualcomm"
 any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
-)rows",
-R"rows(
-device kind="gpu" vendor="apple"
-any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-)rows",
-R"rows(
-device kind="cpu"
-any element=4 state=4 size=large origin=default strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-)rows",
-R"rows(
-device backend="vulkan" kind="cpu"
-any element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-)rows",
-R"rows(
-device backend="vulkan" kind="cpu" driver="llvmpipe"
-flat element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=1 traversal=contiguous unrolled_tree=0
-flat element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-)rows",
-R"rows(
-device backend="opencl" kind="cpu" driver="Portable Computing Language"
-flat element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-flat element=4 state=4 size=small origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-flat element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-flat element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-)rows",
-R"rows(
-device backend="opencl" kind="cpu" driver="Intel(R) OpenCL"
-flat element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=1 traversal=contiguous unrolled_tree=0
-flat element=4 state=4 size=small origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-flat element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-flat element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-)rows",
-R"rows(
-device backend="opencl" name="NVIDIA H200"
-flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=24 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
-flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=24 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
-flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
-rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 tiles_per_lane=3
-rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=8
-columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48
-columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48
-columns element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=8 groups_per_unit=48
-segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
-exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
-exact element=8 state=276 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
-tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
-tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
-partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
-short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
-short_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-axis_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=64 single_launch=0
-segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0 tiles_per_lane=16
-segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=64 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
-segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=4 single_launch=0
-compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
-compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=32
-ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=2
-select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0 tiles_per_lane=32
-select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-short_select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-short_select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-short_select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
-)rows",
-R"rows(
-device backend="vulkan" name="NVIDIA H200"
-flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=24 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
-flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=24 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
-flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
-rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 tiles_per_lane=3
-rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=8
-columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
-columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=8 loads_in_flight=8 groups_per_unit=48 single_launch=0
-columns element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
-segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
-exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
-exact element=8 state=276 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
-tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
-tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
-partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0
-scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
-short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-axis_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=64 single_launch=0
-segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0 tiles_per_lane=16
-segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
-segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=3 single_launch=0
-compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
-compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-ordered element=4 state=8 size=small origin=measured strategy=workgroup workgroup_size=32 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=8 loads_in_flight=4 groups_per_unit=4 single_launch=0
-ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 traversal=contiguous single_launch=0
-ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
-select element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-short_select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-short_select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-short_select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=3
-image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
-)rows",
-R"rows(
-device backend="opencl" name="NVIDIA H100 80GB HBM3"
-flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=24 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
-flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=24 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
-flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
-rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 tiles_per_lane=3
-rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=2 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=8
-columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48
-columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48
-segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
-exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
-exact element=8 state=276 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
-tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
-tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
-tally element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
-partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
-short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=1 groups_per_unit=64 single_launch=0
-short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=1 groups_per_unit=64 single_launch=0
-short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=32 traversal=contiguous single_launch=0
-short_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-axis_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=64 single_launch=0
-segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0 tiles_per_lane=4
-segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
-compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=4 single_launch=0
-compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
-compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=32 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=32
-ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2 single_launch=0
-select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0 tiles_per_lane=32
-select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0
-short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
-)rows",
-R"rows(
-device backend="vulkan" name="NVIDIA H100 80GB HBM3"
-flat element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=24 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
-flat element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=24 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-flat element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
-flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
-rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 tiles_per_lane=3
-rows element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=2 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=8
-columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
-columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
-segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
-exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
-exact element=8 state=276 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-exact element=8 state=540 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
-tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
-tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
-partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=32 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
-partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
-partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
-scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
-short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
-short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-axis_scan element=4 state=4 size=tiny origin=measured strategy=workgroup workgroup_size=32 load_bytes=32 loads_in_flight=8 groups_per_unit=64 single_launch=0
-axis_scan element=4 state=4 size=small origin=measured strategy=workgroup workgroup_size=32 load_bytes=32 loads_in_flight=8 groups_per_unit=64 single_launch=0
-axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-axis_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=64 single_launch=0
-segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0 tiles_per_lane=16
-segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=1 groups_per_unit=32 single_launch=0
-segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=6 single_launch=0
-segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
-compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=3 single_launch=0
-compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
-compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-ordered element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
-ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=32 traversal=contiguous single_launch=0
-ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
-ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=8 single_launch=0
-ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=32 loads_in_flight=2 groups_per_unit=64 single_launch=0
-ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=1 groups_per_unit=8 traversal=contiguous single_launch=0
-ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=1 groups_per_unit=16 single_launch=0
-ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0 tiles_per_lane=2
-ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=3 single_launch=0
-ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0 tiles_per_lane=2
-select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
-select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=3
-image element=16 state=96 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
 )rows",
 };
 // clang-format on

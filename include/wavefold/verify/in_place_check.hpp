@@ -48,14 +48,6 @@ class in_place_check {
     return static_cast<std::size_t>(std::min_element(where.steps.begin(), where.steps.end()) - where.steps.begin());
   }
 
-  std::vector<std::byte> bytes_in(const storage& allocation) const {
-    u64 size = 0;
-    for (const std::shared_ptr<backend::memory>& part : allocation.parts) size += part->bytes;
-    std::vector<std::byte> bytes(static_cast<std::size_t>(size));
-    allocation.read(checker_.queue, 0, bytes);
-    return bytes;
-  }
-
   std::vector<std::vector<std::byte>> outputs_after(std::size_t turn, bool in_place, const scheduler& schedule) const {
     input in = in_;
     // A multiple of 64 elements has no padding, whose bytes would be unspecified.
@@ -68,15 +60,17 @@ class in_place_check {
       const std::size_t chosen = choices[(turn + output) % choices.size()];
       if (is_taken[chosen]) continue;
       is_taken[chosen] = true;
-      const std::vector<std::byte> bytes = bytes_in(*in.operands[chosen].data);
-      outputs[output].data = private_array(checker_.queue, scalar::uint8, bytes.size(), bytes).data;
+      input copy = in;
+      checker_.move_into(checker_.bytes_in(*in.operands[chosen].data),
+                         kernel_check::sharers_of(copy, chosen - in.operands[chosen].shares_back));
+      outputs[output].data = copy.operands[chosen].data;
       outputs[output].where = in.operands[chosen].where;
-      if (in_place) in.operands[chosen].data = outputs[output].data;
+      if (in_place) in = copy;
     }
     schedule(in, outputs);
     std::vector<std::vector<std::byte>> out;
     if (!checker_.run_scheduled()) return out;
-    for (const array& output : outputs) out.push_back(bytes_in(*output.data));
+    for (const array& output : outputs) out.push_back(checker_.bytes_in(*output.data));
     return out;
   }
 

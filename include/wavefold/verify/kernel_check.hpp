@@ -95,7 +95,32 @@ class kernel_check {
       t.there.operands[o].data = private_array(queue, type, {shaped.room * field.spacing + margin}, bytes).data;
       t.here.operands[o].data = private_array(reference_device, type, {count * field.spacing + margin}, bytes).data;
     }
+    for (std::size_t o = 0; o < in.operands.size(); ++o) share_binding(o, t);
     return t;
+  }
+
+  std::vector<std::byte> bytes_in(const storage& allocation) const {
+    u64 size = 0;
+    for (const std::shared_ptr<backend::memory>& part : allocation.parts) size += part->bytes;
+    std::vector<std::byte> bytes(static_cast<std::size_t>(size));
+    allocation.read(queue, 0, bytes);
+    return bytes;
+  }
+
+  /// Gives some operands one new allocation with these bytes, in which each keeps its `start`.
+  void move_into(std::span<const std::byte> bytes, std::span<operand* const> sharers) const {
+    const std::shared_ptr<storage> all = private_array(queue, scalar::uint8, bytes.size(), bytes).data;
+    for (operand* o : sharers)
+      o->data = std::make_shared<storage>(storage{nullptr, all->parts, all->part_bytes, o->data->start});
+  }
+
+  /// An operand, and those that use its binding.
+  static std::vector<operand*> sharers_of(input& in, std::size_t owner) {
+    std::vector<operand*> out;
+    for (std::size_t o = owner; o < in.operands.size(); ++o) {
+      if (in.operands[o].shares_back == o - owner) out.push_back(&in.operands[o]);
+    }
+    return out;
   }
 
   void add_offsets(twins& t, std::span<const u64> bounds) {
@@ -192,6 +217,23 @@ class kernel_check {
 
  private:
   static constexpr u64 scratch_bytes = 1 << 20;
+
+  /// Puts the buffers that share a binding side by side in one allocation. An image is simply used again.
+  void share_binding(std::size_t o, twins& t) const {
+    const std::size_t owner = o - t.there.operands[o].shares_back;
+    const std::vector<operand*> sharers = sharers_of(t.there, o);
+    if (t.there.operands[o].kind->is_image()) {
+      for (input* in : {&t.there, &t.here}) in->operands[o].data = in->operands[owner].data;
+    } else if (o == owner && sharers.size() > 1) {
+      std::vector<std::byte> all;
+      for (const operand* each : sharers) {
+        const std::vector<std::byte> own = bytes_in(*each->data);
+        each->data->start = all.size();
+        all.insert(all.end(), own.begin(), own.end());
+      }
+      move_into(all, sharers);
+    }
+  }
 
   std::string wrong_answer(std::string_view round, std::string_view details) const {
     return text("a wrong answer on ", round, " (", to_string(work.family->name), " kernel, ", details, ')');

@@ -145,6 +145,7 @@ inline input synthetic_input(const kernels::kernel_spec& spec, const layout& whe
   input in{nullptr, where.extents, {}, spec.map ? std::make_shared<const ir::expression>(*spec.map) : nullptr};
   for (const kernels::operand_spec& o : spec.operands) {
     operand& made = in.operands.emplace_back(operand{{nullptr, o.type, where}, o.kind});
+    made.shares_back = o.shares_back;
     made.where.offset = where.offset * o.field.spacing + o.field.index;
     for (std::size_t axis = 0; axis < where.steps.rank(); ++axis) made.where.steps[axis] *= o.field.spacing;
     if (o.shift) made.moved = {o.shift, 0, gather_margin, entry_step_operand.sample};

@@ -128,7 +128,7 @@ TEST_CASE("tiles that look back give the same bits whether totals come in time o
     // With no patience in the first pass, every tile but the first is left to the later ones.
     const auto withhold = [&](const detail::plan_engine& engine, const detail::call& c) {
       detail::backend::command_list list;
-      engine.schedule(c, list);
+      engine.schedule(c, nullptr, list);
       REQUIRE(std::ranges::count(list.arguments, 1024U) == 1);
       std::ranges::replace(list.arguments, 1024U, 0U);
       driver->submit(list);

@@ -43,12 +43,12 @@ WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(input keys, scalar type, u64 count) {
   return std::make_shared<const keying>(keying{count, {.type = type}, std::move(keys)});
 }
 
-WAVEFOLD_ENGINE_ENTRY keyed_call call_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op) {
+WAVEFOLD_ENGINE_ENTRY job job_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op) {
   grouping groups = by_keys(in, keys);
   u64 bytes = 0;
   for (const scalar field : op->results) bytes += bytes_of(field);
   require_room_for(size_of(groups.result_shape(in.extents)), bytes, *in.device);
-  return {with_keys(in, *keys), std::move(groups), make_reducer<keyed_reducer>(op)};
+  return {keyed_reduction(), make_reducer<keyed_reducer>(op), with_keys(in, *keys), std::move(groups)};
 }
 
 }  // namespace wavefold::detail

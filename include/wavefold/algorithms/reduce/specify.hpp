@@ -92,7 +92,7 @@ class reduction_specifier {
     spec.has_few_tiles = layout.most_loads < access_pattern{}.most_loads || !family.traits.splits;
     choose_loads(spec, layout);
 
-    const u32 buffers = stored_count(work_.operands) + family.traits.own_bindings;
+    const u32 buffers = binding_count(work_.operands) + family.traits.own_bindings;
     if (buffers + fields() <= most_bindings() && family.traits.finishes) spec.field_count = fields();
     if (buffers + fields() >= most_bindings()) spec.tuning.single_launch = false;
     spec.folds_splits = spec.tuning.single_launch &&

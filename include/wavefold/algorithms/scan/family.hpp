@@ -29,14 +29,7 @@ class scan_family : public family {
  public:
   constexpr scan_family() : scan_family(kernel_family::scan) {}
 
-  /// Offsets are the inclusive scan, one place on.
-  iteration_space space_of(const call& c, const reducer* /*op*/) const final {
-    iteration_space space = space_maker::reducing(c, true);
-    if (c.groups.yields != yield::offsets) return space;
-    strided_access& sink = space.accesses.back();
-    sink.first += static_cast<u64>(sink.steps[0] = c.outputs[0].where.steps[0]);
-    return space;
-  }
+  iteration_space space_of(const call& c, const reducer* /*op*/) const final { return space_maker::reducing(c, true); }
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return space.kept_rank() == 0; }
 
   access_pattern pattern_of(const iteration_space& space) const final {

@@ -45,7 +45,6 @@ class scan_plan final : public plan_base {
       scan(before);
       sweep(all, block, std::move(before), true);
     });
-    if (c.groups.yields == yield::offsets) std::memset(element_of(c.outputs[0], 0), 0, sizeof(u64));
     return std::make_shared<finished>();
   }
 
@@ -73,8 +72,6 @@ class scan_plan final : public plan_base {
     }
 
     static layout in_order(const call& c, const layout& given) {
-      if (c.groups.yields == yield::offsets)
-        return {given.offset + static_cast<u64>(given.steps[0]), given.size() - 1, given.steps};
       layout out{given.offset, {}, {}};
       for (const bool scanned : {false, true}) {
         for (std::size_t axis = 0; axis < given.extents.rank(); ++axis) {

@@ -35,7 +35,6 @@ class scan_scheduler : public prefix_scheduler {
         rows.product(0, rows.rank) == 0 ? std::vector<chain>{} : chains_of(rows, {half_room_ / 4, longest, parts_for});
     if (!chains) return false;
     if (whole.segmented) add_offsets(offsets_space(whole));
-    if (whole.yields == yield::offsets) write_first_offset(rows);
     for (const chain& pieces : *chains) {
       for (std::size_t i = 0; i < pieces.size(); ++i) add_piece(pieces[i], i, i + 1 == pieces.size());
     }
@@ -98,20 +97,6 @@ class scan_scheduler : public prefix_scheduler {
       }
     }
     return false;
-  }
-
-  /// It is the exclusive scan of one element, for which any will do: there may be no input.
-  void write_first_offset(iteration_space piece) const {
-    piece.rank = piece.reduced_rank = 1;
-    piece.extents[0] = 1;
-    for (u32 i = 0; i < piece.operand_count; ++i) {
-      strided_access& read = piece.accesses[i];
-      if (read.moved != nullptr && read.parts != nullptr) continue;  // A gather's table does not depend on the length.
-      if (read.is_stored && read.image_pitch == 0)
-        read = {.parts = &target_.scratch, .element_bytes = read.element_bytes, .is_stored = true};
-    }
-    piece.accesses.back().first -= static_cast<u64>(piece.accesses.back().steps[0]);
-    scan(piece, {.prefix = {}, .marks_at = 0, .merges_carry = 0, .exclusive = 1}, preferred);
   }
 
   static iteration_space offsets_space(const iteration_space& whole) {

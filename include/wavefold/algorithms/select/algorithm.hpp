@@ -8,19 +8,19 @@
 
 namespace wavefold::detail {
 
-WAVEFOLD_ENGINE_ENTRY const algorithm& selection() { return algorithm_of<short_select_family, select_family>(); }
-
-inline job selecting(grouping groups, ranking wanted) {
+inline job selecting(input in, grouping groups, ranking wanted) {
   groups.ranks = std::make_shared<const ranking>(std::move(wanted));
-  return {selection(), make_reducer<best_key_reducer>(groups.ranks->rule), groups};
+  return {algorithm_of<short_select_family, select_family>(), make_reducer<best_key_reducer>(groups.ranks->rule),
+          std::move(in), groups};
 }
 
-WAVEFOLD_ENGINE_ENTRY job picking(grouping groups, scalar type, bool greatest, u64 count) {
-  return selecting(std::move(groups),
+WAVEFOLD_ENGINE_ENTRY job picking(input in, grouping groups, scalar type, bool greatest, u64 count) {
+  return selecting(std::move(in), std::move(groups),
                    {{type, greatest, true, static_cast<std::uint8_t>(std::bit_width(count))}, count});
 }
 
-WAVEFOLD_ENGINE_ENTRY job quantiles_at(grouping groups, scalar type, std::span<const double> fractions, bool has_axis) {
+WAVEFOLD_ENGINE_ENTRY job quantiles_at(input in, grouping groups, scalar type, std::span<const double> fractions,
+                                       bool has_axis) {
   const auto brackets = static_cast<std::uint8_t>(std::clamp<u64>(fractions.size(), 1, rank_rule::most_brackets));
   ranking wanted{{.type = type, .brackets = brackets}, fractions.size(), {}, has_axis};
   for (const double q : fractions) {
@@ -35,7 +35,7 @@ WAVEFOLD_ENGINE_ENTRY job quantiles_at(grouping groups, scalar type, std::span<c
     }
     wanted.fractions.push_back(std::bit_cast<double>(bits));
   }
-  return selecting(std::move(groups), std::move(wanted));
+  return selecting(std::move(in), std::move(groups), std::move(wanted));
 }
 
 }  // namespace wavefold::detail

@@ -44,8 +44,8 @@ class device {
   /// Gives that back to the driver, but for the latest `kept_bytes`.
   void trim_pool(std::uint64_t kept_bytes = 0) const { detail::trim_pool(*inside_, kept_bytes); }
 
-  /// Searches now for the settings that first calls would otherwise search for.
-  void tune() const { detail::tune_families(*inside_); }
+  /// Searches now for the settings that first calls would otherwise search for. It needs <wavefold/wavefold.hpp>.
+  inline void tune() const;
   /// This device's tuned settings, as versioned text that `import_tuning` takes in this and every later release.
   std::string export_tuning() const { return detail::export_rows(*inside_); }
   /// A table with a bad line is refused whole. Plans that exist keep their settings.

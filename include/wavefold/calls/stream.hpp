@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "wavefold/partial.hpp"
+#include "wavefold/calls/partial.hpp"
 
 namespace wavefold {
 namespace detail {

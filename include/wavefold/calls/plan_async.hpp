@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "wavefold/failures.hpp"
+#include "wavefold/calls/failures.hpp"
 
 namespace wavefold {
 

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "wavefold/api/combinators.hpp"
-#include "wavefold/lazy.hpp"
+#include "wavefold/calls/lazy.hpp"
 
 namespace wavefold {
 namespace detail {

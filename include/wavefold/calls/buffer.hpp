@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "wavefold/api/entries.hpp"
-#include "wavefold/device.hpp"
+#include "wavefold/calls/device.hpp"
 
 namespace wavefold {
 

@@ -1,9 +1,8 @@
 // The named reductions. Each is `reduce` with the operator of its name, and takes what `reduce` takes.
 #pragma once
 
-#include "wavefold/keys.hpp"
-#include "wavefold/reduce.hpp"
-#include "wavefold/stream.hpp"
+#include "wavefold/calls/reduce.hpp"
+#include "wavefold/calls/stream.hpp"
 
 namespace wavefold {
 

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "wavefold/api/trace.hpp"
-#include "wavefold/buffer.hpp"
+#include "wavefold/calls/buffer.hpp"
 
 namespace wavefold {
 

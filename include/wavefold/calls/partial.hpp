@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "wavefold/keys.hpp"
+#include "wavefold/calls/reduce.hpp"
 
 namespace wavefold {
 
@@ -30,20 +30,12 @@ partial<result_t<In, Op>> reduce_partial(const In& input, const Op& op, const op
       detail::run_unfinished(detail::describe(input), detail::bind_to_input<In>(op).op, options));
 }
 
-/// Along axes. Pieces must agree in the other axes, and for indices to be right be cut along the first that is reduced.
-template <reduction_input In, reduction_operator Op>
-partial<buffers_t<In, Op>> reduce_partial(const In& input, const Op& op, const axes& by, const options& options = {}) {
-  const detail::input& in = detail::describe(input);
-  return detail::internals::make<partial<buffers_t<In, Op>>>(detail::run_unfinished(
-      {detail::reduction_by(by), detail::bind_for_buffers<In>(op), options}, in, detail::group(in, by)));
-}
-
 namespace detail {
 
 template <class Buffers>
-partial<Buffers> partial_of(const keyed_call& c, const options& options, const bins* by = nullptr) {
-  unfinished piece = run_unfinished({keyed_reduction(), c.op, options}, c.in, c.groups);
-  if (by != nullptr) piece.edges = edges_as_key(internals::of(*by));
+partial<Buffers> partial_of(const job& work, const options& options, std::string edges = {}) {
+  unfinished piece = run_unfinished({work.algorithm, work.op, options}, work.in, work.groups);
+  piece.edges = std::move(edges);
   return internals::make<partial<Buffers>>(std::move(piece));
 }
 
@@ -58,21 +50,13 @@ Buffers finish_buffers(const unfinished& whole, std::shared_ptr<device_engine> d
 
 }  // namespace detail
 
-template <reduction_input In, reduction_operator Op>
-partial<buffers_t<In, Op>> reduce_partial(const In& input, const Op& op, const keys& by, const options& options = {}) {
-  return detail::partial_of<buffers_t<In, Op>>(detail::keyed(input, op, by), options);
-}
-
-/// A piece of a `histogram`.
-template <real_input In>
-partial<buffer<std::uint64_t>> reduce_partial(const In& input, const bins& by, const options& options = {}) {
-  return detail::partial_of<buffer<std::uint64_t>>(detail::checked(detail::binned(input, by), by), options, &by);
-}
-
-template <real_input In, reduction_input Weights>
-partial<weighted_t<Weights>> reduce_partial(const In& input, const bins& by, const Weights& weights,
-                                            const options& options = {}) {
-  return detail::partial_of<weighted_t<Weights>>(detail::checked(detail::binned(input, by, weights), by), options, &by);
+/// Along axes or by key. Pieces must agree in the other axes, and for indices to be right be cut along the first that
+/// is reduced.
+template <reduction_input In, reduction_operator Op, reduction_grouping By>
+requires(!std::same_as<By, segments>) partial<buffers_t<In, Op>> reduce_partial(const In& input, const Op& op,
+                                                                                const By& by,
+                                                                                const options& options = {}) {
+  return detail::partial_of<buffers_t<In, Op>>(job_for(detail::any_job{}, input, op, by), options);
 }
 
 /// Indices count through `earlier` and then `later`.

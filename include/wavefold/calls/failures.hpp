@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "wavefold/api/attempts.hpp"
-#include "wavefold/plan.hpp"
+#include "wavefold/calls/plan.hpp"
 
 namespace wavefold {
 namespace detail {

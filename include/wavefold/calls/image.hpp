@@ -1,7 +1,7 @@
 // Images as lazy inputs. <wavefold/opencl.hpp> and <wavefold/vulkan.hpp> have `wrap_image`.
 #pragma once
 
-#include "wavefold/wavefold.hpp"
+#include "wavefold/calls/common.hpp"
 
 namespace wavefold {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "wavefold/api/image.hpp"
-#include "wavefold/lazy.hpp"
+#include "wavefold/calls/lazy.hpp"
 
 namespace wavefold {
 

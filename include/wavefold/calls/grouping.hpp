@@ -3,7 +3,7 @@
 
 #include <concepts>
 
-#include "wavefold/buffer.hpp"
+#include "wavefold/calls/buffer.hpp"
 
 namespace wavefold {
 
@@ -49,15 +49,23 @@ class segments {
 template <class By>
 concept axes_or_segments = std::same_as<By, axes> || std::same_as<By, segments>;
 
+/// Defined in <wavefold/keys.hpp>.
+class keys;
+
+/// What gives a reduction many results.
+template <class By>
+concept reduction_grouping = axes_or_segments<By> || std::same_as<By, keys>;
+
+template <class By>
+concept segments_or_keys = std::same_as<By, segments> || std::same_as<By, keys>;
+
 namespace detail {
 
+inline grouping group(const input& /*in*/) { return {}; }
 inline grouping group(const input& in, const axes& by) {
   return along_axes(in, internals::of(by).which, internals::of(by).keeps);
 }
 inline grouping group(const input& in, const segments& by) { return over_segments(in, internals::of(by)); }
-
-inline const algorithm& reduction_by(const axes& /*by*/) { return axis_reduction(); }
-inline const algorithm& reduction_by(const segments& /*by*/) { return segmented_reduction(); }
 
 }  // namespace detail
 }  // namespace wavefold

@@ -2,7 +2,7 @@
 // operator, though indices still count it, and it stays skipped through `map` and `zip`.
 #pragma once
 
-#include "wavefold/lazy.hpp"
+#include "wavefold/calls/lazy.hpp"
 
 namespace wavefold {
 namespace detail {

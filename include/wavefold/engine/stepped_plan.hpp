@@ -1,0 +1,98 @@
+// A plan as the list of its steps' plans.
+#pragma once
+
+#include "wavefold/engine/entries.hpp"
+
+namespace wavefold::detail {
+
+class stepped_plan final : public plan_engine {
+ public:
+  /// For any call of this one's expression and rank, up to its size. A call that is one step on its own input needs no
+  /// list, and gets that step's plan.
+  static std::shared_ptr<const plan_engine> make(const task& what, const call& c) {
+    auto made = std::make_shared<stepped_plan>(what);
+    bool is_own_input = !c.in.map || !c.in.map->rewired_digest();
+    step_list(c.in.device, step_list::merging::if_needed, [&](const task& step, const call& data) {
+      is_own_input = is_own_input && &data.in == &c.in && &step == &what;
+      made->add(step, data);
+    }).add(what, c);
+    return is_own_input ? made->steps_[0].plan : made;
+  }
+
+  explicit stepped_plan(const task& what) : algorithm_(what.algorithm), op_(what.op), options_(what.options) {}
+
+  /// The last step's, with the launches of all and the largest scratch.
+  const plan_report& report() const override { return report_; }
+
+  void schedule(const call& c, const std::shared_ptr<backend::memory>& scratch,
+                backend::command_list& out) const override {
+    if (engine::of(*c.in.device).is_host()) host::device::refuse_kernels();
+    scheduled(c, scratch, out).expose_temporaries();
+  }
+
+  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
+    if (engine::of(*c.in.device).is_host()) {
+      enqueue_once(whole_task(), c);
+      return std::make_shared<host::finished>();
+    }
+    backend::command_list list;
+    const step_list held = scheduled(c, nullptr, list);
+    return c.in.device->driver().submit(list);
+  }
+
+  void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
+    engine& device = engine::of(*in.device);
+    if (device.is_host()) return fetch_once(whole_task(), in, unfinished, out);
+    const readback result(device.space(), *op_, unfinished, out);
+    backend::command_list list;
+    const step_list held = scheduled({in, grouping{}, result.outputs, unfinished}, nullptr, list);
+    result.run(list);
+  }
+
+ private:
+  struct planned_step {
+    const detail::algorithm* algorithm;
+    std::string key;
+    u64 size;
+    std::shared_ptr<const plan_engine> plan;
+  };
+
+  task whole_task() const { return {algorithm_, op_, options_}; }
+
+  static std::string key_of(const task& step, const call& data) {
+    std::string key = step.op ? step.op->key : "";
+    add_to_key(key, data.in);
+    return key;
+  }
+
+  void add(const task& step, const call& data) {
+    steps_.push_back(
+        {&step.algorithm, key_of(step, data), size_of(data.in.extents), engine::of(*data.in.device).plan(step, data)});
+    const plan_report before = std::exchange(report_, steps_.back().plan->report());
+    report_.launches += before.launches;
+    report_.scratch_bytes = std::max(report_.scratch_bytes, before.scratch_bytes);
+  }
+
+  /// A call whose operands share otherwise than the planned ones may have other steps. Those run as plain calls do.
+  step_list scheduled(const call& c, const std::shared_ptr<backend::memory>& scratch,
+                      backend::command_list& out) const {
+    step_list all(c.in.device, step_list::merging::if_needed, [&](const task& step, const call& data) {
+      const std::string key = key_of(step, data);
+      const auto found = std::ranges::find_if(steps_, [&](const planned_step& s) {
+        return s.algorithm == &step.algorithm && s.key == key && s.size >= size_of(data.in.extents);
+      });
+      found != steps_.end() ? found->plan->schedule(data, scratch, out)
+                            : engine::of(*data.in.device).schedule(step, data, out, scratch);
+    });
+    all.add(whole_task(), c);
+    return all;
+  }
+
+  const detail::algorithm& algorithm_;
+  reducer_ptr op_;
+  options options_;
+  std::vector<planned_step> steps_;
+  plan_report report_;
+};
+
+}  // namespace wavefold::detail
