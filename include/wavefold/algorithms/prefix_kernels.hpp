@@ -3,8 +3,8 @@
 
 #include "wavefold/algorithms/prefix_spec.hpp"
 #include "wavefold/schedule/chains.hpp"
+#include "wavefold/schedule/in_order_shape.hpp"
 #include "wavefold/schedule/look_back_shape.hpp"
-#include "wavefold/schedule/sweep_shape.hpp"
 #include "wavefold/verify/kernel_check.hpp"
 
 namespace wavefold::detail {
@@ -49,8 +49,8 @@ class prefix_scheduler : protected prefix_choice {
                    Arguments<u32> arguments) const {
     const look_back_shape once(specs.all[0], target_, piece.length(), status_at, room_words, withholds);
     if (!once.pays()) return false;
-    once.schedule([&](u64 groups, kernels::sweep_arguments<u32> tiles, kernels::look_back_arguments<u32> pass) {
-      arguments.prefix.sweep = tiles;
+    once.schedule([&](u64 groups, kernels::in_order_arguments<u32> tiles, kernels::look_back_arguments<u32> pass) {
+      arguments.prefix.runs = tiles;
       arguments.prefix.look_back = pass;
       launch(specs.all.size(), piece, sinks, groups, arguments);
     });
@@ -70,7 +70,7 @@ class prefix_check {
 
   /// Enough tiles for two levels of the tree that they look back in.
   u64 withheld_length() const {
-    return (kernels::board_layout{spec_.tuning.workgroup_size, 1}.radix() + 2) * tile_ + 3;
+    return (kernels::tile_status_layout{spec_.tuning.workgroup_size, 1}.radix() + 2) * tile_ + 3;
   }
 
   kernel_check& checker_;

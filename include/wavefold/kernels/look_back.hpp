@@ -1,29 +1,30 @@
-// Lets a scan read its input once. Each workgroup posts the total of its tile on a board, and looks there for what
-// comes before it.
+// Lets a scan read its input once. Each workgroup posts the total of its tile in the tile status, and looks there for
+// what comes before it.
 //
-// The board is a tree of four levels. The last tile under a node posts that node, and a tile's start is the nodes to
-// the left of its path, so the order of all roundings is fixed. A workgroup looks a bounded number of times. If a node
-// is still missing it writes no result, and leaves its tile to the next launch. Each launch completes one more level
-// whatever the device's order of workgroups, so one more than there are levels always suffices.
+// The tile status is a tree of four levels. The last tile under a node posts that node, and a tile's start is the nodes
+// to the left of its path, so the order of all roundings is fixed. A workgroup looks a bounded number of times. If a
+// node is still missing it writes no result, and leaves its tile to the next launch. Each launch completes one more
+// level whatever the device's order of workgroups, so one more than there are levels always suffices.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 
-#include "wavefold/kernels/sweep.hpp"
+#include "wavefold/kernels/in_order.hpp"
 
 namespace wavefold::detail::kernels {
 
 template <class Word>
 struct look_back_arguments {
-  Word board_at;   ///< A word of scratch. The board is all 0 before the first pass.
+  Word status_at;  ///< A word of scratch. The tile status is all 0 before the first pass.
   Word pass;       ///< The first takes every tile, and later ones those that were left to them.
   Word patience;   ///< How often a node is looked for.
   Word backwards;  ///< If not 0, the last tile goes first. The check withholds totals in that way.
 };
 
-/// The board has a word for each pass, set if tiles are left to it; the pass that each tile is left to; and the nodes.
-struct board_layout {
+/// The tile status has a word for each pass, set if tiles are left to it; the pass that each tile is left to; and the
+/// nodes.
+struct tile_status_layout {
   static constexpr u32 levels = 4;
   static constexpr u32 flag_words = 8;
 
@@ -40,36 +41,37 @@ struct board_layout {
 
 class look_back {
  public:
-  look_back(workgroup& group, const sweep& tiles_of_row, const reducer& op, ir::buffer scratch,
+  look_back(workgroup& group, const in_order_pass& tiles_of_row, const reducer& op, ir::buffer scratch,
             const look_back_arguments<value>& arguments, value tiles)
       : b_(*tiles.owner),
         group_(group),
-        sweep_(tiles_of_row),
+        rows_(tiles_of_row),
         op_(op),
         scratch_(scratch),
         a_(arguments),
         tiles_(tiles),
-        board_{group.size(), state_words(op)},
-        bits_(static_cast<u32>(std::countr_zero(board_.radix()))),
-        misses_(b_.word(group.size() * board_.state_words)) {
-    group.reserve_shared(group.size() * board_.state_words + 1);
+        status_{group.size(), state_words(op)},
+        bits_(static_cast<u32>(std::countr_zero(status_.radix()))),
+        misses_(b_.word(group.size() * status_.state_words)) {
+    group.reserve_shared(group.size() * status_.state_words + 1);
   }
 
   /// Scans the one row, which comes after `before`, in runs of one tile. `end` gets the total up to the row's end,
   /// which leaves `before` out, in one invocation.
   template <std::invocable<const values&> End>
-  void scan(const values& before, const sweep::lifter& lift, const sweep::consumer& use, const End& end) const {
-    const auto scan_tile = [&](sweep::task t) {
+  void scan(const values& before, const in_order_pass::lifter& lift, const in_order_pass::consumer& use,
+            const End& end) const {
+    const auto scan_tile = [&](in_order_pass::task t) {
       t.run = select(a_.backwards != 0, tiles_ - 1 - t.run, t.run);
       ir::when(read_if_later(pass_at(t.run)) == a_.pass, [&] {
-        sweep::loaded_tile tile = sweep_.load(t, b_.word(0), lift);
+        in_order_pass::loaded_tile tile = rows_.load(t, b_.word(0), lift);
         exchange(t.run, tile.strips.total, [&](const values& earlier) {
-          sweep_.complete(tile, op_.combine(before, earlier), use);
-          ir::when(t.run + 1 == tiles_ && sweep_.rank() == 0, [&] { end(op_.combine(earlier, tile.strips.total)); });
+          rows_.complete(tile, op_.combine(before, earlier), use);
+          ir::when(t.run + 1 == tiles_ && rows_.rank() == 0, [&] { end(op_.combine(earlier, tile.strips.total)); });
         });
       });
     };
-    ir::when(a_.pass == 0 || read_if_later(a_.board_at + a_.pass) != 0, [&] { sweep_.for_each_task(scan_tile); });
+    ir::when(a_.pass == 0 || read_if_later(a_.status_at + a_.pass) != 0, [&] { rows_.for_each_task(scan_tile); });
   }
 
  private:
@@ -78,15 +80,15 @@ class look_back {
   /// Posts a tile's total, and gives `use` all that comes before the tile unless some of that is missing.
   template <std::invocable<const values&> Use>
   void exchange(value tile, const values& total, const Use& use) const {
-    const value rank = sweep_.rank();
-    const u32 radix = board_.radix(), top = board_layout::levels - 1;
+    const value rank = rows_.rank();
+    const u32 radix = status_.radix(), top = tile_status_layout::levels - 1;
     ir::when(rank == 0, [&] {
       post(b_.word(0), tile, total);
       ir::shared_store(misses_, b_.word(0));
     });
     group_.barrier();
     value closed = b_.word(0);
-    for (u32 level = 1; level < board_layout::levels; ++level)
+    for (u32 level = 1; level < tile_status_layout::levels; ++level)
       closed = closed + as_word(((tile + 1) & ((1U << level * bits_) - 1)) == 0);
 
     // The nodes that end with this tile come first, since other tiles are looking for them.
@@ -102,23 +104,23 @@ class look_back {
       is_complete.set(ir::shared_load(misses_) == 0);
       // NVIDIA's OpenCL 580 moves shuffles above the barrier, where some lanes may still be looking. It cannot if they
       // depend on what is read after it.
-      found.set(sweep_.teams()(select(is_complete.get(), mine.get(), op_.identity(b_))).total);
+      found.set(rows_.teams()(select(is_complete.get(), mine.get(), op_.identity(b_))).total);
       ir::when(closes && is_complete.get() && rank == 0, [&] { post(stage + 1, own / radix, found.get()); });
       group_.barrier();
     });
     ir::when(is_complete.get(), [&] { use(found.get()); });
     ir::when(!is_complete.get() && rank == 0, [&] {
-      scratch_.atomic_or(a_.board_at + a_.pass + 1, b_.word(1));
+      scratch_.atomic_or(a_.status_at + a_.pass + 1, b_.word(1));
       scratch_.store(pass_at(tile), a_.pass + 1);
     });
     // Without it PoCL has every invocation follow the first through the branches above.
     group_.barrier();
   }
 
-  value pass_at(value tile) const { return a_.board_at + board_layout::flag_words + tile; }
+  value pass_at(value tile) const { return a_.status_at + tile_status_layout::flag_words + tile; }
   value node_at(value level, value index) const {
     const value first = select(level == 0, 0, tiles_ + (level - 1) * (tiles_ >> bits_));
-    return pass_at(tiles_) + (first + index) * board_.node_words();
+    return pass_at(tiles_) + (first + index) * status_.node_words();
   }
 
   value read_if_later(value at) const {
@@ -140,14 +142,14 @@ class look_back {
 
   values look_for(value level, value index) const {
     const value first = node_at(level, index);
-    const ir::variables words(values(board_.state_words, b_.word(0)));
+    const ir::variables words(values(status_.state_words, b_.word(0)));
     const ir::variable looks(b_.word(0)), is_missing(b_.truth(true));
     ir::loop_while(
         b_, [&] { return is_missing.get() && looks.get() < a_.patience; },
         [&] {
           values seen;
           value all = b_.word(posted);
-          for (u32 half = 0; half < board_.node_words(); half += 2) {
+          for (u32 half = 0; half < status_.node_words(); half += 2) {
             const value low = scratch_.atomic_load(first + half), high = scratch_.atomic_load(first + half + 1);
             all = all & low & high;
             seen.push_back((low & 0xffffU) | high << 16);
@@ -162,12 +164,12 @@ class look_back {
 
   ir::builder& b_;
   const workgroup& group_;
-  const sweep& sweep_;
+  const in_order_pass& rows_;
   const reducer& op_;
   const ir::buffer scratch_;
   const look_back_arguments<value> a_;
   const value tiles_;
-  const board_layout board_;
+  const tile_status_layout status_;
   const u32 bits_;
   const value misses_;  ///< A word of shared memory, past those that the teams use.
 };

@@ -22,7 +22,7 @@ struct prefix_spec : kernel_spec {
 
 template <class Word>
 struct prefix_arguments {
-  sweep_arguments<Word> sweep;
+  in_order_arguments<Word> runs;
   /// Words of scratch. A piece of the input takes a carry from the one before it; 0 stands for none.
   Word totals_at, carry_from, carry_to;
   look_back_arguments<Word> look_back = {};
@@ -40,20 +40,20 @@ class prefix_context : public context {
         a_(declare_arguments<Arguments>()),
         scratch_(bind(ir::access::write)),
         group_(b, what.tuning, what.device, op_),
-        sweep_(*this, group_, a_.prefix.sweep) {}
+        rows_(*this, group_, a_.prefix.runs) {}
 
   generated_kernel finished() const { return finish(group_.pinned_subgroup_size(), group_.shared_words()); }
 
   /// The first launch's work on one run.
-  void store_total(const sweep::task& t, const sweep::lifter& lift) {
-    const values total = sweep_.reduce(t, lift, op_.ordered);
-    ir::when(t.is_live && sweep_.rank() == 0, [&] {
-      store_words(scratch_, a_.prefix.totals_at + (t.run * sweep_.rows() + t.output) * words_,
+  void store_total(const in_order_pass::task& t, const in_order_pass::lifter& lift) {
+    const values total = rows_.reduce(t, lift, op_.ordered);
+    ir::when(t.is_live && rows_.rank() == 0, [&] {
+      store_words(scratch_, a_.prefix.totals_at + (t.run * rows_.rows() + t.output) * words_,
                   ir::to_words(op_.advance(total, origin())));
     });
   }
 
-  look_back single_pass() { return {group_, sweep_, op_, scratch_, a_.prefix.look_back, a_.prefix.sweep.tasks}; }
+  look_back single_pass() { return {group_, rows_, op_, scratch_, a_.prefix.look_back, a_.prefix.runs.tasks}; }
 
   const prefix_spec& own_;
   const reducer& op_;
@@ -61,7 +61,7 @@ class prefix_context : public context {
   const Arguments<value> a_;
   const ir::buffer scratch_;
   workgroup group_;
-  const sweep sweep_;
+  const in_order_pass rows_;
 };
 
 }  // namespace wavefold::detail::kernels

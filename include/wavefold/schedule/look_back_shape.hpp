@@ -11,14 +11,14 @@ namespace wavefold::detail {
 
 class look_back_shape {
  public:
-  /// The board may have `room_words` of scratch from word `board_at` on. If it `withholds`, tiles go in the worst order
-  /// and give up at once.
-  look_back_shape(const kernels::kernel_spec& spec, const launch_target& target, u64 length, u64 board_at,
+  /// The tile status may have `room_words` of scratch from word `status_at` on. If it `withholds`, tiles go in the
+  /// worst order and give up at once.
+  look_back_shape(const kernels::kernel_spec& spec, const launch_target& target, u64 length, u64 status_at,
                   u64 room_words, bool withholds)
       : target_(target),
-        board_{spec.tuning.workgroup_size, state_words(*spec.op)},
+        status_{spec.tuning.workgroup_size, state_words(*spec.op)},
         tiles_(divide_up(length, u64{spec.tuning.workgroup_size} * spec.loads * spec.width)),
-        board_at_(board_at),
+        status_at_(status_at),
         room_words_(room_words),
         withholds_(withholds) {}
 
@@ -26,18 +26,18 @@ class look_back_shape {
   bool pays() const {
     const launch_policy& policy = target_.policy;
     return policy.traversal == traversal::striped && tiles_ > 2 * policy.busy_groups() && tiles_ <= policy.max_groups &&
-           levels() <= kernels::board_layout::levels && board_.words_for(tiles_) <= room_words_;
+           levels() <= kernels::tile_status_layout::levels && status_.words_for(tiles_) <= room_words_;
   }
 
   /// All passes but the first end at once unless a tile was left to them.
-  template <std::invocable<u64, kernels::sweep_arguments<u32>, kernels::look_back_arguments<u32>> Launch>
+  template <std::invocable<u64, kernels::in_order_arguments<u32>, kernels::look_back_arguments<u32>> Launch>
   void schedule(const Launch& launch) const {
-    target_.out.add_zeroing({target_.scratch, 4 * board_at_, 4 * board_.words_for(tiles_)});
+    target_.out.add_zeroing({target_.scratch, 4 * status_at_, 4 * status_.words_for(tiles_)});
     const u64 fewer = std::max(target_.policy.compute_units, divide_up(tiles_, most_tiles_to_repair));
     for (u32 pass = 0; pass <= levels(); ++pass) {
       const u64 groups = pass == 0 ? tiles_ : std::min(tiles_, fewer);
       launch(groups, {0, static_cast<u32>(tiles_), 1, target_.policy.share(tiles_, groups)},
-             {static_cast<u32>(board_at_), pass, pass == 0 && !withholds_ ? patience : 1, withholds_ ? 1U : 0U});
+             {static_cast<u32>(status_at_), pass, pass == 0 && !withholds_ ? patience : 1, withholds_ ? 1U : 0U});
     }
   }
 
@@ -48,12 +48,12 @@ class look_back_shape {
   static constexpr u64 most_tiles_to_repair = 128;
 
   u64 levels() const {
-    return divide_up(static_cast<u64>(std::bit_width(tiles_ - 1)), static_cast<u64>(std::countr_zero(board_.radix())));
+    return divide_up(static_cast<u64>(std::bit_width(tiles_ - 1)), static_cast<u64>(std::countr_zero(status_.radix())));
   }
 
   const launch_target& target_;
-  kernels::board_layout board_;
-  u64 tiles_, board_at_, room_words_;
+  kernels::tile_status_layout status_;
+  u64 tiles_, status_at_, room_words_;
   bool withholds_;
 };
 

@@ -23,9 +23,9 @@ class kernel_check {
   };
 
   /// One call's input, with the same data on the device and on the host.
-  struct twins {
-    input there, here;
-    grouping groups_there = {}, groups_here = {};
+  struct mirrored_input {
+    input on_device, on_host;
+    grouping device_groups = {}, host_groups = {};
   };
   using filler = std::function<u64(std::size_t operand, scalar type, u64 index)>;
   /// What a host plan gives: every element of the first output, then of the next.
@@ -59,7 +59,7 @@ class kernel_check {
   }
   static constexpr u64 cut_row = 2400;
 
-  /// What is scheduled here runs at the next `judge`.
+  /// What is scheduled on this runs at the next `judge`.
   launch_target target() { return {policy, scratch_, scratch_bytes, commands_}; }
 
   u64 random(std::size_t operand, u64 index) const {
@@ -67,10 +67,11 @@ class kernel_check {
   }
 
   /// With a `period`, the data repeats on the device and the host has it only once.
-  twins make(const kernels::kernel_spec& spec, const synthetic_layout& shaped, const filler& fill, u64 period = 0) {
+  mirrored_input make(const kernels::kernel_spec& spec, const synthetic_layout& shaped, const filler& fill,
+                      u64 period = 0) {
     ++round_;
     const input in = synthetic_input(spec, shaped.where);
-    twins t{in, in};
+    mirrored_input t{in, in};
     const u64 count = period != 0 ? period : shaped.room;
     for (std::size_t o = 0; o < in.operands.size(); ++o) {
       if (!in.operands[o].kind->is_stored) continue;
@@ -87,13 +88,13 @@ class kernel_check {
       const u64 margin = spec.operands[o].shift ? gather_margin : 0;
       if (in.operands[o].kind->is_image()) {
         const std::vector<std::byte> texels = made_up_texels(type, count, bits_at);
-        t.there.operands[o].data = image_for(queue, type, shaped.room + margin, texels);
-        t.here.operands[o].data = image_for(reference_device, type, count + margin, texels);
+        t.on_device.operands[o].data = image_for(queue, type, shaped.room + margin, texels);
+        t.on_host.operands[o].data = image_for(reference_device, type, count + margin, texels);
         continue;
       }
       const std::vector<std::byte> bytes = made_up(type, count * field.spacing, bits_at);
-      t.there.operands[o].data = private_array(queue, type, {shaped.room * field.spacing + margin}, bytes).data;
-      t.here.operands[o].data = private_array(reference_device, type, {count * field.spacing + margin}, bytes).data;
+      t.on_device.operands[o].data = private_array(queue, type, {shaped.room * field.spacing + margin}, bytes).data;
+      t.on_host.operands[o].data = private_array(reference_device, type, {count * field.spacing + margin}, bytes).data;
     }
     for (std::size_t o = 0; o < in.operands.size(); ++o) share_binding(o, t);
     return t;
@@ -123,11 +124,11 @@ class kernel_check {
     return out;
   }
 
-  void add_offsets(twins& t, std::span<const u64> bounds) {
+  void add_offsets(mirrored_input& t, std::span<const u64> bounds) {
     const std::vector<std::byte> bytes =
         made_up(work.offset_type, bounds.size(), [&](u64 i) { return bounds[static_cast<std::size_t>(i)]; });
-    t.groups_there.offsets = private_array(queue, work.offset_type, {bounds.size()}, bytes);
-    t.groups_here.offsets = private_array(reference_device, work.offset_type, {bounds.size()}, bytes);
+    t.device_groups.offsets = private_array(queue, work.offset_type, {bounds.size()}, bytes);
+    t.host_groups.offsets = private_array(reference_device, work.offset_type, {bounds.size()}, bytes);
   }
 
   /// Dense outputs, filled with something that is no answer.
@@ -158,15 +159,15 @@ class kernel_check {
   }
 
   /// Runs what has been scheduled, and compares its dense outputs.
-  void judge(std::string_view round, const input& here, std::span<const array> outputs, strictness how,
+  void judge(std::string_view round, const input& host_input, std::span<const array> outputs, strictness how,
              const expectation& expect) {
     if (!run_scheduled()) return;
-    const std::vector<result_field> expected = expect(reference(here, 0));
+    const std::vector<result_field> expected = expect(reference(host_input, 0));
     std::vector<std::vector<result_field>> noisy;
     const auto is_excused = [&](const difference& seen, std::size_t at, std::size_t first, std::size_t count,
                                 scalar type) {
       if (how != strictness::rounding && !work.has_user_code()) return false;
-      while (noisy.size() < rounding_noise::variants) noisy.push_back(expect(reference(here, noisy.size() + 1)));
+      while (noisy.size() < rounding_noise::variants) noisy.push_back(expect(reference(host_input, noisy.size() + 1)));
       for (const std::vector<result_field>& other : noisy) {
         if (seen.is_explained_by({other[at], expected[at], type, how})) return true;
         // An integer that is made from a float jumps only now and then, so any of the field's may show that it can.
@@ -199,12 +200,12 @@ class kernel_check {
   }
 
   /// The same where the host makes the same call, into the same parts of its own `poisoned` outputs.
-  void judge_call(std::string_view round, const input& here, const grouping& groups, std::span<const array> outputs,
-                  strictness how,
+  void judge_call(std::string_view round, const input& host_input, const grouping& groups,
+                  std::span<const array> outputs, strictness how,
                   const std::function<std::vector<array>(std::vector<array>)>& placed = std::identity()) {
-    judge(round, here, outputs, how, [&](const plan_engine& plan) {
+    judge(round, host_input, outputs, how, [&](const plan_engine& plan) {
       const std::vector<array> expected = poisoned(reference_device, outputs[0].where.extents);
-      plan.enqueue({here, groups, placed(expected)});
+      plan.enqueue({host_input, groups, placed(expected)});
       return fields_in(expected);
     });
   }
@@ -219,11 +220,11 @@ class kernel_check {
   static constexpr u64 scratch_bytes = 1 << 20;
 
   /// Puts the buffers that share a binding side by side in one allocation. An image is simply used again.
-  void share_binding(std::size_t o, twins& t) const {
-    const std::size_t owner = o - t.there.operands[o].shares_back;
-    const std::vector<operand*> sharers = sharers_of(t.there, o);
-    if (t.there.operands[o].kind->is_image()) {
-      for (input* in : {&t.there, &t.here}) in->operands[o].data = in->operands[owner].data;
+  void share_binding(std::size_t o, mirrored_input& t) const {
+    const std::size_t owner = o - t.on_device.operands[o].shares_back;
+    const std::vector<operand*> sharers = sharers_of(t.on_device, o);
+    if (t.on_device.operands[o].kind->is_image()) {
+      for (input* in : {&t.on_device, &t.on_host}) in->operands[o].data = in->operands[owner].data;
     } else if (o == owner && sharers.size() > 1) {
       std::vector<std::byte> all;
       for (const operand* each : sharers) {
@@ -260,10 +261,10 @@ class kernel_check {
   }
 
   /// The host's own plan, or from 1 on its noisy variants.
-  const plan_engine& reference(const input& here, std::size_t which) {
+  const plan_engine& reference(const input& host_input, std::size_t which) {
     if (!references_[which]) {
       const host::rewrite noise = which == 0 ? host::rewrite{} : rounding_noise{static_cast<u32>(which - 1)};
-      references_[which] = work.family->host_plan(here, work, noise);
+      references_[which] = work.family->host_plan(host_input, work, noise);
     }
     return *references_[which];
   }

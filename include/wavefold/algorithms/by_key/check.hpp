@@ -108,7 +108,7 @@ class keyed_check {
     u64 columns = 1;
     for (std::size_t axis = facts_.entry_axes; axis < extents.rank(); ++axis) columns *= extents[axis];
     const u64 keys = std::max<u64>(cells / columns, 3);
-    kernel_check::twins t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
+    kernel_check::mirrored_input t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
       return o < key_operands_ ? key_bits(type, o, i, has_bins() ? 2 * bin_count + 3 : keys)
                                : value_bits(type, checker_.random(o, i), kind);
     });
@@ -117,17 +117,18 @@ class keyed_check {
       if (facts_.column_axes == 0 || !key.kind->varies || key.mode == kernels::load_mode::wide) continue;
       layout same_in_a_row = shaped.where;
       for (std::size_t axis = facts_.entry_axes; axis < extents.rank(); ++axis) same_in_a_row.steps[axis] = 0;
-      t.there.operands[o].where = t.here.operands[o].where = same_in_a_row;
+      t.on_device.operands[o].where = t.on_host.operands[o].where = same_in_a_row;
     }
-    t.groups_there = groups_on(checker_.queue, keys);
-    t.groups_here = groups_on(checker_.reference_device, keys);
+    t.device_groups = groups_on(checker_.queue, keys);
+    t.host_groups = groups_on(checker_.reference_device, keys);
 
-    const shape results = t.groups_here.result_shape(extents);
+    const shape results = t.host_groups.result_shape(extents);
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, results);
     const launch_target target = checker_.target();
-    set_.schedule_with(reader_, keyed_space({t.there, t.groups_there, outputs}), true, target);
+    set_.schedule_with(reader_, keyed_space({t.on_device, t.device_groups, outputs}), true, target);
     const strictness how = spec_.op->exact() != nullptr && !spec_.map ? strictness::bits : strictness::rounding;
-    checker_.judge_call(round, t.here, t.groups_here, outputs, kind == values::infinite ? strictness::infinities : how);
+    checker_.judge_call(round, t.on_host, t.host_groups, outputs,
+                        kind == values::infinite ? strictness::infinities : how);
   }
 
   kernel_check& checker_;

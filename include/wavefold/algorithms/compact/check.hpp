@@ -25,7 +25,7 @@ class packing_check : public prefix_check {
  private:
   /// Half the elements are 0, so that masks are often false and keys often repeat.
   void compare(std::string_view round, u64 length, u64 room) {
-    const kernel_check::twins t =
+    const kernel_check::mirrored_input t =
         checker_.make(spec_, row_layout(spec_, length, 1), [&](std::size_t o, scalar type, u64 i) {
           const u64 bits = checker_.random(o, i);
           return bits % 2 == 0 ? 0 : benign_bits(type, bits);
@@ -39,8 +39,8 @@ class packing_check : public prefix_check {
 
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, room + 2);
     const launch_target target = checker_.target();
-    packing_scheduler(choice_, target).schedule(packing_space({t.there, groups, placed(outputs)}));
-    checker_.judge_call(round, t.here, groups, outputs, spec_.map ? strictness::rounding : strictness::bits, placed);
+    packing_scheduler(choice_, target).schedule(packing_space({t.on_device, groups, placed(outputs)}));
+    checker_.judge_call(round, t.on_host, groups, outputs, spec_.map ? strictness::rounding : strictness::bits, placed);
   }
 };
 

@@ -39,11 +39,12 @@ class packing_kernel : prefix_context<packing_arguments> {
   }
 
   generated_kernel generate() {
-    const auto count = [&](const sweep::vector& v) { return states{op_.lift(v.items)}; };
+    const auto count = [&](const in_order_pass::vector& v) { return states{op_.lift(v.items)}; };
     if (own_.looks_back) {
       pack_once();
     } else {
-      sweep_.for_each_task([&](const sweep::task& t) { own_.field_count == 0 ? store_total(t, count) : pack_run(t); });
+      rows_.for_each_task(
+          [&](const in_order_pass::task& t) { own_.field_count == 0 ? store_total(t, count) : pack_run(t); });
     }
     return finished();
   }
@@ -52,7 +53,7 @@ class packing_kernel : prefix_context<packing_arguments> {
   generated_kernel close() {
     progress all = progress_before(a_.runs);
     const ir::word_pair count = all.base + ir::as_pair(all.state[0]);
-    ir::when(sweep_.rank() == 0, [&] {
+    ir::when(rows_.rank() == 0, [&] {
       all.state[0] = ir::lesser(all.state[0], 1);  // A state with no runs would forget its last key.
       const ir::word_pair base = count - ir::as_pair(all.state[0]);
       store_words(scratch_, a_.prefix.carry_to, ir::to_words(all.state));
@@ -80,12 +81,12 @@ class packing_kernel : prefix_context<packing_arguments> {
   bool is_bounds(std::size_t sink) const { return own_.first_field + sink == components_.size(); }
   u32 stage_elements() const { return std::min(own_.tile_elements(), own_.most_staged); }
 
-  void pack_run(const sweep::task& t) {
+  void pack_run(const in_order_pass::task& t) {
     const progress so_far = progress_before(t.run);
     const ir::word_pair shift = so_far.base - window();
-    const ir::word_pair furthest = shift + ir::as_pair(so_far.state[0]) + ir::as_pair(sweep_.run_length());
-    const value may_hit = furthest.high == 0 && furthest.low < a_.window_length + sweep_.run_length();
-    sweep_.scan(t, select(may_hit, a_.prefix.sweep.tiles, 0), so_far.state, lifter(), packer(shift.low));
+    const ir::word_pair furthest = shift + ir::as_pair(so_far.state[0]) + ir::as_pair(rows_.run_length());
+    const value may_hit = furthest.high == 0 && furthest.low < a_.window_length + rows_.run_length();
+    rows_.scan(t, select(may_hit, a_.prefix.runs.tiles, 0), so_far.state, lifter(), packer(shift.low));
   }
 
   /// There is one window, and the whole piece is one run.
@@ -96,8 +97,8 @@ class packing_kernel : prefix_context<packing_arguments> {
                        [&](const values& total) { store_words(scratch_, a_.prefix.totals_at, ir::to_words(total)); });
   }
 
-  sweep::lifter lifter() const {
-    return [this](const sweep::vector& v) {
+  in_order_pass::lifter lifter() const {
+    return [this](const in_order_pass::vector& v) {
       states each;
       for (const item& i : v.items) each.push_back(op_.lift({i}));
       return each;
@@ -105,8 +106,8 @@ class packing_kernel : prefix_context<packing_arguments> {
   }
 
   /// A tile that keeps more than the stage holds takes several turns.
-  sweep::consumer packer(value shift) {
-    return [this, shift](const std::vector<sweep::scanned_vector>& vectors, const scanned& tile) {
+  in_order_pass::consumer packer(value shift) {
+    return [this, shift](const std::vector<in_order_pass::scanned_vector>& vectors, const scanned& tile) {
       const auto turn = [&](value first) {
         stage(vectors, first);
         group_.barrier();
@@ -130,12 +131,12 @@ class packing_kernel : prefix_context<packing_arguments> {
 
   progress progress_before(value run) {
     const progress given = carried();
-    return {op_.combine(given.state, sweep_.reduce_states(scratch_, a_.prefix.totals_at, b.word(words_), run)),
+    return {op_.combine(given.state, rows_.reduce_states(scratch_, a_.prefix.totals_at, b.word(words_), run)),
             given.base};
   }
 
-  void stage(const std::vector<sweep::scanned_vector>& vectors, value first) {
-    for (const sweep::scanned_vector& v : vectors) {
+  void stage(const std::vector<in_order_pass::scanned_vector>& vectors, value first) {
+    for (const in_order_pass::scanned_vector& v : vectors) {
       for (u32 j = 0; j < spec.width; ++j) {
         const std::vector<values> components = stored_words(v.items[j].parts, components_);
         const value slot = v.totals[j][0] - first;
@@ -154,7 +155,7 @@ class packing_kernel : prefix_context<packing_arguments> {
 
   /// A place before the window has wrapped to beyond it.
   void drain(value first_place, value count) {
-    ir::loop(sweep_.rank(), count, group_.size(), [&](value slot) {
+    ir::loop(rows_.rank(), count, group_.size(), [&](value slot) {
       u32 row = 0;
       for (std::size_t sink = 0; sink < sinks.size(); ++sink) {
         const u32 bytes = bytes_of(op_.results[own_.first_field + sink]);

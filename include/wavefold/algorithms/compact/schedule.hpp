@@ -59,7 +59,7 @@ class packing_scheduler : public prefix_scheduler {
   u32 carry_at(u64 piece) const { return static_cast<u32>(ticket_bytes / 4 + piece % 2 * carry_words_); }
   u32 totals_at() const { return static_cast<u32>(ticket_bytes / 4 + 2 * carry_words_); }
 
-  sweep_shape packing_shape(const iteration_space& piece) const {
+  in_order_shape packing_shape(const iteration_space& piece) const {
     const prefix_spec& spec = spec_for(piece);
     return {spec,
             target_.policy,
@@ -89,7 +89,7 @@ class packing_scheduler : public prefix_scheduler {
 
   void add_piece(const iteration_space& piece, u64 index, bool is_last) const {
     const std::size_t first = *specs.for_piece(piece, preferred);
-    const sweep_shape shape = packing_shape(piece);
+    const in_order_shape shape = packing_shape(piece);
     kernels::packing_arguments<u32> arguments{
         .prefix = {shape.arguments_for(shape.runs), totals_at(), index == 0 ? 0 : carry_at(index), carry_at(index + 1)},
         .runs = static_cast<u32>(shape.runs),

@@ -8,7 +8,7 @@ namespace wavefold::detail {
 
 class reduction_check {
  public:
-  using twins = kernel_check::twins;
+  using mirrored_input = kernel_check::mirrored_input;
 
   reduction_check(kernel_check& generic, const reduction_specs& specs, std::span<const built_kernel> built,
                   std::size_t kernel)
@@ -120,19 +120,19 @@ class reduction_check {
     return synthetic_layout::with_gaps(extents, along, spec.width, round_up(offset, unit));
   }
 
-  twins make(const synthetic_layout& shaped, const kernel_check::filler& fill, u64 period = 0) {
-    twins t = checker.make(spec, shaped, fill, period);
-    t.groups_there = t.groups_here = {(1U << reduced_axes()) - 1};
+  mirrored_input make(const synthetic_layout& shaped, const kernel_check::filler& fill, u64 period = 0) {
+    mirrored_input t = checker.make(spec, shaped, fill, period);
+    t.device_groups = t.host_groups = {(1U << reduced_axes()) - 1};
     if (make_offsets == nullptr) return t;
-    const std::vector<u64> bounds = make_offsets(t.here.extents[0], checker.random(0, 0));
+    const std::vector<u64> bounds = make_offsets(t.on_host.extents[0], checker.random(0, 0));
     checker.add_offsets(t, bounds);
     return t;
   }
 
-  void schedule(const twins& t, std::span<const array> outputs) {
+  void schedule(const mirrored_input& t, std::span<const array> outputs) {
     const launch_target target = checker.target();
     reduction_scheduler(specs_, built_, target, kernel_)
-        .schedule(spec.family->space_of({t.there, t.groups_there, outputs}, &op), true);
+        .schedule(spec.family->space_of({t.on_device, t.device_groups, outputs}, &op), true);
   }
 
   kernel_check& checker;
@@ -159,13 +159,13 @@ class reduction_check {
     }
   }
 
-  void compare(std::string_view round, const twins& t) { compare(round, t, usual_strictness()); }
+  void compare(std::string_view round, const mirrored_input& t) { compare(round, t, usual_strictness()); }
 
-  void compare(std::string_view round, const twins& t, strictness how) {
-    const shape extents = t.groups_here.result_shape(t.here.extents);
+  void compare(std::string_view round, const mirrored_input& t, strictness how) {
+    const shape extents = t.host_groups.result_shape(t.on_host.extents);
     const std::vector<array> outputs = checker.poisoned(checker.queue, extents);
     schedule(t, outputs);
-    checker.judge_call(round, t.here, t.groups_here, outputs, how);
+    checker.judge_call(round, t.on_host, t.host_groups, outputs, how);
   }
 
   const reduction_specs& specs_;

@@ -43,8 +43,8 @@ class scan_check : public prefix_check {
   }
 
   /// Some elements lie before the segments and some after. Most are short, a few empty, and one spans several tiles.
-  void add_segments(kernel_check::twins& t) const {
-    const u64 length = t.here.extents[0];
+  void add_segments(kernel_check::mirrored_input& t) const {
+    const u64 length = t.on_host.extents[0];
     std::vector<u64> bounds{1};
     while (bounds.back() + 14 < length)
       bounds.push_back(bounds.back() + (bounds.size() == 20 ? (length - bounds.back()) * 3 / 4
@@ -54,25 +54,25 @@ class scan_check : public prefix_check {
 
   void compare(std::string_view round, u64 length, u64 rows, yield yields, data kind) {
     const synthetic_layout shaped = row_layout(spec_, length, rows);
-    kernel_check::twins t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
+    kernel_check::mirrored_input t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
       return benign_bits(type, bits_for(kind, o, i, shaped.room));
     });
-    t.groups_there = t.groups_here = {.reduced_axes = (1U << spec_.reduced_rank) - 1, .yields = yields};
+    t.device_groups = t.host_groups = {.reduced_axes = (1U << spec_.reduced_rank) - 1, .yields = yields};
     if (spec_.segmented) add_segments(t);
 
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, shaped.room);
     const auto schedule = [&](const input& in, std::span<const array> to) {
       const launch_target target = checker_.target();
-      scan_scheduler(choice_, target).schedule(space_maker::reducing({in, t.groups_there, to}, true));
+      scan_scheduler(choice_, target).schedule(space_maker::reducing({in, t.device_groups, to}, true));
     };
-    schedule(t.there, shaped(outputs));
+    schedule(t.on_device, shaped(outputs));
     const strictness how = checker_.work.op->exact() != nullptr && !spec_.map ? strictness::bits : strictness::rounding;
-    checker_.judge_call(round, t.here, t.groups_here, outputs, how, shaped);
+    checker_.judge_call(round, t.on_host, t.host_groups, outputs, how, shaped);
 
     // Where the fields take several kernels, only one may overwrite the input.
     for (std::size_t writer = 1; writer < choice_.specs.per_layout && kind == data::random; ++writer) {
       const prefix_spec& writing = choice_.specs.all[choice_.preferred + writer];
-      in_place_check overwriting(checker_, spec_, t.there, shaped);
+      in_place_check overwriting(checker_, spec_, t.on_device, shaped);
       for (u32 field = writing.first_field; field < writing.first_field + writing.field_count; ++field)
         overwriting.allow(field, spec_.wide_sinks[field]);
       overwriting.run(round, schedule);

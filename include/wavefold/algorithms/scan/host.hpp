@@ -33,7 +33,7 @@ class scan_plan final : public plan_base {
     thread_group threads(hardware_threads());
     states starts = identities(static_cast<std::size_t>(blocks));
     threads.for_each(blocks - std::min<u64>(blocks, 1), all.data.size(), [&](u64 block) {
-      states totals = sweep(all, block, identities(lanes), false);
+      states totals = scan_block(all, block, identities(lanes), false);
       scan(totals);
       copy(starts, static_cast<std::size_t>(block) + 1, totals, lanes - 1, 1);
     });
@@ -41,9 +41,9 @@ class scan_plan final : public plan_base {
     threads.for_each(blocks, all.data.size(), [&](u64 block) {
       states before = identities(lanes);
       copy(before, 0, starts, static_cast<std::size_t>(block), 1);
-      copy(before, 1, sweep(all, block, identities(lanes), false), 0, lanes - 1);
+      copy(before, 1, scan_block(all, block, identities(lanes), false), 0, lanes - 1);
       scan(before);
-      sweep(all, block, std::move(before), true);
+      scan_block(all, block, std::move(before), true);
     });
     return std::make_shared<finished>();
   }
@@ -154,7 +154,7 @@ class scan_plan final : public plan_base {
   }
 
   /// Takes each lane's state through its elements of a block.
-  states sweep(const sequence& all, u64 block, states running, bool finishes) const {
+  states scan_block(const sequence& all, u64 block, states running, bool finishes) const {
     const std::size_t words = running.size();
     const u64 first = block * block_size, end = std::min(first + block_size, all.data.size());
     const u64 depth = divide_up(end - first, lanes);

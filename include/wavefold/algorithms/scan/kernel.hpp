@@ -31,36 +31,37 @@ class scan_kernel : prefix_context<scan_arguments> {
     if (own_.looks_back) {
       scan_once();
     } else {
-      sweep_.for_each_task([&](const sweep::task& t) { own_.field_count == 0 ? total_run(t) : scan_run(t); });
+      rows_.for_each_task([&](const in_order_pass::task& t) { own_.field_count == 0 ? total_run(t) : scan_run(t); });
     }
     return finished();
   }
 
  private:
-  void total_run(const sweep::task& t) {
-    store_total(t, [&](const sweep::vector& v) { return own_.segmented ? lift_each(v) : states{op_.lift(v.items)}; });
+  void total_run(const in_order_pass::task& t) {
+    store_total(
+        t, [&](const in_order_pass::vector& v) { return own_.segmented ? lift_each(v) : states{op_.lift(v.items)}; });
   }
 
   struct carry {
     values settled, recent;
   };
 
-  void scan_run(const sweep::task& t) {
+  void scan_run(const in_order_pass::task& t) {
     const carry given = carry_into(t.output);
     const ir::variables recent(given.recent);
-    ir::when(a_.prefix.sweep.tasks > sweep_.rows(), [&] {
+    ir::when(a_.prefix.runs.tasks > rows_.rows(), [&] {
       const value first = a_.prefix.totals_at + t.output * words_;
-      recent.set(op_.combine(given.recent, sweep_.reduce_states(scratch_, first, sweep_.rows() * words_, t.run)));
+      recent.set(op_.combine(given.recent, rows_.reduce_states(scratch_, first, rows_.rows() * words_, t.run)));
     });
     const values own =
-        sweep_.scan(t, a_.prefix.sweep.tiles, op_.combine(given.settled, recent.get()), lifter(), writer(t));
-    ir::when((t.run + 1) * sweep_.rows() == a_.prefix.sweep.tasks && t.is_live && sweep_.rank() == 0, [&] {
+        rows_.scan(t, a_.prefix.runs.tiles, op_.combine(given.settled, recent.get()), lifter(), writer(t));
+    ir::when((t.run + 1) * rows_.rows() == a_.prefix.runs.tasks && t.is_live && rows_.rank() == 0, [&] {
       hand_on(t.output, {given.settled, op_.combine(recent.get(), own)});
     });
   }
 
   void scan_once() {
-    const sweep::task row{b.word(0), b.word(0), b.truth(true), {}};
+    const in_order_pass::task row{b.word(0), b.word(0), b.truth(true), {}};
     const carry given = carry_into(row.output);
     single_pass().scan(op_.combine(given.settled, given.recent), lifter(), writer(row), [&](const values& own) {
       hand_on(row.output, {given.settled, op_.combine(given.recent, own)});
@@ -86,22 +87,22 @@ class scan_kernel : prefix_context<scan_arguments> {
     });
   }
 
-  sweep::lifter lifter() {
-    return [this](const sweep::vector& v) {
+  in_order_pass::lifter lifter() {
+    return [this](const in_order_pass::vector& v) {
       states each = lift_each(v);
       for (values& state : each) state = op_.advance(state, origin());
       return each;
     };
   }
 
-  sweep::consumer writer(const sweep::task& t) {
-    return [this, t](const std::vector<sweep::scanned_vector>& vectors, const scanned& /*tile*/) {
-      for (const sweep::scanned_vector& v : vectors) write(t, v);
+  in_order_pass::consumer writer(const in_order_pass::task& t) {
+    return [this, t](const std::vector<in_order_pass::scanned_vector>& vectors, const scanned& /*tile*/) {
+      for (const in_order_pass::scanned_vector& v : vectors) write(t, v);
     };
   }
 
   /// Bit j says whether item j of the vector is a head.
-  value heads_of(const sweep::vector& v) {
+  value heads_of(const in_order_pass::vector& v) {
     if (!own_.segmented) return b.word(0);
     for (const auto& [first, bits] : heads_) {
       if (first == v.first.id) return bits;
@@ -110,7 +111,7 @@ class scan_kernel : prefix_context<scan_arguments> {
     return heads_.emplace_back(v.first.id, select(v.first < g.length, word >> v.first % 32, 0)).second;
   }
 
-  states lift_each(const sweep::vector& v) {
+  states lift_each(const in_order_pass::vector& v) {
     states out;
     for (item i : v.items) {
       const value is_head = (heads_of(v) >> out.size() & 1) != 0;
@@ -121,7 +122,7 @@ class scan_kernel : prefix_context<scan_arguments> {
   }
 
   /// Only the last vector of a row of one axis can be incomplete.
-  void write(const sweep::task& t, const sweep::scanned_vector& v) {
+  void write(const in_order_pass::task& t, const in_order_pass::scanned_vector& v) {
     std::vector<std::vector<values>> encoded;
     for (u32 j = 0; j < spec.width; ++j) {
       const values before = select((heads_of(v) >> j & 1) != 0, op_.identity(b), v.totals[j]);

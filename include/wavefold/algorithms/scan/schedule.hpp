@@ -29,7 +29,7 @@ class scan_scheduler : public prefix_scheduler {
     const iteration_space rows = without_segments(whole);
     const u64 longest = whole.segmented ? 32 * (totals_at_ - marks_at - kernels::marks_layout::bits) : ~u64{0} >> 1;
     const auto parts_for = [&](const iteration_space& piece) {
-      return sweep_shape(spec_for(piece), target_.policy, piece, costs()).parts;
+      return in_order_shape(spec_for(piece), target_.policy, piece, costs()).parts;
     };
     const std::optional<std::vector<chain>> chains =
         rows.product(0, rows.rank) == 0 ? std::vector<chain>{} : chains_of(rows, {half_room_ / 4, longest, parts_for});
@@ -47,7 +47,7 @@ class scan_scheduler : public prefix_scheduler {
   static constexpr u64 segmented_state_bytes = 3 << 18;
 
   /// Splitting rows costs a second reading of the input, so it must bring 4 times the teams.
-  sweep_costs costs() const { return {half_room_, 4}; }
+  in_order_costs costs() const { return {half_room_, 4}; }
 
   void add_piece(const iteration_space& piece, u64 index, bool is_last) {
     if (!offsets_.empty()) mark(piece);
@@ -66,9 +66,9 @@ class scan_scheduler : public prefix_scheduler {
     if (specs.looks_back(first_kernel) &&
         launch_once(piece, sinks_of(1, piece), totals_at_, half_room_ * words_, arguments))
       return;
-    const sweep_shape shape(specs.all[first_kernel], target_.policy, piece, costs());
+    const in_order_shape shape(specs.all[first_kernel], target_.policy, piece, costs());
     const auto launch_over = [&](std::size_t kernel, u64 runs) {
-      arguments.prefix.sweep = shape.arguments_for(runs);
+      arguments.prefix.runs = shape.arguments_for(runs);
       launch(kernel, piece, sinks_of(kernel, piece), shape.groups_for(runs), arguments);
     };
     if (shape.runs > 1) launch_over(first_kernel, shape.runs - 1);

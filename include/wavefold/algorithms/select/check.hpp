@@ -38,8 +38,8 @@ class select_check {
 
  private:
   /// Some are empty, some short, and two long ones overlap.
-  void add_segments(kernel_check::twins& t) const {
-    const u64 n = t.here.extents[0];
+  void add_segments(kernel_check::mirrored_input& t) const {
+    const u64 n = t.on_host.extents[0];
     const std::array<u64, 9> bounds{1, 1, 6, 47, n - n / 5, n / 3, n - 2, n - 1, n + 3};
     checker_.add_offsets(t, bounds);
   }
@@ -58,22 +58,22 @@ class select_check {
     input_axes.kept_rank -= spec.segmented ? 1 : 0;
     synthetic_layout shaped = row_layout(input_axes, length, rows);
     if (spec.reduced_rank == 1 && spec.width > 1) ++shaped.where.offset;
-    kernel_check::twins t = checker_.make(spec, shaped, [&](std::size_t o, scalar type, u64 i) {
+    kernel_check::mirrored_input t = checker_.make(spec, shaped, [&](std::size_t o, scalar type, u64 i) {
       const u64 random = checker_.random(o, i);
       return benign_bits(type, kinds == 0 ? random : scrambled(random % kinds));
     });
-    t.groups_there = {.reduced_axes = (1U << spec.reduced_rank) - 1,
-                      .ranks = std::make_shared<const ranking>(wanted())};
-    t.groups_here = t.groups_there;
+    t.device_groups = {.reduced_axes = (1U << spec.reduced_rank) - 1,
+                       .ranks = std::make_shared<const ranking>(wanted())};
+    t.host_groups = t.device_groups;
     if (spec.segmented) add_segments(t);
 
-    const shape extents = t.groups_here.result_shape(t.here.extents);
+    const shape extents = t.host_groups.result_shape(t.on_host.extents);
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, extents);
     const launch_target target = checker_.target();
     const bool is_served = select_scheduler(specs_, tried_, built_, target, bounds)
-                               .schedule(selection_space({t.there, t.groups_there, outputs}));
+                               .schedule(selection_space({t.on_device, t.device_groups, outputs}));
     if (!is_served) return;  // Such a call would get a plan with more kernels, and they would be checked.
-    checker_.judge_call(round, t.here, t.groups_here, outputs, spec.map ? strictness::rounding : strictness::bits);
+    checker_.judge_call(round, t.on_host, t.host_groups, outputs, spec.map ? strictness::rounding : strictness::bits);
   }
 
   kernel_check& checker_;

@@ -35,11 +35,11 @@ class store_check {
     synthetic_layout shaped = synthetic_layout::with_gaps(extents, last, spec_.width, round_up(offset, unit));
     const synthetic_layout turned = synthetic_layout::with_gaps(extents, last - (spec_.tile_side != 0 ? 1 : 0), 1, 0);
     shaped.room = std::max(shaped.room, turned.room);
-    kernel_check::twins t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
+    kernel_check::mirrored_input t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
       return spec_.map ? benign_bits(type, checker_.random(o, i)) : checker_.random(o, i);
     });
     for (std::size_t i = 0; i < spec_.operands.size(); ++i) {
-      if (spec_.transposed[i]) t.there.operands[i].where = t.here.operands[i].where = turned.where;
+      if (spec_.transposed[i]) t.on_device.operands[i].where = t.on_host.operands[i].where = turned.where;
     }
 
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, shaped.room);
@@ -48,11 +48,11 @@ class store_check {
       store_scheduler{specs_, built_, target}.launch(kernel_,
                                                      space_maker::elementwise({in, grouping::elementwise(), to}));
     };
-    schedule(t.there, shaped(outputs));
-    checker_.judge_call(round, t.here, grouping::elementwise(), outputs,
+    schedule(t.on_device, shaped(outputs));
+    checker_.judge_call(round, t.on_host, grouping::elementwise(), outputs,
                         spec_.map ? strictness::rounding : strictness::bits, shaped);
 
-    in_place_check overwriting(checker_, spec_, t.there, shaped);
+    in_place_check overwriting(checker_, spec_, t.on_device, shaped);
     for (std::size_t output = 0; output < outputs.size(); ++output) overwriting.allow(output, spec_.wide_sinks[output]);
     overwriting.run(round, schedule);
   }

@@ -27,14 +27,14 @@ class one_result_check {
     const u64 most = std::min<u64>(1 << 21, checker_.policy.max_work / 4);
     const u64 repeats = std::bit_ceil(divide_up(std::min(groups * r_.tile(), most), period));
     r_.set_launch(groups);
-    kernel_check::twins t = r_.make(r_.layout_for(period * repeats, 1, 0), r_.benign(), period);
+    kernel_check::mirrored_input t = r_.make(r_.layout_for(period * repeats, 1, 0), r_.benign(), period);
     hold_iotas(t);
-    t.here.extents[0] = period;
+    t.on_host.extents[0] = period;
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, {});
     r_.schedule(t, outputs);
-    checker_.judge("many workgroups", t.here, outputs, r_.usual_strictness(), [&](const plan_engine& reference) {
+    checker_.judge("many workgroups", t.on_host, outputs, r_.usual_strictness(), [&](const plan_engine& reference) {
       partial_state state{std::vector<u32>(state_words(r_.op)), period};
-      reference.fetch(t.here, true, std::as_writable_bytes(std::span(state.words)));
+      reference.fetch(t.on_host, true, std::as_writable_bytes(std::span(state.words)));
       while (state.count < period * repeats) state = host::merge(r_.op, state, state);
       std::vector<result_field> expected(outputs.size());
       host::finish(r_.op, state, expected);
@@ -48,7 +48,7 @@ class one_result_check {
     const layout whole = spec_.tiled ? synthetic_layout::with_gaps(tiled_extents(spec_, 0), 1, 1, 0).where
                                      : layout::dense(2 * r_.tile() + 2 * spec_.width + 3);
     const u64 length = whole.size(), spike = round_up(whole.span().last + 1, max_vector);
-    kernel_check::twins t = r_.make({whole, 2 * spike}, [&](std::size_t o, scalar type, u64 i) {
+    kernel_check::mirrored_input t = r_.make({whole, 2 * spike}, [&](std::size_t o, scalar type, u64 i) {
       return o != r_.first_buffer() || (i == spike) != is_dip ? bits_of_one(type) : 0;
     });
     hold_iotas(t);
@@ -71,16 +71,16 @@ class one_result_check {
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, {positions.size()});
     std::vector<array> one = outputs;
     for (std::size_t i = 0; i < positions.size(); ++i) {
-      move_to(t.there, positions[i]);
+      move_to(t.on_device, positions[i]);
       for (array& output : one) output.where = {i, {}, {}};
       r_.schedule(t, one);
     }
     checker_.judge(
-        "one odd element in each lane", t.here, outputs, r_.usual_strictness(), [&](const plan_engine& reference) {
+        "one odd element in each lane", t.on_host, outputs, r_.usual_strictness(), [&](const plan_engine& reference) {
           const auto answer_at = [&](u64 position) {
             std::vector<result_field> fields(outputs.size());
-            move_to(t.here, position);
-            reference.fetch(t.here, false, std::as_writable_bytes(std::span(fields)));
+            move_to(t.on_host, position);
+            reference.fetch(t.on_host, false, std::as_writable_bytes(std::span(fields)));
             return fields;
           };
           const std::vector<result_field> first = answer_at(1), second = r_.op.indexed ? answer_at(2) : first;
@@ -101,8 +101,8 @@ class one_result_check {
         });
   }
 
-  static void hold_iotas(kernel_check::twins& t) {
-    for (input* in : {&t.there, &t.here}) {
+  static void hold_iotas(kernel_check::mirrored_input& t) {
+    for (input* in : {&t.on_device, &t.on_host}) {
       for (operand& o : in->operands) {
         if (o.kind->varies && !o.kind->is_stored) o.where = stretch({1, {}, {}}, in->extents);
       }

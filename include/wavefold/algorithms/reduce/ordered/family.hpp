@@ -1,9 +1,9 @@
-// The family that reduces by an operator that need not commute, whole or along axes. It sweeps each row in order.
+// The family that reduces by an operator that need not commute, whole or along axes. It walks each row in order.
 #pragma once
 
 #include "wavefold/algorithms/reduce/shared.hpp"
 #include "wavefold/ops/ordered.hpp"
-#include "wavefold/schedule/sweep_shape.hpp"
+#include "wavefold/schedule/in_order_shape.hpp"
 
 namespace wavefold::detail {
 
@@ -22,12 +22,12 @@ class ordered_family : public reduction_family {
   void shape_batch(reduction_spec& spec, u32 /*element_bytes*/) const final { spec.loads = std::min(spec.loads, 8U); }
 
   void write_kernel(kernels::reduction_context& k) const override {
-    using kernels::sweep;
-    const sweep rows(k, k.group, k.declare_arguments<kernels::sweep_arguments>(), true);
-    const auto lift = [&](const sweep::vector& v) {
+    using kernels::in_order_pass;
+    const in_order_pass rows(k, k.group, k.declare_arguments<kernels::in_order_arguments>(), true);
+    const auto lift = [&](const in_order_pass::vector& v) {
       return kernels::states{k.spec.reads_states ? combine_items(k.op, v.items) : k.op.lift(v.items)};
     };
-    rows.for_each_task([&](const sweep::task& t) {
+    rows.for_each_task([&](const in_order_pass::task& t) {
       const ir::values state = rows.reduce(t, lift, true);
       ir::when(t.is_live && rows.rank() == 0, [&] { k.deliver(t.kept, t.run, k.op.advance(state, k.origin())); });
     });
@@ -38,8 +38,8 @@ class ordered_family : public reduction_family {
     const u64 foldable = std::max<u64>(spec.tuning.workgroup_size * kernels::cascade_run, kernels::max_tiles_per_lane);
     const u64 room = std::min(scheduler.room_words(piece.free) / scheduler.specs.state_words,
                               spec.reads_states ? 0 : piece.space.outputs() * foldable);
-    const sweep_shape shape(spec, scheduler.target.policy, piece.space,
-                            {.state_room = room, .least_gain = 2, .head = head_of(spec, piece.space)});
+    const in_order_shape shape(spec, scheduler.target.policy, piece.space,
+                               {.state_room = room, .least_gain = 2, .head = head_of(spec, piece.space)});
     if (shape.parts.any() && !spec.reads_states) return scheduler.cut(piece, shape.parts);
     const auto launch = [&](const iteration_space& space, bool finishes) {
       scheduler.writer(kernel, space, finishes).launch(shape.groups_for(shape.runs), shape.arguments_for(shape.runs));

@@ -1,16 +1,17 @@
-// How many lanes, runs and workgroups a sweep gets. All of that is launch arguments, so none of it compiles anything.
+// How many lanes, runs and workgroups an in-order pass gets. All of that is launch arguments, so none of it compiles
+// anything.
 #pragma once
 
 #include <algorithm>
 #include <bit>
 
-#include "wavefold/kernels/sweep.hpp"
+#include "wavefold/kernels/in_order.hpp"
 #include "wavefold/schedule/cutting.hpp"
 
 namespace wavefold::detail {
 
-/// What a family's use of a sweep costs.
-struct sweep_costs {
+/// What a family's use of an in-order pass costs.
+struct in_order_costs {
   u64 state_room;  ///< The totals of runs that fit in scratch.
   /// A row is split between teams only if that brings this many times as many into play.
   u64 least_gain = 1;
@@ -18,13 +19,13 @@ struct sweep_costs {
   u64 head = 0;                 ///< The most elements that are loaded before a row's first.
 };
 
-class sweep_shape {
+class in_order_shape {
  public:
   /// From so many rows that interleave, neighbouring lanes on neighbouring rows use whole memory sectors.
   static constexpr u64 least_columns = 8;
 
-  sweep_shape(const kernels::kernel_spec& spec, const launch_policy& policy, const iteration_space& space,
-              const sweep_costs& costs)
+  in_order_shape(const kernels::kernel_spec& spec, const launch_policy& policy, const iteration_space& space,
+                 const in_order_costs& costs)
       : policy_(policy), size_(spec.tuning.workgroup_size), rows_(space.outputs()) {
     const u64 length = space.length();
     const u64 strip_tiles = divide_up(length + (length == 0 ? 0 : costs.head), u64{spec.width} * spec.loads);
@@ -58,7 +59,7 @@ class sweep_shape {
   u64 groups_for(u64 count) const {
     return std::min(rounds(count), std::max(policy_.busy_groups(), divide_up(rounds(count), most_rounds_)));
   }
-  kernels::sweep_arguments<u32> arguments_for(u64 count) const {
+  kernels::in_order_arguments<u32> arguments_for(u64 count) const {
     return {static_cast<u32>(std::countr_zero(lanes_)), static_cast<u32>(rows_ * count), static_cast<u32>(tiles_),
             policy_.share(rounds(count), groups_for(count))};
   }

@@ -13,14 +13,14 @@
 namespace wavefold::detail::kernels {
 
 template <class Word>
-struct sweep_arguments {
+struct in_order_arguments {
   Word lane_bits;
   Word tasks;            ///< The first run of every row, then the second, and so on.
   Word tiles;            ///< In a run.
   sharing<Word> rounds;  ///< A round is a task for each team of a workgroup.
 };
 
-class sweep {
+class in_order_pass {
  public:
   /// A team with no task left repeats the last one, so that all reach every barrier, and is not `live`.
   struct task {
@@ -52,7 +52,7 @@ class sweep {
 
   /// With one row, the team is the workgroup. If it `peels`, vectors are aligned in memory and not to the row, which
   /// only `reduce` allows.
-  sweep(context& k, workgroup& group, const sweep_arguments<value>& arguments, bool peels = false)
+  in_order_pass(context& k, workgroup& group, const in_order_arguments<value>& arguments, bool peels = false)
       : k_(k),
         op_(*k.spec.op),
         group_(group),
@@ -171,7 +171,7 @@ class sweep {
   context& k_;
   const reducer& op_;
   const workgroup& group_;
-  sweep_arguments<value> a_;
+  in_order_arguments<value> a_;
   bool peels_;
   value lane_bits_;
   team_scan teams_;
