@@ -43,6 +43,18 @@ inline std::string table_header(const std::vector<tuning::section>& table) {
   for (const tuning::section& s : table) {
     for (const tuning::row& r : s.rows) devices_of[tuning::row_line(r)] += tuning::device_line(s.devices);
   }
+  // A default that repeats a measured row joins it.
+  for (const tuning::section& s : table) {
+    for (tuning::row r : s.rows) {
+      if (r.origin != tuning::origin::by_default || !s.devices.is_generic()) continue;
+      const std::string own = tuning::row_line(r), line = tuning::device_line(s.devices);
+      r.origin = tuning::origin::measured;
+      const auto measured = devices_of.find(tuning::row_line(r));
+      if (measured == devices_of.end() || devices_of[own] != line) continue;
+      measured->second += line;
+      devices_of.erase(own);
+    }
+  }
   std::map<std::string, std::string> rows_of;
   for (const auto& [row, devices] : devices_of) rows_of[devices] += row;
   for (const auto& [devices, rows] : rows_of) {

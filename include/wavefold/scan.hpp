@@ -18,9 +18,9 @@ struct scan_recipe {
 
 template <reduction_input In, class Op, axes_or_segments... By>
 job_of<buffers_t<In, Op>, In> job_for(any_job /*tag*/, const In& input, const scan_recipe<Op>& scan, const By&... by) {
-  job_of<buffers_t<In, Op>, In> out{{scan_by(by...), bind_for_buffers<In>(scan.op), describe(input), {}}};
-  out.groups = scanning(out.in, group(out.in, by...), scan.yields);
-  return out;
+  const auto& in = describe(input);
+  const grouping groups = scanning(in, group(in, by...), scan.yields);
+  return {{scan_by(by...), bind_for_buffers<In>(scan.op), in, groups}};
 }
 
 struct offsets_recipe {};
@@ -31,8 +31,9 @@ job_of<buffer<std::uint64_t>, In> job_for(any_job /*tag*/, const In& counts, off
     return sizeof...(T) == 1 && (std::integral<T> && ...);
   }(components_t<In>{});
   static_assert(are_counts, "wavefold: offsets_of takes integers, one for each segment");
+  const grouping groups = into_offsets(describe(counts));
   return {{offsets_scan(), make_count_sum(scalars_of(components_t<In>{}), scalars<std::uint64_t>), describe(counts),
-           into_offsets(describe(counts))}};
+           groups}};
 }
 
 }  // namespace detail

@@ -23,12 +23,12 @@ class step_list;
 /// What a plan is for. It holds none of the caller's data.
 struct request {
   const detail::family* family = nullptr;
-  /// The family of the algorithm that takes every layout. If set, the plan must too, up to `general_ranks`.
+  /// The algorithm's family for any layout. If it is set, the plan must take any layout up to `general_ranks`.
   const detail::family* general = nullptr;
   std::array<u32, 2> general_ranks{};  ///< Kept and reduced.
 
   reducer_ptr op;                               ///< Null where nothing is combined.
-  std::vector<kernels::operand_spec> operands;  ///< Their modes are not yet decided.
+  std::vector<kernels::operand_spec> operands;  ///< How each is loaded is not yet decided.
   std::shared_ptr<const ir::function> map;
   std::vector<scalar> results;
   scalar offset_type = scalar::uint32;
@@ -60,7 +60,7 @@ class kernel_set : public backend::resource {
   virtual void check(kernel_check& checker) const = 0;
 
   kernel_family name = {};
-  settings lowered;  ///< To what the device and the operator allow.
+  settings lowered;  ///< Within what the device and the operator allow.
   std::vector<built_kernel> built;
 };
 
@@ -80,9 +80,9 @@ struct tuning_case {
   std::vector<u32> keys = {};     ///< If it has any, they repeat along the input, and are below `key_count`.
   u32 key_count = 0;
   yield yields = yield::total;
-  bool is_image = false;  ///< Its operand is one, of {height, width}.
+  bool is_image = false;  ///< The operand is an image of {height, width}.
   std::shared_ptr<const ranking> ranks = {};
-  /// If not 0, the pattern's. One set of kernels is timed at every size, and the smallest might get others.
+  /// The least `entry_bits` of the timed kernels. One set is timed at every size, so it must suit the largest.
   std::uint8_t entry_bits = 0;
 };
 
@@ -98,18 +98,18 @@ class family {
   virtual access_pattern pattern_of(const iteration_space& space) const = 0;
   /// The fewest bindings that its kernels need beside those of the operands.
   virtual u32 other_bindings(const call& c) const = 0;
-  /// If not, no call on the device can come to it, and it is not tuned there.
+  /// A family that cannot run on a device gets no calls there, and is not tuned.
   virtual bool runs_on(const device_capabilities& /*device*/) const { return true; }
   /// Whether a strategy that the device can run is worth picking unasked.
   virtual bool suits(const settings& /*tuned*/, const device_capabilities& /*device*/) const { return true; }
 
   // Its kernels and their scratch.
-  /// The strategy is not automatic, and the device can run it.
+  /// `wanted` names a strategy that the device can run.
   virtual std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                               const device_capabilities& device) const = 0;
   virtual u64 scratch_bytes(const request& work) const = 0;
 
-  // Its tuning case, over about so many elements, and the operator that is timed on floats.
+  // Its tuning case, over about `elements` elements, and the operator that is timed on floats.
   virtual tuning_case case_of(u64 elements) const = 0;
   virtual reducer_ptr tuning_operator() const = 0;
 
@@ -134,7 +134,7 @@ inline constexpr Family the{};
 
 /// An algorithm has kernels of its own, or is made of others.
 struct algorithm {
-  /// The first that accepts a call serves it, and the last accepts all. They make spaces and host plans alike.
+  /// The first family that accepts a call serves it, and the last accepts every call. All make the same spaces.
   std::span<const family* const> families;
   /// If there are no families, this adds the calls that stand for one.
   void (*add_steps)(step_list& to, const task& what, const call& c) = nullptr;

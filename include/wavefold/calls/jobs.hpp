@@ -36,7 +36,8 @@ concept real_input = reduction_input<In> && requires {
 
 namespace detail {
 
-/// The first argument of `job_for`, by which the overloads in later headers are found.
+/// The first argument of `job_for`, by which the overloads in later headers are found. Each checks its arguments before
+/// it copies the input: in a file without exceptions, a refusal unwinds past the copy and would never free it.
 struct any_job {};
 
 /// `Result` is what the call gives. A plan's calls take an input of these `Components`.

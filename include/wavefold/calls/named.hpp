@@ -6,34 +6,22 @@
 
 namespace wavefold {
 
-/// `sum<T>(...)` names the accumulator.
-template <class Accumulator = void, reduction_input In>
-auto sum(const In& input, const options& options = {}) {
-  return wavefold::reduce(input, detail::sum_operator<Accumulator>{}, options);
-}
-template <class Accumulator = void, reduction_input In, reduction_grouping By>
-auto sum(const In& input, const By& by, const options& options = {}) {
-  return wavefold::reduce(input, detail::sum_operator<Accumulator>{}, by, options);
-}
-template <class Accumulator = void, host_range Range>
-auto sum(const device& through, const Range& data, const options& options = {}) {
-  return wavefold::reduce(through, data, detail::sum_operator<Accumulator>{}, options);
-}
-
-// These are overloads, not function objects, so that they can share a scope with std::min and std::max.
-#define WAVEFOLD_OF_ONE_INPUT(name)                                                  \
-  template <reduction_input In>                                                      \
+// These are overloads, not function objects, so that they can share a scope with std::min and std::max. The arguments
+// after the operator are any leading template parameter, with its comma.
+#define WAVEFOLD_WITH_OPERATOR(name, operation, ...)                                 \
+  template <__VA_ARGS__ reduction_input In>                                          \
   auto name(const In& input, const options& options = {}) {                          \
-    return wavefold::reduce(input, op::name, options);                               \
+    return wavefold::reduce(input, operation, options);                              \
   }                                                                                  \
-  template <reduction_input In, reduction_grouping By>                               \
+  template <__VA_ARGS__ reduction_input In, reduction_grouping By>                   \
   auto name(const In& input, const By& by, const options& options = {}) {            \
-    return wavefold::reduce(input, op::name, by, options);                           \
+    return wavefold::reduce(input, operation, by, options);                          \
   }                                                                                  \
-  template <host_range Range>                                                        \
+  template <__VA_ARGS__ host_range Range>                                            \
   auto name(const device& through, const Range& data, const options& options = {}) { \
-    return wavefold::reduce(through, data, op::name, options);                       \
+    return wavefold::reduce(through, data, operation, options);                      \
   }
+#define WAVEFOLD_OF_ONE_INPUT(name) WAVEFOLD_WITH_OPERATOR(name, op::name, )
 
 #define WAVEFOLD_OF_TWO_INPUTS(name)                                                      \
   template <reduction_input A, reduction_input B>                                         \
@@ -49,20 +37,10 @@ auto sum(const device& through, const Range& data, const options& options = {}) 
     return wavefold::reduce(through, a, b, op::name, options);                            \
   }
 
-#define WAVEFOLD_WITH_RESULT_TYPE(name, allowed)                                     \
-  template <detail::allowed T, reduction_input In>                                   \
-  auto name(const In& input, const options& options = {}) {                          \
-    return wavefold::reduce(input, op::name##_as<T>, options);                       \
-  }                                                                                  \
-  template <detail::allowed T, reduction_input In, reduction_grouping By>            \
-  auto name(const In& input, const By& by, const options& options = {}) {            \
-    return wavefold::reduce(input, op::name##_as<T>, by, options);                   \
-  }                                                                                  \
-  template <detail::allowed T, host_range Range>                                     \
-  auto name(const device& through, const Range& data, const options& options = {}) { \
-    return wavefold::reduce(through, data, op::name##_as<T>, options);               \
-  }
-
+/// `sum<T>(...)` names the accumulator.
+WAVEFOLD_WITH_OPERATOR(sum, detail::sum_operator<Accumulator>{}, class Accumulator = void, )
+WAVEFOLD_WITH_OPERATOR(mean, op::mean_as<T>, detail::mean_precision T, )
+WAVEFOLD_WITH_OPERATOR(moments, op::moments_as<T>, detail::real_precision T, )
 WAVEFOLD_OF_ONE_INPUT(product)
 WAVEFOLD_OF_ONE_INPUT(min)
 WAVEFOLD_OF_ONE_INPUT(max)
@@ -87,12 +65,10 @@ WAVEFOLD_OF_TWO_INPUTS(dot)
 WAVEFOLD_OF_TWO_INPUTS(dotc)
 WAVEFOLD_OF_TWO_INPUTS(exact_dot)
 WAVEFOLD_OF_TWO_INPUTS(covariance)
-WAVEFOLD_WITH_RESULT_TYPE(mean, mean_precision)
-WAVEFOLD_WITH_RESULT_TYPE(moments, real_precision)
 
 #undef WAVEFOLD_OF_ONE_INPUT
 #undef WAVEFOLD_OF_TWO_INPUTS
-#undef WAVEFOLD_WITH_RESULT_TYPE
+#undef WAVEFOLD_WITH_OPERATOR
 
 namespace detail {
 

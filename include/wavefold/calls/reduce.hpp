@@ -34,9 +34,9 @@ job_of<result_t<In, Op>, In> job_for(any_job /*tag*/, const In& input, const Op&
 
 template <reduction_input In, reduction_operator Op, axes_or_segments By>
 job_of<buffers_t<In, Op>, In> job_for(any_job /*tag*/, const In& input, const Op& op, const By& by) {
-  job_of<buffers_t<In, Op>, In> out{{reduction_by(by), bind_for_buffers<In>(op), describe(input), {}}};
-  out.groups = group(out.in, by);
-  return out;
+  decltype(auto) in = describe(input);
+  const grouping groups = group(in, by);
+  return {{reduction_by(by), bind_for_buffers<In>(op), std::forward<decltype(in)>(in), groups}};
 }
 
 }  // namespace detail

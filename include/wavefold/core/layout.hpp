@@ -175,7 +175,7 @@ inline shape broadcast(const shape& a, const shape& b) {
   return out;
 }
 
-/// The same elements seen with a shape that theirs broadcasts to.
+/// The same elements seen with a shape to which their own shape broadcasts.
 inline layout stretch(const layout& from, const shape& to) {
   layout out{from.offset, to, {}};
   const std::size_t added = to.rank() - from.extents.rank();

@@ -42,7 +42,7 @@ std::string text(const Pieces&... pieces) {
   return joined({pieces...});
 }
 
-/// The lowest so many digits.
+/// Only the lowest digits, as many as are asked for.
 inline std::string hexadecimal(std::uint64_t number, std::size_t digits = 16) {
   std::string out(digits, '0');
   for (; digits-- > 0; number >>= 4) out[digits] = "0123456789abcdef"[number & 15];

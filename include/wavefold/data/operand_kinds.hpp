@@ -39,7 +39,7 @@ class operand_kind {
   const bool is_stored;  ///< Its elements lie in memory, which is bound to the kernel.
   const bool varies;     ///< Its elements differ.
   const u32 sample;      ///< If not 0, what a number of this kind is in a check.
-  const u32 channels;    ///< An element is so many numbers of the operand's type.
+  const u32 channels;    ///< The numbers of the operand's type in one element.
 
  protected:
   constexpr operand_kind(char letter, bool stored, bool differs, u32 checked = 0, u32 numbers = 1)
@@ -47,7 +47,7 @@ class operand_kind {
   ~operand_kind() = default;
 };
 
-/// The `run`-th aligned run of so many words, by the widest loads there are.
+/// The `run`-th aligned run of `words` words, by the widest loads there are.
 inline ir::values load_run(ir::buffer from, ir::value run, u32 words) {
   const u32 each = words < 4 ? words : 4;
   ir::values out;

@@ -34,7 +34,7 @@ struct storage {
   const std::shared_ptr<backend::memory>& part_at(u64 offset) const {
     return parts[static_cast<std::size_t>(offset / part_bytes)];
   }
-  /// How many of so many bytes lie in the same part as the first.
+  /// How many of the `bytes` from `offset` on lie in one part.
   std::size_t within_part(u64 offset, std::size_t bytes) const {
     return static_cast<std::size_t>(std::min<u64>(bytes, part_bytes - offset % part_bytes));
   }

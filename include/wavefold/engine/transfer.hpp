@@ -59,7 +59,7 @@ class transfer {
   static constexpr bool writes = std::is_const_v<Byte>;
   /// The dense block, which the device keeps for the next transfer.
   static constexpr u64 block_bytes = u64{16} << 20;
-  /// A run of this many bytes takes longer than the trip that it costs, and so few runs cost less than a kernel.
+  /// Copying a run of 1 MiB takes longer than its trip to the device, and 4 trips cost less than a kernel.
   static constexpr u64 long_run_bytes = u64{1} << 20;
   static constexpr u64 few_runs = 4;
   /// A span of up to this many bytes is copied whole on any device, and its elements moved here.
@@ -97,7 +97,8 @@ class transfer {
     }
   }
 
-  /// A kernel moves elements no faster than this thread does if the device is a CPU. A write must own its whole span.
+  /// A kernel moves elements no faster than this thread does if the device is a CPU. A write must own its whole span,
+  /// or it would undo another thread's writes to the gaps.
   bool suits_host() const {
     const u64 span = where_.span().last + 1 - where_.span().first;
     if (writes && span != where_.size()) return false;

@@ -23,8 +23,8 @@ constexpr ir::type row_type(scalar element) {
   return bytes_of(part_of(element)) == 8 ? ir::type_of(element) : ir::type::int32;
 }
 
-/// The parts of so many elements of the input, from a parameter for each of its channels in turn, element by element.
-/// The row of an iota or a number holds places.
+/// The parts of a batch of elements of the input, from a parameter for each of its channels in turn, element by
+/// element. The row of an iota or a number holds places.
 inline std::vector<ir::values> channel_elements(ir::builder& b, const input& in, u32 depth) {
   std::vector<ir::values> out(depth);
   std::vector<ir::values> decoded(in.operands.size());
@@ -103,7 +103,7 @@ class channel {
         bytes_(data != nullptr ? bytes_of(part_of(type)) : 8),
         offset_(part * bytes_) {}
 
-  /// A row of so many lanes, with `count` elements from `first` on, `base` places further. It lies in place, or else is
+  /// A row of `lanes` lanes, with `count` elements from `first` on, `base` places further. It lies in place, or else is
   /// copied to `room`.
   const std::byte* read(const run_finder& runs, u64 base, u64 first, std::size_t count, std::size_t lanes,
                         std::byte* room) const {

@@ -11,8 +11,7 @@
 #include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/data/storage.hpp"
 #include "wavefold/host/device.hpp"
-#include "wavefold/host/interpreter.hpp"
-#include "wavefold/host/state.hpp"
+#include "wavefold/host/lane_states.hpp"
 #include "wavefold/ir/expression.hpp"
 
 namespace wavefold::detail::host {
@@ -27,7 +26,7 @@ inline std::byte* element_of(const array& a, u64 index) {
   return address_of(*a.data, a.where.place_of(index) * bytes_of(a.type));
 }
 
-/// One of the offsets of segments, clamped to so many elements.
+/// One of the offsets of segments, clamped to 0..length.
 inline u64 bound_at(const array& offsets, u64 index, u64 length) {
   const u32 bytes = bytes_of(offsets.type);
   u64 bits = 0;
@@ -35,20 +34,23 @@ inline u64 bound_at(const array& offsets, u64 index, u64 length) {
   return is_signed_integer(offsets.type) && bits >> (8 * bytes - 1) != 0 ? 0 : std::min(bits, length);
 }
 
-/// Copies a frame's results, which are the words of each output in turn, to so many elements `step` apart from `first`
+/// A lane's field from a frame's results at `row`, which it moves past them.
+inline result_field field_of(const frame& f, std::size_t& row, std::size_t lane, scalar type) {
+  result_field field{};
+  for (u32 word = 0; word < words_of(type); ++word) field[word] = static_cast<u32>(f.result(row++)[lane]);
+  return field;
+}
+
+/// Copies a frame's results, which are the words of each output in turn, to `count` elements `step` apart from `first`
 /// on. With a row of `chosen`, it leaves out the lanes that are 0 there.
 inline void store_results(const frame& f, std::span<const array> outputs, u64 first, std::size_t count,
                           const u64* chosen = nullptr, u64 step = 1) {
-  std::size_t row = 0;
-  for (const array& output : outputs) {
-    const u32 words = words_of(output.type);
-    for (std::size_t lane = 0; lane < count; ++lane) {
-      if (chosen != nullptr && chosen[lane] == 0) continue;
-      result_field field{};
-      for (u32 word = 0; word < words; ++word) field[word] = static_cast<u32>(f.result(row + word)[lane]);
-      std::memcpy(element_of(output, first + lane * step), field.data(), bytes_of(output.type));
-    }
-    row += words;
+  for (std::size_t lane = 0; lane < count; ++lane) {
+    if (chosen != nullptr && chosen[lane] == 0) continue;
+    std::size_t row = 0;
+    for (const array& output : outputs)
+      std::memcpy(element_of(output, first + lane * step), field_of(f, row, lane, output.type).data(),
+                  bytes_of(output.type));
   }
 }
 
@@ -65,13 +67,7 @@ struct range {
 /// An iota or a number is fetched as its place.
 inline u32 fetched_words(const operand& o) { return o.kind->is_stored ? o.kind->channels * words_of(o.type) : 2; }
 
-inline ir::values word_parameters(ir::builder& b, std::size_t count) {
-  ir::values words;
-  while (words.size() < count) words.push_back(b.parameter(ir::type::int32));
-  return words;
-}
-
-/// The operands' parts for so many elements, from parameters for what `elements::fetch` gives at that depth.
+/// The operands' parts for `depth` elements, from parameters for what `elements::fetch` gives.
 inline std::vector<ir::values> fetched_parts(ir::builder& b, std::span<const operand> operands, u32 depth) {
   std::vector<ir::values> out(depth);
   for (const operand& o : operands) {

@@ -23,7 +23,7 @@ class many_states {
   };
 
   explicit many_states(const reducer& op, const rewrite& change = {})
-      : op_(op), identity_(identity_of(op)), merge_(trace_merge(), change), finish_(trace_finish(), change) {}
+      : identity_(identity_words(op)), merge_(trace_combine(op, true), change), finish_(trace_finish(op), change) {}
 
   std::size_t words() const { return identity_.size(); }
   const u32* identity() const { return identity_.data(); }
@@ -68,26 +68,6 @@ class many_states {
  private:
   static constexpr std::size_t block = 256;
 
-  static std::vector<u32> identity_of(const reducer& op) {
-    ir::builder b;
-    return known_words(to_words(op.identity(b)));
-  }
-
-  ir::values parameters(ir::builder& b) const { return from_words(op_.identity(b), word_parameters(b, words())); }
-
-  ir::function trace_merge() const {
-    ir::builder b;
-    const ir::values earlier = parameters(b);
-    const ir::values later = parameters(b);
-    return b.finish(to_words(op_.combine(earlier, op_.advance(later, b.parameter(ir::type::int64)))));
-  }
-
-  ir::function trace_finish() const {
-    ir::builder b;
-    return b.finish(finished_words(op_, parameters(b)));
-  }
-
-  const reducer& op_;
   std::vector<u32> identity_;
   program merge_, finish_;
 };

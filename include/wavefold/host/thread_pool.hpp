@@ -35,8 +35,8 @@ class thread_pool {
     return current.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
   }
 
-  /// Calls `work` on this thread and on up to so many others, under this one's floating-point environment. The pool
-  /// grows to that many. Once any call returns, there must be nothing left for another to start.
+  /// Calls `work` on this thread and on up to the given number of others, under this one's floating-point environment.
+  /// The pool grows to that many. Once any call returns, there must be nothing left for another to start.
   void share(u32 helpers, const std::function<void()>& work) {
     offer mine{work, helpers};
     std::fegetenv(&mine.environment);

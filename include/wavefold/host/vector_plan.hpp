@@ -76,7 +76,7 @@ class vector_plan final : public plan_base {
     return false;
   }
 
-  /// How many of `count` pieces of work, which read so many elements in all, a thread should take at once.
+  /// How many of `count` pieces of work, which read the given elements in all, a thread should take at once.
   static u64 count_for_share(u64 count, u64 elements) {
     return std::max<u64>(count / std::max<u64>(elements / thread_group::elements_per_thread, 1), 1);
   }

@@ -14,7 +14,7 @@ namespace wavefold::detail::host {
 inline constexpr std::size_t most_lanes = 256;
 inline constexpr std::size_t cache_line = 64;
 
-/// Rows for so many lanes of any type. They begin with no values.
+/// `count` rows with room for `lanes` values of any type. They begin with no values.
 class row_block {
  public:
   row_block() = default;
@@ -153,7 +153,7 @@ class vector_program {
   std::vector<u32> results_;
 };
 
-/// The values of one program, on up to so many lanes.
+/// The values of one program, on at most the lanes that it was made with.
 class vector_frame {
  public:
   vector_frame(const vector_program& code, std::size_t lanes)

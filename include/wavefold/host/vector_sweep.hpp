@@ -173,7 +173,7 @@ class sweeper {
     for (std::size_t i = 0; i < fields_; ++i) std::memcpy(states[i], f.result(i), lanes * bytes_of_field(i));
   }
 
-  /// Folds so many steps into the states.
+  /// Folds a batch of steps into the states.
   void take(vector_frame& f, const lane_plan& plan, u64 step, u32 depth, const row_block& states) const {
     if (op_.indexed) {
       std::byte* const origins = f.room(fields_);

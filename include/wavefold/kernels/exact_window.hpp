@@ -42,7 +42,7 @@ class exact_window {
     return carried;
   }
 
-  /// Empties it into a two's-complement number of so many words.
+  /// Empties the window into the words of a two's-complement number.
   values take(u32 length) const {
     values words;
     value carried = b_.word(0);

@@ -136,7 +136,7 @@ class in_order_pass {
     use(tile.vectors, {start, op_.combine(start, tile.strips.total)});
   }
 
-  /// Scans so many tiles of a run, which come after `before`, and gives their total.
+  /// Scans the first `tiles` of a run, which come after `before`, and gives their total.
   values scan(const task& t, value tiles, const values& before, const lifter& lift, const consumer& use) const {
     const accumulators total(k_, 1);
     ir::loop(k_.b.word(0), tiles, cascade_run, [&](value first) {

@@ -21,7 +21,7 @@ inline value shared_fetch_add(const context& k, value at, value word) {
   return old;
 }
 
-/// Shares out so many tasks among all the invocations of a launch.
+/// Shares out the tasks among all the invocations of a launch.
 template <std::invocable<value> Task>
 void for_each_task(context& k, value count, const Task& task) {
   const u32 lanes = k.spec.tuning.workgroup_size;

@@ -28,7 +28,7 @@ struct tile_status_layout {
   static constexpr u32 levels = 4;
   static constexpr u32 flag_words = 8;
 
-  /// Each level has so many lanes to look at it.
+  /// The children of a node, which is also the number of lanes that read each level.
   u32 radix() const { return std::min(workgroup_size / levels, 32U); }
   /// A state is posted in halves of words, each beside a bit that says so. No order between the words is then needed.
   u32 node_words() const { return 2 * state_words; }

@@ -8,7 +8,7 @@
 
 namespace wavefold::detail::kernels {
 
-/// Sets the `index`-th aligned run of so many words.
+/// Stores the words as the `index`-th aligned run of their number.
 inline void store_run(ir::buffer to, value index, std::span<const value> words) {
   const std::size_t each = std::min<std::size_t>(words.size(), 4);
   for (std::size_t piece = 0; piece < words.size() / each; ++piece)

@@ -15,7 +15,7 @@ struct tile_shape {
         columns(vectors * spec.width),
         rows(spec.tuning.workgroup_size * spec.loads / vectors) {}
 
-  /// The tiles that cover so many columns and rows.
+  /// The number of tiles that cover a rectangle.
   template <class Word>
   Word count(Word width, Word height) const {
     return (width + (columns - 1)) / columns * ((height + (rows - 1)) / rows);

@@ -21,7 +21,7 @@ struct in_order_costs {
 
 class in_order_shape {
  public:
-  /// From so many rows that interleave, neighbouring lanes on neighbouring rows use whole memory sectors.
+  /// With 8 or more interleaved rows, neighbouring lanes on neighbouring rows use whole memory sectors.
   static constexpr u64 least_columns = 8;
 
   in_order_shape(const kernels::kernel_spec& spec, const launch_policy& policy, const iteration_space& space,
@@ -55,7 +55,7 @@ class in_order_shape {
       parts.kept = std::max(divide_up(rows_, policy.max_work / std::max<u64>(length, 1)), too_many_groups);
   }
 
-  /// For a launch over the first so many runs of every row.
+  /// For a launch over the first `count` runs of every row.
   u64 groups_for(u64 count) const {
     return std::min(rounds(count), std::max(policy_.busy_groups(), divide_up(rounds(count), most_rounds_)));
   }

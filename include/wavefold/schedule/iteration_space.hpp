@@ -120,7 +120,7 @@ struct iteration_space {
     for (strided_access& access : accesses) access.steps[rank] = 0;
   }
 
-  /// Whether an operand lies along `axis` and not along the first, with both at least so long.
+  /// Whether an operand lies along `axis` and not along the first, and both have at least `least_extent`.
   bool lies_along(const strided_access& operand, u32 axis, u64 least_extent) const {
     return operand.is_stored && operand.image_pitch == 0 && operand.moved == nullptr && axis < rank &&
            std::min(extents[0], extents[axis]) >= least_extent &&

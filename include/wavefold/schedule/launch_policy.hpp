@@ -39,7 +39,7 @@ struct launch_policy {
   }
 
   u64 compute_units, groups_per_unit, tiles_per_lane;
-  u64 tiles_for_a_launch = 16;  ///< A lane takes so many in about the time of one more launch.
+  u64 tiles_for_a_launch = 16;  ///< The tiles that a lane reads in the time of one launch.
   u64 tickets = ticket_bytes / 4;
   wavefold::traversal traversal;
   u64 max_groups, max_binding_bytes;

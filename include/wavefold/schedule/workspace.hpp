@@ -24,7 +24,7 @@ class workspace {
     return driver;
   }
 
-  /// At least so many bytes, with the ticket at 0. Null without a queue.
+  /// Scratch of at least `bytes`, with the ticket at 0. Null without a queue.
   std::shared_ptr<backend::memory> scratch(u64 bytes) {
     const std::lock_guard lock(scratch_mutex_);
     if (has_queue && (!scratch_ || scratch_->bytes < bytes)) {

@@ -18,7 +18,8 @@ struct callable_spec {
   settings tuning;
   device_capabilities device;  ///< It offers subgroups only if they can be pinned and fill the workgroup.
 
-  /// Without shuffles, runs of so many invocations exchange their words through shared memory instead.
+  /// Without shuffles, this is the number of neighbouring invocations that exchange their words through shared memory
+  /// instead.
   u32 subgroup_size() const {
     return device.subgroup_shuffle ? device.subgroup_size : std::min(tuning.workgroup_size, 32U);
   }

@@ -62,6 +62,8 @@ struct selector {
   std::string driver = {};  ///< Any part of the driver's name, as a CPU driver names its device after the processor.
   std::string name = {};
 
+  bool is_generic() const { return name.empty() && driver.empty(); }
+
   /// 0 if the device is not admitted, else the higher the more narrowly it is named.
   u32 closeness(const device_info& device) const {
     u32 score = 1;

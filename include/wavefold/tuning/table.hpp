@@ -22,13 +22,19 @@ inline void add_rows(std::vector<section>& table, const selector& devices, std::
 }
 
 /// Adds a block of the embedded table to the sections of its devices, or only of those that admit `device`. A block is
-/// some `device` lines, and then the rows that they all have.
+/// some `device` lines, and then the rows that they all have. Under a line that names no card or driver, a measured row
+/// is a default.
 inline void read_block(std::string_view block, std::vector<section>& out, const device_info* device = nullptr) {
   const std::size_t rows = block.find('\n', block.rfind("\ndevice") + 1);
   std::vector<section> named;
   reader(block.substr(0, rows)).read_sections(named, device);
   if (!named.empty()) reader(text("device", block.substr(rows))).read_sections(named);
-  for (std::size_t i = 0; i + 1 < named.size(); ++i) add_rows(out, named[i].devices, named.back().rows);
+  for (std::size_t i = 0; i + 1 < named.size(); ++i) {
+    std::vector<row> own = named.back().rows;
+    for (row& r : own)
+      r.origin = r.origin == origin::measured && named[i].devices.is_generic() ? origin::by_default : r.origin;
+    add_rows(out, named[i].devices, own);
+  }
 }
 
 /// The table's sections that admit the device; or all of them, given none.

@@ -17,15 +17,15 @@ device backend="opencl" kind="cpu" driver="Intel(R) OpenCL"
 flat element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=1 traversal=contiguous unrolled_tree=0
 )rows",
 R"rows(
-device backend="opencl" kind="cpu" driver="Portable Computing Language"
-flat element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
-)rows",
-R"rows(
-device backend="opencl" kind="cpu" driver="Portable Computing Language"
 device backend="opencl" kind="cpu" driver="Intel(R) OpenCL"
+device backend="opencl" kind="cpu" driver="Portable Computing Language"
 flat element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
 flat element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
 flat element=4 state=4 size=small origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
+)rows",
+R"rows(
+device backend="opencl" kind="cpu" driver="Portable Computing Language"
+flat element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
 )rows",
 R"rows(
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
@@ -42,30 +42,7 @@ tally element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_siz
 )rows",
 R"rows(
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
-device backend="vulkan" name="NVIDIA H100 80GB HBM3"
-flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-rows element=2 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
-segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-)rows",
-R"rows(
 device backend="opencl" name="NVIDIA H200"
-columns element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=8 groups_per_unit=48
-ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=32
-ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=2
-segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=64 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
-segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0 tiles_per_lane=16
-select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0 tiles_per_lane=32
-select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
-short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-)rows",
-R"rows(
-device backend="opencl" name="NVIDIA H200"
-device backend="opencl" name="NVIDIA H100 80GB HBM3"
-columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48
 columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48
 compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=4 single_launch=0
 image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
@@ -76,11 +53,9 @@ ordered_segments element=4 state=8 size=large origin=measured strategy=hybrid wo
 ordered_segments element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 ordered_segments element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 ordered_segments element=4 state=8 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 partition element=4 state=12 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
 select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
@@ -89,35 +64,49 @@ tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size
 tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
 )rows",
 R"rows(
-device backend="opencl" name="NVIDIA H200"
-device backend="vulkan" name="NVIDIA H200"
-ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-short_select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-short_select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-)rows",
-R"rows(
-device backend="opencl" name="NVIDIA H200"
-device backend="vulkan" name="NVIDIA H200"
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
 axis_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
 axis_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
 partition element=4 state=12 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 )rows",
 R"rows(
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
 device backend="opencl" name="NVIDIA H200"
-device backend="vulkan" name="NVIDIA H200"
+device kind="gpu" vendor="nvidia"
+columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48
+partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+)rows",
+R"rows(
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
 device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
+segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
 axis_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=64 single_launch=0
 axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
 axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
+scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
+device kind="gpu" vendor="nvidia"
 compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
 compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
 exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
@@ -134,22 +123,56 @@ rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=
 rows element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=8
 scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
 scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 segments element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
 short_rows element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
 short_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
 store element=1 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
 )rows",
 R"rows(
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+device kind="gpu" vendor="nvidia"
+rows element=2 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H100 80GB HBM3"
+device backend="vulkan" name="NVIDIA H200"
+ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H200"
+columns element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=8 groups_per_unit=48
+ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=32
+ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=2
+segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=64 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
+segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0 tiles_per_lane=16
+select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0 tiles_per_lane=32
+select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
+short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+)rows",
+R"rows(
 device backend="opencl" name="NVIDIA H200"
 device backend="vulkan" name="NVIDIA H200"
-device backend="vulkan" name="NVIDIA H100 80GB HBM3"
-select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
+short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+short_select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+short_select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+)rows",
+R"rows(
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
+device kind="gpu" vendor="nvidia"
+flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
 )rows",
 R"rows(
 device backend="vulkan" kind="cpu"
@@ -190,6 +213,30 @@ select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_s
 short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
 )rows",
 R"rows(
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+device backend="opencl" name="NVIDIA H200"
+device backend="vulkan" name="NVIDIA H200"
+select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+)rows",
+R"rows(
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+device backend="vulkan" name="NVIDIA H200"
+columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
+image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=3
+partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
+select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
+)rows",
+R"rows(
+device backend="vulkan" name="NVIDIA H100 80GB HBM3"
+device backend="vulkan" name="NVIDIA H200"
+device kind="gpu" vendor="nvidia"
+tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+)rows",
+R"rows(
 device backend="vulkan" name="NVIDIA H200"
 columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=8 loads_in_flight=8 groups_per_unit=48 single_launch=0
 columns element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
@@ -212,24 +259,6 @@ segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workg
 select element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 select element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
 short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-)rows",
-R"rows(
-device backend="vulkan" name="NVIDIA H200"
-device backend="opencl" name="NVIDIA H100 80GB HBM3"
-ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
-segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-)rows",
-R"rows(
-device backend="vulkan" name="NVIDIA H200"
-device backend="vulkan" name="NVIDIA H100 80GB HBM3"
-columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 single_launch=0 tiles_per_lane=2
-image element=16 state=16 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=3
-partition element=4 state=12 size=tiny origin=measured strategy=shared_memory workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-tally element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
-tally element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
 )rows",
 R"rows(
 device kind="cpu"
@@ -267,58 +296,13 @@ any element=4 state=4 size=large origin=published strategy=shared_memory workgro
 R"rows(
 device kind="gpu" vendor="nvidia"
 axis_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
-columns element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48
 columns element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48 tiles_per_lane=2
-compaction element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-compaction element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
 compaction element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
-exact element=4 state=48 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-exact element=4 state=84 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
-exact element=8 state=276 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-exact element=8 state=540 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
-flat element=4 state=24 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-flat element=4 state=24 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=2
-flat element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=8
-flat element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-flat element=4 state=4 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
 image element=16 state=16 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8
-image element=16 state=96 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=16 groups_per_unit=5
 ordered element=4 state=8 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-partition element=4 state=12 size=huge origin=default strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-rows element=2 state=24 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=12 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
-rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=64 tiles_per_lane=3
-rows element=4 state=48 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=8
-scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=8 groups_per_unit=4
-scan element=4 state=4 size=large origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=2
-scan element=4 state=4 size=medium origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
-segmented_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-segments element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=128 load_bytes=32 loads_in_flight=2 groups_per_unit=128 single_launch=0 tiles_per_lane=2
 select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
-short_rows element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=256 single_launch=0
-short_scan element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
 short_select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-store element=1 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
 store element=2 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=128 single_launch=0
-store element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
-tally element=1 state=8 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
-tally element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
-tally element=4 state=8 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
-)rows",
-R"rows(
-device kind="gpu" vendor="nvidia"
-device backend="opencl" name="NVIDIA H200"
-device backend="vulkan" name="NVIDIA H200"
-flat element=4 state=24 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
-)rows",
-R"rows(
-device kind="gpu" vendor="nvidia"
-device backend="opencl" name="NVIDIA H200"
-device backend="vulkan" name="NVIDIA H200"
-device backend="opencl" name="NVIDIA H100 80GB HBM3"
-device backend="vulkan" name="NVIDIA H100 80GB HBM3"
-compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
 )rows",
 R"rows(
 device kind="gpu" vendor="qualcomm"

@@ -252,7 +252,7 @@ class kernel_check {
     return out;
   }
 
-  /// With at least so many places. Its rows are short and odd, so that every round crosses many.
+  /// An image of at least `places` texels. Its rows are short and odd, so that every round crosses many.
   static std::shared_ptr<storage> image_for(backend::device& on, scalar type, u64 places,
                                             std::span<const std::byte> pattern) {
     constexpr u64 least_width = 61, most_height = 2048;

@@ -1,4 +1,4 @@
-// The family that keeps some elements, in order. Its operator is a `counter`, which says which.
+// The family that keeps some elements, in order. Its operator is a `counter`, which decides what is kept.
 #pragma once
 
 #include "wavefold/algorithms/compact/check.hpp"

@@ -32,7 +32,8 @@ class packing_plan final : public plan_base {
       for (std::size_t word = 0; word < own.size(); ++word) own[word] = f.result(word)[lane];
       if (own[0] == 0 || (finds_runs_ && own == latest)) return;
       latest = own;
-      keep(f, lane, c.outputs.first(components), count);
+      std::size_t row = state_words_;
+      for (const array& output : c.outputs.first(components)) put(output, count, field_of(f, row, lane, output.type));
       if (finds_runs_) put(c.outputs[components], count, position);
       ++count;
     });
@@ -45,15 +46,6 @@ class packing_plan final : public plan_base {
   template <class T>
   static void put(const array& output, u64 place, const T& bits) {
     if (place < output.where.size()) std::memcpy(element_of(output, place), &bits, bytes_of(output.type));
-  }
-
-  void keep(const frame& f, std::size_t lane, std::span<const array> outputs, u64 place) const {
-    std::size_t row = state_words_;
-    for (const array& output : outputs) {
-      result_field field{};
-      for (u32 word = 0; word < words_of(output.type); ++word) field[word] = static_cast<u32>(f.result(row++)[lane]);
-      put(output, place, field);
-    }
   }
 
   bool finds_runs_;

@@ -2,8 +2,8 @@
 // by looking back. It gathers each tile's kept elements in shared memory, and writes them side by side. A last kernel
 // gives the count.
 //
-// Where the elements will go is not known on the host, so a launch has a window on the outputs and writes what falls
-// in it. Counts have 32 bits. A piece of the input hands on its state, and a 64-bit base that they count from.
+// Where the elements will go is not known on the host, so a launch has a slice of the outputs and writes what falls
+// in it. Counts have 32 bits. Each piece of the input carries on its state and the 64-bit base of its counts.
 #pragma once
 
 #include "wavefold/kernels/encode.hpp"
@@ -16,8 +16,8 @@ template <class Word>
 struct packing_arguments {
   prefix_arguments<Word> prefix;
   Word runs;
-  Word window_low, window_high, window_length;
-  std::array<Word, max_bindings> rooms;  ///< How much of the window each sink has.
+  Word slice_low, slice_high, slice_length;
+  std::array<Word, max_bindings> rooms;  ///< How much of the slice each sink has.
   std::array<Word, max_bindings> steps;
 };
 
@@ -49,7 +49,7 @@ class packing_kernel : prefix_context<packing_arguments> {
     return finished();
   }
 
-  /// For one workgroup. Its sinks are the bounds, if there are any, and the count.
+  /// The last kernel, for one workgroup. It writes the carry, the count, and the last bound of any runs.
   generated_kernel close() {
     progress all = progress_before(a_.runs);
     const ir::word_pair count = all.base + ir::as_pair(all.state[0]);
@@ -59,7 +59,7 @@ class packing_kernel : prefix_context<packing_arguments> {
       store_words(scratch_, a_.prefix.carry_to, ir::to_words(all.state));
       store_words(scratch_, a_.prefix.carry_to + words_, {base.low, base.high});
       store_run(sinks.back(), g.sinks[sinks.size() - 1].first, values{count.low, count.high});
-      const ir::word_pair place = count - window();
+      const ir::word_pair place = count - slice();
       ir::when(b.truth(own_.finds_runs) && place.high == 0 && place.low < a_.rooms[0],
                [&] { store_run(sinks[0], address_of(0, place.low), position_words(g.length)); });
     });
@@ -72,7 +72,7 @@ class packing_kernel : prefix_context<packing_arguments> {
     ir::word_pair base;
   };
 
-  ir::word_pair window() const { return {a_.window_low, a_.window_high}; }
+  ir::word_pair slice() const { return {a_.slice_low, a_.slice_high}; }
   value address_of(std::size_t sink, value place) const { return g.sinks[sink].first + place * a_.steps[sink]; }
   values position_words(value index) const {
     const ir::word_pair position = ir::word_pair{g.positions.base_low, g.positions.base_high} + ir::as_pair(index);
@@ -83,17 +83,17 @@ class packing_kernel : prefix_context<packing_arguments> {
 
   void pack_run(const in_order_pass::task& t) {
     const progress so_far = progress_before(t.run);
-    const ir::word_pair shift = so_far.base - window();
+    const ir::word_pair shift = so_far.base - slice();
     const ir::word_pair furthest = shift + ir::as_pair(so_far.state[0]) + ir::as_pair(rows_.run_length());
-    const value may_hit = furthest.high == 0 && furthest.low < a_.window_length + rows_.run_length();
+    const value may_hit = furthest.high == 0 && furthest.low < a_.slice_length + rows_.run_length();
     rows_.scan(t, select(may_hit, a_.prefix.runs.tiles, 0), so_far.state, lifter(), packer(shift.low));
   }
 
-  /// There is one window, and the whole piece is one run.
+  /// There is one slice, and the whole piece is one run.
   void pack_once() {
     const progress so_far = carried();
-    const value may_hit = so_far.base < ir::as_pair(a_.window_length);
-    single_pass().scan(so_far.state, lifter(), packer(select(may_hit, so_far.base.low, a_.window_length)),
+    const value may_hit = so_far.base < ir::as_pair(a_.slice_length);
+    single_pass().scan(so_far.state, lifter(), packer(select(may_hit, so_far.base.low, a_.slice_length)),
                        [&](const values& total) { store_words(scratch_, a_.prefix.totals_at, ir::to_words(total)); });
   }
 
@@ -105,7 +105,7 @@ class packing_kernel : prefix_context<packing_arguments> {
     };
   }
 
-  /// A tile that keeps more than the stage holds takes several turns.
+  /// A tile that keeps more elements than shared memory holds is written in several turns.
   in_order_pass::consumer packer(value shift) {
     return [this, shift](const std::vector<in_order_pass::scanned_vector>& vectors, const scanned& tile) {
       const auto turn = [&](value first) {
@@ -153,7 +153,7 @@ class packing_kernel : prefix_context<packing_arguments> {
     }
   }
 
-  /// A place before the window has wrapped to beyond it.
+  /// Writes the staged elements. A place before the slice has wrapped round, so one comparison drops it too.
   void drain(value first_place, value count) {
     ir::loop(rows_.rank(), count, group_.size(), [&](value slot) {
       u32 row = 0;

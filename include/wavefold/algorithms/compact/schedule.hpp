@@ -1,4 +1,4 @@
-// From a compaction of any size to launches: for each piece of the input, its counts and every window on the outputs
+// From a compaction of any size to launches: for each piece of the input, its counts and every slice of the outputs
 // that it could reach.
 #pragma once
 
@@ -23,7 +23,7 @@ inline iteration_space packing_space(const call& c) {
   return space;
 }
 
-/// Its elements alone.
+/// The space of the input's elements alone.
 inline iteration_space without_sinks(iteration_space space) {
   space.accesses.resize(space.first_sink());
   space.rank = space.reduced_rank;
@@ -43,7 +43,7 @@ class packing_scheduler : public prefix_scheduler {
         chains_of(without_sinks(whole),
                   {1, max_elements, [&](const iteration_space& piece) { return packing_shape(piece).parts; }});
     if (!chains) return false;
-    find_windows(whole);
+    find_slices(whole);
     const chain& pieces = chains->front();
     for (std::size_t i = 0; i < pieces.size(); ++i) add_piece(pieces[i], i, i + 1 == pieces.size());
     return true;
@@ -67,8 +67,8 @@ class packing_scheduler : public prefix_scheduler {
             {(target_.scratch_bytes / 4 - totals_at()) / carry_words_, 0, u64{spec.loads} * spec.width}};
   }
 
-  /// A window ends wherever one of the outputs must change its binding.
-  void find_windows(const iteration_space& whole) {
+  /// A slice ends wherever one of the outputs must change its binding.
+  void find_slices(const iteration_space& whole) {
     count_ = whole.accesses.back();
     u64 longest = 0;
     for (std::size_t i = whole.first_sink(); i + 1 < whole.accesses.size(); ++i) {
@@ -93,27 +93,27 @@ class packing_scheduler : public prefix_scheduler {
     kernels::packing_arguments<u32> arguments{
         .prefix = {shape.arguments_for(shape.runs), totals_at(), index == 0 ? 0 : carry_at(index), carry_at(index + 1)},
         .runs = static_cast<u32>(shape.runs),
-        .window_low = 0,
-        .window_high = 0,
-        .window_length = 0,
+        .slice_low = 0,
+        .slice_high = 0,
+        .slice_length = 0,
         .rooms = {},
         .steps = {}};
     if (!pack_once(first, piece, arguments)) count_and_pack(first, piece, shape.groups_for(shape.runs), arguments);
 
-    // The last bound may fall in any window.
+    // The last bound may fall in any slice.
     const iteration_space nothing{.extents = {piece.length()},
                                   .rank = 1,
                                   .reduced_rank = 1,
                                   .accesses = {{.first = piece.positions().first}, {}}};
-    for (std::size_t window = 0; window == 0 || (is_last && finds_runs_ && window + 1 < edges_.size()); ++window) {
-      std::vector<strided_access> sinks = open(window, outputs_.size() - 1, finds_runs_ ? 1 : 0, arguments);
+    for (std::size_t slice = 0; slice == 0 || (is_last && finds_runs_ && slice + 1 < edges_.size()); ++slice) {
+      std::vector<strided_access> sinks = open(slice, outputs_.size() - 1, finds_runs_ ? 1 : 0, arguments);
       sinks.push_back(count_);
       if (!is_last) arguments.rooms = {};
       launch(built.size() - 1, nothing, sinks, 1, arguments);
     }
   }
 
-  /// False if the piece is better read twice.
+  /// Packs with look-back. It gives false if reading the piece twice is faster.
   bool pack_once(std::size_t first, const iteration_space& piece, kernels::packing_arguments<u32>& arguments) const {
     if (!specs.looks_back(first) || edges_.size() != 2) return false;
     const u64 status_at = totals_at() + carry_words_;
@@ -127,21 +127,21 @@ class packing_scheduler : public prefix_scheduler {
                       kernels::packing_arguments<u32>& arguments) const {
     const u64 end = piece.positions().first + piece.length();
     launch(first, piece, {}, groups, arguments);
-    for (std::size_t window = 0; window + 1 < edges_.size() && edges_[window] < end; ++window) {
+    for (std::size_t slice = 0; slice + 1 < edges_.size() && edges_[slice] < end; ++slice) {
       for (std::size_t kernel = first + 1; kernel < first + specs.per_layout; ++kernel) {
         const prefix_spec& spec = specs.all[kernel];
-        launch(kernel, piece, open(window, spec.first_field, spec.field_count, arguments), groups, arguments);
+        launch(kernel, piece, open(slice, spec.first_field, spec.field_count, arguments), groups, arguments);
       }
     }
   }
 
-  /// The parts of some outputs that lie in a window. Scratch stands in for one that has none.
-  std::vector<strided_access> open(std::size_t window, std::size_t first, std::size_t count,
+  /// The parts of some outputs that lie in a slice. Scratch is bound in place of an output that ends before it.
+  std::vector<strided_access> open(std::size_t slice, std::size_t first, std::size_t count,
                                    kernels::packing_arguments<u32>& arguments) const {
-    const u64 begin = edges_[window], end = edges_[std::min(window + 1, edges_.size() - 1)];
-    arguments.window_low = static_cast<u32>(begin);
-    arguments.window_high = static_cast<u32>(begin >> 32);
-    arguments.window_length = static_cast<u32>(end - begin);
+    const u64 begin = edges_[slice], end = edges_[std::min(slice + 1, edges_.size() - 1)];
+    arguments.slice_low = static_cast<u32>(begin);
+    arguments.slice_high = static_cast<u32>(begin >> 32);
+    arguments.slice_length = static_cast<u32>(end - begin);
     std::vector<strided_access> sinks;
     for (auto [sink, room] : std::span(outputs_).subspan(first, count)) {
       room = std::clamp(room, begin, end) - begin;
@@ -160,7 +160,7 @@ class packing_scheduler : public prefix_scheduler {
   const u64 carry_words_;
   std::vector<output> outputs_;
   strided_access count_;
-  std::vector<u64> edges_;  ///< Of the windows.
+  std::vector<u64> edges_;  ///< Where each slice begins, and where the last one ends.
 };
 
 }  // namespace wavefold::detail

@@ -21,28 +21,29 @@ class scan_plan final : public plan_base {
   scan_plan(kernel_family family, const input& in, const reducer_ptr& op, const rewrite& change)
       : plan_base(family),
         op_(op),
-        identity_(identity_words()),
+        identity_(identity_words(op_)),
         step_(trace_step(in, false), change),
         finishing_step_(trace_step(in, true), change),
-        combine_(trace_combine(), change) {}
+        combine_(trace_combine(op_), change) {}
 
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
     const trap_guard masked;
     const sequence all(c);
     const u64 blocks = divide_up(all.data.size(), block_size);
     thread_group threads(hardware_threads());
-    states starts = identities(static_cast<std::size_t>(blocks));
+    const lane_states identities(identity_, lanes);
+    lane_states starts(identity_, static_cast<std::size_t>(blocks));
     threads.for_each(blocks - std::min<u64>(blocks, 1), all.data.size(), [&](u64 block) {
-      states totals = scan_block(all, block, identities(lanes), false);
-      scan(totals);
-      copy(starts, static_cast<std::size_t>(block) + 1, totals, lanes - 1, 1);
+      lane_states totals = scan_block(all, block, identities, false);
+      scan(totals, lanes);
+      starts.copy(static_cast<std::size_t>(block) + 1, totals, lanes - 1);
     });
-    scan(starts);
+    scan(starts, static_cast<std::size_t>(blocks));
     threads.for_each(blocks, all.data.size(), [&](u64 block) {
-      states before = identities(lanes);
-      copy(before, 0, starts, static_cast<std::size_t>(block), 1);
-      copy(before, 1, scan_block(all, block, identities(lanes), false), 0, lanes - 1);
-      scan(before);
+      lane_states before = identities;
+      before.copy(0, starts, static_cast<std::size_t>(block));
+      before.copy(1, scan_block(all, block, identities, false), 0, lanes - 1);
+      scan(before, lanes);
       scan_block(all, block, std::move(before), true);
     });
     return std::make_shared<finished>();
@@ -51,9 +52,6 @@ class scan_plan final : public plan_base {
  private:
   static constexpr std::size_t lanes = 256;
   static constexpr u64 block_size = 32 * lanes;
-
-  /// A row for each word, with a column for each state.
-  using states = std::vector<std::vector<u64>>;
 
   /// A call's elements and outputs in the order of the long scan.
   struct sequence {
@@ -94,19 +92,10 @@ class scan_plan final : public plan_base {
   /// After the state, a step takes these and then what `elements::fetch` gives.
   enum parameter : std::size_t { is_counted, is_head, is_exclusive, position, fetched };
 
-  std::vector<u32> identity_words() const {
-    ir::builder b;
-    return known_words(to_words(op_.identity(b)));
-  }
-
-  ir::values state_parameters(ir::builder& b) const {
-    return from_words(op_.identity(b), word_parameters(b, identity_.size()));
-  }
-
-  /// It gives the words of the element's results if it `finishes`, and then the next state.
+  /// The step gives the words of the element's results if it `finishes`, and then the next state.
   ir::function trace_step(const input& in, bool finishes) const {
     ir::builder b;
-    const ir::values before = state_parameters(b);
+    const ir::values before = state_parameters(b, op_);
     const ir::values flags = word_parameters(b, position);
     const ir::value place = b.parameter(ir::type::int64), head = flags[is_head] != 0;
     item given = fetched_items(b, in, 1)[0];
@@ -120,42 +109,20 @@ class scan_plan final : public plan_base {
     return b.finish(out);
   }
 
-  ir::function trace_combine() const {
-    ir::builder b;
-    const ir::values first = state_parameters(b);
-    return b.finish(to_words(op_.combine(first, state_parameters(b))));
-  }
-
-  states identities(std::size_t count) const {
-    states out;
-    for (const u32 word : identity_) out.emplace_back(count, word);
-    return out;
-  }
-
-  static void copy(states& to, std::size_t at, const states& from, std::size_t first, std::size_t count) {
-    for (std::size_t word = 0; word < to.size(); ++word) std::copy_n(&from[word][first], count, &to[word][at]);
-  }
-
   /// Inclusively, in place. Each level works down from the top, so that it reads only the level before.
-  void scan(states& all) const {
-    const std::size_t words = all.size();
+  void scan(lane_states& all, std::size_t size) const {
     frame f(combine_, lanes);
-    for (std::size_t apart = 1; apart < all[0].size(); apart *= 2) {
-      for (std::size_t end = all[0].size(), count = 0; end > apart; end -= count) {
+    for (std::size_t apart = 1; apart < size; apart *= 2) {
+      for (std::size_t end = size, count = 0; end > apart; end -= count) {
         count = std::min(lanes, end - apart);
-        for (std::size_t word = 0; word < words; ++word) {
-          std::copy_n(&all[word][end - count - apart], count, f.parameter(word));
-          std::copy_n(&all[word][end - count], count, f.parameter(words + word));
-        }
-        f.run();
-        for (std::size_t word = 0; word < words; ++word) std::copy_n(f.result(word), count, &all[word][end - count]);
+        all.combine(f, end - count - apart, end - count, end - count, count);
       }
     }
   }
 
   /// Takes each lane's state through its elements of a block.
-  states scan_block(const sequence& all, u64 block, states running, bool finishes) const {
-    const std::size_t words = running.size();
+  lane_states scan_block(const sequence& all, u64 block, lane_states running, bool finishes) const {
+    const std::size_t words = identity_.size();
     const u64 first = block * block_size, end = std::min(first + block_size, all.data.size());
     const u64 depth = divide_up(end - first, lanes);
     std::size_t result_words = 0;
@@ -172,10 +139,9 @@ class scan_plan final : public plan_base {
         f.parameter(words + position)[lane] = at;
         all.data.fetch({index / all.length, 0, at, at + 1}, 1, f.parameter(words + fetched) + lane, lanes);
       }
-      for (std::size_t word = 0; word < words; ++word) std::copy_n(running[word].data(), lanes, f.parameter(word));
+      running.give(f, 0, 0, lanes);
       f.run();
-      for (std::size_t word = 0; word < words; ++word)
-        std::copy_n(f.result(result_words + word), busy, running[word].data());
+      running.take(f, result_words, 0, busy);
       if (finishes) store_results(f, all.outputs, first + step, busy, nullptr, depth);
     }
     return running;

@@ -8,8 +8,8 @@
 
 namespace wavefold::detail::kernels {
 
-/// A piece hands on two states for each row: the total of the latest pieces, and that of all before them. They are
-/// merged only now and then, which continues the cascade.
+/// A piece carries on two states for each row: the total of the latest pieces, and that of all before them. They are
+/// merged once in 32 pieces, so that rounding errors grow no faster than within a piece.
 template <class Word>
 struct scan_arguments {
   prefix_arguments<Word> prefix;
@@ -101,7 +101,7 @@ class scan_kernel : prefix_context<scan_arguments> {
     };
   }
 
-  /// Bit j says whether item j of the vector is a head.
+  /// Bit j says whether item j of the vector begins a segment.
   value heads_of(const in_order_pass::vector& v) {
     if (!own_.segmented) return b.word(0);
     for (const auto& [first, bits] : heads_) {
@@ -160,7 +160,7 @@ class scan_kernel : prefix_context<scan_arguments> {
   }
 
   value begin_, end_;
-  std::vector<std::pair<ir::id, value>> heads_;  ///< Of each vector, so that they are loaded once.
+  std::vector<std::pair<ir::id, value>> heads_;  ///< Each vector's marks, so that they are loaded once.
 };
 
 }  // namespace wavefold::detail::kernels

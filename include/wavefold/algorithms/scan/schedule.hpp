@@ -46,7 +46,7 @@ class scan_scheduler : public prefix_scheduler {
   static constexpr u64 marks_at = ticket_bytes / 4;
   static constexpr u64 segmented_state_bytes = 3 << 18;
 
-  /// Splitting rows costs a second reading of the input, so it must bring 4 times the teams.
+  /// Splitting rows costs a second reading of the input, so it must give work to 4 times as many teams.
   in_order_costs costs() const { return {half_room_, 4}; }
 
   void add_piece(const iteration_space& piece, u64 index, bool is_last) {
@@ -133,7 +133,7 @@ class scan_scheduler : public prefix_scheduler {
   }
 
   const u64 words_, totals_at_;
-  const u64 half_room_;  ///< In states.
+  const u64 half_room_;  ///< The states that fit in half of the scratch after the marks.
   std::vector<iteration_space> offsets_;
   std::pair<u64, u64> marked_ = {};  ///< The origin and length of the piece whose marks are in scratch.
 };

@@ -66,7 +66,7 @@ class store_kernel : context {
     });
   }
 
-  /// The access pattern makes all wide accesses agree on it.
+  /// The elements before the first aligned vector. The access pattern makes that the same for all wide accesses.
   value skew() {
     for (std::size_t i = 0; i < sinks.size() && store_.peels(); ++i) {
       if (store_.wide_sinks[i]) return g.sinks[i].first;
@@ -97,7 +97,7 @@ class store_kernel : context {
     });
   }
 
-  /// Past the input's edge it reads the edge again.
+  /// A lane past the input's edge reads the edge again.
   void fill_tile(const values& corner) {
     const u32 side = store_.tile_side;
     const u32 together = power_within(side * side / lanes_, 1, 16);

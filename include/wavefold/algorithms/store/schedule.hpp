@@ -6,7 +6,7 @@
 
 namespace wavefold::detail {
 
-/// Shorter axes do not pay for tiles.
+/// The shortest axis for which a transpose through shared memory pays.
 inline constexpr u64 least_tiled_extent = 16;
 
 inline iteration_space store_space(const call& c) {

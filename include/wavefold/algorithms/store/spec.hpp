@@ -9,11 +9,11 @@ namespace wavefold::detail {
 
 struct store_spec : kernels::kernel_spec {
   std::vector<scalar> results = {};
-  /// If not 0, the `transposed` operands pass through shared memory in tiles of so many elements a side.
+  /// The side of the tiles in which `transposed` operands pass through shared memory; 0 if none does.
   u32 tile_side = 0;
   std::array<bool, max_operands> transposed = {};
 
-  /// Whether it takes a misaligned head and a ragged tail. If not, every row is whole vectors.
+  /// Whether the kernel takes a misaligned head and a ragged tail. If not, every row is whole vectors.
   bool peels() const { return kept_rank == 1; }
   u32 tile_elements() const { return tile_side != 0 ? tile_side * tile_side : tuning.workgroup_size * loads * width; }
   /// A row of a tile is padded by a word, so that a column's elements lie in different banks.
@@ -41,10 +41,10 @@ class store_specifier {
   }
 
  private:
-  /// Tiles of 64 make runs of 256 bytes on both sides. Under the least, a run is less than a memory sector.
+  /// Tiles of 64 make runs of 256 bytes on both sides. A side under 8 gives runs shorter than a memory sector.
   static constexpr u32 most_tile_side = 64;
   static constexpr u32 least_tile_side = 8;
-  /// The map is copied for each element of a batch, up to about this many instructions in all.
+  /// The map is copied for each element of a batch, up to about 4096 instructions in all.
   static constexpr u32 batch_instructions = 4096;
 
   void choose_tiles(store_spec& spec, const access_pattern& layout) const {

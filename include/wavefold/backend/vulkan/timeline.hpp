@@ -55,7 +55,8 @@ class timeline {
   }
 
  private:
-  /// Waking from a fence has been seen to take from 35 to 180 us. After so long, that is under half a percent.
+  /// Waking from a fence has been seen to take from 35 to 180 us. After a wait of this length, that is under half a
+  /// percent.
   static constexpr std::chrono::milliseconds polling_time{50};
 
   struct fence {
