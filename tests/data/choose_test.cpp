@@ -102,7 +102,7 @@ TEST_CASE("gathered entries are those named, and an index outside the input does
 
 TEST_CASE("a sparse matrix times a vector is a dot over segments") {
   on_every_device([](const device& dev) {
-    if (!binds(dev, 6)) return;
+    if (!binds(dev, 6)) return skip(dev.info().id + " cannot bind six buffers");
     const buffer<float> values(dev, {1.0F, 2.0F, 3.0F, 4.0F}), x(dev, {10.0F, 100.0F, 1000.0F});
     const buffer<std::uint32_t> columns(dev, {0, 2, 1, 2}), rows(dev, {0, 2, 2, 4});
     CHECK(dot(values, gather(x, columns), segments{rows}).read() == floats{2010, 0, 4300});

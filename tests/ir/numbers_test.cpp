@@ -36,7 +36,7 @@ void check_integer_casts() {
     std::mt19937_64 random(4);
     for (int trial = 0; trial < 500; ++trial) {
       const auto x = static_cast<From>(awkward_bits(random));
-      if (f(stored(x)) != native(x)) FAIL(+x, " to ", traits_of(to).name);
+      REQUIRE_MESSAGE(f(stored(x)) == native(x), +x, " to ", traits_of(to).name);
     }
   };
   (check(scalar_of<To>, [](From x) { return stored(static_cast<To>(x)); }), ...);
@@ -67,7 +67,7 @@ TEST_CASE_TEMPLATE("a float narrows to 16 bits as it does on the host", T, half,
   for (u32 top = 0; top < 512; ++top) {
     for (int trial = 0; trial < 16; ++trial) {
       const u32 bits = top << 23 | static_cast<u32>(awkward_bits(random) >> 41);
-      if (f(bits) != T(std::bit_cast<float>(bits)).bits) FAIL("of the bits ", bits);
+      REQUIRE_MESSAGE(f(bits) == T(std::bit_cast<float>(bits)).bits, "of the bits ", bits);
     }
   }
 }
