@@ -16,11 +16,6 @@ namespace wavefold::test {
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
 inline constexpr float nan = std::numeric_limits<float>::quiet_NaN();
 
-/// OpenCL drivers for CPUs take about a second for each kernel.
-inline bool builds_slowly(const device& dev) {
-  return dev.info().backend == "opencl" && dev.info().kind == device_kind::cpu;
-}
-
 /// A Vulkan device may bind only four buffers to a kernel, its outputs included.
 inline bool binds(const device& dev, std::uint32_t buffers) {
   return dev.info().id == "host" || detail::internals::of(dev)->capabilities().max_buffers >= buffers;
@@ -36,9 +31,9 @@ inline void on_every_device(const std::function<void(const device&)>& test) {
 
 /// For tests that need many kernels, or whose subject is the same on every back end.
 inline void on_quick_devices(const std::function<void(const device&)>& test) {
-  if (std::ranges::all_of(devices(), builds_slowly)) skip("this needs a device that builds kernels quickly");
+  if (std::ranges::none_of(devices(), counts_as_quick)) skip("this needs a device that builds kernels quickly");
   on_every_device([&](const device& dev) {
-    if (!builds_slowly(dev)) test(dev);
+    if (counts_as_quick(dev)) test(dev);
   });
 }
 

@@ -64,6 +64,10 @@ std::vector<device> devices(std::string_view backend) {
   return found;
 }
 
+bool builds_slowly(const device& dev) { return dev.info().backend == "opencl" && dev.info().kind == device_kind::cpu; }
+
+bool counts_as_quick(const device& dev) { return !builds_slowly(dev) || environment("WAVEFOLD_TEST_SLOW") == "1"; }
+
 device_options with_defaults(std::string_view id, device_options options) {
   if (!options.tune) options.tune = tune_mode::off;
   if (!options.cache_dir) options.cache_dir = scratch_directory("cache").string();

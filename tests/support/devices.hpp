@@ -19,6 +19,12 @@ void close_devices();
 /// Those of one back end. Having none is a counted skip, and in CI a failure unless the back end was left out.
 std::vector<device> devices(std::string_view backend);
 
+/// OpenCL drivers for CPUs take up to a second for each kernel, so tests give them fewer.
+bool builds_slowly(const device& dev);
+
+/// Whether `on_quick_devices` takes the device. With WAVEFOLD_TEST_SLOW=1 it takes the slow ones too.
+bool counts_as_quick(const device& dev);
+
 /// Fills what `options` leaves unset with the tests' defaults. WAVEFOLD_TEST_LIMITS=minimal also lowers a Vulkan device
 /// to the guaranteed minimum and an OpenCL device to plain 1.2.
 device_options with_defaults(std::string_view id, device_options options = {});
