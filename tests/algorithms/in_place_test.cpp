@@ -29,7 +29,7 @@ TEST_CASE("two channels of pixels are swapped in place") {
       const buffer image(dev, wanted);
       const auto step = static_cast<std::int64_t>(channels);
       const view<float> first = image.slice(0, pixels, step), last = image.slice(channels - 1, pixels, step);
-      assign(std::tuple{first, last}, zip(last, first));
+      assign(std::tuple{first, last}, zip(last, first));  // NOLINT(readability-suspicious-call-argument)
       for (std::size_t at = 0; at < wanted.size(); at += channels) std::swap(wanted[at], wanted[at + channels - 1]);
       CHECK((image.read() == wanted));
     }
