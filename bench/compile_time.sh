@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Times the compiling of a file with one sum, header-only and with the engine apart, and judges both targets. It also
 # fails if that file holds the code of a family of kernels other than the flat one.
+# With --untimed it makes only that check.
 set -euo pipefail
 include=$(realpath "$(dirname "$0")/../include")
 compiler=${CXX:-g++}
@@ -19,10 +20,26 @@ seconds() { # SOURCE [FLAG]...
   done | awk 'NR == 1 || $1 + $2 < least { least = $1 + $2 } END { print least }'
 }
 
+# A family's code is reached through its vtables. Those of the flat family must be found, or the search proves nothing.
+holds_only_the_flat_family() {
+  local found others
+  found=$(nm -C "$object" | grep -oE 'vtable for .*_(family|kernels)$' || true)
+  [[ $found == *:flat_family* ]] || { echo "Even the flat family was not found: have the classes been renamed?" && exit 1; }
+  others=$(grep -vE ':(flat|team|reduction)_' <<<"$found" || true)
+  [ -z "$others" ] || { printf 'One sum compiles other families:\n%s\n' "$others" && exit 1; }
+}
+
+# Unoptimised, the file compiles sooner, and no optimiser can hide a family by dropping it.
+if [ "${1-}" = --untimed ]; then
+  $compiler -std=c++20 -I"$include" -x c++ -c - -o "$object" <<<"$sum"
+  holds_only_the_flat_family
+  echo "One sum compiles only the flat family"
+  exit
+fi
+
 baseline=$(seconds "$regex")
 whole=$(seconds "$sum")
-others=$(nm -C "$object" | grep -oE 'vtable for .*_(family|kernels)$' | grep -vE ':(flat|team|reduction)_' || true)
-[ -z "$others" ] || { printf 'One sum compiles other families:\n%s\n' "$others" && exit 1; }
+holds_only_the_flat_family
 apart=$(seconds "$sum" -DWAVEFOLD_SEPARATE_COMPILATION)
 $compiler --version | sed -n 1p
 awk -v baseline="$baseline" -v whole="$whole" -v apart="$apart" '
