@@ -17,17 +17,15 @@ suite_on() { # BACKEND [DOCTEST ARGUMENT]...
     --source-file-exclude="$no_device,*tests/*$other*${without:+,$without}" "${@:2}"
 }
 
-# The whole suite takes a driver six minutes, so beside `test` each stage runs the part that its driver can upset.
+# The whole suite takes a driver minutes, so beside `test` each stage runs the part that its driver can upset.
 # Every opcode, strategy and family once:
-each_kind='*tests/backend/*,*workgroup*,*small_cases*,*/reduce_test*,*/plan_test*,*/compact_test*,*/choose_test*'
-each_kind+=',*/vulkan_test*,*/opencl_test*'
-# A shorter list, without plans, interop, choices and users' own kernels:
-each_kernel='*tests/backend/*,*kernels/workgroup*,*small_cases*,*/reduce_test*,*/compact_test*,*tests/images/*'
-# What builds the most kernels to try arithmetic, and what is the same on every driver:
+each_kernel='*tests/backend/*,*/workgroup_test*,*/small_cases_test*,*/reduce_test*,*tests/images/*'
+# Those, and the ways in which an application meets Vulkan: plans, interop, choices and its own kernels.
+each_vulkan_call="$each_kernel,*/api/plan_test*,*/choose_test*,*/interop/vulkan_test*,*/workgroup_source_test*"
+# What builds the most kernels to try arithmetic:
 arithmetic='*/matrix_test*,*/exact_test*,*/statistics_test*,*/hostile_test*,*/wide_result_test*'
-portable='*/chooser_test*,*tests/tuning/*'
-
-use_intel() { export OCL_ICD_VENDORS=$conda/wf-intel/etc/OpenCL/vendors LD_LIBRARY_PATH=$conda/wf-intel/lib; }
+# What is the same on every driver:
+portable='*/chooser_test*,*tests/tuning/*,*tests/manual/*,*tests/no_exceptions/*'
 
 # For stages whose subject is not lavapipe's optimiser. They also find the kernels that `test` built.
 build_quickly() { export GALLIVM_PERF=nopt; }
@@ -41,9 +39,15 @@ stage_pocl5() {
   OCL_ICD_VENDORS=$conda/wf-pocl5/etc/OpenCL/vendors suite_on opencl --test-case='every strategy selects,a lane can take*'
 }
 
+# This OpenCL driver builds kernels fastest, so it also runs the blocks that the others leave to quick devices. The
+# files that have such blocks are searched for, so that the exclusions here cannot hide one.
 stage_intel() {
-  use_intel
-  without="$arithmetic,$portable" suite_on opencl
+  export OCL_ICD_VENDORS=$conda/wf-intel/etc/OpenCL/vendors LD_LIBRARY_PATH=$conda/wf-intel/lib WAVEFOLD_TEST_SLOW=1
+  local quick
+  quick=$(git grep -l on_quick_devices 'tests/*_test.cpp' | sed 's/^/*/' | paste -sd ,)
+  build_in build wavefold-tests
+  WAVEFOLD_TEST_DEVICES=opencl build/bin/wavefold-tests --source-file="$quick"
+  without="$quick,$arithmetic,$portable" suite_on opencl
 }
 
 # Mesa saves each module that it is given, and a recent spirv-val judges them all.
@@ -61,13 +65,11 @@ stage_wide() {
   LP_NATIVE_VECTOR_WIDTH=512 only="*workgroup*,*small_cases*,*/ordered_test*" suite_on vulkan
 }
 
-# Intel's runtime stands in for OpenCL 1.2 because it builds kernels three times as fast as PoCL.
+# Only Vulkan. Oclgrind runs every family on plain OpenCL 1.2, and PoCL 3.1 runs the suite without subgroups.
 stage_minimal() {
   build_quickly
   export WAVEFOLD_TEST_LIMITS=minimal
-  only="$each_kind,*/assign_test*,*/histogram_test*,*/ordered_test*,*/scheduler_test*" suite_on vulkan
-  use_intel
-  only=$each_kernel suite_on opencl
+  only="$each_vulkan_call,*/compact_test*,*/assign_test*,*/histogram_test*,*/ordered_test*,*/scheduler_test*" suite_on vulkan
 }
 
 # Neither checker changes the exit status, so its reports are looked for, first in a program that must draw one.
@@ -80,7 +82,7 @@ checked_by() { # PATTERN PLANTED_SOURCE LIBRARY COMMAND...
 }
 
 vulkan_programs() {
-  only="$each_kind,*/buffer_test*,*/pool_test*" suite_on vulkan
+  only="$each_vulkan_call,*/buffer_test*,*/pool_test*" suite_on vulkan
   build_in build wavefold-examples
   WAVEFOLD_DEVICE=vulkan ctest --test-dir build --label-regex example --verbose
   WAVEFOLD_DEVICE=vulkan ctest --test-dir build --tests-regex mpi_residual-on-2 --verbose
@@ -94,18 +96,22 @@ stage_validation() {
   checked_by 'Validation (Error|Warning)' .ci/planted_hazard.cpp -lvulkan vulkan_programs
 }
 
-# Oclgrind interprets, so it gets only small cases.
+# Oclgrind interprets, so it gets only the small cases. They reach every family unless they skip, so they may not.
 stage_oclgrind() {
   mkdir "$work/vendors"
   echo /usr/lib/oclgrind/liboclgrind-rt-icd.so >"$work/vendors/oclgrind.icd"
   export OCL_ICD_VENDORS=$work/vendors OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 WAVEFOLD_TEST_LIMITS=minimal
   export OCLGRIND_BUILD_OPTIONS=-cl-opt-disable # Its optimiser makes intrinsics that its interpreter lacks.
+  local only='*/small_cases_test*'
   checked_by 'data race|Invalid (read|write)|divergence|[Uu]naligned|OCLGRIND FATAL|Oclgrind - OpenCL runtime error' \
-    .ci/planted_race.cpp -lOpenCL suite_on opencl --source-file='*/small_cases_test.cpp'
+    .ci/planted_race.cpp -lOpenCL suite_on opencl
+  grep -q ' 0 skipped$' "$work/output.log"
 }
 
+# clang instruments the engine in about half the time that g++ takes.
 sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...
-  build_in "$work" wavefold-tests -D CMAKE_CXX_FLAGS="-g1 -fsanitize=$1 -fno-sanitize-recover=all" \
+  build_in "$work" wavefold-tests -D CMAKE_CXX_COMPILER=clang++-14 \
+    -D CMAKE_CXX_FLAGS="-g1 -fsanitize=$1 -fno-sanitize-recover=all" \
     -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_TEST_FILES="$2"
   build_quickly
   # Intel's GPU driver, installed for its compiler, opens libraries in a way that the sanitizers refuse.
@@ -114,12 +120,12 @@ sanitized() { # SANITIZERS TEST_FILES [DOCTEST ARGUMENT]...
 
 stage_address_sanitizer() {
   export ASAN_OPTIONS=detect_leaks=0 # The drivers leak.
-  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/device|^(failure|error|plan)'
+  sanitized address,undefined 'small_cases|^tuning/|^backend/vulkan/device|^api/(failures|plan)_'
 }
 
 # Every test case that has "thread" in its name.
 stage_thread_sanitizer() {
-  sanitized thread "$(cd tests && git grep -l 'TEST_CASE.*thread' | paste -sd '|')" --test-case='*thread*'
+  sanitized thread "$(cd tests && git grep -l 'TEST_CASE.*thread' '*_test.cpp' | paste -sd '|')" --test-case='*thread*'
 }
 
 stage_soak() {
@@ -138,8 +144,10 @@ stage_fuzz() {
 
 # The benchmarks check their own answers, so a tiny run of each is a test.
 stage_tools() {
+  build_in build wavefold_engine
   build_in "$work" wavefold-tools -D CMAKE_CXX_FLAGS=-Werror -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_PEERS=ON \
-    -D CMAKE_UNITY_BUILD=ON -D CMAKE_UNITY_BUILD_BATCH_SIZE=0 -D CMAKE_CUDA_ARCHITECTURES=90-virtual
+    -D CMAKE_UNITY_BUILD=ON -D CMAKE_UNITY_BUILD_BATCH_SIZE=0 -D CMAKE_CUDA_ARCHITECTURES=90-virtual \
+    -D CMAKE_PROJECT_INCLUDE="$PWD/.ci/prebuilt_engine.cmake" -D PREBUILT_ENGINE="$PWD/build/libwavefold_engine.a"
   build_quickly
   local tool api
   for tool in "$work"/bin/*; do "$tool" --help; done

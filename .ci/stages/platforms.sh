@@ -11,7 +11,9 @@ exposes_planted_fault() { # TEST_PROGRAM...
 
 stage_swiftshader() {
   export VK_ICD_FILENAMES=/usr/lib/chromium/vk_swiftshader_icd.json
-  without="$arithmetic,$portable" suite_on vulkan
+  # What SwiftShader adds to these is its lack of 64-bit types, and `minimal` runs them without those.
+  local repeated='*/histogram_test*,*/scheduler_test*,*/assign_test*,*/api/plan_test*,*/choose_test*'
+  without="$arithmetic,$portable,$repeated" suite_on vulkan
   WAVEFOLD_TEST_DEVICES=vulkan exposes_planted_fault build/bin/wavefold-tests
 }
 
@@ -24,7 +26,7 @@ stage_vendors() {
 
 # Named one by one where a folder holds tests that take long, since each is compiled for three more hosts.
 driverless='^(core|host|platforms)/|^ir/(builder|math)_|^tuning/(cache|format)_|^emit/opencl_c_'
-driverless+='|^(device|partial|reduce|small_cases)_test'
+driverless+='|^api/(device|partial)_test|/(reduce|small_cases)_test'
 
 # The tests get the APIs' and doctest's headers, and nothing else of this system's.
 build_for() { # SYSTEM COMPILER [CMAKE ARGUMENT]...
@@ -36,11 +38,11 @@ build_for() { # SYSTEM COMPILER [CMAKE ARGUMENT]...
     -D WAVEFOLD_OPTIMIZATION=-O0 -D WAVEFOLD_TEST_FILES="$driverless" "${@:3}"
 }
 
-# Three cases test scale, and would take minutes unoptimised under an emulator.
+# Two cases test scale, and would take minutes unoptimised under an emulator.
 run_on_host() { # TEST_PROGRAM...
   export WAVEFOLD_TEST_DEVICES=host
   exposes_planted_fault "$@"
-  "$@" --test-case-exclude="*windows that overlap*,* 10000 times over *,among very many rows*${left_out:+,$left_out}"
+  "$@" --test-case-exclude="*windows that overlap*,among very many rows*${left_out:+,$left_out}"
 }
 
 stage_x86_32() {
@@ -69,6 +71,6 @@ stage_windows() {
 
 stage_libcxx() {
   build_for Linux clang++-19 -D CMAKE_CXX_FLAGS='-Werror -stdlib=libc++' \
-    -D WAVEFOLD_TEST_FILES='^platforms/|^tuning/(cache|format)_|^(reduce|small_cases)_test'
+    -D WAVEFOLD_TEST_FILES='^platforms/|^tuning/(cache|format)_|/(reduce|small_cases)_test'
   run_on_host "$work/build/bin/wavefold-tests"
 }

@@ -31,11 +31,12 @@ build FetchContent wavefold::engine -D WAVEFOLD_VULKAN=OFF -D COMMIT="$(git -C "
   -D CMAKE_CXX_FLAGS='-fno-exceptions -fno-rtti -fno-asynchronous-unwind-tables'
 expect 'host;opencl;' FetchContent/app
 
-# The two commands of the manual, from the installed files.
+# The two commands of the manual, from the installed files. The first stops short of generating code, since
+# find_package has compiled the same source above.
 cmp "moved here/share/wavefold/src/engine.cpp" "moved here/share/cmake/wavefold/engine.cpp"
-g++ -std=c++20 -I"moved here/include" -c "moved here/share/wavefold/src/engine.cpp"
+g++ -std=c++20 -I"moved here/include" -fsyntax-only "moved here/share/wavefold/src/engine.cpp"
 g++ -std=c++20 -I"moved here/include" -DWAVEFOLD_SEPARATE_COMPILATION -fno-exceptions \
-  "$checkout/tests/package/app.cpp" engine.o -o apart
+  "$checkout/tests/package/app.cpp" find_package/libwavefold_engine.a -o apart
 expect 'host;opencl;vulkan;' ./apart
 # Empty files in front of the loaders make them as good as absent.
 mkdir no_loaders && touch no_loaders/lib{OpenCL,vulkan}.so{,.1}
