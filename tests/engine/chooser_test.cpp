@@ -162,7 +162,10 @@ TEST_CASE("with subgroups but no shuffles, as on ROCm, rows get shared memory un
 TEST_CASE("the manual's way to ship settings works") {
   namespace wf = wavefold;
   for (const device& shared : devices()) {
-    if (builds_slowly(shared)) continue;
+    if (builds_slowly(shared)) {
+      skip("this needs a device that builds kernels quickly");
+      continue;
+    }
     const std::string id = shared.info().id;
     const wf::device tuned(id, {.cache_dir = "", .tune_seconds = 0.05});
     tuned.tune();

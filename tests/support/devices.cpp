@@ -56,6 +56,8 @@ const std::vector<device>& devices() {
   return all;
 }
 
+bool opened_only_the_host() { return opened().size() == 1 && opened()[0].info().id == "host"; }
+
 void close_devices() { opened().clear(); }
 
 std::vector<device> devices(std::string_view backend) {

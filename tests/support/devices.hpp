@@ -13,6 +13,9 @@ namespace wavefold::test {
 /// Every device that WAVEFOLD_TEST_DEVICES admits, the host included, each opened once.
 const std::vector<device>& devices();
 
+/// Whether `devices` has been called and gave only the host.
+bool opened_only_the_host();
+
 /// For the end of `main`: Oclgrind crashes if it is called while statics are being destroyed.
 void close_devices();
 

@@ -37,7 +37,12 @@ class tally : public doctest::IReporter {
       ++found().failed;
     } else if (stats.numAssertsCurrentTest != 0) {
       ++found().passed;
-    } else if (wavefold::test::skips() == skips_before_) {
+    } else if (wavefold::test::skips() > skips_before_) {
+      return;
+    } else if (wavefold::test::opened_only_the_host()) {
+      // Many cases pass over the host, which has no kernels. A run with a driver tells them from empty ones.
+      wavefold::test::skip("this needs a device other than the host");
+    } else {
       ++found().failed;
       std::printf("%s:%u: ERROR: \"%s\" made no assertion and did not skip\n", current_->m_file.c_str(),
                   current_->m_line, current_->m_name);

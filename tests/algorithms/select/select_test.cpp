@@ -201,6 +201,7 @@ TEST_CASE("selections of any shape and layout agree with a stable sort") {
 
 TEST_CASE("every strategy selects") {
   on_every_device([](const device& dev) {
+    if (builds_slowly(dev) && !dev.supports(strategy::workgroup)) return skip("a slow device tries only `workgroup`");
     const buffer<float> x(dev, counting<float>(20001));
     for (const strategy way : strategies_of(dev)) {
       if (builds_slowly(dev) && way != strategy::workgroup) continue;

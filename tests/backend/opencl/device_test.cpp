@@ -35,6 +35,7 @@ api counting_calls() {
 template <class Test>
 void on_each_device(const api& cl, const Test& test) {
   if (list().empty()) return test::skip_missing("a driver for opencl");
+  if (!test::selected("opencl")) return test::skip("this run has no opencl device");
   for (std::size_t index = 0; index < list().size(); ++index) {
     if (!test::selected(list()[index].id)) continue;
     INFO(list()[index].name);
