@@ -56,6 +56,8 @@ const std::vector<device>& devices() {
   return all;
 }
 
+bool opened_only_the_host() { return opened().size() == 1 && opened()[0].info().id == "host"; }
+
 void close_devices() { opened().clear(); }
 
 std::vector<device> devices(std::string_view backend) {
@@ -63,6 +65,10 @@ std::vector<device> devices(std::string_view backend) {
   if (found.empty()) skip("this run has no " + std::string(backend) + " device");
   return found;
 }
+
+bool builds_slowly(const device& dev) { return dev.info().backend == "opencl" && dev.info().kind == device_kind::cpu; }
+
+bool counts_as_quick(const device& dev) { return !builds_slowly(dev) || environment("WAVEFOLD_TEST_SLOW") == "1"; }
 
 device_options with_defaults(std::string_view id, device_options options) {
   if (!options.tune) options.tune = tune_mode::off;
