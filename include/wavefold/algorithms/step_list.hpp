@@ -5,9 +5,7 @@
 #include <functional>
 
 #include "wavefold/algorithms/family.hpp"
-#include "wavefold/data/compose.hpp"
 #include "wavefold/data/copy.hpp"
-#include "wavefold/data/sharing.hpp"
 
 namespace wavefold::detail {
 
@@ -24,33 +22,30 @@ class step_list {
 
   void add(const task& what, const call& c) {
     if (what.algorithm.families.empty()) return what.algorithm.add_steps(*this, what, c);
-    const u32 most = kernels::most_bindings(device_->capabilities()),
-              others = what.algorithm.general().other_bindings(c);
-    const bool is_too_wide = kernels::binding_count(c.in.operands) + others > most;
-    if ((!is_too_wide && (merges_ == merging::if_needed || !repeats_a_buffer(c.in))) ||
-        device_->info().backend == "host")
-      return run_(what, c);
+    const bool needs_binder = c.in.binder != nullptr && device_->info().backend != "host" &&
+                              (excess_bindings(what, c) != 0 || (merges_ == merging::always && repeats_a_buffer(c.in)));
+    needs_binder ? c.in.binder->add_steps(*this, what, c) : add_as_it_is(what, c);
+  }
 
-    input in = operand_merger::merged(c.in, false);
-    const binding_sharer sharer(device_->capabilities());
-    std::vector<binding_group> groups = sharer.share(in, false);
-    if (groups.size() + others > most) groups = sharer.share(in, true);
-    for (; groups.size() + others > most; groups = sharer.share(in, true)) {
-      const std::vector<binding_group> chosen =
-          sharer.to_copy(groups, groups.size() + others - most, device_->capabilities().max_allocation_bytes);
-      if (chosen.empty() || others >= most || in.copier == nullptr) {
-        fail(errc::unsupported, "this call needs ", groups.size() + others,
-             " bindings for its images, outputs and large buffers, and a kernel on this device has ", most,
-             "; combine fewer inputs or outputs in one call");
-      }
-      copy_together(chosen, *in.copier);
+  void add_as_it_is(const task& what, const call& c) const {
+    if (const u32 excess = excess_bindings(what, c); excess != 0 && device_->info().backend != "host") {
+      const u32 most = kernels::most_bindings(device_->capabilities());
+      fail(errc::unsupported, "this call needs ", most + excess,
+           " bindings for its images, outputs and large buffers, and a kernel on this device has ", most,
+           "; combine fewer inputs or outputs in one call");
     }
-    run_(what, {in, c.groups, c.outputs, c.unfinished});
+    run_(what, c);
+  }
+
+  /// How many more bindings the call's kernels need than the device allows.
+  u32 excess_bindings(const task& what, const call& c) const {
+    const u32 most = kernels::most_bindings(device_->capabilities());
+    return std::max(kernels::binding_count(c.in.operands) + what.algorithm.general().other_bindings(c), most) - most;
   }
 
   /// Adds an assignment of an input that has the output's shape and type. It never starts a search.
-  void assign(const algorithm& store, const array& to, const input& from) {
-    add({store, nullptr, {strategy::shared_memory}}, {from, grouping::elementwise(), {&to, 1}});
+  void assign(const array& to, const input& from) {
+    add({assignment(), nullptr, {strategy::shared_memory}}, {from, grouping::elementwise(), {&to, 1}});
   }
 
   /// Dense memory that holds anything. It stays out of the pool until this list is dropped, and once the caller has
@@ -79,23 +74,6 @@ class step_list {
         return true;
     }
     return false;
-  }
-
-  /// Moves some operands into one temporary. Each keeps its alignment, and so its wide loads.
-  void copy_together(std::span<const binding_group> groups, const algorithm& store) {
-    u64 size = 0, at = 0;
-    for (const binding_group& g : groups) size += g.bytes.aligned().size();
-    const array together = temporary(scalar::uint8, size);
-    for (const binding_group& g : groups) {
-      const u64 move = at - g.bytes.aligned().first;
-      const array from{g.owner().data, scalar::uint8, {g.bytes.first, g.bytes.size(), 1}};
-      assign(store, {together.data, scalar::uint8, {g.bytes.first + move, g.bytes.size(), 1}}, input_of(from));
-      for (operand* o : g.members) {
-        o->data = together.data;
-        o->where.offset = (o->where.offset * bytes_of(o->type) + move) / bytes_of(o->type);
-      }
-      at += g.bytes.aligned().size();
-    }
   }
 
   const std::shared_ptr<device_engine>& device_;

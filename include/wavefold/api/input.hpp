@@ -51,9 +51,9 @@ struct input {
   /// From the parts of the operands to the parts of an element. Null if they are the same. It is guarded if some
   /// elements may not count.
   std::shared_ptr<const ir::expression> map;
-  /// The algorithm that copies operands if a device cannot bind them all. It is set where inputs are joined, so a file
-  /// that joins none does not compile it.
-  const algorithm* copier = nullptr;
+  /// What fits the operands to a kernel's bindings (`algorithms/binder.hpp`). It is set where inputs are joined, so a
+  /// file that joins none does not compile it.
+  const algorithm* binder = nullptr;
 };
 
 }  // namespace wavefold::detail

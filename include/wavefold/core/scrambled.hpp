@@ -1,7 +1,7 @@
 // The one source of made-up numbers, for checks and searches.
 #pragma once
 
-#include "wavefold/core/scalar.hpp"
+#include "wavefold/core/integer.hpp"
 
 namespace wavefold::detail {
 

@@ -52,7 +52,7 @@ inline input joined(std::initializer_list<input> members) {
   for (const input& member : members) {
     for (const operand& o : member.operands) out.operands.emplace_back(o).where = stretch(o.where, out.extents);
   }
-  out.copier = &assignment();
+  out.binder = &input_binder();
   return out;
 }
 

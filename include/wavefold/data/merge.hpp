@@ -38,7 +38,7 @@ class operand_merger {
       map = std::make_shared<const ir::expression>(b.finish(parts));
     }
     return {in.device, in.extents, std::move(m.kept_), std::make_shared<const ir::expression>(*map, m.wiring_),
-            in.copier};
+            in.binder};
   }
 
  private:

@@ -37,7 +37,8 @@ struct binding_group {
 class binding_sharer {
  public:
   explicit binding_sharer(const device_capabilities& device)
-      : most_bytes_(std::min(device.max_binding_bytes, u64{1} << 31)) {}
+      : most_bytes_(std::min(device.max_binding_bytes, u64{1} << 31)),
+        copy_room_(round_down(std::min(most_bytes_, device.max_allocation_bytes), backend::binding_alignment)) {}
 
   /// Has views of one buffer share a binding if it can hold them all. With `in_pieces`, views that differ only by a
   /// small offset share too, however long they are; the input is then cut into pieces that each fit.
@@ -65,13 +66,12 @@ class binding_sharer {
   }
 
   /// Takes the smallest groups that fit one binding together, and no more than it takes to be rid of `excess` bindings.
-  std::vector<binding_group> to_copy(std::vector<binding_group> groups, std::size_t excess, u64 most_allocation) const {
+  std::vector<binding_group> to_copy(std::vector<binding_group> groups, std::size_t excess) const {
     std::erase_if(groups, [](const binding_group& g) { return g.owner().kind->is_image(); });
     std::ranges::stable_sort(groups, {}, [](const binding_group& g) { return g.bytes.aligned().size(); });
-    const u64 room = round_down(std::min(most_bytes_, most_allocation), backend::binding_alignment);
     std::size_t count = 0;
     for (u64 bytes = 0;
-         count < groups.size() && count <= excess && (bytes += groups[count].bytes.aligned().size()) <= room;)
+         count < groups.size() && count <= excess && (bytes += groups[count].bytes.aligned().size()) <= copy_room_;)
       ++count;
     groups.resize(count > 1 ? count : 0);
     return groups;
@@ -91,7 +91,7 @@ class binding_sharer {
            });
   }
 
-  u64 most_bytes_;
+  u64 most_bytes_, copy_room_;
 };
 
 }  // namespace wavefold::detail

@@ -1,6 +1,7 @@
 // The part of the engine that every algorithm needs.
 #pragma once
 
+#include "wavefold/algorithms/binder.hpp"
 #include "wavefold/algorithms/store/algorithm.hpp"
 #include "wavefold/data/compose.hpp"
 #include "wavefold/data/copy.hpp"

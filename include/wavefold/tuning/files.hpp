@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "wavefold/core/environment.hpp"
+#include "wavefold/core/integer.hpp"
 #include "wavefold/core/text.hpp"
 #include "wavefold/tuning/file_lock.hpp"
 

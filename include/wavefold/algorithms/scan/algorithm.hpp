@@ -19,7 +19,7 @@ inline void add_offsets_steps(step_list& to, const task& what, const call& c) {
   array first = c.outputs[0], rest = first;
   first.where = sliced(first.where, 0, 1, 1);
   rest.where = sliced(rest.where, 1, c.in.extents[0], 1);
-  to.assign(assignment(), first, fit_assignment(number_input(first.type, 0), {&first.type, 1}, {&first, 1}));
+  to.assign(first, fit_assignment(number_input(first.type, 0), {&first.type, 1}, {&first, 1}));
   to.add({plain_scan(), what.op, what.options}, {c.in, {.yields = yield::inclusive}, {&rest, 1}});
 }
 
