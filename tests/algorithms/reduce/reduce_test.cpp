@@ -73,15 +73,15 @@ TEST_CASE("a result along axes has the other axes, and a buffer for each field")
   });
 }
 
-TEST_CASE("100,000 windows that overlap each get all of their elements") {
+TEST_CASE("100,000 segments that overlap each get all of their elements") {
   on_every_device([](const device& dev) {
-    constexpr std::uint32_t windows = 100000;
+    constexpr std::uint32_t count = 100000;
     std::vector<std::uint32_t> bounds;
-    for (std::uint32_t i = 0; i < windows; ++i) bounds.insert(bounds.end(), {i, i + 1000});
-    const buffer ones(dev, std::vector<float>(windows + 1000, 1));
+    for (std::uint32_t i = 0; i < count; ++i) bounds.insert(bounds.end(), {i, i + 1000});
+    const buffer ones(dev, std::vector<float>(count + 1000, 1));
     const buffer<float> sums = sum(ones, segments{buffer(dev, bounds)});
-    CHECK(std::ranges::count(sums.slice(0, windows, 2).read(), 1000.0F) == windows);
-    CHECK(std::ranges::count(sums.slice(1, windows - 1, 2).read(), 0.0F) == windows - 1);
+    CHECK(std::ranges::count(sums.slice(0, count, 2).read(), 1000.0F) == count);
+    CHECK(std::ranges::count(sums.slice(1, count - 1, 2).read(), 0.0F) == count - 1);
   });
 }
 

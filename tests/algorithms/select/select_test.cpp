@@ -214,7 +214,7 @@ TEST_CASE("a selection is cut to fit small bindings, allocations and workgroups,
   on_quick_devices([](const device& real) {
     const device dev = open(real.info().id, {.limits = {12, 1024, 4, 2048, 4096}});
     try_selections(dev, {}, {8, 14}, 6000);
-    // So many picks come a window at a time.
+    // 700 picks do not fit these bindings at once, so they come in chunks.
     const auto [values, indices] = bottom_k(buffer(dev, floats(3000, 1)), 700);
     CHECK(indices.read() == counting<std::uint64_t>(700));
   });

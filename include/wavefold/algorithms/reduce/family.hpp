@@ -11,9 +11,9 @@ class reduction_check;
 class reduction_scheduler;
 
 /// Where a piece stands among parts that hand their states on in order. The states are its last access.
-struct relay_leg {
+struct piece_carry {
   bool has_earlier = false, has_later = false;
-  u64 note_at = 0;  ///< A word of scratch that all the parts share.
+  u64 disorder_at = 0;  ///< A word of scratch that all the parts share.
 };
 
 /// A part of a call that fits one launch's bindings.
@@ -21,7 +21,7 @@ struct reduction_piece {
   const iteration_space& space;
   bool finishes;  ///< If not, its one sink takes states.
   u64 free;       ///< The first word of scratch that is not in use.
-  relay_leg relay = {};
+  piece_carry carry = {};
 };
 
 /// What the shared code must know of a family's kernel.
@@ -29,7 +29,7 @@ struct reduction_traits {
   bool one_result = false;      ///< The whole workgroup is one team.
   bool across_outputs = false;  ///< Its vectors run along the first kept axis, not the first reduced one.
   bool peels = true;            ///< It masks a row's misaligned head and ragged tail.
-  bool splits = true;           ///< Several workgroups may share an output, and leave a state each.
+  bool splits = true;           ///< Several workgroups may share an output, and store_partials a state each.
   bool finishes = true;         ///< It can write results. If not, a fold always follows.
   bool takes_tickets = false;   ///< Its kernel can fold those states in the same launch.
   u32 own_bindings = 0;
@@ -65,7 +65,7 @@ class reduction_family : public family {
     return *this;
   }
   /// The family whose kernel merges its states.
-  virtual const reduction_family& folder() const = 0;
+  virtual const reduction_family& fold_family() const = 0;
   virtual reduction_limits limits(const reduction_spec& /*spec*/, reduction_limits usual) const { return usual; }
   /// Rearranges a batch that was chosen as `loads` vectors of one output.
   virtual void shape_batch(reduction_spec& /*spec*/, u32 /*element_bytes*/) const {}
@@ -74,7 +74,7 @@ class reduction_family : public family {
     return (spec.folds_splits && traits.one_result) || !traits.splits;
   }
   /// Whether this main kernel is to have a second one for its first pass.
-  virtual bool has_opening(const reduction_spec& /*spec*/) const { return false; }
+  virtual bool has_first_pass_kernel(const reduction_spec& /*spec*/) const { return false; }
   /// Whether its kernel can take a space that another family would accept.
   virtual bool can_take(const iteration_space& /*space*/) const { return true; }
 
@@ -91,7 +91,7 @@ class reduction_family : public family {
   ~reduction_family() = default;
 };
 
-/// The main kernel, then the general one if there is one, then the folds, then the opening one if there is one.
+/// The main kernel, then the general one if there is one, then the folds, then the first_pass one if there is one.
 struct reduction_specs {
   std::vector<reduction_spec> all;
   bool has_general = false;  ///< For the layouts that the main one does not serve.
@@ -99,7 +99,7 @@ struct reduction_specs {
 
   /// There are several folds if one kernel cannot bind all the fields of the result.
   std::size_t first_fold() const { return has_general ? 2 : 1; }
-  std::size_t end_of_folds() const { return all.size() - (all.back().is_opening ? 1 : 0); }
+  std::size_t end_of_folds() const { return all.size() - (all.back().is_first_pass ? 1 : 0); }
 };
 
 }  // namespace wavefold::detail

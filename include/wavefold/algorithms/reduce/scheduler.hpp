@@ -35,8 +35,8 @@ class reduction_scheduler {
   void reduce(const reduction_piece& piece) {
     if (const std::optional<axis_cut> parts = cut_to_fit(piece.space, target.policy)) return cut(piece, *parts);
     const reduction_spec& main = specs.all[main_];
-    const bool is_leg = piece.relay.has_earlier || piece.relay.has_later;
-    launch(specs.has_general && (!serves(main, piece.space) || (is_leg && !main.may_be_cut)) ? 1 : main_, piece);
+    const bool has_carry = piece.carry.has_earlier || piece.carry.has_later;
+    launch(specs.has_general && (!serves(main, piece.space) || (has_carry && !main.may_be_cut)) ? 1 : main_, piece);
   }
 
   /// For a piece that the main kernel turns out not to suit.
@@ -62,7 +62,7 @@ class reduction_scheduler {
     if (!may_cut()) return;
     if (parts.axis < piece.space.reduced_rank) return specs.all[0].family->cut_reduced(*this, piece, parts);
     for (std::size_t i = 0; i < parts.ends.size(); ++i)
-      reduce({parts.part(piece.space, i), piece.finishes, piece.free, piece.relay});
+      reduce({parts.part(piece.space, i), piece.finishes, piece.free, piece.carry});
   }
 
   /// The space with scratch from word `at` on as its sink, where each output has `parts` states in a row.

@@ -28,11 +28,11 @@ class reduction_specifier {
     }
     const bool needs_folds = out.has_general || out.all[0].field_count == 0 || !main.folds_itself(out.all[0]);
     for (u32 first = 0; needs_folds && first < fields(); first += out.all.back().field_count) {
-      out.all.push_back(fold(last->folder(), kept, first));
+      out.all.push_back(fold(last->fold_family(), kept, first));
     }
-    if (main.has_opening(out.all[0])) {
+    if (main.has_first_pass_kernel(out.all[0])) {
       out.all.push_back(out.all[0]);
-      out.all.back().is_opening = true;
+      out.all.back().is_first_pass = true;
     }
     return out;
   }

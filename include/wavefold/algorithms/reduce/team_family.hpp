@@ -17,7 +17,7 @@ inline constexpr u64 narrow_team = 32;
 template <class Word>
 struct team_arguments {
   Word lane_bits;  ///< A team of 2^lane_bits invocations shares an output.
-  Word splits;     ///< So many teams, in as many workgroups, share it and leave a state each.
+  Word splits;     ///< So many teams, in as many workgroups, share it and store_partials a state each.
   kernels::sharing<Word> tiles;
   kernels::sharing<Word> rounds;  ///< A round is the outputs that a workgroup has in hand at once.
   Word free_at;                   ///< The first word of scratch that the launch may use.
@@ -122,9 +122,9 @@ class team_family : public reduction_family {
   launch_shape shape_of(const team_sizes& sizes, u64 state_room) const {
     const auto& [spec, policy, space] = sizes;
     const u64 outputs = space.outputs();
-    const u64 in_hand = traits.across_outputs ? spec.width : spec.outputs_in_flight;
+    const u64 outputs_per_team = traits.across_outputs ? spec.width : spec.outputs_in_flight;
     const u64 vectors = vectors_of(spec, space);
-    const u64 tasks = divide_up(outputs, in_hand);
+    const u64 tasks = divide_up(outputs, outputs_per_team);
     const u64 lanes = team_lanes(sizes, vectors, tasks);
     const u64 rounds = divide_up(tasks, sizes.workgroup() / lanes);
     const u64 tiles = divide_up(vectors + 1, lanes * spec.loads);  // A misaligned head may add a vector.
@@ -153,7 +153,7 @@ class team_family : public reduction_family {
     const bool folds = may_fold && splits > 1 && splits <= foldable;
 
     const u64 per_output = iterations_per_output * (folds ? 3 : 1);
-    const u64 most_rounds = max_iterations / (divide_up(tiles, splits) + per_output * in_hand);
+    const u64 most_rounds = max_iterations / (divide_up(tiles, splits) + per_output * outputs_per_team);
     const u64 sharers =
         std::min(rounds, std::max(policy.busy_groups() / splits, divide_up(rounds, std::max<u64>(most_rounds, 1))));
 

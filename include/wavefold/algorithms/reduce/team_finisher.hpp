@@ -27,22 +27,22 @@ class team_finisher {
     const value leads = t.lanes.lane == 0 && t.output < k_.g.outputs;
     if (!k_.reduction.folds_splits) return deliver(t, leads, t.split, k_.group.reduce_teams(mine, t.span, t.spacing));
 
-    // One loop climbs both trees, which keeps the code small.
+    // One loop repeats both trees, which keeps the code small.
     const std::vector<ir::variables> totals(mine.begin(), mine.end());
-    const ir::variable climbs(k_.b.truth(true)), is_whole(a_.folds_splits == 0);
+    const ir::variable repeats(k_.b.truth(true)), is_whole(a_.folds_splits == 0);
     ir::loop_while(
-        k_.b, [&] { return climbs.get(); },
+        k_.b, [&] { return repeats.get(); },
         [&] {
           const states combined = k_.group.reduce_teams(current(totals), t.span, t.spacing);
           assign(totals, combined);
-          climbs.set(k_.b.truth(false));
+          repeats.set(k_.b.truth(false));
           ir::when(!is_whole.get(), [&] {
-            ir::when(leads, [&] { leave(t, combined); });
+            ir::when(leads, [&] { store_partials(t, combined); });
             k_.group.barrier(true);  // It puts every team's stores before the ticket.
             const value is_last = k_.group.arrives_last(scratch_, t.round, a_.splits, [] {});
             ir::when(is_last && k_.group.index() == 0, [&] { scratch_.store(t.round, k_.b.word(0)); });
             ir::when(is_last, [&] { assign(totals, gather(t, mine.size())); });
-            climbs.set(is_last);
+            repeats.set(is_last);
             is_whole.set(is_last);
           });
         });
@@ -68,7 +68,7 @@ class team_finisher {
     return a_.free_at + (across ? split * k_.g.outputs + output : output * a_.splits + split);
   }
 
-  void leave(const team_task& t, const states& all) const {
+  void store_partials(const team_task& t, const states& all) const {
     for (u32 j = 0; j < all.size(); ++j)
       store_words(scratch_, place_of(t.output + j, t.split), ir::to_words(all[j]), word_step());
   }

@@ -22,17 +22,18 @@ class select_check {
       compare("rows of equal elements", spec, length, 2, {}, 3);
       compare("rows that are too short", spec, 3, 9, {});
     }
-    if (!tried_.sift) return;
-    const select_spec& spec = *tried_.sift;
+    if (!tried_.filter) return;
+    const select_spec& spec = *tried_.filter;
     const u64 length = std::max<u64>(3 * spec.tile_elements() + spec.tile_elements() / 3 + 3, kernel_check::cut_row);
-    compare("rows that are shared", spec, length, 2, {.short_row = 64, .lone_row = 64});
-    compare("lists that overflow", spec, length, 2, {.short_row = 64, .lone_row = 64, .list_words = 64}, 3);
+    compare("rows that are shared", spec, length, 2, {.short_row = 64, .one_group_row = 64});
+    compare("lists that overflow", spec, length, 2, {.short_row = 64, .one_group_row = 64, .list_words = 64}, 3);
     if (spec.order().picks)
-      compare("searches that are shared", spec, length, 2, {.short_row = 64, .lone_row = 64, .lone_search = 0}, 40);
-    if (spec.in_windows)
-      compare("picks in windows", spec, kernel_check::cut_row, 2, {.short_row = 64, .lone_row = 64, .window = 16});
+      compare("searches that are shared", spec, length, 2,
+              {.short_row = 64, .one_group_row = 64, .one_group_search = 0}, 40);
+    if (spec.in_chunks)
+      compare("picks in chunks", spec, kernel_check::cut_row, 2, {.short_row = 64, .one_group_row = 64, .chunk = 16});
     checker_.in_pieces([&](u64 row) {
-      compare("rows that are cut into pieces", spec, row, 2, {.short_row = 64, .lone_row = 64}, 40);
+      compare("rows that are cut into pieces", spec, row, 2, {.short_row = 64, .one_group_row = 64}, 40);
     });
   }
 

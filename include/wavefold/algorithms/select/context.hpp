@@ -12,7 +12,18 @@
 
 namespace wavefold::detail::kernels {
 
-enum class select_step : u32 { arrange, sample, bracket, judge, count, decide, search, gather, merge, deliver };
+enum class select_step : u32 {
+  assign_tasks,
+  sample,
+  bracket,
+  choose_source,
+  count,
+  choose_digit,
+  search,
+  gather,
+  merge,
+  deliver
+};
 
 template <class Word>
 struct select_arguments {
@@ -20,7 +31,7 @@ struct select_arguments {
   Word length_low, length_high;  ///< Of a whole row, or of the axis that segments lie along.
   Word position_bits;            ///< That a position can have.
   Word wanted;                   ///< Records for each row.
-  Word has_floor;                ///< It is not the first window.
+  Word has_floor;                ///< It is not the first chunk.
   std::array<Word, rank_rule::most_brackets> fraction_low, fraction_high, fraction_float;
 
   Word is_first, is_last;  ///< Of the pieces of its rows.
@@ -40,8 +51,8 @@ struct select_arguments {
 };
 
 /// Words of scratch: how many segments asked for a slot, and how many tasks those that got one have.
-inline constexpr u32 enlisted_word = ticket_bytes / 4, tasks_word = enlisted_word + 1;
-inline constexpr u32 select_header_words = enlisted_word + backend::binding_alignment / 4;
+inline constexpr u32 slot_requests_word = ticket_bytes / 4, tasks_word = slot_requests_word + 1;
+inline constexpr u32 select_header_words = slot_requests_word + backend::binding_alignment / 4;
 
 /// The words of a long row's slot. Counts and places have two, the low one first.
 struct slot_layout {
@@ -142,7 +153,7 @@ class ranked_row {
         first_(k.own.segmented ? clamp_bound(begin, k.piece_origin(), k.g.length) : k.b.word(0)),
         length_(clamp_bound(end, k.piece_origin(), k.g.length) - first_),
         source_(k, {k.lane, k.b.word(static_cast<u32>(std::countr_zero(k.own.lanes())))}, kept_, first_, length_) {
-    if (k.own.in_windows) floor_ = load_words(k.scratch, k.head_at(row) + 1, k.own.entry_words());
+    if (k.own.in_chunks) floor_ = load_words(k.scratch, k.head_at(row) + 1, k.own.entry_words());
   }
 
   value tiles() const { return source_.tiles(); }

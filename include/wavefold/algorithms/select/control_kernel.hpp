@@ -13,17 +13,17 @@ class control_kernel : select_context {
       : select_context(what), search_(group_id() % what.searches()), slot_(group_id() / what.searches()) {}
 
   generated_kernel generate() {
-    if (own.segmented) only_if(is_step(select_step::arrange), [&] { arrange(); });
+    if (own.segmented) only_if(is_step(select_step::assign_tasks), [&] { assign_tasks(); });
     const value is_live = slot_ < long_row::count(*this);
     only_if(is_live && is_step(select_step::bracket), [&] { bracket(long_row(*this, slot_)); });
-    ir::when(is_live && is_step(select_step::judge), [&] { judge(long_row(*this, slot_)); });
-    only_if(is_live && is_step(select_step::decide), [&] { decide(long_row(*this, slot_)); });
+    ir::when(is_live && is_step(select_step::choose_source), [&] { choose_source(long_row(*this, slot_)); });
+    only_if(is_live && is_step(select_step::choose_digit), [&] { choose_digit(long_row(*this, slot_)); });
     return finished();
   }
 
  private:
   /// One workgroup gives the segments their tasks, in proportion to their lengths.
-  void arrange() {
+  void assign_tasks() {
     const digit_search counter(*this, 1);
     const value slots = long_row::count(*this);
     const ir::variable tasks(b.word(0));
@@ -83,7 +83,7 @@ class control_kernel : select_context {
   }
 
   /// Says whether the search goes on in the list or in the row.
-  void judge(const long_row& r) {
+  void choose_source(const long_row& r) {
     ir::loop(lane, own.bins(), own.lanes(), [&](value bin) {
       store_words(scratch, r.bin_at(search_, bin), {b.word(0), b.word(0)});
     });
@@ -122,7 +122,7 @@ class control_kernel : select_context {
     });
   }
 
-  void decide(const long_row& r) {
+  void choose_digit(const long_row& r) {
     const digit_search digits(*this, own.ranked_words());
     const value state = r.search_at(search_);
     only_if(scratch.load(state + slot_layout::is_done) == 0, [&] {

@@ -3,9 +3,9 @@
 
 #include "wavefold/algorithms/select/check.hpp"
 #include "wavefold/algorithms/select/control_kernel.hpp"
+#include "wavefold/algorithms/select/filter_kernel.hpp"
 #include "wavefold/algorithms/select/host.hpp"
 #include "wavefold/algorithms/select/passes_kernel.hpp"
-#include "wavefold/algorithms/select/sift_kernel.hpp"
 #include "wavefold/algorithms/select/whole_rows_kernel.hpp"
 
 namespace wavefold::detail {
@@ -21,7 +21,7 @@ class select_kernels final : public kernel_set {
     std::vector<kernels::generated_kernel> out;
     for (const select_specs::readers* each : {&specs_.preferred, &specs_.general}) {
       if (each->whole_rows) out.push_back(kernels::whole_rows_kernel(*each->whole_rows).generate());
-      if (each->sift) out.push_back(kernels::sift_kernel(*each->sift).generate());
+      if (each->filter) out.push_back(kernels::filter_kernel(*each->filter).generate());
     }
     if (specs_.passes) out.push_back(kernels::passes_kernel(*specs_.passes).generate());
     if (specs_.control) out.push_back(kernels::control_kernel(*specs_.control).generate());
@@ -80,7 +80,7 @@ class short_select_family final : public selection_family {
   constexpr short_select_family() : selection_family(kernel_family::short_select) {}
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return are_short(space); }
-  /// Shorter rows would not use a large workgroup, so the search could not judge one.
+  /// Shorter rows would not use a large workgroup, so the search could not choose_source one.
   tuning_case case_of(u64 elements) const override { return medians_of({std::max<u64>(elements / 8192, 2), 8192}); }
 };
 

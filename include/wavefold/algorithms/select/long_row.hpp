@@ -35,7 +35,7 @@ class long_row {
   }
 
   static value count(select_context& k) {
-    return k.own.segmented ? lesser(k.scratch.load(k.b.word(enlisted_word)), k.a.slots) : k.a.slots;
+    return k.own.segmented ? lesser(k.scratch.load(k.b.word(slot_requests_word)), k.a.slots) : k.a.slots;
   }
 
   /// Shares out the tasks of all the rows among the workgroups.

@@ -16,7 +16,7 @@ class passes_kernel : select_context {
     long_row::for_each_task(*this, [&](const long_row& r, value part) {
       ir::when(is_step(select_step::sample), [&] { sample(r, part); });
       if (order.picks) ir::when(is_step(select_step::gather), [&] { gather(r, part); });
-      if (order.picks) search_alone(r);
+      if (order.picks) search_in_one_group(r);
       ir::loop(b.word(0), select(is_step(select_step::count), b.word(own.searches()), 0), 1,
                [&](value search) { count(r, part, search); });
     });
@@ -83,7 +83,7 @@ class passes_kernel : select_context {
   }
 
   /// The row has one task, which finds every digit of the last pick.
-  void search_alone(const long_row& r) {
+  void search_in_one_group(const long_row& r) {
     const value zero = b.word(0), state = r.search_at(zero);
     only_if(is_step(select_step::search) && scratch.load(state + slot_layout::is_done) == 0, [&] {
       const portion all = portion_of(r, zero, zero);

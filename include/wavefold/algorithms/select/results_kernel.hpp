@@ -72,7 +72,7 @@ class results_kernel : select_context {
   std::vector<values> pick(value row, value index) {
     const value is_found = index < scratch.load(head_at(row)), ones = b.word(~0U);
     const values words = select(is_found, record(row, lesser(index, a.wanted - 1)), values(own.entry_words(), ones));
-    if (own.in_windows) ir::when(index + 1 == a.wanted, [&] { store_words(scratch, head_at(row) + 1, words); });
+    if (own.in_chunks) ir::when(index + 1 == a.wanted, [&] { store_words(scratch, head_at(row) + 1, words); });
     const value upper = own.position_words == 2 ? words[own.key_words()] : select(is_found, 0, ones);
     return {picked_words(order, key_in(words, own.key_words())), {words.back(), upper}};
   }

@@ -1,4 +1,4 @@
-// From a selection of any size to launches: for each batch of rows and each window of ranks, the search and the
+// From a selection of any size to launches: for each batch of rows and each chunk of ranks, the search and the
 // delivery.
 #pragma once
 
@@ -22,9 +22,9 @@ class select_scheduler {
   bool schedule(iteration_space whole) {
     if (whole.outputs() == 0 || whole.ranks->count == 0) return true;
     // The general kernels have the shortest tiles, so bounds that suit them suit all.
-    const select_specs::readers& slowest = specs_.general.sift ? specs_.general : first_;
+    const select_specs::readers& slowest = specs_.general.filter ? specs_.general : first_;
     const select_spec* whole_rows = slowest.whole_rows ? &*slowest.whole_rows : nullptr;
-    shape_.emplace(specs_.results, whole_rows, slowest.sift.has_value(), whole, target_, bounds_);
+    shape_.emplace(specs_.results, whole_rows, slowest.filter.has_value(), whole, target_, bounds_);
     // Only a delivery binds the outputs, and it cuts them for itself.
     for (std::size_t i = whole.first_sink(); i < whole.accesses.size(); ++i)
       part_bytes_.push_back(std::exchange(whole.accesses[i].part_bytes, strided_access{}.part_bytes));
@@ -35,7 +35,7 @@ class select_scheduler {
     for (const chain& pieces : batches) {
       for (const iteration_space& piece : pieces) {
         if (takes_whole_rows(pieces) && reader(&select_specs::readers::whole_rows, piece) == nullptr) return false;
-        if (has_long_rows(pieces) && reader(&select_specs::readers::sift, piece) == nullptr) return false;
+        if (has_long_rows(pieces) && reader(&select_specs::readers::filter, piece) == nullptr) return false;
       }
     }
     for (const chain& pieces : batches) add_batch(pieces, whole.length());
@@ -73,9 +73,9 @@ class select_scheduler {
     const ranking& ranks = *pieces[0].ranks;
     const bool picks = specs_.results.order().picks;
     const u64 found = picks ? std::clamp<u64>(length, 1, ranks.count) : ranks.count;
-    for (u64 first = 0; first < found; first += shape_->window) {
+    for (u64 first = 0; first < found; first += shape_->chunk) {
       arguments a = shape_->arguments_for(pieces[0].outputs(), has_long_rows(pieces));
-      a.wanted = static_cast<u32>(std::min(shape_->window, found - first));
+      a.wanted = static_cast<u32>(std::min(shape_->chunk, found - first));
       a.has_floor = first != 0 ? 1 : 0;
       for (u32 i = 0; i < rank_rule::most_brackets && !picks; ++i) {
         const double q = ranks.fractions[static_cast<std::size_t>(first) + std::min(i, a.wanted - 1)];
@@ -109,25 +109,25 @@ class select_scheduler {
   void add_long_rows(const chain& pieces, const arguments& a) const {
     const select_spec& any = specs_.results;
     const u64 searches = u64{a.slots} * any.searches();
-    if (any.segmented) control(step::arrange, 1, a);
+    if (any.segmented) control(step::assign_tasks, 1, a);
     add_pass(pieces, step::sample, a);
     control(step::bracket, searches, a);
     add_pass(pieces, std::nullopt, a);
-    control(step::judge, searches, a);
-    const bool is_alone = pieces.size() == 1 && shape_->searches_alone();
-    if (is_alone) add_pass(pieces, step::search, a);
-    for (u32 pass = 0; !is_alone && pass < any.passes(any.order().picks ? shape_->position_bits : 0); ++pass) {
+    control(step::choose_source, searches, a);
+    const bool in_one_group = pieces.size() == 1 && shape_->searches_in_one_group();
+    if (in_one_group) add_pass(pieces, step::search, a);
+    for (u32 pass = 0; !in_one_group && pass < any.passes(any.order().picks ? shape_->position_bits : 0); ++pass) {
       add_pass(pieces, step::count, a);
-      control(step::decide, searches, a);
+      control(step::choose_digit, searches, a);
     }
     if (any.order().picks) add_pass(pieces, step::gather, a);
   }
 
-  /// With no step it is the sift.
+  /// With no step it is the filter.
   void add_pass(const chain& pieces, std::optional<step> which, arguments a) const {
     a.step = static_cast<u32>(which.value_or(step{}));
     for (const iteration_space& piece : pieces) {
-      const select_spec& spec = which ? *specs_.passes : *reader(&select_specs::readers::sift, piece);
+      const select_spec& spec = which ? *specs_.passes : *reader(&select_specs::readers::filter, piece);
       const u64 parts = which == step::search ? 1
                         : piece.segmented     ? shape_->segment_parts()
                                               : shape_->parts_for(spec, a.slots, piece.length(), !which);

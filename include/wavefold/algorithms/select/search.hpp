@@ -42,7 +42,8 @@ class digit_search {
   static value ends_with_its_rank(const bucket& found) { return found.rank + 1 == found.count; }
 
   /// It ranks entries by their first so many words.
-  digit_search(select_context& k, u32 words) : k_(k), words_(words), mailbox_(2 * k.own.lanes()), bins_(mailbox_ + 8) {
+  digit_search(select_context& k, u32 words)
+      : k_(k), words_(words), broadcast_at_(2 * k.own.lanes()), bins_(broadcast_at_ + 8) {
     k.group.reserve_shared(bins_ + k.own.bins());
   }
 
@@ -136,16 +137,16 @@ class digit_search {
   /// One lane posts a message, and everyone collects it, in the types of the model.
   void post(const values& message) const {
     const values words = ir::to_words(message);
-    for (u32 word = 0; word < words.size(); ++word) shared_store(k_.b.word(mailbox_ + word), words[word]);
+    for (u32 word = 0; word < words.size(); ++word) shared_store(k_.b.word(broadcast_at_ + word), words[word]);
   }
   values collect(const values& model) const {
     k_.group.barrier();
     values words = ir::to_words(model);
-    for (u32 word = 0; word < words.size(); ++word) words[word] = shared_load(k_.b.word(mailbox_ + word));
+    for (u32 word = 0; word < words.size(); ++word) words[word] = shared_load(k_.b.word(broadcast_at_ + word));
     k_.group.barrier();
     return ir::from_words(model, words);
   }
-  value mailbox() const { return k_.b.word(mailbox_); }
+  value broadcast_at() const { return k_.b.word(broadcast_at_); }
 
  private:
   static constexpr u32 low_bits = 20;
@@ -181,7 +182,7 @@ class digit_search {
 
   select_context& k_;
   const u32 words_;
-  const u32 mailbox_, bins_;  ///< In shared memory, after what scans and reductions use.
+  const u32 broadcast_at_, bins_;  ///< In shared memory, after what scans and reductions use.
 };
 
 }  // namespace wavefold::detail::kernels

@@ -1,4 +1,4 @@
-// How a selection uses its scratch and its workgroups: the rows of a batch, the picks of a window, the size of a
+// How a selection uses its scratch and its workgroups: the rows of a batch, the picks of a chunk, the size of a
 // sample, and the tasks of a long row. All of that is launch arguments, and none of it changes an answer.
 #pragma once
 
@@ -16,10 +16,10 @@ namespace wavefold::detail {
 struct select_bounds {
   /// A workgroup of its own is the quicker way for a row up to this length, however few there are.
   u64 short_row = 16384;
-  u64 lone_row = ~u64{0};     ///< A longer one is shared, however large workgroups are.
-  u64 lone_search = 1 << 22;  ///< If its bracket fails, one workgroup may search a row up to this length.
+  u64 one_group_row = ~u64{0};     ///< A longer one is shared, however large workgroups are.
+  u64 one_group_search = 1 << 22;  ///< If its bracket fails, one workgroup may search a row up to this length.
   u64 list_words = ~u64{0};
-  u64 window = ~u64{0};
+  u64 chunk = ~u64{0};
 };
 
 /// So many rows up to this length fill a GPU by themselves, and stay in its cache from one digit to the next.
@@ -42,12 +42,12 @@ class select_shape {
         length_(space.length()),
         words_(target.scratch_bytes / 4 - kernels::select_header_words),
         slot_words_(kernels::slot_layout::words(any)) {
-    window = std::min<u64>(ranks_.count, any.order().picks ? std::max<u64>(length_, 1) : rank_rule::most_brackets);
-    if (any.in_windows) {
+    chunk = std::min<u64>(ranks_.count, any.order().picks ? std::max<u64>(length_, 1) : rank_rule::most_brackets);
+    if (any.in_chunks) {
       const u64 roomy = std::min(words_ / 3 - any.head_words(), policy_.max_binding_bytes / 8) / any.record_words();
-      window = std::min({window, std::max<u64>(roomy, 1), bounds.window});
+      chunk = std::min({chunk, std::max<u64>(roomy, 1), bounds.chunk});
     }
-    row_words_ = any.head_words() + window * any.record_words() * (any.order().picks ? 2 : 1);
+    row_words_ = any.head_words() + chunk * any.record_words() * (any.order().picks ? 2 : 1);
     longest_whole = whole_rows == nullptr ? 0 : longest_for_one_workgroup();
     is_long = whole_rows == nullptr || length_ > longest_whole || !(are_short(space, bounds) || fits_one_workgroup());
     batch = long_batch = std::max<u64>(words_ / row_words_, 1);
@@ -67,7 +67,7 @@ class select_shape {
     a.longest_whole = has_long_rows ? static_cast<u32>(longest_whole) : ~0U;
     a.heads_at = kernels::select_header_words;
     a.records_at = a.heads_at + static_cast<u32>(rows * any_.head_words());
-    a.merged_at = a.records_at + static_cast<u32>(rows * window * any_.record_words());
+    a.merged_at = a.records_at + static_cast<u32>(rows * chunk * any_.record_words());
     if (!has_long_rows) return a;
     a.slots = static_cast<u32>(any_.segmented ? std::min(rows, slots_) : rows);
     a.slot_words = static_cast<u32>(slot_words_);
@@ -87,17 +87,17 @@ class select_shape {
     return std::min({rows, std::max(busy, divide_up(rows, rows_for_each_group())), policy_.max_groups});
   }
 
-  /// The tasks for each of so many long rows. A sift has enough that their entries mostly fit its stage.
-  u64 parts_for(const select_spec& spec, u64 rows, u64 length, bool sifts) const {
+  /// The tasks for each of so many long rows. A filter has enough that their entries mostly fit its stage.
+  u64 parts_for(const select_spec& spec, u64 rows, u64 length, bool filters) const {
     const u64 tiles = divide_up(length, spec.tile_elements()) + 1;
     u64 parts = std::min(divide_up(policy_.busy_groups(), rows), divide_up(tiles, policy_.tiles_per_lane));
     // The picks' list is short, so most of these tasks would only find that they have nothing to do.
-    if (!sifts && any_.order().picks && any_.lanes() >= 128) parts = divide_up(parts, 4);
-    if (sifts)
+    if (!filters && any_.order().picks && any_.lanes() >= 128) parts = divide_up(parts, 4);
+    if (filters)
       parts =
           std::max(parts, 2 * listed(samples_) / std::max<u64>(spec.staged_entries, 1) / divide_up(length_, length));
     // The lists and the sample of a whole row are read with one piece of it.
-    const u64 most_read = std::max(tiles, sifts ? 0 : std::min(length_, words_) / spec.lanes());
+    const u64 most_read = std::max(tiles, filters ? 0 : std::min(length_, words_) / spec.lanes());
     return std::max(std::min(parts, tiles), divide_up(most_read, most_tiles_in_task));
   }
 
@@ -108,15 +108,15 @@ class select_shape {
     return std::min({tasks, std::max(policy_.busy_groups(), needed), policy_.max_groups});
   }
   /// One launch then stands for a dozen.
-  bool searches_alone() const {
+  bool searches_in_one_group() const {
     return any_.order().picks && !any_.segmented && !any_.device.cuts_long_loops &&
-           length_ <= std::min(bounds_.lone_search, policy_.max_work / 8) &&
-           listed(samples_) <= most_searched_alone * any_.lanes();
+           length_ <= std::min(bounds_.one_group_search, policy_.max_work / 8) &&
+           listed(samples_) <= one_group_entries * any_.lanes();
   }
   u64 segment_parts() const { return divide_up(length_, u64{1} << part_bits_); }
 
   const u32 position_bits;
-  u64 window;         ///< The records that a row has at once.
+  u64 chunk;          ///< The records that a row has at once.
   u64 longest_whole;  ///< Of the rows that a workgroup may take by itself.
   bool is_long;       ///< Some rows may need a slot, even if the input is in one piece.
   u64 batch;          ///< Rows that share scratch at once.
@@ -124,7 +124,7 @@ class select_shape {
 
  private:
   static constexpr u64 most_tiles_in_task = 1024;
-  static constexpr u64 most_searched_alone = 128;  ///< Listed entries for each lane.
+  static constexpr u64 one_group_entries = 128;  ///< Listed entries for each lane.
 
   /// Of a pass's loops, other than over its entries.
   static u64 pass_iterations(const select_spec& spec) {
@@ -133,19 +133,19 @@ class select_shape {
 
   bool fits_one_workgroup() const {
     return !any_.segmented &&
-           length_ <= std::min<u64>(whole_rows_->lanes() * most_for_a_lane(any_.order()), bounds_.lone_row);
+           length_ <= std::min<u64>(whole_rows_->lanes() * most_for_a_lane(any_.order()), bounds_.one_group_row);
   }
 
   u64 passes_for_whole_row() const {
-    if (!any_.order().picks) return window * (whole_rows_->passes(0) + 1);
+    if (!any_.order().picks) return chunk * (whole_rows_->passes(0) + 1);
     return whole_rows_->passes(position_bits) + (whole_rows_->shortlist_slots != 0 ? 3 : 1);
   }
 
   u64 longest_for_one_workgroup() const {
-    const u64 watched = policy_.max_work / 4;
-    if (!any_.device.cuts_long_loops) return watched;
+    const u64 most_work = policy_.max_work / 4;
+    if (!any_.device.cuts_long_loops) return most_work;
     const u64 each_pass = max_iterations / passes_for_whole_row(), fixed = pass_iterations(*whole_rows_);
-    return std::min(watched, (std::max(each_pass, fixed + 1) - fixed) * whole_rows_->tile_elements());
+    return std::min(most_work, (std::max(each_pass, fixed + 1) - fixed) * whole_rows_->tile_elements());
   }
 
   u64 rows_for_each_group() const {
@@ -160,7 +160,7 @@ class select_shape {
     const auto reach = [](double variance) {
       return kernels::bracket_deviations * std::sqrt(variance) + kernels::bracket_slack + kernels::narrow_bucket + 2;
     };
-    const double picked = static_cast<double>(window) * drawn / length;
+    const double picked = static_cast<double>(chunk) * drawn / length;
     double widest = any_.order().picks ? picked + reach(picked) : 0;
     for (const double q : ranks_.fractions) widest = std::max(widest, 2 * reach(q * (1 - q) * drawn));
     return static_cast<u64>(std::min(widest / drawn, 1.0) * length);

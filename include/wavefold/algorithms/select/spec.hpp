@@ -21,7 +21,7 @@ struct select_spec : kernels::kernel_spec {
   u32 position_words = 1;
   u32 digit_bits = 8;       ///< What one pass of a search settles.
   u32 staged_entries = 0;   ///< That shared memory holds for each bracket.
-  bool in_windows = false;  ///< The picks may be found a window at a time, each after the last entry of the one before.
+  bool in_chunks = false;   ///< The picks may be found a chunk at a time, each after the last entry of the one before.
   u32 shortlist_slots = 0;  ///< The best keys that bound a whole row's picks. If not 0, those are left sorted.
 
   static constexpr u32 least_slots = 32;
@@ -34,12 +34,12 @@ struct select_spec : kernels::kernel_spec {
   u32 tile_elements() const { return lanes() * loads * width; }
   u32 key_words() const { return order().key_words(); }
   u32 entry_words() const { return key_words() + position_words; }
-  /// Those that decide the answer. A quantile does not care which of two equal elements it gets.
+  /// Those that choose_digit the answer. A quantile does not care which of two equal elements it gets.
   u32 ranked_words() const { return order().picks ? entry_words() : key_words(); }
   /// Of a long row: the last pick, or the two neighbours of each quantile.
   u32 searches() const { return order().picks ? 1 : 2U * order().brackets; }
 
-  /// A row's head holds how many picks it has, and the last entry of the window before.
+  /// A row's head holds how many picks it has, and the last entry of the chunk before.
   u32 head_words() const { return order().picks ? 1 + entry_words() : 0; }
   /// A record is a pick's entry, or a quantile's two keys and the count.
   u32 record_words() const { return order().picks ? entry_words() : 2 * key_words() + 2; }
@@ -102,21 +102,21 @@ inline access_pattern selection_pattern(const iteration_space& space) {
 }
 
 /// So many picks always fit in scratch at once, twice over.
-inline constexpr u64 picks_in_one_window = u64{1} << 16;
+inline constexpr u64 picks_in_one_chunk = u64{1} << 16;
 
 /// Up to 15 MiB, and for a large input or many picks 3% of the one and the size of the other more. That stays below the
 /// 128 MiB that any device can bind.
 inline u64 selection_scratch_bytes(const request& work) {
   const u64 picks = u64{1} << std::min<u32>(work.layout.ranks.count_bits, 32);
   const u64 for_input = std::min(work.input_bytes, 12 * mebibyte) + std::min(work.input_bytes / 34, 80 * mebibyte);
-  const u64 for_picks = std::min(32 * picks, 32 * picks_in_one_window) + std::min(6 * picks, 32 * mebibyte);
+  const u64 for_picks = std::min(32 * picks, 32 * picks_in_one_chunk) + std::min(6 * picks, 32 * mebibyte);
   return mebibyte + round_down(for_input + for_picks, mebibyte);
 }
 
 /// A plan's kernels. One that is absent is not needed for its layout.
 struct select_specs {
   struct readers {
-    std::optional<select_spec> whole_rows, sift;
+    std::optional<select_spec> whole_rows, filter;
   };
   readers preferred, general;
   std::optional<select_spec> passes, control;
@@ -127,7 +127,7 @@ struct select_specs {
   std::vector<const select_spec*> all() const {
     std::vector<const select_spec*> out;
     for (const auto* spec :
-         {&preferred.whole_rows, &preferred.sift, &general.whole_rows, &general.sift, &passes, &control}) {
+         {&preferred.whole_rows, &preferred.filter, &general.whole_rows, &general.filter, &passes, &control}) {
       if (*spec) out.push_back(&**spec);
     }
     out.push_back(&results);
@@ -156,7 +156,7 @@ class select_specifier {
     const settings whole = !rows_are_short && fits_one ? widened() : tuning_;
     if (!is_shared || segmented_) out.preferred.whole_rows = for_whole_rows(work_.layout, whole);
     if (rows_are_short) out.lowered = out.preferred.whole_rows->tuning;
-    if (is_shared) out.preferred.sift = for_long_rows(work_.layout);
+    if (is_shared) out.preferred.filter = for_long_rows(work_.layout);
     if (is_general) out.general = {for_whole_rows(any, whole), for_long_rows(any)};
     if (is_general || is_shared) {
       out.passes = for_long_rows(any);
@@ -167,7 +167,7 @@ class select_specifier {
   }
 
  private:
-  /// A sift marks a lane's elements in half a word, and more in flight would only lengthen the code.
+  /// A filter marks a lane's elements in half a word, and more in flight would only lengthen the code.
   static constexpr u32 most_items = 16;
   static constexpr u32 most_staged_entries = 2048;
 
@@ -191,7 +191,7 @@ class select_specifier {
     const u32 lanes = tuning.workgroup_size = std::min(tuning.workgroup_size, wanted);
     select_spec spec = reading(layout, tuning, std::max(8 * lanes, 256U), usual / lanes);
     spec.shortlist_slots = slots;
-    if (slots > lanes || spec.shortlist_words() > shared_words_ || spec.in_windows) spec.shortlist_slots = 0;
+    if (slots > lanes || spec.shortlist_words() > shared_words_ || spec.in_chunks) spec.shortlist_slots = 0;
     return spec;
   }
 
@@ -215,8 +215,8 @@ class select_specifier {
     spec.kept_rank = layout.kept_rank;
     spec.reduced_rank = layout.reduced_rank;
     spec.position_words = work_.input_bytes / work_.element_bytes >> 32 != 0 ? 2 : 1;
-    spec.in_windows = static_cast<u32>(std::bit_width(std::min(picks_in_one_window, device_.max_binding_bytes / 32))) <=
-                      spec.order().count_bits;
+    spec.in_chunks = static_cast<u32>(std::bit_width(std::min(picks_in_one_chunk, device_.max_binding_bytes / 32))) <=
+                     spec.order().count_bits;
     const u32 most_bins = std::min({2048U, shared_words_ / 2, device_.cuts_long_loops ? 64 * spec.lanes() : ~0U});
     spec.digit_bits = static_cast<u32>(std::countr_zero(kernels::power_within(bins, spec.lanes(), most_bins)));
 

@@ -44,7 +44,7 @@ class whole_rows_kernel : select_context {
     const value is_mine = !(begin < piece_origin()) && (begin < piece_end || a.is_last != 0);
     const value wants_slot = is_mine && (piece_end < end || ir::as_pair(a.longest_whole) < length);
     ir::when(wants_slot && lane == 0, [&] {
-      const value slot = scratch.atomic_add(b.word(enlisted_word), b.word(1));
+      const value slot = scratch.atomic_add(b.word(slot_requests_word), b.word(1));
       ir::when(slot < a.slots, [&] {
         store_words(scratch, a.slots_at + slot * a.slot_words, {row, begin.low, begin.high, length.low, length.high});
       });
@@ -69,7 +69,7 @@ class whole_rows_kernel : select_context {
     group.barrier();
     source.for_each([&](const entry& e) {
       ir::when(e.valid && !precedes(last, e.words), [&] {
-        store_words(scratch, record_at(row, shared_fetch_add(*this, search_.mailbox(), b.word(1))), e.words);
+        store_words(scratch, record_at(row, shared_fetch_add(*this, search_.broadcast_at(), b.word(1))), e.words);
       });
     });
     return total.get();

@@ -25,13 +25,13 @@ class columns_family final : public team_family {
     if (const u64 length = std::max<u64>(space.length(), 2); length <= short_length) {
       out.most_loads = static_cast<std::uint8_t>(divide_up(length, divide_up(length, short_loads)));
     } else if (space.product(0, space.rank) <= few_elements) {
-      out.most_width = few_trees;
+      out.most_width = small_input_width;
     }
     return out;
   }
   tuning_case case_of(u64 elements) const override { return {{elements / 1024, 1024}, 0b01}; }
 
-  const reduction_family& folder() const override { return the<rows_family>; }
+  const reduction_family& fold_family() const override { return the<rows_family>; }
   void write_kernel(kernels::reduction_context& k) const override { kernels::columns_kernel(k); }
 
   void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
@@ -65,12 +65,12 @@ class columns_family final : public team_family {
   static constexpr u64 tiles_per_tree = 8;
   /// In a small input those trees are most of the time, so its vectors are short.
   static constexpr u64 few_elements = 1 << 21;
-  static constexpr std::uint8_t few_trees = 4;
+  static constexpr std::uint8_t small_input_width = 4;
   /// Columns up to this length take at most so many loads in a batch, and batches of one size.
   static constexpr u64 short_length = 64, short_loads = 8;
   /// Neighbouring teams use whole sectors of memory, unless there are so few vectors in all that it does not matter.
   static constexpr u64 sector_bytes = 32, few_vectors = 1 << 19;
-  /// A lane whose states have so many words takes registers that leave room for few others.
+  /// A lane whose states have so many words takes registers that store_partials room for few others.
   static constexpr u64 heavy_words = 16;
   /// A compute unit reads about one line of memory a clock, and so many in the time of one more launch.
   static constexpr u64 line_bytes = 128, lines_for_a_launch = 12288;
@@ -86,7 +86,7 @@ class columns_family final : public team_family {
     return without_a_fold(sizes, length, teams, usual).value_or(usual);
   }
 
-  /// Each lane of each split climbs its trees once, so a large state or a small input gets few splits.
+  /// Each lane of each split repeats its trees once, so a large state or a small input gets few splits.
   u64 worthwhile_splits(const team_sizes& sizes, u64 tiles, u64 filling) const override {
     const bool is_heavy = sizes.spec.state_words * sizes.spec.width >= heavy_words;
     return std::max(divide_up(filling, is_heavy ? 4 : 2), tiles / (2 * tiles_per_tree));

@@ -72,8 +72,9 @@ struct widening {
   /// well enough as they are, the better the larger their elements, and their ragged ends take two launches more.
   static constexpr u64 least_elements = 1 << 21, least_interleaved = 1 << 23, least_interleaved_bytes = 1 << 25;
   static constexpr u64 least_length = 128;
-  /// Teams come in powers of two, so three vectors of columns leave a quarter of the lanes idle, and 48 leave few.
-  /// Bytes need them all, to keep enough in flight. Only a huge input has the scratch for so many states.
+  /// Teams come in powers of two, so three vectors of columns store_partials a quarter of the lanes idle, and 48
+  /// store_partials few. Bytes need them all, to keep enough in flight. Only a huge input has the scratch for so many
+  /// states.
   static constexpr u64 few_columns = 64, huge_bytes = 1 << 29, filling_vectors = 16;
   /// Of one output, or of all that interleave. So many take under 1 MiB for any common operator.
   static constexpr u64 most_states = 16384;

@@ -28,7 +28,7 @@ class one_result_check {
     const u64 repeats = std::bit_ceil(divide_up(std::min(groups * r_.tile(), most), period));
     r_.set_launch(groups);
     kernel_check::mirrored_input t = r_.make(r_.layout_for(period * repeats, 1, 0), r_.benign(), period);
-    hold_iotas(t);
+    make_iotas_constant(t);
     t.on_host.extents[0] = period;
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, {});
     r_.schedule(t, outputs);
@@ -51,7 +51,7 @@ class one_result_check {
     kernel_check::mirrored_input t = r_.make({whole, 2 * spike}, [&](std::size_t o, scalar type, u64 i) {
       return o != r_.first_buffer() || (i == spike) != is_dip ? bits_of_one(type) : 0;
     });
-    hold_iotas(t);
+    make_iotas_constant(t);
     const auto move_to = [&](input& in, u64 position) {
       for (std::size_t o = 0; o < in.operands.size(); ++o) {
         const auto [spacing, field] = spec_.operands[o].field;
@@ -101,7 +101,7 @@ class one_result_check {
         });
   }
 
-  static void hold_iotas(kernel_check::mirrored_input& t) {
+  static void make_iotas_constant(kernel_check::mirrored_input& t) {
     for (input* in : {&t.on_device, &t.on_host}) {
       for (operand& o : in->operands) {
         if (o.kind->varies && !o.kind->is_stored) o.where = stretch({1, {}, {}}, in->extents);

@@ -13,7 +13,7 @@ class flat_family : public team_family {
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return space.kept_rank() == 0; }
   tuning_case case_of(u64 elements) const override { return {elements}; }
 
-  const reduction_family& folder() const override { return the<flat_family>; }
+  const reduction_family& fold_family() const override { return the<flat_family>; }
   void write_kernel(kernels::reduction_context& k) const override { kernels::flat_kernel(k); }
   void check(reduction_check& checker) const override { one_result_check(checker).run(); }
 

@@ -20,10 +20,10 @@ inline void fold_in_last_workgroup(reduction_context& k, value partials_at, cons
   const value is_first = k.group.index() == 0;
   const value ticket = k.b.word(0);
   // Each word has a row, since no cache will gather the last workgroup's loads.
-  const auto leave_state = [&] {
+  const auto store_partial = [&] {
     store_words(scratch, partials_at + k.group_id(), ir::to_words(state), k.group_count());
   };
-  ir::when(k.group.arrives_last(scratch, ticket, k.group_count(), leave_state), [&] {
+  ir::when(k.group.arrives_last(scratch, ticket, k.group_count(), store_partial), [&] {
     const values total = k.group.reduce(
         accumulate_scratch(k, scratch, whole_workgroup(k), partials_at, k.b.word(1), k.group_count(), k.group_count()));
     ir::when(is_first, [&] {

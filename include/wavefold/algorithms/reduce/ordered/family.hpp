@@ -15,9 +15,9 @@ class ordered_family : public reduction_family {
   tuning_case case_of(u64 elements) const override { return {elements}; }
   reducer_ptr tuning_operator() const final { return wavefold::op::last.bind<float>().op; }
 
-  const reduction_family& folder() const final { return the_plain_one(); }
+  const reduction_family& fold_family() const final { return unsegmented(); }
   /// Defined below. Were it virtual, GCC would emit the whole class in every file.
-  static const reduction_family& the_plain_one();
+  static const reduction_family& unsegmented();
   /// Each load has an exchange between lanes of its own.
   void shape_batch(reduction_spec& spec, u32 /*element_bytes*/) const final { spec.loads = std::min(spec.loads, 8U); }
 
@@ -80,6 +80,6 @@ class ordered_family : public reduction_family {
   }
 };
 
-inline const reduction_family& ordered_family::the_plain_one() { return the<ordered_family>; }
+inline const reduction_family& ordered_family::unsegmented() { return the<ordered_family>; }
 
 }  // namespace wavefold::detail

@@ -31,7 +31,7 @@ class rows_family final : public team_family {
   }
   tuning_case case_of(u64 elements) const override { return {{elements / 1024, 1024}, 0b10}; }
 
-  const reduction_family& folder() const override { return *this; }
+  const reduction_family& fold_family() const override { return *this; }
   /// The masks of a large batch can set the whole kernel's registers. Halving them made the moments of rows of 768
   /// halves 12 to 20% faster on an H200.
   void shape_batch(reduction_spec& spec, u32 /*element_bytes*/) const override {

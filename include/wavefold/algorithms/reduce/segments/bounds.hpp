@@ -8,9 +8,9 @@ namespace wavefold::detail::kernels {
 
 enum class segment_pass : u32 { all, medium, large, blocks, locate };
 
-/// For a part of an input that was cut (`relay.hpp`). All are 0 for a whole one.
+/// For a part of an input that was cut (`carry.hpp`). All are 0 for a whole one.
 template <class Word>
-struct relay_arguments {
+struct carry_arguments {
   Word has_earlier, has_later;
   Word disorder_at;  ///< A word of scratch that the first part raises if the bounds ever decrease.
   addressing<Word> states;
@@ -22,12 +22,12 @@ struct segment_arguments {
   Word offset_step;  ///< From a segment's first bound to its second.
   Word columns;      ///< Outputs for each segment.
   Word pass, lane_bits;
-  Word lone_limit;                 ///< The longest segment that a lane of a `lone_pass` keeps.
+  Word per_lane_limit;             ///< The longest segment that a lane of a `per_lane_pass` keeps.
   Word small_limit, medium_limit;  ///< The longest segments of the first two passes.
   Word block_bits, blocks;
   Word list_capacity;
   Word counters_at, marks_at, lists_at, states_at;  ///< Words of scratch.
-  relay_arguments<Word> relay;
+  carry_arguments<Word> carry;
 };
 
 struct segment_bindings {
@@ -57,7 +57,7 @@ inline constexpr u32 located_word = 2;
 inline void locate_segments(reduction_context& k, const segment_arguments<value>& a, segment_bindings bound) {
   const segment_bounds bounds(k, bound.offsets);
   const value count = k.g.outputs / a.columns;
-  const value is_ordered = bound.scratch.load(a.relay.disorder_at) == 0;
+  const value is_ordered = bound.scratch.load(a.carry.disorder_at) == 0;
   const auto first_failing = [&](u32 which, value has_search, value otherwise, const auto& holds) {
     const ir::variable low(select(has_search, 0, otherwise)), high(select(has_search, count, otherwise));
     ir::loop_while(
@@ -72,7 +72,7 @@ inline void locate_segments(reduction_context& k, const segment_arguments<value>
              [&] { bound.scratch.store(a.counters_at + (located_word + which), low.get() * a.columns); });
   };
   first_failing(0, is_ordered, k.b.word(0), [&](const ir::word_pair& end) { return end < bounds.origin(); });
-  first_failing(1, is_ordered && a.relay.has_later != 0, count,
+  first_failing(1, is_ordered && a.carry.has_later != 0, count,
                 [&](const ir::word_pair& begin) { return bounds.clamp(begin, k.g.length) < k.g.length; });
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "wavefold/algorithms/reduce/rows/family.hpp"
+#include "wavefold/algorithms/reduce/segments/carry.hpp"
 #include "wavefold/algorithms/reduce/segments/passes.hpp"
-#include "wavefold/algorithms/reduce/segments/relay.hpp"
 
 namespace wavefold::detail {
 
@@ -22,18 +22,18 @@ class segments_family final : public reduction_family {
     return {usual.lanes, gathers ? std::min(usual.items, 8U) : usual.items};
   }
 
-  const reduction_family& folder() const override { return the<rows_family>; }
+  const reduction_family& fold_family() const override { return the<rows_family>; }
   bool folds_itself(const reduction_spec& /*spec*/) const override { return true; }
-  bool has_opening(const reduction_spec& spec) const override { return kernels::lone_pass::exists(spec); }
+  bool has_first_pass_kernel(const reduction_spec& spec) const override { return kernels::per_lane_pass::exists(spec); }
   void write_kernel(kernels::reduction_context& k) const override { kernels::segments_kernel(k); }
 
   void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
     const launch_target& target = scheduler.target;
     const u64 first = round_up(piece.free, backend::binding_alignment / 4);
-    const bool is_relayed = piece.relay.has_earlier || piece.relay.has_later;
-    const bool may_open = kernel == 0 && scheduler.specs.all.back().is_opening && !is_relayed;
+    const bool has_carry = piece.carry.has_earlier || piece.carry.has_later;
+    const bool has_first_pass = kernel == 0 && scheduler.specs.all.back().is_first_pass && !has_carry;
     segment_passes passes({scheduler.specs.all[kernel], target.policy, piece.space}, scheduler.specs.state_words, first,
-                          scheduler.room_words(first), may_open);
+                          scheduler.room_words(first), has_first_pass);
     if (passes.parts.any()) return scheduler.cut(piece, passes.parts);
     if (passes.words_to_clear() != 0) target.out.add_zeroing({target.scratch, 4 * first, 4 * passes.words_to_clear()});
 
@@ -48,21 +48,23 @@ class segments_family final : public reduction_family {
       passes.arguments.lane_bits = static_cast<u32>(std::countr_zero(pass.lanes));
       writer.launch(pass.groups, passes.arguments);
     };
-    if (passes.starts_lone) {
-      launch_writer opening = bound_writer(scheduler.specs.end_of_folds());
-      launch(opening, passes.launches()[0]);
+    if (passes.starts_per_lane) {
+      launch_writer first_pass = bound_writer(scheduler.specs.end_of_folds());
+      launch(first_pass, passes.launches()[0]);
     }
     launch_writer writer = bound_writer(kernel);
-    if (is_relayed) {
-      passes.arguments.relay = {piece.relay.has_earlier, piece.relay.has_later, static_cast<u32>(piece.relay.note_at),
+    if (has_carry) {
+      passes.arguments.carry = {piece.carry.has_earlier, piece.carry.has_later,
+                                static_cast<u32>(piece.carry.disorder_at),
                                 writer.in_scratch(piece.space.accesses.back())};
     }
-    if (piece.relay.has_earlier) launch(writer, {kernels::segment_pass::locate, 1, 1});
-    for (const segment_passes::pass& pass : passes.launches().subspan(passes.starts_lone ? 1 : 0)) launch(writer, pass);
+    if (piece.carry.has_earlier) launch(writer, {kernels::segment_pass::locate, 1, 1});
+    for (const segment_passes::pass& pass : passes.launches().subspan(passes.starts_per_lane ? 1 : 0))
+      launch(writer, pass);
   }
 
   void cut_reduced(reduction_scheduler& scheduler, const reduction_piece& piece, const axis_cut& parts) const override {
-    relay_segments(scheduler, piece, parts);
+    reduce_with_carry(scheduler, piece, parts);
   }
 
   void check(reduction_check& checker) const override {

@@ -9,13 +9,13 @@
 // that decrease or overlap cost only time. The order of a list changes no result.
 #pragma once
 
-#include "wavefold/algorithms/reduce/segments/sweep.hpp"
+#include "wavefold/algorithms/reduce/segments/agent.hpp"
 
 namespace wavefold::detail::kernels {
 
 /// A first pass with a lane for each segment. A subgroup would wait for its longest, so the lanes keep only the
 /// shortest, and list the other small ones in shared memory for teams of the same workgroup.
-class lone_pass {
+class per_lane_pass {
  public:
   static constexpr u32 team_bits = 3;
 
@@ -29,7 +29,7 @@ class lone_pass {
            size > 1U << team_bits && 4 * shared_words(spec) <= spec.device.shared_bytes;
   }
 
-  lone_pass(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings bound)
+  per_lane_pass(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings bound)
       : k_(k),
         s_(arguments),
         bound_(bound),
@@ -37,7 +37,7 @@ class lone_pass {
         counter_(k.b.word(size_ * k.reduction.state_words)) {}
 
   void build() const {
-    if (!has_teams(k_.reduction)) return sweep(0).build();
+    if (!has_teams(k_.reduction)) return agent(0).build();
     k_.group.reserve_shared(shared_words(k_.reduction));
     ir::when(k_.group.index() == 0, [&] { shared_store(counter_, k_.b.word(0)); });
     k_.group.barrier();
@@ -47,7 +47,7 @@ class lone_pass {
     ir::loop(k_.group_id(), rounds, stride, [&](value first) {
       const value listed_before = listed.get();
       ir::loop(first, ir::lesser(first + stride, rounds), k_.group_count(),
-               [&](value round) { reduce_alone(round * size_ + k_.group.index(), listed_before); });
+               [&](value round) { reduce_in_lane(round * size_ + k_.group.index(), listed_before); });
       k_.group.barrier();
       listed.set(shared_load(counter_));
       reduce_in_teams(listed.get() - listed_before);
@@ -63,13 +63,13 @@ class lone_pass {
     return spec.tuning.workgroup_size * (spec.state_words + rounds_for_a_list) + 1;
   }
 
-  segment_sweep sweep(u32 lane_bits) const {
+  segment_agent agent(u32 lane_bits) const {
     return {k_, s_, bound_, k_.b.word(static_cast<u32>(segment_pass::all)), k_.b.word(lane_bits), false};
   }
 
-  void reduce_alone(value task, value listed_before) const {
-    sweep(0).run(ir::lesser(task, k_.g.outputs - 1), task < k_.g.outputs, [&](value is_small, value length) {
-      const value is_listed = is_small && length > s_.lone_limit;
+  void reduce_in_lane(value task, value listed_before) const {
+    agent(0).run(ir::lesser(task, k_.g.outputs - 1), task < k_.g.outputs, [&](value is_small, value length) {
+      const value is_listed = is_small && length > s_.per_lane_limit;
       ir::when(is_listed,
                [&] { shared_store(counter_ + 1 + (shared_atomic_add(counter_, k_.b.word(1)) - listed_before), task); });
       return is_small && !is_listed;
@@ -79,7 +79,7 @@ class lone_pass {
   void reduce_in_teams(value count) const {
     ir::loop(k_.b.word(0), count, size_ >> team_bits, [&](value first) {
       const value entry = first + (k_.group.index() >> team_bits);
-      sweep(team_bits).run(shared_load(counter_ + 1 + ir::lesser(entry, count - 1)), entry < count);
+      agent(team_bits).run(shared_load(counter_ + 1 + ir::lesser(entry, count - 1)), entry < count);
     });
   }
 
@@ -93,11 +93,11 @@ class lone_pass {
 inline void segments_kernel(reduction_context& k) {
   const segment_arguments<value> a = k.declare_arguments<segment_arguments>();
   const segment_bindings bound(k);
-  if (k.reduction.is_opening) return lone_pass(k, a, bound).build();
+  if (k.reduction.is_first_pass) return per_lane_pass(k, a, bound).build();
   ir::when(
       k.b.truth(k.reduction.may_be_cut) && a.pass == static_cast<u32>(segment_pass::locate),
       [&] { locate_segments(k, a, bound); },
-      [&] { segment_sweep(k, a, bound, a.pass, a.lane_bits, k.reduction.may_be_cut).build(); });
+      [&] { segment_agent(k, a, bound, a.pass, a.lane_bits, k.reduction.may_be_cut).build(); });
 }
 
 }  // namespace wavefold::detail::kernels

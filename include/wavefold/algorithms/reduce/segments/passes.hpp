@@ -17,7 +17,7 @@ class segment_passes {
   };
 
   /// It may use `room_words` of scratch from word `first` on.
-  segment_passes(const team_sizes& sizes, u32 state_words, u64 first, u64 room_words, bool may_be_lone)
+  segment_passes(const team_sizes& sizes, u32 state_words, u64 first, u64 room_words, bool has_first_pass)
       : sizes_(sizes),
         items_(u64{sizes.spec.loads} * sizes.spec.width),
         length_(sizes.space.length()),
@@ -37,11 +37,11 @@ class segment_passes {
     const u64 small_lanes = sizes.allowed(mean_tiles < 8 ? std::bit_floor(std::max<u64>(mean_tiles / 2, 1)) : 1);
     const u64 medium_lanes = sizes.allowed(narrow_team);
     const u64 lane_limit = items_ * std::min<u64>(4 * sizes.policy.tiles_per_lane, kernels::cascade_run);
-    starts_lone = may_be_lone && small_lanes == 1;
-    lists_for_teams_ = starts_lone && kernels::lone_pass::has_teams(sizes.spec);
+    starts_per_lane = has_first_pass && small_lanes == 1;
+    lists_for_teams_ = starts_per_lane && kernels::per_lane_pass::has_teams(sizes.spec);
     // Long segments may all fall to a few workgroups, which only a device that is full anyway can hide.
     const bool fills_teams = lists_for_teams_ && outputs_ >= sizes.resident_lanes();
-    const u64 small_limit = lane_limit * (fills_teams ? lone_team : small_lanes);
+    const u64 small_limit = lane_limit * (fills_teams ? first_pass_team : small_lanes);
     const u64 medium_limit = std::max(medium_lanes * items_ * medium_tiles, small_limit);
     const u64 blocks = length_ / block;
     const u64 states_at = counter_words + blocks;
@@ -52,7 +52,7 @@ class segment_passes {
                  .columns = word(columns_),
                  .pass = 0,
                  .lane_bits = 0,
-                 .lone_limit = word(lane_limit / 2),
+                 .per_lane_limit = word(lane_limit / 2),
                  .small_limit = word(small_limit),
                  .medium_limit = word(medium_limit),
                  .block_bits = static_cast<u32>(std::countr_zero(block)),
@@ -62,7 +62,7 @@ class segment_passes {
                  .marks_at = word(first + counter_words),
                  .lists_at = word(first + lists_at),
                  .states_at = word(first + states_at),
-                 .relay = {}};
+                 .carry = {}};
 
     using kernels::segment_pass;
     add(segment_pass::all, small_lanes, outputs_, small_limit);
@@ -78,18 +78,18 @@ class segment_passes {
   u64 words_to_clear() const { return pass_count_ > 1 ? arguments.states_at - arguments.counters_at : 0; }
 
   parts_needed parts;
-  bool starts_lone = false;
+  bool starts_per_lane = false;
   kernels::segment_arguments<u32> arguments{};  ///< All but the offsets and what differs between passes.
 
  private:
   /// Blocks are few enough for one team to mark and one workgroup to fold. With fewer than the least, a giant segment
-  /// would leave most of the device idle, so its columns are cut instead.
+  /// would store_partials most of the device idle, so its columns are cut instead.
   static constexpr u64 max_blocks = 16384;
   static constexpr u64 least_blocks = 16;
   /// Tiles for each lane: in a block, so that its tree costs little; and in the longest segment of the medium pass.
   static constexpr u64 least_block_tiles = 2;
   static constexpr u64 medium_tiles = 16;
-  static constexpr u64 lone_team = 1 << kernels::lone_pass::team_bits;
+  static constexpr u64 first_pass_team = 1 << kernels::per_lane_pass::team_bits;
   /// Lists are often empty, and an H200 takes 12 µs to start and end 16,000 workgroups. More than so many for each that
   /// is resident gain a full list nothing.
   static constexpr u64 list_waves = 4;
@@ -117,14 +117,15 @@ class segment_passes {
     return most <= arguments.list_capacity ? std::min(most, outputs_) : outputs_;
   }
 
-  /// A pass is launched for the most that it has to do if no segments overlap; with less, its workgroups leave at once.
-  /// Where they do overlap, every task may be as long as `longest`. That costs only time, unless loops are cut short.
+  /// A pass is launched for the most that it has to do if no segments overlap; with less, its workgroups store_partials
+  /// at once. Where they do overlap, every task may be as long as `longest`. That costs only time, unless loops are cut
+  /// short.
   void add(kernels::segment_pass which, u64 lanes, u64 tasks, u64 longest) {
     const launch_policy& policy = sizes_.policy;
     const u64 teams = sizes_.workgroup() / lanes;
     // After each round of lanes, the teams may have every one of its segments to do.
     const bool is_twice = which == kernels::segment_pass::all && lists_for_teams_;
-    const u64 overhead = iterations_per_task * (is_twice ? 1 + lone_team : 1);
+    const u64 overhead = iterations_per_task * (is_twice ? 1 + first_pass_team : 1);
     const u64 work = length_ * columns_ / (sizes_.workgroup() * items_) + tasks * overhead / teams;
     const bool is_bounded = sizes_.spec.device.cuts_long_loops || which == kernels::segment_pass::all;
     const u64 least_groups = is_bounded ? work * imbalance / max_iterations : 0;

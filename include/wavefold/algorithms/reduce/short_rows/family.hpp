@@ -16,7 +16,7 @@ class short_rows_family final : public team_family {
   }
   tuning_case case_of(u64 elements) const override { return {{elements / 4, 4}, 0b10}; }
 
-  const reduction_family& folder() const override { return the<rows_family>; }
+  const reduction_family& fold_family() const override { return the<rows_family>; }
 
   /// A lane takes one vector's worth of each row, in several loads if they are narrow, and the rest from other rows.
   void shape_batch(reduction_spec& spec, u32 element_bytes) const override {
@@ -33,7 +33,7 @@ class short_rows_family final : public team_family {
   }
 
  private:
-  /// Rows up to this many bytes leave a lane too little to load at once.
+  /// Rows up to this many bytes store_partials a lane too little to load at once.
   static constexpr u64 most_row_bytes = 64;
   /// A team must lie within a subgroup, and a wider one than this spends more on shuffles than on loads.
   static constexpr u32 most_lanes = 8;

@@ -6,11 +6,11 @@
 
 namespace wavefold::detail::kernels {
 
-class segment_sweep {
+class segment_agent {
  public:
   /// A copy of the code for one case gets constants for the last three.
-  segment_sweep(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings bound, value pass,
-                value lane_bits, bool may_relay)
+  segment_agent(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings bound, value pass,
+                value lane_bits, bool may_carry)
       : k_(k),
         s_(arguments),
         bounds_(k, bound.offsets),
@@ -18,8 +18,8 @@ class segment_sweep {
         pass_(pass),
         teams_(k, lane_bits),
         accumulator_(k, 1),
-        has_earlier_(k.b.truth(may_relay) && s_.relay.has_earlier != 0),
-        has_later_(k.b.truth(may_relay) && s_.relay.has_later != 0) {}
+        has_earlier_(k.b.truth(may_carry) && s_.carry.has_earlier != 0),
+        has_later_(k.b.truth(may_carry) && s_.carry.has_later != 0) {}
 
   void build() {
     const value list = pass_ - static_cast<u32>(segment_pass::medium);
@@ -70,7 +70,7 @@ class segment_sweep {
       const value is_earlier = has_earlier_ && first < bounds_.origin();
       const value is_here = is_task && !(is_earlier && length == 0) && !(has_later_ && from == k_.g.length);
       ir::when(has_later_ && !has_earlier_ && second < first,
-               [&] { scratch_.atomic_add(s_.relay.disorder_at, k_.b.word(1)); });
+               [&] { scratch_.atomic_add(s_.carry.disorder_at, k_.b.word(1)); });
       ir::when(is_here && pass > pass_, [&] { defer(output, segment, slot); });
       is_mine.set(keeps(is_here && pass == pass_, length));
       began_earlier.set(is_earlier);
@@ -109,7 +109,7 @@ class segment_sweep {
   value columns() const { return k_.spec.kept_rank == 1 ? k_.b.word(1) : s_.columns; }
 
   void deliver(const values& kept, const values& state, value began_earlier, value goes_on) const {
-    const value at = step_along(s_.relay.states.first, kept, s_.relay.states.kept_steps);
+    const value at = step_along(s_.carry.states.first, kept, s_.carry.states.kept_steps);
     const ir::variables total(state);
     ir::when(began_earlier, [&] { total.set(k_.op.combine(load_state(scratch_, at, k_.op), state)); });
     ir::when(

@@ -8,21 +8,21 @@
 
 namespace wavefold::detail::kernels {
 
-class sift_kernel : select_context {
+class filter_kernel : select_context {
  public:
-  explicit sift_kernel(const select_spec& what) : select_context(what) {
+  explicit filter_kernel(const select_spec& what) : select_context(what) {
     group.reserve_shared(stage_at(order.brackets));
   }
 
   generated_kernel generate() {
     long_row::for_each_task(*this, [&](const long_row& r, value part) {
-      ir::loop(lane, tally_words, own.lanes(), [&](value word) { shared_store(word, b.word(0)); });
+      ir::loop(lane, counter_words, own.lanes(), [&](value word) { shared_store(word, b.word(0)); });
       group.barrier();
-      sift(r, part);
+      filter(r, part);
       group.barrier();
       ir::when(lane == 0, [&] { report(r); });
       group.barrier();
-      for (u32 bracket = 0; bracket < order.brackets; ++bracket) drain(r, bracket);
+      for (u32 bracket = 0; bracket < order.brackets; ++bracket) flush(r, bracket);
       group.barrier();
     });
     return finished();
@@ -32,10 +32,10 @@ class sift_kernel : select_context {
   // Shared memory has these words for each bracket, then those of the row, and then each bracket's stage.
   static constexpr u32 staged = 0, refused = 1, before = 2, listed_at = 3, bracket_words = 4;
   static constexpr u32 counted = rank_rule::most_brackets * bracket_words, has_nan = counted + 1,
-                       tally_words = counted + 2;
+                       counter_words = counted + 2;
 
-  value tally(u32 bracket, u32 word) { return b.word(bracket * bracket_words + word); }
-  u32 stage_at(u32 bracket) const { return tally_words + bracket * own.ranked_words() * own.staged_entries; }
+  value counter(u32 bracket, u32 word) { return b.word(bracket * bracket_words + word); }
+  u32 stage_at(u32 bracket) const { return counter_words + bracket * own.ranked_words() * own.staged_entries; }
 
   /// Some of a lane's entries in one word: a bit for each in the lower half, and their number in the upper. Adding to
   /// it is all that an element costs for each bound.
@@ -60,7 +60,7 @@ class sift_kernel : select_context {
     return {select(takes_ties, key + 1, key), takes_ties && ~key == 0};
   }
 
-  void sift(const long_row& r, value part) {
+  void filter(const long_row& r, value part) {
     std::vector<values> limits;
     for (u32 search = 0; search < own.searches(); ++search)
       limits.push_back(load_words(scratch, r.search_at(b.word(search)) + slot_layout::prefix, own.entry_words()));
@@ -92,7 +92,7 @@ class sift_kernel : select_context {
     if (order.picks) return;
     ir::when(order.is_nan_key(least.get()), [&] { shared_fetch_add(*this, b.word(has_nan), b.word(1)); });
     for (u32 bracket = 0; bracket < order.brackets; ++bracket)
-      shared_fetch_add(*this, tally(bracket, before), earlier[bracket].get());
+      shared_fetch_add(*this, counter(bracket, before), earlier[bracket].get());
   }
 
   value key_of(const entry& e) const { return key_in(e.words, own.key_words()); }
@@ -117,7 +117,7 @@ class sift_kernel : select_context {
   /// refused.
   void keep(const long_row& r, u32 bracket, const std::vector<entry>& entries, value marks) {
     const value count = marks / one_more;
-    const value first = shared_fetch_add(*this, tally(bracket, staged), count);
+    const value first = shared_fetch_add(*this, counter(bracket, staged), count);
     const auto stage = [&](value number, const values& words) {
       for (u32 word = 0; word < words.size(); ++word)
         shared_store(first + number, words[word], stage_at(bracket) + word * own.staged_entries);
@@ -125,7 +125,7 @@ class sift_kernel : select_context {
     ir::when(
         first + count <= own.staged_entries, [&] { for_each_marked(entries, marks, stage); },
         [&] {
-          ir::when(first <= own.staged_entries, [&] { shared_store(tally(bracket, refused), ~first); });
+          ir::when(first <= own.staged_entries, [&] { shared_store(counter(bracket, refused), ~first); });
           const value listed = reserve(r, bracket, count);
           for_each_marked(entries, select(listed == no_room, 0, marks), [&](value number, const values& words) {
             for (u32 word = 0; word < words.size(); ++word)
@@ -146,7 +146,7 @@ class sift_kernel : select_context {
   }
 
   value filled(u32 bracket) {
-    return lesser(shared_load(tally(bracket, staged)), ~shared_load(tally(bracket, refused)));
+    return lesser(shared_load(counter(bracket, staged)), ~shared_load(counter(bracket, refused)));
   }
 
   void report(const long_row& r) {
@@ -155,14 +155,14 @@ class sift_kernel : select_context {
       ir::when(shared_load(b.word(has_nan)) != 0, [&] { scratch.atomic_or(r.at + slot_layout::has_nan, b.word(1)); });
     for (u32 bracket = 0; bracket < order.brackets; ++bracket) {
       if (!order.picks)
-        add_to_count(r.bracket_at(b.word(bracket)) + slot_layout::before, shared_load(tally(bracket, before)));
+        add_to_count(r.bracket_at(b.word(bracket)) + slot_layout::before, shared_load(counter(bracket, before)));
       const value count = filled(bracket);
-      ir::when(count != 0, [&] { shared_store(tally(bracket, listed_at), reserve(r, bracket, count)); });
+      ir::when(count != 0, [&] { shared_store(counter(bracket, listed_at), reserve(r, bracket, count)); });
     }
   }
 
-  void drain(const long_row& r, u32 bracket) {
-    const value first = shared_load(tally(bracket, listed_at));
+  void flush(const long_row& r, u32 bracket) {
+    const value first = shared_load(counter(bracket, listed_at));
     ir::loop(lane, select(first == no_room, 0, filled(bracket)), own.lanes(), [&](value place) {
       for (u32 word = 0; word < own.ranked_words(); ++word) {
         scratch.store(r.list_at(bracket) + word * r.list_room() + first + place,
