@@ -1,5 +1,5 @@
-// The private stage of a kernel with many results. An exact sum of floats goes through windows in shared memory, where
-// there is room for them; any other operator accumulates in registers.
+// Per-lane accumulation in kernels with many results. An exact sum of floats uses fixed-point windows in shared memory
+// if they fit; any other operator accumulates in registers.
 #pragma once
 
 #include <vector>
@@ -9,6 +9,27 @@
 #include "wavefold/kernels/exact_window.hpp"
 
 namespace wavefold::detail::kernels {
+
+/// Calls `add(output, term)` for each term of an exact sum in the tiles. A batch with an infinity or a NaN is skipped,
+/// since the sum is then not finite, and sets the variable that is returned. That branch also stops NVIDIA's compiler
+/// from delaying the later loads.
+template <class Source, std::invocable<std::size_t, const exact_term&> Add>
+ir::variable add_finite_terms(reduction_context& k, const Source& from, const share& tiles, const Add& add) {
+  const exact_form& form = *k.op.exact();
+  const ir::variable flagged(k.b.truth(false));
+  ir::loop(tiles.first, tiles.end, tiles.step, [&](value tile) {
+    read_tile(from, tile, [&](const std::vector<batch>& batches) {
+      for (std::size_t j = 0; j < batches.size(); ++j) {
+        const auto add_all = [&] {
+          for (const item& i : batches[j]) add(j, form.term(i));
+        };
+        ir::when(
+            form.has_flags(batches[j]), [&] { flagged.set(k.b.truth(true)); }, add_all);
+      }
+    });
+  });
+  return flagged;
+}
 
 class output_accumulator {
  public:
@@ -36,12 +57,8 @@ class output_accumulator {
     const value stride = tiles.step * (exact_window::capacity * count_ / (k_.spec.loads * k_.spec.width));
     ir::loop(tiles.first, tiles.end, stride, [&](value first) {
       const value end = ir::lesser(first + stride, tiles.end);
-      const ir::variable flagged(k_.b.truth(false));
-      ir::loop(first, end, tiles.step, [&](value tile) {
-        read_tile(from, tile, [&](const std::vector<batch>& batches) {
-          for (u32 j = 0; j < count_; ++j) add(form, batches[j], windows_[j], flagged);
-        });
-      });
+      const auto add = [&](std::size_t j, const exact_term& term) { windows_[j].add(term.words, term.place); };
+      const ir::variable flagged = add_finite_terms(k_, from, {first, end, tiles.step}, add);
       // What is not finite is rare, so it is read again. That keeps its code and registers out of the loop above.
       const ir::variables flags(values(count_, k_.b.word(0)));
       ir::when(flagged.get(), [&] {
@@ -60,18 +77,6 @@ class output_accumulator {
   }
 
  private:
-  /// A flag makes the sum moot.
-  void add(const exact_form& form, const batch& items, const exact_window& window, const ir::variable& flagged) const {
-    const auto add_all = [&] {
-      for (const item& i : items) {
-        const exact_term term = form.term(i);
-        window.add(term.words, term.place);
-      }
-    };
-    ir::when(
-        form.has_flags(items), [&] { flagged.set(k_.b.truth(true)); }, add_all);
-  }
-
   reduction_context& k_;
   u32 count_;
   std::vector<exact_window> windows_;

@@ -15,7 +15,7 @@ class reduction_check {
       : checker(generic), spec(specs.all[kernel]), op(*spec.op), specs_(specs), built_(built), kernel_(kernel) {}
 
   void check_kernel() {
-    set_launch(3);
+    checker.set_launch(3);
     spec.family->check(*this);
     compare("a short input with a head and a tail", make(layout_for(spec.width + 2, 3, spec.width - 1), benign()));
     const auto is_half = [](const kernels::operand_spec& o) { return o.type == scalar::half; };
@@ -48,7 +48,6 @@ class reduction_check {
   // The rest is for the families.
   u64 lanes() const { return spec.tuning.workgroup_size; }
   u64 tile() const { return lanes() * spec.loads * spec.width; }
-  void set_launch(u64 groups) { checker.set_launch(groups); }
   /// Every sum is disturbed by a lost term. A maximum, say, is not, unless the term is the one that decides it.
   bool hides_losses() const { return op.builtin != ir::builtin::add; }
   strictness usual_strictness() const { return op.exact() != nullptr ? strictness::bits : strictness::rounding; }
@@ -71,7 +70,7 @@ class reduction_check {
   /// A few outputs on a device so large that several workgroups share each. Both ways of folding them are tried.
   void check_splits(u64 length, u64 outputs) {
     const launch_policy usual = checker.policy;
-    set_launch(1);
+    checker.set_launch(1);
     checker.policy.compute_units = 16;
     check_shape(length, outputs);
     checker.policy.tickets = 0;
@@ -124,8 +123,7 @@ class reduction_check {
     mirrored_input t = checker.make(spec, shaped, fill, period);
     t.device_groups = t.host_groups = {(1U << reduced_axes()) - 1};
     if (make_offsets == nullptr) return t;
-    const std::vector<u64> bounds = make_offsets(t.on_host.extents[0], checker.random(0, 0));
-    checker.add_offsets(t, bounds);
+    checker.add_offsets(t, make_offsets(t.on_host.extents[0], checker.random(0, 0)));
     return t;
   }
 
@@ -159,13 +157,11 @@ class reduction_check {
     }
   }
 
-  void compare(std::string_view round, const mirrored_input& t) { compare(round, t, usual_strictness()); }
-
-  void compare(std::string_view round, const mirrored_input& t, strictness how) {
+  void compare(std::string_view round, const mirrored_input& t, std::optional<strictness> how = {}) {
     const shape extents = t.host_groups.result_shape(t.on_host.extents);
     const std::vector<array> outputs = checker.poisoned(checker.queue, extents);
     schedule(t, outputs);
-    checker.judge_call(round, t.on_host, t.host_groups, outputs, how);
+    checker.judge_call(round, t.on_host, t.host_groups, outputs, how.value_or(usual_strictness()));
   }
 
   const reduction_specs& specs_;

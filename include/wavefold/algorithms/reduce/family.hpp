@@ -14,6 +14,8 @@ class reduction_scheduler;
 struct piece_carry {
   bool has_earlier = false, has_later = false;
   u64 disorder_at = 0;  ///< A word of scratch that all the parts share.
+
+  bool is_used() const { return has_earlier || has_later; }
 };
 
 /// A part of a call that fits one launch's bindings.

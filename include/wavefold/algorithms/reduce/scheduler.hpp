@@ -31,12 +31,14 @@ class reduction_scheduler {
 
   // The rest is for the families.
   u64 room_words(u64 free) const { return target.scratch_bytes / 4 - std::min(free, target.scratch_bytes / 4); }
+  u64 room_states(u64 free) const { return room_words(free) / specs.state_words; }
 
   void reduce(const reduction_piece& piece) {
     if (const std::optional<axis_cut> parts = cut_to_fit(piece.space, target.policy)) return cut(piece, *parts);
     const reduction_spec& main = specs.all[main_];
-    const bool has_carry = piece.carry.has_earlier || piece.carry.has_later;
-    launch(specs.has_general && (!serves(main, piece.space) || (has_carry && !main.may_be_cut)) ? 1 : main_, piece);
+    const bool suits_main =
+        !specs.has_general || (serves(main, piece.space) && (main.may_be_cut || !piece.carry.is_used()));
+    launch(suits_main ? main_ : 1, piece);
   }
 
   /// For a piece that the main kernel turns out not to suit.
@@ -141,13 +143,11 @@ class reduction_scheduler {
   static bool serves(const reduction_spec& spec, const iteration_space& space) {
     if (!spec.family->can_take(space)) return false;
     const access_pattern layout = spec.family->pattern_of(space);
-    bool right = serves_rows(spec, layout) && (layout.dense_positions || !spec.dense_positions);
-    if (spec.blocked) {
-      right = right && space.reduced_rank > 1 && space.length() != 0 &&
-              kernels::blocks::vector_count(space.length(), space.extents[0], space.extents[1], 1) / 3 <=
-                  std::max<u64>(space.length(), 1 << 20);
-    }
-    return right;
+    if (!serves_rows(spec, layout) || (spec.dense_positions && !layout.dense_positions)) return false;
+    if (!spec.blocked) return true;
+    return space.reduced_rank > 1 && space.length() != 0 &&
+           kernels::blocks::vector_count(space.length(), space.extents[0], space.extents[1], 1) / 3 <=
+               std::max<u64>(space.length(), 1 << 20);
   }
 
   void launch(std::size_t kernel, const reduction_piece& piece) {

@@ -1,9 +1,6 @@
 // The part of the family interface that all reductions implement alike.
 #pragma once
 
-#include <algorithm>
-#include <bit>
-
 #include "wavefold/algorithms/reduce/check.hpp"
 #include "wavefold/algorithms/reduce/specify.hpp"
 #include "wavefold/host/plan.hpp"

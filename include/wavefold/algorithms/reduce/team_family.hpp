@@ -50,6 +50,7 @@ struct team_sizes {
 
 class team_family : public reduction_family {
  public:
+  bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return can_take(space); }
   access_pattern pattern_of(const iteration_space& space) const override {
     access_pattern out = reduction_family::pattern_of(space);
     if (!traits.takes_tickets || traits.one_result) return out;
@@ -62,8 +63,7 @@ class team_family : public reduction_family {
 
   void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
     const reduction_spec& spec = scheduler.specs.all[kernel];
-    const u64 state_room = scheduler.room_words(piece.free) / scheduler.specs.state_words;
-    launch_shape shape = shape_of({spec, scheduler.target.policy, piece.space}, state_room);
+    launch_shape shape = shape_of({spec, scheduler.target.policy, piece.space}, scheduler.room_states(piece.free));
     if (shape.parts.any()) return scheduler.cut(piece, shape.parts);
     shape.arguments.free_at = static_cast<u32>(piece.free);
     const auto launch = [&](const iteration_space& space, bool finishes) {

@@ -38,13 +38,6 @@ class select_check {
   }
 
  private:
-  /// Some are empty, some short, and two long ones overlap.
-  void add_segments(kernel_check::mirrored_input& t) const {
-    const u64 n = t.on_host.extents[0];
-    const std::array<u64, 9> bounds{1, 1, 6, 47, n - n / 5, n / 3, n - 2, n - 1, n + 3};
-    checker_.add_offsets(t, bounds);
-  }
-
   ranking wanted() const {
     const rank_rule& order = specs_.results.ranks;
     if (order.picks) return {order, std::clamp<u64>((u64{1} << std::min<u32>(order.count_bits, 6)) - 1, 1, 37)};
@@ -66,7 +59,9 @@ class select_check {
     t.device_groups = {.reduced_axes = (1U << spec.reduced_rank) - 1,
                        .ranks = std::make_shared<const ranking>(wanted())};
     t.host_groups = t.device_groups;
-    if (spec.segmented) add_segments(t);
+    // Some segments are empty, some short, and two long ones overlap.
+    const u64 n = t.on_host.extents[0];
+    if (spec.segmented) checker_.add_offsets(t, std::array<u64, 9>{1, 1, 6, 47, n - n / 5, n / 3, n - 2, n - 1, n + 3});
 
     const shape extents = t.host_groups.result_shape(t.on_host.extents);
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, extents);

@@ -12,18 +12,7 @@
 
 namespace wavefold::detail::kernels {
 
-enum class select_step : u32 {
-  assign_tasks,
-  sample,
-  bracket,
-  choose_source,
-  count,
-  choose_digit,
-  search,
-  gather,
-  merge,
-  deliver
-};
+enum class select_step : u32 { assign, sample, bracket, locate, count, narrow, search, gather, merge, deliver };
 
 template <class Word>
 struct select_arguments {
@@ -89,6 +78,12 @@ struct entry {
   value valid;
 };
 using entry_user = std::function<void(const entry&)>;
+using entry_loop = std::function<void(const entry_user&)>;
+
+/// Wraps `use` so that it runs only on the valid entries that do not come after `last`.
+inline entry_user up_to(const values& last, const entry_user& use) {
+  return [=](const entry& e) { ir::when(e.valid && !precedes(last, e.words), [&] { use(e); }); };
+}
 
 class select_context : public context {
  public:

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "wavefold/algorithms/select/long_row.hpp"
-#include "wavefold/algorithms/select/search.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -13,17 +12,17 @@ class control_kernel : select_context {
       : select_context(what), search_(group_id() % what.searches()), slot_(group_id() / what.searches()) {}
 
   generated_kernel generate() {
-    if (own.segmented) only_if(is_step(select_step::assign_tasks), [&] { assign_tasks(); });
+    if (own.segmented) only_if(is_step(select_step::assign), [&] { assign(); });
     const value is_live = slot_ < long_row::count(*this);
     only_if(is_live && is_step(select_step::bracket), [&] { bracket(long_row(*this, slot_)); });
-    ir::when(is_live && is_step(select_step::choose_source), [&] { choose_source(long_row(*this, slot_)); });
-    only_if(is_live && is_step(select_step::choose_digit), [&] { choose_digit(long_row(*this, slot_)); });
+    ir::when(is_live && is_step(select_step::locate), [&] { locate(long_row(*this, slot_)); });
+    only_if(is_live && is_step(select_step::narrow), [&] { narrow(long_row(*this, slot_)); });
     return finished();
   }
 
  private:
   /// One workgroup gives the segments their tasks, in proportion to their lengths.
-  void assign_tasks() {
+  void assign() {
     const digit_search counter(*this, 1);
     const value slots = long_row::count(*this);
     const ir::variable tasks(b.word(0));
@@ -55,7 +54,6 @@ class control_kernel : select_context {
 
   void bracket(const long_row& r) {
     const digit_search in_sample(*this, own.entry_words());
-    const ir::variable valid(b.word(0));
     const value samples = r.samples();
     const auto for_each_sample = [&](const entry_user& use) {
       r.for_each_listed(r.sample_at(), samples, own.entry_words(), b.word(0), samples, [&](const entry& e) {
@@ -69,24 +67,22 @@ class control_kernel : select_context {
     // A quantile's bracket is thousands of samples wide, and a few more matter less than another pass.
     const value few = order.picks ? b.word(narrow_bucket) : greater(samples / 8192, narrow_bucket);
     const auto is_narrow = [&](const digit_search::bucket& found) { return found.count <= few; };
-    const prefix found = in_sample.run(for_each_sample, rank_of, is_narrow, valid).shared;
+    const digit_search::outcome found = in_sample.run(for_each_sample, rank_of, is_narrow);
 
     ir::when(lane == 0, [&] {
-      const value place = sampled_place(r, valid.get());
-      const value is_open = valid.get() == 0 || select(is_upper(), place >= real(valid.get()), place < 0.0);
+      const value place = sampled_place(r, found.total);
+      const value is_open = found.total == 0 || select(is_upper(), place >= real(found.total), place < 0.0);
       const values widest(own.entry_words(), select(is_upper(), b.word(~0U), 0));
       store_words(scratch, r.search_at(search_) + slot_layout::prefix,
-                  select(is_open, widest, select(is_upper(), found.last(), found.words)));
+                  select(is_open, widest, select(is_upper(), found.shared.last(), found.shared.words)));
     });
     ir::loop(lane + slot_layout::counted, select(search_ == 0, b.word(slot_layout::searches), 0), own.lanes(),
              [&](value word) { scratch.store(r.at + word, b.word(0)); });
   }
 
   /// Says whether the search goes on in the list or in the row.
-  void choose_source(const long_row& r) {
-    ir::loop(lane, own.bins(), own.lanes(), [&](value bin) {
-      store_words(scratch, r.bin_at(search_, bin), {b.word(0), b.word(0)});
-    });
+  void locate(const long_row& r) {
+    ir::loop(lane, own.bins(), own.lanes(), [&](value bin) { r.clear_bin(search_, bin); });
     ir::when(lane == 0, [&] {
       const value total = load_count(r.at + slot_layout::counted), at = r.bracket_at(search_ / 2);
       const value rank = order.picks ? last_pick(r, total) : quantile_neighbour(r, total);
@@ -110,7 +106,7 @@ class control_kernel : select_context {
 
   /// The record starts as that of a NaN, and stays so if there is one.
   value quantile_neighbour(const long_row& r, value total) {
-    record_key(r, order.nan_rank(b));
+    record_key(r, order.nan_key(b));
     ir::when(!is_upper() && search_ / 2 < a.wanted,
              [&] { store_count(record_at(r.row, search_ / 2) + 2 * own.key_words(), total); });
     return lesser(quantile_place(fraction(search_ / 2), total).rank + zero_extend(search_ & 1), total - 1);
@@ -122,21 +118,19 @@ class control_kernel : select_context {
     });
   }
 
-  void choose_digit(const long_row& r) {
+  void narrow(const long_row& r) {
     const digit_search digits(*this, own.ranked_words());
     const value state = r.search_at(search_);
-    only_if(scratch.load(state + slot_layout::is_done) == 0, [&] {
-      const prefix known{load_words(scratch, state + slot_layout::prefix, own.ranked_words()),
-                         scratch.load(state + slot_layout::depth)};
+    only_if(r.is_searching(search_), [&] {
+      const prefix known = r.load_prefix(search_);
       const value rank = load_count(state + slot_layout::rank);
       const digit_search::bucket found = digits.narrow(
           known, ir::type::int64, [&](value bin) { return load_count(r.bin_at(search_, bin)); },
           [&](value /*total*/) { return rank; });
-      digits.for_own_bins([&](value bin) { store_words(scratch, r.bin_at(search_, bin), {b.word(0), b.word(0)}); });
+      digits.for_own_bins([&](value bin) { r.clear_bin(search_, bin); });
       group.barrier(true);
       ir::when(lane == 0, [&] {
-        store_words(scratch, state + slot_layout::prefix, found.shared.words);
-        scratch.store(state + slot_layout::depth, found.shared.depth);
+        r.store_prefix(search_, found.shared);
         store_count(state + slot_layout::rank, found.rank);
         const value ends_bucket = order.picks ? digit_search::ends_with_its_rank(found) : b.truth(false);
         scratch.store(state + slot_layout::is_done, as_word(found.shared.is_whole() || ends_bucket));

@@ -80,7 +80,7 @@ class short_select_family final : public selection_family {
   constexpr short_select_family() : selection_family(kernel_family::short_select) {}
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return are_short(space); }
-  /// Shorter rows would not use a large workgroup, so the search could not choose_source one.
+  /// Shorter rows would not use a large workgroup, so the search could not locate one.
   tuning_case case_of(u64 elements) const override { return medians_of({std::max<u64>(elements / 8192, 2), 8192}); }
 };
 

@@ -76,12 +76,12 @@ class filter_kernel : select_context {
         const value all = marks_of(entries, [&](const entry& /*e*/) { return b.truth(true); });
         valid.set(valid.get() + all / one_more);
         for (const entry& e : entries) least.set(select(e.valid, lesser(least.get(), key_of(e)), least.get()));
-        const auto up_to = [&](const cutoff& end) {
+        const auto marks_before = [&](const cutoff& end) {
           return select(end.takes_all, all, marks_of(entries, [&](const entry& e) { return key_of(e) < end.key; }));
         };
         for (u32 bracket = 0; bracket < order.brackets; ++bracket) {
-          const value lower = order.picks ? b.word(0) : up_to(cutoff_for(limits[2 * bracket], position, false));
-          const value upper = up_to(cutoff_for(limits[order.picks ? 0 : 2 * bracket + 1], position, true));
+          const value lower = order.picks ? b.word(0) : marks_before(cutoff_for(limits[2 * bracket], position, false));
+          const value upper = marks_before(cutoff_for(limits[order.picks ? 0 : 2 * bracket + 1], position, true));
           earlier[bracket].set(earlier[bracket].get() + lower / one_more);
           ir::when(upper > lower, [&] { keep(r, bracket, entries, upper - lower); });
         }

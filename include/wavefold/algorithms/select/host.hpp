@@ -41,12 +41,10 @@ class select_plan final : public plan_base {
  private:
   using result_user = std::function<void(u64 rank, std::initializer_list<u64> parameters)>;
 
-  static ir::value wide(ir::value x) { return x.type() == ir::type::int32 ? zero_extend(x) : x; }
-
   /// Whether an element counts, its key, and whether it is a NaN.
   static ir::values key_results(const ranker& order, const item& element) {
     const ir::value key = order.key_for(element.parts[0]);
-    return {as_word(element.valid), wide(key), as_word(order.is_nan_key(key))};
+    return {as_word(element.valid), order.key_words() == 1 ? zero_extend(key) : key, as_word(order.is_nan_key(key))};
   }
 
   static ir::function trace_rank() {

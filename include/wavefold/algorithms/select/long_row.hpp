@@ -5,8 +5,8 @@
 // row.
 #pragma once
 
-#include "wavefold/algorithms/select/context.hpp"
 #include "wavefold/algorithms/select/sampling.hpp"
+#include "wavefold/algorithms/select/search.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -74,6 +74,20 @@ class long_row {
   value search_at(value search) const { return at + slot_layout::searches + search * slot_layout::search_words; }
   value bin_at(value search, value bin) const {
     return at + slot_layout::bins_at(k_.own) + (search * k_.own.bins() + bin) * 2;
+  }
+
+  void clear_bin(value search, value bin) const {
+    store_words(k_.scratch, bin_at(search, bin), values(2, k_.b.word(0)));
+  }
+
+  value is_searching(value search) const { return k_.scratch.load(search_at(search) + slot_layout::is_done) == 0; }
+  prefix load_prefix(value search) const {
+    return {load_words(k_.scratch, search_at(search) + slot_layout::prefix, k_.own.ranked_words()),
+            k_.scratch.load(search_at(search) + slot_layout::depth)};
+  }
+  void store_prefix(value search, const prefix& found) const {
+    store_words(k_.scratch, search_at(search) + slot_layout::prefix, found.words);
+    k_.scratch.store(search_at(search) + slot_layout::depth, found.depth);
   }
 
   /// The workgroup reads entries `from` to `to` of a list with such runs, several at a time.

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "wavefold/algorithms/select/long_row.hpp"
-#include "wavefold/algorithms/select/search.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -67,15 +66,10 @@ class passes_kernel : select_context {
     source.for_each({tiles.first, select(mine.reads_list, 0, tiles.end), tiles.step}, use);
   }
 
-  prefix prefix_of(const long_row& r, value search) const {
-    return {load_words(scratch, r.search_at(search) + slot_layout::prefix, own.ranked_words()),
-            scratch.load(r.search_at(search) + slot_layout::depth)};
-  }
-
   void count(const long_row& r, value part, value search) {
     const portion mine = portion_of(r, part, search);
-    only_if(scratch.load(r.search_at(search) + slot_layout::is_done) == 0 && !mine.is_empty(), [&] {
-      search_.count(prefix_of(r, search), [&](const entry_user& use) { for_each_entry(r, part, search, mine, use); });
+    only_if(r.is_searching(search) && !mine.is_empty(), [&] {
+      search_.count(r.load_prefix(search), [&](const entry_user& use) { for_each_entry(r, part, search, mine, use); });
       ir::loop(lane, own.bins(), own.lanes(),
                [&](value bin) { add_to_count(r.bin_at(search, bin), search_.counted(bin)); });
       group.barrier();
@@ -84,29 +78,24 @@ class passes_kernel : select_context {
 
   /// The row has one task, which finds every digit of the last pick.
   void search_in_one_group(const long_row& r) {
-    const value zero = b.word(0), state = r.search_at(zero);
-    only_if(is_step(select_step::search) && scratch.load(state + slot_layout::is_done) == 0, [&] {
+    const value zero = b.word(0);
+    only_if(is_step(select_step::search) && r.is_searching(zero), [&] {
       const portion all = portion_of(r, zero, zero);
-      const value rank = scratch.load(state + slot_layout::rank);
-      const digit_search::bucket found =
+      const value rank = scratch.load(r.search_at(zero) + slot_layout::rank);
+      const digit_search::outcome found =
           search_.run([&](const entry_user& use) { for_each_entry(r, zero, zero, all, use); },
-                      [&](value /*total*/) { return rank; }, digit_search::ends_with_its_rank, ir::variable(zero));
-      ir::when(lane == 0, [&] {
-        store_words(scratch, state + slot_layout::prefix, found.shared.words);
-        scratch.store(state + slot_layout::depth, found.shared.depth);
-      });
+                      [&](value /*total*/) { return rank; }, digit_search::ends_with_its_rank);
+      ir::when(lane == 0, [&] { r.store_prefix(zero, found.shared); });
       group.barrier();
     });
   }
 
   void gather(const long_row& r, value part) {
     const value search = b.word(0);
-    const values last = prefix_of(r, search).last();
-    for_each_entry(r, part, search, portion_of(r, part, search), [&](const entry& e) {
-      ir::when(e.valid && !precedes(last, e.words), [&] {
-        store_words(scratch, record_at(r.row, scratch.atomic_add(r.at + slot_layout::gathered, b.word(1))), e.words);
-      });
+    const entry_user record = up_to(r.load_prefix(search).last(), [&](const entry& e) {
+      store_words(scratch, record_at(r.row, scratch.atomic_add(r.at + slot_layout::gathered, b.word(1))), e.words);
     });
+    for_each_entry(r, part, search, portion_of(r, part, search), record);
   }
 
   const digit_search search_;

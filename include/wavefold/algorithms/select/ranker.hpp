@@ -35,12 +35,10 @@ class ranker : public rank_rule {
     const ir::value key = extremum().key_of(x);
     return ~(is_floating(type) ? lesser(key, extremum().nan_key()) : key) << (32 * key_words() - key_bits());
   }
-  ir::value element_for(ir::value rank) const {
-    return extremum().finish({~rank >> (32 * key_words() - key_bits())})[0];
-  }
-  ir::value nan_rank(ir::builder& b) const { return b.constant(zero_key(b).type(), ~extremum().nan_key()); }
-  ir::value is_nan_key(ir::value rank) const {
-    return is_floating(type) ? rank == nan_rank(*rank.owner) : rank.owner->truth(false);
+  ir::value element_for(ir::value key) const { return extremum().finish({~key >> (32 * key_words() - key_bits())})[0]; }
+  ir::value nan_key(ir::builder& b) const { return b.constant(zero_key(b).type(), ~extremum().nan_key()); }
+  ir::value is_nan_key(ir::value key) const {
+    return is_floating(type) ? key == nan_key(*key.owner) : key.owner->truth(false);
   }
 
   /// The bits of the quantile that lies `part` of the way between the elements of two keys. An infinity outweighs any

@@ -109,16 +109,16 @@ class select_scheduler {
   void add_long_rows(const chain& pieces, const arguments& a) const {
     const select_spec& any = specs_.results;
     const u64 searches = u64{a.slots} * any.searches();
-    if (any.segmented) control(step::assign_tasks, 1, a);
+    if (any.segmented) control(step::assign, 1, a);
     add_pass(pieces, step::sample, a);
     control(step::bracket, searches, a);
     add_pass(pieces, std::nullopt, a);
-    control(step::choose_source, searches, a);
+    control(step::locate, searches, a);
     const bool in_one_group = pieces.size() == 1 && shape_->searches_in_one_group();
     if (in_one_group) add_pass(pieces, step::search, a);
     for (u32 pass = 0; !in_one_group && pass < any.passes(any.order().picks ? shape_->position_bits : 0); ++pass) {
       add_pass(pieces, step::count, a);
-      control(step::choose_digit, searches, a);
+      control(step::narrow, searches, a);
     }
     if (any.order().picks) add_pass(pieces, step::gather, a);
   }

@@ -4,6 +4,7 @@
 
 #include "wavefold/algorithms/select/context.hpp"
 #include "wavefold/kernels/team_scan.hpp"
+#include "wavefold/ops/sum.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -35,8 +36,11 @@ class digit_search {
     value rank;  ///< Of the one that is sought, among them.
     value count;
   };
+  struct outcome : bucket {
+    value total;  ///< The number of valid entries.
+  };
   /// Gives the rank to seek among so many entries. It is below their number, unless that is 0.
-  using rank_rule = std::function<value(value total)>;
+  using rank_chooser = std::function<value(value total)>;
 
   /// A search for the last pick may then stop.
   static value ends_with_its_rank(const bucket& found) { return found.rank + 1 == found.count; }
@@ -48,7 +52,7 @@ class digit_search {
   }
 
   /// Leaves in shared memory the counts of the digit after the prefix.
-  void count(const prefix& known, const std::function<void(const entry_user&)>& for_each_entry) const {
+  void count(const prefix& known, const entry_loop& for_each_entry) const {
     ir::loop(k_.lane, k_.own.bins(), k_.own.lanes(), [&](value bin) { shared_store(bin, k_.b.word(0), bins_); });
     k_.group.barrier();
     values masks;
@@ -75,7 +79,7 @@ class digit_search {
 
   /// Everyone gets the bin that holds the rank. With no entries, its count is 0.
   bucket narrow(const prefix& known, ir::type counts, const std::function<value(value bin)>& count_in,
-                const rank_rule& rank_of) const {
+                const rank_chooser& rank_of) const {
     const ir::variable own(k_.b.constant(counts, 0));
     for_own_bins([&](value bin) { own.set(own.get() + count_in(bin)); });
     const scanned sums = scan(own.get());
@@ -94,9 +98,10 @@ class digit_search {
   }
 
   /// A whole search by one workgroup. It stops at the first bucket that `is_enough`, and sets `total`.
-  bucket run(const std::function<void(const entry_user&)>& for_each_entry, const rank_rule& rank_of,
-             const std::function<value(const bucket&)>& is_enough, const ir::variable& total) const {
+  outcome run(const entry_loop& for_each_entry, const rank_chooser& rank_of,
+              const std::function<value(const bucket&)>& is_enough) const {
     const value zero = k_.b.word(0);
+    const ir::variable total(zero);
     const ir::variables words(values(words_, zero));
     const ir::variable depth(zero), rank(zero), size(zero), goes_on(k_.b.truth(true));
     ir::loop_while(
@@ -119,7 +124,7 @@ class digit_search {
           size.set(found.count);
           goes_on.set(found.count != 0 && !found.shared.is_whole() && !is_enough(found));
         });
-    return {{words.get(), depth.get()}, rank.get(), size.get()};
+    return {{{words.get(), depth.get()}, rank.get(), size.get()}, total.get()};
   }
 
   /// An int64 is added as two words that cannot carry, since few drivers scan it themselves.
@@ -151,19 +156,11 @@ class digit_search {
  private:
   static constexpr u32 low_bits = 20;
 
-  class word_sums final : public reducer {
-   public:
-    explicit word_sums(u32 count) : count_(count) { builtin = ir::builtin::add; }
-    values identity(ir::builder& b) const override { return values(count_, b.word(0)); }
-    values lift(const batch& items) const override { return combine_items(*this, items); }
-    values combine(const values& a, const values& b) const override {
-      values sums;
-      for (u32 i = 0; i < count_; ++i) sums.push_back(a[i] + b[i]);
-      return sums;
-    }
+  struct word_sums final : sum_reducer {
+    explicit word_sums(u32 words) : sum_reducer(scalar::uint32, scalar::uint32), count(words) {}
+    values identity(ir::builder& b) const override { return values(count, b.word(0)); }
 
-   private:
-    u32 count_;
+    u32 count;
   };
 
   values with_digit(prefix known, value digit) const {

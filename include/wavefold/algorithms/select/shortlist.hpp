@@ -41,14 +41,12 @@ class shortlist {
   value fill(const values& last) const {
     ir::when(k_.lane == 0, [&] { shared_store(count_at(), k_.b.word(0)); });
     k_.group.barrier();
-    source_.for_each([&](const entry& e) {
-      ir::when(e.valid && !precedes(last, e.words), [&] {
-        const value place = shared_atomic_add(count_at(), k_.b.word(1));
-        ir::when(place < room(), [&] {
-          for (u32 word = 0; word < e.words.size(); ++word) shared_store(place * e.words.size(), e.words[word], word);
-        });
+    source_.for_each(up_to(last, [&](const entry& e) {
+      const value place = shared_atomic_add(count_at(), k_.b.word(1));
+      ir::when(place < room(), [&] {
+        for (u32 word = 0; word < e.words.size(); ++word) shared_store(place * e.words.size(), e.words[word], word);
       });
-    });
+    }));
     k_.group.barrier();
     const value count = shared_load(count_at());
     k_.group.barrier();

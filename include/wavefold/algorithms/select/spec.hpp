@@ -34,7 +34,7 @@ struct select_spec : kernels::kernel_spec {
   u32 tile_elements() const { return lanes() * loads * width; }
   u32 key_words() const { return order().key_words(); }
   u32 entry_words() const { return key_words() + position_words; }
-  /// Those that choose_digit the answer. A quantile does not care which of two equal elements it gets.
+  /// Those that narrow the answer. A quantile does not care which of two equal elements it gets.
   u32 ranked_words() const { return order().picks ? entry_words() : key_words(); }
   /// Of a long row: the last pick, or the two neighbours of each quantile.
   u32 searches() const { return order().picks ? 1 : 2U * order().brackets; }

@@ -54,36 +54,32 @@ class whole_rows_kernel : select_context {
     return {begin, end, is_mine && !(wants_slot && slot < a.slots)};
   }
 
-  values last_pick(const ranked_row& source, const ir::variable& total) {
-    return search_
-        .run([&](const entry_user& use) { source.for_each(use); }, [&](value all) { return lesser(all, a.wanted) - 1; },
-             digit_search::ends_with_its_rank, total)
-        .shared.last();
+  digit_search::outcome last_pick(const ranked_row& source) {
+    return search_.run([&](const entry_user& use) { source.for_each(use); },
+                       [&](value all) { return lesser(all, a.wanted) - 1; }, digit_search::ends_with_its_rank);
   }
 
   /// Leaves the picks in any order. Both ways give a number that is theirs if it is less than was wanted.
   value pick(const ranked_row& source, value row) {
-    const ir::variable total(b.word(0));
-    const values last = last_pick(source, total);
+    const digit_search::outcome found = last_pick(source);
+    const values last = found.shared.last();
     ir::when(lane == 0, [&] { search_.post({b.word(0)}); });
     group.barrier();
-    source.for_each([&](const entry& e) {
-      ir::when(e.valid && !precedes(last, e.words), [&] {
-        store_words(scratch, record_at(row, shared_fetch_add(*this, search_.broadcast_at(), b.word(1))), e.words);
-      });
-    });
-    return total.get();
+    source.for_each(up_to(last, [&](const entry& e) {
+      store_words(scratch, record_at(row, shared_fetch_add(*this, search_.broadcast_at(), b.word(1))), e.words);
+    }));
+    return found.total;
   }
 
   /// If many keys tie, the shortlist overflows. It is then filled again, up to the last pick itself.
   value pick_few(const ranked_row& source, value row) {
     const shortlist list(*this, source);
     const ir::variables last(list.bound());
-    const ir::variable count(b.word(~0U)), total(b.word(0));
+    const ir::variable count(b.word(~0U));
     ir::loop_while(
         b, [&] { return count.get() > list.room(); },
         [&] {
-          only_if(count.get() != ~0U, [&] { last.set(last_pick(source, total)); });
+          only_if(count.get() != ~0U, [&] { last.set(last_pick(source).shared.last()); });
           count.set(list.fill(last.get()));
         });
     list.sort_into(row, count.get());
@@ -93,11 +89,10 @@ class whole_rows_kernel : select_context {
   /// Once a bucket has one key, a last pass finds that and the next. A NaN has the least key of all.
   void find_quantiles(const ranked_row& source, value row, value is_solved) {
     ir::loop(b.word(0), a.wanted, 1, [&](value which) {
-      const ir::variable total(b.word(0));
-      const digit_search::bucket found =
+      const digit_search::outcome found =
           search_.run([&](const entry_user& use) { source.for_each(use); },
                       [&](value all) { return low(quantile_place(fraction(which), zero_extend(all)).rank); },
-                      [](const digit_search::bucket& so_far) { return so_far.count == 1; }, total);
+                      [](const digit_search::bucket& so_far) { return so_far.count == 1; });
       const value first = key_in(found.shared.words, own.key_words());
       const value last = key_in(found.shared.last(), own.key_words());
       // Complements, because the strategies take maxima.
@@ -110,7 +105,7 @@ class whole_rows_kernel : select_context {
       const value lower = least(at), next = least(after);
       ir::when(lane == 0 && is_solved, [&] {
         const value upper = select(found.rank + 1 < found.count, lower, next);
-        store_words(scratch, record_at(row, which), ir::to_words(values{lower, upper, zero_extend(total.get())}));
+        store_words(scratch, record_at(row, which), ir::to_words(values{lower, upper, zero_extend(found.total)}));
       });
     });
   }

@@ -14,7 +14,6 @@ class columns_family final : public team_family {
   constexpr columns_family()
       : team_family(kernel_family::columns, {.across_outputs = true, .peels = false, .takes_tickets = true}) {}
 
-  bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return can_take(space); }
   bool can_take(const iteration_space& space) const override {
     return space.lies_in_rows() ? widening::of(space).has_value() : !has_crossed_operands(space);
   }

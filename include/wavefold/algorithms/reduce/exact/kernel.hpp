@@ -3,6 +3,7 @@
 // A window spans every float. For wider ranges it follows the data, and a term outside it goes straight to the total.
 #pragma once
 
+#include "wavefold/algorithms/reduce/accumulator.hpp"
 #include "wavefold/algorithms/reduce/exact/total.hpp"
 #include "wavefold/algorithms/reduce/flat/kernel.hpp"
 #include "wavefold/kernels/exact_window.hpp"
@@ -32,17 +33,9 @@ class exact_kernel {
     ir::loop(tiles.first, tiles.end, stride, [&](value first) {
       const value end = ir::lesser(first + stride, tiles.end);
       const ir::variable base(k_.b.word(stays ? 0 : unplaced));
-      const ir::variable flagged(k_.b.truth(false));
-      ir::loop(first, end, tiles.step, [&](value tile) {
-        read_tile(input, tile, [&](const std::vector<batch>& batches) {
-          const auto add_all = [&] {
-            for (const item& i : batches[0]) add(form_.term(i), base);
-          };
-          // A flag makes the sum moot. The branch also stops NVIDIA's compiler from putting off the later loads.
-          ir::when(
-              form_.has_flags(batches[0]), [&] { flagged.set(k_.b.truth(true)); }, add_all);
-        });
-      });
+      const ir::variable flagged =
+          add_finite_terms(k_, input, {first, end, tiles.step},
+                           [&](std::size_t /*output*/, const exact_term& term) { add(term, base); });
       stays ? overflow.set(overflow.get() + window_.carry()) : empty_window(base.get());
       // What is not finite is rare, so it is read again. That keeps its code and registers out of the loop above.
       ir::when(flagged.get(), [&] {

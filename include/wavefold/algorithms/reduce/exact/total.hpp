@@ -24,13 +24,13 @@ class exact_total {
     value carry = k_.b.word(0);
     for (std::size_t i = 0; i < words.size(); ++i) {
       const value digit = words[i] + carry;
-      carry = as_word(digit < carry || fetch_add(place + i, digit) + digit < digit);
+      carry = as_word(digit < carry || shared_fetch_add(k_, place + i, digit) + digit < digit);
     }
-    fetch_add(place + (length_ + words.size()), carry + fixed_point::sign_of(words));
+    shared_fetch_add(k_, place + (length_ + words.size()), carry + fixed_point::sign_of(words));
   }
 
   void raise(value flags) const {
-    for (u32 bit = 0; bit < 2; ++bit) fetch_add(k_.b.word(2 * length_ + bit), flags >> bit & 1);
+    for (u32 bit = 0; bit < 2; ++bit) shared_fetch_add(k_, k_.b.word(2 * length_ + bit), flags >> bit & 1);
   }
 
   /// Settles the carries and writes the workgroup's state. It is a loop so that no registers are set aside for it.
@@ -50,8 +50,6 @@ class exact_total {
   }
 
  private:
-  value fetch_add(value at, value word) const { return shared_fetch_add(k_, at, word); }
-
   reduction_context& k_;
   u32 length_;
 };

@@ -11,7 +11,7 @@ class one_result_check {
 
   void run() {
     if (spec_.reduced_rank == 1) check_many_groups(std::min(checker_.busy_groups, r_.lanes() + 1));
-    r_.set_launch(2);
+    checker_.set_launch(2);
     r_.check_benign("several tiles", 2 * r_.tile() + r_.tile() / 3 + 3, 1);
     // A kernel that needs several axes, for its wide loads or its blocks, is covered by the rounds above.
     const bool needs_axes = spec_.reduced_rank > 1 && (spec_.width > 1 || spec_.blocked);
@@ -26,7 +26,7 @@ class one_result_check {
     constexpr u64 period = 1031;
     const u64 most = std::min<u64>(1 << 21, checker_.policy.max_work / 4);
     const u64 repeats = std::bit_ceil(divide_up(std::min(groups * r_.tile(), most), period));
-    r_.set_launch(groups);
+    checker_.set_launch(groups);
     kernel_check::mirrored_input t = r_.make(r_.layout_for(period * repeats, 1, 0), r_.benign(), period);
     make_iotas_constant(t);
     t.on_host.extents[0] = period;

@@ -36,8 +36,8 @@ class ordered_family : public reduction_family {
   void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
     const reduction_spec& spec = scheduler.specs.all[kernel];
     const u64 foldable = std::max<u64>(spec.tuning.workgroup_size * kernels::cascade_run, kernels::max_tiles_per_lane);
-    const u64 room = std::min(scheduler.room_words(piece.free) / scheduler.specs.state_words,
-                              spec.reads_states ? 0 : piece.space.outputs() * foldable);
+    const u64 room =
+        std::min(scheduler.room_states(piece.free), spec.reads_states ? 0 : piece.space.outputs() * foldable);
     const in_order_shape shape(spec, scheduler.target.policy, piece.space,
                                {.state_room = room, .least_gain = 2, .head = head_of(spec, piece.space)});
     if (shape.parts.any() && !spec.reads_states) return scheduler.cut(piece, shape.parts);
@@ -58,7 +58,7 @@ class ordered_family : public reduction_family {
     const u64 each = u64{checker.spec.width} * checker.spec.loads;
     checker.check_shape(each, checker.lanes() + 3);
     checker.check_shape(7 * each - 1, 35);
-    checker.set_launch(checker.spec.kept_rank == 0 ? 3 : 16);
+    checker.checker.set_launch(checker.spec.kept_rank == 0 ? 3 : 16);
     checker.check_shape(4 * checker.tile() + 5, 2);
   }
 

@@ -20,7 +20,7 @@ class ordered_segments_family final : public ordered_family {
     const iteration_space& space = piece.space;
     const u64 length = space.length(), segments = space.extents[space.rank - 1], columns = space.outputs() / segments;
     // Near the root of the length, the head and the tail of a segment take as long as its blocks.
-    const u64 most_blocks = scheduler.room_words(piece.free) / scheduler.specs.state_words / columns;
+    const u64 most_blocks = scheduler.room_states(piece.free) / columns;
     const u64 block = std::bit_ceil(
         std::max({least_block, u64{1} << (std::bit_width(length) + 1) / 2, length / (most_blocks + 1) + 1}));
     const u64 blocks = length / block;
@@ -35,14 +35,11 @@ class ordered_segments_family final : public ordered_family {
     if (parts.any()) return scheduler.cut(piece, parts);
 
     launch_writer writer = scheduler.writer(kernel, space, piece.finishes);
-    const kernels::addressing<u32> offsets = writer.bind(space.offsets());
-    writer.bind_scratch();
+    const kernels::segment_addressing<u32> addressing = kernels::segment_bindings::bind(writer, space);
     for (const pass* each : {&first, &second}) {
       if (each->tasks == 0) continue;
       writer.launch(each->groups, kernels::ordered_segment_arguments<u32>{
-                                      .offsets = offsets,
-                                      .offset_step = static_cast<u32>(space.offsets().record),
-                                      .columns = static_cast<u32>(columns),
+                                      .segments = addressing,
                                       .block_bits = static_cast<u32>(std::countr_zero(block)),
                                       .states_at = static_cast<u32>(piece.free),
                                       .over_blocks = each == &first ? 1U : 0U,

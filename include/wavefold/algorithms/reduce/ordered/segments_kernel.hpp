@@ -5,16 +5,13 @@
 
 #include "wavefold/algorithms/reduce/segments/bounds.hpp"
 #include "wavefold/kernels/accumulate.hpp"
-#include "wavefold/kernels/offsets.hpp"
 #include "wavefold/kernels/team_scan.hpp"
 
 namespace wavefold::detail::kernels {
 
 template <class Word>
 struct ordered_segment_arguments {
-  addressing<Word> offsets;
-  Word offset_step;  ///< From a segment's first bound to its second.
-  Word columns;      ///< Outputs for each segment.
+  segment_addressing<Word> segments;
   Word block_bits, states_at;
   Word over_blocks;  ///< If not 0, the tasks count blocks where they otherwise count segments.
   Word lane_bits, tasks;
@@ -40,24 +37,17 @@ class ordered_segments_kernel {
   }
 
  private:
-  struct range {
-    value begin, end;
-  };
-
   void run(value task, value is_live) const {
     const values kept = k_.kept_coordinates(task);
-    const value block = task / a_.columns;
+    const value block = task / a_.segments.columns;
     const ir::variable begin(block << a_.block_bits), end((block + 1) << a_.block_bits), shift(k_.origin());
     ir::when(a_.over_blocks == 0, [&] {
-      const ir::word_pair origin{k_.g.positions.base_low, k_.g.positions.base_high};
-      const value at = step_along(a_.offsets.first, kept, a_.offsets.kept_steps);
-      const ir::word_pair first = load_bound(bound_.offsets, at, k_.reduction.offset_type);
-      const ir::word_pair last = load_bound(bound_.offsets, at + a_.offset_step, k_.reduction.offset_type);
-      begin.set(clamp_bound(first, origin, k_.g.length));
-      end.set(ir::greater(begin.get(), clamp_bound(last, origin, k_.g.length)));
-      shift.set(k_.origin() - join(first.low, first.high));
+      const segment_bindings::segment found = bound_.load(a_.segments, kept);
+      begin.set(found.here.begin);
+      end.set(found.here.end);
+      shift.set(k_.origin() - join(found.first.low, found.first.high));
     });
-    const values state = teams_(own_stretch(kept, task % a_.columns, {begin.get(), end.get()})).total;
+    const values state = teams_(own_stretch(kept, task % a_.segments.columns, {begin.get(), end.get()})).total;
     ir::when(is_live && teams_.rank() == 0, [&] {
       const values words = ir::to_words(state);
       ir::when(
@@ -66,10 +56,9 @@ class ordered_segments_kernel {
     });
   }
 
-  values own_stretch(const values& kept, value column, const range& whole) const {
+  values own_stretch(const values& kept, value column, const index_range& whole) const {
     const value zero = k_.b.word(0);
-    const range inside{(whole.begin + (k_.b.word(1) << a_.block_bits) - 1) >> a_.block_bits,
-                       whole.end >> a_.block_bits};
+    const index_range inside = whole.whole_blocks(a_.block_bits);
     const value has_blocks = a_.over_blocks == 0 && inside.begin < inside.end;
     const value head = select(has_blocks, inside.begin << a_.block_bits, whole.end) - whole.begin;
     const value blocks = select(has_blocks, inside.end - inside.begin, 0);
@@ -78,7 +67,7 @@ class ordered_segments_kernel {
     // This lane's part of the `count` terms of the sequence from `first` on, counted from there.
     const auto own = [&](value first, value count) {
       const auto clamp = [&](value at) { return ir::lesser(ir::greater(at, first) - first, count); };
-      return range{clamp(teams_.rank() * each), clamp((teams_.rank() + 1) * each)};
+      return index_range{clamp(teams_.rank() * each), clamp((teams_.rank() + 1) * each)};
     };
 
     const team alone{zero, zero};
@@ -86,12 +75,12 @@ class ordered_segments_kernel {
     ir::loop(zero, 1 + as_word(has_blocks), 1, [&](value side) {
       const value is_tail = side != 0;
       ir::when(is_tail, [&] {
-        const range r = own(head, blocks);
-        const value step = a_.columns * state_words(k_.op);
+        const index_range r = own(head, blocks);
+        const value step = a_.segments.columns * state_words(k_.op);
         const value first = a_.states_at + column * state_words(k_.op) + (inside.begin + r.begin) * step;
         total.add({accumulate_scratch(k_, bound_.scratch, alone, first, step, r.end - r.begin)});
       });
-      const range r = own(select(is_tail, head + blocks, 0), select(is_tail, tail, head));
+      const index_range r = own(select(is_tail, head + blocks, 0), select(is_tail, tail, head));
       const row_source row(k_, alone, kept, select(is_tail, whole.end - tail, whole.begin) + r.begin, r.end - r.begin);
       total.add(accumulate_from(k_, 1, row, {zero, row.tiles(), k_.b.word(1)}));
     });

@@ -22,7 +22,6 @@ class rows_family final : public team_family {
  public:
   constexpr rows_family() : team_family(kernel_family::rows, {.takes_tickets = true}, kernels::cascade_run) {}
 
-  bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
   access_pattern pattern_of(const iteration_space& space) const override {
     access_pattern out = team_family::pattern_of(space);
     const bool has_vectors = *std::max_element(out.widths.begin(), out.widths.end()) >= 4;

@@ -13,7 +13,7 @@ class segment_agent {
                 value lane_bits, bool may_carry)
       : k_(k),
         s_(arguments),
-        bounds_(k, bound.offsets),
+        bound_(bound),
         scratch_(bound.scratch),
         pass_(pass),
         teams_(k, lane_bits),
@@ -27,7 +27,8 @@ class segment_agent {
     const value listed = scratch_.load(s_.counters_at + (list & 1));
     const value from_list = has_list && listed <= s_.list_capacity;
     const value is_located = has_earlier_ && !from_list && !in(segment_pass::blocks);
-    const value all = select(from_list, listed, select(in(segment_pass::blocks), s_.blocks * s_.columns, k_.g.outputs));
+    const value all =
+        select(from_list, listed, select(in(segment_pass::blocks), s_.blocks * s_.segments.columns, k_.g.outputs));
     const value start = select(is_located, scratch_.load(s_.counters_at + located_word), 0);
     const value tasks = select(is_located, scratch_.load(s_.counters_at + (located_word + 1)), all);
     ir::loop(start + k_.group_id() * teams_.count, tasks, k_.group_count() * teams_.count, [&](value first) {
@@ -38,18 +39,12 @@ class segment_agent {
     });
   }
 
-  void run(value output, value is_task) {
-    run(output, is_task, [](value is_of_this_pass, value /*length*/) { return is_of_this_pass; });
-  }
-
-  /// In the pass over blocks, `output` counts blocks where it otherwise counts segments. A team reduces the segments
-  /// for which `keeps(is_of_this_pass, length)` holds.
-  template <std::invocable<value, value> Keeps>
-  void run(value output, value is_task, const Keeps& keeps) {
+  /// Does one task. In the pass over blocks, `output` numbers blocks instead of segments. If `keeps` is given, the team
+  /// reduces the segment only where `keeps(is_of_this_pass, length)` holds.
+  void run(value output, value is_task, const std::function<value(value, value)>& keeps = {}) {
     const values kept = k_.kept_coordinates(output);
     const value zero = k_.b.word(0);
-    const ir::variable begin(zero);
-    const ir::variable end(zero);
+    const ir::variable begin(zero), end(zero);
     const ir::variable is_mine(k_.b.truth(false));
     const ir::variable shift(k_.origin());
     const ir::variable slot(s_.list_capacity);
@@ -61,27 +56,25 @@ class segment_agent {
       end.set((block + 1) << s_.block_bits);
     };
     const auto find_segment = [&] {
-      const value at = step_along(s_.offsets.first, kept, s_.offsets.kept_steps);
-      const ir::word_pair first = bounds_.at(at), second = bounds_.at(at + s_.offset_step);
-      const value from = bounds_.clamp(first, k_.g.length);
-      const range segment{from, ir::greater(from, bounds_.clamp(second, k_.g.length))};
-      const value length = segment.end - segment.begin;
+      const segment_bindings::segment found = bound_.load(s_.segments, kept);
+      const value length = found.here.end - found.here.begin;
       const value pass = as_word(length > s_.small_limit) + as_word(length > s_.medium_limit);
-      const value is_earlier = has_earlier_ && first < bounds_.origin();
-      const value is_here = is_task && !(is_earlier && length == 0) && !(has_later_ && from == k_.g.length);
-      ir::when(has_later_ && !has_earlier_ && second < first,
+      const value is_earlier = has_earlier_ && found.first < bound_.origin();
+      const value is_here = is_task && !(is_earlier && length == 0) && !(has_later_ && found.here.begin == k_.g.length);
+      ir::when(has_later_ && !has_earlier_ && found.second < found.first,
                [&] { scratch_.atomic_add(s_.carry.disorder_at, k_.b.word(1)); });
-      ir::when(is_here && pass > pass_, [&] { defer(output, segment, slot); });
-      is_mine.set(keeps(is_here && pass == pass_, length));
+      ir::when(is_here && pass > pass_, [&] { defer(output, found.here, slot); });
+      const value is_of_this_pass = is_here && pass == pass_;
+      is_mine.set(keeps ? keeps(is_of_this_pass, length) : is_of_this_pass);
       began_earlier.set(is_earlier);
-      goes_on.set(has_later_ && bounds_.clamp(second, k_.g.length + 1) > k_.g.length);
-      begin.set(segment.begin);
-      end.set(segment.end);
-      shift.set(k_.origin() - join(first.low, first.high));
+      goes_on.set(has_later_ && bound_.clamp(found.second, k_.g.length + 1) > k_.g.length);
+      begin.set(found.here.begin);
+      end.set(found.here.end);
+      shift.set(k_.origin() - join(found.first.low, found.first.high));
     };
     ir::when(in(segment_pass::blocks), find_block, find_segment);
 
-    const range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
+    const index_range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
     // A block has a whole workgroup, so all of that can skip the barriers for one that is not marked.
     const value lanes = select(in(segment_pass::blocks) && !is_mine.get(), 1, teams_.lanes);
     const values state =
@@ -101,12 +94,8 @@ class segment_agent {
   }
 
  private:
-  struct range {
-    value begin, end;
-  };
-
   value in(segment_pass pass) const { return pass_ == static_cast<u32>(pass); }
-  value columns() const { return k_.spec.kept_rank == 1 ? k_.b.word(1) : s_.columns; }
+  value columns() const { return k_.spec.kept_rank == 1 ? k_.b.word(1) : s_.segments.columns; }
 
   void deliver(const values& kept, const values& state, value began_earlier, value goes_on) const {
     const value at = step_along(s_.carry.states.first, kept, s_.carry.states.kept_steps);
@@ -117,16 +106,11 @@ class segment_agent {
         [&] { k_.deliver(kept, k_.b.word(0), total.get()); });
   }
 
-  /// The blocks wholly inside a range. If there are none, `end` is at most `begin`.
-  range blocks_inside(const range& r) const {
-    return {(r.begin + (k_.b.word(1) << s_.block_bits) - 1) >> s_.block_bits, r.end >> s_.block_bits};
-  }
-
   /// Each pass fills the list that the next one reads.
-  void defer(value output, const range& segment, const ir::variable& slot) const {
+  void defer(value output, const index_range& segment, const ir::variable& slot) const {
     ir::when(teams_.mine.lane == 0, [&] { slot.set(scratch_.atomic_add(s_.counters_at + pass_, k_.b.word(1))); });
     // Only the first column marks, and atomically, because segments with bad bounds may share a block.
-    const range blocks = blocks_inside(segment);
+    const index_range blocks = segment.whole_blocks(s_.block_bits);
     ir::when(in(segment_pass::medium) && output % columns() == 0, [&] {
       ir::loop(blocks.begin + teams_.mine.lane, blocks.end, teams_.lanes,
                [&](value block) { scratch_.atomic_add(s_.marks_at + block, k_.b.word(1)); });
@@ -134,8 +118,8 @@ class segment_agent {
   }
 
   /// This lane's share of a range. It goes in pieces, which step over the blocks and are the runs of the cascade.
-  values accumulate_range(const values& kept, value column, const range& r) const {
-    const range blocks = blocks_inside(r);
+  values accumulate_range(const values& kept, value column, const index_range& r) const {
+    const index_range blocks = r.whole_blocks(s_.block_bits);
     const value has_blocks = in(segment_pass::large) && blocks.begin < blocks.end;
     const accumulators total(k_, 1);
     const value longest = k_.b.word((cascade_run - 1) * k_.spec.loads * k_.spec.width) << teams_.mine.lane_bits;
@@ -160,7 +144,7 @@ class segment_agent {
 
   reduction_context& k_;
   const segment_arguments<value>& s_;
-  segment_bounds bounds_;
+  segment_bindings bound_;
   ir::buffer scratch_;
   value pass_;
   row_teams teams_;

@@ -16,11 +16,17 @@ struct carry_arguments {
   addressing<Word> states;
 };
 
+/// The leading arguments of both the unordered and the ordered kernel.
 template <class Word>
-struct segment_arguments {
+struct segment_addressing {
   addressing<Word> offsets;
   Word offset_step;  ///< From a segment's first bound to its second.
   Word columns;      ///< Outputs for each segment.
+};
+
+template <class Word>
+struct segment_arguments {
+  segment_addressing<Word> segments;
   Word pass, lane_bits;
   Word per_lane_limit;             ///< The longest segment that a lane of a `per_lane_pass` keeps.
   Word small_limit, medium_limit;  ///< The longest segments of the first two passes.
@@ -30,24 +36,49 @@ struct segment_arguments {
   carry_arguments<Word> carry;
 };
 
-struct segment_bindings {
-  explicit segment_bindings(context& k) : offsets(k.bind(ir::access::read)), scratch(k.bind(ir::access::write)) {}
+struct index_range {
+  value begin, end;
 
-  ir::buffer offsets, scratch;
+  /// The aligned blocks of 2^bits indices that lie wholly inside. If there are none, their `end` is at most `begin`.
+  index_range whole_blocks(value bits) const {
+    return {(begin + (bits.owner->word(1) << bits) - 1) >> bits, end >> bits};
+  }
 };
 
-class segment_bounds {
+class segment_bindings {
  public:
-  segment_bounds(reduction_context& k, ir::buffer offsets) : k_(k), offsets_(offsets) {}
+  struct segment {
+    ir::word_pair first, second;  ///< The bounds as stored.
+    index_range here;             ///< The elements that lie in this launch's piece.
+  };
 
-  ir::word_pair at(value address) const { return load_bound(offsets_, address, k_.reduction.offset_type); }
+  explicit segment_bindings(reduction_context& k)
+      : offsets(k.bind(ir::access::read)), scratch(k.bind(ir::access::write)), k_(k) {}
+
+  /// The launch's side of the constructor.
+  static segment_addressing<u32> bind(launch_writer& writer, const iteration_space& space) {
+    const addressing<u32> offsets = writer.bind(space.offsets());
+    writer.bind_scratch();
+    return {offsets, static_cast<u32>(space.offsets().record),
+            static_cast<u32>(space.outputs() / space.extents[space.rank - 1])};
+  }
+
+  ir::word_pair bound_at(value address) const { return load_bound(offsets, address, k_.reduction.offset_type); }
   ir::word_pair origin() const { return {k_.g.positions.base_low, k_.g.positions.base_high}; }
-  /// A bound as an index into this launch's part, up to `most`.
+  /// A bound as an index into this launch's piece, up to `most`.
   value clamp(const ir::word_pair& bound, value most) const { return clamp_bound(bound, origin(), most); }
+
+  segment load(const segment_addressing<value>& a, const values& kept) const {
+    const value at = step_along(a.offsets.first, kept, a.offsets.kept_steps);
+    const ir::word_pair first = bound_at(at), second = bound_at(at + a.offset_step);
+    const value begin = clamp(first, k_.g.length);
+    return {first, second, {begin, ir::greater(begin, clamp(second, k_.g.length))}};
+  }
+
+  const ir::buffer offsets, scratch;
 
  private:
   reduction_context& k_;
-  ir::buffer offsets_;
 };
 
 /// After the lists' two counters come the first of a part's outputs, and their end.
@@ -55,8 +86,7 @@ inline constexpr u32 located_word = 2;
 
 /// Finds the segments that touch a part by bisection, or takes them all if the bounds are out of order.
 inline void locate_segments(reduction_context& k, const segment_arguments<value>& a, segment_bindings bound) {
-  const segment_bounds bounds(k, bound.offsets);
-  const value count = k.g.outputs / a.columns;
+  const value count = k.g.outputs / a.segments.columns;
   const value is_ordered = bound.scratch.load(a.carry.disorder_at) == 0;
   const auto first_failing = [&](u32 which, value has_search, value otherwise, const auto& holds) {
     const ir::variable low(select(has_search, 0, otherwise)), high(select(has_search, count, otherwise));
@@ -64,16 +94,17 @@ inline void locate_segments(reduction_context& k, const segment_arguments<value>
         k.b, [&] { return low.get() < high.get(); },
         [&] {
           const value middle = (low.get() + high.get()) / 2;
-          const value goes_on = holds(bounds.at(a.offsets.first + (middle + 1 - which) * a.offset_step));
+          const value goes_on =
+              holds(bound.bound_at(a.segments.offsets.first + (middle + 1 - which) * a.segments.offset_step));
           low.set(select(goes_on, middle + 1, low.get()));
           high.set(select(goes_on, high.get(), middle));
         });
     ir::when(k.group.index() == 0,
-             [&] { bound.scratch.store(a.counters_at + (located_word + which), low.get() * a.columns); });
+             [&] { bound.scratch.store(a.counters_at + (located_word + which), low.get() * a.segments.columns); });
   };
-  first_failing(0, is_ordered, k.b.word(0), [&](const ir::word_pair& end) { return end < bounds.origin(); });
+  first_failing(0, is_ordered, k.b.word(0), [&](const ir::word_pair& end) { return end < bound.origin(); });
   first_failing(1, is_ordered && a.carry.has_later != 0, count,
-                [&](const ir::word_pair& begin) { return bounds.clamp(begin, k.g.length) < k.g.length; });
+                [&](const ir::word_pair& begin) { return bound.clamp(begin, k.g.length) < k.g.length; });
 }
 
 }  // namespace wavefold::detail::kernels

@@ -17,7 +17,7 @@ inline void reduce_in_order(reduction_scheduler& scheduler, const reduction_piec
 }
 
 inline void reduce_with_carry(reduction_scheduler& scheduler, const reduction_piece& piece, const axis_cut& parts) {
-  if (piece.carry.has_earlier || piece.carry.has_later) return reduce_in_order(scheduler, piece, parts);
+  if (piece.carry.is_used()) return reduce_in_order(scheduler, piece, parts);
   // A state is rounded at each carry, so a long carry is broken up. A kernel that cannot bind all the fields of the
   // result leaves them to a fold.
   if (parts.ends.size() > max_parts || (piece.finishes && scheduler.specs.all[0].field_count == 0))

@@ -30,17 +30,15 @@ class segments_family final : public reduction_family {
   void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
     const launch_target& target = scheduler.target;
     const u64 first = round_up(piece.free, backend::binding_alignment / 4);
-    const bool has_carry = piece.carry.has_earlier || piece.carry.has_later;
-    const bool has_first_pass = kernel == 0 && scheduler.specs.all.back().is_first_pass && !has_carry;
-    segment_passes passes({scheduler.specs.all[kernel], target.policy, piece.space}, scheduler.specs.state_words, first,
-                          scheduler.room_words(first), has_first_pass);
+    const bool has_first_pass = kernel == 0 && scheduler.specs.all.back().is_first_pass && !piece.carry.is_used();
+    segment_passes passes({scheduler.specs.all[kernel], target.policy, piece.space}, first, scheduler.room_words(first),
+                          has_first_pass);
     if (passes.parts.any()) return scheduler.cut(piece, passes.parts);
     if (passes.words_to_clear() != 0) target.out.add_zeroing({target.scratch, 4 * first, 4 * passes.words_to_clear()});
 
     const auto bound_writer = [&](std::size_t which) {
       launch_writer writer = scheduler.writer(which, piece.space, piece.finishes);
-      passes.arguments.offsets = writer.bind(piece.space.offsets());
-      writer.bind_scratch();
+      passes.arguments.segments = kernels::segment_bindings::bind(writer, piece.space);
       return writer;
     };
     const auto launch = [&](launch_writer& writer, const segment_passes::pass& pass) {
@@ -53,7 +51,7 @@ class segments_family final : public reduction_family {
       launch(first_pass, passes.launches()[0]);
     }
     launch_writer writer = bound_writer(kernel);
-    if (has_carry) {
+    if (piece.carry.is_used()) {
       passes.arguments.carry = {piece.carry.has_earlier, piece.carry.has_later,
                                 static_cast<u32>(piece.carry.disorder_at),
                                 writer.in_scratch(piece.space.accesses.back())};

@@ -17,13 +17,13 @@ class segment_passes {
   };
 
   /// It may use `room_words` of scratch from word `first` on.
-  segment_passes(const team_sizes& sizes, u32 state_words, u64 first, u64 room_words, bool has_first_pass)
+  segment_passes(const team_sizes& sizes, u64 first, u64 room_words, bool has_first_pass)
       : sizes_(sizes),
         items_(u64{sizes.spec.loads} * sizes.spec.width),
         length_(sizes.space.length()),
         outputs_(sizes.space.outputs()),
         columns_(outputs_ / sizes.space.extents[sizes.space.rank - 1]) {
-    const u64 size = sizes.workgroup();
+    const u64 size = sizes.workgroup(), state_words = sizes.spec.state_words;
     // The blocks' states get half of the room.
     const u64 most_blocks =
         std::min({max_blocks, size * kernels::max_tiles_per_lane, room_words / 2 / (columns_ * state_words + 1)});
@@ -47,9 +47,7 @@ class segment_passes {
     const u64 states_at = counter_words + blocks;
     const u64 lists_at = states_at + blocks * columns_ * state_words;
     const auto word = [](u64 number) { return static_cast<u32>(number); };
-    arguments = {.offsets = {},
-                 .offset_step = word(static_cast<u64>(sizes.space.offsets().record)),
-                 .columns = word(columns_),
+    arguments = {.segments = {},
                  .pass = 0,
                  .lane_bits = 0,
                  .per_lane_limit = word(lane_limit / 2),

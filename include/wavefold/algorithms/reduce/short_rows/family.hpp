@@ -10,7 +10,6 @@ class short_rows_family final : public team_family {
  public:
   constexpr short_rows_family() : team_family(kernel_family::short_rows, {.peels = false, .splits = false}) {}
 
-  bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return can_take(space); }
   bool can_take(const iteration_space& space) const override {
     return space.lies_in_rows() && space.length() * space.lead().element_bytes <= most_row_bytes;
   }
