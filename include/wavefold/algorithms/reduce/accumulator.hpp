@@ -33,7 +33,7 @@ ir::variable add_finite_terms(reduction_context& k, const Source& from, const sh
 
 class output_accumulator {
  public:
-  /// The shared words that a lane needs for so many windows, with its part of the tree. 0 if they do not apply.
+  /// A lane's shared words for `count` windows and its slot in the tree; 0 if the kernel cannot use windows.
   static u32 window_words(const reduction_spec& spec, u32 count) {
     const exact_form* form = spec.op->exact();
     if (form == nullptr || !exact_window::spans_everything(*form) || spec.reads_states ||
@@ -42,7 +42,7 @@ class output_accumulator {
     return state_words(*spec.op) + count * 2 * exact_window::limbs;
   }
 
-  /// For so many outputs at once.
+  /// `count` is the number of outputs that a lane accumulates at once.
   output_accumulator(reduction_context& k, u32 count) : k_(k), count_(count) {
     const u32 words = window_words(k.reduction, count);
     if (words == 0 || 4 * words * k.group.size() > k.spec.device.shared_bytes) return;
@@ -59,7 +59,7 @@ class output_accumulator {
       const value end = ir::lesser(first + stride, tiles.end);
       const auto add = [&](std::size_t j, const exact_term& term) { windows_[j].add(term.words, term.place); };
       const ir::variable flagged = add_finite_terms(k_, from, {first, end, tiles.step}, add);
-      // What is not finite is rare, so it is read again. That keeps its code and registers out of the loop above.
+      // Infinities and NaNs are rare, so a second read finds them. That spares the main loop their code and registers.
       const ir::variables flags(values(count_, k_.b.word(0)));
       ir::when(flagged.get(), [&] {
         ir::loop(first, end, tiles.step, [&](value tile) {

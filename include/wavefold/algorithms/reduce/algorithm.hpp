@@ -1,5 +1,4 @@
-// Reductions of a whole input, along axes and over segments. Each lists its families in the order in which they are
-// asked.
+// Reductions of a whole input, along axes and over segments. The first listed family that accepts a call serves it.
 #pragma once
 
 #include "wavefold/algorithms/reduce/columns/family.hpp"

@@ -1,4 +1,4 @@
-// The rounds of the on-device check that every reduction takes, and the pieces that a family makes its own from.
+// The on-device check of reductions: the rounds that all families run, and helpers for a family's own rounds.
 #pragma once
 
 #include "wavefold/algorithms/reduce/scheduler.hpp"
@@ -27,17 +27,17 @@ class reduction_check {
     check_infinities();
   }
 
-  /// Only a cut input reaches every fold.
+  /// Reduces an input that is cut into pieces, since only that launches every fold kernel.
   void check_folds() {
-    u64 reach = 0;  // No cut shortens that of a gather.
+    u64 reach = 0;  // The bytes that a gather may address, which no cut reduces.
     for (const kernels::operand_spec& o : spec.operands)
       reach = std::max(reach, o.shift ? gather_margin * bytes_of(o.type) : 0);
     const u64 binding_bytes = 2048 + reach;
     u64 length = spec.family->traits.splits ? 3000 : 3;
-    // Segments are folded only between runs of `max_parts` pieces.
+    // Segments need a fold only with more than `max_parts` pieces.
     if (make_offsets != nullptr) length = (max_parts + 2) * binding_bytes / checker.work.element_bytes;
     checker.set_launch(2, binding_bytes);
-    // No binding is too small for an image, so it is cut by the work of a launch.
+    // An image fits any binding, so a lower `max_work` forces its cut.
     const u64 max_work = checker.policy.max_work;
     const auto is_image = [](const kernels::operand_spec& o) { return o.kind->is_image(); };
     if (make_offsets == nullptr && std::ranges::any_of(spec.operands, is_image)) checker.policy.max_work = 1024;
@@ -48,7 +48,7 @@ class reduction_check {
   // The rest is for the families.
   u64 lanes() const { return spec.tuning.workgroup_size; }
   u64 tile() const { return lanes() * spec.loads * spec.width; }
-  /// Every sum is disturbed by a lost term. A maximum, say, is not, unless the term is the one that decides it.
+  /// A lost term changes any sum, but changes a maximum, say, only if that term is the extreme.
   bool hides_losses() const { return op.builtin != ir::builtin::add; }
   strictness usual_strictness() const { return op.exact() != nullptr ? strictness::bits : strictness::rounding; }
 
@@ -56,7 +56,8 @@ class reduction_check {
     compare(round, make(layout_for(length, outputs, 1), benign()));
   }
 
-  /// Each result has its extreme in another lane; and sparse data does the same for the likes of `any` and `all`.
+  /// Random data puts each result's extreme in a different lane. Sparse data, in which 1 element in `rarity` differs,
+  /// does the same for operators such as `any` and `all`.
   void check_shape(u64 length, u64 outputs, u64 rarity = 0) {
     check_benign("many results", length, outputs);
     if (rarity == 0) rarity = std::max<u64>(length, 1);
@@ -67,7 +68,7 @@ class reduction_check {
     }
   }
 
-  /// A few outputs on a device so large that several workgroups share each. Both ways of folding them are tried.
+  /// Pretends that the device is large enough for workgroups to share each output, and tries both kinds of fold.
   void check_splits(u64 length, u64 outputs) {
     const launch_policy usual = checker.policy;
     checker.set_launch(1);
@@ -78,7 +79,7 @@ class reduction_check {
     checker.policy = usual;
   }
 
-  /// Of the operands that have an element for each item. One past the last if there is none.
+  /// The first operand that stores an element for each item, or the number of operands if none does.
   std::size_t first_buffer() const {
     const auto varies = [](const kernels::operand_spec& o) {
       return o.kind->is_stored && o.kind->varies && !o.shift && o.mode != kernels::load_mode::repeated;
@@ -88,7 +89,7 @@ class reduction_check {
   }
 
   kernel_check::filler benign() const {
-    // An exact sum minds no cancellation, so it also gets both signs and several exponents.
+    // Cancellation does not harm an exact sum, so its data has both signs and several exponents.
     const bool is_exact = op.exact() != nullptr && !spec.map;
     return [this, is_exact](std::size_t o, scalar type, u64 i) {
       const u64 bits = checker.random(o, i);
@@ -97,9 +98,9 @@ class reduction_check {
     };
   }
 
-  /// A layout with all the axes that the kernel has code for, in which about `length` elements go into each of about
-  /// `outputs` results: the further axes have an extent of 2, and the loads may need whole, aligned vectors. The
-  /// reduced axes come first, as segments need; of each kind the last is the long one.
+  /// A layout of the kernel's full rank, with about `outputs` results of about `length` elements each, rounded up to
+  /// whole, aligned vectors if the loads need that. The reduced axes come first, as segments require. The last reduced
+  /// axis and the last kept axis are long; the others have an extent of 2.
   synthetic_layout layout_for(u64 length, u64 outputs, u64 offset) const {
     const u32 kept = kept_axes(), reduced = reduced_axes(), rank = kept + reduced;
     shape extents;
@@ -136,14 +137,14 @@ class reduction_check {
   kernel_check& checker;
   const reduction_spec& spec;
   const reducer& op;
-  /// A family over segments sets it.
+  /// Makes the bounds of the segments. Null unless the family reduces segments.
   std::vector<u64> (*make_offsets)(u64 length, u64 seed) = nullptr;
 
  private:
   u32 kept_axes() const { return spec.kept_rank - (make_offsets != nullptr ? 1 : 0); }
   u32 reduced_axes() const { return std::min<u32>(spec.reduced_rank, max_rank - kept_axes()); }
 
-  /// Vulkan promises little about them. What a user's lambda makes of them says nothing about the kernel.
+  /// Vulkan promises little about infinities. User code is skipped: its result for an infinity shows no kernel fault.
   void check_infinities() {
     if (checker.work.has_user_code() || first_buffer() == spec.operands.size()) return;
     const scalar type = spec.operands[first_buffer()].type;

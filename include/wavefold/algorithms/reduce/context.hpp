@@ -10,11 +10,11 @@ class reduction_family;
 struct reduction_spec : kernels::results_spec {
   const reduction_family* family = nullptr;
   scalar offset_type = scalar::uint32;
-  bool may_be_cut = false;     ///< It can take one of several pieces of segments, and carry states between them.
-  bool folds_splits = false;   ///< The last workgroup to arrive at an output can fold the others' states.
-  bool is_first_pass = false;  ///< It is the main kernel's first pass alone.
+  bool may_be_cut = false;     ///< The kernel has the code to carry segments' states between pieces of the input.
+  bool folds_splits = false;   ///< The last workgroup to arrive at an output can fold its partial states.
+  bool is_first_pass = false;  ///< The kernel runs only the first pass over segments.
   u32 outputs_in_flight = 1;   ///< The outputs that a team reduces at once.
-  u32 splits_in_flight = 1;    ///< The partial states of each output that a lane loads at once to fold them.
+  u32 splits_in_flight = 1;    ///< The partial states per output that a lane of such a fold loads at once.
 };
 
 namespace kernels {

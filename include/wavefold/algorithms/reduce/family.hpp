@@ -1,4 +1,4 @@
-// What the families that reduce have in common, and the points at which each differs.
+// The interface of the reduction families.
 #pragma once
 
 #include "wavefold/algorithms/family.hpp"
@@ -10,10 +10,10 @@ namespace wavefold::detail {
 class reduction_check;
 class reduction_scheduler;
 
-/// Where a piece stands among parts that hand their states on in order. The states are its last access.
+/// A piece's place in a sequence of pieces that carry states forward. The carried states are the space's last access.
 struct piece_carry {
   bool has_earlier = false, has_later = false;
-  u64 disorder_at = 0;  ///< A word of scratch that all the parts share.
+  u64 disorder_at = 0;  ///< The word of scratch that is not 0 if the segments' bounds ever decrease.
 
   bool is_used() const { return has_earlier || has_later; }
 };
@@ -21,7 +21,7 @@ struct piece_carry {
 /// A part of a call that fits one launch's bindings.
 struct reduction_piece {
   const iteration_space& space;
-  bool finishes;  ///< If not, its one sink takes states.
+  bool finishes;  ///< If not, the piece has one sink, which takes states.
   u64 free;       ///< The first word of scratch that is not in use.
   piece_carry carry = {};
 };
@@ -29,14 +29,14 @@ struct reduction_piece {
 /// What the shared code must know of a family's kernel.
 struct reduction_traits {
   bool one_result = false;      ///< The whole workgroup is one team.
-  bool across_outputs = false;  ///< Its vectors run along the first kept axis, not the first reduced one.
-  bool peels = true;            ///< It masks a row's misaligned head and ragged tail.
-  bool splits = true;           ///< Several workgroups may share an output, and store_partials a state each.
-  bool finishes = true;         ///< It can write results. If not, a fold always follows.
-  bool takes_tickets = false;   ///< Its kernel can fold those states in the same launch.
+  bool across_outputs = false;  ///< Vectors run along the first kept axis, not the first reduced one.
+  bool peels = true;            ///< The kernel masks a row's misaligned head and ragged tail.
+  bool splits = true;           ///< Several workgroups may share an output, each writing a partial state.
+  bool finishes = true;         ///< The kernel can write results. If not, a fold always follows.
+  bool takes_tickets = false;   ///< The kernel can fold the partial states in the same launch.
   u32 own_bindings = 0;
-  bool keeps_order = false;  ///< It serves operators that do not commute, so no other family may stand in for it.
-  bool takes_tiles = false;  ///< It walks an image in rectangles.
+  bool keeps_order = false;  ///< Serves operators that do not commute, so no other family may replace it.
+  bool takes_tiles = false;  ///< The kernel walks an image in rectangles.
 };
 
 /// The largest workgroup, and the most elements in a batch.
@@ -61,23 +61,23 @@ class reduction_family : public family {
   std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const final;
   reducer_ptr tuning_operator() const override;
 
-  /// The family that takes its place where these settings or this device do not suit it.
+  /// This family, or its fallback if the settings or the device do not suit it.
   virtual const reduction_family& runnable(const reducer& /*op*/, const settings& /*wanted*/,
                                            const device_capabilities& /*device*/) const {
     return *this;
   }
-  /// The family whose kernel merges its states.
+  /// The family whose kernel merges this family's partial states.
   virtual const reduction_family& fold_family() const = 0;
   virtual reduction_limits limits(const reduction_spec& /*spec*/, reduction_limits usual) const { return usual; }
   /// Rearranges a batch that was chosen as `loads` vectors of one output.
   virtual void shape_batch(reduction_spec& /*spec*/, u32 /*element_bytes*/) const {}
-  /// Whether it needs no fold after it when the input is not cut.
+  /// Whether an input that is not cut needs no fold kernel.
   virtual bool folds_itself(const reduction_spec& spec) const {
     return (spec.folds_splits && traits.one_result) || !traits.splits;
   }
-  /// Whether this main kernel is to have a second one for its first pass.
+  /// Whether the main kernel `spec` gets a separate kernel for its first pass.
   virtual bool has_first_pass_kernel(const reduction_spec& /*spec*/) const { return false; }
-  /// Whether its kernel can take a space that another family would accept.
+  /// Whether this family's kernel is correct on a space, even one that another family would be chosen for.
   virtual bool can_take(const iteration_space& /*space*/) const { return true; }
 
   virtual void write_kernel(kernels::reduction_context& k) const = 0;
@@ -93,10 +93,10 @@ class reduction_family : public family {
   ~reduction_family() = default;
 };
 
-/// The main kernel, then the general one if there is one, then the folds, then the first_pass one if there is one.
+/// In order: the main kernel, the general kernel if any, the folds, and the first-pass kernel if any.
 struct reduction_specs {
   std::vector<reduction_spec> all;
-  bool has_general = false;  ///< For the layouts that the main one does not serve.
+  bool has_general = false;  ///< The general kernel takes the layouts that the main kernel does not.
   u32 state_words = 0;
 
   /// There are several folds if one kernel cannot bind all the fields of the result.

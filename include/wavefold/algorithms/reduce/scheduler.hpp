@@ -12,7 +12,7 @@ namespace wavefold::detail {
 
 class reduction_scheduler {
  public:
-  /// A check names the kernel that is to take every space which it serves.
+  /// The check passes `checked`, the index of a kernel to use in place of the main kernel.
   reduction_scheduler(const reduction_specs& specified, std::span<const built_kernel> built, const launch_target& to,
                       std::optional<std::size_t> checked = {})
       : specs(specified),
@@ -41,14 +41,14 @@ class reduction_scheduler {
     launch(suits_main ? main_ : 1, piece);
   }
 
-  /// For a piece that the main kernel turns out not to suit.
+  /// Launches the general kernel, for a piece that the main kernel turns out not to suit.
   void reduce_generally(const reduction_piece& piece) {
     if (may_cut()) launch(1, piece);
   }
 
   launch_writer writer(std::size_t kernel, const iteration_space& space, bool finishes) const {
     const reduction_spec& spec = specs.all[kernel];
-    // Unfinished, the kernel writes only through its first sink, but all must be bound.
+    // A launch that writes states uses only the first sink, but every sink must be bound.
     std::vector<strided_access> repeated;
     if (!finishes && spec.sinks() > 1) repeated.assign(spec.sinks(), space.accesses[space.first_sink()]);
     const auto own = std::span(space.accesses).subspan(space.first_sink() + (finishes ? spec.first_field : 0));
@@ -67,15 +67,15 @@ class reduction_scheduler {
       reduce({parts.part(piece.space, i), piece.finishes, piece.free, piece.carry});
   }
 
-  /// The space with scratch from word `at` on as its sink, where each output has `parts` states in a row.
+  /// Redirects the space's output to scratch from word `at` on, as state `part` of each output's `parts` states.
   iteration_space into_states(iteration_space space, u64 parts, u64 part, u64 at) const {
     space.accesses.resize(space.first_sink());
     space.accesses.push_back(states_of(space, parts, part, at));
     return space;
   }
 
-  /// Merges the states at the piece's first free word into its sinks. Each output's lie together, unless `interleaved`:
-  /// then those of the first kept axis do.
+  /// Merges `parts` states per output, stored from `piece.free` on, into the piece's sinks. An output's states are
+  /// adjacent, unless `interleaved`: then the states of neighbours along the first kept axis are.
   void fold(const reduction_piece& piece, u64 parts, bool interleaved = false) {
     const iteration_space& space = piece.space;
     iteration_space states{.rank = space.kept_rank() + 1, .reduced_rank = 1, .operand_count = 1, .accesses = {}};
@@ -111,8 +111,8 @@ class reduction_scheduler {
     return out;
   }
 
-  /// Gives a state to each run of at least `together` parts, and folds them. There are at most `max_parts` at each
-  /// level, which continues the cascade to any length.
+  /// Reduces each run of at least `together` parts to one state, and folds the states. A level has at most `max_parts`
+  /// runs, so the summation stays a cascade at any length.
   void cut_reduced(const reduction_piece& piece, const axis_cut& given, u64 together) {
     together = std::max(together, divide_up(given.ends.size(), max_parts));
     const u64 parts = divide_up(given.ends.size(), together);

@@ -68,7 +68,7 @@ inline access_pattern reduction_family::pattern_of(const iteration_space& space)
   return out;
 }
 
-/// Without shuffles, subgroups store_partials a kernel no team between one lane and the whole workgroup, as on ROCm.
+/// Without shuffles, as on ROCm, the subgroup strategies allow no team size between one lane and the workgroup.
 inline bool reduction_family::suits(const settings& tuned, const device_capabilities& device) const {
   return traits.one_result || kernels::workgroup::has_teams(tuned, device);
 }

@@ -38,18 +38,18 @@ class reduction_specifier {
   }
 
  private:
-  /// Registers and build times grow with the batch times the state, and with the states in flight.
+  /// Registers and build time grow with batch size × state words, and with the words of all states in flight.
   static constexpr u32 batch_words = 256;
   static constexpr u32 words_in_flight = 32;
-  /// An exact sum moves a batch into its state at once, which pays from this many items on.
+  /// An exact sum adds a whole batch to its state at once, which pays only for batches of this size or more.
   static constexpr u32 least_exact_items = 4;
 
   u32 fields() const { return static_cast<u32>(work_.results.size()); }
   u32 most_outputs() const { return kernels::power_within(words_in_flight / words_, 1, 16); }
   u32 most_bindings() const { return kernels::most_bindings(device_); }
 
-  /// The code for relayed parts costs power-law segments 6% on an H100, so a plan's main kernel has it only if needed.
-  /// A workgroup of one takes so little at a time that any large input is cut.
+  /// The code that carries states between pieces costs power-law segments 6% on an H100, so the main kernel has it only
+  /// if a cut is likely. A workgroup of one lane does little in a launch, so there any large input is cut.
   bool is_likely_cut(const reduction_spec& spec) const {
     return work_.layout.needs_cutting || spec.tuning.workgroup_size == 1 ||
            work_.input_bytes >
@@ -59,7 +59,7 @@ class reduction_specifier {
   reduction_limits limits(const reduction_spec& spec) const {
     u32 lanes = kernels::most_lanes_for_state(words_);
     if (wanted_.strategy != strategy::workgroup) lanes = std::min(lanes, (device_.shared_bytes / 4 - 1) / words_);
-    // An exact sum gives up its windows before its workgroup shrinks below a subgroup.
+    // The workgroup shrinks to fit an exact sum's windows, but not below a subgroup: then the windows are dropped.
     const reduction_traits& traits = spec.family->traits;
     const u32 windowed = kernels::output_accumulator::window_words(spec, traits.across_outputs ? most_outputs() : 1);
     if (windowed != 0 && !traits.one_result)
@@ -71,7 +71,7 @@ class reduction_specifier {
 
   reduction_spec common(const reduction_family& family) const {
     reduction_spec spec{{{wanted_, device_, work_.op, {}, {}}, words_}, &family};
-    // The built-in reduces whole workgroups only, so kernels with smaller teams prefer a workgroup of one subgroup.
+    // The built-in reduces only whole workgroups, so a kernel with smaller teams uses a workgroup of one subgroup.
     if (!family.traits.one_result && device_.subgroup_shuffle) spec.device.workgroup_reduce = false;
     settings& s = spec.tuning = kernels::lowered_for(wanted_, spec.device, *work_.op, limits(spec).lanes);
     s.unrolled_tree = s.unrolled_tree && !kernels::is_large_state(words_);
@@ -97,14 +97,14 @@ class reduction_specifier {
     if (buffers + fields() >= most_bindings()) spec.tuning.single_launch = false;
     spec.folds_splits = spec.tuning.single_launch &&
                         (family.traits.one_result || (layout.is_small_and_long && !kernels::is_large_state(words_)));
-    // The team of a column is narrow, and that of a long row is wide.
+    // A column's team is narrow, so each lane loads more partial states at once than in a long row's wide team.
     spec.splits_in_flight = family.traits.across_outputs ? kernels::power_within(most_outputs() / spec.width, 1, 8) : 2;
     return spec;
   }
 
-  /// A batch keeps `load_bytes * loads_in_flight` of the lead operand in flight, however wide its loads can be.
+  /// A batch keeps `load_bytes * loads_in_flight` bytes of the lead operand in flight, whatever the width of a load.
   void choose_loads(reduction_spec& spec, const access_pattern& layout) const {
-    // From four buffers on, more loads only take registers: a Gram product of 4 lost 7% to them on an H200.
+    // With four buffers or more, extra loads only take registers: they cost a Gram product of 4 buffers 7% on an H200.
     const u32 sharers = std::bit_floor(std::max(stored_count(work_.operands) / 2, 1U));
     const u32 in_flight = std::max(
         spec.tuning.load_bytes * std::max(spec.tuning.loads_in_flight / sharers, 1U) / work_.element_bytes, 1U);

@@ -1,5 +1,5 @@
-// Reductions in which a team of lanes takes each output, and how many lanes and workgroups a space gets. All of that
-// is launch arguments, so none of it compiles anything.
+// Reductions in which a team of lanes takes each output, and the choice of team size and workgroup count. Both are
+// launch arguments, so changing them compiles nothing.
 #pragma once
 
 #include <algorithm>
@@ -17,9 +17,9 @@ inline constexpr u64 narrow_team = 32;
 template <class Word>
 struct team_arguments {
   Word lane_bits;  ///< A team of 2^lane_bits invocations shares an output.
-  Word splits;     ///< So many teams, in as many workgroups, share it and store_partials a state each.
+  Word splits;     ///< The teams, each in its own workgroup, that share an output and write a partial state each.
   kernels::sharing<Word> tiles;
-  kernels::sharing<Word> rounds;  ///< A round is the outputs that a workgroup has in hand at once.
+  kernels::sharing<Word> rounds;  ///< A round is the outputs that a workgroup reduces at once.
   Word free_at;                   ///< The first word of scratch that the launch may use.
   Word folds_splits;              ///< If not 0, the splits' states are folded in this launch.
 };
@@ -36,12 +36,12 @@ struct team_sizes {
   /// The invocations that the device runs at once. No GPU's compute unit holds more than 2048.
   u64 resident_lanes() const { return std::min(policy.busy_groups() * workgroup(), policy.compute_units * 2048); }
 
-  /// The team in which no lane has more tiles than the policy says.
+  /// The smallest team that covers `vectors` with at most `policy.tiles_per_lane` tiles for each lane.
   u64 for_vectors(u64 vectors) const {
     return std::min(workgroup(), std::bit_ceil(divide_up(vectors, spec.loads * policy.tiles_per_lane)));
   }
 
-  /// Where the only teams are one lane and the workgroup, the workgroup wins once an eighth of it has work.
+  /// If a team must be one lane or the whole workgroup, the workgroup is faster once over an eighth of it has work.
   u64 allowed(u64 lanes) const {
     if (has_teams()) return std::min(lanes, workgroup());
     return lanes > std::max<u64>(workgroup() / 8, 1) ? workgroup() : 1;
@@ -82,9 +82,9 @@ class team_family : public reduction_family {
   using reduction_family::reduction_family;
   ~team_family() = default;
 
-  /// The lanes for each of so many tasks of so many vectors.
+  /// The team size for `tasks` tasks of `vectors` vectors each. A task is the outputs that a team reduces at once.
   virtual u64 team_lanes(const team_sizes& sizes, u64 vectors, u64 tasks) const = 0;
-  /// The most workgroups for an output of so many tiles, where `filling` of them would fill the device.
+  /// The most workgroups worth giving an output of `tiles` tiles, where `filling` for each output fill the device.
   virtual u64 worthwhile_splits(const team_sizes& /*sizes*/, u64 tiles, u64 /*filling*/) const { return tiles; }
 
  private:
@@ -92,14 +92,14 @@ class team_family : public reduction_family {
   static constexpr u64 long_column = 1024, long_row_bytes = 32 << 10, small_input_bytes = 64 << 20;
   /// Up to this many partial states cost under 5 µs to store and fold.
   static constexpr u64 cheap_states = 96 * 1024;
-  /// A walk in blocks gets this many times the workgroups, which makes it about 15% faster on an H100.
+  /// A blocked (transposing) walk gets this many times the workgroups, which makes it about 15% faster on an H100.
   static constexpr u64 blocked_waves = 16;
-  /// One workgroup folds the splits, with at least this many lanes if it has them.
+  /// One workgroup folds an output's splits. The bound on the splits assumes that it uses at most this many lanes.
   static constexpr u64 folding_lanes = 8;
-  /// The last team to arrive folds alone, so it gets at most this many tiles of states. Fewer splits are taken to allow
-  /// that, unless each would then have more than twice as many tiles of input.
+  /// The last team to arrive folds alone, so it gets at most this many tiles of states. The splits are reduced to meet
+  /// that bound, unless each would then have more than 2 × `folding_tiles` tiles of input.
   static constexpr u64 folding_tiles = 4;
-  /// The loop iterations of one output's tree and delivery.
+  /// The loop iterations that one output's tree reduction and store take.
   static constexpr u64 iterations_per_output = 12;
 
   struct launch_shape {
@@ -108,7 +108,7 @@ class team_family : public reduction_family {
     parts_needed parts = {};
   };
 
-  /// Of one output, with those that pad blocks and tiles.
+  /// The vectors of one output, including those that pad blocks and tiles.
   u64 vectors_of(const reduction_spec& spec, const iteration_space& space) const {
     if (traits.across_outputs) return space.length();
     if (spec.blocked)
@@ -144,7 +144,7 @@ class team_family : public reduction_family {
     const u64 useful = is_brief ? 1
                                 : std::min(policy.busy_groups() * (spec.blocked ? blocked_waves : 1) / rounds,
                                            divide_up(vectors, lanes * spec.loads * policy.tiles_per_lane));
-    // Once the device is full, many more states cost more to write and fold than the finer shares gain.
+    // Once the device is full, further splits cost more to write and fold than their better balance gains.
     const u64 filling = sizes.resident_lanes() / sizes.workgroup() / rounds;
     const u64 cheap = std::min(std::max(filling, cheap_states / outputs), worthwhile_splits(sizes, tiles, filling));
     u64 splits = std::max(least_splits, std::min({useful, cheap, most_splits, room}));
@@ -160,7 +160,7 @@ class team_family : public reduction_family {
     launch_shape out{{static_cast<u32>(std::countr_zero(lanes)), static_cast<u32>(splits), policy.share(tiles, splits),
                       policy.share(rounds, sharers), 0, folds ? 1U : 0U},
                      sharers * splits};
-    if (spec.reads_states) return out;  // Scratch bounds a fold.
+    if (spec.reads_states) return out;  // A fold's input fits in scratch, so it needs no cut.
     out.parts.reduced = std::max(divide_up(space.length(), policy.max_work),
                                  divide_up(splits, outputs == 1 ? std::min(most_splits, room) : most_splits));
     if (out.parts.reduced <= 1 && outputs > 1) {

@@ -5,18 +5,18 @@
 
 namespace wavefold::detail::kernels {
 
-/// The outputs that one team has in hand, and where its lanes lie in the workgroup.
+/// The outputs that one team reduces in a round, and where its lanes lie in the workgroup.
 struct team_task {
   team lanes;
   value span, spacing;  ///< As `workgroup::reduce_teams` takes them.
   value round, split;
-  value output;  ///< The first of its outputs. Past the last one, the team writes nothing.
+  value output;  ///< The team's first output. If it is out of range, the team writes nothing.
   values kept;
 };
 
-/// Combines a team's states and delivers them. In a launch that folds its splits, each workgroup leaves its states in
-/// scratch and takes the round's ticket, and the last to arrive folds them in the order of the splits. So nobody waits,
-/// and the bits do not depend on who is last.
+/// Combines a team's states and writes them. In a launch that folds its splits, each workgroup stores its states in
+/// scratch and increments the round's ticket, and the last to arrive folds them in split order. So no workgroup waits,
+/// and the result's bits do not depend on the order of arrival.
 class team_finisher {
  public:
   team_finisher(reduction_context& k, const team_arguments<value>& a) : k_(k), a_(a) {
@@ -27,7 +27,7 @@ class team_finisher {
     const value leads = t.lanes.lane == 0 && t.output < k_.g.outputs;
     if (!k_.reduction.folds_splits) return deliver(t, leads, t.split, k_.group.reduce_teams(mine, t.span, t.spacing));
 
-    // One loop repeats both trees, which keeps the code small.
+    // One loop runs both tree reductions, of the lanes' states and of the splits', which keeps the code small.
     const std::vector<ir::variables> totals(mine.begin(), mine.end());
     const ir::variable repeats(k_.b.truth(true)), is_whole(a_.folds_splits == 0);
     ir::loop_while(
@@ -38,7 +38,7 @@ class team_finisher {
           repeats.set(k_.b.truth(false));
           ir::when(!is_whole.get(), [&] {
             ir::when(leads, [&] { store_partials(t, combined); });
-            k_.group.barrier(true);  // It puts every team's stores before the ticket.
+            k_.group.barrier(true);  // Orders every team's stores before the ticket.
             const value is_last = k_.group.arrives_last(scratch_, t.round, a_.splits, [] {});
             ir::when(is_last && k_.group.index() == 0, [&] { scratch_.store(t.round, k_.b.word(0)); });
             ir::when(is_last, [&] { assign(totals, gather(t, mine.size())); });
@@ -61,7 +61,7 @@ class team_finisher {
     });
   }
 
-  /// Each word of the states has a plane of its own, in which neighbouring invocations read neighbouring places.
+  /// States are stored as a structure of arrays, one array for each word, so that the fold's loads are coalesced.
   value word_step() const { return k_.g.outputs * a_.splits; }
   value place_of(value output, value split) const {
     const bool across = k_.reduction.family->traits.across_outputs;
@@ -73,7 +73,7 @@ class team_finisher {
       store_words(scratch_, place_of(t.output + j, t.split), ir::to_words(all[j]), word_step());
   }
 
-  /// This lane's share of the splits of each output. It is short enough to need no cascade.
+  /// Combines this lane's share of each output's partial states. The share is too short to need a cascade.
   states gather(const team_task& t, std::size_t count) const {
     const auto outputs = static_cast<u32>(count);
     const u32 loads = k_.reduction.splits_in_flight;

@@ -24,7 +24,7 @@ WAVEFOLD_ENGINE_ENTRY job quantiles_at(input in, grouping groups, scalar type, s
   const auto brackets = static_cast<std::uint8_t>(std::clamp<u64>(fractions.size(), 1, rank_rule::most_brackets));
   ranking wanted{{.type = type, .brackets = brackets}, fractions.size(), {}, has_axis};
   for (const double q : fractions) {
-    // By its bits, so that -ffast-math cannot assume a NaN away.
+    // Tests the bits, so that -ffast-math cannot assume a NaN away.
     const u64 bits = std::bit_cast<u64>(q) << 1 == 0 ? 0 : std::bit_cast<u64>(q);
     if (bits > std::bit_cast<u64>(1.0)) {
       fail(errc::invalid_argument, "the q of quantile ", wanted.fractions.size(), " is ",

@@ -1,4 +1,4 @@
-// The check's rounds for a selection. They lower its bounds, so that a few thousand elements take every route.
+// The on-device check of a selection. It lowers `select_bounds`, so that a few thousand elements take every code path.
 #pragma once
 
 #include "wavefold/algorithms/select/schedule.hpp"
@@ -45,7 +45,7 @@ class select_check {
     return {order, order.brackets, {fractions.begin(), fractions.begin() + order.brackets}, order.brackets > 1};
   }
 
-  /// With a number of `kinds`, the elements take only so many values.
+  /// If `kinds` is not 0, the elements have at most `kinds` distinct values.
   void compare(std::string_view round, const select_spec& spec, u64 length, u64 rows, const select_bounds& bounds,
                u64 kinds = 0) {
     kernels::kernel_spec input_axes = spec;

@@ -17,33 +17,33 @@ enum class select_step : u32 { assign, sample, bracket, locate, count, narrow, s
 template <class Word>
 struct select_arguments {
   Word step;
-  Word length_low, length_high;  ///< Of a whole row, or of the axis that segments lie along.
-  Word position_bits;            ///< That a position can have.
+  Word length_low, length_high;  ///< The length of a whole row, or of the axis that segments lie along.
+  Word position_bits;            ///< The most bits in a position.
   Word wanted;                   ///< Records for each row.
-  Word has_floor;                ///< It is not the first chunk.
+  Word has_floor;                ///< Not 0 after the first chunk: entries up to the previous chunk's last are skipped.
   std::array<Word, rank_rule::most_brackets> fraction_low, fraction_high, fraction_float;
 
-  Word is_first, is_last;  ///< Of the pieces of its rows.
+  Word is_first, is_last;  ///< Whether this launch has the first, or the last, piece of its rows.
   addressing<Word> offsets;
   Word offset_step;    ///< From a segment's first bound to its second.
-  Word longest_whole;  ///< A longer segment takes a slot, if there is one.
+  Word longest_whole;  ///< A longer segment takes a slot, if one is free.
 
   Word slots, slot_words;
   Word parts;  ///< The tasks that share a long row. Segments have one for each 2^part_bits elements.
   Word part_bits;
-  Word samples;     ///< Of a row of the whole length.
+  Word samples;     ///< The sample size for a row of the whole length.
   Word list_words;  ///< For each row, or for all the segments together.
   Word heads_at, records_at, slots_at, lists_at;
 
   Word merged_at, run;  ///< Where a merge writes, and the length of the runs that it reads.
-  Word first_record;    ///< That a delivery begins with.
+  Word first_record;    ///< The first record that a delivery writes out.
 };
 
-/// Words of scratch: how many segments asked for a slot, and how many tasks those that got one have.
+/// Words of scratch that count the segments that asked for a slot, and the tasks of the segments that got a slot.
 inline constexpr u32 slot_requests_word = ticket_bytes / 4, tasks_word = slot_requests_word + 1;
 inline constexpr u32 select_header_words = slot_requests_word + backend::binding_alignment / 4;
 
-/// The words of a long row's slot. Counts and places have two, the low one first.
+/// The word offsets in a long row's slot. Counts and positions take two words, the low word first.
 struct slot_layout {
   static constexpr u32 row = 0, begin = 1, length = 3, first_task = 5, parts = 6;  // Of a segment.
   static constexpr u32 counted = 7, has_nan = 9, gathered = 10;
@@ -51,7 +51,7 @@ struct slot_layout {
   static constexpr u32 brackets = 12, bracket_words = 4;
   static constexpr u32 before = 0, listed = 2, overflowed = 3;
 
-  /// Until it is judged, a search's prefix is a bound of its bracket.
+  /// Until the `locate` step, a search's prefix holds a bound of its bracket.
   static constexpr u32 searches = brackets + rank_rule::most_brackets * bracket_words, search_words = 12;
   static constexpr u32 prefix = 0, depth = 4, rank = 5, reads_list = 7, is_done = 8;
 
@@ -59,7 +59,7 @@ struct slot_layout {
   static u32 words(const select_spec& spec) { return bins_at(spec) + spec.searches() * 2 * spec.bins(); }
 };
 
-/// Whether one entry comes before another.
+/// Whether entry `a` comes before entry `b`.
 inline value precedes(const values& a, const values& b) {
   value before = a.back() < b[a.size() - 1];
   for (std::size_t word = a.size() - 1; word-- > 0;) before = a[word] < b[word] || (a[word] == b[word] && before);
@@ -105,8 +105,8 @@ class select_context : public context {
   value head_at(value row) const { return a.heads_at + row * own.head_words(); }
   value record_at(value row, value index) const { return a.records_at + (row * a.wanted + index) * own.record_words(); }
 
-  /// A branch with barriers in it, on a condition that the whole workgroup shares. As a loop, because PoCL copies all
-  /// the code that follows each such branch.
+  /// A branch that may contain barriers, on a condition that is uniform in the workgroup. It is written as a loop,
+  /// because PoCL duplicates all the code that follows each such branch.
   template <std::invocable Body>
   void only_if(value condition, const Body& body) {
     ir::loop(b.word(0), as_word(condition), 1, [&](value /*once*/) { body(); });
@@ -119,7 +119,7 @@ class select_context : public context {
   }
   value fraction(value which) const { return join(among(a.fraction_low, which), among(a.fraction_high, which)); }
 
-  /// A count in scratch has two words, and 32-bit atomics carry from the one to the other.
+  /// A count in scratch has two words. Additions are 32-bit atomics that carry from the low word to the high.
   value load_count(value at) const { return join(scratch.load(at), scratch.load(at + 1)); }
   void store_count(value at, value count) const { store_words(scratch, at, {low(count), high(count)}); }
   void add_to_count(value at, value more) const {
@@ -140,7 +140,7 @@ class select_context : public context {
 /// The part of a row that lies in this launch's piece of the input.
 class ranked_row {
  public:
-  /// The row begins at `begin` of the reduced axes, and ends at `end`.
+  /// `begin` and `end` are the row's bounds along the reduced axes of the whole input.
   ranked_row(select_context& k, value row, const ir::word_pair& begin, const ir::word_pair& end)
       : k_(k),
         kept_(k.kept_coordinates(row)),
@@ -153,7 +153,7 @@ class ranked_row {
 
   value tiles() const { return source_.tiles(); }
 
-  /// About that of a tile's first element. It never falls from one tile or piece to the next.
+  /// About the position of a tile's first element. It never decreases from one tile or piece to the next.
   values tile_position(value tile) const {
     return position_words(first_ + lesser(tile * k_.own.tile_elements(), length_ - 1));
   }
@@ -176,7 +176,7 @@ class ranked_row {
   }
   void for_each(const entry_user& use) const { for_each({k_.b.word(0), tiles(), k_.b.word(1)}, use); }
 
-  /// Reads the element at a position of the row, if it is in the piece. The kernel's vectors have one element.
+  /// Reads the element at a position of the row, if it is in this piece. The kernel's vector width must be 1.
   void with_element(const ir::word_pair& position, const entry_user& use) const {
     const ir::word_pair index = position - shift_;
     ir::when(index.high == 0 && index.low - first_ < length_, [&] {

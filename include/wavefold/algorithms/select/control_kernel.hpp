@@ -41,7 +41,7 @@ class control_kernel : select_context {
   static value real(value count) { return unary(ir::opcode::to_float, ir::type::float32, count); }
   value is_upper() { return order.picks ? b.truth(true) : (search_ & 1) != 0; }
 
-  /// Where the bound lies among the samples that count. It may lie beyond them. Rounding changes only the route.
+  /// The bound's index among the `valid` samples, which may be out of range. Rounding here cannot change the answer.
   value sampled_place(const long_row& r, value valid) {
     const value part = order.picks ? real(a.wanted) / (real(r.length.high) * 0x1p32 + real(r.length.low))
                                    : from_bits(among(a.fraction_float, search_ / 2));
@@ -64,7 +64,7 @@ class control_kernel : select_context {
       const value place = greater(lesser(sampled_place(r, all), real(all)), 0.0);
       return lesser(unary(ir::opcode::to_integer, ir::type::int32, place), all - 1);
     };
-    // A quantile's bracket is thousands of samples wide, and a few more matter less than another pass.
+    // A quantile's bracket is thousands of samples wide, so a slightly looser bound costs less than another pass.
     const value few = order.picks ? b.word(narrow_bucket) : greater(samples / 8192, narrow_bucket);
     const auto is_narrow = [&](const digit_search::bucket& found) { return found.count <= few; };
     const digit_search::outcome found = in_sample.run(for_each_sample, rank_of, is_narrow);
@@ -80,7 +80,7 @@ class control_kernel : select_context {
              [&](value word) { scratch.store(r.at + word, b.word(0)); });
   }
 
-  /// Says whether the search goes on in the list or in the row.
+  /// Finds whether the rank lies in the list, and starts the search there, or otherwise in the row.
   void locate(const long_row& r) {
     ir::loop(lane, own.bins(), own.lanes(), [&](value bin) { r.clear_bin(search_, bin); });
     ir::when(lane == 0, [&] {
@@ -104,7 +104,7 @@ class control_kernel : select_context {
     return picks - 1;
   }
 
-  /// The record starts as that of a NaN, and stays so if there is one.
+  /// Returns the rank to seek. The record's key starts as a NaN's, and stays so if the row has a NaN.
   value quantile_neighbour(const long_row& r, value total) {
     record_key(r, order.nan_key(b));
     ir::when(!is_upper() && search_ / 2 < a.wanted,

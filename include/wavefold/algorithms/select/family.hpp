@@ -1,4 +1,4 @@
-// The families of order statistics. Their call has `ranks`.
+// The families of order statistics, which serve the calls whose grouping has `ranks`.
 #pragma once
 
 #include "wavefold/algorithms/select/check.hpp"
@@ -74,17 +74,17 @@ class selection_family : public family {
   }
 };
 
-/// Rows that a workgroup each can take.
+/// Rows short enough for one workgroup each.
 class short_select_family final : public selection_family {
  public:
   constexpr short_select_family() : selection_family(kernel_family::short_select) {}
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return are_short(space); }
-  /// Shorter rows would not use a large workgroup, so the search could not locate one.
+  /// Shorter rows would not fill a large workgroup, so the tuner could not compare workgroup sizes.
   tuning_case case_of(u64 elements) const override { return medians_of({std::max<u64>(elements / 8192, 2), 8192}); }
 };
 
-/// Rows that many workgroups share, and segments that may be that long.
+/// Rows that many workgroups share, and segments that may be as long as such rows.
 class select_family final : public selection_family {
  public:
   constexpr select_family() : selection_family(kernel_family::select, kernels::cascade_run) {}

@@ -1,7 +1,7 @@
-// The one pass over long rows: it counts the entries before each bracket, and lists those in it.
+// The filter pass, the one full read of long rows: it counts the entries before each bracket, and lists those in it.
 //
-// Positions are compared a tile at a time, so an element costs only comparisons of its key. That still puts every entry
-// before a bracket ahead of every entry in it, and it keeps a list short however many keys are equal.
+// Positions are compared once for each tile, so an element costs only key comparisons. Every entry counted as before a
+// bracket still precedes every listed entry, and a list stays short however many keys are equal.
 #pragma once
 
 #include "wavefold/algorithms/select/long_row.hpp"
@@ -29,7 +29,7 @@ class filter_kernel : select_context {
   }
 
  private:
-  // Shared memory has these words for each bracket, then those of the row, and then each bracket's stage.
+  // Shared memory holds these counters for each bracket, then the row's counters, then each bracket's staging buffer.
   static constexpr u32 staged = 0, refused = 1, before = 2, listed_at = 3, bracket_words = 4;
   static constexpr u32 counted = rank_rule::most_brackets * bracket_words, has_nan = counted + 1,
                        counter_words = counted + 2;
@@ -37,8 +37,8 @@ class filter_kernel : select_context {
   value counter(u32 bracket, u32 word) { return b.word(bracket * bracket_words + word); }
   u32 stage_at(u32 bracket) const { return counter_words + bracket * own.ranked_words() * own.staged_entries; }
 
-  /// Some of a lane's entries in one word: a bit for each in the lower half, and their number in the upper. Adding to
-  /// it is all that an element costs for each bound.
+  /// Marks the lane's entries that pass `test` in one word: a bit mask in the low half, and the count in the high half.
+  /// So an element costs one addition for each bound.
   template <std::invocable<const entry&> Test>
   value marks_of(const std::vector<entry>& entries, const Test& test) {
     value marks = b.word(0);
@@ -48,7 +48,7 @@ class filter_kernel : select_context {
   }
   static constexpr u32 one_more = 1U << 16;
 
-  /// The keys that come before a bound in one tile.
+  /// A bound within one tile: it takes the keys below `key`, or all keys if `takes_all`.
   struct cutoff {
     value key, takes_all;
   };
@@ -97,7 +97,7 @@ class filter_kernel : select_context {
 
   value key_of(const entry& e) const { return key_in(e.words, own.key_words()); }
 
-  /// Calls `use(number, words)` on each marked entry. It loops over those alone, since a subgroup has few.
+  /// Calls `use(number, words)` on each marked entry. The loop visits only marked entries, since a subgroup has few.
   template <std::invocable<value, const values&> Use>
   void for_each_marked(const std::vector<entry>& entries, value marks, const Use& use) {
     const ir::variable rest(marks % one_more);
@@ -113,8 +113,8 @@ class filter_kernel : select_context {
     });
   }
 
-  /// A lane stages all of its entries, or if they do not fit, lists them itself. The stage then ends where it was
-  /// refused.
+  /// A lane stages all its marked entries in shared memory, or if they do not fit, writes them straight to the list.
+  /// The staged entries then end where the first such lane's would have begun.
   void keep(const long_row& r, u32 bracket, const std::vector<entry>& entries, value marks) {
     const value count = marks / one_more;
     const value first = shared_fetch_add(*this, counter(bracket, staged), count);
@@ -136,7 +136,7 @@ class filter_kernel : select_context {
 
   static constexpr u32 no_room = ~0U;
 
-  /// Where so many entries go in the list.
+  /// Reserves `count` entries of the list. Returns the first index, or `no_room` if the list overflows.
   value reserve(const long_row& r, u32 bracket, value count) {
     const value at = r.bracket_at(b.word(bracket));
     const value first = scratch.atomic_add(at + slot_layout::listed, count);

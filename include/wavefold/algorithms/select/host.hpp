@@ -53,7 +53,7 @@ class select_plan final : public plan_base {
     return b.finish(ir::values{quantile_place(fraction, count).rank});
   }
 
-  /// From a key and a position, or from two keys, a fraction and a count.
+  /// Traces a result: a pick from a key and a position, or a quantile from two keys, a fraction and a count.
   static ir::function trace_result(const ranker& order) {
     ir::builder b;
     ir::values given(order.picks ? 2 : 4);
@@ -72,7 +72,7 @@ class select_plan final : public plan_base {
     });
   }
 
-  /// A heap holds the best so far, with the worst of them on top.
+  /// A heap holds the best entries so far, with the worst on top.
   void pick(const elements& data, const range& row, u64 count, const result_user& put) const {
     std::vector<std::pair<u64, u64>> best;
     for_each_key(data, row, [&](u64 key, u64 position, bool /*is_nan*/) {
@@ -97,7 +97,7 @@ class select_plan final : public plan_base {
       has_nan = has_nan || is_nan;
     });
     const u64 count = has_nan ? 0 : keys.size();
-    keys.push_back(~u64{0});  // So that every rank has a next.
+    keys.push_back(~u64{0});  // A sentinel, so that every rank has a successor.
     frame place(rank_, 1);
     for (std::size_t i = 0; i < ranks.fractions.size(); ++i) {
       const u64 fraction = *place.parameter(0) = std::bit_cast<u64>(ranks.fractions[i]);

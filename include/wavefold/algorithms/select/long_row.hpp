@@ -1,8 +1,8 @@
-// A row that many workgroups share, as their kernels see it: its slot, its list, and the tasks that it is divided into.
+// A row that many workgroups share: its slot of search state in scratch, its lists, and its division into tasks.
 //
-// A sample of the row gives each quantile a bracket, and the picks an upper bound. One pass counts what lies before the
-// bracket and lists what lies in it. If the list holds the rank, the search goes on in the list, and if not, in the
-// row.
+// As in Floyd-Rivest selection, a sample gives each quantile a bracket (a lower and an upper bound), and the picks an
+// upper bound. The filter pass counts the entries before the bracket and lists those in it. The search continues in
+// the list if that holds the rank, and otherwise in the row.
 #pragma once
 
 #include "wavefold/algorithms/select/sampling.hpp"
@@ -54,7 +54,7 @@ class long_row {
     return {part * each, lesser((part + 1) * each, from.tiles()), k_.b.word(1)};
   }
 
-  /// A shorter segment has fewer, by the two thirds power. They lie where the lists will.
+  /// A segment gets `a.samples` × (its length / the input's)^(2/3) samples. They are stored where the lists will be.
   value samples() const {
     const auto bits = [](const ir::word_pair& count) {
       return 64 - countl_zero(join(count.low, count.high), scalar::uint64);
@@ -64,7 +64,7 @@ class long_row {
   }
   value sample_at() const { return list_at_; }
 
-  /// Entries in a bracket's list. Each of their words has a run of that length.
+  /// The capacity of a bracket's list in entries. A list is a structure of arrays, one for each word of an entry.
   value list_room() const { return list_words_ / (k_.order.brackets * k_.own.ranked_words()); }
   value list_at(const ir::value_or_literal& bracket) const {
     return list_at_ + list_room() * k_.own.ranked_words() * bracket;
@@ -90,7 +90,7 @@ class long_row {
     k_.scratch.store(search_at(search) + slot_layout::depth, found.depth);
   }
 
-  /// The workgroup reads entries `from` to `to` of a list with such runs, several at a time.
+  /// The workgroup reads entries `from` to `to` of a list whose arrays are `run` words apart, several at a time.
   void for_each_listed(value list, value run, u32 words, value from, value to, const entry_user& use) const {
     const u32 in_flight = k_.own.lanes() == 1 ? 4 : 8;
     ir::loop(from + k_.lane, to, in_flight * k_.own.lanes(), [&](value first) {

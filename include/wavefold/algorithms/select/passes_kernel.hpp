@@ -1,6 +1,5 @@
-// The other steps in which workgroups share long rows: taking the sample, counting a digit or searching a short list,
-// and gathering the picks. They read little of the input unless a bracket has failed, so one kernel serves every
-// layout.
+// The passes over long rows other than the filter: sampling, counting a digit, searching a short list, and gathering
+// the picks. They read little of the input unless a bracket has missed, so one kernel serves every layout.
 #pragma once
 
 #include "wavefold/algorithms/select/long_row.hpp"
@@ -23,10 +22,10 @@ class passes_kernel : select_context {
   }
 
  private:
-  /// A task zeroes and reports all its bins, so a list is shared among few, unless a lane would get many entries.
+  /// Each task clears and reports all its bins, so a list gets `few_tasks` tasks if a lane then has 8 to 64 entries.
   static constexpr u32 few_tasks = 128, least_listed = 8, most_listed = 64;
 
-  /// An element that does not count is sampled as all ones, which no position is.
+  /// A masked element is sampled as all ones, which is no valid position.
   void sample(const long_row& r, value part) {
     const ranked_row source = r.source();
     const value samples = r.samples(), stratum = ~0U / greater(samples, 1);
@@ -41,7 +40,7 @@ class passes_kernel : select_context {
     });
   }
 
-  /// What a task reads of a search's entries. A list is read with the first piece of the input.
+  /// The part of a search's entries that one task reads. A list is read by the launch for the input's first piece.
   struct portion {
     value reads_list, from, to;
     value is_empty() const { return reads_list && from >= to; }
@@ -51,13 +50,13 @@ class passes_kernel : select_context {
     const value listed = select(a.is_first != 0, scratch.load(r.bracket_at(search / 2) + slot_layout::listed), 0);
     const value usual = lesser(greater(listed / few_tasks, least_listed * own.lanes()), most_listed * own.lanes());
     const value each = greater(divide_up(listed, r.parts), usual);
-    // Each search begins with another task, so that they run side by side.
+    // Each search starts at a different task, so that the searches run in parallel.
     const value turn = (part + search * (r.parts / own.searches())) % r.parts;
     const value from = lesser(turn, divide_up(listed, each)) * each;
     return {scratch.load(r.search_at(search) + slot_layout::reads_list) != 0, from, lesser(from + each, listed)};
   }
 
-  /// One of the two loops is empty. As the sides of a branch between barriers, they crash PoCL 5's compiler.
+  /// One of the two loops is empty. Written as the sides of a branch between barriers, they crash PoCL 5's compiler.
   void for_each_entry(const long_row& r, value part, value search, const portion& mine, const entry_user& use) {
     r.for_each_listed(r.list_at(search / 2), r.list_room(), own.ranked_words(), mine.from,
                       select(mine.reads_list, mine.to, 0), use);

@@ -21,7 +21,7 @@ struct best_key_reducer final : extremum_reducer {
   }
 };
 
-/// The order of `argmax` or `argmin` as unsigned keys: the best element has the least, and all NaNs are best alike.
+/// The order of `argmax` or `argmin` as unsigned keys. The best element has the least key, and all NaNs tie for best.
 class ranker : public rank_rule {
  public:
   explicit ranker(const rank_rule& rule) : rank_rule(rule) {}
@@ -41,8 +41,7 @@ class ranker : public rank_rule {
     return is_floating(type) ? key == nan_key(*key.owner) : key.owner->truth(false);
   }
 
-  /// The bits of the quantile that lies `part` of the way between the elements of two keys. An infinity outweighs any
-  /// number.
+  /// The bits of the quantile `part` of the way between two keys' elements. An infinity outweighs any finite number.
   ir::value interpolate(ir::value lower_key, ir::value upper_key, const ir::wide_real& part) const {
     using ir::wide_real;
     const ir::type real = ir::type_of(ranked_type(*this));
@@ -77,12 +76,11 @@ struct quantile_place {
     part = place - wide_real::of_unsigned(truncated(place));
   }
 
-  ir::value rank;      ///< Of the element at or before it.
-  ir::wide_real part;  ///< Of the way to the next.
+  ir::value rank;      ///< The rank of the element at or before the quantile.
+  ir::wide_real part;  ///< The fraction of the way from that element to the next.
 };
 
-/// The words of a quantile of `count` elements, from the key at its rank and the next. A NaN's key may replace the
-/// first.
+/// The words of a quantile of `count` elements, from the keys at its rank and the next. `lower_key` may be a NaN's.
 inline ir::values quantile_words(const ranker& order, ir::value lower_key, ir::value upper_key, ir::value fraction,
                                  ir::value count) {
   const ir::value found = order.interpolate(lower_key, upper_key, quantile_place(fraction, count).part);

@@ -1,4 +1,4 @@
-// From the rows' records to the outputs, an invocation for each: sorting the picks, and interpolating the quantiles.
+// Merge-sorts the picks, and writes the outputs from the rows' records, with an invocation for each record.
 #pragma once
 
 #include "wavefold/algorithms/select/context.hpp"
@@ -31,7 +31,7 @@ class results_kernel : select_context {
  private:
   values record(value row, value index) const { return load_words(scratch, record_at(row, index), own.record_words()); }
 
-  /// An entry's place is the number of entries before it in each run, and the searches for those overlap.
+  /// A multiway merge: an entry's place is the sum of its ranks in the runs. The binary searches run interleaved.
   void merge(value task) {
     const value row = task / a.wanted, index = task - row * a.wanted, count = scratch.load(head_at(row));
     ir::when(index < count, [&] {

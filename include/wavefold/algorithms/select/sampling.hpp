@@ -3,7 +3,7 @@
 
 namespace wavefold::detail::kernels {
 
-/// The `index`-th of so many samples, as a fraction of 2^32: one from each stratum, so that sorted input suits it too.
+/// The position of sample `index`, as a fraction of 2^32. Each stratum gives one sample, which also suits sorted input.
 template <class Word>
 Word sampled_fraction(Word index, Word stratum) {
   Word mixed = (index + 1U) * 0x9e3779b9U;
@@ -12,10 +12,10 @@ Word sampled_fraction(Word index, Word stratum) {
   return index * stratum + (mixed ^ mixed >> 16U) % stratum;
 }
 
-/// A bracket reaches so many standard deviations, and then so many samples, beyond where its rank is expected. It
-/// then misses about once in 10,000 calls or less.
+/// A bracket extends `bracket_deviations` standard deviations + `bracket_slack` samples beyond the expected place of
+/// its rank. It then misses at most about once in 10,000 calls.
 inline constexpr double bracket_deviations = 4.5, bracket_slack = 2;
-/// A bound is known well enough once so few samples share its digits.
+/// The search for a bracket's bound stops once at most this many samples share the digits found.
 inline constexpr unsigned narrow_bucket = 2;
 
 }  // namespace wavefold::detail::kernels

@@ -1,5 +1,4 @@
-// From a selection of any size to launches: for each batch of rows and each chunk of ranks, the search and the
-// delivery.
+// Turns a selection of any size into launches: a search and a delivery for each batch of rows and chunk of ranks.
 #pragma once
 
 #include <algorithm>
@@ -13,19 +12,19 @@ namespace wavefold::detail {
 
 class select_scheduler {
  public:
-  /// It takes the `first` kernels wherever they serve, and else the general ones.
+  /// Uses the `first` kernels on the pieces that they serve, and the general kernels on the rest.
   select_scheduler(const select_specs& specs, const select_specs::readers& first, std::span<const built_kernel> built,
                    const launch_target& target, const select_bounds& bounds = {})
       : specs_(specs), first_(first), listed_(specs.all()), built_(built), target_(target), bounds_(bounds) {}
 
-  /// False if it needs a kernel that the plan lacks.
+  /// Returns false if the space needs a kernel that the plan lacks.
   bool schedule(iteration_space whole) {
     if (whole.outputs() == 0 || whole.ranks->count == 0) return true;
     // The general kernels have the shortest tiles, so bounds that suit them suit all.
     const select_specs::readers& slowest = specs_.general.filter ? specs_.general : first_;
     const select_spec* whole_rows = slowest.whole_rows ? &*slowest.whole_rows : nullptr;
     shape_.emplace(specs_.results, whole_rows, slowest.filter.has_value(), whole, target_, bounds_);
-    // Only a delivery binds the outputs, and it cuts them for itself.
+    // Only `deliver` binds the outputs, and it makes its own cuts, so their allocations must not cut the input.
     for (std::size_t i = whole.first_sink(); i < whole.accesses.size(); ++i)
       part_bytes_.push_back(std::exchange(whole.accesses[i].part_bytes, strided_access{}.part_bytes));
 
@@ -61,7 +60,7 @@ class select_scheduler {
     return nullptr;
   }
 
-  /// A workgroup reads a whole row several times in one launch.
+  /// A workgroup reads a whole row several times in one launch, so such a launch gets a quarter of `max_work`.
   parts_needed parts_for(const iteration_space& piece) const {
     if (piece.outputs() > shape_->batch) return {1, divide_up(piece.outputs(), shape_->batch)};
     const u64 work = piece.product(0, piece.rank - (piece.segmented ? 1 : 0));
@@ -105,7 +104,7 @@ class select_scheduler {
     }
   }
 
-  /// Every pass that a search could need is launched. One whose searches are done returns at once.
+  /// Launches every pass that a search could need. A pass whose searches are done returns at once.
   void add_long_rows(const chain& pieces, const arguments& a) const {
     const select_spec& any = specs_.results;
     const u64 searches = u64{a.slots} * any.searches();
@@ -123,7 +122,7 @@ class select_scheduler {
     if (any.order().picks) add_pass(pieces, step::gather, a);
   }
 
-  /// With no step it is the filter.
+  /// Without a step, adds the filter pass.
   void add_pass(const chain& pieces, std::optional<step> which, arguments a) const {
     a.step = static_cast<u32>(which.value_or(step{}));
     for (const iteration_space& piece : pieces) {
@@ -150,8 +149,8 @@ class select_scheduler {
     std::swap(a.records_at, a.merged_at);
   }
 
-  /// The batch's outputs from one rank on, with the ranks as the reduced axis. The positions count rows, and the place
-  /// of the offsets counts ranks.
+  /// The batch's outputs for `count` ranks from `first` on, with the ranks as the reduced axis. The space's positions
+  /// number the rows, and its offsets access numbers the ranks.
   iteration_space outputs_of(const iteration_space& rows, u64 first, u64 count) const {
     iteration_space out{.extents = {count}, .rank = 1, .reduced_rank = 1, .accesses = {{}, {.steps = {1}}}};
     for (std::size_t i = 0; i < part_bytes_.size(); ++i) {
@@ -183,7 +182,7 @@ class select_scheduler {
     });
   }
 
-  /// For each invocation, of which each may loop about 20 times.
+  /// The most items for one invocation. Each may take about 20 loop iterations.
   static constexpr u64 most_items = 512;
 
   u64 groups_for_items(u64 count) const {
@@ -209,7 +208,7 @@ class select_scheduler {
   const launch_target& target_;
   const select_bounds bounds_;
   std::optional<select_shape> shape_;
-  std::vector<u64> part_bytes_;  ///< Of the sinks.
+  std::vector<u64> part_bytes_;  ///< The size of each sink's allocations.
 };
 
 }  // namespace wavefold::detail

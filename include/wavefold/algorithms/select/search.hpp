@@ -1,5 +1,5 @@
-// Finds the entry of a given rank a digit at a time: count the next digit of the entries that begin with the prefix
-// found so far, and take the bin that holds the rank.
+// Radix select: finds the entry of a given rank a digit at a time. Each pass builds a histogram of the next digit of
+// the entries that begin with the prefix found so far, and takes the bin that holds the rank.
 #pragma once
 
 #include "wavefold/algorithms/select/context.hpp"
@@ -8,7 +8,7 @@
 
 namespace wavefold::detail::kernels {
 
-/// The first `depth` bits of the entry that is sought. The others are 0.
+/// The first `depth` bits of the entry that is sought. The remaining bits of `words` are 0.
 struct prefix {
   values words;
   value depth;
@@ -17,14 +17,13 @@ struct prefix {
     return select(depth >= 32 * (word + 1), ~0U,
                   select(depth <= 32 * word, 0, ~(depth.owner->word(~0U) >> (depth & 31))));
   }
-  /// The last entry that begins with it.
+  /// The greatest entry that begins with this prefix.
   values last() const {
     values out;
     for (std::size_t word = 0; word < words.size(); ++word) out.push_back(words[word] | ~mask(word));
     return out;
   }
-  /// Not `>=`, as in `mask`: Intel's CPU compiler crashes if a loop with barriers shares its test with the code after
-  /// it.
+  /// Not `>=` as in `mask`: Intel's CPU compiler crashes if a loop with barriers shares its test with later code.
   value is_whole() const { return depth == 32 * words.size(); }
 };
 
@@ -33,25 +32,25 @@ class digit_search {
   /// The entries that begin with a prefix. Counts are int32 or int64.
   struct bucket {
     prefix shared;
-    value rank;  ///< Of the one that is sought, among them.
+    value rank;  ///< The rank of the sought entry within the bucket.
     value count;
   };
   struct outcome : bucket {
     value total;  ///< The number of valid entries.
   };
-  /// Gives the rank to seek among so many entries. It is below their number, unless that is 0.
+  /// Returns the rank to seek among `total` entries. The rank is below `total`, unless `total` is 0.
   using rank_chooser = std::function<value(value total)>;
 
-  /// A search for the last pick may then stop.
+  /// Whether the sought entry is last in its bucket. The whole bucket is then picked, so the search may stop.
   static value ends_with_its_rank(const bucket& found) { return found.rank + 1 == found.count; }
 
-  /// It ranks entries by their first so many words.
+  /// Entries are ranked by their first `words` words.
   digit_search(select_context& k, u32 words)
       : k_(k), words_(words), broadcast_at_(2 * k.own.lanes()), bins_(broadcast_at_ + 8) {
     k.group.reserve_shared(bins_ + k.own.bins());
   }
 
-  /// Leaves in shared memory the counts of the digit after the prefix.
+  /// Builds in shared memory the histogram of the digit after the prefix.
   void count(const prefix& known, const entry_loop& for_each_entry) const {
     ir::loop(k_.lane, k_.own.bins(), k_.own.lanes(), [&](value bin) { shared_store(bin, k_.b.word(0), bins_); });
     k_.group.barrier();
@@ -70,14 +69,13 @@ class digit_search {
   }
   value counted(value bin) const { return shared_load(bin, bins_); }
 
-  /// Calls `use` with each of the bins that this lane looks after.
   template <std::invocable<value> Use>
   void for_own_bins(const Use& use) const {
     const u32 each = k_.own.bins() / k_.own.lanes();
     ir::loop(k_.lane * each, (k_.lane + 1) * each, 1, use);
   }
 
-  /// Everyone gets the bin that holds the rank. With no entries, its count is 0.
+  /// Extends the prefix by the bin that holds the rank, in every lane. With no entries, the bucket's count is 0.
   bucket narrow(const prefix& known, ir::type counts, const std::function<value(value bin)>& count_in,
                 const rank_chooser& rank_of) const {
     const ir::variable own(k_.b.constant(counts, 0));
@@ -88,7 +86,7 @@ class digit_search {
       for_own_bins([&](value bin) {
         const value rank = left.get(), here = count_in(bin);
         ir::when(rank < here, [&] { post({bin, rank, here}); });
-        left.set(rank - here);  // It wraps, so no later bin is taken.
+        left.set(rank - here);  // Wraps round after the rank's bin, so no later bin is taken.
       });
     });
     const values nothing{k_.lane, sums.total[0], sums.total[0]};
@@ -97,7 +95,7 @@ class digit_search {
     return {{with_digit(known, found[0]), depth_after(known)}, found[1], found[2]};
   }
 
-  /// A whole search by one workgroup. It stops at the first bucket that `is_enough`, and sets `total`.
+  /// A whole search by one workgroup. It stops at the first bucket that `is_enough`.
   outcome run(const entry_loop& for_each_entry, const rank_chooser& rank_of,
               const std::function<value(const bucket&)>& is_enough) const {
     const value zero = k_.b.word(0);
@@ -127,7 +125,7 @@ class digit_search {
     return {{{words.get(), depth.get()}, rank.get(), size.get()}, total.get()};
   }
 
-  /// An int64 is added as two words that cannot carry, since few drivers scan it themselves.
+  /// A workgroup prefix sum. Few drivers scan an int64, so it is split into two words whose sums cannot overflow.
   scanned scan(value own) const {
     const bool is_wide = own.type() == ir::type::int64;
     const word_sums adding(is_wide ? 2 : 1);
@@ -139,7 +137,7 @@ class digit_search {
     return {{joined(halves.before)}, {joined(halves.total)}};
   }
 
-  /// One lane posts a message, and everyone collects it, in the types of the model.
+  /// A broadcast through shared memory: one lane calls `post`, and all call `collect` with values of the same types.
   void post(const values& message) const {
     const values words = ir::to_words(message);
     for (u32 word = 0; word < words.size(); ++word) shared_store(k_.b.word(broadcast_at_ + word), words[word]);
@@ -170,7 +168,7 @@ class digit_search {
     return known.words;
   }
 
-  /// No digit crosses from one word to the next, and the bits between a key and a position, all 0, are passed over.
+  /// No digit crosses a word boundary, and the zero bits between a key and a position are skipped.
   value depth_after(const prefix& known) const {
     const value depth = lesser(known.depth + k_.own.digit_bits, (known.depth | 31) + 1);
     const value position = words_ > k_.own.key_words() ? 32 * words_ - k_.a.position_bits : k_.b.word(32 * words_);
@@ -179,7 +177,7 @@ class digit_search {
 
   select_context& k_;
   const u32 words_;
-  const u32 broadcast_at_, bins_;  ///< In shared memory, after what scans and reductions use.
+  const u32 broadcast_at_, bins_;  ///< Offsets in shared memory, after the words that scans and reductions use.
 };
 
 }  // namespace wavefold::detail::kernels

@@ -1,5 +1,5 @@
-// How a selection uses its scratch and its workgroups: the rows of a batch, the picks of a chunk, the size of a
-// sample, and the tasks of a long row. All of that is launch arguments, and none of it changes an answer.
+// How a selection uses scratch and workgroups: the rows in a batch, the picks in a chunk, the size of a sample, and the
+// tasks of a long row. All are launch arguments, and none changes an answer.
 #pragma once
 
 #include <algorithm>
@@ -12,17 +12,17 @@
 
 namespace wavefold::detail {
 
-/// Bounds that the check lowers, so that little data takes every route.
+/// Thresholds that the check lowers, so that a small input takes every code path.
 struct select_bounds {
-  /// A workgroup of its own is the quicker way for a row up to this length, however few there are.
+  /// Up to this length, one workgroup for each row is fastest, however few the rows.
   u64 short_row = 16384;
-  u64 one_group_row = ~u64{0};     ///< A longer one is shared, however large workgroups are.
-  u64 one_group_search = 1 << 22;  ///< If its bracket fails, one workgroup may search a row up to this length.
+  u64 one_group_row = ~u64{0};     ///< A longer row is shared, however large workgroups are.
+  u64 one_group_search = 1 << 22;  ///< The longest row that one workgroup may search if the bracket misses.
   u64 list_words = ~u64{0};
   u64 chunk = ~u64{0};
 };
 
-/// So many rows up to this length fill a GPU by themselves, and stay in its cache from one digit to the next.
+/// 512 rows fill a GPU by themselves, and up to 8 × `short_row` elements a row stays cached between digit passes.
 inline bool are_short(const iteration_space& space, const select_bounds& bounds = {}) {
   return space.length() <= bounds.short_row ||
          (!space.segmented && space.outputs() >= 512 && space.length() <= 8 * bounds.short_row);
@@ -30,7 +30,7 @@ inline bool are_short(const iteration_space& space, const select_bounds& bounds 
 
 class select_shape {
  public:
-  /// A plan may lack the kernel for whole rows, or those for slots.
+  /// `whole_rows` is null if the plan lacks that kernel. `has_slots` says whether it has the kernels for long rows.
   select_shape(const select_spec& any, const select_spec* whole_rows, bool has_slots, const iteration_space& space,
                const launch_target& target, const select_bounds& bounds)
       : position_bits(static_cast<u32>(std::bit_width(std::max<u64>(space.length(), 1) - 1))),
@@ -87,27 +87,27 @@ class select_shape {
     return std::min({rows, std::max(busy, divide_up(rows, rows_for_each_group())), policy_.max_groups});
   }
 
-  /// The tasks for each of so many long rows. A filter has enough that their entries mostly fit its stage.
+  /// The tasks for each of `rows` long rows. The filter gets enough that a task's entries mostly fit shared memory.
   u64 parts_for(const select_spec& spec, u64 rows, u64 length, bool filters) const {
     const u64 tiles = divide_up(length, spec.tile_elements()) + 1;
     u64 parts = std::min(divide_up(policy_.busy_groups(), rows), divide_up(tiles, policy_.tiles_per_lane));
-    // The picks' list is short, so most of these tasks would only find that they have nothing to do.
+    // A list of picks is short, so most tasks of the other passes would find nothing to do.
     if (!filters && any_.order().picks && any_.lanes() >= 128) parts = divide_up(parts, 4);
     if (filters)
       parts =
           std::max(parts, 2 * listed(samples_) / std::max<u64>(spec.staged_entries, 1) / divide_up(length_, length));
-    // The lists and the sample of a whole row are read with one piece of it.
+    // The launch for one piece of a row also reads the whole row's lists and sample.
     const u64 most_read = std::max(tiles, filters ? 0 : std::min(length_, words_) / spec.lanes());
     return std::max(std::min(parts, tiles), divide_up(most_read, most_tiles_in_task));
   }
 
-  /// For the tasks of a launch: at most so many of at most so many tiles.
+  /// The workgroups for a launch of at most `tasks` tasks of at most `tiles` tiles each.
   u64 groups_for_tasks(u64 tasks, u64 tiles) const {
     const u64 each = any_.searches() * (tiles + pass_iterations(any_)) + any_.staged_entries / any_.lanes();
     const u64 needed = any_.device.cuts_long_loops ? divide_up(tasks, std::max<u64>(max_iterations / each, 1)) : 1;
     return std::min({tasks, std::max(policy_.busy_groups(), needed), policy_.max_groups});
   }
-  /// One launch then stands for a dozen.
+  /// Whether one workgroup finds every digit of the last pick, in one launch instead of about a dozen.
   bool searches_in_one_group() const {
     return any_.order().picks && !any_.segmented && !any_.device.cuts_long_loops &&
            length_ <= std::min(bounds_.one_group_search, policy_.max_work / 8) &&
@@ -117,16 +117,16 @@ class select_shape {
 
   const u32 position_bits;
   u64 chunk;          ///< The records that a row has at once.
-  u64 longest_whole;  ///< Of the rows that a workgroup may take by itself.
+  u64 longest_whole;  ///< The longest row that one workgroup may take.
   bool is_long;       ///< Some rows may need a slot, even if the input is in one piece.
   u64 batch;          ///< Rows that share scratch at once.
-  u64 long_batch;     ///< The same where each must be able to get a slot.
+  u64 long_batch;     ///< The rows in a batch if each may need a slot.
 
  private:
   static constexpr u64 most_tiles_in_task = 1024;
   static constexpr u64 one_group_entries = 128;  ///< Listed entries for each lane.
 
-  /// Of a pass's loops, other than over its entries.
+  /// A digit pass's loop iterations, other than over entries.
   static u64 pass_iterations(const select_spec& spec) {
     return 3 * spec.bins() / spec.lanes() + spec.lanes() / 4 + spec.shortlist_slots + 24;
   }
@@ -166,15 +166,14 @@ class select_shape {
     return static_cast<u64>(std::min(widest / drawn, 1.0) * length);
   }
 
-  /// With room for chance, and for the two tiles in which a bracket's ends may tie.
+  /// The words of a row's lists, with a margin for sampling error and for ties in the tiles at a bracket's two ends.
   u64 list_words(u64 samples) const {
     const u64 entries = listed(samples) + listed(samples) / (any_.order().picks ? 1 : 4) + 8 * any_.tile_elements();
     return std::max(std::min(entries, length_) * any_.order().brackets * any_.ranked_words(),
                     samples * any_.entry_words());
   }
 
-  /// One workgroup searches the sample, and many search the list. So the sample is small, unless the list would not
-  /// fit.
+  /// One workgroup searches the sample, while many search the list. So the sample grows only if the list would not fit.
   void choose_samples(u64 room) {
     const u32 bits = any_.order().picks ? position_bits / 2 : std::max(2 * position_bits / 3, 2U) - 2;
     const u64 most =
@@ -191,11 +190,11 @@ class select_shape {
     long_batch = std::clamp<u64>(words_ / (row_words_ + slot_words_ + list_words(samples_)), 1, most_slots());
   }
 
-  /// Their lengths are not known here. A third of scratch is for records, a sixth for slots, and the rest for lists.
+  /// The host does not know the lengths. A third of scratch is for records, a sixth for slots, and the rest for lists.
   void share_among_segments() {
     choose_samples(words_ / 2);
     part_bits_ = static_cast<u32>(std::countr_zero(std::min(4 * bounds_.short_row, most_tiles_in_task * any_.lanes())));
-    // If they overlap, each may be as long as the input.
+    // Overlapping segments may each be as long as the input.
     const u64 most_tasks = any_.device.cuts_long_loops ? policy_.max_groups : u64{1} << 30;
     slots_ = std::clamp<u64>(std::min(words_ / 6 / slot_words_, most_tasks / std::max<u64>(segment_parts(), 1)), 1,
                              most_slots());

@@ -1,12 +1,12 @@
-// A few picks from a whole row, in two readings. The first finds each lane's best key. If k of those reach a bound, so
-// do the k picks, and seldom many more. The second puts what reaches it in shared memory, where it is sorted.
+// Finds a small number k of picks in two reads of a row. The first finds each lane's best key. The k-th best of those
+// keys bounds the k picks, and seldom many more entries. The second lists and sorts those entries in shared memory.
 #pragma once
 
 #include "wavefold/algorithms/select/context.hpp"
 
 namespace wavefold::detail::kernels {
 
-/// It uses the shared memory of a search, so they take turns.
+/// Overlays the shared memory of `digit_search`, so the two cannot run at the same time.
 class shortlist {
  public:
   shortlist(select_context& k, const ranked_row& source) : k_(k), source_(source), slots_(k.own.shortlist_slots) {
@@ -15,7 +15,7 @@ class shortlist {
 
   u32 room() const { return k_.own.shortlist_room(); }
 
-  /// An entry that no pick comes after.
+  /// Returns an upper bound on the picks' entries.
   values bound() const {
     const ir::variable best(k_.b.word(~0U));
     source_.for_each([&](const entry& e) { best.set(lesser(best.get(), select(e.valid, e.words[0], ~0U))); });
@@ -37,7 +37,7 @@ class shortlist {
     return last;
   }
 
-  /// Lists the entries up to `last`, and gives their number. They are all there only if that is within the room.
+  /// Lists the entries up to `last`, and returns their number. The list is complete only if that is at most `room()`.
   value fill(const values& last) const {
     ir::when(k_.lane == 0, [&] { shared_store(count_at(), k_.b.word(0)); });
     k_.group.barrier();
@@ -53,7 +53,7 @@ class shortlist {
     return count;
   }
 
-  /// Writes the best of so many as the row's records, in order.
+  /// Sorts the `count` listed entries by counting, and writes the best `a.wanted` as the row's records.
   void sort_into(value row, value count) const {
     ir::loop(k_.lane, count, k_.own.lanes(), [&](value place) {
       const values mine = listed(place);

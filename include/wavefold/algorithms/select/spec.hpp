@@ -1,7 +1,7 @@
 // What the kernels of a selection are specialised for, and how that follows from a request.
 //
-// An element becomes an entry: its key and then its position, as words from the most significant on. No two entries
-// are equal, and the best is the least.
+// An element becomes an entry: its key and then its position, as words, most significant first. No two entries are
+// equal, and the least entry is the best. The picks are the k best entries of a top-k or bottom-k.
 #pragma once
 
 #include <algorithm>
@@ -19,10 +19,10 @@ struct select_spec : kernels::kernel_spec {
   bool segmented = false;
   scalar offset_type = scalar::uint32;
   u32 position_words = 1;
-  u32 digit_bits = 8;       ///< What one pass of a search settles.
-  u32 staged_entries = 0;   ///< That shared memory holds for each bracket.
-  bool in_chunks = false;   ///< The picks may be found a chunk at a time, each after the last entry of the one before.
-  u32 shortlist_slots = 0;  ///< The best keys that bound a whole row's picks. If not 0, those are left sorted.
+  u32 digit_bits = 8;       ///< The bits that one pass of the radix search decides.
+  u32 staged_entries = 0;   ///< The entries that the filter pass buffers in shared memory for each bracket.
+  bool in_chunks = false;   ///< The picks may be found in chunks, each starting after the previous chunk's last entry.
+  u32 shortlist_slots = 0;  ///< The lane minima that bound a shortlist, which leaves the picks sorted. 0 if unused.
 
   static constexpr u32 least_slots = 32;
   u32 shortlist_room() const { return 2 * shortlist_slots; }
@@ -34,17 +34,17 @@ struct select_spec : kernels::kernel_spec {
   u32 tile_elements() const { return lanes() * loads * width; }
   u32 key_words() const { return order().key_words(); }
   u32 entry_words() const { return key_words() + position_words; }
-  /// Those that narrow the answer. A quantile does not care which of two equal elements it gets.
+  /// The words of an entry that decide the answer. A quantile ignores the position, since equal keys give equal values.
   u32 ranked_words() const { return order().picks ? entry_words() : key_words(); }
-  /// Of a long row: the last pick, or the two neighbours of each quantile.
+  /// The searches of a long row: one for the last pick, or two for each quantile's neighbouring elements.
   u32 searches() const { return order().picks ? 1 : 2U * order().brackets; }
 
-  /// A row's head holds how many picks it has, and the last entry of the chunk before.
+  /// A row's head in scratch holds its number of picks, and the last entry of the previous chunk.
   u32 head_words() const { return order().picks ? 1 + entry_words() : 0; }
-  /// A record is a pick's entry, or a quantile's two keys and the count.
+  /// A record is a pick's entry, or a quantile's two keys and the row's count of elements.
   u32 record_words() const { return order().picks ? entry_words() : 2 * key_words() + 2; }
 
-  /// The most that a search takes.
+  /// The most digit passes that a search takes.
   u32 passes(u32 position_bits) const {
     const auto digits_in = [&](u32 bits) {
       return static_cast<u32>(bits / 32 * divide_up(32, digit_bits) + divide_up(bits % 32, digit_bits));
@@ -53,15 +53,15 @@ struct select_spec : kernels::kernel_spec {
   }
 };
 
-/// Sorting one takes the square of its length.
+/// Fewer than 256 picks, since sorting a shortlist takes time quadratic in its length.
 inline bool suits_a_shortlist(const rank_rule& order) { return order.picks && order.count_bits <= 8; }
 
-/// A workgroup takes a row by itself if that gives a lane no more elements than this, since sharing one takes 9 to 20
-/// launches. A shortlist reads the row only twice.
+/// One workgroup takes a row if each lane gets at most this many elements, since sharing a row takes 9 to 20 launches.
+/// The limit is higher with a shortlist, which reads the row only twice.
 inline u32 most_for_a_lane(const rank_rule& order) { return suits_a_shortlist(order) ? 256 : 64U / order.brackets; }
 
-/// The sinks leave out the axis of the ranks, and keep its step as their `record`. Positions count the order of the
-/// walk, which for a quantile is that of memory.
+/// The sinks omit the axis of the ranks, and keep its step in their `record`. Positions number the elements in the
+/// order of the walk, which for a quantile is the order in memory.
 inline iteration_space selection_space(const call& c) {
   const grouping& groups = c.groups;
   const std::size_t last = groups.last_reduced(c.in.extents);
@@ -89,7 +89,7 @@ inline iteration_space selection_space(const call& c) {
 
 inline constexpr u32 most_entry_bits = 19;
 
-/// Its `entry_bits` give the usual length of a row, within the range in which that changes the kernels.
+/// Sets `entry_bits` to log2 of the mean row length, clamped to the range in which the length changes the kernels.
 inline access_pattern selection_pattern(const iteration_space& space) {
   access_pattern out = access_pattern::with_ranks(space.kept_rank(), space.reduced_rank);
   vector_finder(space, {.peels = space.reduced_rank == 1}).describe_operands(out);
@@ -101,11 +101,11 @@ inline access_pattern selection_pattern(const iteration_space& space) {
   return out;
 }
 
-/// So many picks always fit in scratch at once, twice over.
+/// The most picks for which both merge buffers always fit in scratch.
 inline constexpr u64 picks_in_one_chunk = u64{1} << 16;
 
-/// Up to 15 MiB, and for a large input or many picks 3% of the one and the size of the other more. That stays below the
-/// 128 MiB that any device can bind.
+/// 1 MiB + min(input, 12 MiB) + min(3% of the input, 80 MiB) + min(32 k bytes, 2 MiB) + min(6 k bytes, 32 MiB), for k
+/// picks rounded up to a power of two. That stays below the 128 MiB that any device can bind.
 inline u64 selection_scratch_bytes(const request& work) {
   const u64 picks = u64{1} << std::min<u32>(work.layout.ranks.count_bits, 32);
   const u64 for_input = std::min(work.input_bytes, 12 * mebibyte) + std::min(work.input_bytes / 34, 80 * mebibyte);
@@ -113,7 +113,7 @@ inline u64 selection_scratch_bytes(const request& work) {
   return mebibyte + round_down(for_input + for_picks, mebibyte);
 }
 
-/// A plan's kernels. One that is absent is not needed for its layout.
+/// A plan's kernels. Those that its layout does not need are absent.
 struct select_specs {
   struct readers {
     std::optional<select_spec> whole_rows, filter;
@@ -121,7 +121,7 @@ struct select_specs {
   readers preferred, general;
   std::optional<select_spec> passes, control;
   select_spec results;
-  settings lowered;  ///< Before any workgroup is widened, so that halving them shrinks every kernel.
+  settings lowered;  ///< Before any workgroup is widened, so that halving this workgroup size shrinks every kernel.
 
   /// In the order in which they are built.
   std::vector<const select_spec*> all() const {
@@ -140,7 +140,7 @@ class select_specifier {
   select_specifier(const request& work, const settings& wanted, const device_capabilities& device)
       : work_(work), segmented_(work.layout.segmented), shared_words_(std::min(device.shared_bytes, 32768U) / 4) {
     device_ = device;
-    // The kernels add counts as well as compare keys, and a workgroup does both in the same way.
+    // The kernels both add counts and compare keys, and must use one strategy for both.
     device_.workgroup_reduce = kernels::has_workgroup_builtin(device, work.op.get());
     tuning_ = kernels::lowered_for_scans(wanted, device_, *work.op, most_lanes());
     tuning_.single_launch = false;
@@ -167,7 +167,7 @@ class select_specifier {
   }
 
  private:
-  /// A filter marks a lane's elements in half a word, and more in flight would only lengthen the code.
+  /// The filter pass marks a lane's elements in 16 bits, and more loads in flight would only lengthen the code.
   static constexpr u32 most_items = 16;
   static constexpr u32 most_staged_entries = 2048;
 
@@ -175,15 +175,15 @@ class select_specifier {
   u32 usual_length() const { return 1U << work_.layout.entry_bits; }
   u32 most_lanes() const { return std::min(shared_words_ / 8, 1024U); }
 
-  /// For a workgroup that has a compute unit to itself, on a device that likes large ones.
+  /// Quadruples a workgroup of 128 lanes or more, for launches in which it has a compute unit to itself.
   settings widened() const {
     settings wide = tuning_;
     wide.workgroup_size *= tuning_.workgroup_size >= 128 ? 4 : 1;
     return kernels::lowered_for_scans(wide, device_, *work_.op, most_lanes());
   }
 
-  /// A lane gets 32 elements before the workgroup grows, and 8 bins: the top 8 of rows of 256 is bound by instructions,
-  /// and twice the lanes took 40% longer. A shortlist needs two lanes for each pick.
+  /// The workgroup is sized for 32 elements and 8 bins a lane: the top 8 of rows of 256 is bound by instructions, and
+  /// twice the lanes took 40% longer. A shortlist needs two lanes for each pick.
   select_spec for_whole_rows(const access_pattern& layout, settings tuning) const {
     const u32 usual = usual_length();
     const u32 slots = suits_a_shortlist(order()) ? std::max(2U << order().count_bits, select_spec::least_slots) : 0;
@@ -195,7 +195,7 @@ class select_specifier {
     return spec;
   }
 
-  /// Each search has its bins in scratch, and segments may need very many searches.
+  /// Each search keeps its bins in scratch, and segments may need very many searches, so they get fewer bins.
   select_spec for_long_rows(const access_pattern& layout) const {
     select_spec spec = reading(layout, tuning_, segmented_ ? 256 : 2048, most_items);
     const u32 spare_words = shared_words_ - 32;

@@ -1,5 +1,5 @@
 // A workgroup takes a whole row: it searches, reading the row once for each digit, and then writes the row's records.
-// A segment that is too long for that, or that goes on in another piece, is given a slot.
+// A segment that is too long for one workgroup, or that continues in another piece, gets a slot as a long row.
 #pragma once
 
 #include "wavefold/algorithms/select/search.hpp"
@@ -28,7 +28,7 @@ class whole_rows_kernel : select_context {
  private:
   struct claim {
     ir::word_pair begin, end;
-    value is_solved;  ///< By this workgroup, in this launch.
+    value is_solved;  ///< This workgroup selects from the row in this launch.
   };
 
   /// A segment belongs to the piece in which it begins.
@@ -59,7 +59,7 @@ class whole_rows_kernel : select_context {
                        [&](value all) { return lesser(all, a.wanted) - 1; }, digit_search::ends_with_its_rank);
   }
 
-  /// Leaves the picks in any order. Both ways give a number that is theirs if it is less than was wanted.
+  /// Writes the picks unsorted. Like `pick_few`, returns a count n such that the row has min(n, `a.wanted`) picks.
   value pick(const ranked_row& source, value row) {
     const digit_search::outcome found = last_pick(source);
     const values last = found.shared.last();
@@ -71,7 +71,7 @@ class whole_rows_kernel : select_context {
     return found.total;
   }
 
-  /// If many keys tie, the shortlist overflows. It is then filled again, up to the last pick itself.
+  /// If many keys tie, the shortlist overflows. A radix search then finds the last pick, and the list is refilled.
   value pick_few(const ranked_row& source, value row) {
     const shortlist list(*this, source);
     const ir::variables last(list.bound());
@@ -86,7 +86,7 @@ class whole_rows_kernel : select_context {
     return count.get();
   }
 
-  /// Once a bucket has one key, a last pass finds that and the next. A NaN has the least key of all.
+  /// Once a bucket has one entry, a last pass finds its key and the next key. A NaN has the least key of all.
   void find_quantiles(const ranked_row& source, value row, value is_solved) {
     ir::loop(b.word(0), a.wanted, 1, [&](value which) {
       const digit_search::outcome found =

@@ -51,7 +51,7 @@ class columns_family final : public team_family {
     scheduler.fold(piece, wider->parts, wider->interleaved);
   }
 
-  /// Teams of one lane, of a few, and of most of each of several workgroups.
+  /// Teams of one lane, teams of a few lanes, then columns that are split between workgroups.
   void check(reduction_check& checker) const override {
     const u64 width = checker.spec.width;
     checker.check_shape(5, (2 * checker.lanes() + 3) * width);
@@ -60,22 +60,23 @@ class columns_family final : public team_family {
   }
 
  private:
-  /// A lane has a tree to climb for each element of its vector, so it takes this many times a row's share of tiles.
+  /// A lane runs a tree reduction for each element of its vector, so it takes this many times `tiles_per_lane`.
   static constexpr u64 tiles_per_tree = 8;
-  /// In a small input those trees are most of the time, so its vectors are short.
+  /// Up to `few_elements` those trees take most of the time, so vectors have at most `small_input_width` elements.
   static constexpr u64 few_elements = 1 << 21;
   static constexpr std::uint8_t small_input_width = 4;
-  /// Columns up to this length take at most so many loads in a batch, and batches of one size.
+  /// Columns up to `short_length` are divided into equal batches of at most `short_loads` loads.
   static constexpr u64 short_length = 64, short_loads = 8;
-  /// Neighbouring teams use whole sectors of memory, unless there are so few vectors in all that it does not matter.
+  /// Neighbouring teams must together read whole sectors of memory, unless the input has at most `few_vectors` vectors.
   static constexpr u64 sector_bytes = 32, few_vectors = 1 << 19;
-  /// A lane whose states have so many words takes registers that store_partials room for few others.
+  /// From this many words of state in a lane, registers limit the occupancy. For `moments` on an H200, two outputs a
+  /// lane instead of four gain 7% on Vulkan and nothing on OpenCL.
   static constexpr u64 heavy_words = 16;
-  /// A compute unit reads about one line of memory a clock, and so many in the time of one more launch.
+  /// A compute unit reads about one cache line a clock, and `lines_for_a_launch` in the time of one more launch.
   static constexpr u64 line_bytes = 128, lines_for_a_launch = 12288;
-  static constexpr u64 busy_lanes = 256;  ///< On each compute unit, while the input is small.
+  static constexpr u64 busy_lanes = 256;  ///< The lanes that keep a compute unit busy on a small input.
 
-  /// Neighbouring teams go first, for coalescing; the lanes are what is left of the workgroup.
+  /// The workgroup first gets enough teams for coalesced loads. The team size is the workgroup size over that number.
   u64 team_lanes(const team_sizes& sizes, u64 length, u64 teams) const override {
     if (!sizes.has_teams()) return 1;
     const u64 size = sizes.workgroup();
@@ -85,14 +86,14 @@ class columns_family final : public team_family {
     return without_a_fold(sizes, length, teams, usual).value_or(usual);
   }
 
-  /// Each lane of each split repeats its trees once, so a large state or a small input gets few splits.
+  /// Every split repeats the tree reductions, so a large state or a small input gets few splits.
   u64 worthwhile_splits(const team_sizes& sizes, u64 tiles, u64 filling) const override {
     const bool is_heavy = sizes.spec.state_words * sizes.spec.width >= heavy_words;
     return std::max(divide_up(filling, is_heavy ? 4 : 2), tiles / (2 * tiles_per_tree));
   }
 
-  /// A small input is bound by latency. Wider teams spread it over the device in one launch, though they use less of
-  /// each line of memory.
+  /// A small input is bound by latency. Returns a team size, from `lanes` up, that spreads it over the device in one
+  /// launch, if there is one. Wider teams use less of each cache line.
   static std::optional<u64> without_a_fold(const team_sizes& sizes, u64 length, u64 teams, u64 lanes) {
     const u64 size = sizes.workgroup(), loads = sizes.spec.loads;
     const u64 vector_bytes = u64{sizes.spec.width} * sizes.space.lead().element_bytes;

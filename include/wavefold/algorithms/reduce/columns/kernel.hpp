@@ -1,5 +1,5 @@
 // Many outputs whose elements interleave. Neighbouring invocations take neighbouring vectors of outputs, so that every
-// load is coalesced, and a team is the invocations a whole row of the workgroup apart.
+// load is coalesced. With t teams in a workgroup, a team's lanes are t invocations apart.
 #pragma once
 
 #include "wavefold/algorithms/reduce/accumulator.hpp"

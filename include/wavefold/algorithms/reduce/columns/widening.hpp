@@ -1,6 +1,6 @@
-// Makes more columns out of a layout whose runs are too short or too odd for whole vectors, by keeping a part of the
-// first reduced axis for a fold to finish. {n, 3} bytes along axis 0 become {n / 16, 48}, and {n, c, 49} along axes 0
-// and 2 become {n, 49 c}.
+// Reshapes a layout whose contiguous runs are too short or too odd for whole vectors into one with more columns. A
+// factor of the first reduced axis becomes kept, and a fold reduces it afterwards. {n, 3} bytes along axis 0 become {n
+// / 16, 48}, and {n, c, 49} along axes 0 and 2 become {n, 49 c}.
 #pragma once
 
 #include <numeric>
@@ -11,7 +11,7 @@
 namespace wavefold::detail {
 
 struct widening {
-  /// None where it would not pay, or positions would have to follow.
+  /// None if widening would not pay, or if the operator needs the elements' positions.
   static std::optional<widening> of(const iteration_space& space) {
     if (space.kept_rank() == 0 || space.positions().steps != strided_access{}.steps) return std::nullopt;
     const strided_access& lead = space.lead();
@@ -45,7 +45,7 @@ struct widening {
     return out;
   }
 
-  /// Its sinks are still to be given.
+  /// The caller must replace the result's sinks.
   iteration_space widened(const iteration_space& narrow) const {
     iteration_space wide = narrow.cut(0, begin, end);
     wide.extents[wide.reduced_rank] *= parts;
@@ -61,22 +61,21 @@ struct widening {
     return wide;
   }
 
-  bool interleaved;  ///< The first kept axis is the finer of the two that are joined.
+  bool interleaved;  ///< Of the two axes that are joined, the first kept axis has the smaller step.
   u64 parts;         ///< The states that each output gets.
-  u64 begin, end;    ///< The aligned part of the first reduced axis, which is all that it covers.
+  u64 begin, end;    ///< The aligned range of the first reduced axis. The widened space covers only that.
 
  private:
   static constexpr u64 vector_bytes = 16;
   static constexpr u64 short_run_bytes = 64;
-  /// Under these, the fold's launch, and its states, cost more than the wide loads gain. Interleaved columns are read
-  /// well enough as they are, the better the larger their elements, and their ragged ends take two launches more.
+  /// On smaller inputs the fold's launch and states cost more than vector loads gain. Interleaved columns need more:
+  /// they load fairly well unwidened, the more so with large elements, and their ragged ends add two launches.
   static constexpr u64 least_elements = 1 << 21, least_interleaved = 1 << 23, least_interleaved_bytes = 1 << 25;
   static constexpr u64 least_length = 128;
-  /// Teams come in powers of two, so three vectors of columns store_partials a quarter of the lanes idle, and 48
-  /// store_partials few. Bytes need them all, to keep enough in flight. Only a huge input has the scratch for so many
-  /// states.
+  /// Team counts are powers of two, so 3 vectors of columns idle a quarter of the lanes, while 16 × 3 idle few. Byte
+  /// inputs need every lane to keep enough loads in flight. Only a huge input has the scratch for those states.
   static constexpr u64 few_columns = 64, huge_bytes = 1 << 29, filling_vectors = 16;
-  /// Of one output, or of all that interleave. So many take under 1 MiB for any common operator.
+  /// Bounds the states of one output, or of all interleaved outputs, to under 1 MiB for any common operator.
   static constexpr u64 most_states = 16384;
 };
 

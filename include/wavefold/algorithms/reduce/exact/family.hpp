@@ -16,7 +16,7 @@ class exact_family final : public flat_family {
   }
   reducer_ptr tuning_operator() const override { return wavefold::op::exact_sum.bind<float>().op; }
 
-  /// Its windows live in shared memory. Without that, an exact sum runs as any other operator does.
+  /// The kernel's windows need shared memory. Without it, an exact sum runs in the flat kernel like any other operator.
   const reduction_family& runnable(const reducer& op, const settings& wanted,
                                    const device_capabilities& device) const override {
     const bool fits =

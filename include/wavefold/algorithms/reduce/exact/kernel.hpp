@@ -1,6 +1,6 @@
-// The whole input's exact sum. A term touches only the few words that it overlaps, which takes memory that can be
-// indexed: each invocation has a window on the sum in shared memory, and empties it now and then into its workgroup's.
-// A window spans every float. For wider ranges it follows the data, and a term outside it goes straight to the total.
+// The exact sum of the whole input. A term changes only the few words that it overlaps, which needs indexable memory:
+// each invocation has a fixed-point window in shared memory, and periodically adds it to the workgroup's total. A
+// window spans the range of `float`. For wider types it follows the data, and a term outside it goes to the total.
 #pragma once
 
 #include "wavefold/algorithms/reduce/accumulator.hpp"
@@ -10,13 +10,13 @@
 
 namespace wavefold::detail::kernels {
 
-/// The largest workgroup whose windows fit. It may be 0.
+/// The largest workgroup whose windows fit in shared memory, or 0.
 inline u32 most_exact_lanes(const exact_form& form, const device_capabilities& device) {
   const u32 words = device.shared_bytes / 4;
   return (words - std::min(words, exact_total::shared_words(form))) / (2 * exact_window::limbs);
 }
 
-/// The largest batch. A window that moves costs a branch for each item, and drivers are slow to build many.
+/// The largest batch. A movable window costs a branch for each item, and drivers compile many branches slowly.
 inline u32 most_exact_items(const exact_form& form) { return exact_window::spans_everything(form) ? 64 : 16; }
 
 class exact_kernel {
@@ -37,7 +37,7 @@ class exact_kernel {
           add_finite_terms(k_, input, {first, end, tiles.step},
                            [&](std::size_t /*output*/, const exact_term& term) { add(term, base); });
       stays ? overflow.set(overflow.get() + window_.carry()) : empty_window(base.get());
-      // What is not finite is rare, so it is read again. That keeps its code and registers out of the loop above.
+      // Infinities and NaNs are rare, so a second read finds them. That spares the main loop their code and registers.
       ir::when(flagged.get(), [&] {
         ir::loop(first, end, tiles.step,
                  [&](value tile) { total_.raise(exact_form::flags(input.read(tile, true)[0])); });
@@ -52,7 +52,7 @@ class exact_kernel {
   }
 
  private:
-  /// A base from which no term is within reach.
+  /// The base of a window that is not yet placed. Every term lies outside such a window.
   static constexpr u32 unplaced = 1U << 31;
 
   /// `base` is the place of limb 0. Limbs that no term has touched may lie outside the total, and are skipped.
@@ -60,7 +60,7 @@ class exact_kernel {
     window_.drain([&](value limb, value sum) { total_.add({low(sum), high(sum)}, base + limb); });
   }
 
-  /// An empty window is centred on the first term to come, and then stays, so an outlier seldom misplaces it.
+  /// An empty window is centred on the first nonzero term and then stays, so an outlier seldom misplaces it.
   void add(const exact_term& term, const ir::variable& base) const {
     if (exact_window::spans_everything(form_)) return window_.add(term.words, term.place);
     const u32 places = exact_window::places(form_);

@@ -33,7 +33,7 @@ class exact_total {
     for (u32 bit = 0; bit < 2; ++bit) shared_fetch_add(k_, k_.b.word(2 * length_ + bit), flags >> bit & 1);
   }
 
-  /// Settles the carries and writes the workgroup's state. It is a loop so that no registers are set aside for it.
+  /// Propagates the carries and writes the workgroup's state. A loop, since unrolled code would reserve registers.
   void deliver() const {
     k_.group.barrier();
     ir::when(k_.group.index() == 0, [&] {

@@ -13,7 +13,7 @@ class one_result_check {
     if (spec_.reduced_rank == 1) check_many_groups(std::min(checker_.busy_groups, r_.lanes() + 1));
     checker_.set_launch(2);
     r_.check_benign("several tiles", 2 * r_.tile() + r_.tile() / 3 + 3, 1);
-    // A kernel that needs several axes, for its wide loads or its blocks, is covered by the rounds above.
+    // The rounds above must do for a kernel whose wide loads or blocks need several axes.
     const bool needs_axes = spec_.reduced_rank > 1 && (spec_.width > 1 || spec_.blocked);
     if (!r_.hides_losses() || r_.first_buffer() == spec_.operands.size() || needs_axes) return;
     check_spikes(false);
@@ -21,7 +21,7 @@ class one_result_check {
   }
 
  private:
-  /// Gives a partial to every lane of the last step. The data repeats, so the host needs only to double its state.
+  /// Gives every lane of the final fold a partial state. The data is periodic, so the host only doubles one state.
   void check_many_groups(u64 groups) {
     constexpr u64 period = 1031;
     const u64 most = std::min<u64>(1 << 21, checker_.policy.max_work / 4);
@@ -42,8 +42,8 @@ class one_result_check {
     });
   }
 
-  /// Slides the view over one odd element, so that it falls in every lane in turn. The answer stays the same, but for a
-  /// position, so the host gives just two.
+  /// Slides the view over one outlier, so that the outlier falls in every lane in turn. Only a position in the result
+  /// changes, so the host computes two answers and extrapolates.
   void check_spikes(bool is_dip) {
     const layout whole = spec_.tiled ? synthetic_layout::with_gaps(tiled_extents(spec_, 0), 1, 1, 0).where
                                      : layout::dense(2 * r_.tile() + 2 * spec_.width + 3);
@@ -59,7 +59,7 @@ class one_result_check {
         if (where.steps[0] != 0) where.offset = (spike - whole.place_of(position)) * spacing + field;
       }
     };
-    // Position 0 is left out: where the spike loses, it would move the first of the tied winners.
+    // Position 0 is left out: a losing outlier there would change which of the tied winners comes first.
     std::vector<u64> positions{1, 2, length - 2, length - 1};
     for (u64 lane = 0; lane < std::max<u64>(r_.lanes(), 2 * spec_.loads); ++lane) {
       const u64 vector = lane % r_.lanes() + r_.lanes() * ((lane + 1) % (2 * spec_.loads));
@@ -86,7 +86,7 @@ class one_result_check {
           const std::vector<result_field> first = answer_at(1), second = r_.op.indexed ? answer_at(2) : first;
           std::vector<result_field> expected;
           for (std::size_t field = 0; field < first.size(); ++field) {
-            // A lambda may have made anything of the position, which the host must then work out for each.
+            // A lambda may map the position to anything, so the host then computes every answer.
             const bool moves = second[field] != first[field];
             for (const u64 position : positions) {
               if (moves && r_.op.has_user_code) {

@@ -1,5 +1,5 @@
-// The whole input to one result. Each workgroup reduces its share of the tiles to a state; then either a second launch
-// folds those, or the last workgroup to arrive does.
+// Reduces the whole input to one result. Each workgroup reduces its share of the tiles to a state; then a second
+// launch, or the last workgroup to arrive, folds the states.
 #pragma once
 
 #include <bit>
@@ -13,13 +13,13 @@ inline team whole_workgroup(reduction_context& k) {
   return {k.group.index(), k.b.word(static_cast<u32>(std::countr_zero(k.group.size())))};
 }
 
-/// Nobody waits, so no forward progress is assumed; and the fold is in index order, so the bits do not depend on who
-/// arrives last. The ticket is left at 0 for the next launch.
+/// No workgroup waits, so no forward progress is assumed. The fold is in index order, so the result's bits do not
+/// depend on the order of arrival. The ticket is reset to 0 for the next launch.
 inline void fold_in_last_workgroup(reduction_context& k, value partials_at, const values& state) {
   const ir::buffer scratch = k.bind(ir::access::coherent);
   const value is_first = k.group.index() == 0;
   const value ticket = k.b.word(0);
-  // Each word has a row, since no cache will gather the last workgroup's loads.
+  // A structure of arrays, one for each word of the state, since no cache will coalesce the last workgroup's loads.
   const auto store_partial = [&] {
     store_words(scratch, partials_at + k.group_id(), ir::to_words(state), k.group_count());
   };
@@ -30,7 +30,7 @@ inline void fold_in_last_workgroup(reduction_context& k, value partials_at, cons
       scratch.store(ticket, k.b.word(0));
       k.deliver({}, k.b.word(0), k.op.advance(total, k.origin()));
     });
-    // Without it PoCL 3.1 has every invocation follow the first into that branch, and the last one's store wins.
+    // Without this barrier, PoCL 3.1 runs the branch above in every invocation, and the last invocation's store wins.
     k.group.barrier();
   });
 }

@@ -16,9 +16,9 @@ class ordered_family : public reduction_family {
   reducer_ptr tuning_operator() const final { return wavefold::op::last.bind<float>().op; }
 
   const reduction_family& fold_family() const final { return unsegmented(); }
-  /// Defined below. Were it virtual, GCC would emit the whole class in every file.
+  /// Defined below. If it were virtual, GCC would emit the whole class in every file.
   static const reduction_family& unsegmented();
-  /// Each load has an exchange between lanes of its own.
+  /// Each load needs its own exchange between lanes, so a batch has at most 8.
   void shape_batch(reduction_spec& spec, u32 /*element_bytes*/) const final { spec.loads = std::min(spec.loads, 8U); }
 
   void write_kernel(kernels::reduction_context& k) const override {

@@ -19,7 +19,7 @@ class ordered_segments_family final : public ordered_family {
     const launch_target& target = scheduler.target;
     const iteration_space& space = piece.space;
     const u64 length = space.length(), segments = space.extents[space.rank - 1], columns = space.outputs() / segments;
-    // Near the root of the length, the head and the tail of a segment take as long as its blocks.
+    // With blocks of about sqrt(length), a segment's head and tail take as long as its blocks' states.
     const u64 most_blocks = scheduler.room_states(piece.free) / columns;
     const u64 block = std::bit_ceil(
         std::max({least_block, u64{1} << (std::bit_width(length) + 1) / 2, length / (most_blocks + 1) + 1}));
@@ -61,7 +61,7 @@ class ordered_segments_family final : public ordered_family {
  private:
   static constexpr u64 least_block = 1024;
 
-  /// One launch, over so many ranges in each column. Lengths count elements.
+  /// One launch over `ranges` ranges in each column, of `usual` elements on average and `longest` at most.
   struct pass {
     pass(const reduction_spec& spec, const launch_policy& policy, u64 columns, u64 ranges, u64 usual, u64 longest)
         : tasks(columns * ranges) {
@@ -76,10 +76,10 @@ class ordered_segments_family final : public ordered_family {
     }
 
     u64 tasks, lanes = 1, rounds = 0, groups = 0;
-    u64 iterations = 0;  ///< Of a lane's loops, for the longest range.
+    u64 iterations = 0;  ///< A lane's loop iterations for the longest range.
   };
 
-  /// Mostly short or empty, and then one over several blocks.
+  /// Mostly short or empty segments, and then one that spans several blocks.
   static std::vector<u64> mixed_offsets(u64 length, u64 seed) {
     std::vector<u64> bounds{0};
     while (bounds.size() < 300)

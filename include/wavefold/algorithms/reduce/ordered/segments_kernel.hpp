@@ -1,6 +1,6 @@
-// Reduces segments in order. A first launch gives a state for each aligned block of the input. In the second, a
-// segment is its head, the states of the blocks that lie wholly inside it, and its tail; so no segment is long,
-// whatever its bounds. Each lane of a team takes a stretch of that sequence, and they meet once.
+// Reduces segments in order. A first launch reduces each aligned block of the input to a state. In the second, a
+// segment is a sequence of its head, the states of the blocks wholly inside it, and its tail, which is short for any
+// bounds. Each lane of a team reduces a contiguous stretch of that sequence, and one scan combines the lanes.
 #pragma once
 
 #include "wavefold/algorithms/reduce/segments/bounds.hpp"
@@ -13,7 +13,7 @@ template <class Word>
 struct ordered_segment_arguments {
   segment_addressing<Word> segments;
   Word block_bits, states_at;
-  Word over_blocks;  ///< If not 0, the tasks count blocks where they otherwise count segments.
+  Word over_blocks;  ///< If not 0, each task is a block instead of a segment.
   Word lane_bits, tasks;
   sharing<Word> rounds;
 };
@@ -64,7 +64,7 @@ class ordered_segments_kernel {
     const value blocks = select(has_blocks, inside.end - inside.begin, 0);
     const value tail = select(has_blocks, whole.end - (inside.end << a_.block_bits), 0);
     const value each = (head + blocks + tail + teams_.span() - 1) >> lane_bits_;
-    // This lane's part of the `count` terms of the sequence from `first` on, counted from there.
+    // This lane's part of terms `first` to `first + count` of the sequence, relative to `first`.
     const auto own = [&](value first, value count) {
       const auto clamp = [&](value at) { return ir::lesser(ir::greater(at, first) - first, count); };
       return index_range{clamp(teams_.rank() * each), clamp((teams_.rank() + 1) * each)};

@@ -1,4 +1,4 @@
-// The family of many results whose elements lie together. It also takes any other layout, and folds many results.
+// The family of many results with contiguous elements. It also takes any other layout, and folds many results.
 #pragma once
 
 #include <algorithm>
@@ -31,8 +31,8 @@ class rows_family final : public team_family {
   tuning_case case_of(u64 elements) const override { return {{elements / 1024, 1024}, 0b10}; }
 
   const reduction_family& fold_family() const override { return *this; }
-  /// The masks of a large batch can set the whole kernel's registers. Halving them made the moments of rows of 768
-  /// halves 12 to 20% faster on an H200.
+  /// The masks of a large batch can decide the kernel's register count. Taking edge tiles in two halves made the
+  /// moments of rows of 768 `half` values 12 to 20% faster on an H200.
   void shape_batch(reduction_spec& spec, u32 /*element_bytes*/) const override {
     spec.halves_edges = spec.op->combines_slowly && spec.loads * spec.width > 16 && spec.loads % 2 == 0;
   }
@@ -46,20 +46,21 @@ class rows_family final : public team_family {
   }
 
  private:
-  /// The rows should give every resident invocation this many tasks, so that the last wave of workgroups is short.
+  /// Teams widen until each resident invocation has this many tasks, so that the last wave of workgroups costs little.
   static constexpr u64 waves = 4;
-  /// Most of a larger batch would be masked in rows up to so many bytes.
+  /// Rows up to this size get two loads in a batch, since most of a larger batch would be masked.
   static constexpr u64 short_row_bytes = 256;
   /// With 32 neighbouring lanes on 8 rows, an operand that lies across the rows is read in whole sectors too.
   static constexpr u64 crossing_team = 4;
   static constexpr u64 tiles_per_split = 16;
 
-  /// One team folds a row's states. Once half the device has work, that costs more than short shares gain.
+  /// One team folds a row's partial states. Once half the device has work, more splits cost more than they gain.
   u64 worthwhile_splits(const team_sizes& /*sizes*/, u64 tiles, u64 filling) const override {
     return std::max(divide_up(filling, 2), tiles / tiles_per_split);
   }
 
-  /// Wider than `narrow_team` only where the rows are too few or too long for that.
+  /// A team is wider than `narrow_team` only if the rows are too few to fill the device or too long for one cascade.
+  /// For rows of 49 on an H200, four lanes a row were 10% slower than two.
   u64 team_lanes(const team_sizes& sizes, u64 vectors, u64 rows) const override {
     if (!sizes.spec.reads_states && has_crossed_operands(sizes.space)) return sizes.allowed(crossing_team);
     const u64 enough_work = std::bit_ceil(divide_up(waves * sizes.resident_lanes(), std::max<u64>(rows, 1)));

@@ -1,5 +1,5 @@
-// Many outputs, each from elements that lie together. A team of neighbouring invocations takes each row; its size, from
-// one lane to the workgroup, is a launch argument. Rows too few to fill the device are split between workgroups.
+// Many outputs, each from contiguous elements. A team of neighbouring invocations takes each row; its size, from one
+// lane to the workgroup, is a launch argument. Rows too few to fill the device are split between workgroups.
 #pragma once
 
 #include "wavefold/algorithms/reduce/accumulator.hpp"
@@ -20,7 +20,7 @@ struct row_teams {
   value index, count;
 };
 
-/// A team with no row left reads the last one again and writes nothing, so that all reach every barrier.
+/// A team with no row left rereads the last row and writes nothing, so that all invocations reach every barrier.
 inline void rows_kernel(reduction_context& k) {
   const team_arguments<value> a = k.declare_arguments<team_arguments>();
   const row_teams teams(k, a.lane_bits);

@@ -8,7 +8,7 @@ namespace wavefold::detail::kernels {
 
 class segment_agent {
  public:
-  /// A copy of the code for one case gets constants for the last three.
+  /// A kernel that is specialised for one pass gives constants for `pass`, `lane_bits` and `may_carry`.
   segment_agent(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings bound, value pass,
                 value lane_bits, bool may_carry)
       : k_(k),
@@ -75,11 +75,11 @@ class segment_agent {
     ir::when(in(segment_pass::blocks), find_block, find_segment);
 
     const index_range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
-    // A block has a whole workgroup, so all of that can skip the barriers for one that is not marked.
+    // A whole workgroup takes a block, so for an unmarked block all its lanes can skip the barriers.
     const value lanes = select(in(segment_pass::blocks) && !is_mine.get(), 1, teams_.lanes);
     const values state =
         k_.group.reduce_teams({accumulate_range(kept, output % columns(), mine)}, lanes, k_.b.word(1))[0];
-    // Only now is the slot needed, so the atomic that took it has overlapped the loads.
+    // The slot is first used here, so the latency of the atomic that reserved it overlaps the loads.
     ir::when(slot.get() < s_.list_capacity,
              [&] { scratch_.store(s_.lists_at + pass_ * s_.list_capacity + slot.get(), output); });
     ir::when(teams_.mine.lane == 0 && is_mine.get(), [&] {
@@ -106,7 +106,7 @@ class segment_agent {
         [&] { k_.deliver(kept, k_.b.word(0), total.get()); });
   }
 
-  /// Each pass fills the list that the next one reads.
+  /// Reserves a slot in the next pass's list. The medium pass also marks the blocks inside the segment.
   void defer(value output, const index_range& segment, const ir::variable& slot) const {
     ir::when(teams_.mine.lane == 0, [&] { slot.set(scratch_.atomic_add(s_.counters_at + pass_, k_.b.word(1))); });
     // Only the first column marks, and atomically, because segments with bad bounds may share a block.
@@ -117,7 +117,7 @@ class segment_agent {
     });
   }
 
-  /// This lane's share of a range. It goes in pieces, which step over the blocks and are the runs of the cascade.
+  /// Reduces this lane's share of a range, in runs short enough for the cascade. Whole blocks add their stored states.
   values accumulate_range(const values& kept, value column, const index_range& r) const {
     const index_range blocks = r.whole_blocks(s_.block_bits);
     const value has_blocks = in(segment_pass::large) && blocks.begin < blocks.end;

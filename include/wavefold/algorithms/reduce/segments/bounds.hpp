@@ -1,4 +1,4 @@
-// The segments kernel's arguments, and how it reads bounds and places them in the part of the input that a launch sees.
+// The arguments and bindings of the segments kernels, and how bounds are loaded and clamped to a piece of the input.
 #pragma once
 
 #include "wavefold/algorithms/reduce/family.hpp"
@@ -8,11 +8,11 @@ namespace wavefold::detail::kernels {
 
 enum class segment_pass : u32 { all, medium, large, blocks, locate };
 
-/// For a part of an input that was cut (`carry.hpp`). All are 0 for a whole one.
+/// For a piece of an input that was cut (`carry.hpp`). All are 0 for an uncut input.
 template <class Word>
 struct carry_arguments {
   Word has_earlier, has_later;
-  Word disorder_at;  ///< A word of scratch that the first part raises if the bounds ever decrease.
+  Word disorder_at;  ///< A word of scratch that the first piece increments if the bounds ever decrease.
   addressing<Word> states;
 };
 
@@ -28,7 +28,7 @@ template <class Word>
 struct segment_arguments {
   segment_addressing<Word> segments;
   Word pass, lane_bits;
-  Word per_lane_limit;             ///< The longest segment that a lane of a `per_lane_pass` keeps.
+  Word per_lane_limit;             ///< The longest segment that one lane of a `per_lane_pass` reduces by itself.
   Word small_limit, medium_limit;  ///< The longest segments of the first two passes.
   Word block_bits, blocks;
   Word list_capacity;
@@ -55,7 +55,7 @@ class segment_bindings {
   explicit segment_bindings(reduction_context& k)
       : offsets(k.bind(ir::access::read)), scratch(k.bind(ir::access::write)), k_(k) {}
 
-  /// The launch's side of the constructor.
+  /// Appends a launch's bindings in the order in which the constructor declares them.
   static segment_addressing<u32> bind(launch_writer& writer, const iteration_space& space) {
     const addressing<u32> offsets = writer.bind(space.offsets());
     writer.bind_scratch();
@@ -81,10 +81,10 @@ class segment_bindings {
   reduction_context& k_;
 };
 
-/// After the lists' two counters come the first of a part's outputs, and their end.
+/// The two list counters are followed by two words: the begin and end of the outputs that touch this piece.
 inline constexpr u32 located_word = 2;
 
-/// Finds the segments that touch a part by bisection, or takes them all if the bounds are out of order.
+/// Finds the segments that touch a piece by binary search, or takes all segments if the bounds are out of order.
 inline void locate_segments(reduction_context& k, const segment_arguments<value>& a, segment_bindings bound) {
   const value count = k.g.outputs / a.segments.columns;
   const value is_ordered = bound.scratch.load(a.carry.disorder_at) == 0;

@@ -1,5 +1,5 @@
-// Segments of an input that must be cut. The parts run in order. Each finishes the segments that end in it, and hands
-// the states of those that go on to the next, so that a part's work is that of its own segments.
+// Segments of an input that must be cut. The pieces run in order. Each finishes the segments that end in it, and
+// carries the states of the unfinished segments to the next piece, so a piece works only on segments that touch it.
 #pragma once
 
 #include <algorithm>
@@ -18,12 +18,12 @@ inline void reduce_in_order(reduction_scheduler& scheduler, const reduction_piec
 
 inline void reduce_with_carry(reduction_scheduler& scheduler, const reduction_piece& piece, const axis_cut& parts) {
   if (piece.carry.is_used()) return reduce_in_order(scheduler, piece, parts);
-  // A state is rounded at each carry, so a long carry is broken up. A kernel that cannot bind all the fields of the
-  // result leaves them to a fold.
+  // Each carry rounds the state, so more than `max_parts` pieces are reduced in runs and folded. A fold is also needed
+  // if the kernel cannot bind all the fields of the result.
   if (parts.ends.size() > max_parts || (piece.finishes && scheduler.specs.all[0].field_count == 0))
     return scheduler.cut_reduced(piece, parts, max_parts);
 
-  // Segments that overlap may all go on, so each has room for a state.
+  // Overlapping segments may all continue into the next piece, so every output has room for a carried state.
   const u64 disorder_at = round_up(piece.free, backend::binding_alignment / 4);
   const u64 words = piece.space.outputs() * scheduler.specs.state_words;
   const u64 cuts = divide_up(words, std::max<u64>(scheduler.room_words(disorder_at) / 2, 1));

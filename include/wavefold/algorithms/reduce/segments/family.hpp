@@ -76,7 +76,7 @@ class segments_family final : public reduction_family {
  private:
   static constexpr u64 count = 300;
 
-  /// Of any length up to twice the mean.
+  /// Segments of any length up to twice the mean.
   static std::vector<u64> similar_offsets(u64 length, u64 seed) {
     const u64 mean = std::max<u64>(length / count, 1);
     std::vector<u64> bounds;
@@ -84,7 +84,7 @@ class segments_family final : public reduction_family {
     return bounds;
   }
 
-  /// Mostly short or empty, and a few long ones, which each take another pass.
+  /// Mostly short or empty segments, and a few long enough to reach each later pass.
   static std::vector<u64> mixed_offsets(u64 length, u64 seed) {
     std::vector<u64> bounds;
     for (u64 i = 0, bound = 0; i < count; ++i) {

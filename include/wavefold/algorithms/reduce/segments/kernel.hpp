@@ -1,26 +1,29 @@
 // Rows of any lengths, balanced on the device, in up to four passes with ever wider teams:
 //
 //   all     Looks at every segment. It reduces the small ones and lists the rest.
-//   medium  Does the same with that list, and marks the aligned blocks of the input that lie wholly inside a large one.
+//   medium  Reduces the listed medium segments, lists the large ones, and marks the aligned blocks inside those.
 //   blocks  Reduces each marked block to a state, so that a giant segment keeps the whole device busy.
 //   large   Reduces the second list: a segment's head, its blocks' states and its tail.
 //
-// A block's state belongs to no segment, and a list that overflows is replaced by a look at every segment, so bounds
-// that decrease or overlap cost only time. The order of a list changes no result.
+// A block's state belongs to no segment, and if a list overflows, the next pass looks at every segment. So bounds that
+// decrease or overlap cost only time. The order of a list changes no result.
+//
+// Merge-path, tried in CUDA on an H200, reached 0.755 of a flat sum on power-law segments against 0.71 here, but took
+// 15% longer on segments of 16 and needs sorted offsets.
 #pragma once
 
 #include "wavefold/algorithms/reduce/segments/agent.hpp"
 
 namespace wavefold::detail::kernels {
 
-/// A first pass with a lane for each segment. A subgroup would wait for its longest, so the lanes keep only the
-/// shortest, and list the other small ones in shared memory for teams of the same workgroup.
+/// A first pass with a lane for each segment. A subgroup waits for its longest segment, so lanes reduce only those up
+/// to `per_lane_limit`, and list the other small segments in shared memory for teams of the same workgroup.
 class per_lane_pass {
  public:
   static constexpr u32 team_bits = 3;
 
-  /// It is bound by its instructions, so a small operator gets a kernel for it alone. In one kernel with the other
-  /// passes it upset NVIDIA's choice of registers, and cost them 5%.
+  /// This pass is bound by instructions, so with a small state it gets its own kernel. In one kernel with the other
+  /// passes it worsened NVIDIA's register allocation, and slowed those passes by 5%.
   static bool exists(const reduction_spec& spec) { return spec.tuning.workgroup_size > 1 && spec.state_words <= 4; }
 
   static bool has_teams(const reduction_spec& spec) {
@@ -41,7 +44,7 @@ class per_lane_pass {
     k_.group.reserve_shared(shared_words(k_.reduction));
     ir::when(k_.group.index() == 0, [&] { shared_store(counter_, k_.b.word(0)); });
     k_.group.barrier();
-    // The counter only rises, which spares the barrier that clearing it would need.
+    // The counter is never reset, which saves a barrier.
     const ir::variable listed(k_.b.word(0));
     const value rounds = ir::divide_up(k_.g.outputs, size_), stride = k_.group_count() * rounds_for_a_list;
     ir::loop(k_.group_id(), rounds, stride, [&](value first) {

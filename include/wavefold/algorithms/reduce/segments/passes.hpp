@@ -16,7 +16,7 @@ class segment_passes {
     u64 lanes, groups;
   };
 
-  /// It may use `room_words` of scratch from word `first` on.
+  /// The passes may use `room_words` of scratch from word `first` on.
   segment_passes(const team_sizes& sizes, u64 first, u64 room_words, bool has_first_pass)
       : sizes_(sizes),
         items_(u64{sizes.spec.loads} * sizes.spec.width),
@@ -32,14 +32,14 @@ class segment_passes {
 
     const u64 block =
         std::bit_ceil(std::max(size * items_ * least_block_tiles, divide_up(length_, std::max<u64>(most_blocks, 1))));
-    // A large mean may come from one giant among tiny ones, so the first pass never has wide teams.
+    // A large mean length may come from one giant segment among tiny ones, so the first pass never has wide teams.
     const u64 mean_tiles = length_ / (outputs_ / columns_) / items_;
     const u64 small_lanes = sizes.allowed(mean_tiles < 8 ? std::bit_floor(std::max<u64>(mean_tiles / 2, 1)) : 1);
     const u64 medium_lanes = sizes.allowed(narrow_team);
     const u64 lane_limit = items_ * std::min<u64>(4 * sizes.policy.tiles_per_lane, kernels::cascade_run);
     starts_per_lane = has_first_pass && small_lanes == 1;
     lists_for_teams_ = starts_per_lane && kernels::per_lane_pass::has_teams(sizes.spec);
-    // Long segments may all fall to a few workgroups, which only a device that is full anyway can hide.
+    // The long segments may all fall to a few workgroups. Only a device that is full anyway hides that imbalance.
     const bool fills_teams = lists_for_teams_ && outputs_ >= sizes.resident_lanes();
     const u64 small_limit = lane_limit * (fills_teams ? first_pass_team : small_lanes);
     const u64 medium_limit = std::max(medium_lanes * items_ * medium_tiles, small_limit);
@@ -77,24 +77,24 @@ class segment_passes {
 
   parts_needed parts;
   bool starts_per_lane = false;
-  kernels::segment_arguments<u32> arguments{};  ///< All but the offsets and what differs between passes.
+  kernels::segment_arguments<u32> arguments{};  ///< The caller sets `segments`, `pass`, `lane_bits` and `carry`.
 
  private:
-  /// Blocks are few enough for one team to mark and one workgroup to fold. With fewer than the least, a giant segment
-  /// would store_partials most of the device idle, so its columns are cut instead.
+  /// One team can mark `max_blocks` blocks, and one workgroup can fold them. With room for under `least_blocks`, a
+  /// giant segment would leave most of the device idle, so the space is cut along a kept axis instead.
   static constexpr u64 max_blocks = 16384;
   static constexpr u64 least_blocks = 16;
-  /// Tiles for each lane: in a block, so that its tree costs little; and in the longest segment of the medium pass.
+  /// Tiles per lane: the least in a block, which amortises its tree reduction, and the most in a medium segment.
   static constexpr u64 least_block_tiles = 2;
   static constexpr u64 medium_tiles = 16;
   static constexpr u64 first_pass_team = 1 << kernels::per_lane_pass::team_bits;
-  /// Lists are often empty, and an H200 takes 12 µs to start and end 16,000 workgroups. More than so many for each that
-  /// is resident gain a full list nothing.
+  /// A pass over a list launches at most this many times the resident workgroups. More gain a full list nothing, lists
+  /// are often empty, and an H200 takes 12 µs to start and end 16,000 workgroups.
   static constexpr u64 list_waves = 4;
   static constexpr u64 counter_words = 4;
-  /// The loop iterations of a task beside its tiles: its bounds, its pieces and its tree.
+  /// A task's loop iterations other than over tiles: for its bounds, its runs and its tree reduction.
   static constexpr u64 iterations_per_task = 16;
-  /// The tasks that fall to each workgroup when all that the device can launch are at work.
+  /// The most tasks for each workgroup in a launch of `max_groups` workgroups.
   static constexpr u64 most_rounds = 256;
   /// The lanes of a subgroup wait for the longest of their segments, which may take this many times the mean.
   static constexpr u64 imbalance = 8;
@@ -109,19 +109,18 @@ class segment_passes {
             divide_up(outputs_, std::min(policy.max_work, policy.max_groups * most_rounds))};
   }
 
-  /// The segments longer than `limit`, if none overlap and their list does not overflow.
+  /// Bounds the tasks longer than `limit`, if no segments overlap. If their list could overflow, returns all tasks.
   u64 listed(u64 limit) const {
     const u64 most = length_ / limit * columns_;
     return most <= arguments.list_capacity ? std::min(most, outputs_) : outputs_;
   }
 
-  /// A pass is launched for the most that it has to do if no segments overlap; with less, its workgroups store_partials
-  /// at once. Where they do overlap, every task may be as long as `longest`. That costs only time, unless loops are cut
-  /// short.
+  /// Sizes a pass for its most work without overlapping segments; surplus workgroups exit at once. With overlaps, every
+  /// task may have `longest` elements. That costs only time, except on a driver that cuts long loops short.
   void add(kernels::segment_pass which, u64 lanes, u64 tasks, u64 longest) {
     const launch_policy& policy = sizes_.policy;
     const u64 teams = sizes_.workgroup() / lanes;
-    // After each round of lanes, the teams may have every one of its segments to do.
+    // The lanes may list every segment of a round, which the teams then visit a second time.
     const bool is_twice = which == kernels::segment_pass::all && lists_for_teams_;
     const u64 overhead = iterations_per_task * (is_twice ? 1 + first_pass_team : 1);
     const u64 work = length_ * columns_ / (sizes_.workgroup() * items_) + tasks * overhead / teams;

@@ -17,7 +17,7 @@ class short_rows_family final : public team_family {
 
   const reduction_family& fold_family() const override { return the<rows_family>; }
 
-  /// A lane takes one vector's worth of each row, in several loads if they are narrow, and the rest from other rows.
+  /// A lane takes `load_bytes` of each row, in several loads if they are narrow, and fills its batch from other rows.
   void shape_batch(reduction_spec& spec, u32 element_bytes) const override {
     const u32 vectors = spec.loads;
     spec.loads = kernels::power_within(spec.tuning.load_bytes / element_bytes / spec.width, 1, std::min(vectors, 4U));
@@ -32,14 +32,14 @@ class short_rows_family final : public team_family {
   }
 
  private:
-  /// Rows up to this many bytes store_partials a lane too little to load at once.
+  /// One row of up to this size gives a lane too few loads in flight.
   static constexpr u64 most_row_bytes = 64;
-  /// A team must lie within a subgroup, and a wider one than this spends more on shuffles than on loads.
+  /// A team must lie within a subgroup, and with more lanes than this it spends more on shuffles than on loads.
   static constexpr u32 most_lanes = 8;
 
   u64 team_lanes(const team_sizes& sizes, u64 vectors, u64 /*rows*/) const override {
     if (!sizes.has_teams()) return 1;
-    // A row that neighbours share comes from the cache, so instructions set the pace, and fewer lanes repeat fewer.
+    // A row that neighbouring outputs share is cached, so instructions are the limit, and a smaller team runs fewer.
     if (sizes.space.lead().steps[sizes.space.reduced_rank] == 0) vectors = divide_up(vectors, 2);
     const u32 subgroup = sizes.spec.tuning.strategy != strategy::shared_memory ? sizes.spec.device.subgroup_size : 0;
     return std::min<u64>(sizes.for_vectors(vectors), subgroup != 0 ? std::min(subgroup, most_lanes) : most_lanes);

@@ -1,5 +1,5 @@
-// Many outputs, each from a row of a few vectors. A row is too short to fill the memory pipeline, so a team takes
-// several at once. It would also be nearly all head and tail, so only aligned rows are loaded widely.
+// Many outputs, each from a row of a few vectors. One row cannot fill the memory pipeline, so a team takes several at
+// once. A misaligned row would be nearly all head and tail, so only aligned rows get vector loads.
 #pragma once
 
 #include "wavefold/algorithms/reduce/rows/kernel.hpp"
