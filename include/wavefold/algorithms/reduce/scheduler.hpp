@@ -12,7 +12,7 @@ namespace wavefold::detail {
 
 class reduction_scheduler {
  public:
-  /// A check names the kernel that is to take every space which it serves.
+  /// The check passes `checked`, the index of a kernel to use in place of the main kernel.
   reduction_scheduler(const reduction_specs& specified, std::span<const built_kernel> built, const launch_target& to,
                       std::optional<std::size_t> checked = {})
       : specs(specified),
@@ -31,22 +31,24 @@ class reduction_scheduler {
 
   // The rest is for the families.
   u64 room_words(u64 free) const { return target.scratch_bytes / 4 - std::min(free, target.scratch_bytes / 4); }
+  u64 room_states(u64 free) const { return room_words(free) / specs.state_words; }
 
   void reduce(const reduction_piece& piece) {
     if (const std::optional<axis_cut> parts = cut_to_fit(piece.space, target.policy)) return cut(piece, *parts);
     const reduction_spec& main = specs.all[main_];
-    const bool is_leg = piece.relay.has_earlier || piece.relay.has_later;
-    launch(specs.has_general && (!serves(main, piece.space) || (is_leg && !main.may_be_cut)) ? 1 : main_, piece);
+    const bool suits_main =
+        !specs.has_general || (serves(main, piece.space) && (main.may_be_cut || !piece.carry.is_used()));
+    launch(suits_main ? main_ : 1, piece);
   }
 
-  /// For a piece that the main kernel turns out not to suit.
+  /// Launches the general kernel, for a piece that the main kernel turns out not to suit.
   void reduce_generally(const reduction_piece& piece) {
     if (may_cut()) launch(1, piece);
   }
 
   launch_writer writer(std::size_t kernel, const iteration_space& space, bool finishes) const {
     const reduction_spec& spec = specs.all[kernel];
-    // Unfinished, the kernel writes only through its first sink, but all must be bound.
+    // A launch that writes states uses only the first sink, but every sink must be bound.
     std::vector<strided_access> repeated;
     if (!finishes && spec.sinks() > 1) repeated.assign(spec.sinks(), space.accesses[space.first_sink()]);
     const auto own = std::span(space.accesses).subspan(space.first_sink() + (finishes ? spec.first_field : 0));
@@ -62,18 +64,18 @@ class reduction_scheduler {
     if (!may_cut()) return;
     if (parts.axis < piece.space.reduced_rank) return specs.all[0].family->cut_reduced(*this, piece, parts);
     for (std::size_t i = 0; i < parts.ends.size(); ++i)
-      reduce({parts.part(piece.space, i), piece.finishes, piece.free, piece.relay});
+      reduce({parts.part(piece.space, i), piece.finishes, piece.free, piece.carry});
   }
 
-  /// The space with scratch from word `at` on as its sink, where each output has `parts` states in a row.
+  /// Redirects the space's output to scratch from word `at` on, as state `part` of each output's `parts` states.
   iteration_space into_states(iteration_space space, u64 parts, u64 part, u64 at) const {
     space.accesses.resize(space.first_sink());
     space.accesses.push_back(states_of(space, parts, part, at));
     return space;
   }
 
-  /// Merges the states at the piece's first free word into its sinks. Each output's lie together, unless `interleaved`:
-  /// then those of the first kept axis do.
+  /// Merges `parts` states per output, stored from `piece.free` on, into the piece's sinks. An output's states are
+  /// adjacent, unless `interleaved`: then the states of neighbours along the first kept axis are.
   void fold(const reduction_piece& piece, u64 parts, bool interleaved = false) {
     const iteration_space& space = piece.space;
     iteration_space states{.rank = space.kept_rank() + 1, .reduced_rank = 1, .operand_count = 1, .accesses = {}};
@@ -109,8 +111,8 @@ class reduction_scheduler {
     return out;
   }
 
-  /// Gives a state to each run of at least `together` parts, and folds them. There are at most `max_parts` at each
-  /// level, which continues the cascade to any length.
+  /// Reduces each run of at least `together` parts to one state, and folds the states. A level has at most `max_parts`
+  /// runs, so the summation stays a cascade at any length.
   void cut_reduced(const reduction_piece& piece, const axis_cut& given, u64 together) {
     together = std::max(together, divide_up(given.ends.size(), max_parts));
     const u64 parts = divide_up(given.ends.size(), together);
@@ -141,13 +143,11 @@ class reduction_scheduler {
   static bool serves(const reduction_spec& spec, const iteration_space& space) {
     if (!spec.family->can_take(space)) return false;
     const access_pattern layout = spec.family->pattern_of(space);
-    bool right = serves_rows(spec, layout) && (layout.dense_positions || !spec.dense_positions);
-    if (spec.blocked) {
-      right = right && space.reduced_rank > 1 && space.length() != 0 &&
-              kernels::blocks::vector_count(space.length(), space.extents[0], space.extents[1], 1) / 3 <=
-                  std::max<u64>(space.length(), 1 << 20);
-    }
-    return right;
+    if (!serves_rows(spec, layout) || (spec.dense_positions && !layout.dense_positions)) return false;
+    if (!spec.blocked) return true;
+    return space.reduced_rank > 1 && space.length() != 0 &&
+           kernels::blocks::vector_count(space.length(), space.extents[0], space.extents[1], 1) / 3 <=
+               std::max<u64>(space.length(), 1 << 20);
   }
 
   void launch(std::size_t kernel, const reduction_piece& piece) {

@@ -1,4 +1,4 @@
-// The check's rounds for a selection. They lower its bounds, so that a few thousand elements take every route.
+// The on-device check of a selection. It lowers `select_bounds`, so that a few thousand elements take every code path.
 #pragma once
 
 #include "wavefold/algorithms/select/schedule.hpp"
@@ -22,28 +22,22 @@ class select_check {
       compare("rows of equal elements", spec, length, 2, {}, 3);
       compare("rows that are too short", spec, 3, 9, {});
     }
-    if (!tried_.sift) return;
-    const select_spec& spec = *tried_.sift;
+    if (!tried_.filter) return;
+    const select_spec& spec = *tried_.filter;
     const u64 length = std::max<u64>(3 * spec.tile_elements() + spec.tile_elements() / 3 + 3, kernel_check::cut_row);
-    compare("rows that are shared", spec, length, 2, {.short_row = 64, .lone_row = 64});
-    compare("lists that overflow", spec, length, 2, {.short_row = 64, .lone_row = 64, .list_words = 64}, 3);
+    compare("rows that are shared", spec, length, 2, {.short_row = 64, .one_group_row = 64});
+    compare("lists that overflow", spec, length, 2, {.short_row = 64, .one_group_row = 64, .list_words = 64}, 3);
     if (spec.order().picks)
-      compare("searches that are shared", spec, length, 2, {.short_row = 64, .lone_row = 64, .lone_search = 0}, 40);
-    if (spec.in_windows)
-      compare("picks in windows", spec, kernel_check::cut_row, 2, {.short_row = 64, .lone_row = 64, .window = 16});
+      compare("searches that are shared", spec, length, 2,
+              {.short_row = 64, .one_group_row = 64, .one_group_search = 0}, 40);
+    if (spec.in_chunks)
+      compare("picks in chunks", spec, kernel_check::cut_row, 2, {.short_row = 64, .one_group_row = 64, .chunk = 16});
     checker_.in_pieces([&](u64 row) {
-      compare("rows that are cut into pieces", spec, row, 2, {.short_row = 64, .lone_row = 64}, 40);
+      compare("rows that are cut into pieces", spec, row, 2, {.short_row = 64, .one_group_row = 64}, 40);
     });
   }
 
  private:
-  /// Some are empty, some short, and two long ones overlap.
-  void add_segments(kernel_check::mirrored_input& t) const {
-    const u64 n = t.on_host.extents[0];
-    const std::array<u64, 9> bounds{1, 1, 6, 47, n - n / 5, n / 3, n - 2, n - 1, n + 3};
-    checker_.add_offsets(t, bounds);
-  }
-
   ranking wanted() const {
     const rank_rule& order = specs_.results.ranks;
     if (order.picks) return {order, std::clamp<u64>((u64{1} << std::min<u32>(order.count_bits, 6)) - 1, 1, 37)};
@@ -51,7 +45,7 @@ class select_check {
     return {order, order.brackets, {fractions.begin(), fractions.begin() + order.brackets}, order.brackets > 1};
   }
 
-  /// With a number of `kinds`, the elements take only so many values.
+  /// If `kinds` is not 0, the elements have at most `kinds` distinct values.
   void compare(std::string_view round, const select_spec& spec, u64 length, u64 rows, const select_bounds& bounds,
                u64 kinds = 0) {
     kernels::kernel_spec input_axes = spec;
@@ -65,7 +59,9 @@ class select_check {
     t.device_groups = {.reduced_axes = (1U << spec.reduced_rank) - 1,
                        .ranks = std::make_shared<const ranking>(wanted())};
     t.host_groups = t.device_groups;
-    if (spec.segmented) add_segments(t);
+    // Some segments are empty, some short, and two long ones overlap.
+    const u64 n = t.on_host.extents[0];
+    if (spec.segmented) checker_.add_offsets(t, std::array<u64, 9>{1, 1, 6, 47, n - n / 5, n / 3, n - 2, n - 1, n + 3});
 
     const shape extents = t.host_groups.result_shape(t.on_host.extents);
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, extents);

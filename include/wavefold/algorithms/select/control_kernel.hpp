@@ -3,7 +3,6 @@
 #pragma once
 
 #include "wavefold/algorithms/select/long_row.hpp"
-#include "wavefold/algorithms/select/search.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -13,17 +12,17 @@ class control_kernel : select_context {
       : select_context(what), search_(group_id() % what.searches()), slot_(group_id() / what.searches()) {}
 
   generated_kernel generate() {
-    if (own.segmented) only_if(is_step(select_step::arrange), [&] { arrange(); });
+    if (own.segmented) only_if(is_step(select_step::assign), [&] { assign(); });
     const value is_live = slot_ < long_row::count(*this);
     only_if(is_live && is_step(select_step::bracket), [&] { bracket(long_row(*this, slot_)); });
-    ir::when(is_live && is_step(select_step::judge), [&] { judge(long_row(*this, slot_)); });
-    only_if(is_live && is_step(select_step::decide), [&] { decide(long_row(*this, slot_)); });
+    ir::when(is_live && is_step(select_step::locate), [&] { locate(long_row(*this, slot_)); });
+    only_if(is_live && is_step(select_step::narrow), [&] { narrow(long_row(*this, slot_)); });
     return finished();
   }
 
  private:
   /// One workgroup gives the segments their tasks, in proportion to their lengths.
-  void arrange() {
+  void assign() {
     const digit_search counter(*this, 1);
     const value slots = long_row::count(*this);
     const ir::variable tasks(b.word(0));
@@ -42,7 +41,7 @@ class control_kernel : select_context {
   static value real(value count) { return unary(ir::opcode::to_float, ir::type::float32, count); }
   value is_upper() { return order.picks ? b.truth(true) : (search_ & 1) != 0; }
 
-  /// Where the bound lies among the samples that count. It may lie beyond them. Rounding changes only the route.
+  /// The bound's index among the `valid` samples, which may be out of range. Rounding here cannot change the answer.
   value sampled_place(const long_row& r, value valid) {
     const value part = order.picks ? real(a.wanted) / (real(r.length.high) * 0x1p32 + real(r.length.low))
                                    : from_bits(among(a.fraction_float, search_ / 2));
@@ -55,7 +54,6 @@ class control_kernel : select_context {
 
   void bracket(const long_row& r) {
     const digit_search in_sample(*this, own.entry_words());
-    const ir::variable valid(b.word(0));
     const value samples = r.samples();
     const auto for_each_sample = [&](const entry_user& use) {
       r.for_each_listed(r.sample_at(), samples, own.entry_words(), b.word(0), samples, [&](const entry& e) {
@@ -66,27 +64,25 @@ class control_kernel : select_context {
       const value place = greater(lesser(sampled_place(r, all), real(all)), 0.0);
       return lesser(unary(ir::opcode::to_integer, ir::type::int32, place), all - 1);
     };
-    // A quantile's bracket is thousands of samples wide, and a few more matter less than another pass.
+    // A quantile's bracket is thousands of samples wide, so a slightly looser bound costs less than another pass.
     const value few = order.picks ? b.word(narrow_bucket) : greater(samples / 8192, narrow_bucket);
     const auto is_narrow = [&](const digit_search::bucket& found) { return found.count <= few; };
-    const prefix found = in_sample.run(for_each_sample, rank_of, is_narrow, valid).shared;
+    const digit_search::outcome found = in_sample.run(for_each_sample, rank_of, is_narrow);
 
     ir::when(lane == 0, [&] {
-      const value place = sampled_place(r, valid.get());
-      const value is_open = valid.get() == 0 || select(is_upper(), place >= real(valid.get()), place < 0.0);
+      const value place = sampled_place(r, found.total);
+      const value is_open = found.total == 0 || select(is_upper(), place >= real(found.total), place < 0.0);
       const values widest(own.entry_words(), select(is_upper(), b.word(~0U), 0));
       store_words(scratch, r.search_at(search_) + slot_layout::prefix,
-                  select(is_open, widest, select(is_upper(), found.last(), found.words)));
+                  select(is_open, widest, select(is_upper(), found.shared.last(), found.shared.words)));
     });
     ir::loop(lane + slot_layout::counted, select(search_ == 0, b.word(slot_layout::searches), 0), own.lanes(),
              [&](value word) { scratch.store(r.at + word, b.word(0)); });
   }
 
-  /// Says whether the search goes on in the list or in the row.
-  void judge(const long_row& r) {
-    ir::loop(lane, own.bins(), own.lanes(), [&](value bin) {
-      store_words(scratch, r.bin_at(search_, bin), {b.word(0), b.word(0)});
-    });
+  /// Finds whether the rank lies in the list, and starts the search there, or otherwise in the row.
+  void locate(const long_row& r) {
+    ir::loop(lane, own.bins(), own.lanes(), [&](value bin) { r.clear_bin(search_, bin); });
     ir::when(lane == 0, [&] {
       const value total = load_count(r.at + slot_layout::counted), at = r.bracket_at(search_ / 2);
       const value rank = order.picks ? last_pick(r, total) : quantile_neighbour(r, total);
@@ -108,9 +104,9 @@ class control_kernel : select_context {
     return picks - 1;
   }
 
-  /// The record starts as that of a NaN, and stays so if there is one.
+  /// Returns the rank to seek. The record's key starts as a NaN's, and stays so if the row has a NaN.
   value quantile_neighbour(const long_row& r, value total) {
-    record_key(r, order.nan_rank(b));
+    record_key(r, order.nan_key(b));
     ir::when(!is_upper() && search_ / 2 < a.wanted,
              [&] { store_count(record_at(r.row, search_ / 2) + 2 * own.key_words(), total); });
     return lesser(quantile_place(fraction(search_ / 2), total).rank + zero_extend(search_ & 1), total - 1);
@@ -122,21 +118,19 @@ class control_kernel : select_context {
     });
   }
 
-  void decide(const long_row& r) {
+  void narrow(const long_row& r) {
     const digit_search digits(*this, own.ranked_words());
     const value state = r.search_at(search_);
-    only_if(scratch.load(state + slot_layout::is_done) == 0, [&] {
-      const prefix known{load_words(scratch, state + slot_layout::prefix, own.ranked_words()),
-                         scratch.load(state + slot_layout::depth)};
+    only_if(r.is_searching(search_), [&] {
+      const prefix known = r.load_prefix(search_);
       const value rank = load_count(state + slot_layout::rank);
       const digit_search::bucket found = digits.narrow(
           known, ir::type::int64, [&](value bin) { return load_count(r.bin_at(search_, bin)); },
           [&](value /*total*/) { return rank; });
-      digits.for_own_bins([&](value bin) { store_words(scratch, r.bin_at(search_, bin), {b.word(0), b.word(0)}); });
+      digits.for_own_bins([&](value bin) { r.clear_bin(search_, bin); });
       group.barrier(true);
       ir::when(lane == 0, [&] {
-        store_words(scratch, state + slot_layout::prefix, found.shared.words);
-        scratch.store(state + slot_layout::depth, found.shared.depth);
+        r.store_prefix(search_, found.shared);
         store_count(state + slot_layout::rank, found.rank);
         const value ends_bucket = order.picks ? digit_search::ends_with_its_rank(found) : b.truth(false);
         scratch.store(state + slot_layout::is_done, as_word(found.shared.is_whole() || ends_bucket));

@@ -1,10 +1,8 @@
-// The other steps in which workgroups share long rows: taking the sample, counting a digit or searching a short list,
-// and gathering the picks. They read little of the input unless a bracket has failed, so one kernel serves every
-// layout.
+// The passes over long rows other than the filter: sampling, counting a digit, searching a short list, and gathering
+// the picks. They read little of the input unless a bracket has missed, so one kernel serves every layout.
 #pragma once
 
 #include "wavefold/algorithms/select/long_row.hpp"
-#include "wavefold/algorithms/select/search.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -16,7 +14,7 @@ class passes_kernel : select_context {
     long_row::for_each_task(*this, [&](const long_row& r, value part) {
       ir::when(is_step(select_step::sample), [&] { sample(r, part); });
       if (order.picks) ir::when(is_step(select_step::gather), [&] { gather(r, part); });
-      if (order.picks) search_alone(r);
+      if (order.picks) search_in_one_group(r);
       ir::loop(b.word(0), select(is_step(select_step::count), b.word(own.searches()), 0), 1,
                [&](value search) { count(r, part, search); });
     });
@@ -24,10 +22,10 @@ class passes_kernel : select_context {
   }
 
  private:
-  /// A task zeroes and reports all its bins, so a list is shared among few, unless a lane would get many entries.
+  /// Each task clears and reports all its bins, so a list gets `few_tasks` tasks if a lane then has 8 to 64 entries.
   static constexpr u32 few_tasks = 128, least_listed = 8, most_listed = 64;
 
-  /// An element that does not count is sampled as all ones, which no position is.
+  /// A masked element is sampled as all ones, which is no valid position.
   void sample(const long_row& r, value part) {
     const ranked_row source = r.source();
     const value samples = r.samples(), stratum = ~0U / greater(samples, 1);
@@ -42,7 +40,7 @@ class passes_kernel : select_context {
     });
   }
 
-  /// What a task reads of a search's entries. A list is read with the first piece of the input.
+  /// The part of a search's entries that one task reads. A list is read by the launch for the input's first piece.
   struct portion {
     value reads_list, from, to;
     value is_empty() const { return reads_list && from >= to; }
@@ -52,13 +50,13 @@ class passes_kernel : select_context {
     const value listed = select(a.is_first != 0, scratch.load(r.bracket_at(search / 2) + slot_layout::listed), 0);
     const value usual = lesser(greater(listed / few_tasks, least_listed * own.lanes()), most_listed * own.lanes());
     const value each = greater(divide_up(listed, r.parts), usual);
-    // Each search begins with another task, so that they run side by side.
+    // Each search starts at a different task, so that the searches run in parallel.
     const value turn = (part + search * (r.parts / own.searches())) % r.parts;
     const value from = lesser(turn, divide_up(listed, each)) * each;
     return {scratch.load(r.search_at(search) + slot_layout::reads_list) != 0, from, lesser(from + each, listed)};
   }
 
-  /// One of the two loops is empty. As the sides of a branch between barriers, they crash PoCL 5's compiler.
+  /// One of the two loops is empty. Written as the sides of a branch between barriers, they crash PoCL 5's compiler.
   void for_each_entry(const long_row& r, value part, value search, const portion& mine, const entry_user& use) {
     r.for_each_listed(r.list_at(search / 2), r.list_room(), own.ranked_words(), mine.from,
                       select(mine.reads_list, mine.to, 0), use);
@@ -67,15 +65,10 @@ class passes_kernel : select_context {
     source.for_each({tiles.first, select(mine.reads_list, 0, tiles.end), tiles.step}, use);
   }
 
-  prefix prefix_of(const long_row& r, value search) const {
-    return {load_words(scratch, r.search_at(search) + slot_layout::prefix, own.ranked_words()),
-            scratch.load(r.search_at(search) + slot_layout::depth)};
-  }
-
   void count(const long_row& r, value part, value search) {
     const portion mine = portion_of(r, part, search);
-    only_if(scratch.load(r.search_at(search) + slot_layout::is_done) == 0 && !mine.is_empty(), [&] {
-      search_.count(prefix_of(r, search), [&](const entry_user& use) { for_each_entry(r, part, search, mine, use); });
+    only_if(r.is_searching(search) && !mine.is_empty(), [&] {
+      search_.count(r.load_prefix(search), [&](const entry_user& use) { for_each_entry(r, part, search, mine, use); });
       ir::loop(lane, own.bins(), own.lanes(),
                [&](value bin) { add_to_count(r.bin_at(search, bin), search_.counted(bin)); });
       group.barrier();
@@ -83,30 +76,25 @@ class passes_kernel : select_context {
   }
 
   /// The row has one task, which finds every digit of the last pick.
-  void search_alone(const long_row& r) {
-    const value zero = b.word(0), state = r.search_at(zero);
-    only_if(is_step(select_step::search) && scratch.load(state + slot_layout::is_done) == 0, [&] {
+  void search_in_one_group(const long_row& r) {
+    const value zero = b.word(0);
+    only_if(is_step(select_step::search) && r.is_searching(zero), [&] {
       const portion all = portion_of(r, zero, zero);
-      const value rank = scratch.load(state + slot_layout::rank);
-      const digit_search::bucket found =
+      const value rank = scratch.load(r.search_at(zero) + slot_layout::rank);
+      const digit_search::outcome found =
           search_.run([&](const entry_user& use) { for_each_entry(r, zero, zero, all, use); },
-                      [&](value /*total*/) { return rank; }, digit_search::ends_with_its_rank, ir::variable(zero));
-      ir::when(lane == 0, [&] {
-        store_words(scratch, state + slot_layout::prefix, found.shared.words);
-        scratch.store(state + slot_layout::depth, found.shared.depth);
-      });
+                      [&](value /*total*/) { return rank; }, digit_search::ends_with_its_rank);
+      ir::when(lane == 0, [&] { r.store_prefix(zero, found.shared); });
       group.barrier();
     });
   }
 
   void gather(const long_row& r, value part) {
     const value search = b.word(0);
-    const values last = prefix_of(r, search).last();
-    for_each_entry(r, part, search, portion_of(r, part, search), [&](const entry& e) {
-      ir::when(e.valid && !precedes(last, e.words), [&] {
-        store_words(scratch, record_at(r.row, scratch.atomic_add(r.at + slot_layout::gathered, b.word(1))), e.words);
-      });
+    const entry_user record = up_to(r.load_prefix(search).last(), [&](const entry& e) {
+      store_words(scratch, record_at(r.row, scratch.atomic_add(r.at + slot_layout::gathered, b.word(1))), e.words);
     });
+    for_each_entry(r, part, search, portion_of(r, part, search), record);
   }
 
   const digit_search search_;

@@ -1,4 +1,4 @@
-// From the rows' records to the outputs, an invocation for each: sorting the picks, and interpolating the quantiles.
+// Merge-sorts the picks, and writes the outputs from the rows' records, with an invocation for each record.
 #pragma once
 
 #include "wavefold/algorithms/select/context.hpp"
@@ -31,7 +31,7 @@ class results_kernel : select_context {
  private:
   values record(value row, value index) const { return load_words(scratch, record_at(row, index), own.record_words()); }
 
-  /// An entry's place is the number of entries before it in each run, and the searches for those overlap.
+  /// A multiway merge: an entry's place is the sum of its ranks in the runs. The binary searches run interleaved.
   void merge(value task) {
     const value row = task / a.wanted, index = task - row * a.wanted, count = scratch.load(head_at(row));
     ir::when(index < count, [&] {
@@ -72,7 +72,7 @@ class results_kernel : select_context {
   std::vector<values> pick(value row, value index) {
     const value is_found = index < scratch.load(head_at(row)), ones = b.word(~0U);
     const values words = select(is_found, record(row, lesser(index, a.wanted - 1)), values(own.entry_words(), ones));
-    if (own.in_windows) ir::when(index + 1 == a.wanted, [&] { store_words(scratch, head_at(row) + 1, words); });
+    if (own.in_chunks) ir::when(index + 1 == a.wanted, [&] { store_words(scratch, head_at(row) + 1, words); });
     const value upper = own.position_words == 2 ? words[own.key_words()] : select(is_found, 0, ones);
     return {picked_words(order, key_in(words, own.key_words())), {words.back(), upper}};
   }

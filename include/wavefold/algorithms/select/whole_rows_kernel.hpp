@@ -1,5 +1,5 @@
 // A workgroup takes a whole row: it searches, reading the row once for each digit, and then writes the row's records.
-// A segment that is too long for that, or that goes on in another piece, is given a slot.
+// A segment that is too long for one workgroup, or that continues in another piece, gets a slot as a long row.
 #pragma once
 
 #include "wavefold/algorithms/select/search.hpp"
@@ -28,7 +28,7 @@ class whole_rows_kernel : select_context {
  private:
   struct claim {
     ir::word_pair begin, end;
-    value is_solved;  ///< By this workgroup, in this launch.
+    value is_solved;  ///< This workgroup selects from the row in this launch.
   };
 
   /// A segment belongs to the piece in which it begins.
@@ -44,7 +44,7 @@ class whole_rows_kernel : select_context {
     const value is_mine = !(begin < piece_origin()) && (begin < piece_end || a.is_last != 0);
     const value wants_slot = is_mine && (piece_end < end || ir::as_pair(a.longest_whole) < length);
     ir::when(wants_slot && lane == 0, [&] {
-      const value slot = scratch.atomic_add(b.word(enlisted_word), b.word(1));
+      const value slot = scratch.atomic_add(b.word(slot_requests_word), b.word(1));
       ir::when(slot < a.slots, [&] {
         store_words(scratch, a.slots_at + slot * a.slot_words, {row, begin.low, begin.high, length.low, length.high});
       });
@@ -54,50 +54,45 @@ class whole_rows_kernel : select_context {
     return {begin, end, is_mine && !(wants_slot && slot < a.slots)};
   }
 
-  values last_pick(const ranked_row& source, const ir::variable& total) {
-    return search_
-        .run([&](const entry_user& use) { source.for_each(use); }, [&](value all) { return lesser(all, a.wanted) - 1; },
-             digit_search::ends_with_its_rank, total)
-        .shared.last();
+  digit_search::outcome last_pick(const ranked_row& source) {
+    return search_.run([&](const entry_user& use) { source.for_each(use); },
+                       [&](value all) { return lesser(all, a.wanted) - 1; }, digit_search::ends_with_its_rank);
   }
 
-  /// Leaves the picks in any order. Both ways give a number that is theirs if it is less than was wanted.
+  /// Writes the picks unsorted. Like `pick_few`, returns a count n such that the row has min(n, `a.wanted`) picks.
   value pick(const ranked_row& source, value row) {
-    const ir::variable total(b.word(0));
-    const values last = last_pick(source, total);
+    const digit_search::outcome found = last_pick(source);
+    const values last = found.shared.last();
     ir::when(lane == 0, [&] { search_.post({b.word(0)}); });
     group.barrier();
-    source.for_each([&](const entry& e) {
-      ir::when(e.valid && !precedes(last, e.words), [&] {
-        store_words(scratch, record_at(row, shared_fetch_add(*this, search_.mailbox(), b.word(1))), e.words);
-      });
-    });
-    return total.get();
+    source.for_each(up_to(last, [&](const entry& e) {
+      store_words(scratch, record_at(row, shared_fetch_add(*this, search_.broadcast_at(), b.word(1))), e.words);
+    }));
+    return found.total;
   }
 
-  /// If many keys tie, the shortlist overflows. It is then filled again, up to the last pick itself.
+  /// If many keys tie, the shortlist overflows. A radix search then finds the last pick, and the list is refilled.
   value pick_few(const ranked_row& source, value row) {
     const shortlist list(*this, source);
     const ir::variables last(list.bound());
-    const ir::variable count(b.word(~0U)), total(b.word(0));
+    const ir::variable count(b.word(~0U));
     ir::loop_while(
         b, [&] { return count.get() > list.room(); },
         [&] {
-          only_if(count.get() != ~0U, [&] { last.set(last_pick(source, total)); });
+          only_if(count.get() != ~0U, [&] { last.set(last_pick(source).shared.last()); });
           count.set(list.fill(last.get()));
         });
     list.sort_into(row, count.get());
     return count.get();
   }
 
-  /// Once a bucket has one key, a last pass finds that and the next. A NaN has the least key of all.
+  /// Once a bucket has one entry, a last pass finds its key and the next key. A NaN has the least key of all.
   void find_quantiles(const ranked_row& source, value row, value is_solved) {
     ir::loop(b.word(0), a.wanted, 1, [&](value which) {
-      const ir::variable total(b.word(0));
-      const digit_search::bucket found =
+      const digit_search::outcome found =
           search_.run([&](const entry_user& use) { source.for_each(use); },
                       [&](value all) { return low(quantile_place(fraction(which), zero_extend(all)).rank); },
-                      [](const digit_search::bucket& so_far) { return so_far.count == 1; }, total);
+                      [](const digit_search::bucket& so_far) { return so_far.count == 1; });
       const value first = key_in(found.shared.words, own.key_words());
       const value last = key_in(found.shared.last(), own.key_words());
       // Complements, because the strategies take maxima.
@@ -110,7 +105,7 @@ class whole_rows_kernel : select_context {
       const value lower = least(at), next = least(after);
       ir::when(lane == 0 && is_solved, [&] {
         const value upper = select(found.rank + 1 < found.count, lower, next);
-        store_words(scratch, record_at(row, which), ir::to_words(values{lower, upper, zero_extend(total.get())}));
+        store_words(scratch, record_at(row, which), ir::to_words(values{lower, upper, zero_extend(found.total)}));
       });
     });
   }

@@ -15,10 +15,10 @@ class ordered_family : public reduction_family {
   tuning_case case_of(u64 elements) const override { return {elements}; }
   reducer_ptr tuning_operator() const final { return wavefold::op::last.bind<float>().op; }
 
-  const reduction_family& folder() const final { return the_plain_one(); }
-  /// Defined below. Were it virtual, GCC would emit the whole class in every file.
-  static const reduction_family& the_plain_one();
-  /// Each load has an exchange between lanes of its own.
+  const reduction_family& fold_family() const final { return unsegmented(); }
+  /// Defined below. If it were virtual, GCC would emit the whole class in every file.
+  static const reduction_family& unsegmented();
+  /// Each load needs its own exchange between lanes, so a batch has at most 8.
   void shape_batch(reduction_spec& spec, u32 /*element_bytes*/) const final { spec.loads = std::min(spec.loads, 8U); }
 
   void write_kernel(kernels::reduction_context& k) const override {
@@ -36,8 +36,8 @@ class ordered_family : public reduction_family {
   void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
     const reduction_spec& spec = scheduler.specs.all[kernel];
     const u64 foldable = std::max<u64>(spec.tuning.workgroup_size * kernels::cascade_run, kernels::max_tiles_per_lane);
-    const u64 room = std::min(scheduler.room_words(piece.free) / scheduler.specs.state_words,
-                              spec.reads_states ? 0 : piece.space.outputs() * foldable);
+    const u64 room =
+        std::min(scheduler.room_states(piece.free), spec.reads_states ? 0 : piece.space.outputs() * foldable);
     const in_order_shape shape(spec, scheduler.target.policy, piece.space,
                                {.state_room = room, .least_gain = 2, .head = head_of(spec, piece.space)});
     if (shape.parts.any() && !spec.reads_states) return scheduler.cut(piece, shape.parts);
@@ -58,7 +58,7 @@ class ordered_family : public reduction_family {
     const u64 each = u64{checker.spec.width} * checker.spec.loads;
     checker.check_shape(each, checker.lanes() + 3);
     checker.check_shape(7 * each - 1, 35);
-    checker.set_launch(checker.spec.kept_rank == 0 ? 3 : 16);
+    checker.checker.set_launch(checker.spec.kept_rank == 0 ? 3 : 16);
     checker.check_shape(4 * checker.tile() + 5, 2);
   }
 
@@ -80,6 +80,6 @@ class ordered_family : public reduction_family {
   }
 };
 
-inline const reduction_family& ordered_family::the_plain_one() { return the<ordered_family>; }
+inline const reduction_family& ordered_family::unsegmented() { return the<ordered_family>; }
 
 }  // namespace wavefold::detail

@@ -6,20 +6,20 @@
 
 namespace wavefold::detail::kernels {
 
-class segment_sweep {
+class segment_agent {
  public:
-  /// A copy of the code for one case gets constants for the last three.
-  segment_sweep(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings bound, value pass,
-                value lane_bits, bool may_relay)
+  /// A kernel that is specialised for one pass gives constants for `pass`, `lane_bits` and `may_carry`.
+  segment_agent(reduction_context& k, const segment_arguments<value>& arguments, segment_bindings bound, value pass,
+                value lane_bits, bool may_carry)
       : k_(k),
         s_(arguments),
-        bounds_(k, bound.offsets),
+        bound_(bound),
         scratch_(bound.scratch),
         pass_(pass),
         teams_(k, lane_bits),
         accumulator_(k, 1),
-        has_earlier_(k.b.truth(may_relay) && s_.relay.has_earlier != 0),
-        has_later_(k.b.truth(may_relay) && s_.relay.has_later != 0) {}
+        has_earlier_(k.b.truth(may_carry) && s_.carry.has_earlier != 0),
+        has_later_(k.b.truth(may_carry) && s_.carry.has_later != 0) {}
 
   void build() {
     const value list = pass_ - static_cast<u32>(segment_pass::medium);
@@ -27,7 +27,8 @@ class segment_sweep {
     const value listed = scratch_.load(s_.counters_at + (list & 1));
     const value from_list = has_list && listed <= s_.list_capacity;
     const value is_located = has_earlier_ && !from_list && !in(segment_pass::blocks);
-    const value all = select(from_list, listed, select(in(segment_pass::blocks), s_.blocks * s_.columns, k_.g.outputs));
+    const value all =
+        select(from_list, listed, select(in(segment_pass::blocks), s_.blocks * s_.segments.columns, k_.g.outputs));
     const value start = select(is_located, scratch_.load(s_.counters_at + located_word), 0);
     const value tasks = select(is_located, scratch_.load(s_.counters_at + (located_word + 1)), all);
     ir::loop(start + k_.group_id() * teams_.count, tasks, k_.group_count() * teams_.count, [&](value first) {
@@ -38,18 +39,12 @@ class segment_sweep {
     });
   }
 
-  void run(value output, value is_task) {
-    run(output, is_task, [](value is_of_this_pass, value /*length*/) { return is_of_this_pass; });
-  }
-
-  /// In the pass over blocks, `output` counts blocks where it otherwise counts segments. A team reduces the segments
-  /// for which `keeps(is_of_this_pass, length)` holds.
-  template <std::invocable<value, value> Keeps>
-  void run(value output, value is_task, const Keeps& keeps) {
+  /// Does one task. In the pass over blocks, `output` numbers blocks instead of segments. If `keeps` is given, the team
+  /// reduces the segment only where `keeps(is_of_this_pass, length)` holds.
+  void run(value output, value is_task, const std::function<value(value, value)>& keeps = {}) {
     const values kept = k_.kept_coordinates(output);
     const value zero = k_.b.word(0);
-    const ir::variable begin(zero);
-    const ir::variable end(zero);
+    const ir::variable begin(zero), end(zero);
     const ir::variable is_mine(k_.b.truth(false));
     const ir::variable shift(k_.origin());
     const ir::variable slot(s_.list_capacity);
@@ -61,32 +56,30 @@ class segment_sweep {
       end.set((block + 1) << s_.block_bits);
     };
     const auto find_segment = [&] {
-      const value at = step_along(s_.offsets.first, kept, s_.offsets.kept_steps);
-      const ir::word_pair first = bounds_.at(at), second = bounds_.at(at + s_.offset_step);
-      const value from = bounds_.clamp(first, k_.g.length);
-      const range segment{from, ir::greater(from, bounds_.clamp(second, k_.g.length))};
-      const value length = segment.end - segment.begin;
+      const segment_bindings::segment found = bound_.load(s_.segments, kept);
+      const value length = found.here.end - found.here.begin;
       const value pass = as_word(length > s_.small_limit) + as_word(length > s_.medium_limit);
-      const value is_earlier = has_earlier_ && first < bounds_.origin();
-      const value is_here = is_task && !(is_earlier && length == 0) && !(has_later_ && from == k_.g.length);
-      ir::when(has_later_ && !has_earlier_ && second < first,
-               [&] { scratch_.atomic_add(s_.relay.disorder_at, k_.b.word(1)); });
-      ir::when(is_here && pass > pass_, [&] { defer(output, segment, slot); });
-      is_mine.set(keeps(is_here && pass == pass_, length));
+      const value is_earlier = has_earlier_ && found.first < bound_.origin();
+      const value is_here = is_task && !(is_earlier && length == 0) && !(has_later_ && found.here.begin == k_.g.length);
+      ir::when(has_later_ && !has_earlier_ && found.second < found.first,
+               [&] { scratch_.atomic_add(s_.carry.disorder_at, k_.b.word(1)); });
+      ir::when(is_here && pass > pass_, [&] { defer(output, found.here, slot); });
+      const value is_of_this_pass = is_here && pass == pass_;
+      is_mine.set(keeps ? keeps(is_of_this_pass, length) : is_of_this_pass);
       began_earlier.set(is_earlier);
-      goes_on.set(has_later_ && bounds_.clamp(second, k_.g.length + 1) > k_.g.length);
-      begin.set(segment.begin);
-      end.set(segment.end);
-      shift.set(k_.origin() - join(first.low, first.high));
+      goes_on.set(has_later_ && bound_.clamp(found.second, k_.g.length + 1) > k_.g.length);
+      begin.set(found.here.begin);
+      end.set(found.here.end);
+      shift.set(k_.origin() - join(found.first.low, found.first.high));
     };
     ir::when(in(segment_pass::blocks), find_block, find_segment);
 
-    const range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
-    // A block has a whole workgroup, so all of that can skip the barriers for one that is not marked.
+    const index_range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
+    // A whole workgroup takes a block, so for an unmarked block all its lanes can skip the barriers.
     const value lanes = select(in(segment_pass::blocks) && !is_mine.get(), 1, teams_.lanes);
     const values state =
         k_.group.reduce_teams({accumulate_range(kept, output % columns(), mine)}, lanes, k_.b.word(1))[0];
-    // Only now is the slot needed, so the atomic that took it has overlapped the loads.
+    // The slot is first used here, so the latency of the atomic that reserved it overlaps the loads.
     ir::when(slot.get() < s_.list_capacity,
              [&] { scratch_.store(s_.lists_at + pass_ * s_.list_capacity + slot.get(), output); });
     ir::when(teams_.mine.lane == 0 && is_mine.get(), [&] {
@@ -101,15 +94,11 @@ class segment_sweep {
   }
 
  private:
-  struct range {
-    value begin, end;
-  };
-
   value in(segment_pass pass) const { return pass_ == static_cast<u32>(pass); }
-  value columns() const { return k_.spec.kept_rank == 1 ? k_.b.word(1) : s_.columns; }
+  value columns() const { return k_.spec.kept_rank == 1 ? k_.b.word(1) : s_.segments.columns; }
 
   void deliver(const values& kept, const values& state, value began_earlier, value goes_on) const {
-    const value at = step_along(s_.relay.states.first, kept, s_.relay.states.kept_steps);
+    const value at = step_along(s_.carry.states.first, kept, s_.carry.states.kept_steps);
     const ir::variables total(state);
     ir::when(began_earlier, [&] { total.set(k_.op.combine(load_state(scratch_, at, k_.op), state)); });
     ir::when(
@@ -117,25 +106,20 @@ class segment_sweep {
         [&] { k_.deliver(kept, k_.b.word(0), total.get()); });
   }
 
-  /// The blocks wholly inside a range. If there are none, `end` is at most `begin`.
-  range blocks_inside(const range& r) const {
-    return {(r.begin + (k_.b.word(1) << s_.block_bits) - 1) >> s_.block_bits, r.end >> s_.block_bits};
-  }
-
-  /// Each pass fills the list that the next one reads.
-  void defer(value output, const range& segment, const ir::variable& slot) const {
+  /// Reserves a slot in the next pass's list. The medium pass also marks the blocks inside the segment.
+  void defer(value output, const index_range& segment, const ir::variable& slot) const {
     ir::when(teams_.mine.lane == 0, [&] { slot.set(scratch_.atomic_add(s_.counters_at + pass_, k_.b.word(1))); });
     // Only the first column marks, and atomically, because segments with bad bounds may share a block.
-    const range blocks = blocks_inside(segment);
+    const index_range blocks = segment.whole_blocks(s_.block_bits);
     ir::when(in(segment_pass::medium) && output % columns() == 0, [&] {
       ir::loop(blocks.begin + teams_.mine.lane, blocks.end, teams_.lanes,
                [&](value block) { scratch_.atomic_add(s_.marks_at + block, k_.b.word(1)); });
     });
   }
 
-  /// This lane's share of a range. It goes in pieces, which step over the blocks and are the runs of the cascade.
-  values accumulate_range(const values& kept, value column, const range& r) const {
-    const range blocks = blocks_inside(r);
+  /// Reduces this lane's share of a range, in runs short enough for the cascade. Whole blocks add their stored states.
+  values accumulate_range(const values& kept, value column, const index_range& r) const {
+    const index_range blocks = r.whole_blocks(s_.block_bits);
     const value has_blocks = in(segment_pass::large) && blocks.begin < blocks.end;
     const accumulators total(k_, 1);
     const value longest = k_.b.word((cascade_run - 1) * k_.spec.loads * k_.spec.width) << teams_.mine.lane_bits;
@@ -160,7 +144,7 @@ class segment_sweep {
 
   reduction_context& k_;
   const segment_arguments<value>& s_;
-  segment_bounds bounds_;
+  segment_bindings bound_;
   ir::buffer scratch_;
   value pass_;
   row_teams teams_;
