@@ -35,7 +35,7 @@ void check_argmax(const view<float>& x, const ints& labels, int count, const opt
   CHECK(values.read() == best);
   CHECK(indices.read() == where);
   CHECK(max(x, by, how).read() == best);
-  // No tally takes 64-bit maxima, so these are sorted by key.
+  // The atomic kernel has no 64-bit maximum, so the partition family takes these.
   const auto wide = map([](auto v) { return cast<int64_t>(v); }, x);
   CHECK(std::get<1>(argmax(wide, by, how)).read() == where);
 }
@@ -208,7 +208,7 @@ TEST_CASE("by key, only the chosen elements count, and ordered operators keep th
       return std::tuple{std::get<0>(a) * std::get<0>(b), std::get<1>(a) * std::get<0>(b) + std::get<1>(b)};
     });
     const auto steps = map([](auto digit) { return std::tuple{digit * 0U + 31U, digit}; }, buffer(dev, digits));
-    // The first count suits a ledger, and the second takes a sort.
+    // The first number of keys fits a private table, and the second needs a sort.
     for (const int count : {20, 20000})
       CHECK(std::get<1>(reduce(steps, append, keys{buffer(dev, many), count})).slice(0, 20).read() == hashes);
   });

@@ -1,4 +1,4 @@
-// Checks a histogram's bins, and says how its kernels are to find them.
+// Validates a histogram's bins, and chooses how kernels find an element's bin.
 #pragma once
 
 #include "wavefold/algorithms/by_key/even_bins.hpp"

@@ -1,4 +1,4 @@
-// The check's rounds for the kernels that reduce by key.
+// The rounds that check the by-key kernels on a device against the host.
 #pragma once
 
 #include "wavefold/algorithms/by_key/even_bins.hpp"
@@ -35,7 +35,7 @@ class keyed_check {
 
   bool has_bins() const { return set_.rule.method != key_method::direct; }
 
-  /// The key is made of the first so many.
+  /// The number of leading operands that the key is computed from.
   std::size_t count_key_operands() const {
     if (!spec_.map) return 1;
     ir::builder b;
@@ -51,7 +51,7 @@ class keyed_check {
     return count;
   }
 
-  /// Keys come in runs, one of them is common, and some lie outside. Half of the floats lie on an edge.
+  /// A quarter of the keys come in runs, key 1 is common, and some are out of range. Half of the floats lie on an edge.
   u64 key_bits(scalar type, std::size_t operand, u64 index, u64 keys) const {
     const u64 random = checker_.random(operand, index % 256 < 64 ? index / 64 : index);
     if (!is_floating(type)) return random % 8 == 0 ? 1 : (random >> 8) % (keys + 2) - 1;
@@ -67,7 +67,7 @@ class keyed_check {
     return random % 16 != 0 ? bits : one | one << 1 | (random >> 4 & 1) << (8 * bytes_of(part_of(type)) - 1);
   }
 
-  /// With all the axes that the kernel has code for, and about `length` elements. Vectors run along the last.
+  /// About `length` elements, over all the axes that the kernel has code for. Vectors run along the last axis.
   synthetic_layout layout_for(u64 length) const {
     const u32 rank = facts_.entry_axes + facts_.column_axes;
     const u64 unit = rank > 1 ? spec_.width : 1;
@@ -94,7 +94,7 @@ class keyed_check {
     return out;
   }
 
-  /// Among the keys that `key_bits` makes, whatever their type.
+  /// Edges within the range of the keys that `key_bits` makes, whatever the two types are.
   array rising_edges(backend::device& on, scalar type) const {
     const u64 one = bits_of_one(type);
     const u64 step = !is_floating(type) ? 2 : (one & (0 - one)) / (is_floating(set_.rule.type) ? 2 * bin_count : 4);

@@ -1,4 +1,4 @@
-// The edges of even bins, made on the host so that every device has the same, and the guess that spares a search.
+// The edges of even bins, made on the host so that all devices agree, and the linear guess that replaces a search.
 #pragma once
 
 #include <algorithm>
@@ -37,7 +37,7 @@ struct even_spacing {
   }
 };
 
-/// The least integer that reaches each edge, from edge 0 on. It is exact if the ends are whole numbers.
+/// Yields the least integer at or above each edge, from edge 0 on. The edges are exact if both ends are whole numbers.
 class integer_thresholds {
  public:
   explicit integer_thresholds(const even_spacing& bins)
@@ -57,43 +57,43 @@ class integer_thresholds {
  private:
   const even_spacing& bins_;
   const bool is_exact_;
-  int128 floor_, step_;  ///< An exact edge is `floor_ + remainder_ / count`, and so is a step.
+  int128 floor_, step_;  ///< An exact edge is `floor_ + remainder_ / count`; a step likewise.
   u64 remainder_ = 0, step_remainder_ = 0, index_ = 0;
 };
 
-/// Bins that no element of the type can reach, above its range, are left out of the edges.
+/// Bins that lie above the range of the element type get no edges.
 class even_bins {
  public:
   even_bins(scalar type, const even_spacing& bins)
-      : type_(type), held_(compared_as(type, type)), bins_(bins), count_(bins.count) {
+      : type_(type), edge_type_(compared_as(type, type)), bins_(bins), count_(bins.count) {
     const trap_guard masked;
     is_floating(type) ? round_edges() : find_thresholds();
   }
 
-  /// With its edges in the memory of `driver`. They pass through no queue, which may be busy or missing.
+  /// Puts the edges in the memory of `driver` without using a queue, which may be busy or missing.
   keying on(backend::device& driver) const {
-    keying out{count_, {key_method::direct, type_, held_}};
+    keying out{count_, {key_method::direct, type_, edge_type_}};
     if (elements_are_keys()) return out;
     out.rule.method = guess_ ? key_method::guess : key_method::search;
     out.guess = guess_.value_or(bin_guess<u32>{});
-    std::vector<std::byte> bytes = made_up(held_, edges_.size(), [&](u64 i) { return edges_[i]; });
+    std::vector<std::byte> bytes = made_up(edge_type_, edges_.size(), [&](u64 i) { return edges_[i]; });
     bytes.resize(static_cast<std::size_t>(round_up(bytes.size(), backend::binding_alignment)));
     const auto table = std::make_shared<storage>(storage{nullptr, {driver.make_table(bytes)}, bytes.size()});
-    out.edges = {table, held_, layout::dense(edges_.size())};
+    out.edges = {table, edge_type_, layout::dense(edges_.size())};
     return out;
   }
 
  private:
-  /// Past this a guess is off by too much of a bin, even with exact edges.
+  /// With more bins, rounding moves a guess by too much of a bin, even if the edges are exact.
   static constexpr u64 most_guessed = u64{1} << 18;
 
   u64 bits_of(double x) const {
-    return held_ == scalar::float64 ? std::bit_cast<u64>(x) : std::bit_cast<u32>(static_cast<float>(x));
+    return edge_type_ == scalar::float64 ? std::bit_cast<u64>(x) : std::bit_cast<u32>(static_cast<float>(x));
   }
 
   /// No edge is infinite, since an infinity lies outside finite bins.
   void round_edges() {
-    const auto rounded = [&](double x) { return held_ == scalar::float64 ? x : double{static_cast<float>(x)}; };
+    const auto rounded = [&](double x) { return edge_type_ == scalar::float64 ? x : double{static_cast<float>(x)}; };
     const double low = rounded(bins_.low.base), high = rounded(bins_.high.base);
     const bool is_in_range = is_finite_number(low) && is_finite_number(high);
     constexpr double largest = std::numeric_limits<float>::max();
@@ -132,7 +132,7 @@ class even_bins {
     const double skipped = (first - low).rounded() + (std::ceil(bins_.low.base) - bins_.low.base);
     if (width <= 0) return;
     const double scale = static_cast<double>(count_) / width;
-    // The nudge lifts an integer that lies on an edge clear of all rounding, so most such bins leave no doubt at all.
+    // 2 * rounding() keeps an integer that lies on an edge from rounding into the bin below, so most need no edge.
     make_guess(scale, skipped * scale + 2 * rounding(), [&](u64 i) {
       const u64 from_first = edges_[i] - edges_[0];
       const auto before = static_cast<double>(std::min(from_first - 1, edges_.back() - edges_[0]));
@@ -140,17 +140,17 @@ class even_bins {
     });
   }
 
-  /// In bins: six steps, each of which may round either way.
+  /// The most rounding error of a guess, in bins: six float operations, each of which may round either way.
   double rounding() const { return 6 * 0x1p-23 * static_cast<double>(count_ + 2); }
 
-  /// `around(i)` gives how far from edge 0 lie the least element of bin i and the greatest of those before it. The
-  /// guess rises with the element, so its worst errors are at those.
+  /// `around(i)` gives two distances from edge 0: of the least element in bin i, and of the greatest element below bin
+  /// i. The guess rises with the element, so its worst errors are at these elements.
   template <std::invocable<u64> Around>
   void make_guess(double scale, double offset, const Around& around) {
     const auto bits = static_cast<u32>(31 - std::bit_width(std::min(count_, most_guessed) + 2));
     const auto one = static_cast<double>(1U << bits);
     if (count_ > most_guessed || !is_finite_number(scale) || scale < 0x1p-120 || scale * one > 0x1p120) return;
-    double error = is_floating(type_) ? 0 : -1;  // A float may lie as close to an edge as it likes.
+    double error = is_floating(type_) ? 0 : -1;  // A float may lie arbitrarily close to an edge.
     for (u64 i = 1; i + 1 < edges_.size(); ++i) {
       const auto [least, before] = around(i);
       const auto bin = static_cast<double>(i);
@@ -162,7 +162,7 @@ class even_bins {
     guess_ = {word(scale), word(offset + error), bits, error == 0 ? 0 : static_cast<u32>(2 * error * one) + 2};
   }
 
-  /// As with 256 bins of bytes.
+  /// Whether bin i holds exactly the integer i, as with 256 bins of bytes.
   bool elements_are_keys() const {
     bool same = !is_floating(type_) && edges_.back() == edges_.size() - 2 &&
                 edges_.back() == std::min(count_ - 1, ir::highest_of(type_));
@@ -170,10 +170,10 @@ class even_bins {
     return same;
   }
 
-  scalar type_, held_;
+  scalar type_, edge_type_;
   even_spacing bins_;
   u64 count_;
-  std::vector<u64> edges_;  ///< Their bits.
+  std::vector<u64> edges_;  ///< As the bits of `edge_type_`.
   std::optional<bin_guess<u32>> guess_;
 };
 

@@ -10,13 +10,13 @@
 
 namespace wavefold::detail {
 
-/// By its bits, so that -ffast-math cannot assume it.
+/// Tests the bits, so that -ffast-math cannot assume the answer.
 inline bool is_finite_number(double x) { return (std::bit_cast<u64>(x) >> 52 & 0x7ff) != 0x7ff; }
 
 /// Equal numbers have equal fields, whatever their types.
 struct exact_number {
   double base = 0;  ///< The greatest double that is not above the number. It is never -0.
-  u64 rest = 0;     ///< What a 64-bit integer has beyond that.
+  u64 rest = 0;     ///< The number minus `base`. Only a 64-bit integer has any.
 
   static exact_number of(scalar type, u64 bits) {
     if (!is_floating(type)) return of_integer(type, bits);
@@ -46,7 +46,7 @@ struct int128 {
   i64 high = 0;
   u64 low = 0;
 
-  /// A number beyond this in size is taken as this.
+  /// Larger magnitudes are clamped to this.
   static constexpr double limit = 0x1p125;
 
   static int128 floor_of(const exact_number& x) { return of_whole(std::floor(x.base)) + int128{0, x.rest}; }
@@ -58,9 +58,9 @@ struct int128 {
   friend int128 operator-(int128 a, int128 b) { return {a.high - b.high - (a.low < b.low ? 1 : 0), a.low - b.low}; }
   auto operator<=>(const int128&) const = default;
 
-  /// These two are for a number that is not negative.
+  /// The number must not be negative.
   double rounded() const { return static_cast<double>(high) * 0x1p64 + static_cast<double>(low); }
-  /// The quotient and the remainder, for a divisor below 2^63.
+  /// The quotient and the remainder of a number that is not negative, for a divisor below 2^63.
   std::pair<int128, u64> divided_by(u64 divisor) const {
     int128 quotient{static_cast<i64>(static_cast<u64>(high) / divisor)};
     u64 remainder = static_cast<u64>(high) % divisor;

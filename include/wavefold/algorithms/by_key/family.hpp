@@ -29,7 +29,7 @@ class keyed_family : public family {
     return out;
   }
 
-  /// Its kept axes are the columns'.
+  /// The pattern's kept rank counts the axes of columns, and leaves out the axis of keys.
   static access_pattern ranks_and_keys(const iteration_space& space) {
     access_pattern out = access_pattern::with_ranks(space.kept_rank() - 1, space.reduced_rank);
     out.keys = space.keys->rule;
@@ -37,7 +37,7 @@ class keyed_family : public family {
     return out;
   }
 
-  /// Scratch is one binding, and Vulkan promises no larger one than 128 MiB. A larger table is filled in blocks.
+  /// Scratch is one binding, and Vulkan guarantees only 128 MiB for a binding. A larger table is filled in blocks.
   static u64 scratch_for(u64 bytes) {
     return std::min(round_up(bytes + ticket_bytes, mebibyte), device_capabilities{}.max_binding_bytes);
   }

@@ -1,6 +1,5 @@
-// Reduces by key on the host. A block of elements becomes a list of states in the order of their results, and lists
-// merge pairwise, so order is kept and rounding grows with the logarithm of the length. It finds bins by a plain
-// search.
+// Reduces by key on the host. Each block of elements becomes a list of states sorted by cell, and lists merge pairwise,
+// so order is kept and rounding error grows with log(length). Bins are found by a plain binary search.
 #pragma once
 
 #include <algorithm>
@@ -51,7 +50,7 @@ class keyed_run {
   bool has_bins() const { return keys_.rule.method != key_method::direct; }
   scalar compared() const { return compared_as(keys_.rule.type, keys_.rule.edge_type); }
 
-  /// As `order_codes`.
+  /// The values of an `order_codes`.
   struct codes {
     u64 floor, ceiling, has_floor;
 
@@ -79,7 +78,7 @@ class keyed_run {
     return out;
   }
 
-  /// An element's codes, whether it counts, and its state. A key is its own codes.
+  /// Results 0 to 2 are the element's codes (a direct key, three times), 3 is whether it counts, and its state follows.
   ir::values lift(const reducer& op, const item& element, ir::value position) const {
     const ir::value entry = position / columns_;
     const scalar type = keys_.rule.type;
@@ -121,7 +120,7 @@ class keyed_run {
     return out;
   }
 
-  /// One state for each cell, in their order.
+  /// Sorts by cell, and merges each cell's states pairwise into one.
   list folded(list given) const {
     std::vector<std::size_t> order(given.cells.size());
     std::iota(order.begin(), order.end(), std::size_t{0});

@@ -1,4 +1,4 @@
-// From a reduction by key of any size to launches. The results are cut into blocks that fit the table. For each, the
+// Schedules a reduction by key of any size. The results are cut into blocks that fit the table. For each block, the
 // table is cleared, the input is added piece by piece in the order of its entries, and the cells are finished.
 #pragma once
 
@@ -8,8 +8,8 @@
 
 namespace wavefold::detail {
 
-/// The axes of entries are reduced. Those of a row's columns are kept, and the last axis counts keys. The access of
-/// segment bounds counts keys too, and that of positions counts entries.
+/// The axes of entries are reduced, the axes of columns are kept, and one more kept axis, the last, runs over the keys.
+/// The `offsets()` access gives the key, and the `positions()` access gives the entry.
 inline iteration_space keyed_space(const call& c) {
   iteration_space space = space_maker::reducing(c, c.groups.keys->source.has_value());
   space.keys = c.groups.keys.get();
@@ -25,13 +25,13 @@ struct table_block {
   const keying& keys;
   u64 first_key, key_count, columns;
   const launch_target& target;
-  /// Which of a family's kernels a check wants to read the input.
+  /// Which of `readers()` to launch. Only a check asks for any but the first.
   std::size_t reader;
-  u32 pass = 0;  ///< Over the input.
+  u32 pass = 0;  ///< The current pass over the input.
 
   u64 cells() const { return key_count * columns; }
 
-  /// Those of its keys that an element can have.
+  /// How many of the block's keys an element can have, given the key's type or the edges.
   u64 reachable_keys() const {
     const u64 highest =
         keys.rule.method == key_method::direct ? ir::highest_of(keys.rule.type) : keys.edges.where.size() - 2;
@@ -46,8 +46,8 @@ class keyed_kernels : public kernel_set {
     const kernels::kernel_spec& spec;
     u32 entry_axes, column_axes;
     u64 tile;              ///< The elements that a workgroup takes at once.
-    bool adds_exactly;     ///< Its path depends on the exponents of floats.
-    u64 sliced_cells = 0;  ///< If not 0, so many cells take another path when the exponents are far apart.
+    bool adds_exactly;     ///< The kernel's path depends on the exponents of floats.
+    u64 sliced_cells = 0;  ///< If not 0, a number of cells at which widely spread exponents slice the table.
   };
 
   bool schedule(iteration_space space, bool finishes, const launch_target& target) const final {
@@ -73,9 +73,8 @@ class keyed_kernels : public kernel_set {
     return out;
   }
 
-  /// Defined in `check.hpp`.
   void check(kernel_check& checker) const final { check_readers(checker); }
-  /// Defined in `check.hpp`. Were it virtual, GCC would emit the whole class in every file.
+  /// Defined in `check.hpp`. A virtual function defined there would make GCC emit the whole class in every file.
   void check_readers(kernel_check& checker) const;
 
   const key_rule rule;
@@ -95,10 +94,10 @@ class keyed_kernels : public kernel_set {
     }
   }
 
-  /// For a kernel that only the size of its workgroup shapes.
+  /// Settings for a kernel whose only parameter is its workgroup size, which is at most `most`.
   settings with_lanes(u32 most) const { return {strategy::shared_memory, std::min(lowered.workgroup_size, most)}; }
 
-  /// Enough to keep the device busy, and for no invocation to loop too long.
+  /// Enough workgroups to keep the device busy, and for no invocation to pass `max_iterations`.
   static u64 groups_for(u64 tasks, u64 lanes, u64 iterations_each, const launch_policy& policy) {
     const u64 useful = divide_up(tasks, lanes);
     const u64 least = divide_up(useful * iterations_each, max_iterations);
@@ -114,7 +113,7 @@ class keyed_kernels : public kernel_set {
     return out;
   }
 
-  /// Binds the edges, if there are any.
+  /// Also binds the edges, if there are any.
   static kernels::key_arguments<u32> key_arguments(const table_block& block, launch_writer& into) {
     kernels::key_arguments<u32> out{static_cast<u32>(block.first_key),
                                     static_cast<u32>(block.first_key >> 32),
@@ -145,7 +144,7 @@ class keyed_kernels : public kernel_set {
   u32 words_of_state() const { return state_words_; }
 
  private:
-  /// A row is cut into strips of a multiple of this, which keeps whole vectors and whole sectors of memory.
+  /// Strips of columns are a multiple of this wide, to keep vectors and sectors of memory whole.
   static constexpr u64 strip_columns = 16;
 
   /// All but the kernels that finish.
@@ -154,12 +153,12 @@ class keyed_kernels : public kernel_set {
   virtual u32 passes() const { return 1; }
   virtual u64 most_cells(u64 scratch_words) const = 0;
   virtual void clear(const table_block& block) const = 0;
-  /// The piece fits its bindings, has no axis of keys, and its access of segment bounds counts the block's columns.
-  /// False if no kernel can take it.
+  /// Adds a piece to the table, or returns false if no kernel can take it. The piece fits its bindings and has no axis
+  /// of keys, and its `offsets()` access gives the column within the block.
   virtual bool add(const table_block& block, const iteration_space& piece) const = 0;
   virtual ir::values read_cell(ir::buffer scratch, ir::value cell, ir::value cells) const = 0;
 
-  /// A check may have put a plain buffer in the place of a user's input.
+  /// A check may have replaced the user's input by a plain buffer of another type, whose elements are then the keys.
   static key_rule rule_of(const request& work) {
     const key_rule given = work.layout.keys;
     return work.map || work.operands[0].type == given.type ? given : key_rule{.type = work.operands[0].type};
@@ -194,7 +193,8 @@ class keyed_kernels : public kernel_set {
     return true;
   }
 
-  /// Each block of keys reads all the input again, and a block of columns only its own part, so columns go first.
+  /// The axis to cut and the length of a block along it. Columns are cut before keys, because a block of keys reads the
+  /// whole input again, and a block of columns only its own part.
   static std::pair<u32, u64> block_cut(const iteration_space& space, u64 most) {
     u32 axis = space.rank - 1;
     const u64 keys = space.extents[axis];
@@ -225,7 +225,7 @@ class keyed_kernels : public kernel_set {
     const launch_target& target = block.target;
     for (std::size_t i = 0; i < (finishes ? finishers_.size() : 1); ++i) {
       const kernels::results_spec& spec = finishers_[i];
-      // Unfinished, the kernel writes only through its first sink, but all must be bound.
+      // Unfinished states are written through the first sink alone, but every sink must be bound.
       std::vector<strided_access> sinks;
       for (u32 field = 0; field < spec.field_count; ++field)
         sinks.push_back(results.accesses[results.first_sink() + (finishes ? spec.first_field + field : 0)]);

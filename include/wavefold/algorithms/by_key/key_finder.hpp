@@ -1,4 +1,4 @@
-// Finds, in a kernel, the keys of a batch: from the first part of each item, directly or by the bin that it falls in.
+// Kernel code that finds each item's key: the item's first part, or the bin that this part falls in.
 #pragma once
 
 #include "wavefold/algorithms/by_key/order.hpp"
@@ -16,14 +16,14 @@ struct key_arguments {
   bin_guess<Word> guess;
 };
 
-/// A key, counted from the table's first. It holds anything unless it `counts`.
+/// `key` counts from the table's first key, and is undefined unless `counts` is true.
 struct found_key {
   value key, counts;
 };
 
 class key_finder {
  public:
-  /// It declares the binding of the edges, if there are any.
+  /// Declares the binding of the edges, if there are any.
   key_finder(context& k, const key_rule& rule, const key_arguments<value>& arguments)
       : b_(k.b), rule_(rule), a_(arguments), compared_(compared_as(rule.type, rule.edge_type)) {
     if (rule.method == key_method::direct) return;
@@ -51,7 +51,7 @@ class key_finder {
   }
 
  private:
-  /// A negative key looks large, and a launch's table never reaches past the largest key that the type has.
+  /// A negative key fails the unsigned test, because `count` stops at the largest key of the type.
   found_key in_table(value key, value exists) const {
     if (key.type() == ir::type::boolean) key = as_word(key);
     if (key.type() == ir::type::int32) return {key - a_.first_low, exists && key - a_.first_low < a_.count};
@@ -73,26 +73,26 @@ class key_finder {
     return codes.is_at_least(codes_of_edge(lowest_)) && highest_.is_at_least(codes);
   }
 
-  /// The bin in fixed point, as a float.
+  /// The bin in fixed point, still as a float, of an element that lies `distance` above edge 0.
   value scaled(value distance) const { return distance * from_bits(a_.guess.scale) + from_bits(a_.guess.offset); }
   static value truncated(value x) { return unary(ir::opcode::to_integer, ir::type::int32, x); }
   value is_in_doubt(value fixed) const {
     return (fixed & ((b_.word(1) << a_.guess.fraction_bits) - 1)) < a_.guess.doubt;
   }
   value likely_bin(value fixed) const { return ir::lesser(fixed >> a_.guess.fraction_bits, a_.bins - 1); }
-  value settled(value likely, value code) const { return likely - as_word(code < edge_code(likely)); }
+  value corrected(value likely, value code) const { return likely - as_word(code < edge_code(likely)); }
 
   found_key guess_for_integer(value x) const {
     const value code = code_of(x);
     const scalar unsigned_type = code.type() == ir::type::int32 ? scalar::uint32 : scalar::uint64;
     const value fixed = truncated(scaled(ir::cast(code - lowest_code(), unsigned_type, scalar::float32)));
     const ir::variable bin(likely_bin(fixed));
-    ir::when(is_inside(x) && is_in_doubt(fixed), [&] { bin.set(settled(bin.get(), code)); });
+    ir::when(is_inside(x) && is_in_doubt(fixed), [&] { bin.set(corrected(bin.get(), code)); });
     return in_table(bin.get(), is_inside(x));
   }
 
-  /// A float near either end is in doubt too, so the guess alone tells most that are inside from most that are not. The
-  /// bits of a negative guess look large.
+  /// A float near either end is in doubt too, so for all other floats the guess alone decides whether they are inside.
+  /// A negative guess fails the unsigned comparison of its bits.
   found_key guess_for_float(value x) const {
     const value guess = scaled(ir::cast(x - lowest_, compared_, scalar::float32));
     const value beyond = ir::cast((a_.bins + 1) << a_.guess.fraction_bits, scalar::uint32, scalar::float32);
@@ -100,11 +100,11 @@ class key_finder {
     const value fixed = truncated(guess);
     const ir::variable bin(fixed >> a_.guess.fraction_bits);
     ir::when(may_be_inside && is_in_doubt(fixed),
-             [&] { bin.set(select(is_inside(x), settled(likely_bin(fixed), code_of(x)), a_.bins)); });
+             [&] { bin.set(select(is_inside(x), corrected(likely_bin(fixed), code_of(x)), a_.bins)); });
     return in_table(bin.get(), may_be_inside);
   }
 
-  /// The whole batch takes each step together, so that its loads overlap.
+  /// A binary search of the edges. The whole batch takes each step together, so that its loads overlap.
   values search(const values& codes) const {
     const ir::variables bins(values(codes.size(), b_.word(0)));
     const ir::variable step(b_.word(1U << 31) >> leading_zeros(a_.bins));

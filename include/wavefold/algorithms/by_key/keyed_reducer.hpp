@@ -1,4 +1,4 @@
-// Turns a reduction by key into what the engine takes.
+// Turns a reduction by key into a job for the engine.
 #pragma once
 
 #include "wavefold/api/keyed.hpp"
@@ -7,7 +7,7 @@
 
 namespace wavefold::detail {
 
-/// Another reducer, on items that have a key before their parts.
+/// Wraps a reducer for items whose first part is a key, which it drops.
 class keyed_reducer final : public adapter {
  public:
   explicit keyed_reducer(reducer_ptr wrapped) : adapter("keyed", std::move(wrapped)) {

@@ -8,8 +8,8 @@
 
 namespace wavefold::detail {
 
-/// A type of 32 or 64 bits that holds both. Where none does, it is double for a float and a 64-bit integer, and
-/// uint64 for that and a signed integer.
+/// A type of 32 or 64 bits that holds every value of both types. Two pairs have none: a float and a 64-bit integer are
+/// compared as double, and uint64 and a signed integer as uint64.
 constexpr scalar compared_as(scalar a, scalar b) {
   const auto fits_float = [](scalar s) { return bytes_of(s) <= (is_floating(s) ? 4U : 2U); };
   if (is_floating(a) || is_floating(b)) return fits_float(a) && fits_float(b) ? scalar::float32 : scalar::float64;
@@ -20,11 +20,9 @@ constexpr scalar compared_as(scalar a, scalar b) {
   return is_signed ? scalar::int32 : scalar::uint32;
 }
 
-/// The codes of the nearest numbers of the compared type, below a number and above it. A code rises with its number;
-/// the two zeros are equal, and NaNs lie beyond the infinities.
-///
-/// The compared type holds one of any two numbers exactly, so x >= y if and only if x has a floor, and that is at least
-/// the ceiling of y.
+/// A number rounded down and up to the compared type, as unsigned codes that sort as the numbers do. The two zeros are
+/// equal, and NaNs lie beyond the infinities. In any comparison at least one side is exact, so x >= y if and only if x
+/// has a floor and floor(x) >= ceiling(y).
 struct order_codes {
   ir::value floor, ceiling;
   ir::value has_floor;  ///< False for a negative number that is compared as unsigned.

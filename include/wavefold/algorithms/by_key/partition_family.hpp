@@ -1,5 +1,5 @@
-// The family that takes any operator by key. It keeps a ledger where that fits shared memory. Otherwise it sorts the
-// entries' indices by key, and reduces them in that order.
+// The family that takes any operator by key. Each workgroup keeps a private table of states if one fits shared memory.
+// Otherwise the entries' indices are sorted by key, and the entries are reduced in that order.
 #pragma once
 
 #include "wavefold/algorithms/by_key/family.hpp"
@@ -22,17 +22,18 @@ class partition_family final : public keyed_family {
 
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const override {
-    if (ledger_kernels::serve(work, wanted, device)) return make_shared_opaque<ledger_kernels>(work, wanted, device);
-    return make_shared_opaque<partition_kernels>(work, wanted, device);
+    if (private_table_kernels::serves(work, wanted, device))
+      return make_shared_opaque<private_table_kernels>(work, wanted, device);
+    return make_shared_opaque<sorted_kernels>(work, wanted, device);
   }
 
-  /// At most 16 bytes an entry, beside the table and as much again.
+  /// The sort's digit counts + 16 bytes an entry + 2 * the table.
   u64 scratch_bytes(const request& work) const override {
-    return scratch_for(4 * partition_kernels::count_words + (u64{16} << work.layout.entry_bits) +
+    return scratch_for(4 * sorted_kernels::count_words + (u64{16} << work.layout.entry_bits) +
                        (u64{2} * work.state_bytes() << work.layout.cell_bits));
   }
 
-  /// With too many keys for a ledger, which no setting changes.
+  /// Too many keys for a private table, whose kernel no setting changes.
   tuning_case case_of(u64 elements) const override { return case_with(1 << 15, elements); }
   reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::logsumexp.bind<float>().op); }
 };

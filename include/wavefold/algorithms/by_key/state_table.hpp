@@ -1,4 +1,4 @@
-// What both ways of a partition have in common: a table that holds the operator's own states.
+// What the private-table and sorted methods share: a table in scratch that holds the operator's own states.
 #pragma once
 
 #include "wavefold/algorithms/by_key/kernel_set.hpp"
@@ -6,7 +6,7 @@
 
 namespace wavefold::detail {
 
-/// Its first kernel clears the table.
+/// Kernel 0 of a derived class must be `clear_kernel`.
 class state_table_kernels : public keyed_kernels {
  protected:
   state_table_kernels(const request& work, const settings& wanted, const device_capabilities& device)
@@ -18,14 +18,13 @@ class state_table_kernels : public keyed_kernels {
     lowered.traversal = traversal::striped;
   }
 
-  /// For a kernel that reads states and no operand.
   const kernels::kernel_spec& bare() const { return bare_; }
 
   u64 groups_for(u64 tasks, u64 iterations_each, const table_block& block) const {
     return keyed_kernels::groups_for(tasks, bare_.tuning.workgroup_size, iterations_each, block.target.policy);
   }
 
-  /// For such a kernel, where it is given all that it needs as arguments.
+  /// Launches a kernel that reads no operand and needs no geometry.
   template <template <class> class Arguments>
   void launch_bare(std::size_t kernel, const table_block& block, u64 groups, const Arguments<u32>& arguments) const {
     writer(kernel, {.extents = {block.cells()}, .rank = 1, .accesses = {{}, {}}}, block.target)

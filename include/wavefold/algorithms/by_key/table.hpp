@@ -1,5 +1,5 @@
-// The table in scratch that a reduction by key gathers into, with a cell for each result, and the kernel that turns
-// cells into results. Cell key * columns + column belongs to one element of a key's row.
+// The table in scratch that a reduction by key accumulates into, and the kernel that turns its cells into results.
+// There is one cell for each result, at key * columns + column.
 #pragma once
 
 #include <functional>
@@ -19,12 +19,12 @@ struct table_arguments {
   Word cells;
 };
 
-/// The launch's positions count cells, or in its input the columns of cells.
+/// The launch's positions index cells when finishing, and the table's columns when reading the input.
 inline value cell_at(const context& k, const values& kept) {
   return step_along(k.g.positions.base_low + k.g.positions.first, kept, k.g.positions.kept_steps);
 }
 
-/// The state in a cell, given the number of cells.
+/// Loads the operator's state from `cell`, in a table of `cells` cells.
 using cell_reader = std::function<values(ir::buffer scratch, value cell, value cells)>;
 
 inline generated_kernel finish_kernel(const results_spec& spec, const cell_reader& read) {

@@ -1,4 +1,4 @@
-// What the steps of a tally's kernel share: its arguments, where an item goes, and how shared memory is laid out.
+// What the steps of the atomic kernel share: its arguments, each item's cell, and the layout of shared memory.
 #pragma once
 
 #include "wavefold/algorithms/by_key/atomic/scratch_table.hpp"
@@ -8,37 +8,37 @@
 namespace wavefold::detail::kernels {
 
 template <class Word>
-struct tally_arguments {
+struct atomic_arguments {
   key_arguments<Word> keys;
   Word cells, columns;
   sharing<Word> tiles;
-  Word is_first;     ///< Of the launches since the table was cleared.
-  Word first_entry;  ///< Of the piece.
+  Word is_first;     ///< 1 in the first launch since the table was cleared.
+  Word first_entry;  ///< The index of the piece's first entry.
   Word pass;
 };
 
-/// An item's cell, and its terms.
-struct placed {
+/// Whether an item counts, its cell, and its term for each total.
+struct keyed_item {
   value counts, cell;
   values terms;
 };
 
-class tally_context : public context {
+class atomic_context : public context {
  public:
-  explicit tally_context(const tally_spec& what)
+  explicit atomic_context(const atomic_spec& what)
       : context(what, 0),
         own(what),
         table(what.table),
         totals(what.form->totals),
         lanes(what.tuning.workgroup_size),
-        a(declare_arguments<tally_arguments>()),
+        a(declare_arguments<atomic_arguments>()),
         scratch(bind(ir::access::write), a.cells),
         lane(lane_of(*this)),
         finder_(*this, what.rule, a.keys) {}
 
-  std::vector<placed> place(const batch& items) const {
+  std::vector<keyed_item> locate(const batch& items) const {
     const std::vector<found_key> keys = finder_.find(items);
-    std::vector<placed> out;
+    std::vector<keyed_item> out;
     for (std::size_t i = 0; i < items.size(); ++i) {
       item one = items[i];
       value cell = keys[i].key;
@@ -53,19 +53,19 @@ class tally_context : public context {
     return out;
   }
 
-  /// In a cache. Each workgroup hashes in its own way, so two common cells share a slot in few of them.
+  /// A cell's slot in a cache. Each workgroup has its own hash, so two common cells collide in few workgroups.
   value hashed_slot(value cell) { return multiply_high(cell * ((2 * group_id() + 1) * 0x9e3779b1U), table.slots); }
   u32 tags_at() const { return table.words - table.row_words(); }
 
-  void raise(value at, value word) const {
+  void shared_max(value at, value word) const {
     lanes > 1 ? void(shared_atomic_max(at, word)) : shared_store(at, greater(shared_load(at), word));
   }
 
-  const tally_spec& own;
+  const atomic_spec& own;
   const shared_table& table;
   const std::vector<total>& totals;
   const u32 lanes;
-  const tally_arguments<value> a;
+  const atomic_arguments<value> a;
   const scratch_table scratch;
   const value lane;
 

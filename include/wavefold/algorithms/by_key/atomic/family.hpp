@@ -11,7 +11,7 @@ class tally_family final : public keyed_family {
   constexpr tally_family() : keyed_family(kernel_family::tally) {}
 
   bool accepts(const iteration_space& space, const reducer* op) const override {
-    return kernels::tally_form::exists(*op) && (!op->indexed || space.product(0, space.rank - 1) < u32{~0U});
+    return kernels::atomic_form::exists(*op) && (!op->indexed || space.product(0, space.rank - 1) < u32{~0U});
   }
 
   access_pattern pattern_of(const iteration_space& space) const override {
@@ -24,7 +24,7 @@ class tally_family final : public keyed_family {
 
   std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
                                       const device_capabilities& device) const override {
-    return make_shared_opaque<tally_kernels>(work, wanted, device);
+    return make_shared_opaque<atomic_kernels>(work, wanted, device);
   }
 
   u64 scratch_bytes(const request& work) const override {

@@ -1,7 +1,7 @@
-// An operator as totals that integer atomics can keep: counts, sums and maxima. It is read off the operator's own `ir`,
-// so whatever only adds or takes maxima has one, fused or custom. Floats are added exactly, as integers, and rounded
-// once at the end. So no order of additions changes a bit, and each key keeps its own accuracy. An index that goes with
-// a maximum is a second maximum, and a spread follows from the sums of floats and of their squares.
+// Expresses an operator as totals that integer atomics can keep: counts, sums and maxima. The form is derived from the
+// operator's `ir`, so any operator that only adds or takes maxima has one, even if fused or custom. Floats are added
+// exactly, as integers, and rounded once, so the order of additions changes no bit and each key keeps its own accuracy.
+// The index of a maximum is a second maximum, and a variance follows from the sums of floats and of their squares.
 #pragma once
 
 #include <algorithm>
@@ -17,9 +17,9 @@
 
 namespace wavefold::detail::kernels {
 
-class tally_form {
+class atomic_form {
  public:
-  /// Kernels grow with the totals.
+  /// Bounds the size of the kernel, which has code for each total.
   static constexpr std::size_t most_fields = 32;
 
   static bool exists(const reducer& op) {
@@ -27,8 +27,8 @@ class tally_form {
     return op.exact() != nullptr ? op.exact()->factors.size() == 1 : !merges_of(op).empty();
   }
 
-  /// What is known of `sample` must hold for every item of the input.
-  tally_form(const reducer& op, const item& sample) : op_(op) {
+  /// Any part of `sample` that is a known constant must be that constant in every item of the input.
+  atomic_form(const reducer& op, const item& sample) : op_(op) {
     if (op.exact() != nullptr) {
       append({total_kind::real, op.exact()->factors[0]});
       return;
@@ -45,18 +45,18 @@ class tally_form {
     for (u32 field = 0; field < lifted.size(); ++field) {
       const value term = lifted[field];
       field_source& source = sources_.emplace_back();
-      const bool leads = field + 1 < merges.size() && merges[field + 1] == merge::first_index;
-      if (term.known() == u64{0} && !leads) continue;
+      const bool has_index = field + 1 < merges.size() && merges[field + 1] == merge::first_index;
+      if (term.known() == u64{0} && !has_index) continue;
       if (merges[field] == merge::first_index) {
         source.total = totals.size();
         seen.emplace_back(total_kind::maximum, ir::no_id);
         append({.kind = total_kind::maximum,
                 .type = ir::type::int32,
                 .field = field,
-                .leader = sources_[field - 1].total});
+                .paired_maximum = sources_[field - 1].total});
         continue;
       }
-      // A mean keeps two sums at different scales, lest one overflow. One exact total serves both.
+      // A mean keeps two sums at different scales, in case one overflows. One exact total serves both.
       const bool is_given = std::ranges::any_of(sample.parts, [&](value part) { return part.id == term.id; });
       const std::optional<i32> power =
           merges[field] == merge::add_with_error && !is_given ? scale_of(term) : std::nullopt;
@@ -72,7 +72,7 @@ class tally_form {
   bool has_reals() const { return std::ranges::any_of(totals, &total::is_real); }
   u32 passes() const { return op_.indexed ? 2 : 1; }
 
-  /// What an item that counts gives to each total. Its position is its index, which is less than 2^32 - 1.
+  /// A valid item's term for each total. The item's position is its index, which is less than 2^32 - 1.
   values terms(const item& i) const {
     if (op_.exact() != nullptr) return {i.parts[1]};
     if (op_.follows_from_spread) return {i.valid.owner->constant(ir::type::int64, 1), i.parts[1], i.parts[1]};
@@ -80,16 +80,17 @@ class tally_form {
     values out;
     for (const total& t : totals) {
       const value term = lifted[t.field];
-      out.push_back(t.leader ? ~low(term) : t.is_scaled ? unscaled(term) : term);
+      out.push_back(t.paired_maximum ? ~low(term) : t.is_scaled ? unscaled(term) : term);
     }
     return out;
   }
 
-  /// The operator's state, from the words of a cell. If there are `lowerings`, each real total lies a word higher than
-  /// usual, less so many bits.
-  values state(ir::builder& b, std::span<const value> cell, const values& lowerings) const {
+  /// The operator's state, from the words of a cell. If `down_shifts` is not empty, real total i is stored 32 -
+  /// down_shifts[i] bits higher than usual.
+  values state(ir::builder& b, std::span<const value> cell, const values& down_shifts) const {
     const auto exact = [&](std::size_t i) {
-      return exact_state(totals[i], cell.subspan(totals[i].first_word), lowerings.empty() ? nullptr : &lowerings[i]);
+      return exact_state(totals[i], cell.subspan(totals[i].first_word),
+                         down_shifts.empty() ? nullptr : &down_shifts[i]);
     };
     if (op_.exact() != nullptr) return exact(0);
     if (op_.follows_from_spread) {
@@ -105,9 +106,9 @@ class tally_form {
       if (!index) continue;
       const total& t = totals[*index];
       const std::span<const value> words = cell.subspan(t.first_word);
-      out[field] = t.is_real() ? nearest(t, exact(*index), power)
-                   : t.leader  ? select(words[0] == 0, out[field], zero_extend(~words[0]))
-                               : from_words(t.type, words);
+      out[field] = t.is_real()        ? nearest(t, exact(*index), power)
+                   : t.paired_maximum ? select(words[0] == 0, out[field], zero_extend(~words[0]))
+                                      : from_words(t.type, words);
     }
     return out;
   }
@@ -128,8 +129,8 @@ class tally_form {
     totals.push_back(t);
   }
 
-  /// How each field combines; nothing if one does so in another way. The builder shares equal instructions, so to
-  /// write a candidate is to compare it.
+  /// How each field combines, or an empty list if any field has no `merge`. The builder interns instructions, so a
+  /// candidate matches the operator's `combine` if emitting it gives the same id.
   static std::vector<merge> merges_of(const reducer& op) {
     ir::builder b;
     values first = op.identity(b), second = first;
@@ -193,8 +194,8 @@ class tally_form {
 
   static value unscaled(value term) { return {term.owner, (*term.owner)[term.id].operands[0]}; }
 
-  /// Settles the digits into two's complement.
-  static values exact_state(const total& t, std::span<const value> words, const value* lowering) {
+  /// Propagates the carries of the signed digits, which gives the two's-complement state of an exact sum.
+  static values exact_state(const total& t, std::span<const value> words, const value* down_shift) {
     values out;
     value carry = words[0].owner->constant(ir::type::int64, 0);
     for (u32 i = 0; i < t.digits(); ++i) {
@@ -202,7 +203,7 @@ class tally_form {
       out.push_back(low(sum));
       carry = sign_extend(high(sum));
     }
-    if (lowering != nullptr) out = fixed_point::shift_bits(out, *lowering);
+    if (down_shift != nullptr) out = fixed_point::shift_bits(out, *down_shift);
     out.erase(out.begin(), out.end() - (t.digits() - 1));
     out.push_back(words[t.digits()]);
     return out;

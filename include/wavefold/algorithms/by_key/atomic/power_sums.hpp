@@ -1,5 +1,5 @@
-// A mean and the squared deviations from it, out of the exact sums of some floats and of their squares. The one
-// subtraction, which would cancel in floating point, is of integers.
+// The mean and the sum of squared deviations, from the exact sums of floats and of their squares. The subtraction count
+// * sum(x^2) - sum(x)^2, which would cancel in floating point, is done in integers.
 #pragma once
 
 #include "wavefold/ir/wide_real.hpp"
@@ -9,14 +9,14 @@
 
 namespace wavefold::detail::kernels {
 
-/// A signed fixed-point number, whose unit is 2^`unit`.
+/// Converts a signed fixed-point number whose unit is 2^`unit`.
 inline ir::wide_real as_wide_real(const values& words, i32 unit) {
   const value sign = fixed_point::sign_of(words);
   const auto [digits, top] = fixed_point::find_leading_bits(fixed_point::negate_if(sign, words));
   return ir::wide_real::normalised(sign != 0, digits, top + static_cast<u32>(unit - 61));
 }
 
-/// The sums are the fixed point of exact ones. `not_finite` is the sum's infinity or NaN, or else 0.
+/// `sum` and `squares` are the fixed-point words of exact sums. `not_finite` is the sum's infinity or NaN, or else 0.
 inline spread spread_of(value count, const values& sum, const values& squares, value not_finite) {
   using ir::wide_real;
   constexpr ir::type real = ir::type::float32;
@@ -31,7 +31,7 @@ inline spread spread_of(value count, const values& sum, const values& squares, v
   subtrahend.resize(words, count.owner->word(0));
   const values times_count = fixed_point::add(minuend, fixed_point::negate_if(count.owner->word(~0U), subtrahend));
 
-  // No element is larger than the root of the squares.
+  // sqrt(sum(x^2)) bounds every element, so its exponent gives the unit.
   const value wanted = shift_signed(as_wide_real(squares, 2 * unit).exponent + 64, 1) + bias;
   const value exponent = select(less_signed(wanted, 1), 1, lesser(wanted, 2 * bias - 1));
   const auto in_units = [&](wide_real x, u32 power) {

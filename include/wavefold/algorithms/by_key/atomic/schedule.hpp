@@ -1,4 +1,4 @@
-// The kernels of a tally and their launches: one for the planned layout and, if asked for, one for any.
+// The atomic kernels and their launches: one kernel for the planned layout and, if asked for, one for any layout.
 #pragma once
 
 #include "wavefold/algorithms/by_key/atomic/kernel.hpp"
@@ -6,8 +6,7 @@
 
 namespace wavefold::detail {
 
-/// A piece with every axis reduced, the finest in memory first. Its positions count columns, and so many for each
-/// entry.
+/// The piece with every axis reduced, the smallest step in memory first. Position = entry * `entry_step` + column.
 inline iteration_space as_one_run(iteration_space piece, u64 entry_step = 0) {
   piece.accesses[piece.operand_count] = piece.offsets();
   piece.accesses[piece.operand_count].steps[0] = static_cast<i64>(entry_step);
@@ -24,15 +23,15 @@ inline void describe_loads(const iteration_space& run, access_pattern& out) {
   out.tiled = out.kept_rank == 0 && run.crosses_image();
 }
 
-class tally_kernels final : public keyed_kernels {
+class atomic_kernels final : public keyed_kernels {
  public:
-  tally_kernels(const request& work, const settings& wanted, const device_capabilities& device)
+  atomic_kernels(const request& work, const settings& wanted, const device_capabilities& device)
       : keyed_kernels(work, wanted, device),
         form_(kernels::form_of(work)),
         table_(*form_, 1U << work.layout.cell_bits, lowered.workgroup_size, device) {
-    // A slice's workgroup loops several times as long.
+    // Slicing makes a workgroup loop several times as long.
     if (lowered.workgroup_size >= 128 && !device.cuts_long_loops && has_reals()) slice_ = table_.slice(*form_);
-    // The hybrid strategy lets the kernel use a shuffle, which it needs only to keep a subgroup together.
+    // The hybrid strategy allows a shuffle, which the kernel uses only to reconverge a subgroup.
     const bool has_subgroups = device.subgroup_shuffle && lowered.workgroup_size >= device.subgroup_size;
     if (wanted.strategy != strategy::shared_memory && has_subgroups && has_reals()) lowered.strategy = strategy::hybrid;
     specs_.push_back(specify(work, work.layout, device));
@@ -42,9 +41,9 @@ class tally_kernels final : public keyed_kernels {
  private:
   bool has_reals() const { return form_->has_reals(); }
 
-  kernels::tally_spec specify(const request& work, const access_pattern& layout,
-                              const device_capabilities& device) const {
-    kernels::tally_spec spec{
+  kernels::atomic_spec specify(const request& work, const access_pattern& layout,
+                               const device_capabilities& device) const {
+    kernels::atomic_spec spec{
         {lowered, device, work.op, work.operands, work.map}, rule, form_, table_, slice_, layout.kept_rank};
     spec.reduced_rank = u32{layout.kept_rank} + layout.reduced_rank;
     spec.dense_positions = layout.kept_rank == 0;
@@ -61,11 +60,11 @@ class tally_kernels final : public keyed_kernels {
     return spec;
   }
 
-  /// Each item has its own branches and atomics, which cost registers and build time. Where runs of floats merge,
-  /// eight items took 286 µs for 2^26 values through Vulkan on an H200, and four took 175.
-  u32 most_items(const kernels::tally_spec& spec) const {
+  /// The most items in a batch. Each has its own branches and atomics, which cost registers and build time. Where runs
+  /// of floats merge, eight items took 286 µs for 2^26 values through Vulkan on an H200, and four took 175 µs.
+  u32 most_items(const kernels::atomic_spec& spec) const {
     u32 cost = rule.method == key_method::direct && !table_.is_cache ? 0 : 2;
-    for (const kernels::total& t : form_->totals) cost += t.is_real() ? 4 * t.pieces() : table_.is_packed(t) ? 4 : 1;
+    for (const kernels::total& t : form_->totals) cost += t.is_real() ? 4 * t.fragments() : table_.is_packed(t) ? 4 : 1;
     if (spec.merges_runs() && has_reals()) cost = std::max(cost, 24U);
     const bool has_one_lane = lowered.workgroup_size == 1;
     return std::max((has_one_lane ? 16 : 96) / std::max(cost, 1U), 1U);
@@ -74,14 +73,14 @@ class tally_kernels final : public keyed_kernels {
   std::vector<kernels::generated_kernel> generate_own() const override {
     std::vector<kernels::generated_kernel> out;
     out.reserve(specs_.size());
-    for (const kernels::tally_spec& spec : specs_) out.push_back(kernels::tally_kernel(spec).generate());
+    for (const kernels::atomic_spec& spec : specs_) out.push_back(kernels::atomic_kernel(spec).generate());
     return out;
   }
 
   std::vector<reader_facts> readers() const override {
     std::vector<reader_facts> out;
     out.reserve(specs_.size());
-    for (const kernels::tally_spec& spec : specs_)
+    for (const kernels::atomic_spec& spec : specs_)
       out.push_back({spec, spec.reduced_rank - spec.column_axes, spec.column_axes, spec.tile_elements(), has_reals(),
                      slice_ ? table_.slots : 0});
     return out;
@@ -96,10 +95,10 @@ class tally_kernels final : public keyed_kernels {
 
   ir::values read_cell(ir::buffer scratch, ir::value cell, ir::value cells) const override {
     const kernels::scratch_table table(scratch, cells);
-    ir::values lowerings;
+    ir::values down_shifts;
     for (std::size_t i = 0; i < form_->totals.size() && table_.is_cache; ++i)
-      lowerings.push_back(table.lowering(*form_, i));
-    return form_->state(*cell.owner, table.load(cell, form_->words()), lowerings);
+      down_shifts.push_back(table.down_shift(*form_, i));
+    return form_->state(*cell.owner, table.load(cell, form_->words()), down_shifts);
   }
 
   void clear(const table_block& block) const override {
@@ -108,22 +107,22 @@ class tally_kernels final : public keyed_kernels {
   }
 
   /// Whether a kernel gives the right answer on the run, at any size.
-  static bool serves(const kernels::tally_spec& spec, const iteration_space& run) {
+  static bool serves(const kernels::atomic_spec& spec, const iteration_space& run) {
     access_pattern layout;
     describe_loads(run, layout);
     return (spec.width == 1 ? run.rank <= spec.reduced_rank : run.rank == spec.reduced_rank) &&
            keeps_vectors(spec, layout);
   }
 
-  /// A driver that cuts long loops short counts those of carries and searches too.
-  u64 most_tiles(const kernels::tally_spec& spec) const {
+  /// The most tiles for a workgroup. A driver that cuts long loops short also counts the carry and search loops.
+  u64 most_tiles(const kernels::atomic_spec& spec) const {
     if (!spec.device.cuts_long_loops) return max_iterations;
     return std::max<u64>(max_iterations / (32 + u64{8} * spec.loads * spec.width * form_->totals.size()), 1);
   }
 
   u64 entry_step(const table_block& block) const { return form_->passes() > 1 ? block.columns : 0; }
 
-  static u64 tiles_of(const kernels::tally_spec& spec, const iteration_space& run) {
+  static u64 tiles_of(const kernels::atomic_spec& spec, const iteration_space& run) {
     return spec.tiled ? kernels::tile_shape(spec).count(run.extents[0], run.product(1, run.rank))
                       : divide_up(run.length() + spec.width - 1, spec.tile_elements());
   }
@@ -136,7 +135,7 @@ class tally_kernels final : public keyed_kernels {
       return cut_evenly(piece, 0, 1, parts, policy);
     const iteration_space run = as_one_run(piece);
     u64 groups = 0;
-    for (const kernels::tally_spec& spec : specs_)
+    for (const kernels::atomic_spec& spec : specs_)
       groups = std::max(groups, divide_up(tiles_of(spec, run), most_tiles(spec)));
     return cut_evenly(piece, divide_up(groups, policy.max_groups), policy);
   }
@@ -147,27 +146,27 @@ class tally_kernels final : public keyed_kernels {
     if (kernel == specs_.size()) return false;
     const launch_policy& policy = block.target.policy;
     const u64 tiles = tiles_of(specs_[kernel], run), least = divide_up(tiles, most_tiles(specs_[kernel]));
-    // Clearing and emptying a workgroup's table must not cost more than its share of the input.
+    // Clearing and flushing a workgroup's table must not cost more than reading its share of the input.
     const u64 useful = std::min(tiles, divide_up(run.length(), table_.words));
     const u64 slices = slice_ ? divide_up(block.cells(), slice_->slots) : 1;
     const u64 groups = std::max({least, slices, std::min(useful, policy.busy_groups())});
     const bool is_first = block.target.out.commands.back().kernel == nullptr;
     launch_writer into = writer(kernel, run, block.target);
-    const kernels::tally_arguments<u32> arguments{key_arguments(block, into),
-                                                  static_cast<u32>(block.cells()),
-                                                  static_cast<u32>(block.columns),
-                                                  policy.share(tiles, groups),
-                                                  is_first ? 1U : 0U,
-                                                  static_cast<u32>(piece.positions().first),
-                                                  block.pass};
+    const kernels::atomic_arguments<u32> arguments{key_arguments(block, into),
+                                                   static_cast<u32>(block.cells()),
+                                                   static_cast<u32>(block.columns),
+                                                   policy.share(tiles, groups),
+                                                   is_first ? 1U : 0U,
+                                                   static_cast<u32>(piece.positions().first),
+                                                   block.pass};
     into.launch(groups, arguments);
     return true;
   }
 
-  std::shared_ptr<const kernels::tally_form> form_;
+  std::shared_ptr<const kernels::atomic_form> form_;
   kernels::shared_table table_;
   std::optional<kernels::shared_table> slice_;
-  std::vector<kernels::tally_spec> specs_;
+  std::vector<kernels::atomic_spec> specs_;
 };
 
 }  // namespace wavefold::detail

@@ -1,4 +1,4 @@
-// A tally's table in scratch: a row of cells for each word, so that neighbouring cells' atomics share a sector.
+// The atomic kernel's table in scratch. Each word has a row of cells, so that neighbouring cells share a sector.
 #pragma once
 
 #include "wavefold/algorithms/by_key/atomic/form.hpp"
@@ -17,11 +17,11 @@ class scratch_table {
     return out;
   }
 
-  /// After the cells comes a word for each total, which says by how many bits a real one has been lowered.
-  value lowering(const tally_form& form, std::size_t total) const {
+  /// After the cells comes a word for each total: the bits by which a real total is shifted down in scratch.
+  value down_shift(const atomic_form& form, std::size_t total) const {
     return scratch_.load(address(form.words(), cells_.owner->word(static_cast<u32>(total))));
   }
-  void set_lowering(const tally_form& form, std::size_t total, value bits) const {
+  void set_down_shift(const atomic_form& form, std::size_t total, value bits) const {
     scratch_.store(address(form.words(), cells_.owner->word(static_cast<u32>(total))), bits);
   }
 

@@ -1,6 +1,6 @@
-// Any operator by key without a sort, where all the cells' states fit shared memory. A small workgroup reads a run of
-// the entries in order, and keeps a table of its own. Lanes that meet on a key combine first, and the last of them
-// updates the table. The tables are then folded in order. So each cell takes its entries in their order, in a tree that
+// Reduces by key with any operator and no sort, if the states of all cells fit shared memory. A workgroup of 32 lanes
+// reads a run of entries in order into its private table. Lanes with equal keys combine first, and the last such lane
+// updates the table. The tables are then folded in order. So each cell takes its entries in order, in a tree that
 // depends on the keys alone.
 #pragma once
 
@@ -10,18 +10,17 @@
 
 namespace wavefold::detail::kernels {
 
-struct ledger_shape {
-  static constexpr u32 lanes = 32;  ///< A word has a mark for each.
-  /// The entries of a workgroup. A cell is updated at most once for each round of the lanes, which bounds its
-  /// roundings.
+struct private_table_shape {
+  static constexpr u32 lanes = 32;  ///< One for each bit of a match mask.
+  /// The entries of a workgroup, in 128 rounds. A round updates a cell at most once, which bounds rounding error.
   static constexpr u32 run = 128 * lanes;
-  static constexpr u32 fan_in = 32;  ///< Of a fold.
-  /// A key is two digits, and each value of each digit has a word of marks.
-  static constexpr u32 low_keys = 64, high_keys = 128, mark_words = low_keys + high_keys;
+  static constexpr u32 fan_in = 32;  ///< The tables that a fold merges into one.
+  /// A key is split into a low and a high digit, and each value of each digit has a match mask.
+  static constexpr u32 low_keys = 64, high_keys = 128, mask_words = low_keys + high_keys;
 
-  /// A compute unit holds few of these workgroups, so each hides its own latency. It loads for so many turns at once,
-  /// and a turn is a few rounds side by side.
-  static constexpr u32 turns = 4;
+  /// A compute unit holds few of these workgroups, so each hides its own latency by loading 4 batches at once. A batch
+  /// is `rounds()` rounds, interleaved, and a round is one entry for each lane.
+  static constexpr u32 prefetched_batches = 4;
 
   bool fits(const device_capabilities& device) const {
     return words <= most_state_words && cells <= low_keys * high_keys &&
@@ -29,52 +28,53 @@ struct ledger_shape {
   }
 
   u32 rounds() const { return power_within(8 / words, 1, 4); }
-  u32 post_words() const { return (words + 1) * lanes; }
-  u32 steps_at() const { return rounds() * mark_words; }
-  u32 posts_at() const { return steps_at() + lanes; }
-  u32 table_at() const { return posts_at() + 2 * rounds() * post_words(); }
+  u32 exchange_words() const { return (words + 1) * lanes; }
+  u32 steps_at() const { return rounds() * mask_words; }
+  u32 exchange_at() const { return steps_at() + lanes; }
+  u32 table_at() const { return exchange_at() + 2 * rounds() * exchange_words(); }
   u32 shared_words() const { return table_at() + cells * words; }
 
   u32 cells;
   u32 words;  ///< Of a state.
 
-  /// More would leave a compute unit too few lanes.
+  /// More shared memory or a larger state would leave a compute unit too few lanes.
   static constexpr u32 most_words = 10 << 10, most_state_words = 16;
 };
 
 template <class Word>
-struct ledger_arguments {
+struct private_table_arguments {
   key_arguments<Word> keys;
   Word tables_at;
   Word origin_low, origin_high;
 };
 
 /// Each word of the states has a row, in shared memory and in scratch.
-class ledger_kernel : context {
+class private_table_kernel : context {
  public:
-  ledger_kernel(const kernel_spec& what, const ledger_shape& shape, const key_rule& rule)
+  private_table_kernel(const kernel_spec& what, const private_table_shape& shape, const key_rule& rule)
       : context(what, 0),
         shape_(shape),
         op_(*what.op),
-        a_(declare_arguments<ledger_arguments>()),
+        a_(declare_arguments<private_table_arguments>()),
         scratch_(bind(ir::access::write)),
         finder_(*this, rule, a_.keys),
         lane_(lane_of(*this)) {}
 
   generated_kernel generate() {
-    const value cells = a_.keys.count, begin = group_id() * ledger_shape::run;
-    ir::loop(lane_, shape_.posts_at(), lanes, [&](value at) { shared_store(at, b.word(0)); });
+    const value cells = a_.keys.count, begin = group_id() * private_table_shape::run;
+    ir::loop(lane_, shape_.exchange_at(), lanes, [&](value at) { shared_store(at, b.word(0)); });
     for_each_cell([&](value cell) { store(shape_.table_at(), shape_.cells, cell, op_.identity(b)); });
     workgroup_barrier(*this);
-    const u32 turn = shape_.rounds() * lanes;
-    const value end = ir::lesser(begin + ledger_shape::run, g.length);
-    ir::loop(begin, end, ledger_shape::turns * turn, [&](value first) {
-      const ir::variables in_hand(read(first));
-      ir::loop(first, ir::lesser(first + ledger_shape::turns * turn, end), turn, [&](value /*place*/) {
-        std::vector<entry> entries = take_turn(in_hand);
-        combine_earlier(entries, find_earlier(entries));
-        for (const entry& e : entries) enter(e);
-      });
+    const u32 batch_length = shape_.rounds() * lanes;
+    const value end = ir::lesser(begin + private_table_shape::run, g.length);
+    ir::loop(begin, end, private_table_shape::prefetched_batches * batch_length, [&](value first) {
+      const ir::variables prefetched(read(first));
+      ir::loop(first, ir::lesser(first + private_table_shape::prefetched_batches * batch_length, end), batch_length,
+               [&](value /*place*/) {
+                 std::vector<entry> entries = next_batch(prefetched);
+                 combine_equal_keys(entries, link_equal_keys(entries));
+                 for (const entry& e : entries) update_table(e);
+               });
     });
     for_each_cell([&](value cell) {
       const values state =
@@ -87,13 +87,13 @@ class ledger_kernel : context {
   }
 
  private:
-  static constexpr u32 lanes = ledger_shape::lanes, nobody = lanes;
+  static constexpr u32 lanes = private_table_shape::lanes, no_lane = lanes;
 
   struct entry {
     value key, counts;
     values state;
-    value earlier = {};  ///< The nearest lane before it with its key whose state it lacks, or `nobody`.
-    value is_last = {};  ///< Of the lanes with its key.
+    value predecessor = {};  ///< The nearest earlier lane with this key whose state is not yet included, or `no_lane`.
+    value is_last = {};      ///< Whether no later lane has this key.
   };
 
   void store(u32 rows_at, u32 row_words, value place, const values& state) const {
@@ -105,7 +105,7 @@ class ledger_kernel : context {
     return ir::from_words(op_.identity(b), words);
   }
 
-  /// Those in use, and some more.
+  /// Visits the cells in use, rounded up to a multiple of the unrolling.
   template <std::invocable<value> Use>
   void for_each_cell(const Use& use) {
     const u32 together = std::min(shape_.cells, 2 * shape_.rounds() * lanes);
@@ -114,10 +114,10 @@ class ledger_kernel : context {
     });
   }
 
-  /// For each round its key, or `no_key`, and then its state.
+  /// For each round of the prefetched batches: the lane's key, or `no_key`, and then its state.
   values read(value first) {
     values wanted, places, out;
-    for (u32 round = 0; round < ledger_shape::turns * shape_.rounds(); ++round)
+    for (u32 round = 0; round < private_table_shape::prefetched_batches * shape_.rounds(); ++round)
       places.push_back(ir::lesser(wanted.emplace_back(first + lane_ + round * lanes), g.length - 1));
     const batch items = entry_source(*this, {}).read(places);
     const std::vector<found_key> keys = finder_.find(items);
@@ -128,111 +128,114 @@ class ledger_kernel : context {
     return out;
   }
 
-  /// Registers cannot be indexed, so the later turns move up.
-  std::vector<entry> take_turn(const ir::variables& in_hand) const {
-    values all = in_hand.get();
-    const auto each = static_cast<std::ptrdiff_t>(all.size() / ledger_shape::turns / shape_.rounds());
+  /// Removes the first batch. Registers cannot be indexed, so the later batches move up.
+  std::vector<entry> next_batch(const ir::variables& prefetched) const {
+    values all = prefetched.get();
+    const auto each =
+        static_cast<std::ptrdiff_t>(all.size() / private_table_shape::prefetched_batches / shape_.rounds());
     std::vector<entry> out;
     auto next = all.begin();
     for (; out.size() < shape_.rounds(); next += each) out.push_back({*next, *next != no_key, {next + 1, next + each}});
     std::copy(next, all.end(), all.begin());
-    in_hand.set(all);
+    prefetched.set(all);
     return out;
   }
 
-  /// Gives the steps that the lanes with the commonest key need to combine.
-  value find_earlier(std::vector<entry>& entries) {
+  /// Links each lane to the previous lane with its key. Returns the steps of pointer jumping that the longest list
+  /// needs.
+  value link_equal_keys(std::vector<entry>& entries) {
     const value own = b.word(1) << lane_, steps_at = b.word(shape_.steps_at());
-    values words, marks;
+    values words, masks;
     for (u32 at = 0; const entry& e : entries) {
-      words.push_back(e.key % ledger_shape::low_keys + at);
-      words.push_back(e.key / ledger_shape::low_keys % ledger_shape::high_keys + (at + ledger_shape::low_keys));
-      at += ledger_shape::mark_words;
+      words.push_back(e.key % private_table_shape::low_keys + at);
+      words.push_back(e.key / private_table_shape::low_keys % private_table_shape::high_keys +
+                      (at + private_table_shape::low_keys));
+      at += private_table_shape::mask_words;
     }
     for (std::size_t i = 0; i < words.size(); ++i) shared_atomic_add(words[i], select(entries[i / 2].counts, own, 0));
     ir::when(lane_ == 0, [&] { shared_store(steps_at, b.word(0)); });
     workgroup_barrier(*this);
-    for (const value word : words) marks.push_back(shared_load(word));
+    for (const value word : words) masks.push_back(shared_load(word));
     value most = b.word(0);
     for (std::size_t i = 0; i < entries.size(); ++i) {
-      const value same = select(entries[i].counts, marks[2 * i] & marks[2 * i + 1], own), before = same & (own - 1);
-      entries[i].earlier = select(before == 0, nobody, 31 - leading_zeros(before));
+      const value same = select(entries[i].counts, masks[2 * i] & masks[2 * i + 1], own), before = same & (own - 1);
+      entries[i].predecessor = select(before == 0, no_lane, 31 - leading_zeros(before));
       entries[i].is_last = (same >> lane_) == 1;
       most = greater(most, ir::popcount(before, scalar::uint32));
     }
     ir::when(most != 0, [&] { shared_atomic_max(steps_at, 32 - leading_zeros(most)); });
     workgroup_barrier(*this);
-    // The last lane that marked a word clears it.
+    // The last lane in each mask clears the mask.
     for (std::size_t i = 0; i < words.size(); ++i)
-      ir::when((marks[i] >> lane_) == 1, [&] { shared_store(words[i], b.word(0)); });
+      ir::when((masks[i] >> lane_) == 1, [&] { shared_store(words[i], b.word(0)); });
     return shared_load(steps_at);
   }
 
-  /// At each step a lane takes over the state of its earlier one, and that one's earlier one. The steps use two sets of
-  /// posts in turn, so one barrier is enough.
-  void combine_earlier(std::vector<entry>& entries, value steps) {
+  /// Pointer jumping: at each step a lane combines its predecessor's state with its own, and takes that lane's
+  /// predecessor. Steps alternate between two exchange buffers, so one barrier a step is enough.
+  void combine_equal_keys(std::vector<entry>& entries, value steps) {
     std::vector<ir::variables> totals;
-    std::vector<ir::variable> earlier;
+    std::vector<ir::variable> predecessor;
     for (const entry& e : entries) {
       totals.emplace_back(e.state);
-      earlier.emplace_back(e.earlier);
+      predecessor.emplace_back(e.predecessor);
     }
-    const auto posts_of = [&](u32 round) { return shape_.posts_at() + 2 * round * shape_.post_words(); };
+    const auto exchange_of = [&](u32 round) { return shape_.exchange_at() + 2 * round * shape_.exchange_words(); };
     ir::loop(b.word(0), steps, 1, [&](value step) {
-      const value set = step % 2 * shape_.post_words();
+      const value set = step % 2 * shape_.exchange_words();
       for (u32 round = 0; round < entries.size(); ++round) {
         ir::when(!entries[round].is_last, [&] {
-          shared_store(set + lane_, earlier[round].get(), posts_of(round));
-          store(posts_of(round) + lanes, lanes, set + lane_, totals[round].get());
+          shared_store(set + lane_, predecessor[round].get(), exchange_of(round));
+          store(exchange_of(round) + lanes, lanes, set + lane_, totals[round].get());
         });
       }
       workgroup_barrier(*this);
       for (u32 round = 0; round < entries.size(); ++round) {
-        const value other = earlier[round].get();
-        ir::when(other != nobody, [&] {
-          totals[round].set(op_.combine(load(posts_of(round) + lanes, lanes, set + other), totals[round].get()));
-          earlier[round].set(shared_load(set + other, posts_of(round)));
+        const value other = predecessor[round].get();
+        ir::when(other != no_lane, [&] {
+          totals[round].set(op_.combine(load(exchange_of(round) + lanes, lanes, set + other), totals[round].get()));
+          predecessor[round].set(shared_load(set + other, exchange_of(round)));
         });
       }
     });
     for (u32 round = 0; round < entries.size(); ++round) entries[round].state = totals[round].get();
   }
 
-  void enter(const entry& e) {
+  void update_table(const entry& e) {
     ir::when(e.counts && e.is_last, [&] {
       store(shape_.table_at(), shape_.cells, e.key, op_.combine(load(shape_.table_at(), shape_.cells, e.key), e.state));
     });
     workgroup_barrier(*this);
   }
 
-  const ledger_shape shape_;
+  const private_table_shape shape_;
   const reducer& op_;
-  const ledger_arguments<value> a_;
+  const private_table_arguments<value> a_;
   const ir::buffer scratch_;
   const key_finder finder_;
   const value lane_;
 };
 
 template <class Word>
-struct ledger_fold_arguments {
+struct table_fold_arguments {
   Word tables_at, cells;
-  Word tables, spacing;  ///< Those that are left, and how many tables apart they lie.
+  Word tables, spacing;  ///< The number of tables left, and their stride in tables.
 };
 
-/// Folds each few tables into their first. The last that is left goes into the cells.
-inline generated_kernel ledger_fold_kernel(const kernel_spec& spec) {
+/// Folds each `fan_in` tables into the first of them. The last level merges its result into the cells.
+inline generated_kernel table_fold_kernel(const kernel_spec& spec) {
   context k(spec, 0);
-  const ledger_fold_arguments<value> a = k.declare_arguments<ledger_fold_arguments>();
+  const table_fold_arguments<value> a = k.declare_arguments<table_fold_arguments>();
   const ir::buffer scratch = k.bind(ir::access::write);
   const reducer& op = *spec.op;
   const u32 words = state_words(op);
-  for_each_task(k, ir::divide_up(a.tables, ledger_shape::fan_in) * a.cells, [&](value task) {
-    const value first = task / a.cells * ledger_shape::fan_in, cell = task % a.cells;
+  for_each_task(k, ir::divide_up(a.tables, private_table_shape::fan_in) * a.cells, [&](value task) {
+    const value first = task / a.cells * private_table_shape::fan_in, cell = task % a.cells;
     const value step = a.spacing * a.cells * words, at = a.tables_at + first * step + cell;
     const values total = accumulate_scratch(k, scratch, {k.b.word(0), k.b.word(0)}, at, step,
-                                            ir::lesser(a.tables - first, ledger_shape::fan_in), a.cells);
+                                            ir::lesser(a.tables - first, private_table_shape::fan_in), a.cells);
     ir::when(
-        a.tables > ledger_shape::fan_in, [&] { store_words(scratch, at, ir::to_words(total), a.cells); },
+        a.tables > private_table_shape::fan_in, [&] { store_words(scratch, at, ir::to_words(total), a.cells); },
         [&] {
           const value own = table_at + cell * words;
           store_words(scratch, own, ir::to_words(op.combine(load_state(scratch, own, op), total)));

@@ -1,4 +1,4 @@
-// The launches of a ledger: for each chunk of the entries, the workgroups' tables and the levels of their fold.
+// The launches of the private-table method. For each chunk of entries: fill the tables, and fold them level by level.
 #pragma once
 
 #include "wavefold/algorithms/by_key/private_table/kernel.hpp"
@@ -6,30 +6,30 @@
 
 namespace wavefold::detail {
 
-class ledger_kernels final : public state_table_kernels {
+class private_table_kernels final : public state_table_kernels {
  public:
-  static kernels::ledger_shape shape_for(const request& work) {
+  static kernels::private_table_shape shape_for(const request& work) {
     return {1U << work.layout.cell_bits, state_words(*work.op)};
   }
 
-  /// Its entries are numbers, not rows.
-  static bool serve(const request& work, const settings& wanted, const device_capabilities& device) {
+  /// Entries must be single elements, not rows.
+  static bool serves(const request& work, const settings& wanted, const device_capabilities& device) {
     return work.ranks()[0] == 0 && shape_for(work).fits(device) &&
-           std::min(wanted.workgroup_size, device.max_workgroup_size) >= kernels::ledger_shape::lanes;
+           std::min(wanted.workgroup_size, device.max_workgroup_size) >= kernels::private_table_shape::lanes;
   }
 
-  ledger_kernels(const request& work, const settings& wanted, const device_capabilities& device)
+  private_table_kernels(const request& work, const settings& wanted, const device_capabilities& device)
       : state_table_kernels(work, wanted, device),
         shape_(shape_for(work)),
-        reader_{with_lanes(kernels::ledger_shape::lanes), device, work.op, work.operands, work.map} {}
+        reader_{with_lanes(kernels::private_table_shape::lanes), device, work.op, work.operands, work.map} {}
 
  private:
-  enum kernel : std::size_t { clear_table, keep_tables, fold_tables };
-  static constexpr u64 run = kernels::ledger_shape::run, fan_in = kernels::ledger_shape::fan_in;
+  enum kernel : std::size_t { clear_table, fill_tables, fold_tables };
+  static constexpr u64 run = kernels::private_table_shape::run, fan_in = kernels::private_table_shape::fan_in;
 
   std::vector<kernels::generated_kernel> generate_own() const override {
-    return {kernels::clear_kernel(bare()), kernels::ledger_kernel(reader_, shape_, rule).generate(),
-            kernels::ledger_fold_kernel(bare())};
+    return {kernels::clear_kernel(bare()), kernels::private_table_kernel(reader_, shape_, rule).generate(),
+            kernels::table_fold_kernel(bare())};
   }
 
   std::vector<reader_facts> readers() const override { return {{reader_, 1, 0, run, false}}; }
@@ -47,11 +47,11 @@ class ledger_kernels final : public state_table_kernels {
 
   void add_chunk(const table_block& block, const iteration_space& chunk, u32 tables_at) const {
     const u64 origin = chunk.positions().first, tables = divide_up(chunk.length(), run);
-    launch_writer keeper = writer(keep_tables, chunk, block.target);
-    const kernels::ledger_arguments<u32> kept{key_arguments(block, keeper), tables_at, static_cast<u32>(origin),
-                                              static_cast<u32>(origin >> 32)};
-    keeper.launch(tables, kept);
-    kernels::ledger_fold_arguments<u32> level{tables_at, kept.keys.count, static_cast<u32>(tables), 1};
+    launch_writer filler = writer(fill_tables, chunk, block.target);
+    const kernels::private_table_arguments<u32> kept{key_arguments(block, filler), tables_at, static_cast<u32>(origin),
+                                                     static_cast<u32>(origin >> 32)};
+    filler.launch(tables, kept);
+    kernels::table_fold_arguments<u32> level{tables_at, kept.keys.count, static_cast<u32>(tables), 1};
     do {
       const u64 left = divide_up(level.tables, fan_in);
       launch_bare(fold_tables, block, groups_for(left * level.cells, 2 * fan_in, block), level);
@@ -60,7 +60,7 @@ class ledger_kernels final : public state_table_kernels {
     } while (level.tables > 1);
   }
 
-  kernels::ledger_shape shape_;
+  kernels::private_table_shape shape_;
   kernels::kernel_spec reader_;
 };
 

@@ -1,4 +1,4 @@
-// The kernels around the sort: those that clear the table and list the keys, and the one that reduces sorted entries.
+// The kernels around the sort, which clear the table, list the keys, and reduce the sorted entries.
 #pragma once
 
 #include "wavefold/algorithms/by_key/sorted/sort.hpp"
@@ -6,7 +6,7 @@
 
 namespace wavefold::detail::kernels {
 
-/// Any entries of one column.
+/// Gathers entries of one column by their indices.
 class entry_source : source {
  public:
   using source::source;
@@ -40,7 +40,7 @@ struct list_arguments {
 /// The entries that an invocation lists at once.
 inline constexpr u32 listed_together = 4;
 
-/// Whether an element counts may differ along its row, so that is left to the reduction.
+/// Writes each entry's key, or `no_key`. A mask may differ along a row, so masks are left to the reduction.
 inline generated_kernel list_kernel(const kernel_spec& spec, const key_rule& rule) {
   context k(spec, 0);
   const list_arguments<value> a = k.declare_arguments<list_arguments>();
@@ -58,8 +58,8 @@ inline generated_kernel list_kernel(const kernel_spec& spec, const key_rule& rul
 }
 
 template <class Word>
-struct stretch_arguments {
-  Word length, live_at;  ///< The first level has only as many entries as the sort kept.
+struct sorted_reduce_arguments {
+  Word length, live_at;  ///< On the first level, the word at `live_at` counts the entries that the sort kept.
   Word keys_at, items_at;
   Word next_keys_at, next_states_at;
   Word table_columns;
@@ -67,25 +67,25 @@ struct stretch_arguments {
 };
 
 /// The sorted entries that one invocation reduces, for one column.
-inline constexpr u32 stretch_length = 32;
+inline constexpr u32 lane_tile_length = 32;
 
-/// Reduces a stretch of sorted entries, key by key. A key that begins in the stretch is merged into the table, which
-/// no other invocation of the launch does for it. A key that continues from the stretch before leaves its state for the
-/// next level, which is again sorted and `stretch_length` times shorter. So each cell takes its entries in their order,
-/// the tree depends on the keys alone, and no key is too common or too rare.
-class stretch_kernel : context {
+/// Each invocation reduces a lane tile of sorted entries, key by key. A key that begins in the tile is merged into the
+/// table, so no two invocations of a launch write one cell. A key that continues from the previous tile leaves its
+/// state for the next level, which is again sorted and `lane_tile_length` times shorter. So each cell takes its entries
+/// in order, the tree depends on the keys alone, and the work is balanced however common a key is.
+class sorted_reduce_kernel : context {
  public:
-  explicit stretch_kernel(const kernel_spec& what)
+  explicit sorted_reduce_kernel(const kernel_spec& what)
       : context(what, 0),
         op_(*what.op),
         words_(state_words(op_)),
-        a_(declare_arguments<stretch_arguments>()),
+        a_(declare_arguments<sorted_reduce_arguments>()),
         scratch_(bind(ir::access::write)),
         live_(what.reads_states ? a_.length : scratch_.load(a_.live_at)),
         columns_(what.kept_rank == 0 ? b.word(1) : g.outputs) {}
 
   generated_kernel generate() {
-    for_each_task(*this, ir::divide_up(a_.length, stretch_length) * columns_,
+    for_each_task(*this, ir::divide_up(a_.length, lane_tile_length) * columns_,
                   [&](value task) { reduce(task / columns_, task % columns_); });
     return finish(0, 0);
   }
@@ -95,11 +95,11 @@ class stretch_kernel : context {
     return select(at < live_, scratch_.load(a_.keys_at + ir::lesser(at, a_.length - 1)), no_key);
   }
 
-  void reduce(value stretch, value column) {
-    const value begin = stretch * stretch_length;
+  void reduce(value lane_tile, value column) {
+    const value begin = lane_tile * lane_tile_length;
     const value before = key_at(begin - 1);
-    ir::when(stretch != 0 && column == 0,
-             [&] { scratch_.store(a_.next_keys_at + stretch - 1, select(key_at(begin) == before, before, no_key)); });
+    ir::when(lane_tile != 0 && column == 0,
+             [&] { scratch_.store(a_.next_keys_at + lane_tile - 1, select(key_at(begin) == before, before, no_key)); });
 
     const values kept = kept_coordinates(column);
     const ir::variable key(before);
@@ -111,11 +111,11 @@ class stretch_kernel : context {
             spec.reads_states ? state.get() : op_.advance(state.get(), join(a_.origin_low, a_.origin_high));
         const value cell = table_at + (key.get() * a_.table_columns + cell_at(*this, kept)) * words_;
         ir::when(
-            continues.get(), [&] { store(a_.next_states_at + ((stretch - 1) * columns_ + column) * words_, mine); },
+            continues.get(), [&] { store(a_.next_states_at + ((lane_tile - 1) * columns_ + column) * words_, mine); },
             [&] { store(cell, op_.combine(load_state(scratch_, cell, op_), mine)); });
       });
     };
-    ir::loop(begin, ir::lesser(begin + stretch_length, live_), spec.loads, [&](value first) {
+    ir::loop(begin, ir::lesser(begin + lane_tile_length, live_), spec.loads, [&](value first) {
       values keys = load_run(scratch_, (a_.keys_at + first) / spec.loads, spec.loads);
       for (u32 i = 1; i < keys.size(); ++i) keys[i] = select(first + i < live_, keys[i], no_key);
       for_each_key(keys, read(first, kept, column), [&](value next, const batch& items) {
@@ -147,8 +147,8 @@ class stretch_kernel : context {
     return items;
   }
 
-  /// Calls `use(key, items)` for each run of equal keys, with only that run's items valid. It is a loop, so that the
-  /// operator is written once.
+  /// Calls `use(key, items)` for each run of equal keys, with only that run's items valid. The loop runs on the device,
+  /// so that the operator's code is emitted once.
   template <std::invocable<value, const batch&> Use>
   void for_each_key(const values& keys, const batch& items, const Use& use) {
     if (keys.size() == 1) return use(keys[0], items);
@@ -172,7 +172,7 @@ class stretch_kernel : context {
 
   const reducer& op_;
   const u32 words_;
-  const stretch_arguments<value> a_;
+  const sorted_reduce_arguments<value> a_;
   const ir::buffer scratch_;
   const value live_, columns_;
 };

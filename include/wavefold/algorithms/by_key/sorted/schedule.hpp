@@ -1,17 +1,17 @@
-// The launches of a partition: for each chunk of the entries, the list of keys, the sort's passes and the levels of the
-// reduction.
+// The launches of the sorted method. For each chunk of entries: list the keys, sort, and reduce level by level.
 #pragma once
 
 #include "wavefold/algorithms/by_key/state_table.hpp"
 
 namespace wavefold::detail {
 
-class partition_kernels final : public state_table_kernels {
+class sorted_kernels final : public state_table_kernels {
  public:
-  /// The sort's counts, for the most workgroups and passes.
-  static constexpr u64 count_words = u64{64} * (kernels::sort_shape::most_groups + 5 * kernels::sort_shape::squad + 1);
+  /// The words of the sort's digit counts, for the most digits (64), workgroups and passes (5).
+  static constexpr u64 count_words =
+      u64{64} * (kernels::sort_shape::most_groups + 5 * kernels::sort_shape::supergroup + 1);
 
-  partition_kernels(const request& work, const settings& wanted, const device_capabilities& device)
+  sorted_kernels(const request& work, const settings& wanted, const device_capabilities& device)
       : state_table_kernels(work, wanted, device),
         sort_(kernels::sort_shape::within(std::min(lowered.workgroup_size, 256U), device)),
         reader_{bare().tuning, device, work.op, work.operands, work.map} {
@@ -23,7 +23,7 @@ class partition_kernels final : public state_table_kernels {
  private:
   enum kernel : std::size_t { clear_table, reduce_entries, reduce_states, list_keys, count_digits, move_entries };
 
-  /// Words of scratch, each region aligned for the widest load and for a binding.
+  /// Allocates regions of scratch, in words, each aligned for the widest load and for a binding.
   class regions {
    public:
     explicit regions(u64 first) : end_(first) {}
@@ -43,8 +43,8 @@ class partition_kernels final : public state_table_kernels {
     of_states.loads = reader_.loads;
     const kernels::kernel_spec sorter{with_lanes(sort_.lanes), reader_.device, nullptr, {}, {}};
     return {kernels::clear_kernel(bare()),
-            kernels::stretch_kernel(reader_).generate(),
-            kernels::stretch_kernel(of_states).generate(),
+            kernels::sorted_reduce_kernel(reader_).generate(),
+            kernels::sorted_reduce_kernel(of_states).generate(),
             kernels::list_kernel(reader_, rule),
             kernels::sort_kernel(sorter).count(),
             kernels::sort_kernel(sorter).move()};
@@ -55,10 +55,9 @@ class partition_kernels final : public state_table_kernels {
     return {{reader_, 1, reader_.kept_rank, u64{sort_.tile()} * (reader_.kept_rank == 0 ? 1 : 3), false}};
   }
 
-  /// The table gets at most half of the room.
+  /// The table gets at most half of the scratch that the digit counts leave.
   u64 most_cells(u64 scratch_words) const override { return (scratch_words - count_words) / 2 / words_of_state(); }
 
-  /// For a kernel that reads no operand.
   static iteration_space without_operands(iteration_space space) {
     space.accesses.erase(space.accesses.begin(), space.accesses.begin() + space.operand_count);
     space.operand_count = 0;
@@ -66,14 +65,14 @@ class partition_kernels final : public state_table_kernels {
   }
 
   bool add(const table_block& block, const iteration_space& piece) const override {
-    constexpr u64 stretch = kernels::stretch_length, padding = 2048;
+    constexpr u64 lane_tile = kernels::lane_tile_length, padding = 2048;
     const u64 free = kernels::table_at + block.cells() * words_of_state();
     const u64 room = block.target.scratch_bytes / 4 - free - count_words - padding;
-    // An entry takes two keys and two indices, and each level of states is a stretch shorter than the one before.
+    // An entry takes two keys and two indices, and each level of states is `lane_tile` times shorter than the last.
     const u64 states = piece.outputs() * words_of_state() + 1;
-    const u64 most = std::max<u64>(room / (4 * stretch + states + states / (stretch - 1) + 1), 1) * stretch;
+    const u64 most = std::max<u64>(room / (4 * lane_tile + states + states / (lane_tile - 1) + 1), 1) * lane_tile;
     const u64 length = piece.length();
-    const u64 each = round_up(divide_up(length, divide_up(length, most)), stretch);
+    const u64 each = round_up(divide_up(length, divide_up(length, most)), lane_tile);
     for (u64 first = 0; first < length; first += each) {
       add_chunk(block, piece.cut(0, first, std::min(first + each, length)), regions(free));
     }
@@ -84,30 +83,30 @@ class partition_kernels final : public state_table_kernels {
     const u64 origin = chunk.positions().first;
     chunk.accesses[chunk.operand_count] = chunk.offsets();
     const kernels::sort_arguments<u32> sorted = sort(block, chunk, free);
-    kernels::stretch_arguments<u32> level{.length = sorted.length,
-                                          .live_at = sorted.live_at,
-                                          .keys_at = sorted.keys_at,
-                                          .items_at = sorted.indices_at,
-                                          .next_keys_at = 0,
-                                          .next_states_at = 0,
-                                          .table_columns = static_cast<u32>(block.columns),
-                                          .origin_low = static_cast<u32>(origin),
-                                          .origin_high = static_cast<u32>(origin >> 32)};
+    kernels::sorted_reduce_arguments<u32> level{.length = sorted.length,
+                                                .live_at = sorted.live_at,
+                                                .keys_at = sorted.keys_at,
+                                                .items_at = sorted.indices_at,
+                                                .next_keys_at = 0,
+                                                .next_states_at = 0,
+                                                .table_columns = static_cast<u32>(block.columns),
+                                                .origin_low = static_cast<u32>(origin),
+                                                .origin_high = static_cast<u32>(origin >> 32)};
     for (kernel which = reduce_entries; level.length != 0; which = reduce_states) {
-      const u64 stretches = divide_up(level.length, kernels::stretch_length);
-      level.next_keys_at = free.take(stretches - 1);
-      level.next_states_at = free.take((stretches - 1) * chunk.outputs() * words_of_state());
+      const u64 lane_tiles = divide_up(level.length, kernels::lane_tile_length);
+      level.next_keys_at = free.take(lane_tiles - 1);
+      level.next_states_at = free.take((lane_tiles - 1) * chunk.outputs() * words_of_state());
       writer(which, chunk, block.target)
-          .launch(groups_for(stretches * chunk.outputs(), 2 * kernels::stretch_length, block), level);
+          .launch(groups_for(lane_tiles * chunk.outputs(), 2 * kernels::lane_tile_length, block), level);
       level.keys_at = level.next_keys_at;
       level.items_at = level.next_states_at;
-      level.length = static_cast<u32>(stretches - 1);
+      level.length = static_cast<u32>(lane_tiles - 1);
       chunk = without_operands(std::move(chunk));
       chunk.extents[0] = level.length;
     }
   }
 
-  /// The sorted keys and indices are where a further pass would read them.
+  /// Returns the arguments of one more pass, so `keys_at` and `indices_at` locate the sorted entries.
   kernels::sort_arguments<u32> sort(const table_block& block, const iteration_space& chunk, regions& free) const {
     using kernels::sort_shape;
     const launch_target& target = block.target;
@@ -117,7 +116,7 @@ class partition_kernels final : public state_table_kernels {
     const u64 groups = std::min<u64>(std::max(target.policy.busy_groups(), least_groups), sort_shape::most_groups);
     const u64 bits = std::max<u64>(static_cast<u64>(std::bit_width(block.reachable_keys() - 1)), 1);
     const u64 passes = divide_up(bits, sort_.digit_bits());
-    const u32 squad_words = sort_shape::squad * sort_.digits();
+    const u32 supergroup_words = sort_shape::supergroup * sort_.digits();
     kernels::sort_arguments<u32> pass{.length = static_cast<u32>(length),
                                       .run = static_cast<u32>(divide_up(tiles, groups) * sort_.tile()),
                                       .is_first = 1,
@@ -127,9 +126,9 @@ class partition_kernels final : public state_table_kernels {
                                       .indices_at = free.take(length),
                                       .sorted_keys_at = free.take(length),
                                       .sorted_indices_at = free.take(length),
-                                      .squad_counts_at = free.take(passes * squad_words),
+                                      .supergroup_counts_at = free.take(passes * supergroup_words),
                                       .group_counts_at = free.take(u64{sort_shape::most_groups} * sort_.digits())};
-    target.out.add_zeroing({target.scratch, 4 * u64{pass.squad_counts_at}, 4 * passes * squad_words});
+    target.out.add_zeroing({target.scratch, 4 * u64{pass.supergroup_counts_at}, 4 * passes * supergroup_words});
 
     launch_writer lister = writer(list_keys, chunk, target);
     const kernels::list_arguments<u32> listed{key_arguments(block, lister), pass.keys_at};
@@ -142,7 +141,7 @@ class partition_kernels final : public state_table_kernels {
       std::swap(pass.keys_at, pass.sorted_keys_at);
       std::swap(pass.indices_at, pass.sorted_indices_at);
       pass.is_first = 0;
-      pass.squad_counts_at += squad_words;
+      pass.supergroup_counts_at += supergroup_words;
     }
     return pass;
   }

@@ -9,10 +9,10 @@
 namespace wavefold::detail::kernels {
 
 struct sort_shape {
-  static constexpr u32 items = 8;  ///< Of a lane in a tile.
-  /// Counts are kept for each workgroup and for each squad of so many, and there are at most so many squads.
-  static constexpr u32 squad = 32;
-  static constexpr u32 most_groups = squad * squad;
+  static constexpr u32 items = 8;  ///< For each lane, in a tile.
+  /// Digit counts have two levels: for each workgroup, and for each supergroup of 32 workgroups, of which there are 32.
+  static constexpr u32 supergroup = 32;
+  static constexpr u32 most_groups = supergroup * supergroup;
 
   u32 lanes;
 
@@ -29,7 +29,7 @@ struct sort_shape {
   u32 shared_words() const { return lanes == 1 ? digits() : 4 * tile() + 2 * lanes + 2 * digits() + 1; }
 };
 
-/// All that ends in `_at` is a word of scratch.
+/// Each field that ends in `_at` is the index of a word of scratch.
 template <class Word>
 struct sort_arguments {
   Word length, run;  ///< Entries in all, and for each workgroup.
@@ -37,7 +37,7 @@ struct sort_arguments {
   Word is_first, live_at;
   Word shift;
   Word keys_at, indices_at, sorted_keys_at, sorted_indices_at;
-  Word squad_counts_at, group_counts_at;
+  Word supergroup_counts_at, group_counts_at;
 };
 
 class sort_kernel : context {
@@ -55,7 +55,7 @@ class sort_kernel : context {
     end_ = ir::lesser(begin_ + a_.run, live.get());
   }
 
-  /// Neighbouring lanes count in different copies, so that sorted keys do not all meet on one word.
+  /// Neighbouring lanes count in different copies, so that the atomics of sorted keys do not collide on one word.
   generated_kernel count() {
     const u32 copies = std::min(shape_.lanes, 16U);
     ir::loop(lane_, digits_ * copies, shape_.lanes, [&](value at) { shared_store(at, b.word(0)); });
@@ -72,7 +72,7 @@ class sort_kernel : context {
       value total = b.word(0);
       for (u32 copy = 0; copy < copies; ++copy) total = total + shared_load(digit * copies + (lane_ + copy) % copies);
       scratch_.store(a_.group_counts_at + group_id() * digits_ + digit, total);
-      scratch_.atomic_add(a_.squad_counts_at + group_id() / sort_shape::squad * digits_ + digit, total);
+      scratch_.atomic_add(a_.supergroup_counts_at + group_id() / sort_shape::supergroup * digits_ + digit, total);
     });
     return finish(0, digits_ * copies);
   }
@@ -90,17 +90,17 @@ class sort_kernel : context {
   value digit_of(value key) const { return key >> a_.shift & (digits_ - 1); }
 
   digit_counts counts_of(value digit) {
-    constexpr u32 squad = sort_shape::squad, together = 8;
-    const value mine = group_id() / squad, place = group_id() % squad;
+    constexpr u32 supergroup = sort_shape::supergroup, together = 8;
+    const value mine = group_id() / supergroup, place = group_id() % supergroup;
     const ir::variables sums({b.word(0), b.word(0)});
-    ir::loop(b.word(0), squad, together, [&](value first) {
+    ir::loop(b.word(0), supergroup, together, [&](value first) {
       values next = sums.get();
       for (u32 i = 0; i < together; ++i) {
-        const value of_squad = scratch_.load(a_.squad_counts_at + (first + i) * digits_ + digit);
-        const value group = mine * squad + ir::lesser(first + i, place);
+        const value of_supergroup = scratch_.load(a_.supergroup_counts_at + (first + i) * digits_ + digit);
+        const value group = mine * supergroup + ir::lesser(first + i, place);
         const value of_group = scratch_.load(a_.group_counts_at + group * digits_ + digit);
-        next[0] = next[0] + of_squad;
-        next[1] = next[1] + select(first + i < mine, of_squad, 0) + select(first + i < place, of_group, 0);
+        next[0] = next[0] + of_supergroup;
+        next[1] = next[1] + select(first + i < mine, of_supergroup, 0) + select(first + i < place, of_group, 0);
       }
       sums.set(next);
     });
@@ -142,9 +142,9 @@ class sort_kernel : context {
     scratch_.store(a_.sorted_indices_at + at, index);
   }
 
-  // Shared memory. Each 32 entries of a tile have a word of marks for each digit, and an entry's rank is a count of
-  // marks. A lane counts one digit in one part of the tile. The sorted tile then takes the place of the counts.
-  u32 mark_words() const { return shape_.tile() / 32 * digits_; }
+  // The layout of shared memory. Every 32 entries of a tile have a match mask for each digit, and an entry's rank is a
+  // count of mask bits. A lane counts one digit in one part of the tile. The sorted tile then overwrites the counts.
+  u32 mask_words() const { return shape_.tile() / 32 * digits_; }
   u32 counts_at() const { return 2 * shape_.tile(); }
   u32 part_counts_at() const { return 4 * shape_.tile(); }
   u32 part_starts_at() const { return part_counts_at() + shape_.lanes; }
@@ -152,13 +152,13 @@ class sort_kernel : context {
   u32 shifts_at() const { return totals_at() + digits_; }
   u32 tile_count_at() const { return shifts_at() + digits_; }
   u32 parts() const { return shape_.lanes / digits_; }
-  u32 words_in_part() const { return mark_words() / shape_.lanes; }
+  u32 words_in_part() const { return mask_words() / shape_.lanes; }
 
-  void clear_marks() {
+  void clear_masks() {
     for (u32 i = 0; i < words_in_part(); ++i) shared_store(lane_, b.word(0), i * shape_.lanes);
   }
 
-  /// For the lane of a digit.
+  /// The exclusive prefix sum of the digits' totals, for the digit whose number is this lane's.
   value total_of_lower_digits() {
     value sum = b.word(0);
     for (u32 digit = 0; digit + 1 < digits_; ++digit)
@@ -167,8 +167,8 @@ class sort_kernel : context {
   }
 
   void move_tiles() {
-    const ir::variable next(b.word(0));  // Where the lane's digit goes.
-    clear_marks();
+    const ir::variable next(b.word(0));  // The next place in the output for this lane's digit.
+    clear_masks();
     ir::when(lane_ < digits_, [&] {
       const digit_counts counts = counts_of(lane_);
       shared_store(lane_, counts.total, totals_at());
@@ -192,11 +192,11 @@ class sort_kernel : context {
     }
     const values indices = indices_at(places);
     const auto word_of = [&](u32 i) { return entries[i] / 32 * digits_ + digit_of(keys[i]); };
-    const auto mark_of = [&](u32 i) { return b.word(1) << entries[i] % 32; };
+    const auto bit_of = [&](u32 i) { return b.word(1) << entries[i] % 32; };
     for (u32 i = 0; i < keys.size(); ++i)
-      ir::when(keys[i] != no_key, [&] { shared_atomic_add(word_of(i), mark_of(i)); });
+      ir::when(keys[i] != no_key, [&] { shared_atomic_add(word_of(i), bit_of(i)); });
     workgroup_barrier(*this);
-    count_marks();
+    count_mask_bits();
     workgroup_barrier(*this);
     place_digits(next);
     workgroup_barrier(*this);
@@ -205,10 +205,10 @@ class sort_kernel : context {
       const value part = entries[i] / (32 * words_in_part());
       ranks.push_back(shared_load(part * digits_ + digit_of(keys[i]), part_starts_at()) +
                       shared_load(word_of(i), counts_at()) +
-                      ir::popcount(shared_load(word_of(i)) & (mark_of(i) - 1), scalar::uint32));
+                      ir::popcount(shared_load(word_of(i)) & (bit_of(i) - 1), scalar::uint32));
     }
     workgroup_barrier(*this);
-    clear_marks();
+    clear_masks();
     for (u32 i = 0; i < keys.size(); ++i) {
       ir::when(keys[i] != no_key, [&] {
         shared_store(ranks[i], keys[i], counts_at());
@@ -226,7 +226,7 @@ class sort_kernel : context {
     }
   }
 
-  void count_marks() {
+  void count_mask_bits() {
     const value first = lane_ / digits_ * (words_in_part() * digits_) + lane_ % digits_;
     value count = b.word(0);
     for (u32 i = 0; i < words_in_part(); ++i) {

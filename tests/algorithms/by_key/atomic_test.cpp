@@ -1,10 +1,10 @@
-// The paths that a tally takes for some operators and tables: spreads, indices, packed counts and slices.
+// The special paths of the atomic kernel: variances, indices, packed counts and slices.
 #include <cmath>
 
 #include "support/checks.hpp"
 #include "support/keyed_data.hpp"
 
-namespace wavefold::test::tally_test {
+namespace wavefold::test::atomic_test {
 namespace {
 
 using floats = std::vector<float>;
@@ -17,7 +17,7 @@ void on_kernel_devices(const std::function<void(const device&)>& test) {
   });
 }
 
-/// Against two passes in double, which loses nothing that a float would show.
+/// Compares with a two-pass reference in double, whose error is too small to show in a float.
 void check_spreads(const device& dev, const floats& x, const ints& labels, int count) {
   const keys by{buffer(dev, labels), count};
   const auto [sizes, means, roots] = [&] {
@@ -132,4 +132,4 @@ TEST_CASE("floats of every exponent are exact when the workgroups keep slices of
 }
 
 }  // namespace
-}  // namespace wavefold::test::tally_test
+}  // namespace wavefold::test::atomic_test
