@@ -64,15 +64,14 @@ class integer_thresholds {
 /// Bins that lie above the range of the element type get no edges.
 class even_bins {
  public:
-  even_bins(scalar type, const even_spacing& bins)
-      : type_(type), edge_type_(compared_as(type, type)), bins_(bins), count_(bins.count) {
+  even_bins(scalar type, const even_spacing& bins) : type_(type), edge_type_(compared_as(type, type)), bins_(bins) {
     const trap_guard masked;
     is_floating(type) ? round_edges() : find_thresholds();
   }
 
   /// Puts the edges in the memory of `driver` without using a queue, which may be busy or missing.
   keying on(backend::device& driver) const {
-    keying out{count_, {key_method::direct, type_, edge_type_}};
+    keying out{bins_.count, {key_method::direct, type_, edge_type_}};
     if (elements_are_keys()) return out;
     out.rule.method = guess_ ? key_method::guess : key_method::search;
     out.guess = guess_.value_or(bin_guess<u32>{});
@@ -102,14 +101,14 @@ class even_bins {
       return;
     }
     std::vector<double> edges;
-    for (u64 i = 0; i <= count_; ++i) {
+    for (u64 i = 0; i <= bins_.count; ++i) {
       const double x = rounded(bins_.edge(i));
       edges_.push_back(bits_of(edges.emplace_back(is_in_range ? x : std::clamp(x, -largest, largest))));
       if (!is_in_range && x > largest) break;
     }
     const double width = high - low;
     if (!is_finite_number(width) || width <= 0 || width > 0x1p126) return;
-    make_guess(static_cast<double>(count_) / width, 0, [&](u64 i) {
+    make_guess(static_cast<double>(bins_.count) / width, 0, [&](u64 i) {
       return std::pair{edges[i] - low, edges[i] - low};
     });
   }
@@ -123,7 +122,7 @@ class even_bins {
       return;
     }
     integer_thresholds thresholds(bins_);
-    for (int128 next; edges_.size() < count_ && (next = thresholds.next()) <= highest;)
+    for (int128 next; edges_.size() < bins_.count && (next = thresholds.next()) <= highest;)
       edges_.push_back(std::max(next, lowest).low);
     edges_.push_back(last.low);
 
@@ -131,8 +130,8 @@ class even_bins {
     const double width = is_exact ? (int128::floor_of(bins_.high) - low).rounded() : bins_.high.base - bins_.low.base;
     const double skipped = (first - low).rounded() + (std::ceil(bins_.low.base) - bins_.low.base);
     if (width <= 0) return;
-    const double scale = static_cast<double>(count_) / width;
-    // 2 * rounding() keeps an integer that lies on an edge from rounding into the bin below, so most need no edge.
+    const double scale = static_cast<double>(bins_.count) / width;
+    // 2 * rounding() keeps an integer on an edge from rounding into the bin below, so most bins leave no doubt.
     make_guess(scale, skipped * scale + 2 * rounding(), [&](u64 i) {
       const u64 from_first = edges_[i] - edges_[0];
       const auto before = static_cast<double>(std::min(from_first - 1, edges_.back() - edges_[0]));
@@ -141,15 +140,15 @@ class even_bins {
   }
 
   /// The most rounding error of a guess, in bins: six float operations, each of which may round either way.
-  double rounding() const { return 6 * 0x1p-23 * static_cast<double>(count_ + 2); }
+  double rounding() const { return 6 * 0x1p-23 * static_cast<double>(bins_.count + 2); }
 
   /// `around(i)` gives two distances from edge 0: of the least element in bin i, and of the greatest element below bin
   /// i. The guess rises with the element, so its worst errors are at these elements.
   template <std::invocable<u64> Around>
   void make_guess(double scale, double offset, const Around& around) {
-    const auto bits = static_cast<u32>(31 - std::bit_width(std::min(count_, most_guessed) + 2));
+    const auto bits = static_cast<u32>(31 - std::bit_width(std::min(bins_.count, most_guessed) + 2));
     const auto one = static_cast<double>(1U << bits);
-    if (count_ > most_guessed || !is_finite_number(scale) || scale < 0x1p-120 || scale * one > 0x1p120) return;
+    if (bins_.count > most_guessed || !is_finite_number(scale) || scale < 0x1p-120 || scale * one > 0x1p120) return;
     double error = is_floating(type_) ? 0 : -1;  // A float may lie arbitrarily close to an edge.
     for (u64 i = 1; i + 1 < edges_.size(); ++i) {
       const auto [least, before] = around(i);
@@ -165,14 +164,13 @@ class even_bins {
   /// Whether bin i holds exactly the integer i, as with 256 bins of bytes.
   bool elements_are_keys() const {
     bool same = !is_floating(type_) && edges_.back() == edges_.size() - 2 &&
-                edges_.back() == std::min(count_ - 1, ir::highest_of(type_));
+                edges_.back() == std::min(bins_.count - 1, ir::highest_of(type_));
     for (u64 i = 0; same && i + 1 < edges_.size(); ++i) same = edges_[i] == i;
     return same;
   }
 
   scalar type_, edge_type_;
   even_spacing bins_;
-  u64 count_;
   std::vector<u64> edges_;  ///< As the bits of `edge_type_`.
   std::optional<bin_guess<u32>> guess_;
 };

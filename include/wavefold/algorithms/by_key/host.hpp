@@ -38,8 +38,7 @@ class keyed_run {
   }
 
  private:
-  static constexpr u64 lanes = 256;
-  static constexpr u64 block = 64 * lanes;
+  static constexpr u64 block = 64 * element_program::block;
 
   /// A cell is a result's row-major index.
   struct list {
@@ -100,7 +99,7 @@ class keyed_run {
 
   list reduce(u64 begin, u64 end, thread_group& threads) const {
     if (end - begin <= block) return folded(lifted(begin, end));
-    const std::array<u64, 3> bounds{begin, begin + round_up((end - begin) / 2, lanes), end};
+    const std::array<u64, 3> bounds{begin, begin + round_up((end - begin) / 2, element_program::block), end};
     std::array<list, 2> halves;
     threads.for_each(2, end - begin, [&](u64 i) { halves[i] = reduce(bounds[i], bounds[i + 1], threads); });
     auto& [both, later] = halves;

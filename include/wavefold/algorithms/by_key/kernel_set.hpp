@@ -4,6 +4,7 @@
 
 #include "wavefold/algorithms/by_key/key_finder.hpp"
 #include "wavefold/algorithms/by_key/table.hpp"
+#include "wavefold/algorithms/family.hpp"
 #include "wavefold/schedule/cutting.hpp"
 
 namespace wavefold::detail {
@@ -115,13 +116,8 @@ class keyed_kernels : public kernel_set {
 
   /// Also binds the edges, if there are any.
   static kernels::key_arguments<u32> key_arguments(const table_block& block, launch_writer& into) {
-    kernels::key_arguments<u32> out{static_cast<u32>(block.first_key),
-                                    static_cast<u32>(block.first_key >> 32),
-                                    static_cast<u32>(block.reachable_keys()),
-                                    0,
-                                    0,
-                                    0,
-                                    block.keys.guess};
+    kernels::key_arguments<u32> out{static_cast<u32>(block.first_key), static_cast<u32>(block.first_key >> 32),
+                                    static_cast<u32>(block.reachable_keys())};
     if (block.keys.rule.method == key_method::direct) return out;
     const layout& where = block.keys.edges.where;
     strided_access edges = strided_access::of(block.keys.edges);
@@ -132,6 +128,7 @@ class keyed_kernels : public kernel_set {
     out.first_edge = into.bind(edges).first;
     out.edge_step = static_cast<u32>(where.steps[0]);
     out.bins = static_cast<u32>(where.size() - 1);
+    out.guess = block.keys.guess;
     return out;
   }
 
@@ -141,7 +138,7 @@ class keyed_kernels : public kernel_set {
     return cut_evenly(piece, divide_up(piece.product(0, piece.rank), policy.max_work), policy);
   }
 
-  u32 words_of_state() const { return state_words_; }
+  const u32 state_words_;
 
  private:
   /// Strips of columns are a multiple of this wide, to keep vectors and sectors of memory whole.
@@ -185,8 +182,10 @@ class keyed_kernels : public kernel_set {
     entries.accesses.resize(space.first_sink());
     entries.accesses.back() = cells;
     --entries.rank;
+    const auto further_cut = [&](const iteration_space& piece) { return cut_for(block, piece); };
+    const auto add_piece = [&](const iteration_space& piece) { return add(block, piece); };
     for (; block.pass < passes() && space.length() != 0 && block.reachable_keys() != 0; ++block.pass) {
-      if (!add_pieces(block, entries)) return false;
+      if (!for_each_piece(entries, target.policy, further_cut, add_piece)) return false;
     }
     for_each_piece(results_of(space, cells), target.policy,
                    [&](const iteration_space& piece) { finish(block, piece, finishes); });
@@ -205,12 +204,6 @@ class keyed_kernels : public kernel_set {
     return {axis, std::max(round_down(each, strip_columns), std::min(strip_columns, most))};
   }
 
-  bool add_pieces(const table_block& block, const iteration_space& space) const {
-    const auto further_cut = [&](const iteration_space& piece) { return cut_for(block, piece); };
-    return for_each_piece(space, block.target.policy, further_cut,
-                          [&](const iteration_space& piece) { return add(block, piece); });
-  }
-
   /// The kept axes and the sinks alone, with the cells as positions.
   static iteration_space results_of(const iteration_space& space, const strided_access& cells) {
     iteration_space out{.rank = space.kept_rank(), .accesses = {cells, {}}};
@@ -222,20 +215,18 @@ class keyed_kernels : public kernel_set {
   }
 
   void finish(const table_block& block, const iteration_space& results, bool finishes) const {
-    const launch_target& target = block.target;
     for (std::size_t i = 0; i < (finishes ? finishers_.size() : 1); ++i) {
       const kernels::results_spec& spec = finishers_[i];
       // Unfinished states are written through the first sink alone, but every sink must be bound.
       std::vector<strided_access> sinks;
       for (u32 field = 0; field < spec.field_count; ++field)
         sinks.push_back(results.accesses[results.first_sink() + (finishes ? spec.first_field + field : 0)]);
-      writer(built.size() - finishers_.size() + i, results, target, sinks, finishes)
-          .launch(groups_for(results.outputs(), spec.tuning.workgroup_size, 1, target.policy),
+      writer(built.size() - finishers_.size() + i, results, block.target, sinks, finishes)
+          .launch(groups_for(results.outputs(), spec.tuning.workgroup_size, 1, block.target.policy),
                   kernels::table_arguments<u32>{static_cast<u32>(block.cells())});
     }
   }
 
-  u32 state_words_;
   std::vector<kernels::results_spec> finishers_;
 };
 

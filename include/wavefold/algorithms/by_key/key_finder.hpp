@@ -12,8 +12,8 @@ inline constexpr u32 no_key = ~0U;
 template <class Word>
 struct key_arguments {
   Word first_low, first_high, count;  ///< The keys that the table holds now.
-  Word first_edge, edge_step, bins;
-  bin_guess<Word> guess;
+  Word first_edge = {}, edge_step = {}, bins = {};
+  bin_guess<Word> guess = {};
 };
 
 /// `key` counts from the table's first key, and is undefined unless `counts` is true.

@@ -4,10 +4,9 @@
 
 #include <functional>
 
-#include "wavefold/algorithms/family.hpp"
 #include "wavefold/kernels/invocations.hpp"
 #include "wavefold/kernels/results.hpp"
-#include "wavefold/schedule/cutting.hpp"
+#include "wavefold/schedule/launch_policy.hpp"
 
 namespace wavefold::detail::kernels {
 

@@ -10,8 +10,6 @@
 
 #include "wavefold/algorithms/by_key/atomic/power_sums.hpp"
 #include "wavefold/algorithms/by_key/atomic/total.hpp"
-#include "wavefold/algorithms/by_key/table.hpp"
-#include "wavefold/ops/exact.hpp"
 #include "wavefold/ops/extremum.hpp"
 #include "wavefold/ops/precision.hpp"
 

@@ -117,12 +117,11 @@ class atomic_kernel : atomic_context {
   }
 
   /// Combines each run of neighbouring items that share a word into the run's last item. Returns which items to add.
-  template <class Merge>
-  values merge_runs(values& amounts, const route& to, const Merge& merge) {
+  values merge_runs(const total& t, values& amounts, const route& to) {
     values commits = to.in_shared;
     for (std::size_t i = 1; i < amounts.size() && own.merges_runs(); ++i) {
       const value joins = to.in_shared[i - 1] && to.in_shared[i] && to.words[i - 1] == to.words[i];
-      amounts[i] = merge(amounts[i], select(joins, amounts[i - 1], 0));
+      amounts[i] = t.combine(amounts[i], select(joins, amounts[i - 1], 0));
       commits[i - 1] = commits[i - 1] && !joins;
     }
     return commits;
@@ -133,8 +132,7 @@ class atomic_kernel : atomic_context {
     values amounts;
     for (const keyed_item& p : items)
       amounts.push_back(t.kind == total_kind::count ? low(p.terms[index]) : p.terms[index]);
-    const values commits = merge_runs(
-        amounts, to, [&](value x, value y) { return t.kind == total_kind::maximum ? greater(x, y) : x + y; });
+    const values commits = merge_runs(t, amounts, to);
     for (std::size_t i = 0; i < items.size(); ++i) {
       const value at = to.words[i] + first_words_[index], amount = amounts[i];
       ir::when(commits[i], [&] {
@@ -177,7 +175,7 @@ class atomic_kernel : atomic_context {
       if (rows_[index].known() != 2) to.words[i] = to.words[i] + (p.position - base) / 32 * row_words_;
       amounts.push_back(p.shifted(p.position - base));
     }
-    const values commits = merge_runs(amounts, to, [](value x, value y) { return x + y; });
+    const values commits = merge_runs(t, amounts, to);
     for (std::size_t i = 0; i < items.size(); ++i) {
       const value at = (table.is_cache ? reconverged(to.words[i]) : to.words[i]) + first_words_[index];
       const ir::variable carry(b.word(0));
@@ -216,8 +214,7 @@ class atomic_kernel : atomic_context {
       with_cell(slot, [&](value cell, const auto& word) {
         values copies;
         for (u32 copy = 0; copy < table.copies; ++copy) copies.push_back(integer_at(index, word(copy)));
-        const value amount = fold_pairwise(
-            copies, [&](value x, value y) { return t.kind == total_kind::maximum ? greater(x, y) : x + y; });
+        const value amount = fold_pairwise(copies, [&](value x, value y) { return t.combine(x, y); });
         ir::when(amount != 0, [&] { scratch.add_integer(t, cell, amount); });
       });
     });
@@ -240,7 +237,7 @@ class atomic_kernel : atomic_context {
 
   const sample_pass sample_;
   const value slots_, row_words_;
-  const value slices_, first_cell_;  ///< The number of slices, and where this workgroup's begins.
+  const value slices_, first_cell_;  ///< The number of slices, and the first cell of this workgroup's slice.
   values rows_, first_words_;        ///< For each total.
 };
 

@@ -30,17 +30,16 @@ class atomic_kernels final : public keyed_kernels {
         form_(kernels::form_of(work)),
         table_(*form_, 1U << work.layout.cell_bits, lowered.workgroup_size, device) {
     // Slicing makes a workgroup loop several times as long.
-    if (lowered.workgroup_size >= 128 && !device.cuts_long_loops && has_reals()) slice_ = table_.slice(*form_);
+    if (lowered.workgroup_size >= 128 && !device.cuts_long_loops && form_->has_reals()) slice_ = table_.slice(*form_);
     // The hybrid strategy allows a shuffle, which the kernel uses only to reconverge a subgroup.
     const bool has_subgroups = device.subgroup_shuffle && lowered.workgroup_size >= device.subgroup_size;
-    if (wanted.strategy != strategy::shared_memory && has_subgroups && has_reals()) lowered.strategy = strategy::hybrid;
+    if (wanted.strategy != strategy::shared_memory && has_subgroups && form_->has_reals())
+      lowered.strategy = strategy::hybrid;
     specs_.push_back(specify(work, work.layout, device));
     if (work.general != nullptr) specs_.push_back(specify(work, work.any_layout(), device));
   }
 
  private:
-  bool has_reals() const { return form_->has_reals(); }
-
   kernels::atomic_spec specify(const request& work, const access_pattern& layout,
                                const device_capabilities& device) const {
     kernels::atomic_spec spec{
@@ -65,7 +64,7 @@ class atomic_kernels final : public keyed_kernels {
   u32 most_items(const kernels::atomic_spec& spec) const {
     u32 cost = rule.method == key_method::direct && !table_.is_cache ? 0 : 2;
     for (const kernels::total& t : form_->totals) cost += t.is_real() ? 4 * t.fragments() : table_.is_packed(t) ? 4 : 1;
-    if (spec.merges_runs() && has_reals()) cost = std::max(cost, 24U);
+    if (spec.merges_runs() && form_->has_reals()) cost = std::max(cost, 24U);
     const bool has_one_lane = lowered.workgroup_size == 1;
     return std::max((has_one_lane ? 16 : 96) / std::max(cost, 1U), 1U);
   }
@@ -81,8 +80,8 @@ class atomic_kernels final : public keyed_kernels {
     std::vector<reader_facts> out;
     out.reserve(specs_.size());
     for (const kernels::atomic_spec& spec : specs_)
-      out.push_back({spec, spec.reduced_rank - spec.column_axes, spec.column_axes, spec.tile_elements(), has_reals(),
-                     slice_ ? table_.slots : 0});
+      out.push_back({spec, spec.reduced_rank - spec.column_axes, spec.column_axes, spec.tile_elements(),
+                     form_->has_reals(), slice_ ? table_.slots : 0});
     return out;
   }
 
@@ -96,7 +95,7 @@ class atomic_kernels final : public keyed_kernels {
   ir::values read_cell(ir::buffer scratch, ir::value cell, ir::value cells) const override {
     const kernels::scratch_table table(scratch, cells);
     ir::values down_shifts;
-    for (std::size_t i = 0; i < form_->totals.size() && table_.is_cache; ++i)
+    for (u32 i = 0; i < form_->totals.size() && table_.is_cache; ++i)
       down_shifts.push_back(table.down_shift(*form_, i));
     return form_->state(*cell.owner, table.load(cell, form_->words()), down_shifts);
   }

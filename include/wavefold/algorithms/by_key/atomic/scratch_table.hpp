@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wavefold/algorithms/by_key/atomic/form.hpp"
+#include "wavefold/algorithms/by_key/table.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -17,12 +18,10 @@ class scratch_table {
     return out;
   }
 
-  /// After the cells comes a word for each total: the bits by which a real total is shifted down in scratch.
-  value down_shift(const atomic_form& form, std::size_t total) const {
-    return scratch_.load(address(form.words(), cells_.owner->word(static_cast<u32>(total))));
-  }
-  void set_down_shift(const atomic_form& form, std::size_t total, value bits) const {
-    scratch_.store(address(form.words(), cells_.owner->word(static_cast<u32>(total))), bits);
+  /// After the cells comes a word for each total. With a cache, a real total is stored 32 - that word bits higher.
+  value down_shift(const atomic_form& form, u32 total) const { return word(form.words(), cells_.owner->word(total)); }
+  void set_down_shift(const atomic_form& form, u32 total, value bits) const {
+    scratch_.store(address(form.words(), cells_.owner->word(total)), bits);
   }
 
   void add_integer(const total& t, value cell, value amount) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wavefold/algorithms/by_key/atomic/form.hpp"
+#include "wavefold/algorithms/family.hpp"
 #include "wavefold/kernels/load.hpp"
 
 namespace wavefold::detail::kernels {

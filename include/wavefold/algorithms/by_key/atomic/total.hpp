@@ -43,6 +43,9 @@ struct total {
   u32 words() const { return is_real() ? digits() + 1 : ir::words_of(type); }
   u32 fragments() const { return squares ? 2 : ir::words_of(type); }
 
+  /// Merges two terms or partial totals.
+  value combine(value x, value y) const { return kind == total_kind::maximum ? greater(x, y) : x + y; }
+
   /// The position of a fragment's lowest bit, for a float with this exponent field.
   template <class Word>
   Word position(Word exponent, u32 fragment) const {

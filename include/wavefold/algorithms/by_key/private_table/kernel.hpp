@@ -18,9 +18,9 @@ struct private_table_shape {
   /// A key is split into a low and a high digit, and each value of each digit has a match mask.
   static constexpr u32 low_keys = 64, high_keys = 128, mask_words = low_keys + high_keys;
 
-  /// A compute unit holds few of these workgroups, so each hides its own latency by loading 4 batches at once. A batch
+  /// A compute unit holds few of these workgroups, so each hides its own latency by loading 4 stages at once. A stage
   /// is `rounds()` rounds, interleaved, and a round is one entry for each lane.
-  static constexpr u32 prefetched_batches = 4;
+  static constexpr u32 stages = 4;
 
   bool fits(const device_capabilities& device) const {
     return words <= most_state_words && cells <= low_keys * high_keys &&
@@ -65,16 +65,15 @@ class private_table_kernel : context {
     ir::loop(lane_, shape_.exchange_at(), lanes, [&](value at) { shared_store(at, b.word(0)); });
     for_each_cell([&](value cell) { store(shape_.table_at(), shape_.cells, cell, op_.identity(b)); });
     workgroup_barrier(*this);
-    const u32 batch_length = shape_.rounds() * lanes;
+    const u32 stage_length = shape_.rounds() * lanes, prefetch_length = private_table_shape::stages * stage_length;
     const value end = ir::lesser(begin + private_table_shape::run, g.length);
-    ir::loop(begin, end, private_table_shape::prefetched_batches * batch_length, [&](value first) {
+    ir::loop(begin, end, prefetch_length, [&](value first) {
       const ir::variables prefetched(read(first));
-      ir::loop(first, ir::lesser(first + private_table_shape::prefetched_batches * batch_length, end), batch_length,
-               [&](value /*place*/) {
-                 std::vector<entry> entries = next_batch(prefetched);
-                 combine_equal_keys(entries, link_equal_keys(entries));
-                 for (const entry& e : entries) update_table(e);
-               });
+      ir::loop(first, ir::lesser(first + prefetch_length, end), stage_length, [&](value /*place*/) {
+        std::vector<entry> entries = next_stage(prefetched);
+        combine_equal_keys(entries, link_equal_keys(entries));
+        for (const entry& e : entries) update_table(e);
+      });
     });
     for_each_cell([&](value cell) {
       const values state =
@@ -114,10 +113,10 @@ class private_table_kernel : context {
     });
   }
 
-  /// For each round of the prefetched batches: the lane's key, or `no_key`, and then its state.
+  /// For each round of the prefetched stages: the lane's key, or `no_key`, and then its state.
   values read(value first) {
     values wanted, places, out;
-    for (u32 round = 0; round < private_table_shape::prefetched_batches * shape_.rounds(); ++round)
+    for (u32 round = 0; round < private_table_shape::stages * shape_.rounds(); ++round)
       places.push_back(ir::lesser(wanted.emplace_back(first + lane_ + round * lanes), g.length - 1));
     const batch items = entry_source(*this, {}).read(places);
     const std::vector<found_key> keys = finder_.find(items);
@@ -128,11 +127,10 @@ class private_table_kernel : context {
     return out;
   }
 
-  /// Removes the first batch. Registers cannot be indexed, so the later batches move up.
-  std::vector<entry> next_batch(const ir::variables& prefetched) const {
+  /// Removes the first stage. Registers cannot be indexed, so the later stages move up.
+  std::vector<entry> next_stage(const ir::variables& prefetched) const {
     values all = prefetched.get();
-    const auto each =
-        static_cast<std::ptrdiff_t>(all.size() / private_table_shape::prefetched_batches / shape_.rounds());
+    const auto each = static_cast<std::ptrdiff_t>(all.size() / private_table_shape::stages / shape_.rounds());
     std::vector<entry> out;
     auto next = all.begin();
     for (; out.size() < shape_.rounds(); next += each) out.push_back({*next, *next != no_key, {next + 1, next + each}});

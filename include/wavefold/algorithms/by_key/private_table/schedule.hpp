@@ -28,24 +28,19 @@ class private_table_kernels final : public state_table_kernels {
   static constexpr u64 run = kernels::private_table_shape::run, fan_in = kernels::private_table_shape::fan_in;
 
   std::vector<kernels::generated_kernel> generate_own() const override {
-    return {kernels::clear_kernel(bare()), kernels::private_table_kernel(reader_, shape_, rule).generate(),
-            kernels::table_fold_kernel(bare())};
+    return {kernels::clear_kernel(state_spec_), kernels::private_table_kernel(reader_, shape_, rule).generate(),
+            kernels::table_fold_kernel(state_spec_)};
   }
 
   std::vector<reader_facts> readers() const override { return {{reader_, 1, 0, run, false}}; }
   u64 most_cells(u64 /*scratch_words*/) const override { return shape_.cells; }
 
-  bool add(const table_block& block, const iteration_space& piece) const override {
-    const u64 tables_at = kernels::table_at + block.cells() * words_of_state();
-    const u64 room = (block.target.scratch_bytes / 4 - tables_at) / (block.reachable_keys() * words_of_state());
-    const u64 each = std::min(room, block.target.policy.max_groups) * run;
-    for (u64 first = 0; first < piece.length(); first += each) {
-      add_chunk(block, piece.cut(0, first, std::min(first + each, piece.length())), static_cast<u32>(tables_at));
-    }
-    return true;
+  u64 chunk_length(const table_block& block, const iteration_space& /*piece*/, u64 room) const override {
+    return std::min(room / (block.reachable_keys() * state_words_), block.target.policy.max_groups) * run;
   }
 
-  void add_chunk(const table_block& block, const iteration_space& chunk, u32 tables_at) const {
+  void add_chunk(const table_block& block, iteration_space chunk, u64 free) const override {
+    const auto tables_at = static_cast<u32>(free);
     const u64 origin = chunk.positions().first, tables = divide_up(chunk.length(), run);
     launch_writer filler = writer(fill_tables, chunk, block.target);
     const kernels::private_table_arguments<u32> kept{key_arguments(block, filler), tables_at, static_cast<u32>(origin),
@@ -54,7 +49,7 @@ class private_table_kernels final : public state_table_kernels {
     kernels::table_fold_arguments<u32> level{tables_at, kept.keys.count, static_cast<u32>(tables), 1};
     do {
       const u64 left = divide_up(level.tables, fan_in);
-      launch_bare(fold_tables, block, groups_for(left * level.cells, 2 * fan_in, block), level);
+      launch_on_states(fold_tables, block, groups_for(left * level.cells, 2 * fan_in, block), level);
       level.tables = static_cast<u32>(left);
       level.spacing *= fan_in;
     } while (level.tables > 1);

@@ -13,36 +13,29 @@ class sorted_kernels final : public state_table_kernels {
 
   sorted_kernels(const request& work, const settings& wanted, const device_capabilities& device)
       : state_table_kernels(work, wanted, device),
-        sort_(kernels::sort_shape::within(std::min(lowered.workgroup_size, 256U), device)),
-        reader_{bare().tuning, device, work.op, work.operands, work.map} {
+        sort_(kernels::sort_shape::within(lowered.workgroup_size, device)),
+        reader_{state_spec_.tuning, device, work.op, work.operands, work.map} {
     reader_.kept_rank = work.ranks()[0];
     // Registers and build times grow with the batch times the state.
-    reader_.loads = kernels::power_within(64 / words_of_state(), 1, std::min(2 * lowered.loads_in_flight, 8U));
+    reader_.loads = kernels::power_within(64 / state_words_, 1, std::min(2 * lowered.loads_in_flight, 8U));
   }
 
  private:
   enum kernel : std::size_t { clear_table, reduce_entries, reduce_states, list_keys, count_digits, move_entries };
 
-  /// Allocates regions of scratch, in words, each aligned for the widest load and for a binding.
-  class regions {
-   public:
-    explicit regions(u64 first) : end_(first) {}
-    u32 take(u64 words) {
-      const u64 at = round_up(end_, backend::binding_alignment / 4);
-      end_ = at + words;
-      return static_cast<u32>(at);
-    }
-
-   private:
-    u64 end_;
-  };
+  /// Allocates `words` of scratch at or after word `free`, aligned for the widest load and for a binding.
+  static u32 allocate(u64& free, u64 words) {
+    const u64 at = round_up(free, backend::binding_alignment / 4);
+    free = at + words;
+    return static_cast<u32>(at);
+  }
 
   std::vector<kernels::generated_kernel> generate_own() const override {
-    kernels::kernel_spec of_states = bare();
+    kernels::kernel_spec of_states = state_spec_;
     of_states.kept_rank = reader_.kept_rank;
     of_states.loads = reader_.loads;
     const kernels::kernel_spec sorter{with_lanes(sort_.lanes), reader_.device, nullptr, {}, {}};
-    return {kernels::clear_kernel(bare()),
+    return {kernels::clear_kernel(state_spec_),
             kernels::sorted_reduce_kernel(reader_).generate(),
             kernels::sorted_reduce_kernel(of_states).generate(),
             kernels::list_kernel(reader_, rule),
@@ -56,30 +49,18 @@ class sorted_kernels final : public state_table_kernels {
   }
 
   /// The table gets at most half of the scratch that the digit counts leave.
-  u64 most_cells(u64 scratch_words) const override { return (scratch_words - count_words) / 2 / words_of_state(); }
+  u64 most_cells(u64 scratch_words) const override { return (scratch_words - count_words) / 2 / state_words_; }
 
-  static iteration_space without_operands(iteration_space space) {
-    space.accesses.erase(space.accesses.begin(), space.accesses.begin() + space.operand_count);
-    space.operand_count = 0;
-    return space;
-  }
-
-  bool add(const table_block& block, const iteration_space& piece) const override {
+  u64 chunk_length(const table_block& /*block*/, const iteration_space& piece, u64 room) const override {
     constexpr u64 lane_tile = kernels::lane_tile_length, padding = 2048;
-    const u64 free = kernels::table_at + block.cells() * words_of_state();
-    const u64 room = block.target.scratch_bytes / 4 - free - count_words - padding;
+    room -= count_words + padding;
     // An entry takes two keys and two indices, and each level of states is `lane_tile` times shorter than the last.
-    const u64 states = piece.outputs() * words_of_state() + 1;
+    const u64 states = piece.outputs() * state_words_ + 1;
     const u64 most = std::max<u64>(room / (4 * lane_tile + states + states / (lane_tile - 1) + 1), 1) * lane_tile;
-    const u64 length = piece.length();
-    const u64 each = round_up(divide_up(length, divide_up(length, most)), lane_tile);
-    for (u64 first = 0; first < length; first += each) {
-      add_chunk(block, piece.cut(0, first, std::min(first + each, length)), regions(free));
-    }
-    return true;
+    return round_up(divide_up(piece.length(), divide_up(piece.length(), most)), lane_tile);
   }
 
-  void add_chunk(const table_block& block, iteration_space chunk, regions free) const {
+  void add_chunk(const table_block& block, iteration_space chunk, u64 free) const override {
     const u64 origin = chunk.positions().first;
     chunk.accesses[chunk.operand_count] = chunk.offsets();
     const kernels::sort_arguments<u32> sorted = sort(block, chunk, free);
@@ -94,20 +75,22 @@ class sorted_kernels final : public state_table_kernels {
                                                 .origin_high = static_cast<u32>(origin >> 32)};
     for (kernel which = reduce_entries; level.length != 0; which = reduce_states) {
       const u64 lane_tiles = divide_up(level.length, kernels::lane_tile_length);
-      level.next_keys_at = free.take(lane_tiles - 1);
-      level.next_states_at = free.take((lane_tiles - 1) * chunk.outputs() * words_of_state());
+      level.next_keys_at = allocate(free, lane_tiles - 1);
+      level.next_states_at = allocate(free, (lane_tiles - 1) * chunk.outputs() * state_words_);
       writer(which, chunk, block.target)
           .launch(groups_for(lane_tiles * chunk.outputs(), 2 * kernels::lane_tile_length, block), level);
       level.keys_at = level.next_keys_at;
       level.items_at = level.next_states_at;
       level.length = static_cast<u32>(lane_tiles - 1);
-      chunk = without_operands(std::move(chunk));
+      // Later levels read states, and bind no operand.
+      chunk.accesses.erase(chunk.accesses.begin(), chunk.accesses.begin() + chunk.operand_count);
+      chunk.operand_count = 0;
       chunk.extents[0] = level.length;
     }
   }
 
   /// Returns the arguments of one more pass, so `keys_at` and `indices_at` locate the sorted entries.
-  kernels::sort_arguments<u32> sort(const table_block& block, const iteration_space& chunk, regions& free) const {
+  kernels::sort_arguments<u32> sort(const table_block& block, const iteration_space& chunk, u64& free) const {
     using kernels::sort_shape;
     const launch_target& target = block.target;
     const u64 length = chunk.length();
@@ -120,14 +103,14 @@ class sorted_kernels final : public state_table_kernels {
     kernels::sort_arguments<u32> pass{.length = static_cast<u32>(length),
                                       .run = static_cast<u32>(divide_up(tiles, groups) * sort_.tile()),
                                       .is_first = 1,
-                                      .live_at = free.take(1),
+                                      .live_at = allocate(free, 1),
                                       .shift = 0,
-                                      .keys_at = free.take(length),
-                                      .indices_at = free.take(length),
-                                      .sorted_keys_at = free.take(length),
-                                      .sorted_indices_at = free.take(length),
-                                      .supergroup_counts_at = free.take(passes * supergroup_words),
-                                      .group_counts_at = free.take(u64{sort_shape::most_groups} * sort_.digits())};
+                                      .keys_at = allocate(free, length),
+                                      .indices_at = allocate(free, length),
+                                      .sorted_keys_at = allocate(free, length),
+                                      .sorted_indices_at = allocate(free, length),
+                                      .supergroup_counts_at = allocate(free, passes * supergroup_words),
+                                      .group_counts_at = allocate(free, u64{sort_shape::most_groups} * sort_.digits())};
     target.out.add_zeroing({target.scratch, 4 * u64{pass.supergroup_counts_at}, 4 * passes * supergroup_words});
 
     launch_writer lister = writer(list_keys, chunk, target);

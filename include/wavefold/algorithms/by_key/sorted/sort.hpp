@@ -10,7 +10,7 @@ namespace wavefold::detail::kernels {
 
 struct sort_shape {
   static constexpr u32 items = 8;  ///< For each lane, in a tile.
-  /// Digit counts have two levels: for each workgroup, and for each supergroup of 32 workgroups, of which there are 32.
+  /// Digits are counted for each workgroup, and for each of at most 32 supergroups of 32 consecutive workgroups.
   static constexpr u32 supergroup = 32;
   static constexpr u32 most_groups = supergroup * supergroup;
 
