@@ -132,7 +132,7 @@ class keyed_kernels : public kernel_set {
     return out;
   }
 
-  /// The cut that a piece which fits its bindings still needs, if any.
+  /// How to cut a piece that fits its bindings but is too much work for one launch. None if no cut is needed.
   virtual std::optional<axis_cut> cut_for(const table_block& block, const iteration_space& piece) const {
     const launch_policy& policy = block.target.policy;
     return cut_evenly(piece, divide_up(piece.product(0, piece.rank), policy.max_work), policy);
@@ -144,7 +144,7 @@ class keyed_kernels : public kernel_set {
   /// Strips of columns are a multiple of this wide, to keep vectors and sectors of memory whole.
   static constexpr u64 strip_columns = 16;
 
-  /// All but the kernels that finish.
+  /// Every kernel except the finishers, which come last in `built`.
   virtual std::vector<kernels::generated_kernel> generate_own() const = 0;
   virtual std::vector<reader_facts> readers() const = 0;
   virtual u32 passes() const { return 1; }

@@ -30,7 +30,7 @@ class atomic_kernel : atomic_context {
       const share mine = tiles_among(input.counted_tiles());
       ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
         const auto add_all = [&](const std::vector<batch>& batches) { add(locate(batches[0])); };
-        // A second copy of the code, for tiles that need no masks, pays only where a GPU's instructions set the pace.
+        // A second copy of the code, for tiles that need no masks, pays only on a GPU that is bound by instructions.
         const bool is_one_copy = table.is_cache || (own.form->has_reals() && lanes < 128);
         is_one_copy ? add_all(input.read(tile, true)) : read_tile(input, reconverged(tile), add_all);
       });

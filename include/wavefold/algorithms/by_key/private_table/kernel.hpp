@@ -35,7 +35,7 @@ struct private_table_shape {
   u32 shared_words() const { return table_at() + cells * words; }
 
   u32 cells;
-  u32 words;  ///< Of a state.
+  u32 words;  ///< The words of one state.
 
   /// More shared memory or a larger state would leave a compute unit too few lanes.
   static constexpr u32 most_words = 10 << 10, most_state_words = 16;

@@ -84,7 +84,7 @@ class sort_kernel : context {
 
  private:
   struct digit_counts {
-    value total, earlier;  ///< In all workgroups, and in those before this one.
+    value total, earlier;  ///< A digit's count in all workgroups, and in the earlier workgroups.
   };
 
   value digit_of(value key) const { return key >> a_.shift & (digits_ - 1); }
