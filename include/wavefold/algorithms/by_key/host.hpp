@@ -1,6 +1,5 @@
-// Reduces by key on the host. A block of elements becomes a list of states in the order of their results, and lists
-// merge pairwise, so order is kept and rounding grows with the logarithm of the length. It finds bins by a plain
-// search.
+// Reduces by key on the host. Each block of elements becomes a list of states sorted by cell, and lists merge pairwise,
+// so order is kept and rounding error grows with log(length). Bins are found by a plain binary search.
 #pragma once
 
 #include <algorithm>
@@ -39,8 +38,7 @@ class keyed_run {
   }
 
  private:
-  static constexpr u64 lanes = 256;
-  static constexpr u64 block = 64 * lanes;
+  static constexpr u64 block = 64 * element_program::block;
 
   /// A cell is a result's row-major index.
   struct list {
@@ -51,7 +49,7 @@ class keyed_run {
   bool has_bins() const { return keys_.rule.method != key_method::direct; }
   scalar compared() const { return compared_as(keys_.rule.type, keys_.rule.edge_type); }
 
-  /// As `order_codes`.
+  /// The values of an `order_codes`.
   struct codes {
     u64 floor, ceiling, has_floor;
 
@@ -79,7 +77,7 @@ class keyed_run {
     return out;
   }
 
-  /// An element's codes, whether it counts, and its state. A key is its own codes.
+  /// Results 0 to 2 are the element's codes (a direct key, three times), 3 is whether it counts, and its state follows.
   ir::values lift(const reducer& op, const item& element, ir::value position) const {
     const ir::value entry = position / columns_;
     const scalar type = keys_.rule.type;
@@ -101,7 +99,7 @@ class keyed_run {
 
   list reduce(u64 begin, u64 end, thread_group& threads) const {
     if (end - begin <= block) return folded(lifted(begin, end));
-    const std::array<u64, 3> bounds{begin, begin + round_up((end - begin) / 2, lanes), end};
+    const std::array<u64, 3> bounds{begin, begin + round_up((end - begin) / 2, element_program::block), end};
     std::array<list, 2> halves;
     threads.for_each(2, end - begin, [&](u64 i) { halves[i] = reduce(bounds[i], bounds[i + 1], threads); });
     auto& [both, later] = halves;
@@ -121,7 +119,7 @@ class keyed_run {
     return out;
   }
 
-  /// One state for each cell, in their order.
+  /// Sorts by cell, and merges each cell's states pairwise into one.
   list folded(list given) const {
     std::vector<std::size_t> order(given.cells.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
