@@ -64,7 +64,7 @@ void add_other_routes(const detail::family& family, std::vector<typical_call>& c
     add("argmax", by_key(op::argmax));
     add("moments", by_key(op::moments));
   }
-  if (family.name == kernel_family::partition) add("ledger", by_key(op::product)).layout.cell_bits = 8;
+  if (family.name == kernel_family::partition) add("private_table", by_key(op::product)).layout.cell_bits = 8;
   if (family.name == kernel_family::short_select) {
     const detail::rank_rule top_8{detail::scalar::float32, true, true, 4};
     add("picks", detail::make_reducer<detail::best_key_reducer>(top_8)).layout.ranks = top_8;
