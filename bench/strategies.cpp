@@ -86,7 +86,9 @@ class study {
     std::vector<float> data(count);
     for (u64 i = 0; i < count; i += spacing) data[i] = 1;
     const auto shape = [&](strategy wanted) {
-      return detail::tuning::look_up(device_.info(), {kernel_family::flat, 4, 4, 4 * count}, wanted).settings;
+      return detail::tuning::look_up(detail::tuning::embedded_sections(nullptr), device_.info(),
+                                     {kernel_family::flat, 4, 4, 4 * count}, wanted)
+          .settings;
     };
     measure("memory", buffer<float>(device_, data), op::sum, static_cast<float>(detail::divide_up(count, spacing)),
             shape);

@@ -37,6 +37,23 @@ stage_compilers() {
   done
 }
 
+# Each algorithm's header must define all that its calls need. An entry that it only declares draws a warning.
+stage_algorithm_headers() {
+  local header calls
+  while read -r header calls; do
+    g++ "${strict[@]}" -fsyntax-only -x c++ - <<<"#include <wavefold/$header.hpp>
+      using namespace wavefold;
+      void use(const buffer<int>& x) { const auto in = map([](auto v) { return v + 1; }, where(x, x)); $calls }"
+  done <<'END'
+reduce sum(x); plan(in, op::max, axes{0}).run(in); finish(reduce_partial(in, op::mean)); variance(in, segments(x));
+keys max(in, keys(x, 3)); plan(x, bins{2, 0, 2}).run(x);
+assign assign(x, in); plan(in).run(in).read();
+compact compact(in); plan(x, op::runs).run(x);
+scan inclusive_scan(in, op::last, segments(offsets_of(x))); plan(x, op::exclusive(op::sum));
+select median(in); plan(x, op::top_k(1)).run(x);
+END
+}
+
 # Open MPI's header with a calling convention where Microsoft's has one. A copy that ignores it must fail.
 stage_ms_mpi() {
   local convention='-DMPIAPI=__attribute__((ms_abi))' open_mpi

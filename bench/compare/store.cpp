@@ -138,8 +138,22 @@ row layer_norm(const workload& shared) {
 
 row softmax(const workload& shared) {
   const auto rescaled = [](const view<float>& matrix) {
-    const auto weights = map([](auto v, auto peak) { return exp(v - peak); }, matrix, max(matrix, axes{1}.keep()));
-    return map([](auto weight, auto total) { return weight / total; }, weights, sum(weights, axes{1}.keep()));
+    // Online softmax: one pass gives each row's maximum, and the sum of the exponentials below it.
+    const auto merge = [](auto a, auto b) {
+      const auto [a_peak, a_total] = a;
+      const auto [b_peak, b_total] = b;
+      const auto scale = exp(-abs(a_peak - b_peak));
+      return std::tuple{maximum(a_peak, b_peak),
+                        select(a_peak > b_peak, a_total + b_total * scale, a_total * scale + b_total)};
+    };
+    const auto online = op::custom(std::tuple{std::numeric_limits<float>::lowest(), 0.0F}, merge);
+    const auto [peaks, totals] = reduce(map(
+                                            [](auto v) {
+                                              return std::tuple{v, 1.0F};
+                                            },
+                                            matrix),
+                                        online, axes{1}.keep());
+    return map([](auto v, auto peak, auto total) { return exp(v - peak) / total; }, matrix, peaks, totals);
   };
   const auto rescaler = [](std::span<const float> values) {
     const double total = serial_sum(0, values.size(), [&](u64 i) { return std::exp(double{values[i]}); });

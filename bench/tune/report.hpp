@@ -88,7 +88,11 @@ class device_report {
     const double seconds =
         prepared ? least_of_five([&] { return benchmark.seconds(*prepared, largest.size); }) : tuning::never;
     if (seconds >= tuning::never) return verdict + "; too large to time in one piece";
-    const double speed = static_cast<double>(benchmark.bytes_moved(largest.size)) / seconds;
+    const detail::call timed = benchmark.timed_call(largest.size);
+    std::uint64_t bytes = 0;
+    for (const detail::operand& o : timed.in.operands) bytes += o.where.size() * o.kind->channels * bytes_of(o.type);
+    for (const detail::array& output : timed.outputs) bytes += output.where.size() * bytes_of(output.type);
+    const double speed = static_cast<double>(bytes) / seconds;
     const std::string share = copy_speed_ > 0 ? ", " + fixed(speed / copy_speed_, 2) + " of a copy" : "";
     return detail::text(verdict, "; ", fixed(speed / 1e9, 2), " GB/s", share, "; ", to_string(right));
   }

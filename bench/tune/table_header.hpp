@@ -27,7 +27,7 @@ inline std::vector<tuning::section> rows_in_header(std::string_view header) {
   std::vector<tuning::section> table;
   for (std::size_t at = 0; (at = header.find(opening, at)) != std::string_view::npos;) {
     at += opening.size();
-    tuning::read_block(header.substr(at, header.find(")rows\"", at) - at), table);
+    tuning::read_blocks(header.substr(at, header.find(")rows\"", at) - at), table);
   }
   if (table.empty()) throw std::invalid_argument("--header must name the table's header, table_rows.hpp");
   return table;
@@ -57,11 +57,15 @@ inline std::string table_header(const std::vector<tuning::section>& table) {
   }
   std::map<std::string, std::string> rows_of;
   for (const auto& [row, devices] : devices_of) rows_of[devices] += row;
+  // Microsoft's compiler takes at most 16 KiB in one literal.
+  std::vector<std::string> literals(1);
   for (const auto& [devices, rows] : rows_of) {
     if (devices.find(")rows\"") != std::string::npos)
       throw std::invalid_argument("a device's name cannot end in )rows");
-    out += detail::text("R\"rows(\n", devices, rows, ")rows\",\n");
+    if (literals.back().size() + devices.size() + rows.size() > 16000) literals.emplace_back();
+    literals.back() += devices + rows;
   }
+  for (const std::string& blocks : literals) out += "R\"rows(\n" + blocks + ")rows\",\n";
   return out + "};\n// clang-format on\n\n}  // namespace wavefold::detail::tuning\n";
 }
 

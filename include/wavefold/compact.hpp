@@ -1,8 +1,6 @@
 // Keeps some elements, in row-major order: those that count, or the first of each run of equal ones.
 #pragma once
 
-#include <tuple>
-
 #include "wavefold/assign.hpp"
 
 namespace wavefold {

@@ -10,12 +10,6 @@
 
 #define WAVEFOLD_DEFINES_ENGINE
 
-#define WAVEFOLD_ENGINE_PART "wavefold/engine/common.hpp"
-#include "wavefold/engine/include_part.hpp"
-
-#define WAVEFOLD_ENGINE_PART "wavefold/engine/pieces.hpp"
-#include "wavefold/engine/include_part.hpp"
-
 #define WAVEFOLD_ENGINE_PART "wavefold/engine/tune.hpp"
 #include "wavefold/engine/include_part.hpp"
 

@@ -2,11 +2,8 @@
 #pragma once
 
 #include <concepts>
-#include <utility>
 
 #include "wavefold/reduce.hpp"
-// Second, so that the headers which the two share are read with min and max out of the way.
-#include "wavefold/api/keyed.hpp"
 
 namespace wavefold {
 

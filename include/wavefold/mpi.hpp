@@ -74,10 +74,8 @@ inline unfinished agree_on(MPI_Comm ranks, const std::function<unfinished()>& re
 }
 
 template <class Handle, auto Free>
-struct owned {
+struct owned : immovable {
   explicit owned(Handle null_handle) : handle(null_handle), null(null_handle) {}
-  owned(const owned&) = delete;
-  owned& operator=(const owned&) = delete;
   ~owned() {
     if (handle != null) Free(&handle);
   }

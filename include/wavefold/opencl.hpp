@@ -12,14 +12,12 @@
 
 // Its macros are the application's to set. Only its wrappers are used here: their calls throw or not by those macros.
 #include <CL/opencl.hpp>
-#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
 #include <vector>
 
 #include "wavefold/api/opencl.hpp"
-#include "wavefold/calls/image.hpp"
 #include "wavefold/wavefold.hpp"
 
 #pragma pop_macro("max")

@@ -6,10 +6,6 @@
 namespace wavefold {
 namespace detail {
 
-inline const algorithm& scan_by() { return plain_scan(); }
-inline const algorithm& scan_by(const axes& /*by*/) { return plain_scan(); }
-inline const algorithm& scan_by(const segments& /*by*/) { return segmented_scan(); }
-
 template <reduction_operator Op>
 struct scan_recipe {
   Op op;
@@ -20,7 +16,7 @@ template <reduction_input In, class Op, axes_or_segments... By>
 job_of<buffers_t<In, Op>, In> job_for(any_job /*tag*/, const In& input, const scan_recipe<Op>& scan, const By&... by) {
   const auto& in = describe(input);
   const grouping groups = scanning(in, group(in, by...), scan.yields);
-  return {{scan_by(by...), bind_for_buffers<In>(scan.op), in, groups}};
+  return {{groups.offsets ? segmented_scan() : plain_scan(), bind_for_buffers<In>(scan.op), in, groups}};
 }
 
 struct offsets_recipe {};

@@ -5,14 +5,18 @@
 #include <vector>
 
 #include "wavefold/calls/common.hpp"
-// Second, so that the headers which the two share are read with min and max out of the way.
-#include "wavefold/api/selections.hpp"
 
 namespace wavefold {
-namespace detail {
 
+/// The values and the indices that `top_k` and `bottom_k` give.
 template <real_input In>
-using real_element_t = decltype(number_in(components_t<In>{}));
+using picked_t = std::tuple<buffer<detail::stored_t<detail::real_element_t<In>>>, buffer<std::uint64_t>>;
+
+/// The type of a quantile, which is that of the mean.
+template <real_input In>
+using quantile_t = detail::real_type<detail::real_element_t<In>>;
+
+namespace detail {
 
 struct picking_recipe {
   bool greatest;
@@ -24,18 +28,6 @@ struct quantiles_recipe {
 struct quantile_recipe {
   double fraction;
 };
-
-}  // namespace detail
-
-/// The values and the indices that `top_k` and `bottom_k` give.
-template <real_input In>
-using picked_t = std::tuple<buffer<detail::stored_t<detail::real_element_t<In>>>, buffer<std::uint64_t>>;
-
-/// The type of a quantile, which is that of the mean.
-template <real_input In>
-using quantile_t = detail::real_type<detail::real_element_t<In>>;
-
-namespace detail {
 
 template <real_input In, axes_or_segments... By>
 job_of<picked_t<In>, In> job_for(any_job /*tag*/, const In& input, const picking_recipe& best, const By&... by) {

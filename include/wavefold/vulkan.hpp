@@ -5,7 +5,6 @@
 #error "<wavefold/vulkan.hpp> needs the Vulkan back end, which WAVEFOLD_NO_VULKAN leaves out"
 #endif
 
-#include "wavefold/calls/image.hpp"
 #include "wavefold/wavefold.hpp"
 // Second, so that the headers which the two share are read with min and max out of the way.
 #include "wavefold/api/vulkan.hpp"

@@ -6,7 +6,6 @@
 #include <numeric>
 #include <set>
 #include <wavefold/data/image.hpp>
-#include <wavefold/image.hpp>
 
 #include "support/devices.hpp"
 

@@ -94,7 +94,8 @@ std::vector<typical_call> typical_calls() {
 settings default_settings(const compile_target& target, const typical_call& call) {
   const detail::request& work = call.work;
   const detail::tuning::workload load{work.family->name, work.element_bytes, work.state_bytes(), work.input_bytes};
-  settings row = detail::tuning::look_up(target.info, load, call.wanted).settings;
+  settings row =
+      detail::tuning::look_up(detail::tuning::embedded_sections(&target.info), target.info, load, call.wanted).settings;
   if (!detail::kernels::can_run(row.strategy, target.capabilities, work.op.get()) ||
       (call.wanted == strategy::automatic && !work.family->suits(row, target.capabilities))) {
     row.strategy = strategy::shared_memory;

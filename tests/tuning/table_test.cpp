@@ -83,14 +83,14 @@ TEST_CASE("every row of the embedded table is understood") {
 TEST_CASE("the embedded table gives every kind of device a shape that suits it, under every strategy") {
   for (const char* vendor : {"nvidia", "amd", "intel", "arm", "qualcomm", "apple", "other"}) {
     device_info device = card("Unheard of", vendor);
-    const choice gpu = look_up(device, {}, strategy::automatic);
+    const choice gpu = look_up(embedded_sections(&device), device, {}, strategy::automatic);
     CHECK(gpu.source == settings_source::nearest_default);
     CHECK(gpu.settings.traversal == traversal::striped);
     device.kind = device_kind::cpu;
     for (const char* backend : {"opencl", "vulkan"}) {
       device.backend = backend;
       for (const strategy wanted : {strategy::shared_memory, strategy::hybrid, strategy::workgroup}) {
-        const settings s = look_up(device, {}, wanted).settings;
+        const settings s = look_up(embedded_sections(&device), device, {}, wanted).settings;
         CHECK(s.strategy == wanted);
         CHECK(s.traversal == traversal::contiguous);
         CHECK(s.workgroup_size <= 64);

@@ -3,12 +3,10 @@
 
 #include <array>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
 #include "wavefold/api/engine.hpp"
-#include "wavefold/core/scrambled.hpp"
 #include "wavefold/host/interpreter.hpp"
 #include "wavefold/ir/expression.hpp"
 #include "wavefold/kernels/context.hpp"
@@ -51,6 +49,8 @@ struct request {
 /// The kernels of one plan: specified by a family, then generated, then built.
 class kernel_set : public backend::resource {
  public:
+  kernel_set(kernel_family family, const settings& allowed) : name(family), lowered(allowed) {}
+
   /// Their code, in the order of `built`.
   virtual std::vector<kernels::generated_kernel> generate() const = 0;
   /// Appends a call's launches. It appends nothing and gives false if the space must be cut and the request had no
@@ -59,7 +59,7 @@ class kernel_set : public backend::resource {
   /// Runs the family's cases.
   virtual void check(kernel_check& checker) const = 0;
 
-  kernel_family name = {};
+  const kernel_family name;
   settings lowered;  ///< Within what the device and the operator allow.
   std::vector<built_kernel> built;
 };
@@ -87,14 +87,11 @@ struct tuning_case {
 };
 
 /// A family has no state, and there is one of each.
-class family {
+class family : immovable {
  public:
-  family(const family&) = delete;
-  family& operator=(const family&) = delete;
-
   // What it accepts.
   virtual iteration_space space_of(const call& c, const reducer* op) const = 0;
-  virtual bool accepts(const iteration_space& space, const reducer* op) const = 0;
+  virtual bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const { return true; }
   virtual access_pattern pattern_of(const iteration_space& space) const = 0;
   /// The fewest bindings that its kernels need beside those of the operands.
   virtual u32 other_bindings(const call& c) const = 0;

@@ -82,10 +82,8 @@ class prefix_check {
 template <class Kernel, std::derived_from<prefix_scheduler> Scheduler, std::derived_from<prefix_check> Check>
 class prefix_kernels : public kernel_set {
  public:
-  prefix_kernels(kernel_family family, prefix_specs specs) : specs_(std::move(specs)) {
-    name = family;
-    lowered = specs_.all[0].tuning;
-  }
+  prefix_kernels(kernel_family family, prefix_specs specs)
+      : kernel_set(family, specs.all[0].tuning), specs_(std::move(specs)) {}
 
   std::vector<kernels::generated_kernel> generate() const override {
     std::vector<kernels::generated_kernel> out;

@@ -8,7 +8,6 @@
 
 #include "wavefold/algorithms/family.hpp"
 #include "wavefold/kernels/prefix.hpp"
-#include "wavefold/kernels/strategies.hpp"
 
 namespace wavefold::detail {
 

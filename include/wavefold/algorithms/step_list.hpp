@@ -68,12 +68,9 @@ class step_list {
 
  private:
   static bool repeats_a_buffer(const input& in) {
-    for (auto o = in.operands.begin(); o != in.operands.end(); ++o) {
-      if (o->data &&
-          std::any_of(in.operands.begin(), o, [&](const operand& earlier) { return earlier.data == o->data; }))
-        return true;
-    }
-    return false;
+    return std::ranges::any_of(in.operands, [&](const operand& o) {
+      return o.data && std::ranges::count(in.operands, o.data, &operand::data) > 1;
+    });
   }
 
   const std::shared_ptr<device_engine>& device_;

@@ -18,6 +18,7 @@ WAVEFOLD_ENGINE_ENTRY layout reshaped(const layout& from, const shape& extents);
 WAVEFOLD_ENGINE_ENTRY layout strided(const layout& from, layout wanted);
 WAVEFOLD_ENGINE_ENTRY input sliced(input from, u64 first, u64 count, i64 step);
 WAVEFOLD_ENGINE_ENTRY input reshaped(input from, const shape& extents);
+WAVEFOLD_ENGINE_ENTRY input cropped(input from, const rectangle& part);
 
 // data/copy.hpp
 /// Its contents are unspecified.

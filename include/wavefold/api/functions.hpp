@@ -66,30 +66,25 @@ auto fma(const A& a, const B& b, const C& c) {
   return detail::in_floating_point(detail::primitive::fma, a, b, c);
 }
 
-template <detail::argument A>
-auto sqrt(const A& a) {
-  return detail::in_floating_point(detail::primitive::sqrt, a);
-}
-template <detail::argument A>
-auto exp(const A& a) {
-  return detail::in_floating_point(detail::primitive::exp, a);
-}
-template <detail::argument A>
-auto exp2(const A& a) {
-  return detail::in_floating_point(detail::primitive::exp2, a);
-}
-template <detail::argument A>
-auto log(const A& a) {
-  return detail::in_floating_point(detail::primitive::log, a);
-}
-template <detail::argument A>
-auto log2(const A& a) {
-  return detail::in_floating_point(detail::primitive::log2, a);
-}
-template <detail::argument A>
-auto floor(const A& a) {
-  return detail::in_floating_point(detail::primitive::floor, a);
-}
+#define WAVEFOLD_OF_ONE_NUMBER(name, how, which)     \
+  template <detail::argument A>                      \
+  auto name(const A& a) {                            \
+    return detail::how(detail::primitive::which, a); \
+  }
+
+WAVEFOLD_OF_ONE_NUMBER(sqrt, in_floating_point, sqrt)
+WAVEFOLD_OF_ONE_NUMBER(exp, in_floating_point, exp)
+WAVEFOLD_OF_ONE_NUMBER(exp2, in_floating_point, exp2)
+WAVEFOLD_OF_ONE_NUMBER(log, in_floating_point, log)
+WAVEFOLD_OF_ONE_NUMBER(log2, in_floating_point, log2)
+WAVEFOLD_OF_ONE_NUMBER(floor, in_floating_point, floor)
+WAVEFOLD_OF_ONE_NUMBER(isnan, classify, is_nan)
+WAVEFOLD_OF_ONE_NUMBER(isinf, classify, is_infinite)
+WAVEFOLD_OF_ONE_NUMBER(isfinite, classify, is_finite)
+WAVEFOLD_OF_ONE_NUMBER(signbit, classify, is_negative)
+
+#undef WAVEFOLD_OF_ONE_NUMBER
+
 template <detail::argument A>
 auto ceil(const A& a) {
   return -wavefold::floor(-cast<detail::floating_t<A>>(a));
@@ -97,23 +92,6 @@ auto ceil(const A& a) {
 template <detail::argument A>
 auto trunc(const A& a) {
   return wavefold::copysign(wavefold::floor(wavefold::abs(cast<detail::floating_t<A>>(a))), a);
-}
-
-template <detail::argument A>
-auto isnan(const A& a) {
-  return detail::classify(detail::primitive::is_nan, a);
-}
-template <detail::argument A>
-auto isinf(const A& a) {
-  return detail::classify(detail::primitive::is_infinite, a);
-}
-template <detail::argument A>
-auto isfinite(const A& a) {
-  return detail::classify(detail::primitive::is_finite, a);
-}
-template <detail::argument A>
-auto signbit(const A& a) {
-  return detail::classify(detail::primitive::is_negative, a);
 }
 
 }  // namespace wavefold

@@ -1,14 +1,13 @@
 // What outlives a call: the things that a driver owns, and the end of its work.
 #pragma once
 
+#include "wavefold/core/immovable.hpp"
+
 namespace wavefold::detail::backend {
 
 /// Something that a driver owns. Each keeps alive what it needs, so they may be dropped in any order, even in flight.
-class resource {
+class resource : immovable {
  public:
-  resource() = default;
-  resource(const resource&) = delete;
-  resource& operator=(const resource&) = delete;
   virtual ~resource() = default;
 };
 

@@ -44,4 +44,10 @@ auto gather(const In& input, const Indices& indices) {
                                             detail::scalar_of<detail::only_number_t<Indices>>));
 }
 
+/// A part of an image, or of any other input of {height, width}.
+template <reduction_input In>
+auto region(const In& input, const rectangle& part) {
+  return detail::make_lazy(detail::components_t<In>{}, detail::cropped(detail::describe(input), part));
+}
+
 }  // namespace wavefold

@@ -10,13 +10,14 @@
 #undef min
 #undef max
 
+#include "wavefold/api/keyed.hpp"
 #include "wavefold/api/long_functions.hpp"
 #include "wavefold/api/ordered.hpp"
 #include "wavefold/api/scans.hpp"
+#include "wavefold/api/selections.hpp"
 #include "wavefold/calls/choose.hpp"
 #include "wavefold/calls/failures.hpp"
 #include "wavefold/calls/plan_async.hpp"
-#include "wavefold/calls/region.hpp"
 
 #pragma pop_macro("max")
 #pragma pop_macro("min")

@@ -7,8 +7,6 @@
 #include <vector>
 
 #include "wavefold/api/engine.hpp"
-#include "wavefold/api/result_types.hpp"
-#include "wavefold/core/internals.hpp"
 
 namespace wavefold {
 

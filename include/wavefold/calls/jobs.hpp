@@ -9,10 +9,10 @@
 namespace wavefold {
 namespace detail {
 
-template <std::integral T>
-T integer_in(type_list<T>);
 template <number T>
 T number_in(type_list<T>);
+template <class In>
+using real_element_t = decltype(number_in(components_t<In>{}));
 
 template <std::integral I>
 u64 count_from(I count, std::string_view what) {
@@ -22,17 +22,13 @@ u64 count_from(I count, std::string_view what) {
 
 }  // namespace detail
 
-/// An input whose elements are one integer each.
-template <class In>
-concept integer_input = reduction_input<In> && requires {
-  detail::integer_in(detail::components_t<In>{});
-};
-
 /// An input whose elements are one real number each.
 template <class In>
-concept real_input = reduction_input<In> && requires {
-  detail::number_in(detail::components_t<In>{});
-};
+concept real_input = reduction_input<In> && number<detail::real_element_t<In>>;
+
+/// An input whose elements are one integer each.
+template <class In>
+concept integer_input = real_input<In> && std::integral<detail::real_element_t<In>>;
 
 namespace detail {
 

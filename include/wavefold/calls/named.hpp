@@ -1,7 +1,6 @@
 // The named reductions. Each is `reduce` with the operator of its name, and takes what `reduce` takes.
 #pragma once
 
-#include "wavefold/calls/reduce.hpp"
 #include "wavefold/calls/stream.hpp"
 
 namespace wavefold {

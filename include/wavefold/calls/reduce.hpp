@@ -14,18 +14,11 @@ inline const algorithm& reduction_by(const axes& /*by*/) { return axis_reduction
 inline const algorithm& reduction_by(const segments& /*by*/) { return segmented_reduction(); }
 
 /// A plain sum of a view is neither exact nor ordered and reads no image, so it need not compile those families.
-template <class T, class Accumulator>
-const algorithm& whole_reduction_of(const view<T>& /*input*/, const sum_operator<Accumulator>& /*op*/) {
+template <output_views View, class Accumulator>
+const algorithm& whole_reduction_of(const View& /*input*/, const sum_operator<Accumulator>& /*op*/) {
   return flat_reduction();
 }
-template <class T, reduction_operator Op>
-const algorithm& whole_reduction_of(const view<T>& /*input*/, const Op& /*op*/) {
-  return whole_reduction();
-}
-template <class... T, reduction_operator Op>
-const algorithm& whole_reduction_of(const lazy<T...>& /*input*/, const Op& /*op*/) {
-  return whole_reduction();
-}
+const algorithm& whole_reduction_of(const auto& /*input*/, const auto& /*op*/) { return whole_reduction(); }
 
 template <reduction_input In, reduction_operator Op>
 job_of<result_t<In, Op>, In> job_for(any_job /*tag*/, const In& input, const Op& op) {

@@ -1,4 +1,4 @@
-// Short names for the integers that every layer counts with, and rounding on them.
+// Short names for the integers that every layer counts with, and small functions of them.
 #pragma once
 
 #include <cstdint>
@@ -14,5 +14,13 @@ constexpr u64 divide_up(u64 count, u64 unit) { return count / unit + (count % un
 constexpr u64 round_up(u64 count, u64 unit) { return divide_up(count, unit) * unit; }
 constexpr u64 round_down(u64 count, u64 unit) { return count / unit * unit; }
 constexpr u64 magnitude(i64 step) { return step < 0 ? 0 - static_cast<u64>(step) : static_cast<u64>(step); }
+
+/// SplitMix64's finaliser: a number that looks random, from any counter.
+constexpr u64 scrambled(u64 n) {
+  n = (n + 1) * 0x9e3779b97f4a7c15;
+  n = (n ^ n >> 30) * 0xbf58476d1ce4e5b9;
+  n = (n ^ n >> 27) * 0x94d049bb133111eb;
+  return n ^ n >> 31;
+}
 
 }  // namespace wavefold::detail

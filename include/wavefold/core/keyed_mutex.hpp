@@ -7,11 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "wavefold/core/immovable.hpp"
+
 namespace wavefold::detail {
 
 class keyed_mutex {
  public:
-  class guard {
+  class guard : immovable {
    public:
     /// The key must outlive it.
     guard(keyed_mutex& of, std::string_view key) : of_(of), key_(key) {
@@ -19,8 +21,6 @@ class keyed_mutex {
       while (std::find(of.held_.begin(), of.held_.end(), key) != of.held_.end()) of.released_.wait(lock);
       of.held_.push_back(key);
     }
-    guard(const guard&) = delete;
-    guard& operator=(const guard&) = delete;
     ~guard() {
       const std::lock_guard lock(of_.mutex_);
       std::erase(of_.held_, key_);

@@ -76,6 +76,12 @@ void append(std::string& out, const per_axis<T>& list) {
 using shape = detail::per_axis<std::uint64_t>;
 using steps = detail::per_axis<std::int64_t>;
 
+/// Columns from `x` on, of the rows from `y` on.
+struct rectangle {
+  std::uint64_t x = 0, y = 0;
+  std::uint64_t width = 0, height = 0;
+};
+
 namespace detail {
 
 /// The most elements that a view may have. It leaves room to count their bytes, and steps between them, in 63 bits.

@@ -3,16 +3,16 @@
 
 #include <cfenv>
 
+#include "wavefold/core/immovable.hpp"
+
 namespace wavefold::detail {
 
 /// Masks every trap on this thread while it lives, then restores the traps and the exception flags as they were.
 /// Kernels compute on padding, infinities and NaN by design, and so do the host and the drivers' compilers on their
 /// behalf. A thread that is started meanwhile, such as a driver's worker, inherits the mask for good.
-class trap_guard {
+class trap_guard : immovable {
  public:
   trap_guard() { std::feholdexcept(&saved_); }
-  trap_guard(const trap_guard&) = delete;
-  trap_guard& operator=(const trap_guard&) = delete;
   ~trap_guard() { std::fesetenv(&saved_); }
 
  private:

@@ -9,10 +9,7 @@
 
 namespace wavefold::detail {
 
-struct pooled_storage : storage {
-  pooled_storage() = default;
-  pooled_storage(const pooled_storage&) = delete;
-  pooled_storage& operator=(const pooled_storage&) = delete;
+struct pooled_storage : storage, private immovable {
   ~pooled_storage() {
     for (memory_pool::block& part : parts) device->pool().give_back(std::move(part));
   }

@@ -1,8 +1,6 @@
 // Makes an input a graph: operands that are equal become one, and so does all that is computed from them alike.
 #pragma once
 
-#include <algorithm>
-
 #include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/ir/expression.hpp"
 

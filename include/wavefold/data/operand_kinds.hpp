@@ -19,11 +19,8 @@ struct element_address {
   ir::value address;
 };
 
-class operand_kind {
+class operand_kind : immovable {
  public:
-  operand_kind(const operand_kind&) = delete;
-  operand_kind& operator=(const operand_kind&) = delete;
-
   /// The parts of an element, in a kernel.
   virtual ir::values load(const element_address& at, scalar type) const = 0;
   /// The same on the host, from the words of a stored element or else the two words of its place.

@@ -8,7 +8,6 @@
 #include <mutex>
 
 #include "wavefold/backend/device.hpp"
-#include "wavefold/core/error.hpp"
 
 namespace wavefold::detail {
 

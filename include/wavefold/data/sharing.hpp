@@ -68,7 +68,8 @@ class binding_sharer {
   /// Takes the smallest groups that fit one binding together, and no more than it takes to be rid of `excess` bindings.
   std::vector<binding_group> to_copy(std::vector<binding_group> groups, std::size_t excess) const {
     std::erase_if(groups, [](const binding_group& g) { return g.owner().kind->is_image(); });
-    std::ranges::stable_sort(groups, {}, [](const binding_group& g) { return g.bytes.aligned().size(); });
+    std::ranges::sort(groups, {},
+                      [](const binding_group& g) { return std::pair(g.bytes.aligned().size(), &g.owner()); });
     std::size_t count = 0;
     for (u64 bytes = 0;
          count < groups.size() && count <= excess && (bytes += groups[count].bytes.aligned().size()) <= copy_room_;)

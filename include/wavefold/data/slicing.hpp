@@ -2,7 +2,6 @@
 #pragma once
 
 #include "wavefold/api/entries.hpp"
-#include "wavefold/api/image.hpp"
 
 namespace wavefold::detail {
 

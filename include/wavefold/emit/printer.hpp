@@ -1,7 +1,6 @@
 // Prints a function's statements in the syntax that OpenCL C and GLSL share, asking a language for the rest.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <string>
 #include <string_view>
@@ -30,11 +29,8 @@ struct signature {
   record result;
 };
 
-class printer {
+class printer : immovable {
  public:
-  printer() = default;
-  printer(const printer&) = delete;
-  printer& operator=(const printer&) = delete;
   virtual ~printer() = default;
 
   // What a user's own kernel is given.

@@ -4,7 +4,6 @@
 #include <memory>
 #include <string>
 
-#include "wavefold/api/planned.hpp"
 #include "wavefold/data/keys.hpp"
 #include "wavefold/data/validate.hpp"
 #include "wavefold/engine/attempts.hpp"

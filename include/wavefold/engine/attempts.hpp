@@ -24,11 +24,9 @@ expected<std::invoke_result_t<Action>> attempt(const Action& action) {
 }
 
 /// Sends the failure of this thread's next plan to `to`, or with null has it thrown.
-class planning_failures {
+class planning_failures : immovable {
  public:
   explicit planning_failures(std::optional<error>* to) : outer(std::exchange(current(), to)) {}
-  planning_failures(const planning_failures&) = delete;
-  planning_failures& operator=(const planning_failures&) = delete;
   ~planning_failures() { current() = outer; }
 
   std::optional<error>* const outer;

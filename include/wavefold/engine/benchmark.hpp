@@ -24,7 +24,7 @@ class device_benchmark final : public tuning::benchmark {
  public:
   device_benchmark(backend::device& private_queue, kernel_verifier& verifier, benchmark_subject subject)
       : private_queue_(private_queue), verifier_(verifier), subject_(std::move(subject)), space_(private_queue, true) {
-    const call c = sample_of(tuning::size_class::tiny).get();
+    const call c = timed_call(tuning::size_class::tiny);
     const iteration_space whole = subject_.family->space_of(c, subject_.op.get());
     work_ = request_of(*subject_.family, c, subject_.op, whole, subject_.family->pattern_of(whole));
     work_.layout.entry_bits = std::max(work_.layout.entry_bits, subject_.family->case_of(least_elements).entry_bits);
@@ -39,14 +39,7 @@ class device_benchmark final : public tuning::benchmark {
                                     limits.max_allocation_bytes, private_queue_.info().memory_bytes / 16}));
   }
 
-  /// Those that one timed call reads and writes.
-  u64 bytes_moved(tuning::size_class size) {
-    const sample& s = sample_of(size);
-    u64 bytes = 0;
-    for (const operand& o : s.in.operands) bytes += size_of(s.in.extents) * o.kind->channels * bytes_of(o.type);
-    for (const array& output : s.outputs) bytes += output.where.size() * bytes_of(output.type);
-    return bytes;
-  }
+  call timed_call(tuning::size_class size) { return sample_of(size).get(); }
 
   /// A search's starting point: what the table gives a device that it does not know.
   std::vector<tuning::standing> defaults(std::vector<tuning::section> table) const {

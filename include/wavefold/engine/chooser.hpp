@@ -8,7 +8,6 @@
 #include <string>
 #include <string_view>
 
-#include "wavefold/core/options.hpp"
 #include "wavefold/engine/benchmark.hpp"
 
 namespace wavefold::detail {

@@ -7,13 +7,10 @@
 #include <string>
 #include <utility>
 
-#include "wavefold/core/keyed_mutex.hpp"
-#include "wavefold/core/trap_guard.hpp"
 #include "wavefold/data/key.hpp"
 #include "wavefold/data/pool.hpp"
 #include "wavefold/engine/chooser.hpp"
 #include "wavefold/engine/device_options.hpp"
-#include "wavefold/engine/device_plan.hpp"
 
 namespace wavefold::detail {
 

@@ -2,14 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "wavefold/core/capabilities.hpp"
 #include "wavefold/core/environment.hpp"
-#include "wavefold/core/error.hpp"
 #include "wavefold/core/options.hpp"
 
 namespace wavefold::detail {

@@ -6,8 +6,6 @@
 
 #include "wavefold/algorithms/reduce/algorithm.hpp"
 #include "wavefold/api/entries.hpp"
-#include "wavefold/data/operand_kinds.hpp"
-#include "wavefold/host/many_states.hpp"
 
 namespace wavefold::detail {
 

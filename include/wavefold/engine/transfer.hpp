@@ -6,7 +6,6 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "wavefold/data/overlap.hpp"
 #include "wavefold/data/permute.hpp"

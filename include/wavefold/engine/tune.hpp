@@ -1,8 +1,9 @@
-// Tunes a device for every family, and so needs every algorithm.
+// Tunes a device for every family, and so brings every algorithm.
 #pragma once
 
 #include "wavefold/algorithms/every_family.hpp"
-#include "wavefold/engine/device.hpp"
+#include "wavefold/engine/common.hpp"
+#include "wavefold/engine/pieces.hpp"
 
 namespace wavefold::detail {
 

@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/api/call.hpp"
 #include "wavefold/data/items.hpp"
 #include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/data/storage.hpp"

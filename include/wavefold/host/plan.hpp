@@ -27,8 +27,7 @@ class plan final : public plan_base {
         combine_(trace_combine(*op_), change),
         finish_(trace_finish(*op_), change) {}
 
-  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
-    const trap_guard masked;
+  void run(const call& c) const override {
     const elements data(c.in, c.groups);
     const u64 count = data.result_count();
     thread_group threads(threads_);
@@ -45,7 +44,6 @@ class plan final : public plan_base {
       f.run();
       store_results(f, c.outputs, first, ranges.size());
     });
-    return std::make_shared<finished>();
   }
 
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {

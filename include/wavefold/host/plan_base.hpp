@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wavefold/api/engine.hpp"
+#include "wavefold/core/trap_guard.hpp"
 #include "wavefold/host/device.hpp"
 
 namespace wavefold::detail::host {
@@ -14,6 +15,12 @@ class plan_base : public plan_engine {
     device::refuse_kernels();
   }
 
+  std::shared_ptr<backend::completion> enqueue(const call& c) const final {
+    const trap_guard masked;
+    run(c);
+    return std::make_shared<finished>();
+  }
+
   void fetch(const input& /*in*/, bool /*unfinished*/, std::span<std::byte> /*out*/) const override {
     fail(errc::invalid_argument, "this plan leaves its results in buffers");
   }
@@ -22,6 +29,8 @@ class plan_base : public plan_engine {
   explicit plan_base(kernel_family family = {}) : report_{strategy::shared_memory, family} {}
 
  private:
+  virtual void run(const call& c) const = 0;
+
   plan_report report_;
 };
 

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "wavefold/api/call.hpp"
-#include "wavefold/core/trap_guard.hpp"
 #include "wavefold/ops/reducer.hpp"
 
 namespace wavefold::detail::host {

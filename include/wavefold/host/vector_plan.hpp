@@ -23,12 +23,11 @@ class vector_plan final : public plan_base {
   vector_plan(const input& in, reducer_ptr op, u32 threads = hardware_threads())
       : op_(std::move(op)), threads_(threads), code_(in, *op_) {}
 
-  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
-    const trap_guard masked;
+  void run(const call& c) const override {
     const elements data(c.in, c.groups);
     const output_channels outputs(c.outputs);
     const u64 count = data.result_count();
-    if (count == 0) return std::make_shared<finished>();
+    if (count == 0) return;
     job work{input_channel::all_of(c.in, c.groups), thread_group(threads_)};
     const u64 shortest_along = !c.groups.offsets && lie_side_by_side(work.channels) ? ~u64{0} : long_range;
     const u64 share = round_up(count_for_share(count, data.size() + count), most_lanes);
@@ -49,7 +48,6 @@ class vector_plan final : public plan_base {
         outputs.write(finish, first, ranges.size());
       }
     });
-    return std::make_shared<finished>();
   }
 
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {

@@ -1,7 +1,6 @@
 // The engine's entry points for an application's own Vulkan device, buffers and command buffers.
 #pragma once
 
-#include "wavefold/api/entries.hpp"
 #include "wavefold/api/vulkan.hpp"
 #include "wavefold/backend/vulkan/device.hpp"
 #include "wavefold/data/image.hpp"

@@ -9,7 +9,6 @@
 #include "wavefold/core/error.hpp"
 #include "wavefold/core/trap_guard.hpp"
 #include "wavefold/ir/evaluate.hpp"
-#include "wavefold/ir/kernel.hpp"
 
 namespace wavefold::detail::ir {
 
@@ -38,14 +37,12 @@ inline void require_size(std::size_t instructions) {
 }
 
 /// Folding computes on the host, so floating-point traps are masked while a builder lives. Keep one on the stack.
-class builder {
+class builder : immovable {
  public:
   WAVEFOLD_OUT_OF_LINE builder() : slots_(2 * first_capacity, no_id) {
     function_.code.reserve(first_capacity);
     entries_.reserve(first_capacity);
   }
-  builder(const builder&) = delete;
-  builder& operator=(const builder&) = delete;
   WAVEFOLD_OUT_OF_LINE ~builder() = default;
 
   WAVEFOLD_OUT_OF_LINE value constant(type t, u64 bits) {

@@ -8,7 +8,6 @@
 #include <optional>
 #include <vector>
 
-#include "wavefold/core/scrambled.hpp"
 #include "wavefold/ir/builder.hpp"
 
 namespace wavefold::detail::ir {

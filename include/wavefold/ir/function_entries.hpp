@@ -10,40 +10,27 @@
 namespace wavefold::detail {
 namespace ir {
 
-inline any_term record_real(value (*function)(value), scalar operand, const any_term& x) {
-  return record(operand, {x}, [&](builder& b) { return function(value_of(b, x, operand)); });
-}
-
 inline any_term record_count(value (*function)(value, scalar), const any_term& x) {
   return record(scalar::int32, {x}, [&](builder& b) { return function(value_of(b, x, x.type), x.type); });
 }
 
 }  // namespace ir
 
-WAVEFOLD_ENGINE_ENTRY any_term apply_rsqrt(scalar operand, const any_term& x) {
-  return ir::record_real(ir::rsqrt, operand, x);
-}
-WAVEFOLD_ENGINE_ENTRY any_term apply_round(scalar operand, const any_term& x) {
-  return ir::record_real(ir::round, operand, x);
-}
-WAVEFOLD_ENGINE_ENTRY any_term apply_log1p(scalar operand, const any_term& x) {
-  return ir::record_real(ir::log1p, operand, x);
-}
-WAVEFOLD_ENGINE_ENTRY any_term apply_expm1(scalar operand, const any_term& x) {
-  return ir::record_real(ir::expm1, operand, x);
-}
-WAVEFOLD_ENGINE_ENTRY any_term apply_tanh(scalar operand, const any_term& x) {
-  return ir::record_real(ir::tanh, operand, x);
-}
-WAVEFOLD_ENGINE_ENTRY any_term apply_erf(scalar operand, const any_term& x) {
-  return ir::record_real(ir::erf, operand, x);
-}
-WAVEFOLD_ENGINE_ENTRY any_term apply_sin(scalar operand, const any_term& x) {
-  return ir::record_real(ir::sin, operand, x);
-}
-WAVEFOLD_ENGINE_ENTRY any_term apply_cos(scalar operand, const any_term& x) {
-  return ir::record_real(ir::cos, operand, x);
-}
+#define WAVEFOLD_REAL_ENTRY(name)                                                                           \
+  WAVEFOLD_ENGINE_ENTRY any_term apply_##name(scalar operand, const any_term& x) {                          \
+    return ir::record(operand, {x}, [&](ir::builder& b) { return ir::name(ir::value_of(b, x, operand)); }); \
+  }
+
+WAVEFOLD_REAL_ENTRY(rsqrt)
+WAVEFOLD_REAL_ENTRY(round)
+WAVEFOLD_REAL_ENTRY(log1p)
+WAVEFOLD_REAL_ENTRY(expm1)
+WAVEFOLD_REAL_ENTRY(tanh)
+WAVEFOLD_REAL_ENTRY(erf)
+WAVEFOLD_REAL_ENTRY(sin)
+WAVEFOLD_REAL_ENTRY(cos)
+
+#undef WAVEFOLD_REAL_ENTRY
 
 WAVEFOLD_ENGINE_ENTRY any_term apply_pow(scalar operand, const any_term& x, const any_term& y) {
   return ir::record(operand, {x, y}, [&](ir::builder& b) {

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "wavefold/core/capabilities.hpp"
-#include "wavefold/core/error.hpp"
 #include "wavefold/ir/elementary.hpp"
 #include "wavefold/ir/word_pair.hpp"
 

@@ -133,4 +133,18 @@ inline value shuffle_xor(value word, value mask) {
   return word.owner->emit(opcode::shuffle_xor, type::int32, word, mask);
 }
 
+/// Binary search: the first index from `first` up to `end` for which `holds` is false, or `end`.
+template <std::invocable<value> Holds>
+value partition_point(value first, value end, const Holds& holds) {
+  const variable low(first), high(end);
+  const auto halve = [&] {
+    const value middle = (low.get() + high.get()) / 2, goes_on = holds(middle);
+    low.set(select(goes_on, middle + 1, low.get()));
+    high.set(select(goes_on, high.get(), middle));
+  };
+  loop_while(
+      *first.owner, [&] { return low.get() < high.get(); }, halve);
+  return low.get();
+}
+
 }  // namespace wavefold::detail::ir

@@ -4,7 +4,6 @@
 
 #include <array>
 
-#include "wavefold/core/layout.hpp"
 #include "wavefold/kernels/spec.hpp"
 
 namespace wavefold::detail::kernels {

@@ -6,7 +6,6 @@
 #include <memory>
 #include <vector>
 
-#include "wavefold/core/capabilities.hpp"
 #include "wavefold/core/settings.hpp"
 #include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/ops/reducer.hpp"

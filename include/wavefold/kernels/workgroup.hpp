@@ -223,4 +223,11 @@ class workgroup {
   std::vector<char> needed_words_;  ///< Empty if all are.
 };
 
+/// If a team must be one lane or the whole workgroup, the workgroup is faster once over an eighth of it has work.
+inline u64 allowed_team(const kernel_spec& spec, u64 lanes) {
+  const u64 size = spec.tuning.workgroup_size;
+  if (workgroup::has_teams(spec.tuning, spec.device)) return std::min(lanes, size);
+  return lanes > std::max<u64>(size / 8, 1) ? size : 1;
+}
+
 }  // namespace wavefold::detail::kernels

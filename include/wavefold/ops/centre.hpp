@@ -23,7 +23,7 @@ struct batch_count {
 };
 
 /// One component's mean, as some fields of a state. Deviations count in a unit that keeps their squares in range.
-class centre {
+class centre : immovable {
  public:
   using fields = std::span<const ir::value>;
 
@@ -41,8 +41,6 @@ class centre {
   };
 
   centre(scalar from, scalar real) : from_(from), real_(real) {}
-  centre(const centre&) = delete;
-  centre& operator=(const centre&) = delete;
   virtual ~centre() = default;
 
   virtual ir::values identity(ir::builder& b) const = 0;

@@ -3,7 +3,6 @@
 
 #include <charconv>
 
-#include "wavefold/core/trap_guard.hpp"
 #include "wavefold/ir/tracer.hpp"
 #include "wavefold/ops/reducer.hpp"
 

@@ -35,12 +35,8 @@ class exact_reducer final : public reducer {
   }
 
   ir::values finish(const ir::values& state) const override {
-    const ir::type t = ir::type_of(results[0]);
-    const ir::value flags = state.back();
-    ir::value sum = fixed_point::round(total_of(state), form_.unit(), t);
-    sum = replace_if(flags == exact_form::plus_infinity, infinity_bits(t), sum);
-    sum = replace_if(flags == exact_form::minus_infinity, sign_bit(t) | infinity_bits(t), sum);
-    return {replace_if(flags == (exact_form::plus_infinity | exact_form::minus_infinity), nan_bits(t), sum)};
+    return {exact_form::unless_flagged(state.back(),
+                                       fixed_point::round(total_of(state), form_.unit(), ir::type_of(results[0])))};
   }
 
  private:

@@ -72,6 +72,13 @@ struct exact_form {
     return any;
   }
 
+  /// The finite sum, unless the flags show an infinity or a NaN among its terms.
+  static ir::value unless_flagged(ir::value flags, ir::value sum) {
+    sum = replace_if(flags == plus_infinity, infinity_bits(sum.type()), sum);
+    sum = replace_if(flags == minus_infinity, sign_bit(sum.type()) | infinity_bits(sum.type()), sum);
+    return replace_if(flags == (plus_infinity | minus_infinity), nan_bits(sum.type()), sum);
+  }
+
   static ir::value flags(const batch& items) {
     return fold_items(items, ir::operator|, 0, [](const item& i) {
       ir::value finite = i.valid.owner->truth(true), negative = !finite, undefined = !finite;

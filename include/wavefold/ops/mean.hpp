@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wavefold/ops/precision.hpp"
+#include "wavefold/ops/sum.hpp"
 
 namespace wavefold::detail {
 
@@ -79,11 +80,11 @@ class float_mean_reducer final : public reducer {
 };
 
 /// The state is the exact sum of each 16-bit digit, and then the count. No carry is needed below 2^47 elements.
-class integer_mean_reducer final : public reducer {
+class integer_mean_reducer final : public sum_reducer {
  public:
-  integer_mean_reducer(scalar from, scalar to) : from_(from), digits_(std::max(bytes_of(from) / 2, 1U)) {
+  integer_mean_reducer(scalar from, scalar to)
+      : sum_reducer(from, to), from_(from), digits_(std::max(bytes_of(from) / 2, 1U)) {
     describe("mean", {to}, from, to);
-    builtin = ir::builtin::add;
   }
 
   ir::values identity(ir::builder& b) const override { return ir::values(digits_ + 1, b.constant(ir::type::int64, 0)); }
@@ -93,12 +94,6 @@ class integer_mean_reducer final : public reducer {
     for (u32 place = 0; place < digits_; ++place)
       state.push_back(sign_extend(sum_of(items, [&](const item& i) { return digit_of(i, place); })));
     state.push_back(zero_extend(count_of(items)));
-    return state;
-  }
-
-  ir::values combine(const ir::values& a, const ir::values& b) const override {
-    ir::values state;
-    for (std::size_t at = 0; at < a.size(); ++at) state.push_back(a[at] + b[at]);
     return state;
   }
 

@@ -1,9 +1,6 @@
 // More digits and more range than a float has: sums and products with their rounding errors, and exact rescaling.
 #pragma once
 
-#include <algorithm>
-#include <vector>
-
 #include "wavefold/ops/reducer.hpp"
 
 namespace wavefold::detail {

@@ -2,12 +2,10 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "wavefold/api/operators.hpp"
-#include "wavefold/core/error.hpp"
 #include "wavefold/core/shared.hpp"
 #include "wavefold/ir/math.hpp"
 
@@ -33,11 +31,8 @@ struct spread {
 };
 
 /// An operator bound to the types of its input. Kernels and the host device know operators only through this.
-class reducer {
+class reducer : immovable {
  public:
-  reducer() = default;
-  reducer(const reducer&) = delete;
-  reducer& operator=(const reducer&) = delete;
   virtual ~reducer() = default;
 
   virtual ir::values identity(ir::builder& b) const = 0;

@@ -29,7 +29,7 @@ class in_order_shape {
       : policy_(policy), size_(spec.tuning.workgroup_size), rows_(space.outputs()) {
     const u64 length = space.length();
     const u64 strip_tiles = divide_up(length + (length == 0 ? 0 : costs.head), u64{spec.width} * spec.loads);
-    const u64 resident = std::min(policy.busy_groups() * size_, policy.compute_units * most_resident_lanes);
+    const u64 resident = policy.resident_lanes(size_);
     lanes_ = spec.kept_rank == 0 ? size_ : team_lanes(spec, space, strip_tiles, resident);
     const u64 all_tiles = divide_up(strip_tiles, lanes_);
 
@@ -68,7 +68,6 @@ class in_order_shape {
   parts_needed parts;
 
  private:
-  static constexpr u64 most_resident_lanes = 2048;  ///< On any GPU's compute unit.
   static constexpr u64 least_subgroup = 4;
   /// A team up to this size costs no barrier on most GPUs.
   static constexpr u64 narrow_lanes = 32;
@@ -87,8 +86,7 @@ class in_order_shape {
     const u64 to_bound_work = std::bit_ceil(divide_up(strip_tiles, kernels::cascade_run));
     const u64 lanes =
         std::min({size_, std::bit_ceil(strip_tiles), std::max({narrow_lanes, to_fill_device, to_bound_work})});
-    if (kernels::workgroup::has_teams(spec.tuning, spec.device)) return lanes;
-    return lanes > std::max<u64>(size_ / 8, 1) ? size_ : 1;
+    return kernels::allowed_team(spec, lanes);
   }
 
   const launch_policy& policy_;

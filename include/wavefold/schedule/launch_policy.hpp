@@ -5,7 +5,6 @@
 #include <bit>
 #include <memory>
 
-#include "wavefold/backend/device.hpp"
 #include "wavefold/kernels/geometry.hpp"
 
 namespace wavefold::detail {
@@ -31,6 +30,9 @@ struct launch_policy {
 
   /// The workgroups that keep the device busy.
   u64 busy_groups() const { return std::min(compute_units * groups_per_unit, max_groups); }
+
+  /// The invocations that the device runs at once. No GPU's compute unit holds more than 2048.
+  u64 resident_lanes(u64 workgroup) const { return std::min(busy_groups() * workgroup, compute_units * 2048); }
 
   kernels::sharing<u32> share(u64 total, u64 sharers) const {
     const auto each = static_cast<u32>(divide_up(total, sharers));

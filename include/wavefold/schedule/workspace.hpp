@@ -38,7 +38,7 @@ class workspace {
   }
 
   /// Lends one call a place for the results that it waits for.
-  class loan {
+  class loan : immovable {
    public:
     explicit loan(workspace& lender) : lender_(lender) {
       const std::lock_guard lock(lender.spare_mutex_);
@@ -51,8 +51,6 @@ class workspace {
         lender.spare_.pop_back();
       }
     }
-    loan(const loan&) = delete;
-    loan& operator=(const loan&) = delete;
     ~loan() {
       const std::lock_guard lock(lender_.spare_mutex_);
       lender_.spare_.push_back(std::move(place));

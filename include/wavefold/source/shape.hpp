@@ -8,7 +8,6 @@
 
 #include "wavefold/api/entries.hpp"
 #include "wavefold/core/trap_guard.hpp"
-#include "wavefold/data/storage.hpp"
 #include "wavefold/emit/glsl.hpp"
 #include "wavefold/source/writer.hpp"
 

@@ -12,20 +12,20 @@ __declspec(dllimport) int __stdcall CloseHandle(void*);
 }
 #endif
 
+#include "wavefold/core/immovable.hpp"
+
 namespace wavefold::detail::tuning {
 
 #ifdef _WIN32
 
 /// Windows cannot replace a file that is open, and a reader may find none while it is being replaced. The lock spans
 /// processes, and a holder that hangs is waited for 5 seconds.
-class file_lock {
+class file_lock : immovable {
  public:
   file_lock() : mutex_(CreateMutexA(nullptr, 0, "wavefold-cache")) {
     constexpr unsigned long most_milliseconds = 5000;
     if (mutex_ != nullptr) WaitForSingleObject(mutex_, most_milliseconds);
   }
-  file_lock(const file_lock&) = delete;
-  file_lock& operator=(const file_lock&) = delete;
   ~file_lock() {
     if (mutex_ == nullptr) return;
     ReleaseMutex(mutex_);

@@ -49,18 +49,23 @@ class reader {
     return version_;
   }
 
-  /// If `only` is given, the sections for other devices are passed over unread.
-  void read_sections(std::vector<section>& out, const device_info* only = nullptr) {
+  /// If `only` is given, the sections for other devices are passed over unread. If they `share_rows`, as in the
+  /// embedded table, consecutive `device` lines all have the rows that follow.
+  void read_sections(std::vector<section>& out, const device_info* only = nullptr, bool share_rows = false) {
     if (version_ > format_version)
       in_.refuse("version ", version_, " needs a newer release of Wavefold; this one reads up to ", format_version);
     std::string_view first = next_first_word();
     if (!first.empty() && first != "device") in_.refuse("a 'device' line must come before ", excerpt(first));
     while (!first.empty()) {
-      section current{read_selector()};
-      const bool wanted = only == nullptr || current.devices.closeness(*only) != 0;
+      std::vector<selector> named;
+      do {
+        named.push_back(read_selector());
+        if (only != nullptr && named.back().closeness(*only) == 0) named.pop_back();
+      } while ((first = next_first_word()) == "device" && share_rows);
+      section current;
       std::vector<row> rows;
-      for (first = next_first_word(); !first.empty() && first != "device"; first = next_first_word()) {
-        if (!wanted) continue;
+      for (; !first.empty() && first != "device"; first = next_first_word()) {
+        if (named.empty()) continue;
         if (first == "passed" || first == "failed") {
           current.verdicts.push_back(read_verdict(first == "passed"));
         } else if (version_ == 1) {
@@ -70,7 +75,7 @@ class reader {
         }
       }
       current.put_all(rows);
-      if (wanted) out.push_back(std::move(current));
+      for (const selector& devices : named) out.emplace_back(current).devices = devices;
     }
   }
 

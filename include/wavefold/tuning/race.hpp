@@ -19,11 +19,8 @@ inline double steady_seconds() {
 inline constexpr double never = 1e30;
 
 /// A reduction on private data that settings can be tried on.
-class benchmark {
+class benchmark : immovable {
  public:
-  benchmark() = default;
-  benchmark(const benchmark&) = delete;
-  benchmark& operator=(const benchmark&) = delete;
   virtual ~benchmark() = default;
 
   /// Builds what the settings need and gives them as they would run. Nothing if the device cannot run them.

@@ -21,26 +21,23 @@ inline void add_rows(std::vector<section>& table, const selector& devices, std::
   std::ranges::sort(into->rows, {}, &row::workload_key);
 }
 
-/// Adds a block of the embedded table to the sections of its devices, or only of those that admit `device`. A block is
-/// some `device` lines, and then the rows that they all have. Under a line that names no card or driver, a measured row
-/// is a default.
-inline void read_block(std::string_view block, std::vector<section>& out, const device_info* device = nullptr) {
-  const std::size_t rows = block.find('\n', block.rfind("\ndevice") + 1);
-  std::vector<section> named;
-  reader(block.substr(0, rows)).read_sections(named, device);
-  if (!named.empty()) reader(text("device", block.substr(rows))).read_sections(named);
-  for (std::size_t i = 0; i + 1 < named.size(); ++i) {
-    std::vector<row> own = named.back().rows;
-    for (row& r : own)
-      r.origin = r.origin == origin::measured && named[i].devices.is_generic() ? origin::by_default : r.origin;
-    add_rows(out, named[i].devices, own);
+/// Adds the blocks of the embedded table to the sections of its devices, or only of those that admit `device`. A block
+/// is some `device` lines, and then the rows that they all have. Under a line that names no card or driver, a measured
+/// row is a default.
+inline void read_blocks(std::string_view blocks, std::vector<section>& out, const device_info* device = nullptr) {
+  std::vector<section> all;
+  reader(blocks).read_sections(all, device, true);
+  for (section& s : all) {
+    for (row& r : s.rows)
+      r.origin = r.origin == origin::measured && s.devices.is_generic() ? origin::by_default : r.origin;
+    add_rows(out, s.devices, s.rows);
   }
 }
 
 /// The table's sections that admit the device; or all of them, given none.
 inline std::vector<section> embedded_sections(const device_info* device) {
   std::vector<section> out;
-  for (const std::string_view block : table_rows) read_block(block, out, device);
+  for (const std::string_view blocks : table_rows) read_blocks(blocks, out, device);
   return out;
 }
 
@@ -54,18 +51,14 @@ inline bool has_measured_rows(std::span<const section> table, std::optional<kern
   return false;
 }
 
-/// Only a measured row counts as the device's own. A published one is a starting point, like a default.
+/// Only a measured row counts as the device's own. A published one is a starting point, like a default. The settings
+/// are not yet lowered to the device's limits.
 inline choice look_up(std::span<const section> table, const device_info& device, const workload& work,
                       strategy wanted) {
   const row* found = nearest_row(rows_for(table, device, work.family), work);
   const bool own = found != nullptr && found->origin == origin::measured;
   return {suited_to(wanted, found != nullptr ? found->settings : settings{}),
           own ? settings_source::table : settings_source::nearest_default};
-}
-
-/// The settings are not yet lowered to the device's limits, and it may lack their strategy.
-inline choice look_up(const device_info& device, const workload& work, strategy wanted) {
-  return look_up(embedded_sections(&device), device, work, wanted);
 }
 
 }  // namespace wavefold::detail::tuning

@@ -8,13 +8,15 @@ namespace wavefold::detail {
 
 class in_place_check {
  public:
-  /// Appends a call's launches to the checker's target.
-  using scheduler = std::function<void(const input& in, std::span<const array> outputs)>;
-
-  /// `in` is a round's input on the device, and `shaped` the layout of its outputs.
-  in_place_check(kernel_check& checker, const kernels::kernel_spec& spec, const input& in,
+  /// `t` is a round's input, and `shaped` the layout of its outputs.
+  in_place_check(kernel_check& checker, const kernels::kernel_spec& spec, const kernel_check::mirrored_input& t,
                  const synthetic_layout& shaped)
-      : checker_(checker), spec_(spec), in_(in), shaped_(shaped), operands_of_(checker.work.results.size()) {}
+      : checker_(checker),
+        spec_(spec),
+        in_(t.on_device),
+        groups_(t.device_groups),
+        shaped_(shaped),
+        operands_of_(checker.work.results.size()) {}
 
   /// Lets an output overwrite each operand that a caller could give in its place. If the kernel stores it in vectors,
   /// that is an operand of its own layout.
@@ -33,7 +35,7 @@ class in_place_check {
   }
 
   /// Each output meets each of its operands in turn.
-  void run(std::string_view round, const scheduler& schedule) const {
+  void run(std::string_view round, const kernel_check::scheduler& schedule) const {
     std::size_t turns = 0;
     for (const std::vector<std::size_t>& each : operands_of_) turns = std::max(turns, each.size());
     for (std::size_t turn = 0; turn < turns; ++turn) {
@@ -48,7 +50,8 @@ class in_place_check {
     return static_cast<std::size_t>(std::min_element(where.steps.begin(), where.steps.end()) - where.steps.begin());
   }
 
-  std::vector<std::vector<std::byte>> outputs_after(std::size_t turn, bool in_place, const scheduler& schedule) const {
+  std::vector<std::vector<std::byte>> outputs_after(std::size_t turn, bool in_place,
+                                                    const kernel_check::scheduler& schedule) const {
     input in = in_;
     // A multiple of 64 elements has no padding, whose bytes would be unspecified.
     std::vector<array> outputs = checker_.poisoned(checker_.queue, round_up(shaped_.room, 64));
@@ -67,7 +70,7 @@ class in_place_check {
       outputs[output].where = in.operands[chosen].where;
       if (in_place) in = copy;
     }
-    schedule(in, outputs);
+    schedule({in, groups_, outputs}, checker_.target());
     std::vector<std::vector<std::byte>> out;
     if (!checker_.run_scheduled()) return out;
     for (const array& output : outputs) out.push_back(checker_.bytes_in(*output.data));
@@ -77,6 +80,7 @@ class in_place_check {
   kernel_check& checker_;
   const kernels::kernel_spec& spec_;
   const input& in_;
+  const grouping& groups_;
   const synthetic_layout& shaped_;
   std::vector<std::vector<std::size_t>> operands_of_;  ///< For each output, those that it may overwrite.
 };

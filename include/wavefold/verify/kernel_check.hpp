@@ -26,8 +26,12 @@ class kernel_check {
   struct mirrored_input {
     input on_device, on_host;
     grouping device_groups = {}, host_groups = {};
+
+    shape result_shape() const { return host_groups.result_shape(on_host.extents); }
   };
   using filler = std::function<u64(std::size_t operand, scalar type, u64 index)>;
+  /// Appends the launches of a call, or gives false.
+  using scheduler = std::function<bool(const call&, const launch_target&)>;
   /// What a host plan gives: every element of the first output, then of the next.
   using expectation = std::function<std::vector<result_field>(const plan_engine& reference)>;
 
@@ -139,14 +143,6 @@ class kernel_check {
     return out;
   }
 
-  static std::vector<result_field> fields_in(std::span<const array> on_host) {
-    std::vector<result_field> out;
-    for (const array& output : on_host) {
-      for (u64 i = 0; i < output.where.size(); ++i) out.push_back(field_at(host::element_of(output, i), output.type));
-    }
-    return out;
-  }
-
   /// Runs what has been scheduled. It gives false, and runs nothing, once a kernel has been wrong.
   bool run_scheduled() {
     const backend::command_list list = std::exchange(commands_, {});
@@ -199,14 +195,23 @@ class kernel_check {
     }
   }
 
-  /// The same where the host makes the same call, into the same parts of its own `poisoned` outputs.
-  void judge_call(std::string_view round, const input& host_input, const grouping& groups,
-                  std::span<const array> outputs, strictness how,
-                  const std::function<std::vector<array>(std::vector<array>)>& placed = std::identity()) {
-    judge(round, host_input, outputs, how, [&](const plan_engine& plan) {
-      const std::vector<array> expected = poisoned(reference_device, outputs[0].where.extents);
-      plan.enqueue({host_input, groups, placed(expected)});
-      return fields_in(expected);
+  /// One round: the device and the host make the same call into `poisoned` outputs of these extents, and all of those
+  /// are compared. `placed` picks the part that the call writes. A call that `schedule` declines would get other
+  /// kernels.
+  void compare(std::string_view round, const mirrored_input& t, const shape& extents, strictness how,
+               const scheduler& schedule,
+               const std::function<std::vector<array>(std::vector<array>)>& placed = std::identity()) {
+    const std::vector<array> outputs = poisoned(queue, extents);
+    if (!schedule({t.on_device, t.device_groups, placed(outputs)}, target())) return;
+    judge(round, t.on_host, outputs, how, [&](const plan_engine& plan) {
+      const std::vector<array> expected = poisoned(reference_device, extents);
+      plan.enqueue({t.on_host, t.host_groups, placed(expected)});
+      std::vector<result_field> fields;
+      for (const array& output : expected) {
+        for (u64 i = 0; i < output.where.size(); ++i)
+          fields.push_back(field_at(host::element_of(output, i), output.type));
+      }
+      return fields;
     });
   }
 

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "wavefold/api/operators.hpp"
 #include "wavefold/kernels/strategies.hpp"
 #include "wavefold/verify/kernel_check.hpp"
 #include "wavefold/verify/programs.hpp"

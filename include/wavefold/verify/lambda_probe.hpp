@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "wavefold/algorithms/family.hpp"
-#include "wavefold/data/items.hpp"
 #include "wavefold/verify/comparison.hpp"
 #include "wavefold/verify/noise.hpp"
 #include "wavefold/verify/synthetic_input.hpp"

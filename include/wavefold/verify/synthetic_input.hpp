@@ -6,7 +6,6 @@
 #include <span>
 #include <vector>
 
-#include "wavefold/core/scrambled.hpp"
 #include "wavefold/data/image.hpp"
 #include "wavefold/ir/expression.hpp"
 #include "wavefold/kernels/tiles.hpp"
@@ -123,16 +122,22 @@ struct synthetic_layout {
   u64 room = 0;  ///< Elements that hold it, with some to spare at the end.
 };
 
-/// A layout with all the axes that a kernel has code for, in about `rows` rows of about `length`. The reduced axes come
-/// first, as segments need.
-inline synthetic_layout row_layout(const kernels::kernel_spec& spec, u64 length, u64 rows) {
-  const u32 reduced = spec.reduced_rank, rank = std::min<u32>(reduced + spec.kept_rank, max_rank);
+/// About `rows` rows of about `length`. The reduced axes come first, as segments need. The last reduced axis and the
+/// last kept one are long, and the others have an extent of 2.
+inline shape row_extents(u32 reduced, u32 rank, u64 length, u64 rows) {
   shape extents;
   for (u32 axis = 0; axis < rank; ++axis) {
     extents.push_back(axis + 1 == reduced ? divide_up(length, 1U << (reduced - 1))
                       : axis + 1 == rank  ? divide_up(rows, 1U << (rank - reduced - 1))
                                           : 2);
   }
+  return extents;
+}
+
+/// Such rows, with all the axes that a kernel has code for.
+inline synthetic_layout row_layout(const kernels::kernel_spec& spec, u64 length, u64 rows) {
+  const u32 reduced = spec.reduced_rank;
+  shape extents = row_extents(reduced, std::min<u32>(reduced + spec.kept_rank, max_rank), length, rows);
   if (reduced > 1) extents[reduced - 1] = round_up(extents[reduced - 1], spec.width);
   return synthetic_layout::with_gaps(extents, reduced - 1, spec.width, spec.width);
 }

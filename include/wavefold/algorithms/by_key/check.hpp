@@ -122,13 +122,11 @@ class keyed_check {
     t.device_groups = groups_on(checker_.queue, keys);
     t.host_groups = groups_on(checker_.reference_device, keys);
 
-    const shape results = t.host_groups.result_shape(extents);
-    const std::vector<array> outputs = checker_.poisoned(checker_.queue, results);
-    const launch_target target = checker_.target();
-    set_.schedule_with(reader_, keyed_space({t.on_device, t.device_groups, outputs}), true, target);
     const strictness how = spec_.op->exact() != nullptr && !spec_.map ? strictness::bits : strictness::rounding;
-    checker_.judge_call(round, t.on_host, t.host_groups, outputs,
-                        kind == values::infinite ? strictness::infinities : how);
+    const auto schedule = [&](const call& c, const launch_target& target) {
+      return set_.schedule_with(reader_, keyed_space(c), true, target);
+    };
+    checker_.compare(round, t, t.result_shape(), kind == values::infinite ? strictness::infinities : how, schedule);
   }
 
   kernel_check& checker_;

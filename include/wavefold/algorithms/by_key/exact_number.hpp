@@ -5,7 +5,6 @@
 #include <cmath>
 #include <compare>
 
-#include "wavefold/core/float16.hpp"
 #include "wavefold/ir/numbers.hpp"
 
 namespace wavefold::detail {

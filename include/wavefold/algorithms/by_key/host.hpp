@@ -160,10 +160,8 @@ class keyed_plan final : public plan_base {
   keyed_plan(kernel_family family, reducer_ptr op, rewrite change)
       : plan_base(family), op_(std::move(op)), change_(std::move(change)), states_(*op_, change_) {}
 
-  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
-    const trap_guard masked;
+  void run(const call& c) const override {
     if (c.outputs[0].where.size() != 0) keyed_run(c, *op_, states_, change_).run();
-    return std::make_shared<finished>();
   }
 
  private:

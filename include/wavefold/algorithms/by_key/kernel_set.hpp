@@ -82,10 +82,9 @@ class keyed_kernels : public kernel_set {
 
  protected:
   keyed_kernels(const request& work, const settings& wanted, const device_capabilities& device)
-      : rule(rule_of(work)), state_words_(state_words(*work.op)) {
-    name = work.family->name;
-    lowered = kernels::without_combining(wanted, device);
-
+      : kernel_set(work.family->name, kernels::without_combining(wanted, device)),
+        rule(rule_of(work)),
+        state_words_(state_words(*work.op)) {
     kernels::results_spec finisher{{with_lanes(128), device, work.op, {}, {}}};
     finisher.kept_rank = work.ranks()[0] + 1;
     for (const auto fields = static_cast<u32>(work.results.size()); finisher.first_field < fields;) {

@@ -12,8 +12,6 @@ class partition_family final : public keyed_family {
  public:
   constexpr partition_family() : keyed_family(kernel_family::partition) {}
 
-  bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
-
   access_pattern pattern_of(const iteration_space& space) const override {
     access_pattern out = ranks_and_keys(space);
     out.entry_bits = static_cast<std::uint8_t>(std::min(static_cast<u32>(std::bit_width(space.length() / 2)), 30U));

@@ -25,22 +25,21 @@ class packing_check : public prefix_check {
  private:
   /// Half the elements are 0, so that masks are often false and keys often repeat.
   void compare(std::string_view round, u64 length, u64 room) {
-    const kernel_check::mirrored_input t =
+    kernel_check::mirrored_input t =
         checker_.make(spec_, row_layout(spec_, length, 1), [&](std::size_t o, scalar type, u64 i) {
           const u64 bits = checker_.random(o, i);
           return bits % 2 == 0 ? 0 : benign_bits(type, bits);
         });
-    const grouping groups{.yields = checker_.work.yields};
+    t.device_groups.yields = t.host_groups.yields = checker_.work.yields;
     const auto placed = [&](std::vector<array> whole) {
       for (array& output : whole) output.where = {1, room, 1};
       whole.back().where = {1, {}, {}};
       return whole;
     };
-
-    const std::vector<array> outputs = checker_.poisoned(checker_.queue, room + 2);
-    const launch_target target = checker_.target();
-    packing_scheduler(choice_, target).schedule(packing_space({t.on_device, groups, placed(outputs)}));
-    checker_.judge_call(round, t.on_host, groups, outputs, spec_.map ? strictness::rounding : strictness::bits, placed);
+    const auto schedule = [&](const call& c, const launch_target& target) {
+      return packing_scheduler(choice_, target).schedule(packing_space(c));
+    };
+    checker_.compare(round, t, room + 2, spec_.map ? strictness::rounding : strictness::bits, schedule, placed);
   }
 };
 

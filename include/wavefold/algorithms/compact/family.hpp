@@ -26,7 +26,6 @@ class compaction_family final : public family {
   constexpr compaction_family() : family(kernel_family::compaction, kernels::cascade_run) {}
 
   iteration_space space_of(const call& c, const reducer* /*op*/) const override { return packing_space(c); }
-  bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
   access_pattern pattern_of(const iteration_space& space) const override {
     return prefix_pattern(without_sinks(space));
   }

@@ -22,8 +22,7 @@ class packing_plan final : public plan_base {
           return joined_words(words);
         }) {}
 
-  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
-    const trap_guard masked;
+  void run(const call& c) const override {
     const elements data(c.in, {});
     const std::size_t components = c.outputs.size() - (finds_runs_ ? 2 : 1);
     std::vector<u64> latest(state_words_), own(state_words_);
@@ -39,7 +38,6 @@ class packing_plan final : public plan_base {
     });
     if (finds_runs_) put(c.outputs[components], count, data.size());
     put(c.outputs.back(), 0, count);
-    return std::make_shared<finished>();
   }
 
  private:

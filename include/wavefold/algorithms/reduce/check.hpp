@@ -99,16 +99,10 @@ class reduction_check {
   }
 
   /// A layout of the kernel's full rank, with about `outputs` results of about `length` elements each, rounded up to
-  /// whole, aligned vectors if the loads need that. The reduced axes come first, as segments require. The last reduced
-  /// axis and the last kept axis are long; the others have an extent of 2.
+  /// whole, aligned vectors if the loads need that.
   synthetic_layout layout_for(u64 length, u64 outputs, u64 offset) const {
-    const u32 kept = kept_axes(), reduced = reduced_axes(), rank = kept + reduced;
-    shape extents;
-    for (u32 axis = 0; axis < rank; ++axis) {
-      extents.push_back(axis + 1 == reduced ? divide_up(length, 1U << (reduced - 1))
-                        : axis + 1 == rank  ? divide_up(outputs, 1U << (kept - 1))
-                                            : 2);
-    }
+    const u32 reduced = reduced_axes(), rank = kept_axes() + reduced;
+    shape extents = row_extents(reduced, rank, length, outputs);
     if (spec.blocked && reduced > 1 && length > 1000) {
       extents[reduced - 2] = kernels::blocks::rows + 3;
       extents[reduced - 1] = divide_up(extents[reduced - 1], kernels::blocks::rows / 2);
@@ -128,10 +122,8 @@ class reduction_check {
     return t;
   }
 
-  void schedule(const mirrored_input& t, std::span<const array> outputs) {
-    const launch_target target = checker.target();
-    reduction_scheduler(specs_, built_, target, kernel_)
-        .schedule(spec.family->space_of({t.on_device, t.device_groups, outputs}, &op), true);
+  bool schedule(const call& c, const launch_target& target) const {
+    return reduction_scheduler(specs_, built_, target, kernel_).schedule(spec.family->space_of(c, &op), true);
   }
 
   kernel_check& checker;
@@ -159,10 +151,8 @@ class reduction_check {
   }
 
   void compare(std::string_view round, const mirrored_input& t, std::optional<strictness> how = {}) {
-    const shape extents = t.host_groups.result_shape(t.on_host.extents);
-    const std::vector<array> outputs = checker.poisoned(checker.queue, extents);
-    schedule(t, outputs);
-    checker.judge_call(round, t.on_host, t.host_groups, outputs, how.value_or(usual_strictness()));
+    checker.compare(round, t, t.result_shape(), how.value_or(usual_strictness()),
+                    [&](const call& c, const launch_target& target) { return schedule(c, target); });
   }
 
   const reduction_specs& specs_;

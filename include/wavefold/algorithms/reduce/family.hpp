@@ -49,18 +49,6 @@ class reduction_family : public family {
   /// An output, and for segments their offsets and the scratch.
   u32 other_bindings(const call& c) const final { return c.groups.offsets ? 3 : 1; }
 
-  // These are defined in `shared.hpp`.
-  iteration_space space_of(const call& c, const reducer* op) const final;
-  access_pattern pattern_of(const iteration_space& space) const override;
-  bool suits(const settings& tuned, const device_capabilities& device) const final;
-  std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
-                                      const device_capabilities& device) const final;
-  u64 scratch_bytes(const request& work) const final;
-  std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
-                                               const host::rewrite& rewrite) const final;
-  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const final;
-  reducer_ptr tuning_operator() const override;
-
   /// This family, or its fallback if the settings or the device do not suit it.
   virtual const reduction_family& runnable(const reducer& /*op*/, const settings& /*wanted*/,
                                            const device_capabilities& /*device*/) const {
@@ -82,7 +70,8 @@ class reduction_family : public family {
 
   virtual void write_kernel(kernels::reduction_context& k) const = 0;
   virtual void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const = 0;
-  virtual void cut_reduced(reduction_scheduler& scheduler, const reduction_piece& piece, const axis_cut& parts) const;
+  virtual void cut_reduced(reduction_scheduler& scheduler, const reduction_piece& piece,
+                           const axis_cut& parts) const = 0;
   virtual void check(reduction_check& checker) const = 0;
 
   const reduction_traits traits;

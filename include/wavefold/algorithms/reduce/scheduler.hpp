@@ -6,7 +6,6 @@
 
 #include "wavefold/algorithms/reduce/family.hpp"
 #include "wavefold/kernels/blocks.hpp"
-#include "wavefold/schedule/cutting.hpp"
 
 namespace wavefold::detail {
 
@@ -164,10 +163,5 @@ class reduction_scheduler {
   bool can_cut_;
   bool declined_ = false;
 };
-
-inline void reduction_family::cut_reduced(reduction_scheduler& scheduler, const reduction_piece& piece,
-                                          const axis_cut& parts) const {
-  scheduler.cut_reduced(piece, parts, 1);
-}
 
 }  // namespace wavefold::detail

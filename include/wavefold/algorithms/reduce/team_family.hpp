@@ -6,8 +6,6 @@
 #include <bit>
 
 #include "wavefold/algorithms/reduce/shared.hpp"
-#include "wavefold/kernels/accumulate.hpp"
-#include "wavefold/kernels/tiles.hpp"
 
 namespace wavefold::detail {
 
@@ -33,26 +31,21 @@ struct team_sizes {
   u64 workgroup() const { return spec.tuning.workgroup_size; }
   bool has_teams() const { return kernels::workgroup::has_teams(spec.tuning, spec.device); }
 
-  /// The invocations that the device runs at once. No GPU's compute unit holds more than 2048.
-  u64 resident_lanes() const { return std::min(policy.busy_groups() * workgroup(), policy.compute_units * 2048); }
+  u64 resident_lanes() const { return policy.resident_lanes(workgroup()); }
 
   /// The smallest team that covers `vectors` with at most `policy.tiles_per_lane` tiles for each lane.
   u64 for_vectors(u64 vectors) const {
     return std::min(workgroup(), std::bit_ceil(divide_up(vectors, spec.loads * policy.tiles_per_lane)));
   }
 
-  /// If a team must be one lane or the whole workgroup, the workgroup is faster once over an eighth of it has work.
-  u64 allowed(u64 lanes) const {
-    if (has_teams()) return std::min(lanes, workgroup());
-    return lanes > std::max<u64>(workgroup() / 8, 1) ? workgroup() : 1;
-  }
+  u64 allowed(u64 lanes) const { return kernels::allowed_team(spec, lanes); }
 };
 
-class team_family : public reduction_family {
+class team_family : public basic_reduction {
  public:
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return can_take(space); }
   access_pattern pattern_of(const iteration_space& space) const override {
-    access_pattern out = reduction_family::pattern_of(space);
+    access_pattern out = basic_reduction::pattern_of(space);
     if (!traits.takes_tickets || traits.one_result) return out;
     const u64 bytes = space.lead().element_bytes;
     const bool is_long =
@@ -79,7 +72,7 @@ class team_family : public reduction_family {
   }
 
  protected:
-  using reduction_family::reduction_family;
+  using basic_reduction::basic_reduction;
   ~team_family() = default;
 
   /// The team size for `tasks` tasks of `vectors` vectors each. A task is the outputs that a team reduces at once.

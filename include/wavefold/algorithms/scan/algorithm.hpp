@@ -9,7 +9,7 @@
 namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& plain_scan() {
-  return algorithm_of<scan_family, short_scan_family, axis_scan_family>();
+  return algorithm_of<whole_scan_family, short_scan_family, axis_scan_family>();
 }
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_scan() { return algorithm_of<segmented_scan_family>(); }

@@ -60,19 +60,16 @@ class scan_check : public prefix_check {
     t.device_groups = t.host_groups = {.reduced_axes = (1U << spec_.reduced_rank) - 1, .yields = yields};
     if (spec_.segmented) add_segments(t);
 
-    const std::vector<array> outputs = checker_.poisoned(checker_.queue, shaped.room);
-    const auto schedule = [&](const input& in, std::span<const array> to) {
-      const launch_target target = checker_.target();
-      scan_scheduler(choice_, target).schedule(space_maker::reducing({in, t.device_groups, to}, true));
+    const auto schedule = [&](const call& c, const launch_target& target) {
+      return scan_scheduler(choice_, target).schedule(space_maker::reducing(c, true));
     };
-    schedule(t.on_device, shaped(outputs));
     const strictness how = checker_.work.op->exact() != nullptr && !spec_.map ? strictness::bits : strictness::rounding;
-    checker_.judge_call(round, t.on_host, t.host_groups, outputs, how, shaped);
+    checker_.compare(round, t, shaped.room, how, schedule, shaped);
 
     // Where the fields take several kernels, only one may overwrite the input.
     for (std::size_t writer = 1; writer < choice_.specs.per_layout && kind == data::random; ++writer) {
       const prefix_spec& writing = choice_.specs.all[choice_.preferred + writer];
-      in_place_check overwriting(checker_, spec_, t.on_device, shaped);
+      in_place_check overwriting(checker_, spec_, t, shaped);
       for (u32 field = writing.first_field; field < writing.first_field + writing.field_count; ++field)
         overwriting.allow(field, spec_.wide_sinks[field]);
       overwriting.run(round, schedule);

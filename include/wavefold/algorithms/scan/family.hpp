@@ -1,4 +1,4 @@
-// The families that scan. They share their kernels, and differ in the shapes that they are tuned for.
+// The families that scan, which share their kernels.
 #pragma once
 
 #include "wavefold/algorithms/scan/check.hpp"
@@ -24,13 +24,18 @@ class scan_kernels final : public prefix_kernels<kernels::scan_kernel, scan_sche
   scalar offset_type_;
 };
 
-/// One row: the whole input.
+/// The families of scans differ only in the spaces that they accept and the shapes that they are tuned for.
 class scan_family : public family {
  public:
-  constexpr scan_family() : scan_family(kernel_family::scan) {}
+  constexpr explicit scan_family(kernel_family named) : family(named, kernels::cascade_run) {}
 
   iteration_space space_of(const call& c, const reducer* /*op*/) const final { return space_maker::reducing(c, true); }
-  bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return space.kept_rank() == 0; }
+  /// `scan` takes one row, and `short_scan` rows of up to 256 bytes, several of which share a subgroup.
+  bool accepts(const iteration_space& space, const reducer* /*op*/) const override {
+    if (name == kernel_family::short_scan)
+      return space.length() * space.lead().element_bytes <= 256 && space.lead().steps[0] == 1;
+    return name != kernel_family::scan || space.kept_rank() == 0;
+  }
 
   access_pattern pattern_of(const iteration_space& space) const final {
     if (!space.segmented) return prefix_pattern(space);
@@ -56,7 +61,10 @@ class scan_family : public family {
   u64 scratch_bytes(const request& work) const final { return scratch_for_input(work.input_bytes, 128); }
 
   tuning_case case_of(u64 elements) const override {
-    return {.extents = elements, .reduced_axes = 0b1, .yields = yield::inclusive};
+    if (name == kernel_family::segmented_scan) return tuning_case::of_segments(elements, yield::inclusive);
+    if (name == kernel_family::scan) return {.extents = elements, .reduced_axes = 0b1, .yields = yield::inclusive};
+    const u64 length = name == kernel_family::short_scan ? 16 : 1024;
+    return {.extents = {elements / length, length}, .reduced_axes = 0b10, .yields = yield::inclusive};
   }
   reducer_ptr tuning_operator() const final { return wavefold::op::sum.bind<float>().op; }
 
@@ -64,43 +72,15 @@ class scan_family : public family {
                                                const host::rewrite& rewrite) const final {
     return make_shared_opaque<host::scan_plan>(name, in, work.op, rewrite);
   }
-
- protected:
-  constexpr explicit scan_family(kernel_family named) : family(named, kernels::cascade_run) {}
 };
 
-/// Rows of up to 256 bytes, several of which share a subgroup.
-class short_scan_family final : public scan_family {
- public:
-  constexpr short_scan_family() : scan_family(kernel_family::short_scan) {}
-
-  bool accepts(const iteration_space& space, const reducer* /*op*/) const override {
-    return space.length() * space.lead().element_bytes <= most_row_bytes && space.lead().steps[0] == 1;
-  }
-  tuning_case case_of(u64 elements) const override {
-    return {.extents = {elements / 16, 16}, .reduced_axes = 0b10, .yields = yield::inclusive};
-  }
-
- private:
-  static constexpr u64 most_row_bytes = 256;
+template <kernel_family Name>
+struct scan_family_named final : scan_family {
+  constexpr scan_family_named() : scan_family(Name) {}
 };
-
-class axis_scan_family final : public scan_family {
- public:
-  constexpr axis_scan_family() : scan_family(kernel_family::axis_scan) {}
-
-  bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
-  tuning_case case_of(u64 elements) const override {
-    return {.extents = {elements / 1024, 1024}, .reduced_axes = 0b10, .yields = yield::inclusive};
-  }
-};
-
-class segmented_scan_family final : public scan_family {
- public:
-  constexpr segmented_scan_family() : scan_family(kernel_family::segmented_scan) {}
-
-  bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
-  tuning_case case_of(u64 elements) const override { return tuning_case::of_segments(elements, yield::inclusive); }
-};
+using whole_scan_family = scan_family_named<kernel_family::scan>;
+using short_scan_family = scan_family_named<kernel_family::short_scan>;
+using axis_scan_family = scan_family_named<kernel_family::axis_scan>;
+using segmented_scan_family = scan_family_named<kernel_family::segmented_scan>;
 
 }  // namespace wavefold::detail

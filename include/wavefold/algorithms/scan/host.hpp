@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "wavefold/core/trap_guard.hpp"
 #include "wavefold/host/elements.hpp"
 #include "wavefold/host/plan_base.hpp"
 #include "wavefold/host/thread_group.hpp"
@@ -26,8 +25,7 @@ class scan_plan final : public plan_base {
         finishing_step_(trace_step(in, true), change),
         combine_(trace_combine(op_), change) {}
 
-  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
-    const trap_guard masked;
+  void run(const call& c) const override {
     const sequence all(c);
     const u64 blocks = divide_up(all.data.size(), block_size);
     thread_group threads(hardware_threads());
@@ -46,7 +44,6 @@ class scan_plan final : public plan_base {
       scan(before, lanes);
       scan_block(all, block, std::move(before), true);
     });
-    return std::make_shared<finished>();
   }
 
  private:

@@ -34,7 +34,9 @@ class scan_scheduler : public prefix_scheduler {
     const std::optional<std::vector<chain>> chains =
         rows.product(0, rows.rank) == 0 ? std::vector<chain>{} : chains_of(rows, {half_room_ / 4, longest, parts_for});
     if (!chains) return false;
-    if (whole.segmented) add_offsets(offsets_space(whole));
+    if (whole.segmented)
+      for_each_piece(offsets_space(whole), target_.policy,
+                     [&](const iteration_space& piece) { offsets_.push_back(piece); });
     for (const chain& pieces : *chains) {
       for (std::size_t i = 0; i < pieces.size(); ++i) add_piece(pieces[i], i, i + 1 == pieces.size());
     }
@@ -106,12 +108,6 @@ class scan_scheduler : public prefix_scheduler {
             .rank = 1,
             .operand_count = 1,
             .accesses = {offsets, {.steps = {1}}, {}}};
-  }
-
-  void add_offsets(const iteration_space& space) {
-    const std::optional<axis_cut> parts = cut_to_fit(space, target_.policy);
-    if (!parts) return offsets_.push_back(space);
-    for (std::size_t i = 0; i < parts->ends.size(); ++i) add_offsets(parts->part(space, i));
   }
 
   void mark(const iteration_space& piece) {

@@ -63,13 +63,10 @@ class select_check {
     const u64 n = t.on_host.extents[0];
     if (spec.segmented) checker_.add_offsets(t, std::array<u64, 9>{1, 1, 6, 47, n - n / 5, n / 3, n - 2, n - 1, n + 3});
 
-    const shape extents = t.host_groups.result_shape(t.on_host.extents);
-    const std::vector<array> outputs = checker_.poisoned(checker_.queue, extents);
-    const launch_target target = checker_.target();
-    const bool is_served = select_scheduler(specs_, tried_, built_, target, bounds)
-                               .schedule(selection_space({t.on_device, t.device_groups, outputs}));
-    if (!is_served) return;  // Such a call would get a plan with more kernels, and they would be checked.
-    checker_.judge_call(round, t.on_host, t.host_groups, outputs, spec.map ? strictness::rounding : strictness::bits);
+    checker_.compare(round, t, t.result_shape(), spec.map ? strictness::rounding : strictness::bits,
+                     [&](const call& c, const launch_target& target) {
+                       return select_scheduler(specs_, tried_, built_, target, bounds).schedule(selection_space(c));
+                     });
   }
 
   kernel_check& checker_;

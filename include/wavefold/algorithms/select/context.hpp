@@ -6,9 +6,7 @@
 #include "wavefold/algorithms/select/spec.hpp"
 #include "wavefold/kernels/accumulate.hpp"
 #include "wavefold/kernels/invocations.hpp"
-#include "wavefold/kernels/load.hpp"
 #include "wavefold/kernels/offsets.hpp"
-#include "wavefold/kernels/workgroup.hpp"
 
 namespace wavefold::detail::kernels {
 

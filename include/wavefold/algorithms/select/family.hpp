@@ -12,10 +12,8 @@ namespace wavefold::detail {
 
 class select_kernels final : public kernel_set {
  public:
-  select_kernels(kernel_family family, select_specs specs) : specs_(std::move(specs)) {
-    name = family;
-    lowered = specs_.lowered;
-  }
+  select_kernels(kernel_family family, select_specs specs)
+      : kernel_set(family, specs.lowered), specs_(std::move(specs)) {}
 
   std::vector<kernels::generated_kernel> generate() const override {
     std::vector<kernels::generated_kernel> out;
@@ -89,7 +87,6 @@ class select_family final : public selection_family {
  public:
   constexpr select_family() : selection_family(kernel_family::select, kernels::cascade_run) {}
 
-  bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
   tuning_case case_of(u64 elements) const override {
     tuning_case out = medians_of({1, elements});
     out.entry_bits = most_entry_bits;

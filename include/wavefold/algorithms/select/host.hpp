@@ -19,14 +19,13 @@ class select_plan final : public plan_base {
         rank_(trace_rank()),
         result_(trace_result(order)) {}
 
-  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
+  void run(const call& c) const override {
     const ranking& ranks = *c.groups.ranks;
     const elements data(c.in, c.groups);
     u64 inner = 1;  // The results between one rank and the next.
     for (std::size_t axis = c.groups.last_reduced(c.in.extents) + 1; axis < c.in.extents.rank(); ++axis)
       inner *= c.in.extents[axis];
     thread_group(hardware_threads()).for_each(ranks.count == 0 ? 0 : data.result_count(), data.size(), [&](u64 row) {
-      const trap_guard masked;
       frame f(result_, 1);
       const auto put = [&](u64 rank, std::initializer_list<u64> parameters) {
         std::copy(parameters.begin(), parameters.end(), f.parameter(0));
@@ -35,7 +34,6 @@ class select_plan final : public plan_base {
       };
       picks_ ? pick(data, data.range_of(row), ranks.count, put) : find_quantiles(data, data.range_of(row), ranks, put);
     });
-    return std::make_shared<finished>();
   }
 
  private:

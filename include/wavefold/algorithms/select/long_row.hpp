@@ -113,17 +113,10 @@ class long_row {
   }
 
   static value slot_of(select_context& k, value task) {
-    const ir::variable first(k.b.word(0)), end(count(k));
-    ir::loop_while(
-        k.b, [&] { return first.get() + 1 < end.get(); },
-        [&] {
-          const value middle = (first.get() + end.get()) / 2;
-          const value is_later =
-              k.scratch.load(k.a.slots_at + middle * k.a.slot_words + slot_layout::first_task) > task;
-          first.set(select(is_later, first.get(), middle));
-          end.set(select(is_later, middle, end.get()));
-        });
-    return first.get();
+    const auto begins_by = [&](value slot) {
+      return k.scratch.load(k.a.slots_at + slot * k.a.slot_words + slot_layout::first_task) <= task;
+    };
+    return ir::partition_point(k.b.word(1), count(k), begins_by) - 1;
   }
 
   select_context& k_;

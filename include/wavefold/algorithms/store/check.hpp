@@ -41,19 +41,15 @@ class store_check {
     for (std::size_t i = 0; i < spec_.operands.size(); ++i) {
       if (spec_.transposed[i]) t.on_device.operands[i].where = t.on_host.operands[i].where = turned.where;
     }
-
-    const std::vector<array> outputs = checker_.poisoned(checker_.queue, shaped.room);
-    const auto schedule = [&](const input& in, std::span<const array> to) {
-      const launch_target target = checker_.target();
-      store_scheduler{specs_, built_, target}.launch(kernel_,
-                                                     space_maker::elementwise({in, grouping::elementwise(), to}));
+    t.device_groups = t.host_groups = grouping::elementwise();
+    const auto schedule = [&](const call& c, const launch_target& target) {
+      store_scheduler{specs_, built_, target}.launch(kernel_, space_maker::elementwise(c));
+      return true;
     };
-    schedule(t.on_device, shaped(outputs));
-    checker_.judge_call(round, t.on_host, grouping::elementwise(), outputs,
-                        spec_.map ? strictness::rounding : strictness::bits, shaped);
+    checker_.compare(round, t, shaped.room, spec_.map ? strictness::rounding : strictness::bits, schedule, shaped);
 
-    in_place_check overwriting(checker_, spec_, t.on_device, shaped);
-    for (std::size_t output = 0; output < outputs.size(); ++output) overwriting.allow(output, spec_.wide_sinks[output]);
+    in_place_check overwriting(checker_, spec_, t, shaped);
+    for (std::size_t i = 0; i < spec_.results.size(); ++i) overwriting.allow(i, spec_.wide_sinks[i]);
     overwriting.run(round, schedule);
   }
 

@@ -9,10 +9,8 @@ namespace wavefold::detail {
 
 class store_kernels final : public kernel_set {
  public:
-  explicit store_kernels(std::vector<store_spec> specs) : specs_(std::move(specs)) {
-    name = kernel_family::store;
-    lowered = specs_[0].tuning;
-  }
+  explicit store_kernels(std::vector<store_spec> specs)
+      : kernel_set(kernel_family::store, specs[0].tuning), specs_(std::move(specs)) {}
 
   std::vector<kernels::generated_kernel> generate() const override {
     std::vector<kernels::generated_kernel> out;
@@ -38,7 +36,6 @@ class store_family final : public family {
   constexpr store_family() : family(kernel_family::store) {}
 
   iteration_space space_of(const call& c, const reducer* /*op*/) const override { return store_space(c); }
-  bool accepts(const iteration_space& /*space*/, const reducer* /*op*/) const override { return true; }
   access_pattern pattern_of(const iteration_space& space) const override { return store_pattern(space); }
   u32 other_bindings(const call& c) const override { return static_cast<u32>(c.outputs.size()); }
 

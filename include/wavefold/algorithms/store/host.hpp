@@ -18,9 +18,8 @@ class store_plan final : public plan_base {
           return words;
         }) {}
 
-  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
+  void run(const call& c) const override {
     constexpr u64 share = 64 * element_program::block;  // The elements that a thread takes at once.
-    const trap_guard masked;
     const elements data(c.in, {});
     thread_group(hardware_threads()).for_each(divide_up(data.size(), share), data.size(), [&](u64 index) {
       const range own{.begin = index * share, .end = std::min(data.size(), (index + 1) * share)};
@@ -28,7 +27,6 @@ class store_plan final : public plan_base {
         store_results(f, c.outputs, first, count, f.result(counts_row_));
       });
     });
-    return std::make_shared<finished>();
   }
 
  private:

@@ -13,9 +13,8 @@ class vector_store_plan final : public plan_base {
   vector_store_plan(const input& in, scalar_list results)
       : plan_base(kernel_family::store), code_(trace(in, results)) {}
 
-  std::shared_ptr<backend::completion> enqueue(const call& c) const override {
+  void run(const call& c) const override {
     constexpr u64 share = thread_group::elements_per_thread;
-    const trap_guard masked;
     const std::vector<input_channel> channels = input_channel::all_of(c.in, {});
     const output_channels outputs(c.outputs);
     const u64 size = size_of(c.in.extents);
@@ -33,7 +32,6 @@ class vector_store_plan final : public plan_base {
         outputs.write(f, first, count);
       }
     });
-    return std::make_shared<finished>();
   }
 
  private:

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <utility>
 
 #include "wavefold/backend/opencl/context.hpp"
 

@@ -39,7 +39,7 @@ class marker final : public completion {
   owned<cl_event> event_;
 };
 
-class queue final : public stoppable, public std::enable_shared_from_this<queue> {
+class queue final : public stoppable, public std::enable_shared_from_this<queue>, immovable {
  public:
   /// Makes an in-order queue.
   queue(std::shared_ptr<context> home, cl_command_queue_properties properties)
@@ -59,9 +59,6 @@ class queue final : public stoppable, public std::enable_shared_from_this<queue>
     check(cl_.clRetainCommandQueue(adopted), "clRetainCommandQueue");
     handle_ = own(adopted, cl_.clReleaseCommandQueue);
   }
-
-  queue(const queue&) = delete;
-  queue& operator=(const queue&) = delete;
 
   ~queue() { stop(); }
 

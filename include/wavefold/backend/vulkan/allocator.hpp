@@ -31,7 +31,7 @@ class allocator {
       : vk_(vk), parent_(of), most_allocations_(most_allocations) {}
 
   /// It must not outlive its allocator.
-  class piece {
+  class piece : immovable {
    public:
     piece(allocator& from, u32 type, const VkMemoryRequirements& needs) : from_(from) {
       const std::lock_guard lock(from.mutex_);
@@ -39,8 +39,6 @@ class allocator {
       index_ = static_cast<u32>(std::countr_one(slab_->taken));
       slab_->taken |= u64{1} << index_;
     }
-    piece(const piece&) = delete;
-    piece& operator=(const piece&) = delete;
     ~piece() { from_.release(slab_, index_); }
 
     VkDeviceMemory memory() const { return slab_->memory.get(); }

@@ -1,7 +1,6 @@
 // Finds the system's Vulkan devices, and creates a VkDevice with everything enabled that kernels can use.
 #pragma once
 
-#include "wavefold/backend/library.hpp"
 #include "wavefold/backend/vulkan/context.hpp"
 
 namespace wavefold::detail::backend::vulkan {
@@ -31,7 +30,7 @@ inline PFN_vkGetInstanceProcAddr system_entry_point() {
 }
 
 /// An instance of the library's own, and at most one device on it.
-class instance {
+class instance : immovable {
  public:
   static constexpr u32 api_version = VK_API_VERSION_1_3;
 
@@ -47,9 +46,6 @@ class instance {
     vk_.emplace(entry, handles_.instance);
     life_cycle::watch_for_exit();
   }
-
-  instance(const instance&) = delete;
-  instance& operator=(const instance&) = delete;
 
   ~instance() {
     if (life_cycle::vulkan.inherited()) return;

@@ -5,6 +5,7 @@
 
 #include "wavefold/api/vulkan_handles.hpp"
 #include "wavefold/backend/vulkan/owned.hpp"
+#include "wavefold/core/immovable.hpp"
 
 namespace wavefold::detail::backend::vulkan {
 
@@ -19,7 +20,7 @@ class lender {
   bool is_given() const { return static_cast<bool>(calls_.allocate); }
 
   /// It must not outlive its lender.
-  class loan {
+  class loan : immovable {
    public:
     loan(lender& from, const wavefold::vulkan::memory_request& request) : from_(from) {
       const std::lock_guard lock(from.mutex_);
@@ -31,8 +32,6 @@ class lender {
         fail(errc::invalid_argument, "the application's allocator gave memory that ", fault);
       }
     }
-    loan(const loan&) = delete;
-    loan& operator=(const loan&) = delete;
     ~loan() {
       if (!from_.parent_.destroys_objects()) return;
       const std::lock_guard lock(from_.mutex_);

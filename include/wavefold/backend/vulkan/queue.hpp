@@ -20,7 +20,7 @@ struct purpose {
 };
 
 /// Safe to call from several threads.
-class queue final : public stoppable {
+class queue final : public stoppable, immovable {
  public:
   explicit queue(shared_context owner)
       : context_(std::move(owner)), vk_(context_->vk), device_(context_->handles.device) {
@@ -33,9 +33,6 @@ class queue final : public stoppable {
     queries.queryCount = 2;
     timestamps_ = context_->create(vk_.vkCreateQueryPool, vk_.vkDestroyQueryPool, queries, "vkCreateQueryPool");
   }
-
-  queue(const queue&) = delete;
-  queue& operator=(const queue&) = delete;
 
   ~queue() { finish(); }
 

@@ -11,7 +11,6 @@
 #include "wavefold/algorithms/by_key/atomic/power_sums.hpp"
 #include "wavefold/algorithms/by_key/atomic/total.hpp"
 #include "wavefold/ops/extremum.hpp"
-#include "wavefold/ops/precision.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -93,7 +92,7 @@ class atomic_form {
     if (op_.exact() != nullptr) return exact(0);
     if (op_.follows_from_spread) {
       values sum = exact(1), squares = exact(2);
-      const value not_finite = unless_flagged(totals[1], sum.back(), b.real(ir::type::float32, 0));
+      const value not_finite = exact_form::unless_flagged(sum.back(), b.real(ir::type::float32, 0));
       sum.pop_back();
       squares.pop_back();
       return op_.from_spread(spread_of(join(cell[0], cell[1]), sum, squares, not_finite));
@@ -211,14 +210,7 @@ class atomic_form {
   static value nearest(const total& t, values sum, i32 power) {
     const value flags = sum.back();
     sum.pop_back();
-    return unless_flagged(t, flags, fixed_point::round(sum, exact_form{{t.type}}.unit() + power, t.type));
-  }
-
-  static value unless_flagged(const total& t, value flags, value finite) {
-    const value infinite =
-        replace_if(flags == exact_form::plus_infinity, infinity_bits(t.type),
-                   replace_if(flags == exact_form::minus_infinity, sign_bit(t.type) | infinity_bits(t.type), finite));
-    return nan_if(flags == (exact_form::plus_infinity | exact_form::minus_infinity), infinite);
+    return exact_form::unless_flagged(flags, fixed_point::round(sum, exact_form{{t.type}}.unit() + power, t.type));
   }
 
   const reducer& op_;

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "wavefold/algorithms/by_key/sorted/kernel.hpp"
-#include "wavefold/ir/bits.hpp"
 #include "wavefold/kernels/accumulate.hpp"
 
 namespace wavefold::detail::kernels {

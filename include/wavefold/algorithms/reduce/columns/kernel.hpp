@@ -2,7 +2,6 @@
 // load is coalesced. With t teams in a workgroup, a team's lanes are t invocations apart.
 #pragma once
 
-#include "wavefold/algorithms/reduce/accumulator.hpp"
 #include "wavefold/algorithms/reduce/team_finisher.hpp"
 
 namespace wavefold::detail::kernels {

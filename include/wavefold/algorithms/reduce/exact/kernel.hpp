@@ -3,10 +3,8 @@
 // window spans the range of `float`. For wider types it follows the data, and a term outside it goes to the total.
 #pragma once
 
-#include "wavefold/algorithms/reduce/accumulator.hpp"
 #include "wavefold/algorithms/reduce/exact/total.hpp"
 #include "wavefold/algorithms/reduce/flat/kernel.hpp"
-#include "wavefold/kernels/exact_window.hpp"
 
 namespace wavefold::detail::kernels {
 

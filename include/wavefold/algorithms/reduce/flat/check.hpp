@@ -31,7 +31,7 @@ class one_result_check {
     make_iotas_constant(t);
     t.on_host.extents[0] = period;
     const std::vector<array> outputs = checker_.poisoned(checker_.queue, {});
-    r_.schedule(t, outputs);
+    r_.schedule({t.on_device, t.device_groups, outputs}, checker_.target());
     checker_.judge("many workgroups", t.on_host, outputs, r_.usual_strictness(), [&](const plan_engine& reference) {
       partial_state state{std::vector<u32>(state_words(r_.op)), period};
       reference.fetch(t.on_host, true, std::as_writable_bytes(std::span(state.words)));
@@ -73,7 +73,7 @@ class one_result_check {
     for (std::size_t i = 0; i < positions.size(); ++i) {
       move_to(t.on_device, positions[i]);
       for (array& output : one) output.where = {i, {}, {}};
-      r_.schedule(t, one);
+      r_.schedule({t.on_device, t.device_groups, one}, checker_.target());
     }
     checker_.judge(
         "one odd element in each lane", t.on_host, outputs, r_.usual_strictness(), [&](const plan_engine& reference) {

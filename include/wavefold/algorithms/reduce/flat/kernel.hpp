@@ -5,7 +5,6 @@
 #include <bit>
 
 #include "wavefold/algorithms/reduce/team_family.hpp"
-#include "wavefold/kernels/tiles.hpp"
 
 namespace wavefold::detail::kernels {
 

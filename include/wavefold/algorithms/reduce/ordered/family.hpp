@@ -7,7 +7,7 @@
 
 namespace wavefold::detail {
 
-class ordered_family : public reduction_family {
+class ordered_family : public basic_reduction {
  public:
   constexpr ordered_family() : ordered_family(kernel_family::ordered, 0) {}
 
@@ -64,7 +64,7 @@ class ordered_family : public reduction_family {
 
  protected:
   constexpr ordered_family(kernel_family named, u32 own_bindings)
-      : reduction_family(named, {.own_bindings = own_bindings, .keeps_order = true}, kernels::cascade_run) {}
+      : basic_reduction(named, {.own_bindings = own_bindings, .keeps_order = true}, kernels::cascade_run) {}
 
  private:
   /// The most elements that an aligned vector may have before a row's first.

@@ -2,7 +2,6 @@
 // lane to the workgroup, is a launch argument. Rows too few to fill the device are split between workgroups.
 #pragma once
 
-#include "wavefold/algorithms/reduce/accumulator.hpp"
 #include "wavefold/algorithms/reduce/team_finisher.hpp"
 
 namespace wavefold::detail::kernels {

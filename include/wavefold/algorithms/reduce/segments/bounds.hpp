@@ -89,18 +89,12 @@ inline void locate_segments(reduction_context& k, const segment_arguments<value>
   const value count = k.g.outputs / a.segments.columns;
   const value is_ordered = bound.scratch.load(a.carry.disorder_at) == 0;
   const auto first_failing = [&](u32 which, value has_search, value otherwise, const auto& holds) {
-    const ir::variable low(select(has_search, 0, otherwise)), high(select(has_search, count, otherwise));
-    ir::loop_while(
-        k.b, [&] { return low.get() < high.get(); },
-        [&] {
-          const value middle = (low.get() + high.get()) / 2;
-          const value goes_on =
-              holds(bound.bound_at(a.segments.offsets.first + (middle + 1 - which) * a.segments.offset_step));
-          low.set(select(goes_on, middle + 1, low.get()));
-          high.set(select(goes_on, high.get(), middle));
+    const value found =
+        ir::partition_point(select(has_search, 0, otherwise), select(has_search, count, otherwise), [&](value i) {
+          return holds(bound.bound_at(a.segments.offsets.first + (i + 1 - which) * a.segments.offset_step));
         });
     ir::when(k.group.index() == 0,
-             [&] { bound.scratch.store(a.counters_at + (located_word + which), low.get() * a.segments.columns); });
+             [&] { bound.scratch.store(a.counters_at + (located_word + which), found * a.segments.columns); });
   };
   first_failing(0, is_ordered, k.b.word(0), [&](const ir::word_pair& end) { return end < bound.origin(); });
   first_failing(1, is_ordered && a.carry.has_later != 0, count,

@@ -7,9 +7,9 @@
 
 namespace wavefold::detail {
 
-class segments_family final : public reduction_family {
+class segments_family final : public basic_reduction {
  public:
-  constexpr segments_family() : reduction_family(kernel_family::segments, {.own_bindings = 2}, kernels::cascade_run) {}
+  constexpr segments_family() : basic_reduction(kernel_family::segments, {.own_bindings = 2}, kernels::cascade_run) {}
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return space.segmented; }
 
