@@ -1,5 +1,4 @@
 // The images suite: the channel means of a square image, which at the full size is 8192 x 8192.
-#include <wavefold/calls/image.hpp>
 #include <wavefold/data/image.hpp>
 
 #include "compare/library.hpp"

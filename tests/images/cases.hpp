@@ -2,7 +2,6 @@
 #pragma once
 
 #include <random>
-#include <wavefold/calls/image.hpp>
 
 #include "support/checks.hpp"
 

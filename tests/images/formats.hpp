@@ -3,7 +3,6 @@
 
 #include <cmath>
 #include <random>
-#include <wavefold/calls/image.hpp>
 
 #include "support/checks.hpp"
 
