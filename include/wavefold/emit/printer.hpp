@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wavefold/core/error.hpp"
+#include "wavefold/core/immovable.hpp"
 #include "wavefold/ir/kernel.hpp"
 
 namespace wavefold::detail::emit {

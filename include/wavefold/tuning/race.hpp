@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "wavefold/core/immovable.hpp"
 #include "wavefold/tuning/rows.hpp"
 
 namespace wavefold::detail::tuning {

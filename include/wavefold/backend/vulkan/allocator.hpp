@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "wavefold/backend/vulkan/owned.hpp"
+#include "wavefold/core/immovable.hpp"
 
 namespace wavefold::detail::backend::vulkan {
 
