@@ -47,8 +47,9 @@ function(wavefold_add_mpi_tests target)
   foreach(ranks RANGE 1 4)
     add_test(NAME ${target}-on-${ranks}
              COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:${target}>)
+    # Two launchers that start at once race to make Open MPI's session folder.
     set_tests_properties(${target}-on-${ranks} PROPERTIES ENVIRONMENT "${environment}" LABELS mpi TIMEOUT 300
-                         DEPENDS "${earlier}")
+                         DEPENDS "${earlier}" RESOURCE_LOCK mpi)
     set(earlier ${target}-on-${ranks})
   endforeach()
 endfunction()
