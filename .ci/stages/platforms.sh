@@ -42,7 +42,7 @@ build_for() { # SYSTEM COMPILER [CMAKE ARGUMENT]...
 run_on_host() { # TEST_PROGRAM...
   export WAVEFOLD_TEST_DEVICES=host
   exposes_planted_fault "$@"
-  "$@" --test-case-exclude="*windows that overlap*,among very many rows*${left_out:+,$left_out}"
+  "$@" --test-case-exclude="*segments that overlap*,among very many rows*${left_out:+,$left_out}"
 }
 
 stage_x86_32() {

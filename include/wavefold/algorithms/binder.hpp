@@ -35,7 +35,6 @@ inline void add_bound_steps(step_list& steps, const task& what, const call& c) {
     const std::vector<binding_group> chosen = sharer.to_copy(groups, steps.excess_bindings(what, bound));
     if (chosen.empty()) break;
     copy_together(steps, chosen);
-    sharer.share(in, true);
   }
   steps.add_as_it_is(what, bound);
 }

@@ -92,6 +92,7 @@ class prefix_specifier {
         {tuning_, device_, op_, work_.operands, work_.map}, work_.layout.segmented, work_.yields == yield::runs};
     spec.kept_rank = is_staged_ ? 0 : layout.kept_rank - (spec.segmented ? 1 : 0);
     spec.reduced_rank = layout.reduced_rank;
+    spec.state_words = words_;
     spec.most_staged = most_staged_;
     choose_vectors(spec, layout);
     to.push_back(spec);

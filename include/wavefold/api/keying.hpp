@@ -19,6 +19,7 @@ struct key_rule {
   scalar type = scalar::uint32;  ///< Of that component.
   scalar edge_type = scalar::uint32;
 
+  bool has_bins() const { return method != key_method::direct; }
   friend bool operator==(const key_rule&, const key_rule&) = default;
 };
 

@@ -10,8 +10,9 @@
 #undef min
 #undef max
 
-#include "wavefold/api/keyed.hpp"
 #include "wavefold/api/long_functions.hpp"
+// Second, so that an error in a lambda shows a short chain of includes.
+#include "wavefold/api/keyed.hpp"
 #include "wavefold/api/ordered.hpp"
 #include "wavefold/api/scans.hpp"
 #include "wavefold/api/selections.hpp"

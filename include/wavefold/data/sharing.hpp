@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "wavefold/data/operand_kinds.hpp"
 #include "wavefold/data/overlap.hpp"
 
 namespace wavefold::detail {

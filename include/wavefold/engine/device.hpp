@@ -176,14 +176,12 @@ class engine final : public device_engine {
 /// Stands for a dense output that does not exist yet, while a plan is made.
 inline array imagined_output(const input& in, const grouping& groups, scalar type) {
   constexpr u64 any_size = u64{1} << 62;
-  return {
-      std::make_shared<storage>(storage{in.device, {std::make_shared<backend::memory>(any_size, nullptr)}, any_size}),
-      type, layout::dense(groups.result_shape(in.extents))};
+  const storage nowhere{in.device, {std::make_shared<backend::memory>(any_size, nullptr)}, any_size};
+  return {std::make_shared<storage>(nowhere), type, layout::dense(groups.result_shape(in.extents))};
 }
 
 inline std::vector<array> imagined_outputs(const input& in, const grouping& groups, const reducer& op) {
   std::vector<array> out;
-  out.reserve(op.results.size());
   for (const scalar type : op.results) out.push_back(imagined_output(in, groups, type));
   return out;
 }

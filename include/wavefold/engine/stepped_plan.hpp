@@ -19,7 +19,7 @@ class stepped_plan final : public plan_engine {
     return is_own_input ? made->steps_[0].plan : made;
   }
 
-  explicit stepped_plan(const task& what) : algorithm_(what.algorithm), op_(what.op), options_(what.options) {}
+  explicit stepped_plan(const task& what) : options_(what.options), what_{what.algorithm, what.op, options_} {}
 
   /// The last step's, with the launches of all and the largest scratch.
   const plan_report& report() const override { return report_; }
@@ -32,7 +32,7 @@ class stepped_plan final : public plan_engine {
 
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
     if (engine::of(*c.in.device).is_host()) {
-      enqueue_once(whole_task(), c);
+      enqueue_once(what_, c);
       return std::make_shared<host::finished>();
     }
     backend::command_list list;
@@ -42,8 +42,8 @@ class stepped_plan final : public plan_engine {
 
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
     engine& device = engine::of(*in.device);
-    if (device.is_host()) return fetch_once(whole_task(), in, unfinished, out);
-    const readback result(device.space(), *op_, unfinished, out);
+    if (device.is_host()) return fetch_once(what_, in, unfinished, out);
+    const readback result(device.space(), *what_.op, unfinished, out);
     backend::command_list list;
     const step_list held = scheduled({in, grouping{}, result.outputs, unfinished}, nullptr, list);
     result.run(list);
@@ -56,8 +56,6 @@ class stepped_plan final : public plan_engine {
     u64 size;
     std::shared_ptr<const plan_engine> plan;
   };
-
-  task whole_task() const { return {algorithm_, op_, options_}; }
 
   static std::string key_of(const task& step, const call& data) {
     std::string key = step.op ? step.op->key : "";
@@ -84,13 +82,12 @@ class stepped_plan final : public plan_engine {
       found != steps_.end() ? found->plan->schedule(data, scratch, out)
                             : engine::of(*data.in.device).schedule(step, data, out, scratch);
     });
-    all.add(whole_task(), c);
+    all.add(what_, c);
     return all;
   }
 
-  const detail::algorithm& algorithm_;
-  reducer_ptr op_;
-  options options_;
+  const options options_;
+  const task what_;
   std::vector<planned_step> steps_;
   plan_report report_;
 };

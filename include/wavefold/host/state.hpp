@@ -1,6 +1,7 @@
 // Merges and finishes single states on the host. Traced on constants, an operator folds to its answer.
 #pragma once
 
+#include <cstring>
 #include <span>
 
 #include "wavefold/api/call.hpp"

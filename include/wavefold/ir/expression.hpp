@@ -2,6 +2,7 @@
 // time, and a step that is used twice on the same values is computed once.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <mutex>

@@ -15,7 +15,8 @@ struct prefix_spec : kernel_spec {
   u32 first_field = 0;
   u32 field_count = 0;
   bool looks_back = false;  ///< It needs no totals from an earlier launch.
-  u32 most_staged = 0;      ///< The elements that a compaction has room for in shared memory.
+  u32 state_words = 0;
+  u32 most_staged = 0;  ///< The elements that a compaction has room for in shared memory.
 
   u32 tile_elements() const { return tuning.workgroup_size * loads * width; }
 };
@@ -36,7 +37,7 @@ class prefix_context : public context {
       : context(what, what.field_count, operand_use),
         own_(what),
         op_(*what.op),
-        words_(state_words(op_)),
+        words_(what.state_words),
         a_(declare_arguments<Arguments>()),
         scratch_(bind(ir::access::write)),
         group_(b, what.tuning, what.device, op_),

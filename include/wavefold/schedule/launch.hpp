@@ -118,7 +118,10 @@ class launch_writer {
       return for_each_sharer([&](const strided_access& access, auto& address) { address = in_image(access); });
     }
     // An empty input may have no memory, and a binding must have some.
-    if (g_.length == 0) return out_.bindings.push_back({target_.scratch, 0, max_vector});
+    if (g_.length == 0) {
+      out_.bindings.push_back({target_.scratch, 0, max_vector});
+      return for_each_sharer([](const strided_access& /*access*/, auto& address) { address = {}; });
+    }
     reach all{~u64{0}, 0};
     for_each_sharer([&](const strided_access& access, auto& /*address*/) {
       const reach own = bytes_of(access);
@@ -144,7 +147,7 @@ class launch_writer {
   const launch_target& target_;
   backend::command_list& out_;
   u32 first_binding_;
-  kernels::geometry<u32> g_{};
+  kernels::geometry<u32> g_;  ///< Only the operands and sinks that the launch has are set, since clearing all is slow.
 };
 
 }  // namespace wavefold::detail

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "wavefold/kernels/look_back.hpp"
+#include "wavefold/kernels/prefix.hpp"
 #include "wavefold/schedule/launch_policy.hpp"
 
 namespace wavefold::detail {
@@ -13,11 +13,11 @@ class look_back_shape {
  public:
   /// The tile status may have `room_words` of scratch from word `status_at` on. If it `withholds`, tiles go in the
   /// worst order and give up at once.
-  look_back_shape(const kernels::kernel_spec& spec, const launch_target& target, u64 length, u64 status_at,
+  look_back_shape(const kernels::prefix_spec& spec, const launch_target& target, u64 length, u64 status_at,
                   u64 room_words, bool withholds)
       : target_(target),
-        status_{spec.tuning.workgroup_size, state_words(*spec.op)},
-        tiles_(divide_up(length, u64{spec.tuning.workgroup_size} * spec.loads * spec.width)),
+        status_{spec.tuning.workgroup_size, spec.state_words},
+        tiles_(divide_up(length, spec.tile_elements())),
         status_at_(status_at),
         room_words_(room_words),
         withholds_(withholds) {}

@@ -33,8 +33,6 @@ class keyed_check {
   enum class values { benign, spread, far_apart, infinite };
   static constexpr u64 bin_count = 16;
 
-  bool has_bins() const { return set_.rule.method != key_method::direct; }
-
   /// The number of leading operands that the key is computed from.
   std::size_t count_key_operands() const {
     if (!spec_.map) return 1;
@@ -86,7 +84,7 @@ class keyed_check {
     if (keys.rule.method == key_method::guess) {
       const bool is_real = is_floating(keys.rule.type);
       keys = even_bins(keys.rule.type, {bin_count, {is_real ? 1.125 : 1}, {is_real ? 1.625 : 30}}).on(on);
-    } else if (has_bins()) {
+    } else if (set_.rule.has_bins()) {
       keys = {bin_count, set_.rule, {}, rising_edges(on, keys.rule.edge_type)};
     }
     grouping out{(1U << facts_.entry_axes) - 1};
@@ -109,7 +107,7 @@ class keyed_check {
     for (std::size_t axis = facts_.entry_axes; axis < extents.rank(); ++axis) columns *= extents[axis];
     const u64 keys = std::max<u64>(cells / columns, 3);
     kernel_check::mirrored_input t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
-      return o < key_operands_ ? key_bits(type, o, i, has_bins() ? 2 * bin_count + 3 : keys)
+      return o < key_operands_ ? key_bits(type, o, i, set_.rule.has_bins() ? 2 * bin_count + 3 : keys)
                                : value_bits(type, checker_.random(o, i), kind);
     });
     for (std::size_t o = 0; o < key_operands_; ++o) {

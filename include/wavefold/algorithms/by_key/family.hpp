@@ -11,7 +11,7 @@ class keyed_family : public family {
  public:
   iteration_space space_of(const call& c, const reducer* /*op*/) const final { return keyed_space(c); }
   /// One binding for the scratch, and one for the edges if there are bins.
-  u32 other_bindings(const call& c) const final { return c.groups.keys->rule.method == key_method::direct ? 1 : 2; }
+  u32 other_bindings(const call& c) const final { return c.groups.keys->rule.has_bins() ? 2 : 1; }
 
   std::shared_ptr<const plan_engine> host_plan(const input& /*in*/, const request& work,
                                                const host::rewrite& rewrite) const final {

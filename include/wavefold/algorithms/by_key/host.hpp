@@ -46,7 +46,6 @@ class keyed_run {
     std::vector<u32> words;
   };
 
-  bool has_bins() const { return keys_.rule.method != key_method::direct; }
   scalar compared() const { return compared_as(keys_.rule.type, keys_.rule.edge_type); }
 
   /// The values of an `order_codes`.
@@ -65,7 +64,7 @@ class keyed_run {
   }
 
   std::vector<codes> edge_codes() const {
-    if (!has_bins()) return {};
+    if (!keys_.rule.has_bins()) return {};
     const input edges{nullptr, keys_.edges.where.extents, {stored(keys_.edges)}, nullptr};
     const auto trace = [&](const item& edge, ir::value /*position*/) {
       return traced_codes(edge.parts[0], keys_.edges.type);
@@ -81,15 +80,15 @@ class keyed_run {
   ir::values lift(const reducer& op, const item& element, ir::value position) const {
     const ir::value entry = position / columns_;
     const scalar type = keys_.rule.type;
-    ir::values out = has_bins() ? traced_codes(element.parts[0], type)
-                                : ir::values(3, ir::cast(element.parts[0], type, scalar::uint64));
+    ir::values out = keys_.rule.has_bins() ? traced_codes(element.parts[0], type)
+                                           : ir::values(3, ir::cast(element.parts[0], type, scalar::uint64));
     out.push_back(as_word(element.valid));
     for (const ir::value word : to_words(op.advance(op.lift({element}), entry))) out.push_back(word);
     return out;
   }
 
   u64 key_of(const codes& x) const {
-    if (!has_bins()) return x.floor;
+    if (!keys_.rule.has_bins()) return x.floor;
     if (!x.is_at_least(edges_.front()) || !edges_.back().is_at_least(x)) return keys_.count;
     u64 bin = 0;
     for (u64 step = std::bit_floor(edges_.size()); step != 0; step /= 2)

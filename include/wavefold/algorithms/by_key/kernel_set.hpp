@@ -34,8 +34,7 @@ struct table_block {
 
   /// How many of the block's keys an element can have, given the key's type or the edges.
   u64 reachable_keys() const {
-    const u64 highest =
-        keys.rule.method == key_method::direct ? ir::highest_of(keys.rule.type) : keys.edges.where.size() - 2;
+    const u64 highest = keys.rule.has_bins() ? keys.edges.where.size() - 2 : ir::highest_of(keys.rule.type);
     return first_key > highest ? 0 : std::min(key_count - 1, highest - first_key) + 1;
   }
 };
@@ -117,7 +116,7 @@ class keyed_kernels : public kernel_set {
   static kernels::key_arguments<u32> key_arguments(const table_block& block, launch_writer& into) {
     kernels::key_arguments<u32> out{static_cast<u32>(block.first_key), static_cast<u32>(block.first_key >> 32),
                                     static_cast<u32>(block.reachable_keys())};
-    if (block.keys.rule.method == key_method::direct) return out;
+    if (!block.keys.rule.has_bins()) return out;
     const layout& where = block.keys.edges.where;
     strided_access edges = strided_access::of(block.keys.edges);
     edges.record = where.steps[0] * static_cast<i64>(where.size() - 1);

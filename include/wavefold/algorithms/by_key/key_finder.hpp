@@ -26,7 +26,7 @@ class key_finder {
   /// Declares the binding of the edges, if there are any.
   key_finder(context& k, const key_rule& rule, const key_arguments<value>& arguments)
       : b_(k.b), rule_(rule), a_(arguments), compared_(compared_as(rule.type, rule.edge_type)) {
-    if (rule.method == key_method::direct) return;
+    if (!rule.has_bins()) return;
     edges_ = k.bind(ir::access::read);
     lowest_ = edge(b_.word(0));
     highest_ = codes_of_edge(edge(a_.bins));
@@ -43,9 +43,9 @@ class key_finder {
     }
     for (const item& i : items) {
       const value x = i.parts[0];
-      out.push_back(rule_.method == key_method::direct ? in_table(x, b_.truth(true))
-                    : is_floating(compared_)           ? guess_for_float(x)
-                                                       : guess_for_integer(x));
+      out.push_back(!rule_.has_bins()        ? in_table(x, b_.truth(true))
+                    : is_floating(compared_) ? guess_for_float(x)
+                                             : guess_for_integer(x));
     }
     return out;
   }

@@ -16,6 +16,7 @@ class packing_kernels final : public prefix_kernels<kernels::packing_kernel, pac
     const prefix_spec& first = specs_.all[0];
     prefix_spec closing{{first.tuning, first.device, first.op, {}, {}}, false, first.finds_runs};
     closing.field_count = first.finds_runs ? 2 : 1;
+    closing.state_words = first.state_words;
     out.push_back(kernels::packing_kernel(closing).close());
     return out;
   }

@@ -35,7 +35,7 @@ class packing_scheduler : public prefix_scheduler {
   packing_scheduler(const prefix_choice& choice, const launch_target& target)
       : prefix_scheduler(choice, target),
         finds_runs_(specs.all[0].finds_runs),
-        carry_words_(state_words(*specs.all[0].op) + 2) {}
+        carry_words_(specs.all[0].state_words + 2) {}
 
   /// False if a piece needs the kernels for any layout, and there are none.
   bool schedule(const iteration_space& whole) {

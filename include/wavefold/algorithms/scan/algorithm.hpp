@@ -5,6 +5,7 @@
 #include "wavefold/algorithms/step_list.hpp"
 #include "wavefold/algorithms/store/algorithm.hpp"
 #include "wavefold/data/validate.hpp"
+#include "wavefold/ops/counting.hpp"
 
 namespace wavefold::detail {
 

@@ -20,7 +20,7 @@ class scan_scheduler : public prefix_scheduler {
  public:
   scan_scheduler(const prefix_choice& choice, const launch_target& target)
       : prefix_scheduler(choice, target),
-        words_(state_words(*specs.all[0].op)),
+        words_(specs.all[0].state_words),
         totals_at_(specs.all[0].segmented ? (target.scratch_bytes - segmented_state_bytes) / 4 : marks_at),
         half_room_((target.scratch_bytes / 4 - totals_at_) / words_ / 2) {}
 

@@ -62,7 +62,7 @@ class atomic_kernels final : public keyed_kernels {
   /// The most items in a batch. Each has its own branches and atomics, which cost registers and build time. Where runs
   /// of floats merge, eight items took 286 µs for 2^26 values through Vulkan on an H200, and four took 175 µs.
   u32 most_items(const kernels::atomic_spec& spec) const {
-    u32 cost = rule.method == key_method::direct && !table_.is_cache ? 0 : 2;
+    u32 cost = !rule.has_bins() && !table_.is_cache ? 0 : 2;
     for (const kernels::total& t : form_->totals) cost += t.is_real() ? 4 * t.fragments() : table_.is_packed(t) ? 4 : 1;
     if (spec.merges_runs() && form_->has_reals()) cost = std::max(cost, 24U);
     const bool has_one_lane = lowered.workgroup_size == 1;
