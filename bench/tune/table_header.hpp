@@ -12,6 +12,10 @@ namespace wavefold::bench {
 
 namespace tuning = detail::tuning;
 
+inline void sort_rows(std::vector<tuning::section>& table) {
+  for (tuning::section& s : table) std::ranges::sort(s.rows, {}, &tuning::row::workload_key);
+}
+
 /// A contributed row replaces the one for the same devices and workload. Verdicts hold for one machine and are dropped.
 inline void merge(std::vector<tuning::section>& table, const std::vector<tuning::section>& contributed) {
   for (const tuning::section& added : contributed) {
@@ -19,6 +23,7 @@ inline void merge(std::vector<tuning::section>& table, const std::vector<tuning:
       throw std::invalid_argument("this row has an unknown family, key or word: " + added.skipped_rows[0]);
     tuning::add_rows(table, added.devices, added.rows);
   }
+  sort_rows(table);
 }
 
 /// The rows of a header that `table_header` wrote. They are read from the file, which may be newer than the tool.
@@ -29,6 +34,7 @@ inline std::vector<tuning::section> rows_in_header(std::string_view header) {
     at += opening.size();
     tuning::read_blocks(header.substr(at, header.find(")rows\"", at) - at), table);
   }
+  sort_rows(table);
   if (table.empty()) throw std::invalid_argument("--header must name the table's header, table_rows.hpp");
   return table;
 }

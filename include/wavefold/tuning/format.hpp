@@ -57,25 +57,23 @@ class reader {
     std::string_view first = next_first_word();
     if (!first.empty() && first != "device") in_.refuse("a 'device' line must come before ", excerpt(first));
     while (!first.empty()) {
-      std::vector<selector> named;
+      const std::size_t named = out.size();
       do {
-        named.push_back(read_selector());
-        if (only != nullptr && named.back().closeness(*only) == 0) named.pop_back();
+        section one{read_selector()};
+        if (only == nullptr || one.devices.closeness(*only) != 0) out.push_back(std::move(one));
       } while ((first = next_first_word()) == "device" && share_rows);
-      section current;
       std::vector<row> rows;
       for (; !first.empty() && first != "device"; first = next_first_word()) {
-        if (named.empty()) continue;
+        if (out.size() == named) continue;
         if (first == "passed" || first == "failed") {
-          current.verdicts.push_back(read_verdict(first == "passed"));
+          out.back().verdicts.push_back(read_verdict(first == "passed"));
         } else if (version_ == 1) {
           rows.push_back(read_format_1_row(first, in_));
         } else {
-          read_row(first, rows, current.skipped_rows);
+          read_row(first, rows, out.back().skipped_rows);
         }
       }
-      current.put_all(rows);
-      for (const selector& devices : named) out.emplace_back(current).devices = devices;
+      for (section& s : std::span(out).subspan(named)) s.put_all(rows);
     }
   }
 

@@ -121,7 +121,7 @@ struct section {
 };
 
 /// Null if no row serves the family. The size class weighs most, as it decides the launch shape; then the state's
-/// size, which decides what fits in registers and shared memory.
+/// size, which decides what fits in registers and shared memory. A tie goes to the smaller workload.
 inline const row* nearest_row(std::span<const row> rows, const workload& work) {
   const auto apart = [](auto a, auto b) { return static_cast<u32>(a < b ? b - a : a - b); };
   const row* best = nullptr;
@@ -132,7 +132,7 @@ inline const row* nearest_row(std::span<const row> rows, const workload& work) {
                          apart(static_cast<int>(r.size), static_cast<int>(class_of(work.input_bytes))) << 16 |
                          apart(std::bit_width(r.state_bytes), std::bit_width(work.state_bytes)) << 8 |
                          apart(std::bit_width(r.element_bytes), std::bit_width(work.element_bytes));
-    if (distance < least) {
+    if (distance < least || (distance == least && r.workload_key() < best->workload_key())) {
       least = distance;
       best = &r;
     }

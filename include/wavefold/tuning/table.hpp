@@ -15,10 +15,8 @@ struct choice {
 
 /// A row replaces the one for the same devices and workload.
 inline void add_rows(std::vector<section>& table, const selector& devices, std::span<const row> rows) {
-  auto into = std::ranges::find(table, devices, &section::devices);
-  if (into == table.end()) into = table.insert(into, {devices});
-  into->put_all(rows);
-  std::ranges::sort(into->rows, {}, &row::workload_key);
+  const auto into = std::ranges::find(table, devices, &section::devices);
+  (into != table.end() ? *into : table.emplace_back(section{devices})).put_all(rows);
 }
 
 /// Adds the blocks of the embedded table to the sections of its devices, or only of those that admit `device`. A block
