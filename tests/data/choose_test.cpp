@@ -28,7 +28,6 @@ TEST_CASE("masked elements are skipped, whatever they hold, and indices still co
     CHECK(exact_sum(some) == 12);
     CHECK(argmin(where(x, buffer<float>(dev, {-0.0F}))).index == no_index);
     CHECK(max(where(x.reshape({3, 2}), iota<int>(dev, 2)), axes{0}).read() == floats{-infinity, 9});
-    if (!binds(dev, 5)) return;
     CHECK(dot(map([](auto v) { return v + 1; }, some), where(x, map([](auto v) { return v > 2; }, x))) == 68);
     CHECK(sum(some, segments{buffer<int>(dev, {0, 1, 4, 6})}).read() == floats{0, 9, 3});
   });
@@ -102,7 +101,6 @@ TEST_CASE("gathered entries are those named, and an index outside the input does
 
 TEST_CASE("a sparse matrix times a vector is a dot over segments") {
   on_every_device([](const device& dev) {
-    if (!binds(dev, 6)) return skip(dev.info().id + " cannot bind six buffers");
     const buffer<float> values(dev, {1.0F, 2.0F, 3.0F, 4.0F}), x(dev, {10.0F, 100.0F, 1000.0F});
     const buffer<std::uint32_t> columns(dev, {0, 2, 1, 2}), rows(dev, {0, 2, 2, 4});
     CHECK(dot(values, gather(x, columns), segments{rows}).read() == floats{2010, 0, 4300});
@@ -113,7 +111,6 @@ TEST_CASE("a plan gathers, though its check cuts the input into pieces that are 
   on_quick_devices([](const device& dev) {
     const auto picked = gather(buffer<std::int64_t>(dev, {10, 20, 30}), buffer<int>(dev, {2, 0, 2, 7}));
     CHECK(plan(picked, op::sum, brief()).run(picked) == 70);
-    if (!binds(dev, 5)) return;
     const segments pairs{buffer<int>(dev, {0, 2, 4})};
     CHECK(plan(picked, op::sum, pairs, brief()).run(picked).read() == totals{40, 30});
   });

@@ -159,6 +159,57 @@ TEST_CASE("a plan takes distinct buffers where it was made with one, and one whe
   });
 }
 
+/// A lazy input beside its elements.
+struct node {
+  lazy<uint64_t> in;
+  std::vector<uint64_t> values;
+};
+
+/// Views of any step of six buffers, some of them gathered, combined at random so that many are used again.
+node random_graph(const device& dev, unsigned seed) {
+  std::minstd_rand random(seed + 1);
+  const uint64_t size = 1 + random() % 700;
+  std::vector<std::vector<int32_t>> data;
+  std::vector<buffer<int32_t>> buffers;
+  for (unsigned i = 0; i < 6; ++i) buffers.emplace_back(dev, data.emplace_back(drawn(2 * size + 70, seed + i, 75)));
+  constexpr auto widened = [](auto v) { return cast<uint64_t>(v); };
+  std::vector<node> nodes;
+  for (int leaves = 0; leaves < 8; ++leaves) {
+    const std::size_t from = random() % 6, table = random() % 12;
+    const int64_t step = std::array{1, 1, 2, -1}[random() % 4];
+    const uint64_t first = random() % 3 * 33 + (step < 0 ? size : 0);
+    const view<int32_t> v = buffers[from].slice(first, size, step);
+    const bool gathers = table < 3;
+    node& leaf = nodes.emplace_back(node{
+        gathers ? map(widened, gather(buffers[table], map([](auto i) { return i / 2; }, v))) : map(widened, v), {}});
+    for (uint64_t i = 0; i < size; ++i) {
+      const auto own =
+          static_cast<std::size_t>(data[from][static_cast<std::size_t>(first + i * static_cast<uint64_t>(step))]);
+      leaf.values.push_back(gathers ? static_cast<uint64_t>(data[table][own / 2]) : own);
+    }
+  }
+  constexpr auto mixed = [](auto a, auto b, auto c) { return a * 3U + (b ^ c); };
+  for (std::size_t i = 0; i < 12; ++i) {
+    const node &a = nodes.back(), &b = nodes[i], &c = nodes[random() % nodes.size()];
+    node made{map(mixed, a.in, b.in, c.in), {}};
+    for (std::size_t at = 0; at < size; ++at) made.values.push_back(mixed(a.values[at], b.values[at], c.values[at]));
+    nodes.push_back(std::move(made));
+  }
+  return nodes.back();
+}
+
+TEST_CASE("random graphs agree with a loop") {
+  with_few_bindings_too([](const device& dev) {
+    for (unsigned seed = 0; seed < 6; ++seed) {
+      INFO("seed ", seed);
+      const auto [in, wanted] = random_graph(dev, seed);
+      if (seed % 2 == 0) CHECK(evaluate(in, brief()).read() == wanted);
+      if (seed % 2 == 1)
+        CHECK(plan(in, op::sum, brief()).run(in) == std::accumulate(wanted.begin(), wanted.end(), uint64_t{0}));
+    }
+  });
+}
+
 TEST_CASE("too many distinct operands, and large buffers that cannot be bound or copied, are refused") {
   on_quick_devices([](const device& real) {
     const buffer<int32_t> x(real, 5000);

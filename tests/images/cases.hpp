@@ -157,6 +157,11 @@ inline void check_scans_and_choices(const image_maker& make) {
         std::vector<std::uint64_t>{0, static_cast<std::uint64_t>(values[0])});
   CHECK(sum(gather(green, buffer<int>(dev, {20, -1, 3, 21})), brief()) ==
         total_of(p.plane(1, {0, 20, 37, 1})) + total_of(p.plane(1, {0, 3, 37, 1})));
+  // A region and a gather of one image share its binding.
+  const auto both =
+      map([](auto a, auto b) { return a + b; }, region(green, {0, 5, 37, 2}), gather(green, buffer<int>(dev, {20, 3})));
+  CHECK(sum(both, brief()) == total_of(p.plane(1, {0, 5, 37, 2})) + total_of(p.plane(1, {0, 20, 37, 1})) +
+                                  total_of(p.plane(1, {0, 3, 37, 1})));
   CHECK(sum(first_n(green, buffer<int>(dev, std::vector{9})), brief()) == total_of(p.plane(1, {0, 0, 37, 9})));
 }
 

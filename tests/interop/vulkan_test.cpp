@@ -129,6 +129,22 @@ TEST_CASE("even bins reach a recorded histogram through no queue") {
   });
 }
 
+TEST_CASE("a plan of several steps is recorded, and its temporary is not given to later buffers") {
+  in_every_application([](const application& a) {
+    const app::buffer in(a.gpu, 4 * 34, on_host), out(a.gpu, 8 * 4, on_host);
+    std::iota(in.data<u32>(), in.data<u32>() + 34, 0U);
+    // Each wrapping takes a binding, and no kernel has more than 32.
+    lazy<u32> counts = map([](auto v) { return v; }, a.wrap<u32>(in).slice(0, 3));
+    for (u64 i = 1; i < 32; ++i)
+      counts = map([](auto sum, auto v) { return sum + v; }, counts, a.wrap<u32>(in).slice(i, 3));
+    const plan offsets(counts, op::offsets);
+    const u64 pooled = a.dev.pooled_bytes();
+    record_and_run(a, offsets, counts, a.wrap<u64>(out));
+    CHECK(std::vector(out.data<u64>(), out.data<u64>() + 4) == std::vector<u64>{0, 496, 1024, 1584});
+    CHECK(a.dev.pooled_bytes() < pooled);
+  });
+}
+
 TEST_CASE("recording with frames in flight neither submits, compiles nor allocates") {
   in_every_application([](const application& a) {
     constexpr u32 frames = 3, size = 20000;

@@ -24,7 +24,6 @@ TEST_CASE("statistics keep their bounds on hostile data, along axes and over seg
     std::uint64_t turn = 0;
     for (const subject& tested : subjects) {
       for (trial_kind kind : kinds) {
-        if (tested.takes_two() && kind.grouping == grouped_by::segments && !binds(dev, 5)) continue;
         kind.styles = {aligned, aligned};
         kind.most_elements = 4096;
         kind.hostile = true;

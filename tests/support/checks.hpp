@@ -16,11 +16,6 @@ namespace wavefold::test {
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
 inline constexpr float nan = std::numeric_limits<float>::quiet_NaN();
 
-/// A Vulkan device may bind only four buffers to a kernel, its outputs included.
-inline bool binds(const device& dev, std::uint32_t buffers) {
-  return dev.info().id == "host" || detail::internals::of(dev)->capabilities().max_buffers >= buffers;
-}
-
 /// Runs `test` on every device, whose id any failure then shows.
 inline void on_every_device(const std::function<void(const device&)>& test) {
   for (const device& dev : devices()) {

@@ -89,7 +89,7 @@ class kernel_check {
         const u64 bits = i % field.spacing == field.index ? fill(o, type, i / field.spacing) : ~u64{0};
         return may_index ? bits % (entries_operand.sample + 1) : bits;
       };
-      const u64 margin = spec.operands[o].shift ? gather_margin : 0;
+      const u64 margin = std::ranges::any_of(spec.operands, is_gathered) ? gather_margin : 0;  // It may share an image.
       if (in.operands[o].kind->is_image()) {
         const std::vector<std::byte> texels = made_up_texels(type, count, bits_at);
         t.on_device.operands[o].data = image_for(queue, type, shaped.room + margin, texels);

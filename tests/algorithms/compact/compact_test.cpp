@@ -1,8 +1,7 @@
 // Compaction and runs, against plain loops.
 #include <bit>
 
-#include "support/checks.hpp"
-#include "support/scan_trial.hpp"
+#include "support/trial_checks.hpp"
 #include "support/watched_device.hpp"
 
 namespace wavefold::test::compact_test {
@@ -11,16 +10,6 @@ namespace {
 using ints = std::vector<int>;
 using floats = std::vector<float>;
 using counts = std::vector<std::uint64_t>;
-
-void try_compactions(const device& dev, const options& how, std::uint64_t first_kind, std::uint64_t kinds,
-                     std::uint64_t most_elements = 20000) {
-  for (std::uint64_t kind = first_kind; kind < first_kind + kinds; ++kind) {
-    for (std::uint64_t seed = 3 * kind; seed < 3 * kind + 3; ++seed) {
-      INFO("kind ", kind, ", seed ", seed);
-      CHECK(compaction_trial(dev, how, kind, seed, most_elements) == "");
-    }
-  }
-}
 
 TEST_CASE("the manual's runs") {
   on_quick_devices([](const device& dev) {
@@ -36,12 +25,12 @@ TEST_CASE("the manual's runs") {
 }
 
 TEST_CASE("compaction of any shape and layout agrees with a loop, also into outputs that are too short") {
-  on_every_device([](const device& dev) { try_compactions(dev, {}, 0, builds_slowly(dev) ? 2 : 8); });
+  on_every_device([](const device& dev) { try_kinds<compaction_trial>(dev, {}, 0, builds_slowly(dev) ? 2 : 8); });
 }
 
 TEST_CASE("every strategy compacts") {
   on_quick_devices([](const device& dev) {
-    for (const strategy way : general_strategies_of(dev)) try_compactions(dev, brief(way), 9, 2);
+    for (const strategy way : general_strategies_of(dev)) try_kinds<compaction_trial>(dev, brief(way), 9, 2);
   });
 }
 
@@ -72,7 +61,7 @@ TEST_CASE("a compaction that looks back keeps none, some or all of a tile, and s
 
 TEST_CASE("compaction is cut to fit small bindings, allocations and workgroups, and the fewest buffers") {
   on_quick_devices([](const device& real) {
-    try_compactions(open(real.info().id, {.limits = {12, 1024, 4, 2048, 4096}}), {}, 20, 6, 6000);
+    try_kinds<compaction_trial>(open(real.info().id, {.limits = {12, 1024, 4, 2048, 4096}}), {}, 20, 6, 6000);
   });
 }
 

@@ -1,38 +1,28 @@
 // Reductions by operators that do not commute, against plain loops.
 #include <complex>
 
-#include "support/checks.hpp"
-#include "support/scan_trial.hpp"
+#include "support/trial_checks.hpp"
 
 namespace wavefold::test::ordered_test {
 namespace {
 
 using floats = std::vector<float>;
 
-void try_reductions(const device& dev, const options& how, std::uint64_t first_kind, std::uint64_t kinds,
-                    std::uint64_t most_elements = 20000) {
-  for (std::uint64_t kind = first_kind; kind < first_kind + kinds; ++kind) {
-    for (std::uint64_t seed = 3 * kind; seed < 3 * kind + 3; ++seed) {
-      INFO("kind ", kind, ", seed ", seed);
-      CHECK(ordered_reduction_trial(dev, how, kind, seed, most_elements) == "");
-    }
-  }
-}
-
 TEST_CASE("ordered reductions of any shape, layout and grouping agree with a loop") {
-  on_every_device([](const device& dev) { try_reductions(dev, {}, 0, builds_slowly(dev) ? 3 : 14); });
+  on_every_device(
+      [](const device& dev) { try_kinds<ordered_reduction_trial>(dev, {}, 0, builds_slowly(dev) ? 3 : 14); });
 }
 
 TEST_CASE("every strategy keeps the order") {
   on_quick_devices([](const device& dev) {
     for (const strategy way : general_strategies_of(dev))
-      try_reductions(dev, {way}, 20 + 3 * static_cast<std::uint64_t>(way), 3);
+      try_kinds<ordered_reduction_trial>(dev, {way}, 20 + 3 * static_cast<std::uint64_t>(way), 3);
   });
 }
 
 TEST_CASE("an ordered reduction is cut to fit small bindings, allocations and workgroups, and the fewest buffers") {
   on_quick_devices([](const device& real) {
-    try_reductions(open(real.info().id, {.limits = {12, 1024, 4, 8192, 16384}}), {}, 40, 10, 6000);
+    try_kinds<ordered_reduction_trial>(open(real.info().id, {.limits = {12, 1024, 4, 8192, 16384}}), {}, 40, 10, 6000);
   });
 }
 

@@ -4,8 +4,7 @@
 #include <complex>
 #include <set>
 
-#include "support/checks.hpp"
-#include "support/scan_trial.hpp"
+#include "support/trial_checks.hpp"
 #include "support/watched_device.hpp"
 
 namespace wavefold::test::scan_test {
@@ -14,16 +13,6 @@ namespace {
 using ints = std::vector<int>;
 using floats = std::vector<float>;
 using counts = std::vector<std::uint64_t>;
-
-void try_scans(const device& dev, const options& how, std::uint64_t first_kind, std::uint64_t kinds,
-               std::uint64_t most_elements = 20000) {
-  for (std::uint64_t kind = first_kind; kind < first_kind + kinds; ++kind) {
-    for (std::uint64_t seed = 3 * kind; seed < 3 * kind + 3; ++seed) {
-      INFO("kind ", kind, ", seed ", seed);
-      CHECK(scan_trial(dev, how, kind, seed, most_elements) == "");
-    }
-  }
-}
 
 TEST_CASE("the manual's scans") {
   on_quick_devices([](const device& dev) {
@@ -49,7 +38,7 @@ TEST_CASE("the manual's scans") {
 }
 
 TEST_CASE("scans of any shape, layout and grouping agree with a loop") {
-  on_every_device([](const device& dev) { try_scans(dev, {}, 0, builds_slowly(dev) ? 3 : 12); });
+  on_every_device([](const device& dev) { try_kinds<scan_trial>(dev, {}, 0, builds_slowly(dev) ? 3 : 12); });
 }
 
 TEST_CASE("every strategy scans") {
@@ -64,7 +53,7 @@ TEST_CASE("every strategy scans") {
       CHECK(std::accumulate(rows.begin(), rows.end(), 0U) == 211 * 300);
     }
     for (const strategy way : general_strategies_of(dev)) {
-      if (!builds_slowly(dev)) try_scans(dev, brief(way), 20 + 3 * static_cast<std::uint64_t>(way), 3);
+      if (!builds_slowly(dev)) try_kinds<scan_trial>(dev, brief(way), 20 + 3 * static_cast<std::uint64_t>(way), 3);
     }
   });
 }
@@ -72,7 +61,7 @@ TEST_CASE("every strategy scans") {
 TEST_CASE("a scan is cut to fit small bindings, allocations and workgroups, and the fewest buffers") {
   on_quick_devices([](const device& real) {
     const device dev = open(real.info().id, {.limits = {12, 1024, 4, 2048, 4096}});
-    try_scans(dev, {}, 40, 7, 6000);
+    try_kinds<scan_trial>(dev, {}, 40, 7, 6000);
   });
 }
 

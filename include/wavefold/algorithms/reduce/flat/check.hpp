@@ -24,7 +24,8 @@ class one_result_check {
   /// Gives every lane of the final fold a partial state. The data is periodic, so the host only doubles one state.
   void check_many_groups(u64 groups) {
     constexpr u64 period = 1031;
-    const u64 most = std::min<u64>(1 << 21, checker_.policy.max_work / 4);
+    const u64 shared_room = checker_.queue.capabilities().max_binding_bytes / 32 / spec_.operands.size();
+    const u64 most = std::min<u64>({1 << 21, checker_.policy.max_work / 4, shared_room});
     const u64 repeats = std::bit_ceil(divide_up(std::min(groups * r_.tile(), most), period));
     checker_.set_launch(groups);
     kernel_check::mirrored_input t = r_.make(r_.layout_for(period * repeats, 1, 0), r_.benign(), period);
