@@ -10,9 +10,10 @@
 #undef min
 #undef max
 
-#include "wavefold/api/long_functions.hpp"
-// Second, so that an error in a lambda shows a short chain of includes.
+#include "wavefold/api/traced.hpp"
+// The rest come second, so that an error in a lambda shows a short chain of includes.
 #include "wavefold/api/keyed.hpp"
+#include "wavefold/api/long_functions.hpp"
 #include "wavefold/api/ordered.hpp"
 #include "wavefold/api/scans.hpp"
 #include "wavefold/api/selections.hpp"
