@@ -22,13 +22,14 @@ class step_list {
 
   void add(const task& what, const call& c) {
     if (what.algorithm.families.empty()) return what.algorithm.add_steps(*this, what, c);
-    const bool needs_binder = c.in.binder != nullptr && device_->info().backend != "host" &&
+    if (device_->info().backend == "host") return run_(what, c);
+    const bool needs_binder = c.in.binder != nullptr &&
                               (excess_bindings(what, c) != 0 || (merges_ == merging::always && repeats_a_buffer(c.in)));
     needs_binder ? c.in.binder->add_steps(*this, what, c) : add_as_it_is(what, c);
   }
 
   void add_as_it_is(const task& what, const call& c) const {
-    if (const u32 excess = excess_bindings(what, c); excess != 0 && device_->info().backend != "host") {
+    if (const u32 excess = excess_bindings(what, c); excess != 0) {
       const u32 most = kernels::most_bindings(device_->capabilities());
       fail(errc::unsupported, "this call needs ", most + excess,
            " bindings for its images, outputs and large buffers, and a kernel on this device has ", most,

@@ -8,20 +8,6 @@
 
 namespace wavefold::detail {
 
-/// The bytes from `first` up to `end` of a buffer.
-struct byte_range {
-  u64 first, end;
-
-  static byte_range of(const operand& o) {
-    const reach span = reachable(o).where.span();
-    return {span.first * bytes_of(o.type), (span.last + 1) * bytes_of(o.type)};
-  }
-  byte_range with(const byte_range& other) const { return {std::min(first, other.first), std::max(end, other.end)}; }
-  /// As it would be bound.
-  byte_range aligned() const { return {round_down(first, backend::binding_alignment), round_up(end, 64)}; }
-  u64 size() const { return end - first; }
-};
-
 /// Some operands that use one binding, which is the first one's.
 struct binding_group {
   std::vector<operand*> members;
@@ -49,7 +35,8 @@ class binding_sharer {
     for (operand& o : in.operands) {
       if (!o.kind->is_stored) continue;
       o.margin = o.shares_back = 0;
-      const byte_range own = is_empty || o.kind->is_image() ? byte_range{} : byte_range::of(o);
+      const byte_range own =
+          is_empty || o.kind->is_image() ? byte_range{} : byte_range::of(reachable(o).where.span(), bytes_of(o.type));
       const auto found = std::ranges::find_if(groups, [&](const binding_group& g) {
         const operand& owner = g.owner();
         if (o.kind->is_image() || owner.kind->is_image()) return o.data == owner.data && o.type == owner.type;
@@ -80,10 +67,7 @@ class binding_sharer {
   }
 
  private:
-  bool fits(const byte_range& bytes, const storage& data) const {
-    const byte_range bound = bytes.aligned();
-    return bound.size() <= most_bytes_ && bound.first / data.part_bytes == (bound.end - 1) / data.part_bytes;
-  }
+  bool fits(const byte_range& bytes, const storage& data) const { return bytes.fits(data.part_bytes, most_bytes_); }
 
   bool is_near(const operand& o, const binding_group& g) const {
     return o.data->parts.size() == 1 && std::ranges::all_of(g.members, [&](const operand* other) {

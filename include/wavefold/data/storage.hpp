@@ -11,6 +11,23 @@
 
 namespace wavefold::detail {
 
+/// The bytes from `first` up to `end` of a buffer.
+struct byte_range {
+  u64 first, end;
+
+  static byte_range of(const reach& elements, u64 size) { return {elements.first * size, (elements.last + 1) * size}; }
+  byte_range with(const byte_range& other) const { return {std::min(first, other.first), std::max(end, other.end)}; }
+  /// As it would be bound: from a binding's alignment to the end of the widest load.
+  byte_range aligned() const { return {round_down(first, backend::binding_alignment), round_up(end, 64)}; }
+  u64 size() const { return end - first; }
+  /// Whether it lies in one allocation and one binding, with addresses of 31 bits.
+  bool fits(u64 part_bytes, u64 max_binding_bytes) const {
+    const byte_range bound = aligned();
+    return bound.first / part_bytes == (bound.end - 1) / part_bytes &&
+           bound.size() <= std::min(max_binding_bytes, u64{1} << 31);
+  }
+};
+
 struct storage {
   std::shared_ptr<device_engine> device;  ///< Null for the tuner's private data.
   std::vector<std::shared_ptr<backend::memory>> parts;

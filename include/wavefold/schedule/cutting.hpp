@@ -37,10 +37,7 @@ inline bool fits(const iteration_space& space, const strided_access& access, u64
   if (access.parts == nullptr) return span.last - span.first < u64{1} << 30;
   // Scratch is exempt from a limit that the caller lowered, and below any real one.
   if (access.part_bytes == strided_access{}.part_bytes) return true;
-  const u64 begin = round_down(span.first * access.element_bytes, backend::binding_alignment);
-  const u64 end = round_up((span.last + 1) * access.element_bytes, max_vector);
-  return begin / access.part_bytes == (end - 1) / access.part_bytes &&
-         end - begin <= std::min(max_binding_bytes, u64{1} << 31);
+  return byte_range::of(span, access.element_bytes).fits(access.part_bytes, max_binding_bytes);
 }
 
 /// An access that does not fit, if there is one. The sinks come first, because the folds of a cut need them to fit.

@@ -90,19 +90,17 @@ class launch_writer {
     return relative_to(access, space_.span_of(access).first);
   }
 
-  /// The first byte that an access touches, and the last.
-  reach bytes_of(const strided_access& access) const {
-    const reach span = space_.span_of(access);
-    return {span.first * access.element_bytes, (span.last + 1) * access.element_bytes - 1};
+  byte_range bytes_of(const strided_access& access) const {
+    return byte_range::of(space_.span_of(access), access.element_bytes);
   }
 
   /// It gives the byte at which the binding begins.
-  u64 bind_bytes(const strided_access& access, const reach& wanted) {
-    const u64 begin = round_down(wanted.first, backend::binding_alignment), offset = begin % access.part_bytes;
-    const std::shared_ptr<backend::memory>& part = access.parts[begin / access.part_bytes];
-    out_.bindings.push_back(
-        {part, offset, std::min(round_up(wanted.last + 1, max_vector) - begin, part->bytes - offset)});
-    return begin;
+  u64 bind_bytes(const strided_access& access, const byte_range& wanted) {
+    const byte_range bound = wanted.aligned();
+    const u64 offset = bound.first % access.part_bytes;
+    const std::shared_ptr<backend::memory>& part = access.parts[bound.first / access.part_bytes];
+    out_.bindings.push_back({part, offset, std::min(bound.size(), part->bytes - offset)});
+    return bound.first;
   }
 
   /// One binding for an operand and for those that share it.
@@ -122,11 +120,8 @@ class launch_writer {
       out_.bindings.push_back({target_.scratch, 0, max_vector});
       return for_each_sharer([](const strided_access& /*access*/, auto& address) { address = {}; });
     }
-    reach all{~u64{0}, 0};
-    for_each_sharer([&](const strided_access& access, auto& /*address*/) {
-      const reach own = bytes_of(access);
-      all = {std::min(all.first, own.first), std::max(all.last, own.last)};
-    });
+    byte_range all{~u64{0}, 0};
+    for_each_sharer([&](const strided_access& access, auto& /*address*/) { all = all.with(bytes_of(access)); });
     const u64 begin = bind_bytes(first, all);
     for_each_sharer([&](const strided_access& access, auto& address) {
       address = relative_to(access, begin / access.element_bytes);
