@@ -196,13 +196,12 @@ class kernel_check {
   }
 
   /// One round: the device and the host make the same call into `poisoned` outputs of these extents, and all of those
-  /// are compared. `placed` picks the part that the call writes. A call that `schedule` declines would get other
-  /// kernels.
+  /// are compared. `placed` picks the part that the call writes.
   void compare(std::string_view round, const mirrored_input& t, const shape& extents, strictness how,
                const scheduler& schedule,
                const std::function<std::vector<array>(std::vector<array>)>& placed = std::identity()) {
     const std::vector<array> outputs = poisoned(queue, extents);
-    if (!schedule({t.on_device, t.device_groups, placed(outputs)}, target())) return;
+    if (!schedule({t.on_device, t.device_groups, placed(outputs)}, target()) && skips_declined_rounds) return;
     judge(round, t.on_host, outputs, how, [&](const plan_engine& plan) {
       const std::vector<array> expected = poisoned(reference_device, extents);
       plan.enqueue({t.on_host, t.host_groups, placed(expected)});
@@ -219,7 +218,8 @@ class kernel_check {
   host::device reference_device;
   const request& work;
   launch_policy policy;
-  const u64 busy_groups;  ///< On the whole device.
+  const u64 busy_groups;               ///< On the whole device.
+  bool skips_declined_rounds = false;  ///< Otherwise such a round leaves its poison, and fails.
 
  private:
   static constexpr u64 scratch_bytes = 1 << 20;

@@ -14,6 +14,7 @@ class select_check {
 
   void run() {
     checker_.set_launch(3);
+    checker_.skips_declined_rounds = true;  // Such a call gets a plan with more kernels, and those are checked.
     if (tried_.whole_rows) {
       const select_spec& spec = *tried_.whole_rows;
       const u64 length = std::min<u64>(2 * spec.tile_elements() + spec.tile_elements() / 3 + 43, 6000);
