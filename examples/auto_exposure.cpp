@@ -32,7 +32,10 @@ auto log_luminance(const wf::image<float>& picture) {
 }
 
 /// The middle half of the picture, each way, counts four times. Integer weights are the quickest to add.
-auto centre_weights(const wf::device& dev, std::uint32_t width, std::uint32_t height) {
+auto centre_weights(const wf::image<float>& picture) {
+  const wf::device dev = picture.device();
+  const auto height = static_cast<std::uint32_t>(picture.shape()[0]),
+             width = static_cast<std::uint32_t>(picture.shape()[1]);
   const auto of_place = [](auto x, auto y, auto w, auto h) {
     return wf::select(x - w / 4u < w / 2u && y - h / 4u < h / 2u, 4u, 1u);
   };
@@ -53,16 +56,23 @@ auto trimmed_bins(const wf::view<std::uint64_t>& weights, const wf::view<std::ui
                  wf::iota<float>(running.device(), bin_count));
 }
 
+void meter(const wf::image<float>& picture, const wf::view<float>& exposure) {
+  const wf::bins stops{bin_count, darkest - bin_width / 2, brightest + bin_width / 2};
+  const wf::buffer<std::uint64_t> weights = wf::histogram(log_luminance(picture), stops, centre_weights(picture));
+  const auto trimmed = trimmed_bins(weights, wf::inclusive_scan(weights, wf::op::sum));
+  wf::plan(trimmed, wf::op::then(wf::op::sum, [](auto kept, auto sum) { return sum / kept; }))
+      .enqueue(trimmed, exposure);
+}
+
 struct frame {
   frame(const app::gpu& gpu, const wf::device& dev, std::uint32_t width, std::uint32_t height)
       : pixels(gpu, VkDeviceSize{8} * width * height, app::buffer::place::device),
         result(gpu, 4, app::buffer::place::host),
         target(gpu, {VK_FORMAT_R16G16B16A16_SFLOAT, width, height}),
-        picture(wrap(dev, target)),
-        weights(dev, bin_count),
-        running(dev, bin_count),
         commands(gpu) {
-    exposure = wf::vulkan::wrap<float>(dev, {result.handle, result.bytes});
+    metering = wf::capture(dev, [&] {
+      meter(wrap(dev, target), wf::vulkan::wrap<float>(dev, {result.handle, result.bytes}));
+    });
   }
 
   static wf::image<float> wrap(const wf::device& dev, const app::image& target) {
@@ -75,35 +85,10 @@ struct frame {
 
   app::buffer pixels, result;
   app::image target;
-  wf::image<float> picture;
-  wf::buffer<std::uint64_t> weights, running;
-  wf::view<float> exposure;
-  wf::vulkan::recording binning, summing, averaging;  // Replaced only once this frame's fence has signalled.
+  wf::sequence metering;
+  wf::vulkan::recording recorded;  // Replaced only once this frame's fence has signalled.
   app::command_buffer commands;
   float stops = 0;
-};
-
-/// Three plans, which serve every frame.
-class meter {
- public:
-  meter(const frame& f, std::uint32_t width, std::uint32_t height)
-      : centre_(centre_weights(f.picture.device(), width, height)),
-        histogram_(log_luminance(f.picture), wf::bins{bin_count, darkest - bin_width / 2, brightest + bin_width / 2},
-                   centre_),
-        scan_(f.weights, wf::op::inclusive(wf::op::sum)),
-        average_(trimmed_bins(f.weights, f.running),
-                 wf::op::then(wf::op::sum, [](auto kept, auto stops) { return stops / kept; })) {}
-
-  void record(VkCommandBuffer commands, frame& f) const {
-    f.binning = wf::vulkan::record(commands, histogram_, wf::zip(log_luminance(f.picture), centre_), f.weights);
-    f.summing = wf::vulkan::record(commands, scan_, f.weights, f.running);
-    f.averaging = wf::vulkan::record(commands, average_, trimmed_bins(f.weights, f.running), f.exposure);
-  }
-
- private:
-  wf::lazy<std::uint32_t> centre_;
-  wf::plan<wf::buffer<std::uint64_t>> histogram_, scan_;
-  wf::plan<float> average_;
 };
 
 /// Stands in for a renderer: four grey bands, of luminance 1, 4, 16 and NaN, made brighter by so many stops.
@@ -122,14 +107,14 @@ void render(VkCommandBuffer commands, const frame& f) {
 /// The bands of 0, 2 and 4 stops weigh 1, 2.5 and 2.5, and the percentiles take 0.6 from each end.
 constexpr float rendered_stops = (2 * 2.5f + 4 * 1.9f) / 4.8f;
 
-void draw(frame& f, const meter& metering) {
+void draw(frame& f) {
   const VkCommandBuffer commands = f.commands.begin();
   render(commands, f);
   f.target.barrier(
       commands, {VK_PIPELINE_STAGE_TRANSFER_BIT, VK_ACCESS_TRANSFER_WRITE_BIT, VK_IMAGE_LAYOUT_TRANSFER_DST_OPTIMAL},
       {VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_READ_BIT, VK_IMAGE_LAYOUT_SHADER_READ_ONLY_OPTIMAL});
   f.commands.start_clock();
-  metering.record(commands, f);
+  f.recorded = wf::vulkan::record(commands, f.metering);
   f.commands.stop_clock();
   app::barrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_ACCESS_SHADER_WRITE_BIT, VK_PIPELINE_STAGE_HOST_BIT,
                VK_ACCESS_HOST_READ_BIT);
@@ -147,7 +132,6 @@ bool run(std::uint32_t width, std::uint32_t height, std::uint32_t frame_count) {
                                           .queue = gpu.queue,
                                           .queue_family = gpu.queue_family});
   frame frames[frames_in_flight] = {{gpu, dev, width, height}, {gpu, dev, width, height}, {gpu, dev, width, height}};
-  const meter metering(frames[0], width, height);
 
   bool right = true;
   std::vector<double> times;
@@ -161,7 +145,7 @@ bool run(std::uint32_t width, std::uint32_t height, std::uint32_t frame_count) {
       times.push_back(f.commands.microseconds());
     }
     f.stops = static_cast<float>(n % 5);
-    if (n < frame_count) draw(f, metering);
+    if (n < frame_count) draw(f);
   }
   std::sort(times.begin(), times.end());
   std::printf("%s, %u x %u: %.1f us of GPU time (median of %u frames), %s\n", dev.info().name.c_str(), width, height,

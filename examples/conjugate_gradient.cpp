@@ -50,18 +50,16 @@ int main() try {
   const wf::device dev = wf::opencl::adopt(queue);
   const auto x = wf::opencl::wrap<float>(dev, solution), r = wf::opencl::wrap<float>(dev, residual);
   const auto p = wf::opencl::wrap<float>(dev, direction), ap = wf::opencl::wrap<float>(dev, product);
-  wf::buffer<float> r_r(dev, 1), next_r_r(dev, 1), p_ap(dev, 1);
-  const wf::plan dot(wf::zip(r, r), wf::op::dot);
-
-  dot.enqueue(wf::zip(r, r), r_r);
-  for (std::size_t step = 0; step < n; ++step) {
-    laplacian(each, direction, product);
-    dot.enqueue(wf::zip(p, ap), p_ap);
+  const wf::axes all{0};  // Naming the axis leaves a dot on the device.
+  const wf::sequence update = wf::capture(dev, [&] {
+    const wf::buffer<float> r_r = wf::dot(r, r, all), p_ap = wf::dot(p, ap, all);
     wf::assign(x, wf::map(add_scaled, x, p, r_r, p_ap, 1.0f));
     wf::assign(r, wf::map(add_scaled, r, ap, r_r, p_ap, -1.0f));
-    dot.enqueue(wf::zip(r, r), next_r_r);
-    wf::assign(p, wf::map(add_scaled, r, p, next_r_r, r_r, 1.0f));
-    std::swap(r_r, next_r_r);
+    wf::assign(p, wf::map(add_scaled, r, p, wf::dot(r, r, all), r_r, 1.0f));
+  });
+  for (std::size_t step = 0; step < n; ++step) {
+    laplacian(each, direction, product);
+    update.enqueue();
   }
 
   const std::vector<float> found = x.read();

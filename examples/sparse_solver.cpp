@@ -39,15 +39,13 @@ wf::buffer<float> solve(const csr_matrix& a, const wf::view<float>& b) {
   const wf::axes all{0};  // Naming the axis leaves a dot on the device.
   wf::buffer<float> x(b.device(), b.size());
   const wf::buffer<float> r = wf::evaluate(b), p = wf::evaluate(b);
-  wf::buffer<float> r_r = wf::dot(r, r, all);
-  for (std::uint64_t step = 0; step < b.size(); ++step) {
-    const wf::buffer<float> ap = a.times(p), p_ap = wf::dot(p, ap, all);
+  const wf::sequence step = wf::capture(b.device(), [&] {
+    const wf::buffer<float> ap = a.times(p), p_ap = wf::dot(p, ap, all), r_r = wf::dot(r, r, all);
     wf::assign(x, wf::map(add_scaled, x, p, r_r, p_ap, 1.0f));
     wf::assign(r, wf::map(add_scaled, r, ap, r_r, p_ap, -1.0f));
-    const wf::buffer<float> next_r_r = wf::dot(r, r, all);
-    wf::assign(p, wf::map(add_scaled, r, p, next_r_r, r_r, 1.0f));
-    r_r = next_r_r;
-  }
+    wf::assign(p, wf::map(add_scaled, r, p, wf::dot(r, r, all), r_r, 1.0f));
+  });
+  step.enqueue(b.size());
   return x;
 }
 

@@ -30,6 +30,9 @@ class forwarding_driver : public detail::backend::device {
   void read(const memory_ptr& from, std::uint64_t offset, std::span<std::byte> to) override {
     real().read(from, offset, to);
   }
+  completion_ptr read_async(const memory_ptr& from, std::uint64_t offset, std::span<std::byte> to) override {
+    return real().read_async(from, offset, to);
+  }
   memory_ptr make_table(std::span<const std::byte> contents) override { return real().make_table(contents); }
   memory_ptr make_image(const detail::backend::texels& contents) override { return real().make_image(contents); }
 

@@ -27,6 +27,8 @@ job_of<packed_t<In, Bounds..., std::uint64_t>, In> job_for(any_job /*tag*/, cons
 /// A first call with no room only counts, so the buffers are no longer than they need be.
 template <class In, class... Bounds>
 packed_t<In, Bounds...> pack(const In& input, packing_recipe<Bounds...> recipe, const options& options) {
+  refuse_in_capture(sizeof...(Bounds) == 0 ? "compact" : "runs",
+                    "use a plan of op::compact or op::runs, which leaves the count on the device");
   using kept = packed_t<In, Bounds...>;
   const job work = job_for(any_job{}, input, recipe);
   const auto count = internals::make<buffer<std::uint64_t>>(allocate_array(work.in.device, scalar::uint64, {}));

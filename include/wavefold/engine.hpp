@@ -13,6 +13,12 @@
 #define WAVEFOLD_ENGINE_PART "wavefold/engine/tune.hpp"
 #include "wavefold/engine/include_part.hpp"
 
+#define WAVEFOLD_ENGINE_PART "wavefold/engine/capture.hpp"
+#include "wavefold/engine/include_part.hpp"
+
+#define WAVEFOLD_ENGINE_PART "wavefold/engine/profile.hpp"
+#include "wavefold/engine/include_part.hpp"
+
 #define WAVEFOLD_ENGINE_PART "wavefold/source/shape.hpp"
 #include "wavefold/engine/include_part.hpp"
 

@@ -96,6 +96,7 @@ picked_t<In> bottom_k(const In& input, K k, const By& by, const options& options
 /// Interpolated linearly at q (n - 1) among the n sorted elements, for q in 0..1. Any NaN, or no element, gives NaN.
 template <real_input In>
 quantile_t<In> quantile(const In& input, double q, const options& options = {}) {
+  detail::refuse_in_capture("a median or quantile on the host", "give it wf::axes to leave the result in a buffer");
   return detail::into_new_buffers<buffer<quantile_t<In>>>(job_for(detail::any_job{}, input, op::quantile(q)), options)
       .read()[0];
 }
@@ -118,6 +119,7 @@ buffer<quantile_t<In>> median(const In& input, const By& by, const options& opti
 /// One for each q, in their order. Every four share a pass over the input.
 template <real_input In>
 std::vector<quantile_t<In>> quantiles(const In& input, const std::vector<double>& q, const options& options = {}) {
+  detail::refuse_in_capture("quantiles on the host", "give it wf::axes to leave the results in a buffer");
   return detail::plain_call(options, input, op::quantiles(q)).read();
 }
 

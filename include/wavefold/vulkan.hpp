@@ -47,8 +47,9 @@ VkDescriptorBufferInfo native(const view<T>& elements) {
   return detail::unwrap_vulkan(detail::internals::of(elements));
 }
 
-/// Owns the scratch, descriptors, pipelines and library buffers of one recorded call. Keep it until the command buffer
-/// has finished for the last time. Dropping it passes the scratch and descriptors on to later recordings.
+/// Owns the scratch, descriptors, pipelines and library buffers of one recorded call or sequence. Keep it until the
+/// command buffer has finished for the last time. Dropping it passes the scratch and descriptors on to later
+/// recordings.
 class [[nodiscard]] recording {
  public:
   recording() = default;
@@ -74,6 +75,11 @@ recording record(VkCommandBuffer commands, const plan<Result>& planned, const In
                  const Outputs& outputs) {
   return detail::internals::make<recording>(detail::start_checked<Result>(
       detail::internals::of(planned), input, detail::regroup(by), outputs, detail::recording_into(commands)));
+}
+
+/// One replay of a sequence. It uses the sequence's scratch and buffers, so it must not run beside another replay.
+inline recording record(VkCommandBuffer commands, const sequence& captured) {
+  return detail::internals::make<recording>(detail::record_vulkan(commands, detail::internals::of(captured)));
 }
 
 }  // namespace wavefold::vulkan

@@ -7,6 +7,7 @@
 #include "wavefold/reduce.hpp"
 #include "wavefold/scan.hpp"
 #include "wavefold/select.hpp"
+#include "wavefold/sequence.hpp"
 
 #define WAVEFOLD_ENGINE_PART "wavefold/engine/tune.hpp"
 #include "wavefold/engine/include_part.hpp"

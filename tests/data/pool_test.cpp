@@ -1,4 +1,5 @@
 // Dropped buffers' memory is reused, within a bound, and never so that anyone could tell.
+#include "wavefold/data/pool.hpp"
 #include "support/checks.hpp"
 #include "support/watched_device.hpp"
 
@@ -53,7 +54,61 @@ TEST_CASE("the pool keeps to its bound, and can be trimmed or switched off") {
   const device unpooled("host", {.max_pooled_bytes = 0});
   make_and_drop(unpooled, 1, 64);
   CHECK(unpooled.pooled_bytes() == 0);
-  CHECK(device_options{}.max_pooled_bytes == 256 * mebibyte);
+}
+
+/// Its memory is only a size.
+struct imagined_driver final : bench::forwarding_driver {
+  imagined_driver() : forwarding_driver(wavefold::device("host")) { facts.memory_bytes = 8192 * mebibyte; }
+
+  const device_info& info() const override { return facts; }
+  memory_ptr allocate(std::uint64_t bytes, detail::backend::placement /*where*/) override {
+    ++allocations;
+    auto made = std::make_shared<detail::backend::memory>(bytes, nullptr);
+    made->is_spilled = std::exchange(spills_next, false);
+    return made;
+  }
+
+  device_info facts;
+  int allocations = 0;
+  bool spills_next = false;
+};
+
+/// Each round makes and drops a result, and then makes `small_calls` other calls. It gives the allocations.
+int loop_over(detail::memory_pool& pool, imagined_driver& driver, std::uint64_t bytes, int rounds,
+              int small_calls = 1) {
+  driver.allocations = 0;
+  for (int round = 0; round < rounds; ++round) {
+    pool.give_back(pool.take(bytes, bytes));
+    for (int call = 0; call < small_calls; ++call) pool.age();
+  }
+  return driver.allocations;
+}
+
+TEST_CASE("the pool grows for a loop's large results, and shrinks once they go unused") {
+  imagined_driver driver;
+  detail::memory_pool pool(driver, device_options{}.max_pooled_bytes);
+  loop_over(pool, driver, 1000 * mebibyte, 1);
+  CHECK(pool.held_bytes() == 0);
+  CHECK(loop_over(pool, driver, 2048 * mebibyte, 100) == 2);
+  CHECK(pool.held_bytes() == 2048 * mebibyte);
+  loop_over(pool, driver, 64, 100);
+  CHECK(pool.held_bytes() == 64);
+
+  loop_over(pool, driver, 2048 * mebibyte, 5, 3000);
+  CHECK(loop_over(pool, driver, 2048 * mebibyte, 20, 3000) == 0);
+  CHECK(loop_over(pool, driver, 5000 * mebibyte, 10) == 10);
+
+  detail::memory_pool bounded(driver, 256 * mebibyte);
+  CHECK(loop_over(bounded, driver, 257 * mebibyte, 10) == 10);
+}
+
+TEST_CASE("the pool is emptied before a buffer is left in slower memory") {
+  imagined_driver driver;
+  detail::memory_pool pool(driver, automatic_pool_bytes);
+  loop_over(pool, driver, mebibyte, 1);
+  driver.spills_next = true;
+  CHECK(!pool.take(64, 64)->is_spilled);
+  CHECK(pool.held_bytes() == 0);
 }
 
 TEST_CASE("the pool is emptied when the driver runs out") {

@@ -14,7 +14,7 @@ namespace {
 
 constexpr u32 pinned_revision = 3;
 constexpr const char* pinned_opencl_c = "3f3f1e73f3c3db36";
-[[maybe_unused]] constexpr const char* pinned_spirv = "096e19175c2c9990";
+[[maybe_unused]] constexpr const char* pinned_spirv = "a7512bc97e6c10bb";
 constexpr const char* pinned_glsl = "3c97bb29918a4174";
 
 void check_pin(const std::string& pinned, const std::string& code) {

@@ -91,7 +91,7 @@ TEST_CASE("tuning ahead of time searches every family, and its export serves ano
     const device tuned = rig.open({.tune = tune_mode::automatic, .tune_seconds = 0.1});
     tuned.tune();
     const std::string table = tuned.export_tuning();
-    for (const auto& [family, name] : detail::kernel_families)
+    for (const auto& [family, name, algorithm] : detail::kernel_families)
       CHECK(tuning::nearest_row(tuning::read_table(table).at(0).rows, {family}) != nullptr);
 
     tuning_rig elsewhere(real);

@@ -173,8 +173,9 @@ int soak_main(bench::arguments& given) {
   const auto copies =
       given.number("--opened", (threads + 3) / 4, "Times that each device is opened, for the threads to share");
   run.hostile = given.flag("--hostile", "Give every batch hostile data, not just half of them");
-  run.only_ordered = given.flag(
-      "--ordered", "Run only scans, compactions, selections, choices, ordered reductions and calls in place");
+  run.only_ordered =
+      given.flag("--ordered",
+                 "Run only scans, compactions, selections, choices, ordered reductions, calls in place and sequences");
   run.name_part =
       given.text("--operator", "", "Run only the operators, or kinds of --ordered, whose names contain this");
   run.verbose = given.flag("--verbose", "Print each batch as it begins");

@@ -1,9 +1,10 @@
-// The soak's scans, compactions, selections, chosen elements, ordered reductions and calls in place.
+// The soak's scans, compactions, selections, chosen elements, ordered reductions, calls in place and sequences.
 #pragma once
 
 #include "support/choice_trial.hpp"
 #include "support/in_place_trial.hpp"
 #include "support/select_trial.hpp"
+#include "support/sequence_trial.hpp"
 
 namespace wavefold::test {
 
@@ -19,6 +20,7 @@ inline constexpr ordered_subject ordered_subjects[] = {{"choice", choice_trial},
                                                        {"compaction", compaction_trial},
                                                        {"in place", in_place_trial},
                                                        {"in place", in_place_trial},
+                                                       {"sequence", sequence_trial},
                                                        {"picks", picking_trial},
                                                        {"quantiles", quantile_trial},
                                                        {"ordered reduction", ordered_reduction_trial}};

@@ -194,7 +194,7 @@ TEST_CASE("among very many rows, a later one takes the place of the earlier for 
 
 TEST_CASE("every family has a name of its own that a row can begin with") {
   int place = 0;
-  for (const auto& [family, name] : kernel_families) {
+  for (const auto& [family, name, algorithm] : kernel_families) {
     CHECK(static_cast<int>(family) == place++);
     CHECK(only_section(text(name, " size=tiny")).rows.at(0).family == family);
   }

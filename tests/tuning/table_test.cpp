@@ -59,7 +59,7 @@ TEST_CASE("a device without a row takes its architecture's, then its vendor's, t
 }
 
 TEST_CASE("a row for any family serves every family that has none of its own") {
-  for (const auto& [family, name] : kernel_families) {
+  for (const auto& [family, name, algorithm] : kernel_families) {
     CHECK(row_for(card("Card", "amd"), {family}) == (family == kernel_family::flat ? 1 : 6));
   }
 }
@@ -69,7 +69,7 @@ TEST_CASE("a measured row makes the device known for its own family only, and on
     return has_measured_rows(
         read_table(text("wavefold-tuning 1\ndevice\n", rows, " hybrid 8 4 1 1 striped rolled last 1 1 1")), family);
   };
-  for (const auto& [family, name] : kernel_families) {
+  for (const auto& [family, name, algorithm] : kernel_families) {
     CHECK(known("rows 4 4 huge measured", family) == (family == kernel_family::rows));
     CHECK(known("any 4 4 huge measured", family));
     CHECK_FALSE(known("any 4 4 huge published", family));

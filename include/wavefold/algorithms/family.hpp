@@ -158,6 +158,19 @@ inline constexpr kernel_family tile_setter = kernel_family::image;
 /// Defined in `every_family.hpp`.
 WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family();
 
+/// The algorithm, the family and the operator, such as `reduce_rows_skip_nan_argmax`.
+inline std::string name_of(const request& work) {
+  const named_family& listed = kernel_families[static_cast<std::size_t>(work.family->name)];
+  std::string name = text(listed.algorithm, listed.algorithm.empty() ? "" : "_", listed.name);
+  // A key begins with the names of the operator's adapters, each before a bracket, and then its own.
+  for (std::string_view key = work.op ? std::string_view(work.op->key) : ""; !key.empty();) {
+    const std::string_view word = key.substr(0, key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789"));
+    if (word != "keyed" && word != "fewer") name += text('_', word);
+    key = key.substr(word.size()).starts_with('(') ? key.substr(word.size() + 1) : "";
+  }
+  return name;
+}
+
 inline request request_of(const family& served_by, const call& c, const reducer_ptr& op, const iteration_space& space,
                           const access_pattern& layout) {
   request out{.family = &served_by, .op = op, .operands = {}, .map = {}, .results = {}, .layout = layout};

@@ -92,7 +92,7 @@ class prefix_kernels : public kernel_set {
     if (specs_.looks_back(0)) {
       prefix_spec once = specs_.all[1];
       once.looks_back = true;
-      out.push_back(Kernel(once).generate());
+      out.push_back(Kernel(once).generate().in_role("look_back"));
     }
     return out;
   }

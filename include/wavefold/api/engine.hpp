@@ -51,6 +51,7 @@ class plan_engine : public backend::resource {
   virtual void schedule(const call& c, const std::shared_ptr<backend::memory>& scratch,
                         backend::command_list& out) const = 0;
 
+  /// It gives null if there is nothing to wait for.
   virtual std::shared_ptr<backend::completion> enqueue(const call& c) const = 0;
   /// Reduces the whole input and waits. `out` takes a `result_field` for each field, or the words of the state.
   virtual void fetch(const input& in, bool unfinished, std::span<std::byte> out) const = 0;
@@ -80,6 +81,9 @@ WAVEFOLD_ENGINE_ENTRY void fetch_once(const task& what, const input& in, bool un
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<const plan_engine> plan_once(const task& what, const input& in);
 
 WAVEFOLD_ENGINE_ENTRY bool supports_strategy(const device_engine& device, strategy choice);
+/// For a call that waits for the device, or copies to or from the host.
+WAVEFOLD_ENGINE_ENTRY void refuse_in_capture(std::string_view call, std::string_view instead);
+WAVEFOLD_ENGINE_ENTRY void wait_for(device_engine& device);
 WAVEFOLD_ENGINE_ENTRY u64 pooled_bytes(device_engine& device);
 WAVEFOLD_ENGINE_ENTRY void trim_pool(device_engine& device, u64 kept_bytes);
 WAVEFOLD_ENGINE_ENTRY void tune_families(device_engine& device);

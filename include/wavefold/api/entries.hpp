@@ -29,8 +29,10 @@ WAVEFOLD_ENGINE_ENTRY array zeroed(array fresh);
 WAVEFOLD_ENGINE_ENTRY void write_dense(const array& to, std::span<const std::byte> from);
 
 // engine/transfer.hpp
-/// Both copy the elements from `first` on, in row-major order.
+/// Each copies the elements from `first` on, in row-major order.
 WAVEFOLD_ENGINE_ENTRY void read_elements(const array& from, u64 first, std::span<std::byte> to);
+WAVEFOLD_ENGINE_ENTRY std::shared_ptr<backend::completion> start_reading(const array& from, u64 first,
+                                                                         std::span<std::byte> to);
 WAVEFOLD_ENGINE_ENTRY void write_elements(const array& to, u64 first, std::span<const std::byte> from);
 
 // data/compose.hpp

@@ -3,6 +3,7 @@
 
 #include "wavefold/api/engine.hpp"
 #include "wavefold/api/expected.hpp"
+#include "wavefold/api/sequences.hpp"
 #include "wavefold/api/vulkan_handles.hpp"
 #include "wavefold/api/vulkan_image.hpp"
 
@@ -18,6 +19,8 @@ WAVEFOLD_ENGINE_ENTRY input wrap_vulkan_image(const std::shared_ptr<device_engin
 WAVEFOLD_ENGINE_ENTRY VkDescriptorBufferInfo unwrap_vulkan(const array& elements);
 WAVEFOLD_ENGINE_ENTRY std::unique_ptr<backend::resource> record_vulkan(VkCommandBuffer commands,
                                                                        const plan_engine& plan, const call& c);
+WAVEFOLD_ENGINE_ENTRY std::unique_ptr<backend::resource> record_vulkan(VkCommandBuffer commands,
+                                                                       const sequence_ptr& captured);
 
 inline auto recording_into(VkCommandBuffer commands) {
   return [commands](const plan_engine& engine, const call& c) { return record_vulkan(commands, engine, c); };

@@ -35,6 +35,8 @@ class memory : public resource {
   const u64 origin_offset;   ///< Of an OpenCL sub-buffer, whose origin is its parent.
   /// The application has its handle or has recorded it, and may use it outside the order of the device's calls.
   std::atomic<bool> is_exposed = false;
+  bool is_scratch = false;  ///< Each call uses it afresh, so a sequence may put its own in its place.
+  bool is_spilled = false;  ///< The fastest memory was full, and this lies in slower memory.
   /// Of an image, whose texel (x, y) has the place y * pitch + x. A buffer's is 0.
   u32 pitch = 0;
 };
@@ -57,11 +59,15 @@ struct artifact {
 
 class program : public resource {
  public:
+  explicit program(const ir::kernel& kernel) : name(kernel.name), uses(kernel.buffers) {}
+
   /// What `device::build` can be given to skip the driver's compiler. May be empty.
   virtual std::string binary() const = 0;
   virtual std::vector<artifact> artifacts() const = 0;
 
-  bool is_from_binary = false;  ///< The driver took the binary that it was given.
+  const std::string name;
+  const std::vector<ir::access> uses;  ///< Of each binding.
+  bool is_from_binary = false;         ///< The driver took the binary that it was given.
 };
 
 struct binding {
@@ -79,7 +85,8 @@ struct command {
   u32 binding_count = 0;
   u32 first_argument = 0;
   u32 argument_count = 0;
-  u64 work = 0;  ///< The elements that the launch touches; 0 if unknown. Submissions are bounded by it.
+  u64 work = 0;              ///< The elements that the launch touches; 0 if unknown. Submissions are bounded by it.
+  bool may_overlap = false;  ///< It may run beside the commands before it, back to the last that may not.
 };
 
 /// The commands of one call, kept flat so that refilling the list allocates nothing.
@@ -114,6 +121,14 @@ struct command_list {
   }
 };
 
+/// Commands that are to be submitted many times, with whatever a back end can do for them once.
+class prepared_commands : public resource {
+ public:
+  explicit prepared_commands(command_list commands) : list(std::move(commands)) {}
+
+  const command_list list;
+};
+
 enum class placement {
   device,    ///< The fastest for kernels.
   readback,  ///< A few words that a kernel writes and `run` fetches at once.
@@ -133,6 +148,12 @@ class device : public resource {
   /// Both copies take any offset and size. `from` may be reused as soon as `write` returns.
   virtual void write(const std::shared_ptr<memory>& to, u64 offset, std::span<const std::byte> from) = 0;
   virtual void read(const std::shared_ptr<memory>& from, u64 offset, std::span<std::byte> to) = 0;
+  /// `to` is filled by the time that this or any later call is seen to have finished.
+  virtual std::shared_ptr<completion> read_async(const std::shared_ptr<memory>& from, u64 offset,
+                                                 std::span<std::byte> to) {
+    read(from, offset, to);
+    return nullptr;
+  }
 
   /// Memory that kernels only read, and that holds these bytes from the start on every queue. Making it waits for
   /// nothing. Their number is as for `allocate`.
@@ -150,6 +171,14 @@ class device : public resource {
   /// Queues the commands, which start at the latest when something waits for them or asks after them. It blocks only
   /// to bound a backlog of a thousand submissions.
   virtual std::shared_ptr<completion> submit(const command_list& list) = 0;
+  virtual std::shared_ptr<const prepared_commands> prepare(command_list list) {
+    return std::make_shared<prepared_commands>(std::move(list));
+  }
+  /// As `submit`, at least once.
+  virtual std::shared_ptr<completion> replay(const std::shared_ptr<const prepared_commands>& commands, u64 times) {
+    while (--times != 0) submit(commands->list);
+    return submit(commands->list);
+  }
   /// Runs the commands and fetches the start of `result`, which is readback memory, by the quickest way there is.
   virtual void run(const command_list& list, const std::shared_ptr<memory>& result, std::span<std::byte> to) = 0;
   /// Runs the commands and gives the seconds that they took by the device's clock.

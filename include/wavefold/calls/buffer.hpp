@@ -50,6 +50,11 @@ class view {
     detail::read_elements(inside_, first, std::as_writable_bytes(to));
   }
 
+  /// The same without waiting. Keep `to` alive and untouched until the event, or a later call, has finished.
+  event read_async(std::span<T> to, std::uint64_t first = 0) const {
+    return detail::internals::make<event>(detail::start_reading(inside_, first, std::as_writable_bytes(to)));
+  }
+
   /// Sets the elements from `first` on. `from` may be reused at once.
   void write(std::span<const T> from, std::uint64_t first = 0) const {
     detail::write_elements(inside_, first, std::as_bytes(from));

@@ -37,6 +37,9 @@ class device {
   }
   bool supports(strategy choice) const { return detail::supports_strategy(*inside_, choice); }
 
+  /// Waits for every call made on the device so far.
+  void wait() const { detail::wait_for(*inside_); }
+
   /// The memory of dropped buffers that the device keeps for new ones.
   std::uint64_t pooled_bytes() const { return detail::pooled_bytes(*inside_); }
   /// Gives that back to the driver, but for the latest `kept_bytes`.
@@ -64,6 +67,7 @@ class event {
   event() = default;
 
   void wait() const {
+    detail::refuse_in_capture("event::wait", "captured calls run in order without it");
     if (inside_) inside_->wait();
   }
   bool ready() const { return !inside_ || inside_->ready(); }

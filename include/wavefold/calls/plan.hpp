@@ -128,6 +128,7 @@ class plan {
     } else {
       if constexpr (detail::real_precision<Result>) {
         if (checked.groups.ranks) {  // A quantile has no state to fetch.
+          detail::refuse_in_capture("plan::run of a quantile", "use plan::enqueue to leave the result in a buffer");
           const auto out = detail::allocate_buffers<buffer<Result>>(in, checked.groups);
           engine_of(inside_).enqueue({in, checked.groups, detail::arrays_of(out)});
           return out.read()[0];

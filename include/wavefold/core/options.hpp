@@ -50,6 +50,9 @@ struct device_limits {
   std::uint64_t allocation_bytes = 0;
 };
 
+/// The pool keeps 256 MiB, and grows while a loop's results need more.
+inline constexpr std::uint64_t automatic_pool_bytes = ~std::uint64_t{1};
+
 /// An option left unset takes the value of its environment variable.
 struct device_options {
   std::optional<std::string> cache_dir = {};  ///< WAVEFOLD_CACHE_DIR. Empty keeps nothing on disk.
@@ -60,7 +63,8 @@ struct device_options {
   std::function<void(const tune_progress&)> on_progress = {};
   std::function<void(std::string_view)> on_log = {};  ///< Takes the log's lines in place of stderr.
   device_limits limits = {};
-  std::uint64_t max_pooled_bytes = 256 << 20;  ///< Of dropped buffers, kept for new ones. 0 keeps none.
+  std::uint64_t max_pooled_bytes = automatic_pool_bytes;  ///< Of dropped buffers, kept for new ones. 0 keeps none.
+  std::optional<std::string> dump_dir = {};  ///< WAVEFOLD_DUMP. The code of each kernel that is used is written there.
 };
 
 }  // namespace wavefold

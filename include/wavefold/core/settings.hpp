@@ -45,30 +45,31 @@ namespace detail {
 
 struct named_family {
   kernel_family family;
-  std::string_view name;  ///< In logs and tuning rows. Users keep those rows, so a name never changes.
+  std::string_view name;            ///< In logs and tuning rows. Users keep those rows, so a name never changes.
+  std::string_view algorithm = {};  ///< In the names of its kernels, unless its own name says it.
 };
 
 /// The one table of families, in the order of the enumeration.
 inline constexpr named_family kernel_families[] = {
-    {kernel_family::flat, "flat"},
-    {kernel_family::short_rows, "short_rows"},
-    {kernel_family::rows, "rows"},
-    {kernel_family::columns, "columns"},
-    {kernel_family::segments, "segments"},
-    {kernel_family::exact, "exact"},
+    {kernel_family::flat, "flat", "reduce"},
+    {kernel_family::short_rows, "short_rows", "reduce"},
+    {kernel_family::rows, "rows", "reduce"},
+    {kernel_family::columns, "columns", "reduce"},
+    {kernel_family::segments, "segments", "reduce"},
+    {kernel_family::exact, "exact", "reduce"},
     {kernel_family::store, "store"},
-    {kernel_family::tally, "tally"},
-    {kernel_family::partition, "partition"},
+    {kernel_family::tally, "tally", "by_key"},
+    {kernel_family::partition, "partition", "by_key"},
     {kernel_family::scan, "scan"},
     {kernel_family::short_scan, "short_scan"},
     {kernel_family::axis_scan, "axis_scan"},
     {kernel_family::segmented_scan, "segmented_scan"},
     {kernel_family::compaction, "compaction"},
-    {kernel_family::ordered, "ordered"},
-    {kernel_family::ordered_segments, "ordered_segments"},
+    {kernel_family::ordered, "ordered", "reduce"},
+    {kernel_family::ordered_segments, "ordered_segments", "reduce"},
     {kernel_family::select, "select"},
     {kernel_family::short_select, "short_select"},
-    {kernel_family::image, "image"},
+    {kernel_family::image, "image", "reduce"},
 };
 
 }  // namespace detail

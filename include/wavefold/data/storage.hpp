@@ -34,10 +34,13 @@ struct storage {
   u64 part_bytes = 0;  ///< Of every part but the last. Where there are several, a multiple of 256.
   u64 start = 0;  ///< The byte at which kernels find element 0. Only a check puts several buffers in one allocation.
 
-  void read(backend::device& driver, u64 offset, std::span<std::byte> to) const {
+  /// With `arrival` it does not wait, and leaves its end there.
+  void read(backend::device& driver, u64 offset, std::span<std::byte> to,
+            std::shared_ptr<backend::completion>* arrival = nullptr) const {
     for (std::size_t count = 0; !to.empty(); offset += count, to = to.subspan(count)) {
       count = within_part(offset, to.size());
-      driver.read(part_at(offset), offset % part_bytes, to.first(count));
+      if (arrival == nullptr) driver.read(part_at(offset), offset % part_bytes, to.first(count));
+      if (arrival != nullptr) *arrival = driver.read_async(part_at(offset), offset % part_bytes, to.first(count));
     }
   }
 

@@ -25,8 +25,6 @@ struct opencl_dialect {
   bool volatile_shared = false;
 };
 
-inline constexpr const char* opencl_entry_point = "wavefold";
-
 /// A kernel takes its buffers and then one struct of words: its parameters, followed by the offset of each buffer
 /// in units of this many bytes. One argument for them all saves a driver call for each.
 inline constexpr u32 opencl_offset_unit = 256;
@@ -49,7 +47,7 @@ class opencl_printer final : public printer {
     for (std::size_t i = 0; i < parameters; ++i) inputs_.push_back(text("arguments.word[", i, ']'));
     std::string out = text(preamble(extensions(kernel.body), 0), no_contraction, "\ntypedef struct { uint word[",
                            opencl_argument_words(kernel), "]; } argument_block;\n", half_word_type, '\n', attributes(),
-                           "\nkernel void ", opencl_entry_point, '(');
+                           "\nkernel void ", kernel.entry_point(), '(');
     std::string locals;
     for (std::size_t slot = 0; slot < buffers_.size(); ++slot) {
       if (is_image(buffers_[slot])) {
@@ -256,7 +254,7 @@ class opencl_printer final : public printer {
   std::vector<ir::access> buffers_;
 };
 
-/// A whole program with one kernel, named `opencl_entry_point`.
+/// A whole program with one kernel.
 inline std::string opencl_c(const ir::kernel& kernel, const opencl_dialect& dialect) {
   return opencl_printer(dialect, kernel.workgroup_size, kernel.subgroup_size).program(kernel);
 }

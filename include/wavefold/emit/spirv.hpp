@@ -1,4 +1,4 @@
-// Translates a kernel into a SPIR-V 1.3 compute shader, whose entry point is "main" and whose buffers are set 0.
+// Translates a kernel into a SPIR-V 1.3 compute shader, whose buffers are set 0.
 #pragma once
 
 #include <vector>
@@ -29,7 +29,8 @@ class translator {
     perform(op::return_void, {});
     perform(op::function_end, {});
 
-    out_.add(section::preamble, op::entry_point, with_string({compute_stage, entry}, "main", declared_.inputs()));
+    out_.add(section::preamble, op::entry_point,
+             with_string({compute_stage, entry}, kernel_.entry_point(), declared_.inputs()));
     out_.add(section::modes, op::execution_mode, {entry, mode::local_size, kernel_.workgroup_size, 1, 1});
     set_float_mode(entry, mode::signed_zero_inf_nan_preserve, capability::signed_zero_inf_nan_preserve,
                    target_.keeps_special_values);

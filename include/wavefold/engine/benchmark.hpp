@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "wavefold/engine/device_plan.hpp"
+#include "wavefold/engine/heater.hpp"
 #include "wavefold/tuning/search.hpp"
 #include "wavefold/tuning/table.hpp"
 #include "wavefold/verify/kernel_verifier.hpp"
@@ -23,7 +24,7 @@ struct benchmark_subject {
 class device_benchmark final : public tuning::benchmark {
  public:
   device_benchmark(backend::device& private_queue, kernel_verifier& verifier, benchmark_subject subject)
-      : private_queue_(private_queue), verifier_(verifier), subject_(std::move(subject)), space_(private_queue, true) {
+      : private_queue_(private_queue), verifier_(verifier), subject_(std::move(subject)), space_(private_queue) {
     const call c = timed_call(tuning::size_class::tiny);
     const iteration_space whole = subject_.family->space_of(c, subject_.op.get());
     work_ = request_of(*subject_.family, c, subject_.op, whole, subject_.family->pattern_of(whole));
@@ -75,16 +76,21 @@ class device_benchmark final : public tuning::benchmark {
 
   std::optional<settings> prepare(const settings& wanted) override {
     if (!kernels::can_run(wanted.strategy, verifier_.capabilities(), work_.op.get())) return std::nullopt;
+    std::optional<heater> busy(std::in_place, private_queue_, spare_, prepared_.empty() ? warm_up_seconds : 0);
     draft d = drafted(wanted);
     const settings lowered = d.lowered();
     if (find(lowered) != nullptr) return lowered;
     if (verifier_.try_to_build(d)) return std::nullopt;
+    busy.reset();
     prepared_.push_back(std::move(d));
     seconds(lowered, tuning::size_class::tiny);  // Some drivers finish compiling at the first launch.
     return lowered;
   }
 
-  bool verify(const settings& prepared) override { return verifier_.passes(work_, relaunched(prepared)); }
+  bool verify(const settings& prepared) override {
+    const heater busy(private_queue_, spare_);
+    return verifier_.passes(work_, relaunched(prepared));
+  }
 
   /// Calls are queued back to back and timed by the host, whose cost of a launch decides the small sizes.
   double seconds(const settings& prepared, tuning::size_class size) override {
@@ -114,6 +120,7 @@ class device_benchmark final : public tuning::benchmark {
 
  private:
   static constexpr double sample_seconds = 400e-6;
+  static constexpr double warm_up_seconds = 0.3;
   static constexpr u64 least_elements = 4096;
 
   struct sample {
@@ -171,6 +178,7 @@ class device_benchmark final : public tuning::benchmark {
   kernel_verifier& verifier_;
   const benchmark_subject subject_;
   workspace space_;
+  const std::shared_ptr<backend::memory> spare_ = heater::spare_for(private_queue_);
   std::array<std::optional<sample>, tuning::size_classes> samples_;
   request work_;
   std::vector<draft> prepared_;

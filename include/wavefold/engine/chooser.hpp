@@ -29,7 +29,7 @@ class chooser {
         table_(tuning::embedded_sections(&driver.info())),
         disk_(has_kernels() ? options.cache_dir.value_or(tuning::user_cache_folder()) : "", as_restricted(), log_),
         learned_(disk_.load()),
-        verifier_(driver, capabilities, disk_, std::move(learned_.verdicts), log_) {
+        verifier_(driver, capabilities, disk_, std::move(learned_.verdicts), log_, options.dump_dir.value_or("")) {
     if ((std::bit_cast<u64>(options.tune_seconds) >> 52) >= 0x7ff)
       fail(errc::invalid_argument, "device_options::tune_seconds must be a finite number of seconds, 0 or more");
   }
@@ -89,7 +89,8 @@ class chooser {
     tuning::section out{{.backend = driver_.info().backend, .name = driver_.info().name}};
     std::vector<tuning::row> in_force;
     const std::lock_guard lock(rows_mutex_);
-    for (const auto& [family, name] : kernel_families) {
+    for (const named_family& listed : kernel_families) {
+      const kernel_family family = listed.family;
       const auto [rows, source] = rows_for(family);
       const tuning::row* nearest = tuning::nearest_row(rows, {family});
       for (const tuning::row& r : rows) {

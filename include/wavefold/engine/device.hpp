@@ -11,6 +11,7 @@
 #include "wavefold/data/pool.hpp"
 #include "wavefold/engine/chooser.hpp"
 #include "wavefold/engine/device_options.hpp"
+#include "wavefold/engine/host_plan.hpp"
 
 namespace wavefold::detail {
 
@@ -23,7 +24,7 @@ class engine final : public device_engine {
         capabilities_(restricted(driver_->capabilities(), options)),
         is_host_(driver_->info().backend == "host"),
         pool_(*driver_, options.max_pooled_bytes),
-        space_(*driver_, driver_->private_queue() != nullptr),
+        space_(*this, *driver_),
         chooser_(*driver_, capabilities_, options) {}
 
   static engine& of(device_engine& device) { return static_cast<engine&>(device); }
@@ -101,7 +102,7 @@ class engine final : public device_engine {
     const auto& [what, c, space, served_by, layout] = placed;
     request work = request_of(served_by, c, what.op, space, layout);
     require_support(work, what.options);
-    if (is_host_) return served_by.fast_host_plan(c.in, work);
+    if (is_host_) return std::make_shared<host_plan>(served_by.fast_host_plan(c.in, work), name_of(work));
     if (any_layout || layout.needs_cutting) {
       work.general = &what.algorithm.general();
       work.general_ranks = any_layout ? ranks_of(c) : std::array<u32, 2>{layout.kept_rank, layout.reduced_rank};

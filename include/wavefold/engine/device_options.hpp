@@ -14,6 +14,7 @@ namespace wavefold::detail {
 /// Afterwards only `cache_dir` may be unset, which stands for the platform's cache folder.
 inline device_options with_environment(device_options options) {
   if (!options.cache_dir) options.cache_dir = environment_variable("WAVEFOLD_CACHE_DIR");
+  if (!options.dump_dir) options.dump_dir = environment_variable("WAVEFOLD_DUMP").value_or("");
   if (!options.disable) options.disable = environment_variable("WAVEFOLD_DISABLE").value_or("");
   if (!options.log) options.log = environment_variable("WAVEFOLD_LOG").value_or(options.on_log ? "1" : "0") != "0";
   if (!options.tune) {

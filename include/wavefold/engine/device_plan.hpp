@@ -14,7 +14,7 @@ namespace wavefold::detail {
 class readback {
  public:
   readback(workspace& space, const reducer& op, bool unfinished, std::span<std::byte> out)
-      : driver_(space.queue()), loan_(space), out_(out) {
+      : space_(ready_to_wait(space)), loan_(space), out_(out) {
     if (out.size() > workspace::readback_bytes) {
       fail(errc::too_large, "the result takes ", out.size(), " bytes, and at most ", workspace::readback_bytes,
            " can be returned; fuse fewer operators");
@@ -25,12 +25,18 @@ class readback {
     }
   }
 
-  void run(const backend::command_list& list) const { driver_.run(list, loan_.place->parts[0], out_); }
+  void run(backend::command_list list) const { space_.run(std::move(list), loan_.place->parts[0], out_); }
 
   std::vector<array> outputs;
 
  private:
-  backend::device& driver_;
+  static const workspace& ready_to_wait(const workspace& space) {
+    refuse_fetch_in_capture();
+    space.destination();
+    return space;
+  }
+
+  const workspace& space_;
   workspace::loan loan_;
   std::span<std::byte> out_;
 };
@@ -62,7 +68,6 @@ class device_plan final : public plan_engine {
   /// False if the space must be cut, and the plan was made without the kernels for that.
   bool try_to_schedule(iteration_space space, bool finishes, const std::shared_ptr<backend::memory>& given,
                        backend::command_list& out) const {
-    if (!given) space_.queue();  // Without one there is no scratch.
     const std::shared_ptr<backend::memory>& scratch = given ? given : scratch_;
     out.bindings.reserve(16);
     out.arguments.reserve(64);
@@ -80,14 +85,14 @@ class device_plan final : public plan_engine {
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
     backend::command_list list;
     schedule(c, nullptr, list);
-    return space_.driver.submit(list);
+    return space_.submit(std::move(list));
   }
 
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
     const readback result(space_, *op_, unfinished, out);
     backend::command_list list;
     schedule({in, grouping{}, result.outputs, unfinished}, nullptr, list);
-    result.run(list);
+    result.run(std::move(list));
   }
 
  private:

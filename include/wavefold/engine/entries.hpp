@@ -8,7 +8,7 @@ namespace wavefold::detail {
 
 /// Has `submit` take the commands of a plain call while its temporaries are still held. The host runs each step at
 /// once.
-template <std::invocable<const backend::command_list&> Submit>
+template <std::invocable<backend::command_list> Submit>
 void run_once(const task& what, const call& c, const Submit& submit) {
   engine& device = engine::of(*c.in.device);
   backend::command_list list;
@@ -17,12 +17,13 @@ void run_once(const task& what, const call& c, const Submit& submit) {
     device.plain_plan(step, data)->enqueue(data);
   });
   all.add(what, c);
-  if (!device.is_host()) submit(list);
+  if (!device.is_host()) submit(std::move(list));
 }
 
 WAVEFOLD_ENGINE_ENTRY void enqueue_once(const task& what, const call& c) {
-  backend::device& queue = engine::of(*c.in.device).space().queue();
-  run_once(what, c, [&](const backend::command_list& list) { queue.submit(list); });
+  const workspace& space = engine::of(*c.in.device).space();
+  space.destination();  // A call that can go nowhere compiles nothing.
+  run_once(what, c, [&](backend::command_list list) { space.submit(std::move(list)); });
 }
 
 WAVEFOLD_ENGINE_ENTRY void fetch_once(const task& what, const input& in, bool unfinished, std::span<std::byte> out) {
@@ -31,7 +32,7 @@ WAVEFOLD_ENGINE_ENTRY void fetch_once(const task& what, const input& in, bool un
   const grouping whole;
   const call c{in, whole, result.outputs, unfinished};
   if (device.is_host()) return device.plain_plan(what, c)->fetch(in, unfinished, out);
-  run_once(what, c, [&](const backend::command_list& list) { result.run(list); });
+  run_once(what, c, [&](backend::command_list list) { result.run(std::move(list)); });
 }
 
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<const plan_engine> plan_once(const task& what, const input& in) {
@@ -43,7 +44,21 @@ WAVEFOLD_ENGINE_ENTRY bool supports_strategy(const device_engine& device, strate
   return kernels::can_run(choice, device.capabilities(), nullptr);
 }
 
-WAVEFOLD_ENGINE_ENTRY u64 pooled_bytes(device_engine& device) { return device.pool().held_bytes(); }
+WAVEFOLD_ENGINE_ENTRY void refuse_in_capture(std::string_view call, std::string_view instead) {
+  if (diversion::capturing() != nullptr)
+    fail(errc::invalid_argument, call, " cannot be captured, since a replay never returns to the host; ", instead);
+}
+
+WAVEFOLD_ENGINE_ENTRY void wait_for(device_engine& device) {
+  refuse_in_capture("device::wait", "wait after the sequence's enqueue");
+  engine::of(device).space().destination();
+  device.driver().submit({})->wait();
+}
+
+WAVEFOLD_ENGINE_ENTRY u64 pooled_bytes(device_engine& device) {
+  device.pool().age();
+  return device.pool().held_bytes();
+}
 
 WAVEFOLD_ENGINE_ENTRY void trim_pool(device_engine& device, u64 kept_bytes) { device.pool().trim(kept_bytes); }
 

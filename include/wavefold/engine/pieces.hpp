@@ -16,6 +16,7 @@ WAVEFOLD_ENGINE_ENTRY unfinished run_unfinished(const input& in, const reducer_p
 }
 
 WAVEFOLD_ENGINE_ENTRY unfinished run_unfinished(const task& what, const input& in, const grouping& groups) {
+  refuse_in_capture("reduce_partial", "use wf::reduce, which leaves its results in buffers");
   const shape extents = groups.result_shape(in.extents);
   const u64 results = size_of(extents);
   // A power of two apart, so that no state lies across two allocations.

@@ -33,11 +33,11 @@ class stepped_plan final : public plan_engine {
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
     if (engine::of(*c.in.device).is_host()) {
       enqueue_once(what_, c);
-      return std::make_shared<host::finished>();
+      return nullptr;
     }
     backend::command_list list;
     const step_list held = scheduled(c, nullptr, list);
-    return c.in.device->driver().submit(list);
+    return engine::of(*c.in.device).space().submit(std::move(list));
   }
 
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
@@ -46,7 +46,7 @@ class stepped_plan final : public plan_engine {
     const readback result(device.space(), *what_.op, unfinished, out);
     backend::command_list list;
     const step_list held = scheduled({in, grouping{}, result.outputs, unfinished}, nullptr, list);
-    result.run(list);
+    result.run(std::move(list));
   }
 
  private:

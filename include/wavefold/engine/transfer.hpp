@@ -41,12 +41,14 @@ inline u64 run_length(const layout& view) {
 template <class Byte>
 class transfer {
  public:
-  static void run(const array& view, u64 first, std::span<Byte> bytes) {
+  /// With `arrival`, a read does not wait, and leaves its end there.
+  static void run(const array& view, u64 first, std::span<Byte> bytes,
+                  std::shared_ptr<backend::completion>* arrival = nullptr) {
     const u64 size = bytes_of(view.type);
     if (!bytes.empty()) device_of(view);  // Refuses a view that has no buffer.
     require_within({first, bytes.size() / size, 1}, view.where.size());
     while (!bytes.empty()) {
-      const transfer box(view, first, bytes.size() / size);
+      const transfer box(view, first, bytes.size() / size, arrival);
       const auto taken = static_cast<std::size_t>(box.where_.size() * size);
       box.copy(bytes.first(taken));
       first += taken / size;
@@ -66,8 +68,11 @@ class transfer {
   /// A slab that is thinner would use only a part of each cache line of the caller's memory.
   static constexpr u64 slab_bytes = u64{2} << 20, least_slab_entries = 64;
 
-  transfer(const array& view, u64 first, u64 count)
-      : view_(view), device_(engine::of(*view.data->device)), size_(bytes_of(view.type)) {
+  transfer(const array& view, u64 first, u64 count, std::shared_ptr<backend::completion>* arrival)
+      : view_(view),
+        device_(engine::of(*view.data->device)),
+        size_(bytes_of(view.type)),
+        arrival_(device_.is_host() ? nullptr : arrival) {
     const u64 run = run_length(view.where);
     // Where elements repeat, the last write must win, so they go in order.
     const bool by_runs = run * size_ >= long_run_bytes || count <= few_runs * run || (writes && may_repeat(view.where));
@@ -79,7 +84,7 @@ class transfer {
 
   void copy(std::span<Byte> bytes) const {
     if (run_length(where_) == where_.size()) return copy_run(*view_.data, where_.offset * size_, bytes);
-    if (suits_host()) return copy_through_span(bytes);
+    if (arrival_ == nullptr && suits_host()) return copy_through_span(bytes);
     std::optional<workspace::staging> lent;
     const workspace::staging& block =
         *device_.pool().with_room([&] { return &lent.emplace(device_.space(), bytes.size()); });
@@ -92,7 +97,7 @@ class transfer {
     if constexpr (writes) {
       data.write(device_.driver(), offset, bytes);
     } else {
-      data.read(device_.driver(), offset, bytes);
+      data.read(device_.driver(), offset, bytes, arrival_);
     }
   }
 
@@ -151,14 +156,25 @@ class transfer {
   const array& view_;
   engine& device_;
   u32 size_;
+  std::shared_ptr<backend::completion>* arrival_;
   layout where_;
 };
 
 WAVEFOLD_ENGINE_ENTRY void read_elements(const array& from, u64 first, std::span<std::byte> to) {
+  refuse_in_capture("read", "read the buffer after the sequence's enqueue");
   transfer<std::byte>::run(from, first, to);
 }
 
+WAVEFOLD_ENGINE_ENTRY std::shared_ptr<backend::completion> start_reading(const array& from, u64 first,
+                                                                         std::span<std::byte> to) {
+  refuse_in_capture("read_async", "call it after the sequence's enqueue");
+  std::shared_ptr<backend::completion> arrival;
+  transfer<std::byte>::run(from, first, to, &arrival);
+  return arrival;
+}
+
 WAVEFOLD_ENGINE_ENTRY void write_elements(const array& to, u64 first, std::span<const std::byte> from) {
+  refuse_write_in_capture();
   transfer<const std::byte>::run(to, first, from);
 }
 

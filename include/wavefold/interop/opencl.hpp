@@ -8,6 +8,7 @@
 #include "wavefold/api/opencl.hpp"
 #include "wavefold/backend/opencl/device.hpp"
 #include "wavefold/data/compose.hpp"
+#include "wavefold/data/diversion.hpp"
 #include "wavefold/data/image.hpp"
 #include "wavefold/engine/attempts.hpp"
 #include "wavefold/interop/views.hpp"
@@ -64,10 +65,15 @@ WAVEFOLD_ENGINE_ENTRY std::pair<cl_mem, u64> unwrap_opencl(const array& view) {
 }
 
 WAVEFOLD_ENGINE_ENTRY cl_event enqueue_opencl(const plan_engine& plan, const call& c, std::span<const cl_event> after) {
+  refuse_in_capture("opencl::enqueue", "use plan::enqueue");
   backend::opencl::device& driver = opencl_driver(*c.in.device);
   backend::command_list list;
   plan.schedule(c, nullptr, list);
   driver.calls().share();
+  if (diversion* const profiled = diversion::of_calls_on(*c.in.device)) {
+    driver.calls().submit({}, after);
+    profiled->add({std::exchange(list, {})});
+  }
   const std::shared_ptr<backend::opencl::marker> done = driver.calls().submit(list, after);
   cl_event event = done->native();
   backend::opencl::check(driver.home()->cl.clRetainEvent(event), "clRetainEvent");

@@ -5,8 +5,8 @@
 #include "wavefold/backend/vulkan/device.hpp"
 #include "wavefold/data/image.hpp"
 #include "wavefold/engine/attempts.hpp"
+#include "wavefold/engine/sequence.hpp"
 #include "wavefold/interop/views.hpp"
-#include "wavefold/schedule/launch_policy.hpp"
 
 namespace wavefold::detail {
 
@@ -57,12 +57,24 @@ WAVEFOLD_ENGINE_ENTRY VkDescriptorBufferInfo unwrap_vulkan(const array& elements
   return {handle, first * size % elements.data->part_bytes, (last + 1 - first) * size};
 }
 
-WAVEFOLD_ENGINE_ENTRY std::unique_ptr<backend::resource> record_vulkan(VkCommandBuffer commands,
-                                                                       const plan_engine& plan, const call& c) {
-  const backend::vulkan::device& driver = adopted_vulkan(*c.in.device, "record into a VkCommandBuffer");
+inline std::unique_ptr<backend::vulkan::recording> start_recording(VkCommandBuffer commands, const device_engine& on) {
+  refuse_in_capture("vulkan::record", "use enqueue inside the capture, and record the sequence");
+  const backend::vulkan::device& driver = adopted_vulkan(on, "record into a VkCommandBuffer");
   if (commands == VK_NULL_HANDLE)
     fail(errc::invalid_argument, "the command buffer is null; pass one that is recording");
-  auto made = std::make_unique<backend::vulkan::recording>(driver.shared(), driver.recordings());
+  return std::make_unique<backend::vulkan::recording>(driver.shared(), driver.recordings());
+}
+
+WAVEFOLD_ENGINE_ENTRY std::unique_ptr<backend::resource> record_vulkan(VkCommandBuffer commands,
+                                                                       const sequence_ptr& captured) {
+  auto made = start_recording(commands, *engine_of(captured).device);
+  made->record(commands, captured->to_record());
+  return made;
+}
+
+WAVEFOLD_ENGINE_ENTRY std::unique_ptr<backend::resource> record_vulkan(VkCommandBuffer commands,
+                                                                       const plan_engine& plan, const call& c) {
+  auto made = start_recording(commands, *c.in.device);
   made->record(commands, plan.report().scratch_bytes, ticket_bytes,
                [&](const std::shared_ptr<backend::memory>& scratch, backend::command_list& list) {
                  plan.schedule(c, scratch, list);

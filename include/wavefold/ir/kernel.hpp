@@ -151,6 +151,10 @@ struct kernel {
   u32 workgroup_size = 1;
   u32 subgroup_size = 0;  ///< If not 0, the kernel demands full subgroups of this size.
   u32 shared_words = 0;
+  std::string name = {};  ///< Lower-case letters, digits and underscores.
+
+  /// What drivers, and so profilers, call it.
+  std::string entry_point() const { return name.empty() ? "wavefold" : "wavefold_" + name; }
 };
 
 inline bool uses(const function& f, opcode op) {
@@ -189,7 +193,7 @@ inline std::string key_of(const kernel& k) {
   add_to_key(key, k.body);
   for (const u32 size : {k.workgroup_size, k.subgroup_size, k.shared_words}) add_to_key(key, size);
   for (const access a : k.buffers) add_to_key(key, a);
-  return key;
+  return key + k.name;
 }
 
 }  // namespace wavefold::detail::ir

@@ -39,6 +39,12 @@ inline share share_of(const sharing<value>& rule, value sharer, value total) {
 struct generated_kernel {
   ir::kernel code;
   std::vector<u32> arguments;  ///< For each of its parameters, which word of the geometry and the family's arguments.
+
+  /// Ends the kernel's name, where a family has several.
+  generated_kernel in_role(std::string_view role) && {
+    code.name = role;
+    return std::move(*this);
+  }
 };
 
 /// Bindings come in this order: the stored operands, the sinks, then the family's own.

@@ -9,7 +9,7 @@ namespace wavefold::detail {
 class exact_reducer final : public reducer {
  public:
   exact_reducer(std::vector<ir::type> factors, scalar to) : form_{std::move(factors)} {
-    describe("exact", {to}, form_.factors.size(), form_.factors.front(), form_.factors.back());
+    describe(form_.factors.size() == 1 ? "exact_sum" : "exact_dot", {to}, form_.factors.front(), form_.factors.back());
   }
 
   const exact_form* exact() const override { return &form_; }

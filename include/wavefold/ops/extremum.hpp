@@ -11,7 +11,7 @@ namespace wavefold::detail {
 class extremum_reducer : public reducer {
  public:
   extremum_reducer(scalar type, bool greatest) : type_(type), greatest_(greatest) {
-    describe("extremum", {type}, type, greatest);
+    describe(greatest ? "max" : "min", {type}, type);
     builtin = ir::builtin::unsigned_max;
   }
 
@@ -60,7 +60,7 @@ inline ir::values better_or_earlier(const ir::values& a, const ir::values& b) {
 class arg_extremum_reducer final : public extremum_reducer {
  public:
   arg_extremum_reducer(scalar type, bool greatest) : extremum_reducer(type, greatest) {
-    describe("arg", {type, scalar::uint64}, type, greatest);
+    describe(greatest ? "argmax" : "argmin", {type, scalar::uint64}, type);
     builtin = ir::builtin::none;
     indexed = true;
   }

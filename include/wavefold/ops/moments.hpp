@@ -170,7 +170,7 @@ class variance_reducer final : public deviation_reducer {
  public:
   variance_reducer(scalar_list from, scalar to, u32 ddof, bool root)
       : deviation_reducer(from, to, true), ddof_(ddof), root_(root) {
-    describe("variance", {to}, from[0], to, ddof, root);
+    describe(root ? "stddev" : "variance", {to}, from[0], to, ddof);
   }
 
   ir::values finish(const ir::values& state) const override {

@@ -15,7 +15,7 @@ class ordered_reducer final : public adapter {
 class end_reducer final : public reducer {
  public:
   end_reducer(scalar type, bool is_last) : is_last_(is_last) {
-    describe("end", {type}, type, is_last);
+    describe(is_last ? "last" : "first", {type}, type);
     ordered = true;
   }
 

@@ -46,8 +46,10 @@ class launch_writer {
   kernels::addressing<u32> bind(const strided_access& access) {
     return relative_to(access, bind_bytes(access, bytes_of(access)) / access.element_bytes);
   }
-  launch_writer& bind_scratch(bool is_idle = false) {
-    out_.bindings.push_back({target_.scratch, 0, target_.scratch->bytes, is_idle});
+  launch_writer& bind_scratch() { return bind_scratch(target_.scratch_bytes); }
+  /// For a launch that uses only the first `bytes`, which may be none. A sequence can run such launches side by side.
+  launch_writer& bind_scratch(u64 bytes) {
+    out_.bindings.push_back({target_.scratch, 0, round_up(std::max<u64>(bytes, 1), 64), bytes == 0});
     return *this;
   }
 

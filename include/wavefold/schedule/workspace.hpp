@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "wavefold/data/diversion.hpp"
 #include "wavefold/data/storage.hpp"
 #include "wavefold/schedule/launch_policy.hpp"
 
@@ -15,26 +16,47 @@ class workspace {
  public:
   static constexpr u64 readback_bytes = 16384;
 
+  /// For checks and searches, whose calls are never diverted.
+  explicit workspace(backend::device& private_queue) : driver(private_queue), has_queue(true) {}
   /// Without a queue, work can only be recorded, with scratch that the recording brings.
-  workspace(backend::device& queue, bool can_submit) : driver(queue), has_queue(can_submit) {}
+  workspace(device_engine& owner, backend::device& own_driver)
+      : driver(own_driver), has_queue(own_driver.private_queue() != nullptr), owner_(&owner) {}
 
-  backend::device& queue() const {
-    if (!has_queue)
-      fail(errc::unsupported, "this device was adopted without a queue; record a plan into a command buffer");
-    return driver;
+  /// Where this thread's next call goes, or null for the queue. It refuses a call that can go nowhere.
+  diversion* destination() const {
+    diversion* const diverted = owner_ != nullptr ? diversion::of_calls_on(*owner_) : nullptr;
+    if (!has_queue && (diverted == nullptr || !diverted->defers)) {
+      fail(errc::unsupported,
+           "this device was adopted without a queue; record a plan or a sequence into a command buffer");
+    }
+    return diverted;
   }
 
-  /// Scratch of at least `bytes`, with the ticket at 0. Null without a queue.
+  std::shared_ptr<backend::completion> submit(backend::command_list list) const {
+    diversion* const diverted = destination();
+    if (owner_ != nullptr) owner_->pool().age();
+    if (diverted == nullptr) return driver.submit(list);
+    diverted->add({std::move(list)});
+    return nullptr;
+  }
+
+  void run(backend::command_list list, const std::shared_ptr<backend::memory>& result, std::span<std::byte> to) const {
+    if (owner_ != nullptr) owner_->pool().age();
+    if (diversion* const diverted = destination()) diverted->add({std::exchange(list, {})});
+    driver.run(list, result, to);
+  }
+
+  /// Scratch of at least `bytes`, with the tickets at 0. Without a queue it only stands for that of a sequence.
   std::shared_ptr<backend::memory> scratch(u64 bytes) {
     const std::lock_guard lock(scratch_mutex_);
-    if (has_queue && (!scratch_ || scratch_->bytes < bytes)) {
-      std::shared_ptr<backend::memory> larger = driver.allocate(bytes, backend::placement::device);
-      backend::command_list list;
-      list.add_zeroing({larger, 0, ticket_bytes});
-      driver.submit(list);
-      scratch_ = std::move(larger);
-    }
-    return scratch_;
+    if (scratch_ && scratch_->bytes >= bytes) return scratch_;
+    const std::shared_ptr<backend::memory> larger = has_queue ? driver.allocate(bytes, backend::placement::device)
+                                                              : std::make_shared<backend::memory>(bytes, nullptr);
+    larger->is_scratch = true;
+    backend::command_list list;
+    list.add_zeroing({larger, 0, ticket_bytes});
+    if (has_queue) driver.submit(list);
+    return scratch_ = larger;
   }
 
   /// Lends one call a place for the results that it waits for.
@@ -84,6 +106,7 @@ class workspace {
   const bool has_queue;
 
  private:
+  device_engine* owner_ = nullptr;
   std::mutex scratch_mutex_, spare_mutex_, staging_mutex_;
   std::shared_ptr<backend::memory> scratch_;
   std::vector<std::shared_ptr<storage>> spare_;

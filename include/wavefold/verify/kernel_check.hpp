@@ -41,7 +41,7 @@ class kernel_check {
         work(checked),
         policy(lowered, target),
         busy_groups(policy.busy_groups()),
-        scratch_(workspace(private_queue, true).scratch(scratch_bytes)) {
+        scratch_(workspace(private_queue).scratch(scratch_bytes)) {
     policy.tiles_for_a_launch = 0;  // So that little data is split too.
   }
 

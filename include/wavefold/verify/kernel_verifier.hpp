@@ -20,12 +20,12 @@ enum class fallback_policy { any_strategy, same_strategy, same_settings };
 class kernel_verifier {
  public:
   kernel_verifier(backend::device& driver, const device_capabilities& capabilities, const tuning::disk_cache& disk,
-                  std::vector<tuning::verdict> verdicts, tuning::logger log)
+                  std::vector<tuning::verdict> verdicts, tuning::logger log, std::string dump_folder = {})
       : driver_(driver),
         capabilities_(capabilities),
         disk_(disk),
         log_(std::move(log)),
-        programs_(driver, disk),
+        programs_(driver, disk, std::move(dump_folder)),
         verdicts_(std::move(verdicts)) {}
 
   /// The kernels of the settings, or of their first replacement that builds and is right.

@@ -18,6 +18,7 @@ struct draft {
   draft(const request& work, const settings& wanted, const device_capabilities& target)
       : device(target), kernels(work.family->specify(work, wanted, target)) {
     for (kernels::generated_kernel& made : kernels->generate()) {
+      made.code.name = text(name_of(work), made.code.name.empty() ? "" : "_", made.code.name);
       keys.push_back(ir::key_of(made.code));
       code.push_back(std::move(made.code));
       kernels->built.push_back({std::move(made.arguments), nullptr});
@@ -35,8 +36,9 @@ struct draft {
 /// Safe to call from several threads.
 class programs {
  public:
-  programs(backend::device& driver, const tuning::disk_cache& disk)
-      : driver_(driver), disk_(disk), compiler_(driver.compiler_version()) {}
+  /// `dump_folder` may be empty.
+  programs(backend::device& driver, const tuning::disk_cache& disk, std::string dump_folder)
+      : driver_(driver), disk_(disk), dump_folder_(std::move(dump_folder)), compiler_(driver.compiler_version()) {}
 
   void build(const draft& d) {
     for (std::size_t i = 0; i < d.code.size(); ++i) {
@@ -55,6 +57,8 @@ class programs {
 
   /// Apart from `build`, because a driver may take long to give a binary and most of a search's candidates lose.
   void keep_on_disk(const draft& d) {
+    for (std::size_t i = 0; i < d.keys.size() && !dump_folder_.empty(); ++i)
+      dump(*d.kernels->built[i].program, d.keys[i]);
     if (!disk_.keeps_files()) return;
     for (const std::string& key : d.keys) {
       const std::shared_ptr<entry> known = built_.find(key);
@@ -68,8 +72,19 @@ class programs {
     std::atomic<bool> on_disk = false;
   };
 
+  void dump(const backend::program& used, const std::string& key) const {
+    const std::string stem = text(dump_folder_, '/', used.name, '-', hexadecimal(tuning::hash_of(key), 8), '.');
+    for (const backend::artifact& file : used.artifacts()) {
+      if (!tuning::replace_file(stem + file.file_extension, file.content)) {
+        fail(errc::invalid_argument, "cannot write ", stem, file.file_extension,
+             "; name a folder that can be written in WAVEFOLD_DUMP or device_options::dump_dir");
+      }
+    }
+  }
+
   backend::device& driver_;
   const tuning::disk_cache& disk_;
+  const std::string dump_folder_;
   const std::string compiler_;  ///< Part of each program's key on disk.
   keyed_mutex building_;
   lru_cache<entry> built_{256};

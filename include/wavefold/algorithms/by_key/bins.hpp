@@ -59,6 +59,8 @@ inline std::vector<exact_number> numbers_in(const array& edges) {
 
 WAVEFOLD_ENGINE_ENTRY void require_sorted_edges(const bin_description& bins) {
   if (!bins.edges) return;
+  refuse_in_capture("histogram, which reads edges in a view to check them,",
+                    "use wf::plan(input, bins), which does not");
   const trap_guard masked;
   const std::vector<exact_number> edges = numbers_in(*bins.edges);
   for (std::size_t i = 0; i < edges.size(); ++i) {

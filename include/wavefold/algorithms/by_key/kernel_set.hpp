@@ -67,8 +67,9 @@ class keyed_kernels : public kernel_set {
   std::vector<kernels::generated_kernel> generate() const final {
     std::vector<kernels::generated_kernel> out = generate_own();
     for (const kernels::results_spec& spec : finishers_) {
-      out.push_back(kernels::finish_kernel(
-          spec, [&](ir::buffer scratch, ir::value cell, ir::value cells) { return read_cell(scratch, cell, cells); }));
+      out.push_back(kernels::finish_kernel(spec, [&](ir::buffer scratch, ir::value cell, ir::value cells) {
+                      return read_cell(scratch, cell, cells);
+                    }).in_role("finish"));
     }
     return out;
   }

@@ -17,7 +17,7 @@ class packing_kernels final : public prefix_kernels<kernels::packing_kernel, pac
     prefix_spec closing{{first.tuning, first.device, first.op, {}, {}}, false, first.finds_runs};
     closing.field_count = first.finds_runs ? 2 : 1;
     closing.state_words = first.state_words;
-    out.push_back(kernels::packing_kernel(closing).close());
+    out.push_back(kernels::packing_kernel(closing).close().in_role("count"));
     return out;
   }
 };

@@ -19,7 +19,8 @@ class reduction_kernels final : public kernel_set {
     for (const reduction_spec& spec : specs_.all) {
       kernels::reduction_context k(spec);
       spec.family->write_kernel(k);
-      out.push_back(k.finish(k.group.pinned_subgroup_size(), k.group.shared_words()));
+      const std::string_view role = spec.reads_states ? "fold" : spec.is_first_pass ? "first_pass" : "";
+      out.push_back(k.finish(k.group.pinned_subgroup_size(), k.group.shared_words()).in_role(role));
     }
     return out;
   }

@@ -59,9 +59,11 @@ class team_family : public basic_reduction {
     launch_shape shape = shape_of({spec, scheduler.target.policy, piece.space}, scheduler.room_states(piece.free));
     if (shape.parts.any()) return scheduler.cut(piece, shape.parts);
     shape.arguments.free_at = static_cast<u32>(piece.free);
+    const u64 folded_bytes =
+        traits.one_result ? 4 * (piece.free + shape.groups * spec.state_words) : scheduler.target.scratch_bytes;
     const auto launch = [&](const iteration_space& space, bool finishes) {
       launch_writer writer = scheduler.writer(kernel, space, finishes);
-      if (spec.folds_splits) writer.bind_scratch(shape.arguments.folds_splits == 0);
+      if (spec.folds_splits) writer.bind_scratch(shape.arguments.folds_splits != 0 ? folded_bytes : 0);
       writer.launch(shape.groups, shape.arguments);
     };
     const u32 splits = shape.arguments.splits;

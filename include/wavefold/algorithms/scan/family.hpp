@@ -16,7 +16,8 @@ class scan_kernels final : public prefix_kernels<kernels::scan_kernel, scan_sche
     std::vector<kernels::generated_kernel> out = prefix_kernels::generate();
     const prefix_spec& first = specs_.all[0];
     if (first.segmented)
-      out.push_back(kernels::mark_kernel({first.tuning, first.device, nullptr, {{&buffer_operand, offset_type_}}, {}}));
+      out.push_back(kernels::mark_kernel({first.tuning, first.device, nullptr, {{&buffer_operand, offset_type_}}, {}})
+                        .in_role("marks"));
     return out;
   }
 

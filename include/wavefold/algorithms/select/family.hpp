@@ -19,11 +19,11 @@ class select_kernels final : public kernel_set {
     std::vector<kernels::generated_kernel> out;
     for (const select_specs::readers* each : {&specs_.preferred, &specs_.general}) {
       if (each->whole_rows) out.push_back(kernels::whole_rows_kernel(*each->whole_rows).generate());
-      if (each->filter) out.push_back(kernels::filter_kernel(*each->filter).generate());
+      if (each->filter) out.push_back(kernels::filter_kernel(*each->filter).generate().in_role("filter"));
     }
-    if (specs_.passes) out.push_back(kernels::passes_kernel(*specs_.passes).generate());
-    if (specs_.control) out.push_back(kernels::control_kernel(*specs_.control).generate());
-    out.push_back(kernels::results_kernel(specs_.results).generate());
+    if (specs_.passes) out.push_back(kernels::passes_kernel(*specs_.passes).generate().in_role("passes"));
+    if (specs_.control) out.push_back(kernels::control_kernel(*specs_.control).generate().in_role("control"));
+    out.push_back(kernels::results_kernel(specs_.results).generate().in_role("results"));
     return out;
   }
 

@@ -16,7 +16,7 @@ constexpr scalar ranked_type(const rank_rule& rule) {
 /// A selection's operator, by which a workgroup finds its best key.
 struct best_key_reducer final : extremum_reducer {
   explicit best_key_reducer(const rank_rule& rule) : extremum_reducer(rule.type, rule.greatest) {
-    results = {ranked_type(rule)};
+    describe(!rule.picks ? "quantile" : rule.greatest ? "top_k" : "bottom_k", {ranked_type(rule)}, rule.type);
     if (rule.picks) results.push_back(scalar::uint64);
   }
 };

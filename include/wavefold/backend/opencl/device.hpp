@@ -54,6 +54,16 @@ class device final : public backend::device {
     }
   }
 
+  std::shared_ptr<completion> read_async(const std::shared_ptr<memory>& from, u64 offset,
+                                         std::span<std::byte> to) override {
+    std::shared_ptr<completion> last;
+    for (std::size_t done = 0; done < to.size(); done += copy_bytes) {
+      last = queue_->read_async(buffer_of(from), static_cast<std::size_t>(offset) + done,
+                                to.subspan(done, std::min(copy_bytes, to.size() - done)));
+    }
+    return last;
+  }
+
   std::shared_ptr<memory> make_table(std::span<const std::byte> contents) override {
     return create_buffer(home_, contents.size(), placement::device, contents.data());
   }
@@ -66,6 +76,17 @@ class device final : public backend::device {
   }
 
   std::shared_ptr<completion> submit(const command_list& list) override { return queue_->submit(list); }
+
+  /// Each launch gets a cl_kernel of its own, whose arguments are set here and never again.
+  std::shared_ptr<const prepared_commands> prepare(command_list list) override {
+    for (command& c : list.commands) {
+      if (!c.kernel) continue;
+      const auto own = std::make_shared<built_kernel>(std::static_pointer_cast<built_kernel>(c.kernel));
+      own->with_arguments(list.bindings_of(c), list.arguments_of(c));
+      c.kernel = own;
+    }
+    return backend::device::prepare(std::move(list));
+  }
 
   void run(const command_list& list, const std::shared_ptr<memory>& result, std::span<std::byte> to) override {
     if (to.empty()) return submit(list)->wait();

@@ -16,10 +16,11 @@ static_assert(emit::opencl_offset_unit == binding_alignment);
 class built_kernel final : public program {
  public:
   built_kernel(std::shared_ptr<context> home, const ir::kernel& kernel, const std::string& binary)
-      : workgroup_size(kernel.workgroup_size),
+      : program(kernel),
+        workgroup_size(kernel.workgroup_size),
         home_(std::move(home)),
         cl_(home_->cl),
-        uses_(kernel.buffers),
+        entry_point_(kernel.entry_point()),
         bound_(kernel.buffers.size()),
         words_(emit::opencl_argument_words(kernel)) {
     home_->drivers.require_compiler();
@@ -34,6 +35,20 @@ class built_kernel final : public program {
     if (!is_from_binary) compile();
     life_cycle::watch_for_exit();
     check_shape(kernel);
+  }
+
+  /// Another cl_kernel of the same program, which so keeps arguments of its own.
+  explicit built_kernel(const std::shared_ptr<built_kernel>& model)
+      : program({.body = {}, .buffers = model->uses, .name = model->name}),
+        workgroup_size(model->workgroup_size),
+        home_(model->home_),
+        cl_(home_->cl),
+        entry_point_(model->entry_point_),
+        model_(model),
+        bound_(model->bound_.size()),
+        words_(model->words_.size()) {
+    home_->require_driver();
+    check(create_kernel(), "clCreateKernel");
   }
 
   /// PoCL compiles a second, generic kernel to answer this, and keeps a cache of its own.
@@ -69,6 +84,7 @@ class built_kernel final : public program {
 
   /// A CPU's driver may compile a kernel as it is first launched, and PoCL again for its first large launch.
   void note_launch(std::size_t invocations) {
+    if (model_) return model_->note_launch(invocations);
     bool& seen = launched_[invocations >= 65535 && home_->facts.pocl ? 1 : 0];
     if (!seen && home_->facts.info.kind == device_kind::cpu) home_->drivers.require_compiler();
     seen = true;
@@ -85,7 +101,7 @@ class built_kernel final : public program {
   }
 
   cl_mem usable(cl_uint slot, const buffer& storage) const {
-    if (is_written(uses_[slot]) ? !storage.writable : !storage.readable) {
+    if (is_written(uses[slot]) ? !storage.writable : !storage.readable) {
       fail(errc::invalid_argument,
            "an input is CL_MEM_WRITE_ONLY, or an output is CL_MEM_READ_ONLY; create the buffer "
            "with CL_MEM_READ_WRITE");
@@ -105,7 +121,8 @@ class built_kernel final : public program {
 
   cl_int create_kernel() {
     cl_int status = CL_SUCCESS;
-    kernel_ = own(cl_.clCreateKernel(program_.get(), emit::opencl_entry_point, &status), cl_.clReleaseKernel);
+    kernel_ = own(cl_.clCreateKernel((model_ ? model_->program_ : program_).get(), entry_point_.c_str(), &status),
+                  cl_.clReleaseKernel);
     return status;
   }
 
@@ -192,10 +209,10 @@ class built_kernel final : public program {
 
   std::shared_ptr<context> home_;
   const api& cl_;
-  std::string source_;
+  std::string entry_point_, source_;
+  std::shared_ptr<built_kernel> model_;  ///< If set, it has the program.
   owned<cl_program> program_;
   owned<cl_kernel> kernel_;
-  std::vector<ir::access> uses_;
   std::vector<u64> bound_;  ///< The serial of the buffer in each slot, or 0.
   std::vector<u32> words_;
   bool words_stale_ = true;

@@ -104,20 +104,27 @@ class queue final : public stoppable, public std::enable_shared_from_this<queue>
   void read(const buffer& from, std::size_t offset, std::span<std::byte> to) {
     home_->require_driver();
     if (in_order_ && from.on_host) return read_in_place(from, offset, to);
-    const auto call = [&](cl_bool blocks, auto... events) {
-      check(cl_.clEnqueueReadBuffer(handle_.get(), from.native(), blocks, offset, to.size(), to.data(), events...),
+    if (!in_order_) return await(read_async(from, offset, to));
+    check(cl_.clEnqueueReadBuffer(handle_.get(), from.native(), CL_TRUE, offset, to.size(), to.data(), 0, nullptr,
+                                  nullptr),
+          "clEnqueueReadBuffer");
+  }
+
+  std::shared_ptr<marker> read_async(const buffer& from, std::size_t offset, std::span<std::byte> to) {
+    std::shared_ptr<marker> copy = start_copy([&](auto... events) {
+      check(cl_.clEnqueueReadBuffer(handle_.get(), from.native(), CL_FALSE, offset, to.size(), to.data(), events...),
             "clEnqueueReadBuffer");
-    };
-    if (in_order_) return call(CL_TRUE, cl_uint{0}, nullptr, nullptr);
-    await([&](auto... events) { call(CL_FALSE, events...); });
+    });
+    flush();
+    return copy;
   }
 
   /// A blocking write would not do: it may return before other queues can see the data.
   void write(const buffer& to, std::size_t offset, std::span<const std::byte> from) {
-    await([&](auto... events) {
+    await(start_copy([&](auto... events) {
       check(cl_.clEnqueueWriteBuffer(handle_.get(), to.native(), CL_FALSE, offset, from.size(), from.data(), events...),
             "clEnqueueWriteBuffer");
-    });
+    }));
   }
 
   /// Needs a queue made with profiling.
@@ -222,14 +229,16 @@ class queue final : public stoppable, public std::enable_shared_from_this<queue>
     std::exchange(open_, nullptr)->event_ = std::move(std::exchange(last_, nullptr)->event_);
   }
 
-  /// Enqueues a copy and waits for it, without holding up other threads.
   template <class Call>
-  void await(const Call& call) {
-    std::unique_lock lock = home_->lock_queues();
+  std::shared_ptr<marker> start_copy(const Call& call) {
+    const std::unique_lock lock = home_->lock_queues();
     waits_.clear();
     chain(true, call);
-    const std::shared_ptr<marker> copy = last_;
-    lock.unlock();
+    return last_;
+  }
+
+  /// It does not hold up other threads.
+  void await(const std::shared_ptr<marker>& copy) {
     cl_event event = copy->event_.get();
     const cl_int status = cl_.clWaitForEvents(1, &event);
     if (status != CL_SUCCESS) cl_.clFinish(handle_.get());  // The caller is about to free the host's side of the copy.

@@ -18,6 +18,7 @@ class context {
   context(const device_handles& given, const instance_functions& instance, std::shared_ptr<void> keeper)
       : handles(given),
         vk(instance.vkGetDeviceProcAddr, given.device),
+        debug(instance),
         physical(instance, given.physical_device, given.api_version),
         capabilities(capabilities_of(physical, given.enabled)),
         target(target_of(physical, given.enabled)),
@@ -47,6 +48,7 @@ class context {
 
   const device_handles handles;
   const device_functions vk;
+  const instance_functions debug;  ///< Those of VK_EXT_debug_utils are null unless the instance has enabled it.
   const properties physical;
   const device_capabilities capabilities;
   const emit::spirv_target target;

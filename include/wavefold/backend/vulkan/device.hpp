@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstring>
+#include <list>
 
 #include "wavefold/backend/vulkan/instance.hpp"
 #include "wavefold/backend/vulkan/queue.hpp"
@@ -80,6 +81,18 @@ class device final : public backend::device {
     }
   }
 
+  std::shared_ptr<backend::completion> read_async(const std::shared_ptr<backend::memory>& from, u64 offset,
+                                                  std::span<std::byte> to) override {
+    const std::lock_guard lock(staging_mutex_);
+    u64 last = 0;
+    for (std::size_t done = 0; done < to.size(); done += staging_bytes) {
+      const std::size_t bytes = std::min(to.size() - done, staging_bytes);
+      staging& through = next_staging(bytes, most_staged_bytes);
+      last = through.last_submission = work().copy(from, through.storage, {offset + done, 0, bytes}, &to[done]);
+    }
+    return std::make_shared<completion>(queue_, last);
+  }
+
   std::shared_ptr<backend::memory> make_table(std::span<const std::byte> contents) override {
     std::shared_ptr<backend::memory> made = allocate(contents.size(), placement::table);
     std::memcpy(native(*made).mapped(), contents.data(), contents.size());
@@ -109,6 +122,17 @@ class device final : public backend::device {
     return std::make_shared<completion>(queue_, work().submit(list, purpose::queued));
   }
 
+  std::shared_ptr<const prepared_commands> prepare(command_list list) override {
+    work();
+    return std::make_shared<recorded_commands>(context_, std::move(list));
+  }
+
+  std::shared_ptr<backend::completion> replay(const std::shared_ptr<const prepared_commands>& commands,
+                                              u64 times) override {
+    return std::make_shared<completion>(
+        queue_, work().replay(std::static_pointer_cast<const recorded_commands>(commands), times));
+  }
+
   void run(const command_list& list, const std::shared_ptr<backend::memory>& result, std::span<std::byte> to) override {
     work().wait(work().submit(list, purpose::readback));
     if (!to.empty()) std::memcpy(to.data(), native(*result).mapped(), to.size());
@@ -131,8 +155,9 @@ class device final : public backend::device {
   }
 
  private:
-  /// Copies go through two buffers of at most this size in turn, so that the host fills one while the other is in use.
+  /// Copies go through buffers of at most this size in turn, so that the host fills one while another is in use.
   static constexpr std::size_t staging_bytes = std::size_t{8} << 20;
+  static constexpr u64 most_staged_bytes = 5 * staging_bytes;
 
   struct staging {
     std::shared_ptr<backend::memory> storage;
@@ -145,12 +170,23 @@ class device final : public backend::device {
     fail(errc::unsupported, "this Vulkan device was adopted without a queue; give it one, or use vulkan::record");
   }
 
-  staging& next_staging(std::size_t bytes) {
-    staging& next = staging_[turn_ ^= 1U];
-    work().wait(next.last_submission);
-    if (!next.storage || next.storage->bytes < bytes) {
-      next.storage = allocate(std::max<u64>(std::bit_ceil(bytes), 65536), placement::readback);
+  /// Never the one that it gave last. Rather than wait for one, it makes another while all take less than `room`.
+  staging& next_staging(std::size_t bytes, u64 room = 0) {
+    const u64 size = std::max<u64>(std::bit_ceil(bytes), 65536);
+    if (staging_.size() < 2 || (staged_bytes_ + size <= room && !work().ready(staging_.front().last_submission)))
+      staging_.emplace_front();
+    work().wait(staging_.front().last_submission);
+    staging_.splice(staging_.end(), staging_, staging_.begin());
+    staging& next = staging_.back();
+    if (next.storage && next.storage->bytes >= bytes) return next;
+    if (next.storage) staged_bytes_ -= std::exchange(next.storage, nullptr)->bytes;
+    while (staged_bytes_ + size > most_staged_bytes) {
+      work().wait(staging_.front().last_submission);
+      staged_bytes_ -= staging_.front().storage ? staging_.front().storage->bytes : 0;
+      staging_.pop_front();
     }
+    next.storage = allocate(size, placement::readback);
+    staged_bytes_ += size;
     return next;
   }
 
@@ -166,8 +202,8 @@ class device final : public backend::device {
   std::shared_ptr<queue> queue_;
   std::shared_ptr<recording::pool> recordings_ = std::make_shared<recording::pool>();
   std::mutex staging_mutex_;
-  staging staging_[2];
-  u32 turn_ = 0;
+  std::list<staging> staging_;  ///< The one that was used longest ago comes first.
+  u64 staged_bytes_ = 0;
   std::mutex clock_mutex_;
 };
 

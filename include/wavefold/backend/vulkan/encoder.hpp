@@ -75,7 +75,7 @@ class descriptor_arena {
 };
 
 /// What must outlive the execution of a command buffer.
-using resources = std::vector<std::shared_ptr<resource>>;
+using resources = std::vector<std::shared_ptr<const resource>>;
 
 inline void hold(resources& held, const command_list& list) {
   for (const command& c : list.commands) held.push_back(c.kernel);
@@ -139,7 +139,7 @@ class encoder {
       const std::span<const u32> words = list.arguments_of(c);
       if (!kernel.pushes_arguments) {
         upload(words, *arguments);
-      } else if (!ordered_) {
+      } else if (!ordered_ && !c.may_overlap) {
         barrier(launches, launches);
       }
       ordered_ = false;
@@ -149,7 +149,7 @@ class encoder {
         const auto size = static_cast<u32>(words.size_bytes());
         vk_.vkCmdPushConstants(commands_, kernel.layout(), VK_SHADER_STAGE_COMPUTE_BIT, 0, size, words.data());
       }
-      vk_.vkCmdDispatch(commands_, c.groups, 1, 1);
+      dispatch(kernel, c.groups);
     }
   }
 
@@ -160,6 +160,16 @@ class encoder {
   }
 
  private:
+  void dispatch(const program& kernel, u32 groups) const {
+    const instance_functions& debug = context_->debug;
+    if (debug.vkCmdBeginDebugUtilsLabelEXT == nullptr) return vk_.vkCmdDispatch(commands_, groups, 1, 1);
+    auto label = tagged<VkDebugUtilsLabelEXT>(VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT);
+    label.pLabelName = kernel.entry_point.c_str();
+    debug.vkCmdBeginDebugUtilsLabelEXT(commands_, &label);
+    vk_.vkCmdDispatch(commands_, groups, 1, 1);
+    debug.vkCmdEndDebugUtilsLabelEXT(commands_);
+  }
+
   void zero(const binding& range) {
     const memory& target = native(*range.storage);
     barrier(launches, transfers);

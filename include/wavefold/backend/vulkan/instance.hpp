@@ -140,11 +140,11 @@ class instance : immovable {
     // Without this the loader hides MoltenVK. Headers before 1.3.208 have no names for it.
     const char* const portability = "VK_KHR_portability_enumeration";
     constexpr VkInstanceCreateFlags enumerate_portability = 1;
-    if (lists(offered, portability)) {
-      info.flags = enumerate_portability;
-      info.enabledExtensionCount = 1;
-      info.ppEnabledExtensionNames = &portability;
-    }
+    if (lists(offered, portability)) info.flags = enumerate_portability;
+    std::vector<const char*> extensions{portability, VK_EXT_DEBUG_UTILS_EXTENSION_NAME};
+    std::erase_if(extensions, [&](const char* name) { return !lists(offered, name); });
+    info.enabledExtensionCount = static_cast<u32>(extensions.size());
+    info.ppEnabledExtensionNames = extensions.data();
     VkInstance made = VK_NULL_HANDLE;
     const VkResult result =
         reinterpret_cast<PFN_vkCreateInstance>(entry(VK_NULL_HANDLE, "vkCreateInstance"))(&info, nullptr, &made);

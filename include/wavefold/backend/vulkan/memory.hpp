@@ -116,6 +116,7 @@ class memory final : public backend::memory {
       const u32 type = p.memory_type(VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, untried).value_or(*p.memory_type(0, untried));
       const std::optional<error> failure = try_to_place(type, needs);
       if (!failure) return;
+      is_spilled = true;
       cause = failure->what();
       for (u32 i = 0; i < p.memory.memoryTypeCount; ++i) {
         if (p.memory.memoryTypes[i].heapIndex == p.memory.memoryTypes[type].heapIndex) untried &= ~(1U << i);

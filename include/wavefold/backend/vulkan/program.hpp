@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 
 #include "wavefold/backend/vulkan/context.hpp"
 #include "wavefold/emit/spirv.hpp"
@@ -41,7 +42,9 @@ inline void refuse_beyond_limits(const ir::kernel& k, const properties& physical
 class program final : public backend::program {
  public:
   program(shared_context owner, const ir::kernel& kernel, const std::string& binary)
-      : serial(owner->next_serial()),
+      : backend::program(kernel),
+        serial(owner->next_serial()),
+        entry_point(kernel.entry_point()),
         pushes_arguments(owner->target.pushes_arguments(kernel.body.parameters.size())),
         context_(std::move(owner)),
         subgroup_size_(kernel.subgroup_size) {
@@ -58,6 +61,7 @@ class program final : public backend::program {
     info.pInitialData = binary.empty() ? nullptr : binary.data();  // An Android driver refuses a pointer to nothing.
     cache_ = context_->create(vk().vkCreatePipelineCache, vk().vkDestroyPipelineCache, info, "vkCreatePipelineCache");
     pipeline_ = compile(cache_.get(), 0);
+    name_for_tools();
     life_cycle::watch_for_exit();
   }
 
@@ -87,11 +91,21 @@ class program final : public backend::program {
   }
 
   const u64 serial;
+  const std::string entry_point;
   const bool pushes_arguments;
 
  private:
   const device_functions& vk() const { return context_->vk; }
   VkDevice device() const { return context_->handles.device; }
+
+  void name_for_tools() const {
+    if (context_->debug.vkSetDebugUtilsObjectNameEXT == nullptr) return;
+    auto info = tagged<VkDebugUtilsObjectNameInfoEXT>(VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
+    info.objectType = VK_OBJECT_TYPE_PIPELINE;
+    info.objectHandle = std::bit_cast<u64>(pipeline());
+    info.pObjectName = entry_point.c_str();
+    context_->debug.vkSetDebugUtilsObjectNameEXT(device(), &info);
+  }
 
   void lay_out(const ir::kernel& kernel) {
     const auto buffers = static_cast<u32>(kernel.buffers.size());
@@ -132,7 +146,7 @@ class program final : public backend::program {
     info.stage.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO;
     info.stage.stage = VK_SHADER_STAGE_COMPUTE_BIT;
     info.stage.module = shader.get();
-    info.stage.pName = "main";
+    info.stage.pName = entry_point.c_str();
     auto pinned = tagged<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
         VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
     if (subgroup_size_ != 0) {

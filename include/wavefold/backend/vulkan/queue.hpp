@@ -2,10 +2,11 @@
 #pragma once
 
 #include <bit>
+#include <cstring>
 #include <list>
 #include <mutex>
 
-#include "wavefold/backend/vulkan/encoder.hpp"
+#include "wavefold/backend/vulkan/command_buffers.hpp"
 #include "wavefold/backend/vulkan/timeline.hpp"
 
 namespace wavefold::detail::backend::vulkan {
@@ -22,12 +23,7 @@ struct purpose {
 /// Safe to call from several threads.
 class queue final : public stoppable, immovable {
  public:
-  explicit queue(shared_context owner)
-      : context_(std::move(owner)), vk_(context_->vk), device_(context_->handles.device) {
-    auto info = tagged<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
-    info.flags = VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT;
-    info.queueFamilyIndex = context_->handles.queue_family;
-    pool_ = context_->create(vk_.vkCreateCommandPool, vk_.vkDestroyCommandPool, info, "vkCreateCommandPool");
+  explicit queue(shared_context owner) : context_(std::move(owner)), vk_(context_->vk), pool_(context_) {
     auto queries = tagged<VkQueryPoolCreateInfo>(VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO);
     queries.queryType = VK_QUERY_TYPE_TIMESTAMP;
     queries.queryCount = 2;
@@ -48,14 +44,8 @@ class queue final : public stoppable, immovable {
   /// into batches that grow fourfold, as far as a watchdog allows. Asking after a call sends it.
   u64 submit(const command_list& list, u32 why) {
     std::unique_lock lock(mutex_);
-    u64 work = 0;
-    for (const command& c : list.commands) {
-      work += c.work;
-      if (c.kernel) native(*c.kernel).note_launch();
-    }
-    keep_backlog_bounded(lock);
-    context_->adopted() ? progress_.poll_in_fours() : progress_.poll();
-    recycle();
+    const u64 work = work_of(list);
+    make_ready_for(list, lock);
     const bool idle = progress_.finished() == progress_.submitted();
     const u64 most_work = context_->capabilities.max_submitted_work;
     // Sending before gathering means that a call which fails leaves nothing of itself behind.
@@ -74,19 +64,48 @@ class queue final : public stoppable, immovable {
     return progress_.submitted() + 1;
   }
 
+  /// A submission takes as many of the command buffers as the watchdog allows.
+  u64 replay(const std::shared_ptr<const recorded_commands>& recorded, u64 times) {
+    std::unique_lock lock(mutex_);
+    std::array<VkCommandBuffer, most_batch_calls> batch;
+    std::size_t count = 0;
+    u64 work = 0;
+    const auto send_batch = [&] {
+      make_ready_for(recorded->list, lock);
+      flush();
+      start(spare_slot(), std::span(batch).first(std::exchange(count, 0)), [&](slot& s) { s.held = {recorded}; });
+      work = 0;
+    };
+    for (; times != 0; --times) {
+      for (const recorded_commands::piece& piece : recorded->pieces()) {
+        if (count == batch.size() || (work != 0 && work + piece.work > context_->capabilities.max_submitted_work))
+          send_batch();
+        batch[count++] = piece.commands;
+        work += piece.work;
+      }
+    }
+    send_batch();
+    return progress_.submitted();
+  }
+
+  /// If there is a `destination`, `to` is mapped, and its bytes are copied there once the submission has finished.
   u64 copy(const std::shared_ptr<backend::memory>& from, const std::shared_ptr<backend::memory>& to,
-           const VkBufferCopy& region) {
+           const VkBufferCopy& region, std::byte* destination = nullptr) {
     const std::lock_guard lock(mutex_);
     flush();
     const auto chosen = record([&](encoder& out, slot&) { out.copy(native(*from), native(*to), region); });
-    return start(chosen, [&](resources& held) { held = {from, to}; });
+    return start(chosen, [&](slot& s) {
+      s.held = {from, to};
+      if (destination != nullptr) s.arriving = {native(*to).mapped(), static_cast<std::size_t>(region.size)};
+      s.destination = destination;
+    });
   }
 
   void fill(const std::shared_ptr<backend::memory>& from, const std::shared_ptr<image>& to) {
     const std::lock_guard lock(mutex_);
     flush();
     const auto chosen = record([&](encoder& out, slot&) { out.fill(native(*from), *to); });
-    start(chosen, [&](resources& held) { held = {from, to}; });
+    start(chosen, [&](slot& s) { s.held = {from, to}; });
   }
 
   void wait(u64 number) {
@@ -129,6 +148,8 @@ class queue final : public stoppable, immovable {
     std::vector<u64> key;  ///< What is recorded. Empty if it is not for reuse.
     descriptor_arena descriptors;
     resources held;  ///< Only while pending: once one of them is gone, the key can never match again.
+    std::span<const std::byte> arriving;
+    std::byte* destination = nullptr;
     u64 submission = 0;
     bool recording = false;  ///< Stays set after a failure, when it cannot begin again without a reset.
   };
@@ -137,11 +158,27 @@ class queue final : public stoppable, immovable {
   void finish() noexcept {
     if (!context_->as_parent().destroys_objects()) return;
     try {
+      forget_destinations();
       drain();
     } catch (const error&) {
       const std::lock_guard exclusive(context_->handles.lock);
       vk_.vkQueueWaitIdle(context_->handles.queue);
     }
+  }
+
+  /// Nothing waits for them any more, so they may have been freed.
+  void forget_destinations() {
+    const std::lock_guard lock(mutex_);
+    for (slot& s : pending_) s.destination = nullptr;
+  }
+
+  void make_ready_for(const command_list& list, std::unique_lock<std::mutex>& lock) {
+    for (const command& c : list.commands) {
+      if (c.kernel) native(*c.kernel).note_launch();
+    }
+    keep_backlog_bounded(lock);
+    context_->adopted() ? progress_.poll_in_fours() : progress_.poll();
+    recycle();
   }
 
   void describe(const command_list& list, u32 why) {
@@ -164,32 +201,23 @@ class queue final : public stoppable, immovable {
     return idle_.end();
   }
 
-  /// Records into the slot that has been idle for longest, or into a new one.
-  template <class Body>
-  slots::iterator record(const Body& body) {
-    if (idle_.size() <= remembered && (idle_.empty() || !idle_.front().key.empty())) add_slot();
-    slot& s = idle_.front();
-    s.key.clear();
-    if (std::exchange(s.recording, true)) check(vk_.vkResetCommandBuffer(s.commands, 0), "vkResetCommandBuffer");
-    const auto begin = tagged<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
-    check(vk_.vkBeginCommandBuffer(s.commands, &begin), "vkBeginCommandBuffer");
-    encoder out(context_, s.commands);
-    // An application's own commands may touch the same buffers from any stage.
-    if (context_->adopted()) out.barrier(all_commands, launches | transfers);
-    body(out, s);
-    if (context_->adopted()) out.barrier(launches | transfers, all_commands | host_reads);
-    check(vk_.vkEndCommandBuffer(s.commands), "vkEndCommandBuffer");
-    s.recording = false;
+  /// The slot that has been idle for longest, or a new one.
+  slots::iterator spare_slot() {
+    if (idle_.size() <= remembered && (idle_.empty() || !idle_.front().key.empty())) {
+      VkCommandBuffer made = pool_.allocate();
+      idle_.emplace_front().commands = made;
+    }
+    idle_.front().key.clear();
     return idle_.begin();
   }
 
-  void add_slot() {
-    auto info = tagged<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
-    info.commandPool = pool_.get();
-    info.commandBufferCount = 1;
-    VkCommandBuffer made = VK_NULL_HANDLE;
-    check(vk_.vkAllocateCommandBuffers(device_, &info, &made), "vkAllocateCommandBuffers");
-    idle_.emplace_front().commands = made;
+  template <std::invocable<encoder&, slot&> Body>
+  slots::iterator record(const Body& body) {
+    slot& s = *spare_slot();
+    if (std::exchange(s.recording, true)) check(vk_.vkResetCommandBuffer(s.commands, 0), "vkResetCommandBuffer");
+    pool_.record(s.commands, 0, [&](encoder& out) { body(out, s); });
+    s.recording = false;
+    return idle_.begin();
   }
 
   u64 send(const command_list& list, u32 why) {
@@ -207,24 +235,15 @@ class queue final : public stoppable, immovable {
       chosen->key = key_;
       chosen->digest = digest;
     }
-    return start(chosen, [&](resources& held) { hold(held, list); });
+    return start(chosen, [&](slot& s) { hold(s.held, list); });
   }
 
-  /// A barrier reaches back into earlier submissions, so a list can be cut between any two commands.
   u64 send_in_pieces(const command_list& list, u32 why) {
-    command_list piece{{}, list.bindings, list.arguments};
-    u64 work = 0;
-    for (const command& c : list.commands) {
-      if (work != 0 && work + c.work > context_->capabilities.max_submitted_work) {
-        send(piece, why & purpose::starts_clock);
-        why &= ~purpose::starts_clock;
-        piece.commands.clear();
-        work = 0;
-      }
-      piece.commands.push_back(c);
-      work += c.work;
-    }
-    return send(piece, why);
+    for_each_submission(list, context_->capabilities.max_submitted_work, [&](const command_list& piece, bool is_last) {
+      send(piece, is_last ? why : why & purpose::starts_clock);
+      why &= ~purpose::starts_clock;
+    });
+    return progress_.submitted();
   }
 
   /// After a failure the calls stay gathered, so that none is lost unreported.
@@ -236,10 +255,15 @@ class queue final : public stoppable, immovable {
     gathered_work_ = 0;
   }
 
-  template <class Hold>
-  u64 start(slots::iterator chosen, const Hold& fill) {
-    chosen->submission = progress_.submit(chosen->commands);
-    fill(chosen->held);
+  template <std::invocable<slot&> Hold>
+  u64 start(slots::iterator chosen, const Hold& hold) {
+    return start(chosen, {&chosen->commands, 1}, hold);
+  }
+
+  template <std::invocable<slot&> Hold>
+  u64 start(slots::iterator chosen, std::span<const VkCommandBuffer> commands, const Hold& hold) {
+    chosen->submission = progress_.submit(commands);
+    hold(*chosen);
     pending_.splice(pending_.end(), idle_, chosen);
     return progress_.submitted();
   }
@@ -247,8 +271,10 @@ class queue final : public stoppable, immovable {
   /// Frees the slots of the submissions that are known to have finished.
   void recycle() {
     while (!pending_.empty() && pending_.front().submission <= progress_.finished()) {
-      pending_.front().held.clear();
-      idle_.splice(pending_.front().key.empty() ? idle_.begin() : idle_.end(), pending_, pending_.begin());
+      slot& s = pending_.front();
+      if (s.destination != nullptr) std::memcpy(std::exchange(s.destination, {}), s.arriving.data(), s.arriving.size());
+      s.held.clear();
+      idle_.splice(s.key.empty() ? idle_.begin() : idle_.end(), pending_, pending_.begin());
     }
   }
 
@@ -271,13 +297,12 @@ class queue final : public stoppable, immovable {
 
   shared_context context_;
   const device_functions& vk_;
-  VkDevice device_;
+  command_pool pool_;
   std::mutex mutex_;
   std::unique_ptr<memory> arguments_;
   slots pending_;  ///< In the order of their last submissions.
   slots idle_;     ///< The next to be recorded over comes first.
   owned<VkQueryPool> timestamps_;
-  owned<VkCommandPool> pool_;
   timeline progress_{*context_};
   std::vector<u64> key_;
   command_list gathered_;  ///< Calls that will be the next submission.

@@ -1,4 +1,5 @@
-// One call in an application's command buffer, and what it needs until the application says that it has run.
+// One call or sequence in an application's command buffer, and what it needs until the application says that it has
+// run.
 #pragma once
 
 #include <list>
@@ -54,6 +55,14 @@ class recording final : public resource {
       s.list.add_zeroing({s.unprepared, 0, 4});
     }
     schedule(s.scratch, s.list);
+    encoder(context_, commands).encode(s.list, s.descriptors, s.arguments);
+  }
+
+  /// Commands that bring their own scratch.
+  void record(VkCommandBuffer commands, const command_list& list) {
+    context_->require_driver();
+    supplies& s = mine_.front();
+    s.list = list;
     encoder(context_, commands).encode(s.list, s.descriptors, s.arguments);
   }
 

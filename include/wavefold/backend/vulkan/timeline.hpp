@@ -19,10 +19,10 @@ class timeline {
   u64 finished() const { return finished_; }
 
   /// Gives the number of the submission.
-  u64 submit(VkCommandBuffer commands) {
+  u64 submit(std::span<const VkCommandBuffer> commands) {
     auto info = tagged<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
-    info.commandBufferCount = 1;
-    info.pCommandBuffers = &commands;
+    info.commandBufferCount = static_cast<u32>(commands.size());
+    info.pCommandBuffers = commands.data();
     const VkFence signal = spare_fence();
     {
       const std::lock_guard exclusive(context_.handles.lock);

@@ -28,8 +28,9 @@ class private_table_kernels final : public state_table_kernels {
   static constexpr u64 run = kernels::private_table_shape::run, fan_in = kernels::private_table_shape::fan_in;
 
   std::vector<kernels::generated_kernel> generate_own() const override {
-    return {kernels::clear_kernel(state_spec_), kernels::private_table_kernel(reader_, shape_, rule).generate(),
-            kernels::table_fold_kernel(state_spec_)};
+    return {kernels::clear_kernel(state_spec_).in_role("clear"),
+            kernels::private_table_kernel(reader_, shape_, rule).generate(),
+            kernels::table_fold_kernel(state_spec_).in_role("fold")};
   }
 
   std::vector<reader_facts> readers() const override { return {{reader_, 1, 0, run, false}}; }

@@ -35,12 +35,12 @@ class sorted_kernels final : public state_table_kernels {
     of_states.kept_rank = reader_.kept_rank;
     of_states.loads = reader_.loads;
     const kernels::kernel_spec sorter{with_lanes(sort_.lanes), reader_.device, nullptr, {}, {}};
-    return {kernels::clear_kernel(state_spec_),
+    return {kernels::clear_kernel(state_spec_).in_role("clear"),
             kernels::sorted_reduce_kernel(reader_).generate(),
-            kernels::sorted_reduce_kernel(of_states).generate(),
-            kernels::list_kernel(reader_, rule),
-            kernels::sort_kernel(sorter).count(),
-            kernels::sort_kernel(sorter).move()};
+            kernels::sorted_reduce_kernel(of_states).generate().in_role("fold"),
+            kernels::list_kernel(reader_, rule).in_role("list"),
+            kernels::sort_kernel(sorter).count().in_role("count"),
+            kernels::sort_kernel(sorter).move().in_role("move")};
   }
 
   std::vector<reader_facts> readers() const override {
