@@ -104,26 +104,43 @@ std::vector<row> missing_baselines(const std::vector<suite>& chosen, const std::
   return rows;
 }
 
+struct pytorch_row {
+  result timed;
+  std::vector<expected_field> answer;  ///< Of a random case.
+};
+
+/// Fields are separated by semicolons. Each is a tolerance and then its values.
+std::vector<expected_field> parse_answer(const std::string& cell) {
+  std::vector<expected_field> fields;
+  for (const std::string& numbers : split(cell, ';')) {
+    std::vector<double> values;
+    for (const std::string& word : split(numbers, ' ')) values.push_back(parse_number<double>(word, "an answer"));
+    fields.push_back({{values.begin() + 1, values.end()}, values.at(0), 1e-3});
+  }
+  return fields;
+}
+
 /// Reads what bench/pytorch.py wrote. Of two lines for one row, the faster counts.
-std::map<std::string, result> read_pytorch(const std::string& path, int size) {
-  std::map<std::string, result> results;
-  if (path.empty()) return results;
+std::map<std::string, pytorch_row> read_pytorch(const std::string& path, int size) {
+  std::map<std::string, pytorch_row> rows;
+  if (path.empty()) return rows;
   std::ifstream file(path);
   std::string line;
   if (!std::getline(file, line)) throw std::runtime_error("cannot read " + path);
   while (std::getline(file, line)) {
-    const auto cells = split(line, ',');
-    if (cells.size() != 5) throw std::runtime_error("'" + line + "' is not row,size,seconds,spread,error");
+    auto cells = split(line, ',');
+    if (cells.size() < 5) throw std::runtime_error("'" + line + "' is not row,size,seconds,spread,error,answer");
+    cells.resize(6);
     if (parse_number<int>(cells[1], "size") != size) throw std::runtime_error(path + " was timed at another --size");
     const result timed{.row = cells[0],
                        .library = "PyTorch",
                        .variant = "",
                        .queued = {parse_number<double>(cells[2], "seconds"), parse_number<double>(cells[3], "spread")},
                        .error = parse_number<double>(cells[4], "error")};
-    result& kept = results.try_emplace(timed.row, timed).first->second;
+    result& kept = rows.try_emplace(timed.row, pytorch_row{timed, parse_answer(cells[5])}).first->second.timed;
     if (timed.queued.seconds < kept.queued.seconds) kept = timed;
   }
-  return results;
+  return rows;
 }
 
 int compare(arguments& given) {
@@ -138,11 +155,11 @@ int compare(arguments& given) {
   const bool alone = given.flag("--no-peers", "Time the library alone");
   const auto pytorch_file = given.text("--pytorch", "", "Join the figures that bench/pytorch.py wrote to this file");
   int size = given.number("--size", 0, "Large rows read 2^VALUE floats, 16 to 28; 0 is what suits the device");
-  const int rounds = given.number("--rounds", 7, "Turns that each contender gets");
+  const int rounds = given.number("--rounds", 7, "Turns that each contender gets; 0 only fills the cache of kernels");
   const auto folder = given.text("--out", "build/results", "Folder for compare.md, compare.csv and sum.svg");
   given.finish();
   if (size != 0 && (size < 16 || size > full_size)) throw std::invalid_argument("--size must be 16 to 28");
-  if (rounds < 1) throw std::invalid_argument("--rounds must be at least 1");
+  if (rounds < 0) throw std::invalid_argument("--rounds must not be negative");
   std::vector<std::string> variations;
   for (const std::string& text : lists) std::ranges::copy(combinations(text), std::back_inserter(variations));
 
@@ -174,13 +191,20 @@ int compare(arguments& given) {
   for (suite& s : suites) {
     output.begin_suite(s.name);
     for (row& waiting : s.rows) {
-      const row work = std::exchange(waiting, {});  // So that data which no later row needs is freed.
+      row work = std::exchange(waiting, {});  // So that data which no later row needs is freed.
+      const auto theirs = pytorch.find(work.name);
+      if (theirs != pytorch.end() && !theirs->second.answer.empty())
+        work.reference = [&] { return theirs->second.answer; };
       std::vector<result> results = race(work, field);
-      if (pytorch.contains(work.name)) results.emplace_back(pytorch.at(work.name)).bytes = work.bytes;
+      if (rounds == 0) continue;
+      if (theirs != pytorch.end()) {
+        results.push_back(theirs->second.timed);
+        results.back().bytes = results.front().bytes;
+      }
       output.add(work, results);
     }
   }
-  const bool right = output.finish();
+  const bool right = rounds == 0 || output.finish();
   const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
   std::printf("Written to %s in %.0f s.\n", folder.c_str(), spent.count());
   return right ? 0 : 1;

@@ -1,4 +1,4 @@
-// The host's time for enqueue and record, beside the bare API calls that would start the same launches.
+// The host's time for enqueue, record and a replay, beside the bare API calls that would start the same launches.
 #include <volk.h>
 
 #include <algorithm>
@@ -64,6 +64,13 @@ struct workload {
 
   void check() const {
     if (out.read()[0] != elements) throw std::runtime_error("the sum is wrong");
+  }
+
+  /// 50 calls, each of which must follow the one before.
+  wf::sequence fifty_calls() const {
+    return wf::capture(x.device(), [&] {
+      for (u32 call = 0; call < 50; ++call) plan.enqueue(x, places[0]);
+    });
   }
 
   wf::buffer<float> x, out;
@@ -149,6 +156,17 @@ void measure_vulkan(const wf::device& dev, u32 rounds) {
     kept[n % batch] = wf::vulkan::record(commands, adopted.plan, adopted.x, adopted.places[n % outputs]);
   };
   compare("record", {record, finish, begin}, {[&](u32) { bare.record(commands); }, finish, begin}, rounds);
+
+  const wf::sequence replayed = own.fifty_calls(), adopted_replay = adopted.fifty_calls();
+  for (const app::command_buffer& each : ring) {
+    commands = each.begin();
+    for (u32 call = 0; call < 50; ++call) bare.record(commands);
+    each.end();
+  }
+  const auto to_end = [&](u32 n) { resubmit(n), ring[n % batch].wait(); };
+  compare("a replay of 50 calls", {[&](u32) { replayed.enqueue(); }, [&] { dev.wait(); }}, {resubmit, wait}, rounds);
+  compare("the same, start to end, adopted", {[&](u32) { adopted_replay.enqueue().wait(); }, [] {}}, {to_end, [] {}},
+          rounds);
   own.check();
   adopted.check();
 }
@@ -191,6 +209,14 @@ void measure_opencl(const wf::device& dev, u32 rounds) {
   compare("enqueue, new arguments", own.enqueueing(outputs), {[&](u32 n) { launch(n, nullptr); }, finish}, rounds);
   compare("enqueue on an adopted queue, with an event", adopted.enqueueing(outputs),
           {[&](u32 n) { launch(n, &done); }, finish}, rounds);
+  const wf::sequence replayed = own.fifty_calls();
+  const auto bound_once = [&](u32 /*n*/) {
+    const u32 size = own.plan.report().workgroup_size;
+    for (std::size_t i = 0; i < 50 * own.launches.commands.size(); ++i)
+      must(queue.enqueueNDRangeKernel(kernel, cl::NullRange, model.groups * size, size));
+  };
+  compare("a replay of 50 calls", {[&](u32) { replayed.enqueue(); }, [&] { dev.wait(); }}, {bound_once, finish},
+          rounds);
   own.check();
   adopted.check();
 }

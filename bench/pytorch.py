@@ -2,7 +2,6 @@
 """Times PyTorch on the shapes of wavefold-compare, and writes a CSV file for its --pytorch option."""
 
 import argparse
-import functools
 import math
 import statistics
 import sys
@@ -10,6 +9,8 @@ import time
 from pathlib import Path
 
 import torch
+
+from pytorch_random import random_cases
 
 WIDTHS = [3, 4, 16, 100, 256, 1000, 4096, 2**24]
 
@@ -25,7 +26,8 @@ def queued_seconds(call, calls):
 
 def measure(call):
     """The median seconds of a queued call, and the interquartile range over the median."""
-    queued_seconds(call, 1)
+    if queued_seconds(call, 1) > 0.1 and (seconds := queued_seconds(call, 1)) > 0.1:
+        return seconds, 0
     calls = 20 if any(queued_seconds(call, 1) < 0.005 for _ in range(2)) else 1  # One slow call may be a stall.
     low, median, high = statistics.quantiles([queued_seconds(call, calls) for _ in range(5)], method="inclusive")
     return median, (high - low) / median
@@ -115,25 +117,6 @@ def shape_cases(count):
         yield f"query/{name}", torch.mv, inputs
 
 
-def random_cases(listing):
-    """The rows that `wavefold-compare --list` named random/NUMBER/OPERATOR/TYPE/SHAPE/AXES."""
-    for name in (word for word in listing.split() if word.startswith("random/")):
-        operator, dtype, shape, axes = name.split("/")[2:]
-        shape, axes = ([int(number) for number in numbers.split(by)] for numbers, by in ((shape, "x"), (axes, "+")))
-        inputs = [uniform(math.inf, shape, getattr(torch, dtype))]
-        for function in RANDOM_OPERATORS[operator]:
-            yield name, functools.partial(function, axes=axes), inputs
-
-
-RANDOM_OPERATORS = {
-    "sum": [lambda m, axes: m.sum(axes, dtype=torch.float32 if m.dtype == torch.float16 else None)],
-    "mean": [lambda m, axes: m.mean(axes)],
-    "max": [lambda m, axes: m.amax(axes)],
-    "argmax": [lambda m, axes: m.argmax(axes[0]), lambda m, axes: tuple(m.max(axes[0]))],
-    "moments": [lambda m, axes: torch.var_mean(m, axes)],
-}
-
-
 def key_cases(count):
     entries = count // 4
     keys = entries // 64
@@ -173,12 +156,41 @@ def choice_cases(count):
     yield "csr/power_law", *product(ends, torch.randint(len(ends) - 1, (entries,), device="cuda"))
 
 
+def in_graph(function):
+    """The function as a CUDA graph, which is captured at its first call on floats."""
+    captured = {}
+
+    def replay(*inputs):
+        if inputs[0].dtype == torch.float64:
+            return function(*inputs)
+        if not captured:
+            function(*inputs)
+            captured["graph"] = torch.cuda.CUDAGraph()
+            with torch.cuda.graph(captured["graph"]):
+                captured["result"] = function(*inputs)
+        captured["graph"].replay()
+        return captured["result"]
+
+    return replay
+
+
+def sequence_cases(_count):
+    def dependent(x):
+        y = x + 1
+        for _ in range(49):
+            y += 1
+        return y
+
+    yield "replay/dependent", in_graph(dependent), [torch.zeros(4096, device="cuda")]
+    yield "replay/independent", in_graph(lambda x: tuple(x.mean() for _ in range(50))), [torch.rand(4096, device="cuda")]
+
+
 # Each gives its rows' names, functions and inputs. Of two functions for one row, the faster counts.
 SUITES = {"shapes": shape_cases, "store": store_cases, "scans": scan_cases, "select": select_cases,
-          "keys": key_cases, "choices": choice_cases, "everyday": everyday_cases}
+          "keys": key_cases, "choices": choice_cases, "everyday": everyday_cases, "sequences": sequence_cases}
 
 # Where a result may be near zero, the error of a smaller value is taken relative to this.
-LEAST_SCALES = {"layer_norm": 1, "random": 0.01}
+LEAST_SCALES = {"layer_norm": 1}
 
 
 def main():
@@ -186,21 +198,22 @@ def main():
     parser.add_argument("out", type=Path, help="the CSV file to write")
     parser.add_argument("--size", type=int, default=28, help="rows read 2^SIZE floats (default 28)")
     parser.add_argument("--suites", default=",".join(SUITES), help="comma list (default %(default)s)")
-    parser.add_argument("--random", type=argparse.FileType(), help="time the random rows that this file lists instead")
+    parser.add_argument("--random", type=argparse.FileType(), help="also time the cases that this file lists")
     given = parser.parse_args()
-    suites = given.suites.split(",")
+    suites = [suite for suite in given.suites.split(",") if suite]
     for suite in suites:
         if suite not in SUITES:
             parser.error(f"no suite is named '{suite}'")
     if not torch.cuda.is_available():
         sys.exit("PyTorch sees no GPU")
     cases = (case for suite in suites for case in SUITES[suite](2**given.size))
-    if given.random:
-        cases = random_cases(given.random.read())
     torch.manual_seed(1)
     given.out.parent.mkdir(parents=True, exist_ok=True)
     with given.out.open("w", buffering=1) as out:
-        out.write("row,size,seconds,spread,error\n")
+        out.write("row,size,seconds,spread,error,answer\n")
+        for name, ways, answer in random_cases(given.random.read(), "cuda") if given.random else ():
+            seconds, spread = min(measure(way) for way in ways)
+            out.write(f"{name},{given.size},{seconds:.5g},{spread:.4f},0,{answer}\n")
         for name, function, inputs in cases:
             least_scale = LEAST_SCALES.get(name.split("/")[0], 1e-30)
             in_double = (tensor.double() for tensor in inputs)

@@ -50,7 +50,7 @@ std::string describe_device(const device& dev) {
                                       {"single_launch", c.single_launch},
                                       {"int64", c.int64},
                                       {"float64", c.float64},
-                                      {"half_conversion", c.widens_half_exactly},
+                                      {"half_conversion", c.converts_half_exactly},
                                       {"images", c.images}}) {
     if (offered) features += text(' ', name);
   }

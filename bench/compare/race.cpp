@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "support/heat.hpp"
 #include "support/settings.hpp"
 
 namespace wavefold::bench {
@@ -21,6 +22,7 @@ struct runner {
   double one_call = 0;  ///< Seconds, roughly.
   std::vector<double> queued = {};
   std::vector<double> to_host = {};
+  std::optional<device> on = {};  ///< Of our own contenders.
 };
 
 template <class Step>
@@ -60,7 +62,8 @@ double largest_error(const field& got, const expected_field& expected) {
     for (u64 i = first; i < last; ++i) {
       const double value = got.at(i);
       const double scale = std::max(std::fabs(wanted[i]), expected.least_scale);
-      const double error = value == wanted[i] ? 0 : std::fabs(value - wanted[i]) / scale;
+      const double error =
+          value == wanted[i] || (std::isnan(value) && std::isnan(wanted[i])) ? 0 : std::fabs(value - wanted[i]) / scale;
       piece = std::isnan(error) ? hopeless : std::max(piece, error);
     }
     const std::lock_guard guard(lock);
@@ -122,10 +125,12 @@ std::vector<runner> line_up(const row& work, const entrants& field) {
   const auto add_ours = [&](const alternative& way, const device& dev, const std::string& suffix, const options& with) {
     runner& r = add(way.name, dev.info().id + suffix);
     r.outcome.device = dev.info().id;
+    r.on = dev;
     attempt(r, [&] {
       planned ready = way.make(dev, with);
       r.entry = std::move(ready.entry);
       r.outcome.report = ready.report;
+      r.outcome.bytes = std::max(r.outcome.bytes, ready.bytes);
     });
     return r.outcome.report;
   };
@@ -157,8 +162,13 @@ std::vector<runner> line_up(const row& work, const entrants& field) {
 std::vector<result> race(const row& work, const entrants& field) {
   std::vector<runner> runners = line_up(work, field);
   for (runner& r : runners) attempt(r, [&] { warm_up(r); });
+  if (field.rounds == 0) return {};
+  if (!work.host_peers) heat(field.devices.back());
   for (int round = 0; round < field.rounds; ++round) {
     for (runner& r : runners) attempt(r, [&] { take_turn(r); });
+  }
+  for (runner& r : runners) {
+    if (r.on) attempt(r, [&] { r.outcome.launches = profile(*r.on, [&] { seconds_per_queued_call(r.entry, 1); }); });
   }
   std::vector<expected_field> wanted;
   std::vector<result> results;

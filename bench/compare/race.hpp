@@ -18,9 +18,10 @@ struct result {
   std::optional<plan_report> report = {};  ///< Of our own contenders.
   measurement queued = {};
   measurement to_host = {};
-  double error = 0;          ///< The largest relative one.
-  std::string failure = {};  ///< Why it gave no answer, or a wrong one.
-  std::string device = {};   ///< The id of the one that our library ran on. Empty for a peer.
+  double error = 0;                         ///< The largest relative one.
+  std::string failure = {};                 ///< Why it gave no answer, or a wrong one.
+  std::string device = {};                  ///< The id of the one that our library ran on. Empty for a peer.
+  std::vector<timed_launch> launches = {};  ///< Of one call of ours.
 
   double bytes_per_second(timing how) const {
     const double seconds = (how == timing::queued ? queued : to_host).seconds;

@@ -1,126 +1,166 @@
-// The random suite: plain calls on seeded shapes, axes and types. bench/pytorch.py reads each case from its name.
-#include "compare/axes.hpp"
+// The random suite: plain calls of every algorithm on seeded groupings, types, layouts, inputs and sizes.
+#include <numeric>
+
+#include "compare/random_case.hpp"
+#include "support/arguments.hpp"
 
 namespace wavefold::bench {
 namespace {
 
-constexpr int random_cases = 200;
+constexpr int random_cases = 300;
 
-class dice {
+struct job_kind {
+  const char* name;
+  u64 weight;
+  const char* groupings;  ///< Drawn from evenly, as are the inputs. "axis" is one axis.
+  const char* inputs = "plain plain plain plain affine gap gather";
+  bool takes_integers = true;
+};
+
+constexpr const char* usual = "plain plain plain plain affine gap gather";
+constexpr const char* maskable = "plain plain plain plain affine gap gather where";
+
+// PyTorch must have a way to do each.
+constexpr job_kind job_kinds[] = {
+    {"sum", 10, "whole axes axes axes segments keys", maskable},
+    {"max", 6, "whole axes axes axes segments keys"},
+    {"mean", 5, "whole axes axes axes segments keys", usual, false},
+    {"argmax", 4, "whole axis axis"},
+    {"minmax", 2, "whole axis axis"},
+    {"count_nonzero", 1, "whole axes"},
+    {"variance", 4, "whole axes axes", usual, false},
+    {"norm2", 2, "whole axes axes", usual, false},
+    {"logsumexp", 2, "whole axes axes", usual, false},
+    {"exact_sum", 1, "whole axes axes", usual, false},
+    {"dot", 3, "whole axes axes", "plain", false},
+    {"evaluate", 8, "whole", "plain affine affine gap gelu where gather"},
+    {"cumsum", 7, "whole axis axis segments"},
+    {"cummax", 2, "whole axis axis"},
+    {"logcumsumexp", 1, "whole axis axis", usual, false},
+    {"top_k", 5, "whole axis axis"},
+    {"median", 4, "whole axis axis axis segments"},
+    {"quantile", 1, "whole axis axis"},
+    {"compact", 3, "whole", "where"},
+    {"runs", 2, "whole", "plain"},
+    {"histogram", 4, "whole"},
+    {"read", 1, "whole", "plain"},
+    {"write", 1, "whole", "plain"},
+};
+
+class case_drawer {
  public:
-  explicit dice(u64 seed) : seed_(seed) {}
+  explicit case_drawer(const workload& shared) : seed_(shared.seed), most_bytes_(16 * shared.count) {}
 
-  u64 below(u64 limit) { return random_bits(seed_, next_++) % limit; }
-  double unit() { return random_unit(seed_, next_++); }
+  random_case draw() {
+    const job_kind& kind = any_job();
+    random_case c{.job = kind.name,
+                  .type = {},
+                  .input = among(kind.inputs),
+                  .extents = {},
+                  .layout = {},
+                  .grouping = among(kind.groupings)};
+    const bool is_real = !kind.takes_integers || c.grouping == "segments" || c.input == "affine" || c.input == "gap" ||
+                         c.input == "gelu" || below(3) != 0;
+    c.type = is_real ? among("float32 float32 float32 float32 float16 float16 bfloat16 float64")
+                     : among("int32 int32 int64 uint8");
+    const bool is_flat =
+        c.grouping == "keys" || c.job == "runs" || (c.grouping == "segments" && (c.job == "median" || below(2) == 0));
+    const u64 rank = is_flat ? 1 : c.grouping == "whole" ? 1 + below(3) : c.grouping == "segments" ? 2 : 2 + below(3);
+    c.extents = extents(rank, count_for(c));
+    c.layout =
+        c.job == "runs"
+            ? "dense"
+            : among(rank == 1 ? "dense dense dense dense offset stepped"
+                              : "dense dense dense dense dense dense transposed transposed offset pitched stepped");
+    group(c);
+    return c;
+  }
 
  private:
-  u64 seed_;
+  u64 below(u64 limit) { return random_bits(seed_, next_++) % limit; }
+  double unit() { return random_unit(seed_, next_++); }
+  u64 log_uniform(u64 least, u64 most) {
+    const auto ratio = static_cast<double>(std::max(most, least)) / static_cast<double>(least);
+    return static_cast<u64>(static_cast<double>(least) * std::pow(ratio, unit()));
+  }
+  std::string among(const char* words) {
+    const std::vector<std::string> all = split(words, ' ');
+    return all[below(all.size())];
+  }
+
+  const job_kind& any_job() {
+    u64 left = below(std::accumulate(std::begin(job_kinds), std::end(job_kinds), u64{0},
+                                     [](u64 total, const job_kind& kind) { return total + kind.weight; }));
+    const job_kind* kind = job_kinds;
+    for (; left >= kind->weight; ++kind) left -= kind->weight;
+    return *kind;
+  }
+
+  /// At full size, up to 4 GiB and 2^30 elements. A transfer takes a quarter of that.
+  u64 count_for(const random_case& c) {
+    const bool is_transfer = c.job == "read" || c.job == "write";
+    return log_uniform(100, most_bytes_ / (c.type.ends_with("64") ? 8 : 4) / (is_transfer ? 4 : 1));
+  }
+
+  /// The axes share the bits of the count at random. A third of them are powers of two, as in real programs.
+  std::vector<u64> extents(u64 rank, u64 count) {
+    std::vector<double> shares(rank);
+    for (double& share : shares) share = std::pow(unit(), 2) + 0.01;
+    const double spare_bits = std::log2(static_cast<double>(count)) - static_cast<double>(rank);
+    const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+    std::vector<u64> out;
+    for (const double share : shares) {
+      const auto extent = static_cast<u64>(std::exp2(1 + spare_bits * share / total));
+      out.push_back(below(3) == 0 ? std::bit_floor(extent) : extent);
+    }
+    return out;
+  }
+
+  void group(random_case& c) {
+    const u64 rank = c.extents.size(), entries = c.extents[0];
+    u64 length = std::accumulate(c.extents.begin(), c.extents.end(), u64{1}, std::multiplies{});
+    if (c.grouping.starts_with("ax")) {
+      const u64 mask = c.grouping == "axis" ? u64{1} << below(rank) : 1 + below((u64{1} << rank) - 1);
+      for (int axis = 0; mask >> axis != 0; ++axis) {
+        if ((mask >> axis & 1) != 0) c.axes.push_back(axis);
+      }
+      length = c.extents[static_cast<std::size_t>(c.axes[0])];
+      c.grouping = "axes";
+    } else if (c.grouping == "segments") {
+      c.spread = among("even ragged power");
+      c.groups = log_uniform(1, std::min<u64>(entries / 4, 1 << 22));
+    } else if (c.grouping == "keys" || c.job == "runs") {
+      c.spread = c.job == "runs" ? among("sorted sorted zipf") : among("uniform zipf sorted");
+      c.groups = log_uniform(2, c.job == "runs" ? entries / 2 : std::min<u64>(entries, 50000));
+      if (c.job == "runs") c.type = among("int32 int64");
+    }
+    if (c.job == "top_k") c.parameter = log_uniform(1, std::min<u64>(length, 1024));
+    if (c.job == "histogram") c.parameter = std::bit_floor(log_uniform(4, c.type == "uint8" ? 511 : 65536));
+  }
+
+  u64 seed_, most_bytes_;
   u64 next_ = 0;
 };
 
-/// Two to four axes share the bits of the count at random. A third of them are powers of two, as in real programs.
-std::vector<u64> random_extents(dice& roll, u64 most) {
-  const double most_bits = std::log2(static_cast<double>(most));
-  const double bits = most_bits - roll.unit() * most_bits * 0.4;  // At full size, 2^17 to 2^28 floats.
-  std::vector<double> shares(2 + roll.below(3));
-  for (double& share : shares) share = std::pow(roll.unit(), 2) + 0.01;
-  const auto rank = static_cast<double>(shares.size());
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
-  std::vector<u64> extents;
-  for (const double share : shares) {
-    const auto extent = static_cast<u64>(std::exp2(1 + (bits - rank) * share / total));
-    extents.push_back(roll.below(3) == 0 ? std::bit_floor(extent) : extent);
-  }
-  return extents;
-}
-
-std::vector<int> random_axes(dice& roll, std::size_t rank, bool only_one) {
-  const u64 mask = only_one ? u64{1} << roll.below(rank) : 1 + roll.below((u64{1} << rank) - 1);
-  std::vector<int> chosen;
-  for (int axis = 0; mask >> axis != 0; ++axis) {
-    if ((mask >> axis & 1) != 0) chosen.push_back(axis);
-  }
-  return chosen;
-}
-
-template <class Number>
-std::string joined(const std::vector<Number>& numbers, const char* between) {
-  std::string all;
-  for (const Number number : numbers) all.append(all.empty() ? "" : between).append(std::to_string(number));
-  return all;
-}
-
-template <class T>
-answer maxima_of(const reduced_array& array, const T* at) {
-  return {argmaxes_of(array, at).front()};
-}
-
-/// An operator on a type. `make(name, array)` gives its row.
-struct random_kind {
-  std::string name;
-  u64 most_elements = 0;
-  std::function<row(const std::string&, const reduced_array&)> make;
-};
-
-template <class T, class Operator>
-random_kind kind_of(const std::string& name, const operand& data, Operator op,
-                    answer (*right)(const reduced_array&, const T*)) {
-  const auto make = [=](const std::string& row_name, const reduced_array& array) {
-    const auto ours = [=](const device& dev, const options& chosen) {
-      return planned{enter_plain(
-          [=, input = array.on<T>(dev, data), along = array.along()] { return reduce(input, op, along, chosen); })};
-    };
-    return row{.name = row_name,
-               .bytes = bytes_moved<T, Operator>(array),
-               .ours = ours,
-               .reference = [=] { return right(array, on_host<T>(data)); },
-               .targets = {{0.9, "PyTorch"}},
-               .scratch_limit = no_scratch_limit};
-  };
-  return {name, data.data->count(), make};
-}
-
-/// The types are named as in PyTorch, which has no mean or variance of integers.
-template <class T>
-void add_kinds(std::vector<random_kind>& kinds, const std::string& type, const workload& shared, int weight) {
-  const u64 count = shared.count / std::max<u64>(sizeof(T), 4);
-  operand data;
-  if constexpr (std::integral<T>) {
-    data.data = make_dataset<T>(count, [](u64 i) { return static_cast<T>(random_bits(18, i) % 256); });
-  } else {
-    data.data = uniform<T>(count, 18);
-  }
-  for (int copy = 0; copy < weight; ++copy) {
-    kinds.push_back(kind_of<T>("sum/" + type, data, op::sum, sums_of));
-    kinds.push_back(kind_of<T>("max/" + type, data, op::max, maxima_of));
-    kinds.push_back(kind_of<T>("argmax/" + type, data, op::argmax, argmaxes_of));
-    if constexpr (!std::integral<T>) {
-      kinds.push_back(kind_of<T>("mean/" + type, data, op::mean, means_of));
-      kinds.push_back(kind_of<T>("moments/" + type, data, op::moments, moments_of));
-    }
-  }
-}
+bool is_among(const std::string& word, const char* words) { return std::ranges::count(split(words, ' '), word) != 0; }
 
 }  // namespace
 
 std::vector<row> random_suite(const workload& shared) {
-  std::vector<random_kind> kinds;
-  add_kinds<float>(kinds, "float32", shared, 4);
-  add_kinds<half>(kinds, "float16", shared, 2);
-  add_kinds<double>(kinds, "float64", shared, 1);
-  add_kinds<std::int32_t>(kinds, "int32", shared, 1);
-  add_kinds<std::uint8_t>(kinds, "uint8", shared, 1);
-
-  dice roll(shared.seed);
-  std::vector<row> rows;
+  std::vector<row> rows{row_of({"evaluate", 0, "float32", "plain", {shared.count / 2}, "dense", "whole"}, ""),
+                        row_of({"evaluate", 0, "float32", "plain", {64}, "dense", "whole"}, ""),
+                        row_of({"sum", 0, "float32", "plain", {64}, "dense", "whole"}, "")};
+  rows[0].name = copy_floor;
+  rows[1].name = launch_floor;
+  rows[2].name = wait_floor;
+  case_drawer drawer(shared);
   for (int number = 0; number < random_cases; ++number) {
-    const random_kind& kind = kinds[roll.below(kinds.size())];
-    const std::vector<u64> extents = random_extents(roll, kind.most_elements);
-    // PyTorch's argmax takes one axis.
-    const std::vector<int> reduced = random_axes(roll, extents.size(), kind.name.starts_with("argmax"));
-    const std::string name = "random/" + std::to_string(1000 + number).substr(1) + "/" + kind.name + "/" +
-                             joined(extents, "x") + "/" + joined(reduced, "+");
-    rows.push_back(kind.make(name, {extents, reduced}));
+    const random_case c = drawer.draw();
+    row& added = rows.emplace_back(row_of(c, "random/" + std::to_string(1000 + number).substr(1)));
+    added.targets = {{0.9, "PyTorch"}};
+    const bool waits = c.grouping == "whole" && !is_among(c.job, "evaluate cumsum cummax logcumsumexp top_k histogram");
+    const bool is_streamed = !is_among(c.job, "read write logcumsumexp") && !is_among(c.input, "gelu gather");
+    if (is_streamed) added.floor = waits ? wait_floor : launch_floor;
   }
   return rows;
 }

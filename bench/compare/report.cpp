@@ -2,6 +2,7 @@
 #include "compare/report.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <map>
 
@@ -19,8 +20,23 @@ std::string ratio(const result& r, const result* best, timing how) {
   return fixed(r.bytes_per_second(how) / best->bytes_per_second(how), 2);
 }
 
+/// The number of launches, and the time of each kernel in the order of their first launches.
+std::string profile_of(const result& r) {
+  std::vector<std::pair<timed_launch, int>> kernels;
+  for (const timed_launch& each : r.launches) {
+    auto found = std::ranges::find(kernels, each.name, [](const auto& known) { return known.first.name; });
+    if (found == kernels.end()) found = kernels.insert(found, {{each.name}, 0});
+    found->first.seconds += each.seconds;
+    ++found->second;
+  }
+  std::string all = r.launches.empty() ? "" : std::to_string(r.launches.size()) + ":";
+  for (const auto& [total, count] : kernels)
+    all += " " + total.name + (count > 1 ? " ×" + std::to_string(count) : "") + " " + fixed(total.seconds * 1e6, 0);
+  return all;
+}
+
 std::string launch_of(const result& r) {
-  if (!r.report) return "";
+  if (!r.report) return profile_of(r);
   const plan_report& p = *r.report;
   return std::string(to_string(p.family)) + ", " + std::string(to_string(p.strategy)) + ", " +
          std::to_string(p.groups) + "×" + std::to_string(p.workgroup_size) + ", " + std::to_string(p.launches) + ", " +
@@ -60,7 +76,7 @@ report::report(std::filesystem::path folder, std::vector<device_info> devices, i
       devices_(std::move(devices)),
       size_(size),
       csv_(csv_row({"row", "library", "variant", "bytes", "queued_seconds", "queued_spread", "to_host_seconds",
-                    "to_host_spread", "error", "failure", "scratch_bytes", "settings"})) {
+                    "to_host_spread", "error", "failure", "scratch_bytes", "settings", "launches"})) {
   print("# Wavefold beside its peers\n\n" + markdown_header({"Device", "Name", "Driver"}));
   for (const device_info& d : devices_) print(markdown_row({d.id, d.name, d.driver}));
   print("\nRows without a size read the bytes of 2^" + std::to_string(size) +
@@ -77,7 +93,7 @@ void report::print(const std::string& text) {
 void report::begin_suite(const std::string& name) {
   print("\n## Suite: " + name + "\n\n" +
         markdown_header({"Row", "Contender", "Queued", "GB/s", "Ratio", "To host", "Ratio", "Error",
-                         "Kernel, strategy, groups, launches, source"}));
+                         "Kernel, strategy, groups, launches, source; or launches, with µs"}));
 }
 
 void report::add(const row& work, const std::vector<result>& results) {
@@ -93,10 +109,10 @@ void report::add(const row& work, const std::vector<result>& results) {
     csv_ += csv_row({r.row, r.library, r.variant, std::to_string(r.bytes), significant(r.queued.seconds, 5),
                      fixed(r.queued.spread, 4), significant(r.to_host.seconds, 5), fixed(r.to_host.spread, 4),
                      significant(r.error, 3), r.failure, r.report ? std::to_string(r.report->scratch_bytes) : "",
-                     r.report ? to_string(r.report->settings) : ""});
+                     r.report ? to_string(r.report->settings) : "", profile_of(r)});
     results_.push_back(r);
   }
-  goals_.push_back({work.name, work.targets, work.scratch_limit, static_cast<bool>(work.host_peers)});
+  goals_.push_back({work.name, work.targets, work.scratch_limit, static_cast<bool>(work.host_peers), work.floor});
   save(folder_ / "compare.csv", csv_);
   save(folder_ / "compare.md", markdown_);
 }
@@ -161,24 +177,43 @@ void report::print_scratch_targets() {
   }
 }
 
-void report::print_worst_beside_pytorch() {
+double report::floor_seconds(const goals& of_row, const result& ours, const device_info& on) const {
+  const result* copy = fastest(copy_floor, our_library, on, timing::queued);
+  const result* call = fastest(of_row.floor, our_library, on, timing::queued);
+  if (copy == nullptr || call == nullptr) return 0;
+  return call->queued.seconds + static_cast<double>(ours.bytes) / copy->bytes_per_second(timing::queued);
+}
+
+void report::print_worst(const device_info& on) {
   constexpr std::size_t shown = 10;
-  std::vector<std::pair<double, std::string>> lines;
+  constexpr u64 large_bytes = 64 << 20;
+  std::vector<std::pair<double, std::string>> beside_pytorch, beside_floor;
   for (const goals& of_row : goals_) {
-    for (const device_info& d : devices_) {
-      const result* ours = fastest(of_row.row, our_library, d, timing::queued);
-      const result* theirs = fastest(of_row.row, "PyTorch", d, timing::queued);
-      if (ours == nullptr || theirs == nullptr) continue;
-      const double reached = theirs->queued.seconds / ours->queued.seconds;
-      lines.emplace_back(reached, markdown_row({of_row.row, d.id, microseconds(ours->queued),
-                                                microseconds(theirs->queued), fixed(reached, 2)}));
-    }
+    const result* ours = fastest(of_row.row, our_library, on, timing::queued);
+    const result* theirs = fastest(of_row.row, "PyTorch", on, timing::queued);
+    if (ours == nullptr) continue;
+    const double speedup = theirs != nullptr ? theirs->queued.seconds / ours->queued.seconds : 0;
+    const double share = floor_seconds(of_row, *ours, on) / ours->queued.seconds;
+    const std::string line = markdown_row({of_row.row, microseconds(ours->queued), speedup > 0 ? fixed(speedup, 2) : "",
+                                           share > 0 ? fixed(1 / share, 1) : "", profile_of(*ours)});
+    if (speedup > 0) beside_pytorch.emplace_back(speedup, line);
+    if (share > 0 && ours->bytes >= large_bytes) beside_floor.emplace_back(share, line);
   }
-  if (lines.size() <= shown) return;
-  std::ranges::sort(lines);
-  print("\n## The ten worst of " + std::to_string(lines.size()) + " ratios to PyTorch\n\n" +
-        markdown_header({"Row", "Device", "Queued", "PyTorch", "Ratio"}));
-  for (std::size_t i = 0; i < shown; ++i) print(lines[i].second);
+  const auto print_list = [&](std::vector<std::pair<double, std::string>> lines, const char* other, double least) {
+    if (lines.size() <= shown) return;
+    std::ranges::sort(lines);
+    double logarithms = 0;
+    for (const auto& [reached, line] : lines) logarithms += std::log(reached);
+    const auto under = std::ranges::count_if(lines, [&](const auto& each) { return each.first < least; });
+    print("\n## " + on.id + " beside " + other + "\n\nOf " + std::to_string(lines.size()) +
+          " ratios of speed, the geometric mean is " +
+          fixed(std::exp(logarithms / static_cast<double>(lines.size())), 2) + " and " + std::to_string(under) +
+          " are under " + fixed(least, 2) + ". The ten worst:\n\n" +
+          markdown_header({"Row", "Queued", "× PyTorch's speed", "× the floor's time", "Launches, with µs"}));
+    for (std::size_t i = 0; i < shown; ++i) print(lines[i].second);
+  };
+  print_list(beside_pytorch, "PyTorch", 0.9);
+  print_list(beside_floor, "the floor, from 64 MiB", 1.0 / 3);
 }
 
 void report::draw_sums() const {
@@ -202,7 +237,7 @@ bool report::finish() {
   print_speed_targets(devices_, false);
   print_scratch_targets();
   if (std::ranges::any_of(goals_, &goals::on_host)) print_speed_targets({device("host").info()}, true);
-  print_worst_beside_pytorch();
+  for (const device_info& d : devices_) print_worst(d);
   const auto failures =
       std::ranges::count_if(results_, [](const result& r) { return !r.device.empty() && !r.failure.empty(); });
   print("\n" + std::to_string(met_) + " targets met, " + std::to_string(missed_) + " missed; " +

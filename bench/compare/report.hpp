@@ -23,6 +23,7 @@ class report {
     std::vector<target> targets;
     u64 scratch_limit = 0;
     bool on_host = false;
+    std::string floor;
   };
 
   void print(const std::string& text);
@@ -30,7 +31,9 @@ class report {
   std::string verdict(const std::string& row, const target& goal, const device_info& on);
   void print_speed_targets(const std::vector<device_info>& columns, bool on_host);
   void print_scratch_targets();
-  void print_worst_beside_pytorch();
+  /// 0 if the row has none.
+  double floor_seconds(const goals& of_row, const result& ours, const device_info& on) const;
+  void print_worst(const device_info& on);
   void draw_sums() const;
 
   std::filesystem::path folder_;

@@ -46,6 +46,7 @@ struct target {
 struct planned {
   contender entry;
   std::optional<plan_report> report = {};
+  u64 bytes = 0;  ///< For a row that learns them from its call.
 };
 
 using entry_maker = std::function<planned(const device&, const options&)>;
@@ -78,7 +79,14 @@ struct row {
   std::vector<alternative> alternatives = {};
   peer_maker cuda_peers = {};  ///< Called only if CUDA has the device.
   peer_maker host_peers = {};  ///< A row that has these runs on the `host` device alone.
+  /// `launch_floor` or `wait_floor`, if only memory should bound the row. Its floor is then that row's time, plus its
+  /// bytes at the speed of `copy_floor`.
+  std::string floor = {};
 };
+
+inline constexpr const char* copy_floor = "floor/copy";
+inline constexpr const char* launch_floor = "floor/launch";
+inline constexpr const char* wait_floor = "floor/wait";
 
 template <class T, class Function>
 std::shared_ptr<dataset> make_dataset(u64 count, Function value_at) {

@@ -19,6 +19,8 @@ suite_maker keys_suite;
 suite_maker choices_suite;
 suite_maker image_suite;
 suite_maker everyday_suite;
+suite_maker demanding_suite;
+suite_maker sequence_suite;
 suite_maker host_suite;
 suite_maker random_suite;
 
@@ -41,6 +43,8 @@ inline constexpr std::array every_suite{
     named_suite{"choices", choices_suite},
     named_suite{"images", image_suite},
     named_suite{"everyday", everyday_suite},
+    named_suite{"demanding", demanding_suite},
+    named_suite{"sequences", sequence_suite},
     named_suite{"host", host_suite},
     named_suite{"random", random_suite, false},
 };

@@ -73,6 +73,9 @@ inline u64 widen_normal_half(u64 bits) {
   return to_bits((bits & 0x8000) != 0 ? -size : size);
 }
 
+/// Floats that need no rounding, since only some devices promise how that is done.
+inline u64 exact_halves(u32 row, std::mt19937_64& random) { return widen_normal_half(normal_halves(row, random)); }
+
 // The operands as values of T are x, y and z.
 #define WAVEFOLD_MEANS(...)                                                                 \
   [](u64 a, u64 b, u64 c) -> u64 {                                                          \
@@ -168,6 +171,10 @@ inline std::vector<pure_case> single_width_cases() {
       {op::select, truth, {flag, flag, flag}, WAVEFOLD_MEANS(a != 0 ? b : c)},
       {op::widen_half, real, {{word, normal_halves}}, WAVEFOLD_MEANS(widen_normal_half(a)), 0, 0},
       {op::widen_half, real, {{word, normal_halves}}, WAVEFOLD_MEANS(widen_normal_half(a >> 16)), 0, 1},
+      {op::narrow_half,
+       word,
+       {{real, exact_halves}},
+       WAVEFOLD_MEANS((a >> 16 & 0x8000) | ((a & 0x7fffffff) - 0x38000000) >> 13)},
       {op::exp, real, {p}, WAVEFOLD_MEANS(to_bits(std::exp(x))), 1e-5},
       {op::exp2, real, {p}, WAVEFOLD_MEANS(to_bits(std::exp2(x))), 1e-5},
       {op::log, real, {p}, WAVEFOLD_MEANS(to_bits(std::log(x))), 1e-5},

@@ -86,6 +86,7 @@ ir::kernel arithmetic_sample() {
   }
   for (const opcode what : {opcode::bit_and, opcode::bit_or, opcode::bit_xor}) l.put(what, boolean, {truth, truth});
   for (const opcode what : {opcode::exp, opcode::exp2, opcode::log, opcode::log2}) l.put(what, float32, {real});
+  l.put(opcode::narrow_half, int32, {real});
   for (const u64 upper : {0U, 1U}) l.put(opcode::widen_half, float32, {l.word}, upper);
   l.put(opcode::multiply_high, int32, {l.word, l.lane});
   l.put(opcode::multiply_wide, int64, {l.word, l.lane});

@@ -25,7 +25,7 @@ TEST_CASE("every pure opcode is right on rows, with the processor's vectors and 
   constexpr u32 lanes = 200;
   std::mt19937_64 random(1);
   detail::device_capabilities everything;
-  everything.int64 = everything.float64 = everything.widens_half_exactly = true;
+  everything.int64 = everything.float64 = everything.converts_half_exactly = true;
   for (const pure_case& c : pure_cases(everything)) {
     if (c.op == ir::opcode::bitcast) continue;  // It takes no loop.
     INFO("opcode ", static_cast<int>(c.op), " giving type ", static_cast<int>(c.result));

@@ -19,7 +19,8 @@ using ir::bits_of, ir::double_from, ir::opcode, ir::type, ir::value;
 ir::function lowered(type operand, const std::function<value(value, value)>& body) {
   ir::function f = lower(trace(operand, body), {});
   REQUIRE_FALSE(uses(f, type::int64));
-  for (const opcode op : {opcode::exp, opcode::exp2, opcode::log, opcode::log2, opcode::widen_half}) {
+  for (const opcode op :
+       {opcode::exp, opcode::exp2, opcode::log, opcode::log2, opcode::widen_half, opcode::narrow_half}) {
     REQUIRE_FALSE(uses(f, op));
   }
   return f;
@@ -88,7 +89,7 @@ TEST_CASE("a 64-bit variable, parameter or result becomes two, in order") {
 
 TEST_CASE("lowering leaves alone what the device has") {
   detail::device_capabilities capabilities;
-  capabilities.int64 = capabilities.widens_half_exactly = capabilities.full_range_math = true;
+  capabilities.int64 = capabilities.converts_half_exactly = capabilities.full_range_math = true;
   const ir::function f = trace(
       type::int64, [](value a, value b) { return exponential(opcode::exp, unpack(low(a / b), detail::scalar::half)); });
   CHECK(lower(f, capabilities).code == f.code);

@@ -47,11 +47,11 @@ struct device_capabilities {
   bool single_launch = false;  ///< A workgroup can read what another of the same launch has released.
   bool int64 = false;
   bool float64 = false;
-  bool widens_half_exactly = false;  ///< The built-in conversion from half keeps subnormals.
-  bool cuts_long_loops = false;      ///< It silently stops an invocation after 65535 loop iterations, as lavapipe does.
-  bool full_range_math = false;      ///< Doubles divide and take roots to their own precision, and exp takes any float.
-  bool fuses_multiply_add = false;   ///< `fma` rounds once.
-  bool images = false;               ///< Kernels can fetch texels.
+  bool converts_half_exactly = false;  ///< Its built-in conversions keep subnormals, and round to nearest even.
+  bool cuts_long_loops = false;     ///< It silently stops an invocation after 65535 loop iterations, as lavapipe does.
+  bool full_range_math = false;     ///< Doubles divide and take roots to their own precision, and exp takes any float.
+  bool fuses_multiply_add = false;  ///< `fma` rounds once.
+  bool images = false;              ///< Kernels can fetch texels.
 };
 
 }  // namespace detail

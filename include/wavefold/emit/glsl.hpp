@@ -98,6 +98,7 @@ class glsl_printer final : public printer {
       case to_integer:
       case convert: return "$t($a)";
       case to_float_signed: return wide ? "$t(int64_t($a))" : "$t(int($a))";
+      case narrow_half: return "packHalf2x16(vec2($a, 0.0))";
       case widen_half: return "unpackHalf2x16($a)[$n]";
 
       case shared_load: return scratch_ + "[$a + $nu]";

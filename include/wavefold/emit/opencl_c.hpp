@@ -167,6 +167,9 @@ class opencl_printer final : public printer {
       case widen_half:
         if (!ptx) return "uint $r_pair = $a; float $r = vload_half($n, (const private half*)&$r_pair);";
         return R"(float $r; asm("cvt.f32.f16 %0, %1;" : "=f"($r) : "h"((ushort)($a >> 16 * $n)));)";
+      case narrow_half:
+        if (!ptx) return "ushort $r_half; vstore_half_rte($a, 0, (private half*)&$r_half); uint $r = $r_half;";
+        return R"(ushort $r_half; asm("cvt.rn.f16.f32 %0, %1;" : "=h"($r_half) : "f"($a)); uint $r = $r_half;)";
 
       case extract: return a.immediate == 1 ? "$a" : "$a.s$n";
       case load: {

@@ -180,6 +180,10 @@ class translator {
         const id pair = compute(op::ext_inst, declared_.vector(i.result, 2), {glsl_, glsl::unpack_half, a});
         return compute(op::composite_extract, declared_.type(i.result), {pair, n});
       }
+      case opcode::narrow_half: {
+        const id pair = compute(op::composite_construct, declared_.vector(ir::type::float32, 2), {a, a});
+        return on_words(op::bitwise_and, {on_words(op::ext_inst, {glsl_, glsl::pack_half, pair}), word(0xffff)});
+      }
       case opcode::sqrt: return apply(i, op::ext_inst, {glsl_, glsl::sqrt});
       case opcode::floor: return apply(i, op::ext_inst, {glsl_, glsl::floor});
       case opcode::fma: return exactly(i, apply(i, op::ext_inst, {glsl_, glsl::fma}));

@@ -66,7 +66,7 @@ namespace image {
 inline constexpr u32 two_dimensions = 1, sampled = 1, unknown_format = 0, level_operand = 0x2;
 }
 namespace glsl {
-inline constexpr u32 floor = 8, exp = 27, log = 28, exp2 = 29, log2 = 30, sqrt = 31, fma = 50, unpack_half = 62,
+inline constexpr u32 floor = 8, exp = 27, log = 28, exp2 = 29, log2 = 30, sqrt = 31, fma = 50, pack_half = 58, unpack_half = 62,
                      find_msb = 75;
 }
 inline constexpr u32 logical_addressing = 0, glsl_memory_model = 1, vulkan_memory_model = 3, compute_stage = 5,

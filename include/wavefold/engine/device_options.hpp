@@ -35,7 +35,7 @@ inline void disable_feature(device_capabilities& device, std::string_view name) 
                                                          {"int64", &device.int64},
                                                          {"float64", &device.float64},
                                                          {"single_launch", &device.single_launch},
-                                                         {"half_conversion", &device.widens_half_exactly}};
+                                                         {"half_conversion", &device.converts_half_exactly}};
   std::string known = "subgroups";
   if (name == known) {
     device.subgroup_shuffle = device.subgroup_reduce = false;

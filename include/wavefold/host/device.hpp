@@ -50,7 +50,7 @@ class device final : public backend::device {
     capabilities_.compute_units = hardware_threads();
     capabilities_.max_buffers = ~0U;
     capabilities_.max_binding_bytes = capabilities_.max_allocation_bytes = any_size;
-    capabilities_.int64 = capabilities_.float64 = capabilities_.widens_half_exactly = true;
+    capabilities_.int64 = capabilities_.float64 = capabilities_.converts_half_exactly = true;
   }
 
   static device_info describe() {

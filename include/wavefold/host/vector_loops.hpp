@@ -140,6 +140,14 @@ WAVEFOLD_VECTOR_TARGET void by_vectors(const row_operation& what, std::byte* out
       const operands normal = (size << 13) + 0x38000000 + (beyond & 0x38000000);
       r = (bits & 0x8000) << 16 | (reinterpret_cast<operands>(scaled) & tiny) | (normal & ~tiny);
     }
+    if constexpr (Op == narrow_half) {
+      // Adding 0.5 rounds to a multiple of the least subnormal half.
+      const auto bits = reinterpret_cast<results>(a[i]), size = bits & 0x7fffffff;
+      const results subnormal = reinterpret_cast<results>(reinterpret_cast<floats>(size) + 0.5F) - 0x3f000000;
+      const results normal = (size - 0x38000000 + 0xfff + (size >> 13 & 1)) >> 13;
+      const results finite = size < 0x38800000 ? subnormal : normal < 0x7c00 ? normal : 0x7c00;
+      r = (bits >> 16 & 0x8000) | (size > 0x7f800000 ? 0x7e00 : finite);
+    }
     if constexpr (Op == sqrt || Op == floor || Op == fma) {
       for (std::size_t k = 0; k < count; ++k) {
         reinterpret_cast<results*>(out)[i][k] = Op == sqrt    ? std::sqrt(a[i][k])
@@ -225,6 +233,7 @@ inline row_loop loop_for(const row_operation& what) {
       loops_of<i32, double, to_float_signed>,
       loops_of<float, float, add, subtract, multiply, divide, sqrt, floor, fma>,
       loops_of<double, double, add, subtract, multiply, divide, sqrt, floor, fma>,
+      loops_of<float, u32, narrow_half>,
       loops_of<float, i32, equal, less, less_equal>,
       loops_of<double, i32, equal, less, less_equal>,
       loops_of<float, double, convert>,

@@ -35,6 +35,7 @@ u64 evaluate_float(const instruction& i, F a, F b, F c) {
     case opcode::less_equal: return a <= b;
     case opcode::to_integer: return a >= 0 && a < F{0x1p64} ? static_cast<u64>(a) & mask_of(i.result) : 0;
     case opcode::convert: return sizeof(F) == 4 ? bits_of(static_cast<double>(a)) : bits_of(static_cast<float>(a));
+    case opcode::narrow_half: return half(static_cast<float>(a)).bits;
     case opcode::sqrt: return bits_of(std::sqrt(a));
     case opcode::floor: return bits_of(std::floor(a));
     case opcode::fma: return bits_of(std::fma(a, b, c));

@@ -56,6 +56,7 @@ enum class opcode : std::uint8_t {
   to_integer,       ///< Truncates a float to an unsigned integer. Out of range it gives any value.
   convert,          ///< Between float32 and float64.
   widen_half,       ///< The float32 equal to the half in the low (n = 0) or high (n = 1) 16 bits of a.
+  narrow_half,      ///< The bits of the half nearest to the float32 a, in an int32. A NaN gives any NaN.
   sqrt,
   floor,
   fma,

@@ -35,7 +35,7 @@ inline value expand_product_error(value a, value b, value minus_product) {
 }
 
 inline bool must_expand(const instruction& i, const device_capabilities& capabilities) {
-  if (i.op == opcode::widen_half) return !capabilities.widens_half_exactly;
+  if (i.op == opcode::widen_half || i.op == opcode::narrow_half) return !capabilities.converts_half_exactly;
   if (i.op == opcode::fma) return i.immediate == is_product_error && !capabilities.fuses_multiply_add;
   const bool wide = i.result == type::float64;
   if (i.op == opcode::divide || i.op == opcode::sqrt) return wide && !capabilities.full_range_math;
@@ -47,6 +47,7 @@ inline value expand(const instruction& i, value x, value y, value z, const devic
   switch (i.op) {
     case opcode::fma: return expand_product_error(x, y, z);
     case opcode::widen_half: return expand_widen_half(x >> 16 * i.immediate);
+    case opcode::narrow_half: return half_bits(x);
     case opcode::divide:
     case opcode::sqrt: return refine(i.op, x, y);
     case opcode::exp:

@@ -73,7 +73,7 @@ inline value replace_if(value condition, u64 special_bits, value x) {
   return from_bits(select(condition, special_bits, to_bits(x)));
 }
 
-/// The 16 bits of the half nearest to a float32.
+/// The 16 bits of the half nearest to a float32. Unlike `narrow_half`, it gives the same NaN on every device.
 inline value half_bits(value x) {
   const value size = magnitude_bits(x);
   const value normal = size >= 0x38800000U;
@@ -156,7 +156,8 @@ inline value cast(value x, scalar from, scalar to) {
     const opcode from_integer = is_signed_integer(from) ? opcode::to_float_signed : opcode::to_float;
     if (bytes_of(to) == 2) x = shortened_for_16_bits(x, from);
     if (x.type() != target) x = unary(is_floating(from) ? opcode::convert : from_integer, target, x);
-    return bytes_of(to) == 2 ? unpack(encode({&x, 1}, to)[0], to) : x;
+    if (to == scalar::half) return unpack(unary(opcode::narrow_half, type::int32, x), to);
+    return to == scalar::bfloat16 ? unpack(bfloat16_bits(x), to) : x;
   }
   if (is_floating(from)) return float_to_integer(x, to);
   if (x.type() != target)

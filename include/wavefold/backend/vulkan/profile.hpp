@@ -199,7 +199,8 @@ inline device_capabilities capabilities_of(const properties& p, const features& 
   c.images = true;
   c.int64 = enabled.shader_int64;
   c.float64 = enabled.shader_float64;
-  c.widens_half_exactly = (target.keeps_subnormals & target.keeps_special_values & 16U) != 0;
+  c.converts_half_exactly =
+      (target.keeps_subnormals & target.keeps_special_values & target.rounds_to_nearest & 16U) != 0;
   // Vulkan lets Fma round twice, and lavapipe's does.
   c.fuses_multiply_add = info_of(p, {}).vendor == "nvidia";
   // Metal, under the portability drivers, had no coherence across workgroups before version 3.2.

@@ -1,0 +1,86 @@
+// A case's row: its name, its contender, and the sample of its results that is checked.
+#include "compare/random_case.hpp"
+
+namespace wavefold::bench {
+namespace {
+
+template <class Number>
+std::string joined(const std::vector<Number>& numbers, const char* between) {
+  std::string all;
+  for (const Number number : numbers) all.append(all.empty() ? "" : between).append(std::to_string(number));
+  return all;
+}
+
+std::string name_of(const random_case& c, const std::string& prefix) {
+  const std::string details = c.grouping == "axes" ? ":" + joined(c.axes, "+")
+                              : c.groups != 0      ? ":" + c.spread + ":" + std::to_string(c.groups)
+                                                   : "";
+  return prefix + "/" + c.job + (c.parameter != 0 ? ":" + std::to_string(c.parameter) : "") + "/" + c.type + "/" +
+         c.input + "/" + joined(c.extents, "x") + "/" + c.layout + "/" + c.grouping + details;
+}
+
+/// A buffer's size, and then 32 of its elements, evenly spread.
+field sample_of(const any_field& result) {
+  const auto sample = []<class T>(const T& given) {
+    if constexpr (std::same_as<T, double>) {
+      return std::vector{1.0, given};
+    } else {
+      const u64 size = given.size(), count = std::min<u64>(size, 32);
+      std::vector<double> values{static_cast<double>(size)};
+      for (std::array<typename T::value_type, 1> one{}; values.size() <= count;) {
+        given.read(one, (size - 1) * (values.size() - 1) / std::max<u64>(count - 1, 1));
+        values.push_back(static_cast<double>(one[0]));
+      }
+      return values;
+    }
+  };
+  return to_field(std::visit(sample, result));
+}
+
+u64 bytes_of(const any_field& result) {
+  const auto bytes = []<class T>(const T& given) -> u64 {
+    if constexpr (std::same_as<T, double>) {
+      return 0;
+    } else {
+      return given.size() * sizeof(typename T::value_type);
+    }
+  };
+  return std::visit(bytes, result);
+}
+
+}  // namespace
+
+planned enter_call(const device& dev, const random_call& call) {
+  const auto kept = std::make_shared<std::vector<any_field>>(call.run());
+  planned out{.entry = {}, .bytes = call.input_bytes};
+  for (const any_field& each : *kept) out.bytes += bytes_of(each);
+  out.entry.enqueue = [=] {
+    kept->clear();  // As a loop's local would be.
+    *kept = call.run();
+  };
+  out.entry.wait = [=] { dev.wait(); };
+  out.entry.poison = [=] { kept->clear(); };
+  out.entry.read = [=] {
+    std::vector<field> samples;
+    std::ranges::transform(*kept, std::back_inserter(samples), sample_of);
+    return samples;
+  };
+  return out;
+}
+
+row row_of(const random_case& c, const std::string& prefix) {
+  const auto ours = [c](const device& dev, const options& chosen) {
+    const bool is_float = c.type.find("float") != std::string::npos && c.type != "float64";
+    return enter_call(dev, (is_float ? call_on_floats : call_on_other_types)(c, dev, chosen));
+  };
+  // Where PyTorch gives no answer, the host device's stands in.
+  const auto of_host = [=] {
+    std::vector<expected_field> wanted;
+    for (const field& sample : ours(device("host"), {}).entry.read())
+      wanted.push_back({tabulate(sample.count, sample.at), 0x1p-7, 1e-3});
+    return wanted;
+  };
+  return {.name = name_of(c, prefix), .ours = ours, .reference = of_host, .scratch_limit = no_scratch_limit};
+}
+
+}  // namespace wavefold::bench

@@ -1,0 +1,49 @@
+// One case of the random suite. Its name spells all of it out, and bench/pytorch_random.py makes the same data from
+// that.
+#pragma once
+
+#include <variant>
+
+#include "compare/row.hpp"
+
+namespace wavefold::bench {
+
+struct random_case {
+  std::string job;    ///< An operator, "evaluate", "cumsum", "top_k", "histogram" and so on.
+  u64 parameter = 0;  ///< The k of a top-k, or the number of bins.
+  std::string type;   ///< As PyTorch names it.
+  std::string input;  ///< "plain", "affine", "gap", "gelu", "where" or "gather".
+  std::vector<u64> extents;
+  std::string layout;    ///< "dense", "transposed", "offset", "pitched" or "stepped".
+  std::string grouping;  ///< "whole", "axes", "segments" or "keys".
+  std::vector<int> axes = {};
+  std::string spread = {};  ///< Of segments: "even", "ragged" or "power". Of keys: "uniform", "zipf" or "sorted".
+  u64 groups = 0;
+};
+
+/// Mixes the bits of an index. Plain and traced numbers both go through it.
+inline constexpr auto hashed = [](auto index, auto stream) {
+  auto bits = (index + stream * 0x3c6ef372U) * 0x1e3779b1U;
+  bits = (bits ^ bits >> 15) * 0x05ebca6bU;
+  bits = (bits ^ bits >> 13) * 0x42b2ae35U;
+  return bits ^ bits >> 16;
+};
+
+/// A field of a result: a buffer, or a number on the host.
+using any_field = std::variant<double, view<std::uint8_t>, view<std::int32_t>, view<std::int64_t>, view<u64>,
+                               view<half>, view<bfloat16>, view<float>, view<double>>;
+
+struct random_call {
+  std::function<std::vector<any_field>()> run;
+  u64 input_bytes = 0;
+};
+
+planned enter_call(const device& dev, const random_call& call);
+/// `prefix` is the first two parts of its name.
+row row_of(const random_case& c, const std::string& prefix);
+
+/// Both make the case's data on the device. They are defined apart so that they compile side by side.
+random_call call_on_floats(const random_case& drawn, const device& dev, const options& chosen);
+random_call call_on_other_types(const random_case& drawn, const device& dev, const options& chosen);
+
+}  // namespace wavefold::bench

@@ -1,0 +1,285 @@
+"""PyTorch's ways to do the cases of the random suite, on the data that compare/random_call.hpp makes, and their answers."""
+
+import math
+import sys
+
+import torch
+
+SAMPLES = 32
+WORD = 2**32 - 1
+
+
+def hashed(index, stream):
+    """As in compare/random_case.hpp. Each factor is below 2^31, so that no product overflows."""
+    bits = ((index + stream * 0x3C6EF372) & WORD) * 0x1E3779B1 & WORD
+    bits = (bits ^ bits >> 15) * 0x05EBCA6B & WORD
+    bits = (bits ^ bits >> 13) * 0x42B2AE35 & WORD
+    return bits ^ bits >> 16
+
+
+class Case:
+    """Made from SUITE/LABEL/JOB[:PARAMETER]/TYPE/INPUT/SHAPE/LAYOUT/GROUPING[:DETAILS]."""
+
+    def __init__(self, name, device):
+        job, dtype, self.form, shape, self.layout, grouping = name.split("/")[2:]
+        self.device, self.dtype = device, getattr(torch, dtype)
+        self.job, _, parameter = job.partition(":")
+        self.parameter = int(parameter or 0)
+        self.shape = [int(extent) for extent in shape.split("x")]
+        self.grouping, *details = grouping.split(":")
+        self.axes = [int(axis) for axis in details[0].split("+")] if self.grouping == "axes" else None
+        self.spread, self.groups = (details[0], int(details[1])) if len(details) == 2 else (None, 0)
+        self.x = self.labels().to(self.dtype) if self.job == "runs" else self.laid_out()
+        self.other = self.other_operand()
+        self.by = self.labels() if self.grouping == "keys" else self.offsets() if self.grouping == "segments" else None
+
+    def filled(self, count, dtype, value_at):
+        out = torch.empty(count, dtype=dtype, device=self.device)
+        for first in range(0, count, 2**26):
+            out[first : first + 2**26] = value_at(torch.arange(first, min(count, first + 2**26), device=self.device))
+        return out
+
+    def values(self, count, stream):
+        if self.dtype.is_floating_point:
+            return self.filled(count, self.dtype, lambda i: (hashed(i, stream) >> 8).float() * 2.0**-24)
+        return self.filled(count, self.dtype, lambda i: hashed(i, stream) >> (24 if self.dtype.itemsize == 1 else 12))
+
+    def laid_out(self):
+        rank = len(self.shape)
+        steps, room = [0] * rank, 2 if self.layout == "stepped" else 1
+        for i in range(rank):
+            axis = i if self.layout == "transposed" else rank - 1 - i
+            steps[axis] = room
+            room *= self.shape[axis] + (3 if self.layout == "pitched" and i == 0 else 0)
+        first = int(self.layout == "offset")
+        return self.values(first + room, 0).as_strided(self.shape, steps, first)
+
+    def other_operand(self):
+        count, entries = math.prod(self.shape), self.shape[0]
+        if self.form == "where":
+            return self.filled(count, torch.bool, lambda i: hashed(i, 2) >> 31 != 0).view(self.shape)
+        if self.form == "gather":
+            return self.filled(entries, torch.int32, lambda i: hashed(i, 2) % entries)
+        if self.form == "affine":
+            return self.values(self.shape[-1], 1)
+        return self.values(count, 1).view(self.shape) if self.form == "gap" or self.job == "dot" else None
+
+    def labels(self):
+        entries, shifts = self.shape[0], self.groups.bit_length() if self.spread == "zipf" else 1
+        if self.spread == "sorted":
+            return self.filled(entries, torch.int32, lambda i: i * self.groups // entries)
+        return self.filled(entries, torch.int32, lambda i: hashed(i, 3) % self.groups >> hashed(i, 4) % shifts)
+
+    def offsets(self):
+        drawn = hashed(torch.arange(self.groups, device=self.device), 5)
+        weights = {"even": torch.ones_like(drawn), "ragged": 1 + drawn % 64, "power": 65536 // (1 + drawn % 65536)}
+        ends = weights[self.spread].cumsum(0)
+        return torch.cat([ends.new_zeros(1), ends * self.shape[0] // ends[-1]])
+
+    def input(self, exactly=False):
+        """With `exactly` it rounds as the library does, which computes 16-bit floats in float32."""
+        x, other = self.x, self.other
+        if self.form == "gather":
+            return x.index_select(0, other)
+        if self.form == "where":
+            return x[other] if self.job == "compact" else x * other
+        if exactly and self.dtype.itemsize == 2 and self.form != "plain":
+            x = x.float()
+        if self.form == "affine":
+            x = x * other + 1
+        elif self.form == "gap":
+            x = (x - other).abs_()
+        elif self.form == "gelu":
+            x = torch.nn.functional.gelu(x)
+        return x.to(self.dtype) if exactly else x
+
+
+def wide(x):
+    """The type that the library sums x in, where that is not PyTorch's own choice."""
+    return torch.float32 if x.dtype.itemsize == 2 else None
+
+
+def along(case, function):
+    """The ways to apply function(x, axis), leaving out those that take minutes because they use a few threads."""
+    if case.axes is None:
+        return [lambda x: function(x.flatten(), 0)]
+    axis = case.axes[0]
+    length = case.shape[axis]
+    rows, is_last = math.prod(case.shape) // length, axis == len(case.shape) - 1
+
+    def back(result):
+        return result.movedim(-1, axis) if result.dim() == len(case.shape) else result
+
+    def one_by_one(x):
+        x = x.movedim(axis, -1)
+        results = torch.stack([function(row, 0) for row in x.reshape(-1, length)])
+        return back(results.view(*x.shape[:-1], *results.shape[1:]))
+
+    ways = [one_by_one] if rows <= 64 and length > 2**16 else []
+    if not ways or length <= 2**22:
+        ways += [] if is_last else [lambda x: back(function(x.movedim(axis, -1).contiguous(), x.dim() - 1))]
+        ways += [lambda x: function(x, axis)] if is_last or length <= 2**16 else []
+    return ways
+
+
+def interpolated(q):
+    def function(x, axis):
+        ordered, place = x.sort(axis).values, q * (x.shape[axis] - 1)
+        ends = (ordered.select(axis, rank).double() for rank in (math.floor(place), math.ceil(place)))
+        return torch.lerp(*ends, place % 1)
+
+    return function
+
+
+def quantile_ways(case):
+    """The ways after the first ones find only the lower neighbour, which is less work."""
+    q = 0.5 if case.job == "median" else 0.9
+    ways = along(case, interpolated(q))
+    if case.job == "median" and case.axes is None:
+        return ways + [torch.median]
+    if math.prod(case.shape[axis] for axis in case.axes or range(len(case.shape))) > 2**20:
+        return ways
+    return ways + along(case, lambda x, axis: x.kthvalue(1 + int(q * (x.shape[axis] - 1)), axis).values)
+
+
+def segment_ways(case):
+    offsets, lengths, entries = case.by, case.by.diff(), case.shape[0]
+
+    def owners():
+        return torch.repeat_interleave(lengths, output_size=entries)
+
+    def scan(x):
+        sums = x.cumsum(0, dtype=wide(x)) if x.dim() == 1 else x.t().contiguous().cumsum(1, dtype=wide(x)).t()
+        return sums - torch.cat([sums.new_zeros(1, *x.shape[1:]), sums])[offsets[:-1]][owners()]
+
+    def median(x):
+        ordered, order = x.sort()
+        ordered = ordered[owners()[order].sort(stable=True).indices]
+        ends = (ordered[(offsets[:-1] + (lengths - back) // 2).clamp(0, entries - 1)].double() for back in (1, 0))
+        return torch.where(lengths > 0, sum(ends) / 2, math.nan)
+
+    if case.job in ("cumsum", "median"):
+        return [scan if case.job == "cumsum" else median]
+    ways = [lambda x: keyed(case, x, owners())]
+    if len(case.shape) == 1 or lengths.max() <= 2**18:
+        ways.append(lambda x: torch.segment_reduce(x, case.job, offsets=offsets, unsafe=True))
+    return ways[::-1]
+
+
+def keyed(case, x, labels):
+    shape = (case.groups, *x.shape[1:])
+    if case.job == "max":
+        lowest = -math.inf if x.is_floating_point() else torch.iinfo(x.dtype).min
+        return x.new_full(shape, lowest).index_reduce_(0, labels, x, "amax")
+    x = x.to(wide(x) or x.dtype if x.is_floating_point() else torch.int64)
+    sums = x.new_zeros(shape).index_add_(0, labels, x)
+    return sums if case.job == "sum" else sums / torch.bincount(labels, minlength=case.groups).view(-1, *[1] * (x.dim() - 1))
+
+
+def histogram(case, x):
+    if x.is_floating_point():
+        return torch.histc(x.float() if wide(x) else x, case.parameter, 0, 1)
+    shift = (8 if x.dtype.itemsize == 1 else 20) - (case.parameter.bit_length() - 1)
+    return torch.bincount((x >> shift if shift else x).flatten(), minlength=case.parameter)
+
+
+def exact_histogram(case, x):
+    if not x.is_floating_point():
+        return histogram(case, x)
+    places = (x[x <= 1] * case.parameter).int().clamp_(max=case.parameter - 1)
+    return torch.bincount(places, minlength=case.parameter)
+
+
+def runs(x):
+    keys, counts = x.unique_consecutive(return_counts=True)
+    return keys, torch.cat([counts.new_zeros(1), counts.cumsum(0)])
+
+
+def gaussians(x):
+    return (-8 * (x[:, None] - x) * (x[:, None] - x)).exp().sum(1)
+
+
+def transfer(case):
+    there = case.x.cpu().contiguous()
+    last = there.flatten()[-1]
+    return lambda x: (there.copy_(x) if case.job == "read" else x.copy_(there), last)[1]
+
+
+def ways_of(case):
+    """Functions of the input. The first gives the answer."""
+    if case.grouping == "segments":
+        return segment_ways(case)
+    if case.grouping == "keys":
+        return [lambda x: keyed(case, x, case.by)]
+    axes = case.axes or list(range(len(case.shape)))
+    axis = case.axes[0] if case.axes else None
+    letters = "abcd"[: len(case.shape)]
+    product = f"{letters},{letters}->" + "".join(letter for i, letter in enumerate(letters) if i not in axes)
+    return {
+        "sum": lambda: [lambda x: x.sum(axes, dtype=wide(x))],
+        "exact_sum": lambda: [lambda x: x.sum(axes, dtype=torch.float64)],
+        "max": lambda: [lambda x: x.amax(axes)],
+        "mean": lambda: [lambda x: x.mean(axes)],
+        "argmax": lambda: [lambda x: tuple(x.flatten().max(0) if axis is None else x.max(axis)), lambda x: x.argmax(axis)],
+        "minmax": lambda: [lambda x: tuple(x.aminmax(dim=axis))],
+        "count_nonzero": lambda: [lambda x: x.count_nonzero(axes)],
+        "variance": lambda: [lambda x: x.var(axes, correction=0)],
+        "norm2": lambda: [lambda x: torch.linalg.vector_norm(x, dim=axes)],
+        "logsumexp": lambda: [lambda x: x.logsumexp(axes)],
+        "dot": lambda: [lambda x: (x * case.other).sum(axes), lambda x: torch.einsum(product, x, case.other)],
+        "evaluate": lambda: [lambda x: x.clone(memory_format=torch.contiguous_format) if x is case.x else x.contiguous()],
+        "cumsum": lambda: along(case, lambda x, axis: x.cumsum(axis, dtype=wide(x))),
+        "cummax": lambda: along(case, lambda x, axis: x.cummax(axis).values),
+        "logcumsumexp": lambda: along(case, torch.logcumsumexp),
+        "top_k": lambda: along(case, lambda x, axis: x.topk(case.parameter, axis).values),
+        "median": lambda: quantile_ways(case),
+        "quantile": lambda: quantile_ways(case),
+        "gaussians": lambda: [torch.compile(gaussians) if case.x.is_cuda else gaussians],
+        "compact": lambda: [lambda x: x],
+        "runs": lambda: [runs],
+        "histogram": lambda: [lambda x: histogram(case, x)],
+        "read": lambda: [transfer(case)],
+        "write": lambda: [transfer(case)],
+    }[case.job]()
+
+
+ROUNDING_JOBS = {"sum", "mean", "variance", "norm2", "logsumexp", "dot", "cumsum", "logcumsumexp", "histogram"}
+
+
+def answer_of(case, way):
+    """For each field a tolerance, its size and a sample, as compare.cpp reads them."""
+    x = case.input(exactly=True)
+    x = x.double() if case.job in ROUNDING_JOBS and x.is_floating_point() else x
+    result = exact_histogram(case, x) if case.job == "histogram" else way(x)
+    fields = []
+    for field in result if isinstance(result, tuple) else (result,):
+        size, count = field.numel(), min(field.numel(), SAMPLES)
+        places = torch.arange(count, device=field.device) * (size - 1) // max(count - 1, 1)
+        tolerance = 0 if not field.is_floating_point() else 2**-7 if case.form == "gelu" else 1e-5
+        fields.append(" ".join(map(repr, [tolerance, size, *field.flatten()[places].tolist()])))
+    return ";".join(fields)
+
+
+def timed(case, way):
+    """A whole input's one result is brought to the host, as the library's is."""
+
+    def call():
+        result = way(case.input())
+        for field in result if isinstance(result, tuple) else (result,):
+            if case.grouping == "whole" and field.dim() == 0:
+                field.item()
+
+    return call
+
+
+def random_cases(listing, device):
+    """For each case that `wavefold-compare --list` named: its name, its ways, and its answer."""
+    for name in (word for word in listing.split() if word.startswith(("random/", "case/"))):
+        try:
+            case = Case(name, device)
+            ways = ways_of(case)
+            answer = answer_of(case, ways[0])
+        except (RuntimeError, NotImplementedError) as failure:
+            print(f"PyTorch's {name} is left out: {str(failure).splitlines()[0]}", file=sys.stderr)
+            continue
+        yield name, [timed(case, way) for way in ways], answer
