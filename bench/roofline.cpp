@@ -5,6 +5,7 @@
 #include "roofline/ceilings.hpp"
 #include "roofline/textures.hpp"
 #include "support/arguments.hpp"
+#include "support/profiled.hpp"
 #include "support/svg.hpp"
 
 namespace wavefold::bench {
@@ -77,8 +78,9 @@ class study {
     const u64 half = data_.size() / 2;
     const u64 rows = (half - 4) / pitch + 1;
     const auto vectors = [&](u64 first) { return x_.strided(first, {rows, 4}, {pitch, 1}); };
-    const buffer<float> out = dot(vectors(0), vectors(half), axes{1});
-    figure result = timed(name, 8 * rows, (data_.size() + rows) * sizeof(float));
+    buffer<float> out;
+    figure result = timed(name, 8 * rows, (data_.size() + rows) * sizeof(float),
+                          [&] { out = dot(vectors(0), vectors(half), axes{1}); });
     const std::vector<float> got = out.read();
     const std::vector<double> wanted =
         tabulate(rows, [&](u64 r) { return serial_sum(r * pitch, r * pitch + 4, product(0, half)); });
@@ -95,8 +97,9 @@ class study {
     }
     (std::make_index_sequence<K>{});
     plan ready(vectors, op::gram, chosen);
-    const auto got = ready.run(vectors);
-    figure result = timed("Gram " + std::to_string(K), K * (K + 1) * length, K * length * sizeof(float));
+    decltype(ready.run(vectors)) got{};
+    figure result = timed("Gram " + std::to_string(K), K * (K + 1) * length, K * length * sizeof(float),
+                          [&] { got = ready.run(vectors); });
     result.settings = ready.report().settings;
     for (std::size_t row = 0; row < K; ++row) {
       for (std::size_t column = 0; column < K; ++column) {
@@ -117,13 +120,16 @@ class study {
     return entry->second;
   }
 
-  /// Runs the launches of the last call again.
-  figure timed(const std::string& name, u64 flops, u64 bytes) const {
+  figure timed(const std::string& name, u64 flops, u64 bytes, const std::function<void()>& call) const {
+    std::vector<double> seconds(static_cast<std::size_t>(runs_));
+    for (double& sample : seconds) sample = profiled_seconds(x_.device(), call);
+    std::ranges::sort(seconds);
+    call();  // The observer sees the launches of an ordinary call.
     const ir::kernel& kernel = driver_->first_kernel();
     return {name,
             static_cast<double>(flops),
             static_cast<double>(bytes),
-            median_seconds(*driver_, driver_->last_call(), runs_),
+            seconds[seconds.size() / 2],
             static_cast<double>(driver_->groups_of_first_kernel() * kernel.workgroup_size),
             count_instructions(kernel)};
   }

@@ -7,6 +7,7 @@
 #include <wavefold/wavefold.hpp>
 
 #include "support/arguments.hpp"
+#include "support/profiled.hpp"
 #include "support/svg.hpp"
 #include "wavefold/backend/device.hpp"
 #include "wavefold/tuning/race.hpp"
@@ -49,7 +50,7 @@ struct contender {
   std::string name;
   std::shared_ptr<const detail::plan_engine> plan;
   buffer<T> answers;
-  detail::backend::command_list last_run = {};
+  detail::backend::command_list launches = {};
   std::vector<double> seconds = {};
 
   double quantile(double share) const {
@@ -61,7 +62,6 @@ class study {
  public:
   study(const std::string& name, u32 runs, double seconds, std::filesystem::path folder, bool dump)
       : device_(name, {.tune = tune_mode::off}),
-        engine_(*detail::internals::of(device_)),
         runs_(runs),
         seconds_(seconds),
         folder_(std::move(folder)),
@@ -122,16 +122,17 @@ class study {
       for (contender<T>& c : field) {
         detail::array answer = detail::internals::of(c.answers.slice(run, 1));
         answer.where = {run, {}, {}};
-        c.last_run.clear();
-        c.plan->schedule({in, detail::grouping{}, {&answer, 1}}, nullptr, c.last_run);
-        c.seconds.push_back(engine_.driver().time(c.last_run));
+        const detail::grouping whole;
+        const detail::call sum{in, whole, {&answer, 1}};
+        if (run == 0) c.plan->schedule(sum, nullptr, c.launches);
+        c.seconds.push_back(profiled_seconds(device_, [&] { c.plan->enqueue(sum); }));
       }
     }
     for (contender<T>& c : field) {
       if (std::ranges::count(c.answers.read(), expected) != std::ssize(c.seconds))
         throw std::runtime_error(c.name + " gave a wrong sum");
       std::ranges::sort(c.seconds);
-      if (dump_) dump(test + "-" + c.name, c.last_run);
+      if (dump_) dump(test + "-" + c.name, c.launches);
     }
     report(test, detail::size_of(in.extents), field);
   }
@@ -152,7 +153,7 @@ class study {
                                      text(count),
                                      c.name,
                                      text(c.plan->report().workgroup_size),
-                                     text(c.last_run.commands[0].groups),
+                                     text(c.launches.commands[0].groups),
                                      text(c.seconds.size()),
                                      significant(speed, 4),
                                      fixed(relative, 3)};
@@ -194,7 +195,6 @@ class study {
   }
 
   device device_;
-  detail::device_engine& engine_;
   u32 runs_;
   double seconds_;
   std::filesystem::path folder_;

@@ -21,7 +21,7 @@ suite_on() { # BACKEND [DOCTEST ARGUMENT]...
 # Every opcode, strategy and family once:
 each_kernel='*tests/backend/*,*/workgroup_test*,*/small_cases_test*,*/reduce_test*,*tests/images/*'
 # Those, and the ways in which an application meets Vulkan: plans, interop, choices and its own kernels.
-each_vulkan_call="$each_kernel,*/api/plan_test*,*/choose_test*,*/interop/vulkan_test*,*/workgroup_source_test*"
+each_vulkan_call="$each_kernel,*/api/plan_test*,*/choose_test*,*/interop/vulkan_test*,*sequence_test*,*/workgroup_source_test*"
 # What builds the most kernels to try arithmetic:
 arithmetic='*/matrix_test*,*/exact_test*,*/statistics_test*,*/hostile_test*,*/wide_result_test*'
 # What is the same on every driver:

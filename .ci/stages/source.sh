@@ -50,6 +50,7 @@ keys max(in, keys(x, 3)); plan(x, bins{2, 0, 2}).run(x);
 assign assign(x, in); plan(in).run(in).read();
 compact compact(in); plan(x, op::runs).run(x);
 scan inclusive_scan(in, op::last, segments(offsets_of(x))); plan(x, op::exclusive(op::sum));
+sequence capture(x.device(), [&] { sum(in, axes{0}); }).enqueue(); profile(x.device(), [&] { sum(x); });
 select median(in); plan(x, op::top_k(1)).run(x);
 END
 }

@@ -46,14 +46,37 @@ struct confinement {
 };
 #endif
 
+/// A plain loop's many results.
+template <class T>
+contender enter_looped(const std::function<std::span<T>()>& call) {
+  const auto kept = std::make_shared<std::span<T>>();
+  contender entry;
+  entry.enqueue = [=] { *kept = call(); };
+  entry.poison = [=] { std::ranges::fill(*kept, T(-7)); };
+  entry.read = [=] {
+    std::vector<T> sample;
+    for (const u64 place : sampled_places(kept->size())) sample.push_back((*kept)[place]);
+    return std::vector{to_field(std::move(sample))};
+  };
+  return entry;
+}
+
 /// Confined from the first call of a batch until the wait.
 template <class Call>
 contender enter_on_cores(int cores, Call call) {
   const auto confined = std::make_shared<std::optional<confinement>>();
-  contender entry = enter_waiting([=] {
+  const auto confined_call = [=] {
     if (!*confined) confined->emplace(cores);
     return call();
-  });
+  };
+  contender entry;
+  if constexpr (requires { call().subspan(0); }) {
+    entry = enter_looped<typename decltype(call())::element_type>(confined_call);
+  } else if constexpr (requires { call().read(); }) {
+    entry = enter_plain(confined_call);
+  } else {
+    entry = enter_waiting(confined_call);
+  }
   entry.wait = [=] { confined->reset(); };
   return entry;
 }
@@ -68,6 +91,7 @@ struct host_case {
   Theirs theirs;
   double most_time;  ///< Ours on one core, over theirs.
   std::function<answer()> reference;
+  double least_gain = 1.6;  ///< Of two cores over one.
 };
 
 template <class Ours, class Theirs>
@@ -100,11 +124,12 @@ void add_rows(std::vector<row>& rows, const operand& x, const operand& y, const 
   const bool judged = count == u64{1} << 24;
   add(on_one, 1, {.least = 1 / work.most_time, .library = standard, .anywhere = judged});
   if (std::thread::hardware_concurrency() < 2) return;
-  add("two_cores/" + work.name, 2, {.least = 1.6, .library = our_library, .row = on_one, .anywhere = judged});
+  add("two_cores/" + work.name, 2,
+      {.least = work.least_gain, .library = our_library, .row = on_one, .anywhere = judged});
 }
 
 template <class Ours, class Theirs, class Reference>
-host_case(const char*, int, Ours, const char*, Theirs, double, Reference) -> host_case<Ours, Theirs>;
+host_case(const char*, int, Ours, const char*, Theirs, double, Reference, double = 0) -> host_case<Ours, Theirs>;
 
 using floats = std::span<const float>;
 
@@ -120,6 +145,98 @@ float looped_gaps(floats a, floats b) {
   float total = 0;
   for (std::size_t i = 0; i < a.size(); ++i) total += std::fabs(a[i] - b[i]);
   return total;
+}
+
+/// Each loop writes into memory that it keeps, as our pool does. It runs in `double` for the reference.
+template <class Result, class Ours, class Loop>
+void add_looped_rows(std::vector<row>& rows, const operand& x, const operand& y, const char* name, u64 inputs,
+                     Ours ours, Loop loop) {
+  const u64 count = x.data->count();
+  const auto theirs = [=, out = std::make_shared<std::vector<Result>>()](floats a, floats b) {
+    out->resize(count);
+    return loop(a, b, std::span(*out));
+  };
+  const auto reference = [=] {
+    std::vector<double> out(count);
+    const std::span<double> all =
+        loop(floats(on_host<float>(x), count), floats(on_host<float>(y), count), std::span(out));
+    return answer{{tabulate_sample(all.size(), [&](u64 i) { return all[i]; })}};
+  };
+  add_rows(rows, x, y, host_case<Ours, decltype(theirs)>{name, inputs, ours, "loop", theirs, 3, reference, 1.5});
+}
+
+/// The algorithms other than plain reductions. Keys, masks and indices are made from the second input.
+void add_algorithms(std::vector<row>& rows, const operand& x, const operand& y) {
+  const auto add = [&]<class Result>(const char* name, u64 inputs, Result, auto ours, auto loop) {
+    add_looped_rows<Result>(rows, x, y, name, inputs, ours, loop);
+  };
+  static constexpr auto index_of = [](auto v, auto count) { return cast<std::uint32_t>(v * count); };
+  static constexpr auto is_chosen = [](auto v) { return v < 0.5F; };
+  static constexpr float key_count = 1024;
+  const auto cleared = [](auto out, std::size_t count) {
+    return std::ranges::fill(out.first(count), 0), out.first(count);
+  };
+  add(
+      "keys", 2, 0.0F,
+      [](const auto& a, const auto& b) {
+        return sum(a, keys{map(index_of, b, key_count), 1024});
+      },
+      [=](floats a, floats b, auto room) {
+        const auto out = cleared(room, 1024);
+        for (std::size_t i = 0; i < a.size(); ++i) out[index_of(b[i], key_count)] += a[i];
+        return out;
+      });
+  add(
+      "histogram", 1, u64{0},
+      [](const auto& a, const auto&) {
+        return histogram(a, bins{1024, 0, 1});
+      },
+      [=](floats a, floats, auto room) {
+        const auto out = cleared(room, 1024);
+        for (const float v : a) {
+          if (v >= 0 && v <= 1) ++out[std::min(index_of(v, key_count), 1023U)];
+        }
+        return out;
+      });
+  add(
+      "scan", 2, 0.0F, [](const auto& a, const auto&) { return inclusive_scan(a, op::sum); },
+      [](floats a, floats, auto out) {
+        std::inclusive_scan(a.begin(), a.end(), out.begin(), std::plus(), typename decltype(out)::value_type{0});
+        return out;
+      });
+  add(
+      "compact", 2, 0.0F, [](const auto& a, const auto& b) { return compact(where(a, map(is_chosen, b))); },
+      [](floats a, floats b, auto out) {
+        std::size_t kept = 0;
+        for (std::size_t i = 0; i < a.size(); kept += is_chosen(b[i++]) ? 1U : 0U) out[kept] = a[i];
+        return out.first(kept);
+      });
+  add(
+      "mask", 2, 0.0F, [](const auto& a, const auto& b) { return sum(where(a, map(is_chosen, b)), axes{0}); },
+      [=](floats a, floats b, auto out) {
+        typename decltype(out)::value_type total = 0;
+        for (std::size_t i = 0; i < a.size(); ++i) total += static_cast<float>(is_chosen(b[i])) * a[i];
+        return out[0] = total, out.first(1);
+      });
+  add(
+      "gather", 2, 0.0F, [](const auto& a, const auto& b) { return evaluate(gather(a, map(index_of, b, 65536.0F))); },
+      [](floats a, floats b, auto out) {
+        for (std::size_t i = 0; i < b.size(); ++i) out[i] = a[index_of(b[i], 65536.0F)];
+        return out;
+      });
+  add(
+      "top_k", 1, 0.0F, [](const auto& a, const auto&) { return std::get<0>(top_k(a, 100)); },
+      [](floats a, floats, auto out) {
+        std::partial_sort_copy(a.begin(), a.end(), out.begin(), out.begin() + 100, std::greater());
+        return out.first(100);
+      });
+  add(
+      "median", 1, 0.0F, [](const auto& a, const auto&) { return median(a, axes{0}); },
+      [](floats a, floats, auto out) {
+        const auto middle = std::ranges::copy(a, out.begin()).out - std::ssize(a) / 2;
+        std::nth_element(out.begin(), middle, out.end());
+        return out[0] = (*middle + *std::max_element(out.begin(), middle)) / 2, out.first(1);
+      });
 }
 
 }  // namespace
@@ -144,6 +261,7 @@ std::vector<row> host_suite(const workload& shared) {
   add_rows(rows, x, y,
            host_case{"argmax", 1, our_argmax, "max_element", standard_argmax, 1.5, argmax_reference(x, 1, count)});
   add_rows(rows, x, y, host_case{"map", 2, our_gaps, "loop", looped_gaps, 4.0, gaps_reference});
+  add_algorithms(rows, x, y);
   return rows;
 }
 

@@ -148,7 +148,7 @@ TEST_CASE("random chains of choices give every algorithm the elements that plain
 
 TEST_CASE("a choice that cannot be made is refused") {
   on_quick_devices([](const device& real) {
-    const device dev = open(real.info().id, {.limits = {.binding_bytes = 1024}});
+    const device dev = open(real.info().id);
     const buffer x(dev, counting<int>(16));
     CHECK_REFUSED(shape_mismatch, "broadcast", where(x, x.slice(0, 3)));
     CHECK_REFUSED(shape_mismatch, "one element", first_n(x, x));
@@ -156,13 +156,6 @@ TEST_CASE("a choice that cannot be made is refused") {
     CHECK_REFUSED(shape_mismatch, "more than 4 axes", gather(x.reshape({2, 2, 4}), x.reshape({2, 2, 4})));
     CHECK_REFUSED(device_mismatch, "two devices", first_n(x, buffer<int>(real, 1)));
     CHECK_REFUSED(invalid_argument, "overlaps the input", assign(x.slice(8, 8), gather(x, iota<int>(dev, 8))));
-    CHECK_REFUSED(too_large, "gather from slices", gather(iota<int>(dev, std::uint64_t{1} << 31), x));
-    if (dev.info().id == "host") return;
-    CHECK_REFUSED(too_large, "one binding", gather(buffer<int>(dev, 1000), x));
-    // The first column lies in one allocation, and the last in two.
-    const device small = open(real.info().id, {.limits = {.allocation_bytes = 1024}});
-    CHECK_REFUSED(too_large, "gather from slices",
-                  sum(gather(buffer<int>(small, 400).reshape({2, 200}), iota<int>(small, 2))));
   });
 }
 

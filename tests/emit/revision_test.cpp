@@ -13,9 +13,9 @@ namespace wavefold::detail::revision_test {
 namespace {
 
 constexpr u32 pinned_revision = 3;
-constexpr const char* pinned_opencl_c = "3f3f1e73f3c3db36";
-[[maybe_unused]] constexpr const char* pinned_spirv = "a7512bc97e6c10bb";
-constexpr const char* pinned_glsl = "3c97bb29918a4174";
+constexpr const char* pinned_opencl_c = "9b987ccb3775b23b";
+[[maybe_unused]] constexpr const char* pinned_spirv = "0135468ecd52ae08";
+constexpr const char* pinned_glsl = "1e2bc4aa2b6f4479";
 
 void check_pin(const std::string& pinned, const std::string& code) {
   const std::string hash = hexadecimal(tuning::hash_of(code));

@@ -90,6 +90,7 @@ TEST_CASE("a 64-bit variable, parameter or result becomes two, in order") {
 TEST_CASE("lowering leaves alone what the device has") {
   detail::device_capabilities capabilities;
   capabilities.int64 = capabilities.converts_half_exactly = capabilities.full_range_math = true;
+  capabilities.full_range_exp = true;
   const ir::function f = trace(
       type::int64, [](value a, value b) { return exponential(opcode::exp, unpack(low(a / b), detail::scalar::half)); });
   CHECK(lower(f, capabilities).code == f.code);

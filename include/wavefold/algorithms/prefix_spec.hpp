@@ -18,6 +18,8 @@ inline access_pattern prefix_pattern(const iteration_space& space) {
   access_pattern out = access_pattern::with_ranks(space.kept_rank(), space.reduced_rank);
   vector_finder(space, {.ragged = space.reduced_rank == 1}).describe_operands(out);
   vector_finder(space, {.reads_whole_tail = false, .ragged = space.reduced_rank == 1}).describe_sinks(out);
+  if (space.kept_rank() != 0)
+    out.longest_row = static_cast<std::uint8_t>(space.length() <= 16 ? std::bit_ceil(space.length()) : 0);
   return out;
 }
 
@@ -86,6 +88,17 @@ class prefix_specifier {
   /// A vector's elements are combined one after another, so this bounds their roundings.
   static constexpr u32 most_width = 16;
 
+  /// Whether the operator's `combine` takes longer than moving an element does.
+  bool combines_at_length() const {
+    constexpr std::size_t most_instructions = 64;
+    ir::builder b;
+    ir::values first = op_->identity(b), second = first;
+    for (ir::values* state : {&first, &second}) {
+      for (ir::value& field : *state) field = b.parameter(field.type());
+    }
+    return op_->exact() == nullptr && b.finish(op_->combine(first, second)).code.size() > most_instructions;
+  }
+
   /// The kernel for the totals, then as many as it takes to bind the fields.
   void add_kernels(std::vector<prefix_spec>& to, const access_pattern& layout, u32 fields) const {
     prefix_spec spec{
@@ -94,6 +107,7 @@ class prefix_specifier {
     spec.reduced_rank = layout.reduced_rank;
     spec.state_words = words_;
     spec.most_staged = most_staged_;
+    spec.lifts_vectors = !is_staged_ && !spec.segmented && work_.input_bytes >= mebibyte && combines_at_length();
     choose_vectors(spec, layout);
     to.push_back(spec);
     const u32 free_bindings = kernels::most_bindings(device_) - binding_count(work_.operands) - 1;
@@ -107,10 +121,12 @@ class prefix_specifier {
   void choose_vectors(prefix_spec& spec, const access_pattern& layout) const {
     u32 widest = 1;
     for (const scalar type : work_.results) widest = std::max(widest, is_staged_ ? 1 : bytes_of(type));
-    const u32 items =
+    u32 items =
         kernels::power_within(tuning_.load_bytes * tuning_.loads_in_flight / work_.element_bytes, 1, most_items_);
-    const u32 width = kernels::power_within(tuning_.load_bytes / work_.element_bytes, 1,
-                                            std::min({items, most_width, std::max(tuning_.load_bytes / widest, 4U)}));
+    if (layout.longest_row != 0) items = std::min<u32>(items, layout.longest_row);
+    const u32 load_bytes = spec.lifts_vectors ? max_vector : tuning_.load_bytes;
+    const u32 width = kernels::power_within(load_bytes / work_.element_bytes, 1,
+                                            std::min({items, most_width, std::max(load_bytes / widest, 4U)}));
     // Over several axes, only a wide access shows that the rows are whole vectors.
     use_vectors(spec, layout, width, work_.results, spec.reduced_rank == 1);
     spec.loads = std::min(items / spec.width, spec.reduced_rank > 1 ? 4U : 8U);

@@ -32,6 +32,9 @@ struct rank_rule {
   std::uint8_t brackets = 1;      ///< The quantiles of one pass.
 };
 
+/// A selection holds a row of up to this many elements in one invocation's registers.
+inline constexpr u64 longest_register_row = 32;
+
 /// What a selection takes of the elements that go together.
 struct ranking {
   rank_rule rule;

@@ -24,6 +24,8 @@ struct command_list;
 }  // namespace backend
 
 class memory_pool;
+template <class T>
+class lru_cache;
 
 /// What is to be done with a call's data.
 struct task {
@@ -61,6 +63,8 @@ class device_engine : public backend::resource {
  public:
   virtual backend::device& driver() const = 0;
   virtual memory_pool& pool() = 0;
+  /// The latest even bins. Their edges do not own the device.
+  virtual lru_cache<const keying>& known_bins() = 0;
   virtual const device_info& info() const = 0;
   /// The driver's, less what the device's options switch off.
   virtual const device_capabilities& capabilities() const = 0;

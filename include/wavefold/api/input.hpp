@@ -28,6 +28,7 @@ struct array {
 /// How a gather moves the places of an operand's elements.
 struct indirection {
   /// From the parts of as many operands as it has parameters for, just before this one, to the distance as an int32.
+  /// A far gather's is an int64, and steps fetch its elements before any kernel sees it (`algorithms/binder.hpp`).
   std::shared_ptr<const ir::function> shift;
   u64 below = 0, above = 0;  ///< The furthest that it moves them, either way.
   u64 strides = 0;           ///< Every distance is a multiple of this one's lowest bit.

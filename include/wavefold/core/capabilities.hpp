@@ -49,7 +49,8 @@ struct device_capabilities {
   bool float64 = false;
   bool converts_half_exactly = false;  ///< Its built-in conversions keep subnormals, and round to nearest even.
   bool cuts_long_loops = false;     ///< It silently stops an invocation after 65535 loop iterations, as lavapipe does.
-  bool full_range_math = false;     ///< Doubles divide and take roots to their own precision, and exp takes any float.
+  bool full_range_math = false;     ///< Doubles divide and take roots to their own precision.
+  bool full_range_exp = false;      ///< `exp` and `exp2` take any float.
   bool fuses_multiply_add = false;  ///< `fma` rounds once.
   bool images = false;              ///< Kernels can fetch texels.
 };

@@ -55,7 +55,11 @@ class gatherer {
     add_number(entries_operand, is_wide ? scalar::uint64 : scalar::uint32, entries_);
     for (operand& o : from_.operands) {
       if (entries_ == 0 && o.kind->is_stored) stand_in_for(o);
-      if (o.kind->varies) add_number(entry_step_operand, scalar::uint32, static_cast<u32>(step_of(o)));
+      if (!o.kind->varies) continue;
+      (step_of(o) < 0 ? o.moved.below : o.moved.above) += (entries_ - 1) * magnitude(step_of(o));
+      const auto step = static_cast<u64>(step_of(o));
+      is_far(o) || is_beyond_reach(o) ? add_number(entry_step_operand, scalar::uint64, step)
+                                      : add_number(entry_step_operand, scalar::uint32, static_cast<u32>(step));
     }
   }
 
@@ -121,29 +125,37 @@ class gatherer {
     add_parameters(b, std::span(from_.operands).first(source), earlier);
 
     operand& o = from_.operands[source];
+    const ir::value step = earlier[numbers + step_number];
+    const bool is_wide = step.type() == ir::type::int64;
     ir::value shift = select(is_within(index, earlier[numbers]),
-                             ir::cast(index, index_type_, scalar::uint32) * earlier[numbers + step_number], 0);
-    if (o.moved.shift) shift = shift + shift_of(*o.moved.shift, earlier);
+                             ir::cast(index, index_type_, is_wide ? scalar::uint64 : scalar::uint32) * step, 0);
+    if (o.moved.shift) {
+      const ir::value inner = shift_of(*o.moved.shift, earlier);
+      shift = shift + (inner.type() == shift.type() ? inner : sign_extend(inner));
+    }
     o.moved.shift = std::make_shared<const ir::function>(b.finish({&shift, 1}));
-    (step_of(o) < 0 ? o.moved.below : o.moved.above) += (entries_ - 1) * magnitude(step_of(o));
     // A vector takes one distance, and where gathers nest it is not known that its elements share it.
     o.moved.strides |= is_nested_ ? 1 : magnitude(step_of(o));
-    require_one_binding(o);
   }
 
-  void require_one_binding(const operand& o) const {
+  /// Whether some element's entries lie too far apart for one kernel to choose among them.
+  bool is_beyond_reach(const operand& o) const {
     const u64 reach = o.moved.below + o.moved.above;
-    if (reach >= most_reach)
-      fail(errc::too_large, "gather reaches over ", reach, " elements, and the most is ", most_reach,
-           "; gather from slices");
-    if (!o.kind->is_stored || o.kind->is_image() || from_.device->info().backend == "host") return;
-    const u64 size = bytes_of(o.type), first = (o.where.offset - o.moved.below) * size, last = first + reach * size;
-    const u64 most = std::min(from_.device->capabilities().max_binding_bytes, u64{1} << 31);
-    if (first / o.data->part_bytes != last / o.data->part_bytes ||
-        last - round_down(first, backend::binding_alignment) >= most) {
-      fail(errc::too_large, "gather reaches over ", last + size - first,
-           " bytes, which must lie in one allocation and in one binding of ", most, " bytes; gather from slices");
-    }
+    if (reach >= most_reach && o.kind->is_image())
+      fail(errc::too_large, "gather reaches over ", reach, " texels, and the most is ", most_reach,
+           "; gather from a region");
+    if (reach >= most_reach) return true;
+    if (!o.kind->is_stored || o.kind->is_image() || o.where.size() == 0 || reach == 0) return false;
+    layout entry = o.where;
+    entry.extents[0] = 1;
+    const auto [first, last] = entry.span();
+    const u64 size = bytes_of(o.type), most = from_.device->capabilities().max_binding_bytes;
+    const byte_range all = byte_range::of({first - o.moved.below, last + o.moved.above}, size);
+    if (all.fits(o.data->part_bytes, most)) return false;
+    // Otherwise the other axes can be cut, if they stay in one allocation.
+    return all.first / o.data->part_bytes != (all.end - 1) / o.data->part_bytes ||
+           !byte_range{backend::binding_alignment - 1, backend::binding_alignment + (reach + 1) * size}.fits(~u64{0},
+                                                                                                             most);
   }
 
   input from_, indices_, numbers_;

@@ -147,6 +147,10 @@ inline ir::value shift_of(const ir::function& shift, std::span<const ir::value> 
   return earlier[0].owner->call(shift, earlier.last(shift.parameters.size()))[0];
 }
 
+inline bool is_far(const operand& o) {
+  return o.moved.shift && o.moved.shift->code[o.moved.shift->results[0]].result == ir::type::int64;
+}
+
 inline operand stored(array elements) { return {std::move(elements), &buffer_operand}; }
 
 }  // namespace wavefold::detail

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "wavefold/emit/printer.hpp"
+#include "wavefold/ir/math.hpp"
 
 namespace wavefold::detail::emit {
 
@@ -170,6 +171,9 @@ class opencl_printer final : public printer {
       case narrow_half:
         if (!ptx) return "ushort $r_half; vstore_half_rte($a, 0, (private half*)&$r_half); uint $r = $r_half;";
         return R"(ushort $r_half; asm("cvt.rn.f16.f32 %0, %1;" : "=h"($r_half) : "f"($a)); uint $r = $r_half;)";
+      case exp2:
+        if (!ptx || n != ir::has_normal_result) return std::string(common_pattern(i.op));
+        return R"(float $r; asm("ex2.approx.ftz.f32 %0, %1;" : "=f"($r) : "f"($a));)";
 
       case extract: return a.immediate == 1 ? "$a" : "$a.s$n";
       case load: {

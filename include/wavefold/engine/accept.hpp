@@ -47,7 +47,8 @@ WAVEFOLD_ENGINE_ENTRY planned_ptr make_plan(job work, scalar_list components, co
       in = fit_assignment(made.evaluates ? zero_filled(in) : in, components, work.outputs);
     }
     made.extents = in.extents;
-    made.engine = stepped_plan::make({work.algorithm, work.op, options}, {in, work.groups, work.outputs});
+    made.engine =
+        std::make_shared<stepped_plan>(task{work.algorithm, work.op, options}, call{in, work.groups, work.outputs});
     return std::make_shared<planned>(std::move(made));
   });
 }

@@ -7,14 +7,16 @@
 namespace wavefold::detail {
 
 /// Has `submit` take the commands of a plain call while its temporaries are still held. The host runs each step at
-/// once.
+/// once, and puts the call's own result into `fetched`, if that is given.
 template <std::invocable<backend::command_list> Submit>
-void run_once(const task& what, const call& c, const Submit& submit) {
+void run_once(const task& what, const call& c, const Submit& submit, std::span<std::byte> fetched = {}) {
   engine& device = engine::of(*c.in.device);
   backend::command_list list;
   step_list all(c.in.device, step_list::merging::always, [&](const task& step, const call& data) {
     if (!device.is_host()) return device.schedule(step, data, list);
-    device.plain_plan(step, data)->enqueue(data);
+    const std::shared_ptr<const plan_engine> plan = device.plain_plan(step, data);
+    if (fetched.empty() || data.outputs.data() != c.outputs.data()) return void(plan->enqueue(data));
+    plan->fetch(data.in, data.unfinished, fetched);
   });
   all.add(what, c);
   if (!device.is_host()) submit(std::move(list));
@@ -27,12 +29,9 @@ WAVEFOLD_ENGINE_ENTRY void enqueue_once(const task& what, const call& c) {
 }
 
 WAVEFOLD_ENGINE_ENTRY void fetch_once(const task& what, const input& in, bool unfinished, std::span<std::byte> out) {
-  engine& device = engine::of(*in.device);
-  const readback result(device.space(), *what.op, unfinished, out);
-  const grouping whole;
-  const call c{in, whole, result.outputs, unfinished};
-  if (device.is_host()) return device.plain_plan(what, c)->fetch(in, unfinished, out);
-  run_once(what, c, [&](backend::command_list list) { result.run(std::move(list)); });
+  const readback result(engine::of(*in.device).space(), *what.op, unfinished, out);
+  const auto run = [&](backend::command_list list) { result.run(std::move(list)); };
+  run_once(what, {in, grouping{}, result.outputs, unfinished}, run, out);
 }
 
 WAVEFOLD_ENGINE_ENTRY std::shared_ptr<const plan_engine> plan_once(const task& what, const input& in) {

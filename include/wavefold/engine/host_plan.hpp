@@ -2,7 +2,7 @@
 #pragma once
 
 #include "wavefold/data/diversion.hpp"
-#include "wavefold/data/storage.hpp"
+#include "wavefold/host/counted.hpp"
 
 namespace wavefold::detail {
 
@@ -21,7 +21,7 @@ class host_plan final : public plan_engine {
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
     diversion* const diverted = diversion::of_calls_on(*c.in.device);
     c.in.device->pool().age();
-    if (diverted == nullptr) return inner_->enqueue(c);
+    if (diverted == nullptr) return run(*inner_, c);
     ready_call later{{}, {}, name_};
     // The copies hold the memory and not the buffers, so that a capture sees when a buffer is dropped.
     const auto detach = [&](array& used) {
@@ -35,7 +35,9 @@ class host_plan final : public plan_engine {
     for (operand& o : in.operands) detach(o);
     for (array& output : outputs) detach(output);
     if (groups.offsets) detach(*groups.offsets);
-    later.host_work = [plan = inner_, in, groups, outputs] { plan->enqueue({in, groups, outputs}); };
+    later.host_work = [plan = inner_, in, groups, outputs, unfinished = c.unfinished] {
+      run(*plan, {in, groups, outputs, unfinished});
+    };
     diverted->add(std::move(later));
     return nullptr;
   }
@@ -43,12 +45,20 @@ class host_plan final : public plan_engine {
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
     refuse_fetch_in_capture();
     in.device->pool().age();
-    const auto work = [&] { inner_->fetch(in, unfinished, out); };
+    const auto work = [&] {
+      const std::optional<input> counted = host::counted_part(in, {});
+      inner_->fetch(counted ? *counted : in, unfinished, out);
+    };
     diversion* const diverted = diversion::of_calls_on(*in.device);
     diverted != nullptr ? diverted->add({{}, work, name_}) : work();
   }
 
  private:
+  static std::shared_ptr<backend::completion> run(const plan_engine& plan, const call& c) {
+    const std::optional<input> counted = host::counted_part(c.in, c.groups);
+    return plan.enqueue({counted ? *counted : c.in, c.groups, c.outputs, c.unfinished});
+  }
+
   std::shared_ptr<const plan_engine> inner_;
   std::string name_;
 };

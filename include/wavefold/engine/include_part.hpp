@@ -34,6 +34,7 @@
 
 // These loop over elements, or are most of a warm call.
 #include "wavefold/data/permute.hpp"
+#include "wavefold/host/element_rows.hpp"
 #include "wavefold/host/vector_sweep.hpp"
 #include "wavefold/ir/builder.hpp"
 #include "wavefold/schedule/iteration_space.hpp"

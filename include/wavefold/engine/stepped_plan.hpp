@@ -7,30 +7,27 @@ namespace wavefold::detail {
 
 class stepped_plan final : public plan_engine {
  public:
-  /// For any call of this one's expression and rank, up to its size. A call that is one step on its own input needs no
-  /// list, and gets that step's plan.
-  static std::shared_ptr<const plan_engine> make(const task& what, const call& c) {
-    auto made = std::make_shared<stepped_plan>(what);
-    bool is_own_input = !c.in.map || !c.in.map->rewired_digest();
+  /// For any call of this one's expression and rank, up to its size.
+  stepped_plan(const task& what, const call& c) : options_(what.options), what_{what.algorithm, what.op, options_} {
+    is_one_step_ = !c.in.map || !c.in.map->rewired_digest();
     step_list(c.in.device, step_list::merging::if_needed, [&](const task& step, const call& data) {
-      is_own_input = is_own_input && &data.in == &c.in && &step == &what;
-      made->add(step, data);
+      is_one_step_ = is_one_step_ && &data.in == &c.in && &step == &what;
+      add(step, data);
     }).add(what, c);
-    return is_own_input ? made->steps_[0].plan : made;
   }
-
-  explicit stepped_plan(const task& what) : options_(what.options), what_{what.algorithm, what.op, options_} {}
 
   /// The last step's, with the launches of all and the largest scratch.
   const plan_report& report() const override { return report_; }
 
   void schedule(const call& c, const std::shared_ptr<backend::memory>& scratch,
                 backend::command_list& out) const override {
+    if (is_direct(c)) return steps_[0].plan->schedule(c, scratch, out);
     if (engine::of(*c.in.device).is_host()) host::device::refuse_kernels();
     scheduled(c, scratch, out).expose_temporaries();
   }
 
   std::shared_ptr<backend::completion> enqueue(const call& c) const override {
+    if (is_direct(c)) return steps_[0].plan->enqueue(c);
     if (engine::of(*c.in.device).is_host()) {
       enqueue_once(what_, c);
       return nullptr;
@@ -41,6 +38,7 @@ class stepped_plan final : public plan_engine {
   }
 
   void fetch(const input& in, bool unfinished, std::span<std::byte> out) const override {
+    if (is_direct({in, grouping{}, {}})) return steps_[0].plan->fetch(in, unfinished, out);
     engine& device = engine::of(*in.device);
     if (device.is_host()) return fetch_once(what_, in, unfinished, out);
     const readback result(device.space(), *what_.op, unfinished, out);
@@ -63,24 +61,35 @@ class stepped_plan final : public plan_engine {
     return key;
   }
 
+  /// Most calls are one step on their own input, and need no list.
+  bool is_direct(const call& c) const { return is_one_step_ && !relayout(what_, c, false).is_needed(); }
+
+  std::shared_ptr<const plan_engine> plan_for(const task& step, const call& data) const {
+    const std::string key = key_of(step, data);
+    const auto found = std::ranges::find_if(steps_, [&](const planned_step& s) {
+      return s.algorithm == &step.algorithm && s.key == key && s.size >= size_of(data.in.extents);
+    });
+    return found != steps_.end() ? found->plan : nullptr;
+  }
+
   void add(const task& step, const call& data) {
-    steps_.push_back(
-        {&step.algorithm, key_of(step, data), size_of(data.in.extents), engine::of(*data.in.device).plan(step, data)});
-    const plan_report before = std::exchange(report_, steps_.back().plan->report());
+    std::shared_ptr<const plan_engine> plan = plan_for(step, data);
+    if (!plan) {
+      plan = engine::of(*data.in.device).plan(step, data);
+      steps_.push_back({&step.algorithm, key_of(step, data), size_of(data.in.extents), plan});
+    }
+    const plan_report before = std::exchange(report_, plan->report());
     report_.launches += before.launches;
     report_.scratch_bytes = std::max(report_.scratch_bytes, before.scratch_bytes);
   }
 
-  /// A call whose operands share otherwise than the planned ones may have other steps. Those run as plain calls do.
+  /// A call whose operands share or lie otherwise than the planned ones may have other steps. Those run as plain calls
+  /// do.
   step_list scheduled(const call& c, const std::shared_ptr<backend::memory>& scratch,
                       backend::command_list& out) const {
     step_list all(c.in.device, step_list::merging::if_needed, [&](const task& step, const call& data) {
-      const std::string key = key_of(step, data);
-      const auto found = std::ranges::find_if(steps_, [&](const planned_step& s) {
-        return s.algorithm == &step.algorithm && s.key == key && s.size >= size_of(data.in.extents);
-      });
-      found != steps_.end() ? found->plan->schedule(data, scratch, out)
-                            : engine::of(*data.in.device).schedule(step, data, out, scratch);
+      const std::shared_ptr<const plan_engine> plan = plan_for(step, data);
+      plan ? plan->schedule(data, scratch, out) : engine::of(*data.in.device).schedule(step, data, out, scratch);
     });
     all.add(what_, c);
     return all;
@@ -89,6 +98,7 @@ class stepped_plan final : public plan_engine {
   const options options_;
   const task what_;
   std::vector<planned_step> steps_;
+  bool is_one_step_ = false;
   plan_report report_;
 };
 

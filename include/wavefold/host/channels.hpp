@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "wavefold/host/elements.hpp"
@@ -9,34 +10,34 @@
 
 namespace wavefold::detail::host {
 
-/// Whether the vector plans can read the input. Any other is left to the plain ones.
-inline bool has_channels(const input& in) {
-  for (const operand& o : in.operands) {
-    if (o.kind != &buffer_operand && o.kind != &iota_operand && o.kind != &number_operand) return false;
-    if (o.moved.shift) return false;
-  }
-  return !in.map || !in.map->last_step().is_guarded;
-}
-
 /// The type of a stored part's row. A narrow part is in the low bits of a word.
 constexpr ir::type row_type(scalar element) {
   return bytes_of(part_of(element)) == 8 ? ir::type_of(element) : ir::type::int32;
 }
 
-/// The parts of a batch of elements of the input, from a parameter for each of its channels in turn, element by
+/// The operands' parts for a batch of elements, from a parameter for each of their channels in turn, element by
 /// element. The row of an iota or a number holds places.
-inline std::vector<ir::values> channel_elements(ir::builder& b, const input& in, u32 depth) {
+inline std::vector<ir::values> channel_parts(ir::builder& b, std::span<const operand> operands, u32 depth) {
   std::vector<ir::values> out(depth);
-  std::vector<ir::values> decoded(in.operands.size());
+  std::vector<ir::values> decoded(operands.size());
   for (ir::values& parts : out) {
     for (std::size_t i = 0; i < decoded.size(); ++i) {
-      const operand& o = in.operands[i];
+      const operand& o = operands[i];
       ir::values rows(o.kind->is_stored ? ir::parts_of(o.type) : 1);
       for (ir::value& row : rows) row = b.parameter(o.kind->is_stored ? row_type(o.type) : ir::type::int64);
       if (o.kind->varies || decoded[i].empty()) decoded[i] = o.kind->decode(to_words(rows), o.type);
       parts.insert(parts.end(), decoded[i].begin(), decoded[i].end());
     }
-    if (in.map) parts = b.call(*in.map->whole(), parts);
+  }
+  return out;
+}
+
+/// The same after the input's map, at positions from 0 on.
+inline batch channel_items(ir::builder& b, const input& in, u32 depth) {
+  batch out;
+  for (ir::values& parts : channel_parts(b, in.operands, depth)) {
+    const item loaded{std::move(parts), b.truth(true), b.word(static_cast<u32>(out.size()))};
+    out.push_back(through_map(in.map ? in.map->whole().get() : nullptr, loaded));
   }
   return out;
 }
@@ -103,28 +104,39 @@ class channel {
         bytes_(data != nullptr ? bytes_of(part_of(type)) : 8),
         offset_(part * bytes_) {}
 
+  std::size_t row_bytes() const { return bytes_ == 8 ? 8 : 4; }
+
   /// A row of `lanes` lanes, with `count` elements from `first` on, `base` places further. It lies in place, or else is
-  /// copied to `room`.
+  /// copied to `room`. In both forms, a gather has a row of `shifts` that move each lane's place.
   const std::byte* read(const run_finder& runs, u64 base, u64 first, std::size_t count, std::size_t lanes,
-                        std::byte* room) const {
+                        const std::byte* shifts, std::byte* room) const {
     for (std::size_t done = 0; done < count;) {
       const run_finder::run r = runs.at(first + done, count - done);
-      if (const std::byte* row = r.count == lanes ? as_row(base + r.place, r.step, count) : nullptr) return row;
-      gather(r.count, room + done * row_bytes(),
-             [start = base + r.place, step = r.step](std::size_t i) { return start + i * step; });
+      const auto place = [start = base + r.place, step = r.step](std::size_t i) { return start + i * step; };
+      if (shifts != nullptr) {
+        gather(r.count, room + done * row_bytes(),
+               [=](std::size_t i) { return place(i) + shift_at(shifts, done + i); });
+      } else if (const std::byte* row = r.count == lanes ? as_row(base + r.place, r.step, count) : nullptr) {
+        return row;
+      } else {
+        gather(r.count, room + done * row_bytes(), place);
+      }
       done += r.count;
     }
     return padded(room, count, lanes);
   }
 
-  /// The row of the elements `shift` past each of `places`. A lane that is not `wanted` takes the first one that is.
-  const std::byte* read(std::span<const u64> places, u64 shift, const std::byte* wanted, std::byte* room) const {
+  /// The row of the elements `further` past each of `places`. A lane that is not `wanted` takes the first one that is.
+  const std::byte* read(std::span<const u64> places, u64 further, const std::byte* wanted, const std::byte* shifts,
+                        std::byte* room) const {
     const auto is_wanted = [wanted](std::size_t i) {
       return wanted == nullptr || read_lane(wanted, i, ir::type::int32) != 0;
     };
     std::size_t safe = 0;
     while (!is_wanted(safe)) ++safe;
-    gather(places.size(), room, [=](std::size_t i) { return places[is_wanted(i) ? i : safe] + shift; });
+    gather(places.size(), room, [=](std::size_t i) {
+      return places[is_wanted(i) ? i : safe] + further + (shifts != nullptr ? shift_at(shifts, i) : 0);
+    });
     return padded(room, places.size(), places.size());
   }
 
@@ -138,17 +150,22 @@ class channel {
     return address_of(*data_, place * bytes_);
   }
 
-  void write(const run_finder& runs, u64 first, std::size_t count, const std::byte* row) const {
+  /// With a row of `wanted`, it leaves out the lanes that are 0 there.
+  void write(const run_finder& runs, u64 first, std::size_t count, const std::byte* row,
+             const std::byte* wanted = nullptr) const {
     for (std::size_t done = 0; done < count;) {
       const run_finder::run r = runs.at(first + done, count - done);
       const std::byte* from = row + done * row_bytes();
-      if (std::byte* to = as_row(r.place, r.step, r.count)) {
+      if (std::byte* to = wanted == nullptr ? as_row(r.place, r.step, round_up(r.count, lane_multiple)) : nullptr) {
         std::memcpy(to, from, r.count * bytes_);
       } else {
         by_size([&]<class Stored, class Lane>(Stored, Lane) {
           const locator locate = locator_of();
-          for (std::size_t i = 0; i < r.count; ++i)
-            move<Lane, Stored>(from + i * sizeof(Lane), locate(r.place + i * r.step));
+          const std::byte* const counts = wanted != nullptr ? wanted + 4 * done : nullptr;
+          for (std::size_t i = 0; i < r.count; ++i) {
+            if (counts == nullptr || lane_of<u32>(counts, i) != 0)
+              move<Lane, Stored>(from + i * sizeof(Lane), locate(r.place + i * r.step));
+          }
         });
       }
       done += r.count;
@@ -171,7 +188,9 @@ class channel {
   locator locator_of() const {
     return {data_, data_->parts.size() == 1 ? address_of(*data_, 0) : nullptr, element_bytes_, offset_};
   }
-  std::size_t row_bytes() const { return bytes_ == 8 ? 8 : 4; }
+  static u64 shift_at(const std::byte* shifts, std::size_t lane) {
+    return static_cast<u64>(lane_of<i32>(shifts, lane));
+  }
 
   template <class From, class To>
   static void move(const std::byte* from, std::byte* to) {
@@ -219,6 +238,8 @@ class channel {
 struct input_channel : channel {
   run_finder kept, reduced;
   bool varies;
+  /// Of a gathered one. It takes the channels of the operands before its own.
+  std::shared_ptr<const vector_program> shift;
 
   static std::vector<input_channel> all_of(const input& in, const grouping& groups) {
     std::vector<input_channel> out;
@@ -229,11 +250,18 @@ struct input_channel : channel {
         side.extents.push_back(in.extents[axis]);
         side.steps.push_back(o.kind->varies ? o.where.steps[axis] : 0);
       }
+      std::shared_ptr<const vector_program> shift;
+      if (o.moved.shift) {
+        ir::builder b;
+        const ir::value distance = shift_of(*o.moved.shift, channel_parts(b, {in.operands.data(), &o}, 1)[0]);
+        shift = std::make_shared<vector_program>(b.finish({&distance, 1}));
+      }
       for (u32 part = 0; part < (o.kind->is_stored ? ir::parts_of(o.type) : 1); ++part) {
         out.push_back({{o.kind->is_stored ? o.data.get() : nullptr, o.type, part},
                        run_finder(kept),
                        run_finder(reduced),
-                       o.kind->varies});
+                       o.kind->varies || o.kind->is_stored,
+                       shift});
       }
     }
     return out;
@@ -250,27 +278,54 @@ inline vector_frame frame_over(const std::vector<input_channel>& channels, const
   return f;
 }
 
+/// One thread's way to give a frame the rows of an input's channels.
+class channel_binder {
+ public:
+  channel_binder(const std::vector<input_channel>& channels, std::size_t lanes)
+      : channels_(channels), lanes_(lanes), shifts_(channels.size()) {}
+
+  /// Binds the parameters from `first` on to `read(channel, shifts, room)`. Those of numbers begin at `numbers`.
+  template <std::invocable<std::size_t, const std::byte*, std::byte*> Read>
+  void bind(vector_frame& f, std::size_t first, std::size_t numbers, std::size_t lanes, const Read& read) {
+    for (std::size_t i = 0; i < channels_.size(); ++i) {
+      if (!channels_[i].varies) continue;
+      std::optional<vector_frame>& shift = shifts_[i];
+      if (channels_[i].shift) {
+        if (!shift) shift.emplace(*channels_[i].shift, lanes_);
+        for (std::size_t earlier = 0; earlier < channels_[i].shift->parameter_count(); ++earlier)
+          shift->bind(earlier, f.row((channels_[earlier].varies ? first : numbers) + earlier));
+        shift->run(lanes);
+      }
+      f.stream(first + i, read(i, shift ? shift->result(0) : nullptr, f.room(first + i)));
+    }
+  }
+
+ private:
+  const std::vector<input_channel>& channels_;
+  std::size_t lanes_;
+  std::vector<std::optional<vector_frame>> shifts_;
+};
+
 /// Copies a frame's results, which are `channel_rows`, to the outputs.
 class output_channels {
  public:
   explicit output_channels(std::span<const array> outputs) {
     for (const array& output : outputs) {
       for (u32 part = 0; part < ir::parts_of(output.type); ++part) {
-        all_.push_back({{output.data.get(), output.type, part}, run_finder(output.where)});
+        all.push_back({{output.data.get(), output.type, part}, run_finder(output.where), output.where.size()});
       }
     }
   }
 
-  void write(const vector_frame& from, u64 first, std::size_t count) const {
-    for (std::size_t i = 0; i < all_.size(); ++i) all_[i].write(all_[i].runs, first, count, from.result(i));
+  void write(const vector_frame& from, u64 first, std::size_t count, const std::byte* wanted = nullptr) const {
+    for (std::size_t i = 0; i < all.size(); ++i) all[i].write(all[i].runs, first, count, from.result(i), wanted);
   }
 
- private:
   struct output_channel : channel {
     run_finder runs;
+    u64 size;
   };
-
-  std::vector<output_channel> all_;
+  std::vector<output_channel> all;
 };
 
 }  // namespace wavefold::detail::host

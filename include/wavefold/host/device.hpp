@@ -5,7 +5,6 @@
 #include <chrono>
 #include <cstring>
 #include <new>
-#include <thread>
 #include <utility>
 
 #ifndef _WIN32
@@ -14,6 +13,7 @@
 
 #include "wavefold/backend/device.hpp"
 #include "wavefold/core/error.hpp"
+#include "wavefold/core/thread_group.hpp"
 
 namespace wavefold::detail::host {
 
@@ -37,12 +37,6 @@ class finished final : public backend::completion {
   void wait() override {}
   bool ready() override { return true; }
 };
-
-/// Asked once, since the answer may be read from a file.
-inline u32 hardware_threads() {
-  static const u32 count = std::max(1U, std::thread::hardware_concurrency());
-  return count;
-}
 
 class device final : public backend::device {
  public:

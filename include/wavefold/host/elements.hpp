@@ -111,6 +111,7 @@ class elements {
   }
 
   u64 size() const { return kept_count_ * reduced_count_; }
+  u64 reduced_count() const { return reduced_count_; }
   u64 result_count() const { return kept_count_ * (offsets_ ? offsets_->where.extents[0] - 1 : 1); }
 
   range range_of(u64 result) const {

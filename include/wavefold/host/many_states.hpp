@@ -65,6 +65,12 @@ class many_states {
     }
   }
 
+  /// The same for a call, which may want the states themselves.
+  void deliver(const std::function<const u32*(u64)>& state, const call& c) const {
+    if (!c.unfinished) return finish(state, c.outputs);
+    for (u64 i = 0; i < c.outputs[0].where.size(); ++i) store_state(state(i), words(), c.outputs[0], i);
+  }
+
  private:
   static constexpr std::size_t block = 256;
 

@@ -10,9 +10,9 @@
 #include <span>
 #include <vector>
 
+#include "wavefold/core/thread_group.hpp"
 #include "wavefold/host/many_states.hpp"
 #include "wavefold/host/plan_base.hpp"
-#include "wavefold/host/thread_group.hpp"
 
 namespace wavefold::detail::host {
 

@@ -16,6 +16,24 @@ inline constexpr std::size_t lane_multiple = 8;
 
 constexpr std::size_t lane_bytes(ir::type t) { return std::size_t{4} * ir::words_of(t); }
 
+template <class T>
+T lane_of(const std::byte* row, std::size_t lane) {
+  T out;
+  std::memcpy(&out, row + lane * sizeof(T), sizeof out);
+  return out;
+}
+
+template <class T>
+void set_lane(std::byte* row, std::size_t lane, T item) {
+  std::memcpy(row + lane * sizeof(T), &item, sizeof item);
+}
+
+/// Calls `use` with an unsigned integer of a lane's size.
+template <class Use>
+void by_lane_size(std::size_t bytes, const Use& use) {
+  bytes == 8 ? use(u64{}) : use(u32{});
+}
+
 inline u64 read_lane(const std::byte* row, std::size_t lane, ir::type t) {
   u64 wide = 0;
   u32 narrow = 0;

@@ -7,9 +7,9 @@
 
 #include <vector>
 
+#include "wavefold/core/thread_group.hpp"
 #include "wavefold/host/many_states.hpp"
 #include "wavefold/host/plan_base.hpp"
-#include "wavefold/host/thread_group.hpp"
 #include "wavefold/host/vector_sweep.hpp"
 
 namespace wavefold::detail::host {
@@ -18,7 +18,7 @@ namespace wavefold::detail::host {
 class vector_plan final : public plan_base {
  public:
   /// Lanes along a range take its elements in turns, which an ordered operator forbids.
-  static bool serves(const input& in, const reducer& op) { return has_channels(in) && !op.ordered; }
+  static bool serves(const reducer& op) { return !op.ordered; }
 
   vector_plan(const input& in, reducer_ptr op, u32 threads = hardware_threads())
       : op_(std::move(op)), threads_(threads), code_(in, *op_) {}
@@ -120,7 +120,7 @@ class vector_plan final : public plan_base {
       sweeper helper(code_, work.channels, most_lanes);
       for (u64 i = index * share; i < std::min<u64>(long_ones.size(), (index + 1) * share); ++i) {
         const auto& [lane, r] = long_ones[static_cast<std::size_t>(i)];
-        helper.copy_first_lane(reduce_along(work, helper, {r, code_.depth}), states, lane);
+        helper.copy(states, lane, reduce_along(work, helper, {r, code_.depth}), 0, 1);
       }
     });
     return states;

@@ -72,6 +72,9 @@ class vector_program {
     }
   }
 
+  std::size_t parameter_count() const { return parameters_.size(); }
+  std::size_t result_count() const { return results_.size(); }
+
  private:
   friend class vector_frame;
 
@@ -164,6 +167,7 @@ class vector_frame {
 
   /// The parameter's own row, from which it is read unless it is bound to another.
   std::byte* room(std::size_t parameter) const { return own_[parameter]; }
+  const std::byte* row(std::size_t parameter) const { return rows_[parameter]; }
   void bind(std::size_t parameter, const std::byte* row) { rows_[parameter] = row; }
   /// Binds a row of the input, and guesses that the next one lies as far again from the last.
   void stream(std::size_t parameter, const std::byte* row) {

@@ -5,68 +5,48 @@
 #include <vector>
 
 #include "wavefold/host/channels.hpp"
+#include "wavefold/host/state_rows.hpp"
 
 namespace wavefold::detail::host {
 
 /// An operator's steps as vector programs. Each takes a state's fields first.
-struct vector_operator {
+struct vector_operator : vector_states {
   vector_operator(const input& in, const reducer& op)
-      : depth(depth_for(in)),
+      : vector_states(op),
+        depth(depth_for(in)),
         indexed(op.indexed),
         batch_step(trace_step(in, op, depth, false)),
         masked_step(trace_step(in, op, 1, true)),
-        combine(trace_combine(op)),
-        finish(trace_finish(op)) {
-    ir::builder b;
-    for (const ir::value start : op.identity(b)) fields.push_back({start.type(), start.known().value()});
-  }
-
-  struct state_field {
-    ir::type type;
-    u64 identity;
-  };
+        finish(trace_finish(op)) {}
 
   u32 depth;  ///< The items of a batch.
   bool indexed;
   /// After the state they take an origin, a word for each item, and each item's channels. In a batch that word is the
   /// item's position. In a masked step, which has one item, it says whether that counts.
   vector_program batch_step, masked_step;
-  vector_program combine, finish;
-  std::vector<state_field> fields;
+  vector_program finish;
 
  private:
   /// A long map gains nothing from a deep batch, and is copied for each item.
   static u32 depth_for(const input& in) { return in.map && in.map->whole()->code.size() > 1024 ? 2 : 16; }
 
-  static ir::values state_parameters(ir::builder& b, const reducer& op) {
-    ir::values state = op.identity(b);
-    for (ir::value& field : state) field = b.parameter(field.type());
-    return state;
-  }
-
   static ir::function trace_step(const input& in, const reducer& op, u32 depth, bool masked) {
     ir::builder b;
-    const ir::values state = state_parameters(b, op);
+    const ir::values state = field_parameters(b, op);
     const ir::value origin = b.parameter(ir::type::int64);
     const ir::values words = word_parameters(b, depth);
     const ir::value valid = masked ? words[0] != 0 : b.truth(true);
-    batch items;
-    for (ir::values& parts : channel_elements(b, in, depth)) {
-      const auto i = static_cast<u32>(items.size());
-      items.push_back({std::move(parts), valid, op.indexed && !masked ? words[i] : b.word(i)});
+    batch items = channel_items(b, in, depth);
+    for (u32 i = 0; i < depth; ++i) {
+      items[i].valid = items[i].valid && valid;
+      if (op.indexed && !masked) items[i].position = words[i];
     }
     return b.finish(select(valid, op.combine(state, op.advance(op.lift(items), origin)), state));
   }
 
-  static ir::function trace_combine(const reducer& op) {
-    ir::builder b;
-    const ir::values first = state_parameters(b, op);
-    return b.finish(op.combine(first, state_parameters(b, op)));
-  }
-
   static ir::function trace_finish(const reducer& op) {
     ir::builder b;
-    return b.finish(channel_rows(finished_words(op, state_parameters(b, op)), op.results));
+    return b.finish(channel_rows(finished_words(op, field_parameters(b, op)), op.results));
   }
 };
 
@@ -116,16 +96,10 @@ struct lane_plan {
 };
 
 /// One thread's frames. States are a row for each field.
-class sweeper {
+class sweeper : public state_rows {
  public:
   sweeper(const vector_operator& op, const std::vector<input_channel>& channels, std::size_t lanes)
-      : op_(op), channels_(channels), lanes_(lanes), fields_(op.fields.size()) {}
-
-  row_block identities(std::size_t lanes) const {
-    row_block out(fields_, lanes);
-    for (std::size_t i = 0; i < fields_; ++i) fill_row(out[i], lanes, op_.fields[i].type, op_.fields[i].identity);
-    return out;
-  }
+      : state_rows(op, lanes), op_(op), channels_(channels), binder_(channels, lanes) {}
 
   row_block sweep(const lane_plan& plan, u64 step, u64 end) {
     row_block states = identities(plan.lanes);
@@ -149,32 +123,13 @@ class sweeper {
     return states;
   }
 
-  /// Each of the first lanes of `into` takes in the lane of `from` that is `shift` further.
-  void combine(const row_block& into, const row_block& from, std::size_t shift, std::size_t lanes) {
-    if (!combine_) combine_.emplace(op_.combine, lanes_);
-    for (std::size_t i = 0; i < fields_; ++i) combine_->bind(fields_ + i, from[i] + shift * bytes_of_field(i));
-    update(*combine_, into, lanes);
-  }
-
-  void copy_first_lane(const row_block& from, const row_block& to, std::size_t lane) const {
-    for (std::size_t i = 0; i < fields_; ++i) std::memcpy(to[i] + lane * bytes_of_field(i), from[i], bytes_of_field(i));
-  }
-
  private:
-  std::size_t bytes_of_field(std::size_t i) const { return lane_bytes(op_.fields[i].type); }
-
   vector_frame& frame(std::optional<vector_frame>& f, const vector_program& code, u32 depth) const {
     return f ? *f : f.emplace(frame_over(channels_, code, fields_ + 1 + depth, lanes_));
   }
 
-  void update(vector_frame& f, const row_block& states, std::size_t lanes) const {
-    for (std::size_t i = 0; i < fields_; ++i) f.bind(i, states[i]);
-    f.run(lanes);
-    for (std::size_t i = 0; i < fields_; ++i) std::memcpy(states[i], f.result(i), lanes * bytes_of_field(i));
-  }
-
   /// Folds a batch of steps into the states.
-  void take(vector_frame& f, const lane_plan& plan, u64 step, u32 depth, const row_block& states) const {
+  void take(vector_frame& f, const lane_plan& plan, u64 step, u32 depth, const row_block& states) {
     if (op_.indexed) {
       std::byte* const origins = f.room(fields_);
       const u64 first = plan.position(step, 0), rise = plan.position(step, 1) - first;
@@ -183,35 +138,36 @@ class sweeper {
       }
     }
     const std::byte* wanted = step < plan.full_steps ? nullptr : f.room(fields_ + 1);
-    std::size_t parameter = fields_ + 1 + depth;
-    for (u64 s = step; s < step + depth; ++s) {
-      for (std::size_t c = 0; c < channels_.size(); ++c, ++parameter) {
-        if (channels_[c].varies) f.stream(parameter, read(plan, c, s, wanted, f.room(parameter)));
-      }
+    const std::size_t first = fields_ + 1 + depth;
+    for (u32 i = 0; i < depth; ++i) {
+      binder_.bind(f, first + i * channels_.size(), first, plan.lanes,
+                   [&](std::size_t c, const std::byte* shifts, std::byte* room) {
+                     return read(plan, c, step + i, wanted, shifts, room);
+                   });
     }
     update(f, states, plan.lanes);
   }
 
   const std::byte* read(const lane_plan& plan, std::size_t index, u64 step, const std::byte* wanted,
-                        std::byte* room) const {
+                        const std::byte* shifts, std::byte* room) const {
     const input_channel& c = channels_[index];
     if (plan.across.empty()) {
       const u64 first = step * plan.lanes;
       const auto count = static_cast<std::size_t>(std::min<u64>(plan.lanes, plan.along.size() - first));
       const u64 base = c.kept.at(plan.along.kept, 1).place;
-      return c.read(c.reduced, base, plan.along.origin + first, count, plan.lanes, room);
+      return c.read(c.reduced, base, plan.along.origin + first, count, plan.lanes, shifts, room);
     }
     const std::span places = std::span(plan.places).subspan(index * plan.lanes, plan.lanes);
     const u64 shift = c.reduced.at(step, 1).place;
-    const bool whole = wanted == nullptr && plan.neighbours[index] != 0;
+    const bool whole = wanted == nullptr && shifts == nullptr && plan.neighbours[index] != 0;
     const std::byte* row = whole ? c.as_row(places[0] + shift, 1, plan.lanes) : nullptr;
-    return row != nullptr ? row : c.read(places, shift, wanted, room);
+    return row != nullptr ? row : c.read(places, shift, wanted, shifts, room);
   }
 
   const vector_operator& op_;
   const std::vector<input_channel>& channels_;
-  std::size_t lanes_, fields_;
-  std::optional<vector_frame> batch_, masked_, combine_;
+  channel_binder binder_;
+  std::optional<vector_frame> batch_, masked_;
 };
 
 }  // namespace wavefold::detail::host

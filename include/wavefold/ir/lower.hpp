@@ -34,12 +34,18 @@ inline value expand_product_error(value a, value b, value minus_product) {
   return fma(a_low, b_low, fma(a_low, b_high, fma(a_high, b_low, fma(a_high, b_high, minus_product))));
 }
 
+/// NVIDIA's Vulkan driver takes a conversion to half and back to change nothing, so only stores may use its own.
+inline bool is_round_trip(const function& f, const instruction& i) {
+  return i.op == opcode::widen_half && f.code[i.operands[0]].op == opcode::narrow_half;
+}
+
 inline bool must_expand(const instruction& i, const device_capabilities& capabilities) {
   if (i.op == opcode::widen_half || i.op == opcode::narrow_half) return !capabilities.converts_half_exactly;
   if (i.op == opcode::fma) return i.immediate == is_product_error && !capabilities.fuses_multiply_add;
   const bool wide = i.result == type::float64;
   if (i.op == opcode::divide || i.op == opcode::sqrt) return wide && !capabilities.full_range_math;
-  if (i.op == opcode::exp || i.op == opcode::exp2) return wide || !capabilities.full_range_math;
+  if (i.op == opcode::exp || i.op == opcode::exp2)
+    return wide || !(capabilities.full_range_exp || i.immediate == has_normal_result);
   return wide && (i.op == opcode::log || i.op == opcode::log2);
 }
 
@@ -62,8 +68,9 @@ inline function expand_built_ins(const function& f, const device_capabilities& c
   values copy;
   for (const instruction& i : f.code) {
     const auto source = [&](std::size_t k) { return i.operands[k] == no_id ? value{} : copy[i.operands[k]]; };
-    copy.push_back(must_expand(i, capabilities) ? expand(i, source(0), source(1), source(2), capabilities)
-                                                : emit_like(b, i, i.result, source(0), source(1), source(2)));
+    const value x = is_round_trip(f, i) ? half_bits(copy[f.code[i.operands[0]].operands[0]]) : source(0);
+    copy.push_back(must_expand(i, capabilities) ? expand(i, x, source(1), source(2), capabilities)
+                                                : emit_like(b, i, i.result, x, source(1), source(2)));
   }
   values results;
   for (const id result : f.results) results.push_back(copy[result]);
@@ -133,9 +140,8 @@ inline function split_int64(const function& f) {
 
 /// A function that needs nothing is moved through untouched.
 inline function lower(function f, const device_capabilities& capabilities) {
-  if (std::any_of(f.code.begin(), f.code.end(), [&](const instruction& i) { return must_expand(i, capabilities); })) {
-    f = expand_built_ins(f, capabilities);
-  }
+  const auto changes = [&](const instruction& i) { return must_expand(i, capabilities) || is_round_trip(f, i); };
+  if (std::any_of(f.code.begin(), f.code.end(), changes)) f = expand_built_ins(f, capabilities);
   if (!capabilities.int64 && uses(f, type::int64)) f = split_int64(f);
   return f;
 }

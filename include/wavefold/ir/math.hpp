@@ -61,6 +61,10 @@ inline value sqrt(value x) {
 /// `base` is `opcode::exp` or `opcode::exp2`.
 inline value exponential(opcode base, value x) { return unary(base, x.type(), x); }
 
+/// The immediate of an `exp2` whose result is known to be a normal number, which saves a device its guards.
+inline constexpr u64 has_normal_result = 1;
+inline value normal_exp2(value x) { return x.owner->emit(opcode::exp2, x.type(), x, {}, {}, has_normal_result); }
+
 /// The logarithm of any x, given one that is right where x is positive and finite.
 inline value with_logarithm_edges(value x, value logarithm) {
   const type t = x.type();

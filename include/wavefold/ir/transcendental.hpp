@@ -41,28 +41,22 @@ inline value expm1(value x) {
   return select(is_tiny_or_nan(x), x, replace_if(overflows, infinity_bits(t), result));
 }
 
-/// An odd function that rises to 1, from its values below 1 and from there to `flat`, where it rounds to 1.
-inline value saturating(value x, value below_one, value from_one, value flat) {
-  const value size = select(is_within(x, 1), below_one, select(is_within(x, flat), from_one, 1));
-  return select(is_nan(x), x, with_sign_of(size, x));
-}
-
 inline value tanh(value x) {
   const value size = absolute(x);
   const value square = x * x;
   // The device's exponential loses accuracy as its argument grows, but its share of the result falls faster.
   const value decay = exponential(opcode::exp, size * -2);
-  return saturating(x, fma(size * square, horner(square, tanh_series), size), fma(decay / (decay + 1), -2, 1),
-                    constant_for(x, 9.125, 19.125));
+  const value from_one = select(is_within(x, constant_for(x, 9.125, 19.125)), fma(decay / (decay + 1), -2, 1), 1);
+  const value below_one = fma(size * square, horner(square, tanh_series), size);
+  return select(is_nan(x), x, with_sign_of(select(is_within(x, 1), below_one, from_one), x));
 }
 
 inline value erf(value x) {
-  const value size = absolute(x);
-  const value complement = exponential(opcode::exp2, horner(size - 1, erfc_series));
-  // Near the least normal number the series' product is subnormal, and may be flushed.
-  const value below_one =
-      select(is_within(x, 0x1p-100), size * (2 * std::numbers::inv_sqrtpi), fma(size, horner(x * x, erf_series), size));
-  return saturating(x, below_one, 1 - complement, constant_for(x, 4, 6));
+  // From this size on the result rounds to 1.
+  const value size = from_bits(lesser(magnitude_bits(x), to_bits(constant_for(x, 4, 6))));
+  const value from_one = with_sign_of(1 - normal_exp2(horner(size - 1, erfc_series)), x);
+  const value below_one = x * (horner(x * x, erf_series) + 1);
+  return select(is_nan(x), x, select(is_within(x, 1), below_one, from_one));
 }
 
 }  // namespace wavefold::detail::ir

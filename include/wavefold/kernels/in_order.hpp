@@ -39,7 +39,7 @@ class in_order_pass {
     states totals;
   };
 
-  /// Gives a vector's states: one for each item, or for a reduction as few as it likes.
+  /// Gives a vector's states: one for each item, and then perhaps their total; or for a reduction as few as it likes.
   using lifter = std::function<states(const vector&)>;
   /// Takes a tile's vectors, and all that comes before the tile and up to its end.
   using consumer = std::function<void(const std::vector<scanned_vector>&, const scanned&)>;
@@ -114,7 +114,8 @@ class in_order_pass {
     states own;
     for (vector& each : read(t, (t.run * a_.tiles + tile) * strips_ + strip_index_)) {
       states lifted = lift(each);
-      own.push_back(in_order(lifted));
+      own.push_back(lifted.size() > each.items.size() ? lifted.back() : in_order(lifted));
+      lifted.resize(each.items.size());
       out.vectors.push_back({std::move(each), std::move(lifted)});
     }
     out.in_strip = teams_.within_strips(own);

@@ -15,6 +15,8 @@ struct prefix_spec : kernel_spec {
   u32 first_field = 0;
   u32 field_count = 0;
   bool looks_back = false;  ///< It needs no totals from an earlier launch.
+  /// Its vectors are long, and their totals come from one `lift`, so an element takes 1.5 combines in place of 3.7.
+  bool lifts_vectors = false;
   u32 state_words = 0;
   u32 most_staged = 0;  ///< The elements that a compaction has room for in shared memory.
 

@@ -99,7 +99,7 @@ class logsumexp_reducer final : public reducer {
     const ir::value whole = shifted - rounder;
     const ir::value rest = fma(whole, negate(ln2_head_for(gap)), bounded);
     const ir::value fraction = fma(rest, std::numbers::log2e, whole * (ln2_tail_for(gap) * -std::numbers::log2e));
-    return exponential(ir::opcode::exp2, fraction) * with_exponent(ir::to_words({&shifted, 1})[0], real_);
+    return normal_exp2(fraction) * with_exponent(ir::to_words({&shifted, 1})[0], real_);
   }
 
   scalar from_;

@@ -19,6 +19,10 @@ struct access_pattern {
   std::uint8_t reduced_rank = 1;
   std::uint8_t most_loads = 16;                   ///< More in a batch would mostly be masked.
   std::uint8_t most_width = kernels::max_vector;  ///< Wider vectors would be allowed, but slower.
+  std::uint8_t longest_row = 0;                   ///< If not 0, the kernels are shaped for rows of this length.
+  /// The first axes, along which a store's vectors and tiles run as along one; and those across its tiles.
+  std::uint8_t row_rank = 1, tile_rank = 1;
+  bool lies_in_rows = false;  ///< As the space does, for a kernel that cares.
   bool dense_positions = true;
   bool is_small_and_long = false;  ///< Its outputs may be split, and a launch to fold them would be much of its time.
   bool tiled = false;              ///< It crosses an image, and the family's kernel can walk it in rectangles.

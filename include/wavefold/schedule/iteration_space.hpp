@@ -97,6 +97,10 @@ struct iteration_space {
       u64 bytes = accesses[i].parts != nullptr ? (span.last - span.first + 1) * accesses[i].element_bytes : 0;
       // Gathered rows are what is read the most, and gathered numbers have no order to follow.
       if (accesses[i].moved != nullptr && bytes != 0) bytes = accesses[i].steps != strided_access{}.steps ? ~u64{0} : 0;
+      // One that is constant through each long row is read once.
+      const auto varies = [](i64 step) { return step != 0; };
+      if (length() >= 1024 && std::ranges::none_of(std::span(accesses[i].steps).first(reduced_rank), varies))
+        bytes /= length();
       if (bytes > most) best = &accesses[i];
       most = std::max(most, bytes);
     }

@@ -3,6 +3,7 @@
 
 #include "wavefold/algorithms/by_key/even_bins.hpp"
 #include "wavefold/algorithms/by_key/keyed_reducer.hpp"
+#include "wavefold/core/lru_cache.hpp"
 
 namespace wavefold::detail {
 
@@ -20,8 +21,21 @@ inline keying even_keying(const input& in, scalar type, const even_spacing& bins
   const device_capabilities& limits = in.device->driver().capabilities();
   if (bins.count >= std::min(limits.max_binding_bytes, limits.max_allocation_bytes) / std::max(bytes_of(type), 4U))
     fail(errc::too_large, "the edges of ", bins.count, " bins cannot fit one binding; compute keys with wf::map");
-  keying out = even_bins(type, bins).on(in.device->driver());
-  if (out.edges.data) out.edges.data->device = in.device;
+  return even_bins(type, bins).on(in.device->driver());
+}
+
+/// Making the edges and their table takes longer than a small histogram does, so the device keeps the latest.
+inline keying remembered_keying(const input& in, scalar type, const bin_description& bins) {
+  constexpr u64 most_remembered = 1 << 18;
+  const std::string key = text(static_cast<char>(type), static_cast<char>(bins.low.type),
+                               static_cast<char>(bins.high.type), bins.count, ' ', bins.low.bits, ' ', bins.high.bits);
+  keying_ptr known = in.device->known_bins().find(key);
+  if (!known) {
+    known = std::make_shared<const keying>(even_keying(in, type, spacing_of(bins)));
+    if (bins.count <= most_remembered) in.device->known_bins().add(key, known);
+  }
+  keying out = *known;
+  if (out.edges.data) (out.edges.data = std::make_shared<storage>(*out.edges.data))->device = in.device;
   return out;
 }
 
@@ -41,7 +55,7 @@ inline keying uneven_keying(const input& in, scalar type, const array& edges) {
 WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(const input& in, scalar type, const bin_description& bins) {
   const trap_guard masked;
   return std::make_shared<const keying>(bins.edges ? uneven_keying(in, type, *bins.edges)
-                                                   : even_keying(in, type, spacing_of(bins)));
+                                                   : remembered_keying(in, type, bins));
 }
 
 inline std::vector<exact_number> numbers_in(const array& edges) {

@@ -3,7 +3,7 @@
 
 #include "wavefold/algorithms/by_key/bins.hpp"
 #include "wavefold/algorithms/by_key/check.hpp"
-#include "wavefold/algorithms/by_key/host.hpp"
+#include "wavefold/algorithms/by_key/vector_host.hpp"
 
 namespace wavefold::detail {
 
@@ -16,6 +16,9 @@ class keyed_family : public family {
   std::shared_ptr<const plan_engine> host_plan(const input& /*in*/, const request& work,
                                                const host::rewrite& rewrite) const final {
     return make_shared_opaque<host::keyed_plan>(name, work.op, rewrite);
+  }
+  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const final {
+    return make_shared_opaque<host::vector_keyed_plan>(name, in, work);
   }
 
  protected:

@@ -1,15 +1,15 @@
 // Reduces by key on the host. Each block of elements becomes a list of states sorted by cell, and lists merge pairwise,
-// so order is kept and rounding error grows with log(length). Bins are found by a plain binary search.
+// so order is kept and rounding error grows with log(length).
 #pragma once
 
 #include <algorithm>
 #include <numeric>
 
-#include "wavefold/algorithms/by_key/order.hpp"
+#include "wavefold/algorithms/by_key/bin_finder.hpp"
+#include "wavefold/core/thread_group.hpp"
 #include "wavefold/host/element_program.hpp"
 #include "wavefold/host/many_states.hpp"
 #include "wavefold/host/plan_base.hpp"
-#include "wavefold/host/thread_group.hpp"
 
 namespace wavefold::detail::host {
 
@@ -20,9 +20,8 @@ class keyed_run {
         keys_(*c.groups.keys),
         states_(states),
         data_(c.in, {}),
-        results_(size_of(c.groups.result_shape(c.in.extents))),
-        columns_(results_ / keys_.count),
-        edges_(edge_codes()),
+        columns_(c.outputs[0].where.size() / keys_.count),
+        finder_(keys_),
         lift_(c.in, change, [&](const item& element, ir::value position) { return lift(op, element, position); }) {}
 
   void run() const {
@@ -33,8 +32,7 @@ class keyed_run {
       return next < all.cells.size() && all.cells[next] == cell ? &all.words[states_.words() * next++]
                                                                 : states_.identity();
     };
-    if (!c_.unfinished) return states_.finish(state, c_.outputs);
-    for (u64 cell = 0; cell < results_; ++cell) store_state(state(cell), states_.words(), c_.outputs[0], cell);
+    states_.deliver(state, c_);
   }
 
  private:
@@ -46,54 +44,13 @@ class keyed_run {
     std::vector<u32> words;
   };
 
-  scalar compared() const { return compared_as(keys_.rule.type, keys_.rule.edge_type); }
-
-  /// The values of an `order_codes`.
-  struct codes {
-    u64 floor, ceiling, has_floor;
-
-    bool is_at_least(const codes& other) const { return has_floor != 0 && floor >= other.ceiling; }
-  };
-
-  ir::values traced_codes(ir::value x, scalar type) const {
-    const order_codes found = order_codes::of(x, type, compared());
-    return {found.floor, found.ceiling, as_word(found.has_floor)};
-  }
-  static codes codes_in(const frame& f, std::size_t lane) {
-    return {f.result(0)[lane], f.result(1)[lane], f.result(2)[lane]};
-  }
-
-  std::vector<codes> edge_codes() const {
-    if (!keys_.rule.has_bins()) return {};
-    const input edges{nullptr, keys_.edges.where.extents, {stored(keys_.edges)}, nullptr};
-    const auto trace = [&](const item& edge, ir::value /*position*/) {
-      return traced_codes(edge.parts[0], keys_.edges.type);
-    };
-    std::vector<codes> out;
-    element_program(edges, {}, trace)
-        .for_each(elements(edges, {}), {.end = size_of(edges.extents)},
-                  [&](const frame& f, u64 /*position*/, std::size_t lane) { out.push_back(codes_in(f, lane)); });
-    return out;
-  }
-
   /// Results 0 to 2 are the element's codes (a direct key, three times), 3 is whether it counts, and its state follows.
   ir::values lift(const reducer& op, const item& element, ir::value position) const {
     const ir::value entry = position / columns_;
-    const scalar type = keys_.rule.type;
-    ir::values out = keys_.rule.has_bins() ? traced_codes(element.parts[0], type)
-                                           : ir::values(3, ir::cast(element.parts[0], type, scalar::uint64));
+    ir::values out = bin_finder::traced_codes(keys_.rule, element.parts[0], keys_.rule.type);
     out.push_back(as_word(element.valid));
     for (const ir::value word : to_words(op.advance(op.lift({element}), entry))) out.push_back(word);
     return out;
-  }
-
-  u64 key_of(const codes& x) const {
-    if (!keys_.rule.has_bins()) return x.floor;
-    if (!x.is_at_least(edges_.front()) || !edges_.back().is_at_least(x)) return keys_.count;
-    u64 bin = 0;
-    for (u64 step = std::bit_floor(edges_.size()); step != 0; step /= 2)
-      bin += bin + step + 1 < edges_.size() && x.is_at_least(edges_[bin + step]) ? step : 0;
-    return bin;
   }
 
   list reduce(u64 begin, u64 end, thread_group& threads) const {
@@ -110,7 +67,7 @@ class keyed_run {
   list lifted(u64 begin, u64 end) const {
     list out;
     lift_.for_each(data_, {.begin = begin, .end = end}, [&](const frame& f, u64 position, std::size_t lane) {
-      const u64 key = key_of(codes_in(f, lane));
+      const u64 key = finder_.key_of({f.result(0)[lane], f.result(1)[lane], f.result(2)[lane]});
       if (f.result(3)[lane] == 0 || key >= keys_.count) return;
       out.cells.push_back(key * columns_ + position % columns_);
       for (std::size_t w = 0; w < states_.words(); ++w) out.words.push_back(static_cast<u32>(f.result(4 + w)[lane]));
@@ -149,8 +106,8 @@ class keyed_run {
   const keying& keys_;
   const many_states& states_;
   const elements data_;
-  const u64 results_, columns_;
-  const std::vector<codes> edges_;
+  const u64 columns_;
+  const bin_finder finder_;
   const element_program lift_;
 };
 

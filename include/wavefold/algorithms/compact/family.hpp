@@ -3,6 +3,7 @@
 
 #include "wavefold/algorithms/compact/check.hpp"
 #include "wavefold/algorithms/compact/host.hpp"
+#include "wavefold/algorithms/compact/vector_host.hpp"
 #include "wavefold/ops/counting.hpp"
 
 namespace wavefold::detail {
@@ -49,6 +50,9 @@ class compaction_family final : public family {
   std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                const host::rewrite& rewrite) const override {
     return make_shared_opaque<host::packing_plan>(in, work, rewrite);
+  }
+  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const override {
+    return make_shared_opaque<host::vector_packing_plan>(in, work);
   }
 };
 

@@ -85,11 +85,11 @@ class basic_reduction : public reduction_family {
 
   std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                const host::rewrite& rewrite) const override {
-    return make_shared_opaque<host::plan>(in, work.op, host::hardware_threads(), rewrite);
+    return make_shared_opaque<host::plan>(in, work.op, hardware_threads(), rewrite);
   }
 
   std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const override {
-    if (!host::vector_plan::serves(in, *work.op)) return host_plan(in, work, {});
+    if (!host::vector_plan::serves(*work.op)) return host_plan(in, work, {});
     return make_shared_opaque<host::vector_plan>(in, work.op);
   }
 

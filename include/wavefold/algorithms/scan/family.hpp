@@ -3,6 +3,7 @@
 
 #include "wavefold/algorithms/scan/check.hpp"
 #include "wavefold/algorithms/scan/host.hpp"
+#include "wavefold/algorithms/scan/vector_host.hpp"
 #include "wavefold/ops/sum.hpp"
 
 namespace wavefold::detail {
@@ -72,6 +73,9 @@ class scan_family : public family {
   std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                const host::rewrite& rewrite) const final {
     return make_shared_opaque<host::scan_plan>(name, in, work.op, rewrite);
+  }
+  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const final {
+    return make_shared_opaque<host::vector_scan_plan>(name, in, work.op);
   }
 };
 

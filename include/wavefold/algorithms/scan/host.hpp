@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "wavefold/host/elements.hpp"
+#include "wavefold/algorithms/scan/rows.hpp"
+#include "wavefold/core/thread_group.hpp"
 #include "wavefold/host/plan_base.hpp"
-#include "wavefold/host/thread_group.hpp"
 #include "wavefold/ops/restarting.hpp"
 
 namespace wavefold::detail::host {
@@ -26,7 +26,7 @@ class scan_plan final : public plan_base {
         combine_(trace_combine(op_), change) {}
 
   void run(const call& c) const override {
-    const sequence all(c);
+    const scanned_rows all(c);
     const u64 blocks = divide_up(all.data.size(), block_size);
     thread_group threads(hardware_threads());
     const lane_states identities(identity_, lanes);
@@ -49,42 +49,6 @@ class scan_plan final : public plan_base {
  private:
   static constexpr std::size_t lanes = 256;
   static constexpr u64 block_size = 32 * lanes;
-
-  /// A call's elements and outputs in the order of the long scan.
-  struct sequence {
-    explicit sequence(const call& c)
-        : data(c.in, {c.groups.reduced_axes}),
-          length(data.range_of(0).end),
-          end(length),
-          exclusive(c.groups.yields == yield::exclusive) {
-      for (const array& output : c.outputs) outputs.push_back({output.data, output.type, in_order(c, output.where)});
-      if (!c.groups.offsets) return;
-      heads.resize(static_cast<std::size_t>(length) + 1);
-      const u64 count = c.groups.offsets->where.size();
-      for (u64 i = 0; i < count; ++i) heads[static_cast<std::size_t>(bound_at(*c.groups.offsets, i, length))] = true;
-      begin = bound_at(*c.groups.offsets, 0, length);
-      end = bound_at(*c.groups.offsets, count - 1, length);
-    }
-
-    static layout in_order(const call& c, const layout& given) {
-      layout out{given.offset, {}, {}};
-      for (const bool scanned : {false, true}) {
-        for (std::size_t axis = 0; axis < given.extents.rank(); ++axis) {
-          if (c.groups.reduces(axis) != scanned) continue;
-          out.extents.push_back(given.extents[axis]);
-          out.steps.push_back(given.steps[axis]);
-        }
-      }
-      return out;
-    }
-
-    elements data;
-    u64 length;          ///< Of a row.
-    u64 begin = 0, end;  ///< The elements of a row that count.
-    bool exclusive;
-    std::vector<bool> heads;  ///< Empty without segments.
-    std::vector<array> outputs;
-  };
 
   /// After the state, a step takes these and then what `elements::fetch` gives.
   enum parameter : std::size_t { is_counted, is_head, is_exclusive, position, fetched };
@@ -118,7 +82,7 @@ class scan_plan final : public plan_base {
   }
 
   /// Takes each lane's state through its elements of a block.
-  lane_states scan_block(const sequence& all, u64 block, lane_states running, bool finishes) const {
+  lane_states scan_block(const scanned_rows& all, u64 block, lane_states running, bool finishes) const {
     const std::size_t words = identity_.size();
     const u64 first = block * block_size, end = std::min(first + block_size, all.data.size());
     const u64 depth = divide_up(end - first, lanes);
@@ -130,9 +94,8 @@ class scan_plan final : public plan_base {
       const auto busy = static_cast<std::size_t>(divide_up(end - first - step, depth));
       for (std::size_t lane = 0; lane < busy; ++lane) {
         const u64 index = first + lane * depth + step, at = index % all.length;
-        const bool head = at == 0 || (!all.heads.empty() && all.heads[static_cast<std::size_t>(at)]);
-        f.parameter(words + is_counted)[lane] = at >= all.begin && at < all.end ? 1 : 0;
-        f.parameter(words + is_head)[lane] = head ? 1 : 0;
+        f.parameter(words + is_counted)[lane] = all.is_counted(at) ? 1 : 0;
+        f.parameter(words + is_head)[lane] = all.is_head(at) ? 1 : 0;
         f.parameter(words + position)[lane] = at;
         all.data.fetch({index / all.length, 0, at, at + 1}, 1, f.parameter(words + fetched) + lane, lanes);
       }

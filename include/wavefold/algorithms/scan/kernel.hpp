@@ -90,6 +90,7 @@ class scan_kernel : prefix_context<scan_arguments> {
   in_order_pass::lifter lifter() {
     return [this](const in_order_pass::vector& v) {
       states each = lift_each(v);
+      if (own_.lifts_vectors) each.push_back(op_.lift(v.items));
       for (values& state : each) state = op_.advance(state, origin());
       return each;
     };

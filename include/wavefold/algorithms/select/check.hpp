@@ -1,6 +1,7 @@
 // The on-device check of a selection. It lowers `select_bounds`, so that a few thousand elements take every code path.
 #pragma once
 
+#include "wavefold/algorithms/select/register_rows.hpp"
 #include "wavefold/algorithms/select/schedule.hpp"
 #include "wavefold/verify/kernel_check.hpp"
 
@@ -38,6 +39,26 @@ class select_check {
     });
   }
 
+  void run_register_rows() {
+    const register_rows_spec& spec = *specs_.register_rows;
+    checker_.skips_declined_rounds = false;
+    // A row of several axes has its least prime factor in the first.
+    shape extents = row_extents(spec.reduced_rank, std::min<u32>(spec.reduced_rank + spec.kept_rank, max_rank), 1,
+                                3 * spec.tile_rows() + 3);
+    u64 factor = 2;
+    while (spec.reduced_rank > 1 && spec.length % factor != 0) ++factor;
+    for (u32 axis = 0; axis < spec.reduced_rank; ++axis) extents[axis] = axis == 0 ? factor : 1;
+    extents[spec.reduced_rank - 1] = spec.reduced_rank > 1 ? spec.length / factor : spec.length;
+    for (const u64 kinds : {0U, 3U}) {
+      const kernel_check::mirrored_input t =
+          make(spec, synthetic_layout::with_gaps(extents, spec.reduced_rank - 1, 1, 1), kinds);
+      checker_.compare("rows in registers", t, t.result_shape(), spec.map ? strictness::rounding : strictness::bits,
+                       [&](const call& c, const launch_target& target) {
+                         return schedule_register_rows(spec, built_.back(), selection_space(c), target);
+                       });
+    }
+  }
+
  private:
   ranking wanted() const {
     const rank_rule& order = specs_.results.ranks;
@@ -47,12 +68,7 @@ class select_check {
   }
 
   /// If `kinds` is not 0, the elements have at most `kinds` distinct values.
-  void compare(std::string_view round, const select_spec& spec, u64 length, u64 rows, const select_bounds& bounds,
-               u64 kinds = 0) {
-    kernels::kernel_spec input_axes = spec;
-    input_axes.kept_rank -= spec.segmented ? 1 : 0;
-    synthetic_layout shaped = row_layout(input_axes, length, rows);
-    if (spec.reduced_rank == 1 && spec.width > 1) ++shaped.where.offset;
+  kernel_check::mirrored_input make(const kernels::kernel_spec& spec, const synthetic_layout& shaped, u64 kinds) {
     kernel_check::mirrored_input t = checker_.make(spec, shaped, [&](std::size_t o, scalar type, u64 i) {
       const u64 random = checker_.random(o, i);
       return benign_bits(type, kinds == 0 ? random : scrambled(random % kinds));
@@ -60,6 +76,16 @@ class select_check {
     t.device_groups = {.reduced_axes = (1U << spec.reduced_rank) - 1,
                        .ranks = std::make_shared<const ranking>(wanted())};
     t.host_groups = t.device_groups;
+    return t;
+  }
+
+  void compare(std::string_view round, const select_spec& spec, u64 length, u64 rows, const select_bounds& bounds,
+               u64 kinds = 0) {
+    kernels::kernel_spec input_axes = spec;
+    input_axes.kept_rank -= spec.segmented ? 1 : 0;
+    synthetic_layout shaped = row_layout(input_axes, length, rows);
+    if (spec.reduced_rank == 1 && spec.width > 1) ++shaped.where.offset;
+    kernel_check::mirrored_input t = make(spec, shaped, kinds);
     // Some segments are empty, some short, and two long ones overlap.
     const u64 n = t.on_host.extents[0];
     if (spec.segmented) checker_.add_offsets(t, std::array<u64, 9>{1, 1, 6, 47, n - n / 5, n / 3, n - 2, n - 1, n + 3});

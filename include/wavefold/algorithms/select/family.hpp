@@ -6,6 +6,7 @@
 #include "wavefold/algorithms/select/filter_kernel.hpp"
 #include "wavefold/algorithms/select/host.hpp"
 #include "wavefold/algorithms/select/passes_kernel.hpp"
+#include "wavefold/algorithms/select/vector_host.hpp"
 #include "wavefold/algorithms/select/whole_rows_kernel.hpp"
 
 namespace wavefold::detail {
@@ -23,17 +24,21 @@ class select_kernels final : public kernel_set {
     }
     if (specs_.passes) out.push_back(kernels::passes_kernel(*specs_.passes).generate().in_role("passes"));
     if (specs_.control) out.push_back(kernels::control_kernel(*specs_.control).generate().in_role("control"));
-    out.push_back(kernels::results_kernel(specs_.results).generate().in_role("results"));
+    if (specs_.searches()) out.push_back(kernels::results_kernel(specs_.results).generate().in_role("results"));
+    if (specs_.register_rows)
+      out.push_back(kernels::register_rows_kernel(*specs_.register_rows).generate().in_role("registers"));
     return out;
   }
 
   bool schedule(iteration_space space, bool /*finishes*/, const launch_target& target) const override {
-    return select_scheduler(specs_, specs_.preferred, built, target).schedule(std::move(space));
+    if (specs_.register_rows && schedule_register_rows(*specs_.register_rows, built.back(), space, target)) return true;
+    return specs_.searches() && select_scheduler(specs_, specs_.preferred, built, target).schedule(std::move(space));
   }
 
   void check(kernel_check& checker) const override {
     for (const select_specs::readers* each : {&specs_.preferred, &specs_.general})
       select_check(checker, specs_, *each, built).run();
+    if (specs_.register_rows) select_check(checker, specs_, specs_.preferred, built).run_register_rows();
   }
 
  private:
@@ -59,6 +64,9 @@ class selection_family : public family {
   std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                const host::rewrite& rewrite) const override {
     return make_shared_opaque<host::select_plan>(in, ranker(work.layout.ranks), rewrite);
+  }
+  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const override {
+    return make_shared_opaque<host::vector_select_plan>(in, ranker(work.layout.ranks));
   }
 
  protected:

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "wavefold/algorithms/select/results_kernel.hpp"
+#include "wavefold/core/thread_group.hpp"
 #include "wavefold/host/element_program.hpp"
 #include "wavefold/host/plan_base.hpp"
-#include "wavefold/host/thread_group.hpp"
 
 namespace wavefold::detail::host {
 
@@ -51,16 +51,9 @@ class select_plan final : public plan_base {
     return b.finish(ir::values{quantile_place(fraction, count).rank});
   }
 
-  /// Traces a result: a pick from a key and a position, or a quantile from two keys, a fraction and a count.
   static ir::function trace_result(const ranker& order) {
     ir::builder b;
-    ir::values given(order.picks ? 2 : 4);
-    for (ir::value& each : given) each = b.parameter(ir::type::int64);
-    const auto key = [&](std::size_t i) { return order.key_words() == 1 ? low(given[i]) : given[i]; };
-    if (!order.picks) return b.finish(quantile_words(order, key(0), key(1), given[2], given[3]));
-    ir::values words = kernels::picked_words(order, key(0));
-    words.insert(words.end(), {low(given[1]), high(given[1])});
-    return b.finish(words);
+    return b.finish(kernels::result_words(b, order));
   }
 
   template <std::invocable<u64, u64, bool> Use>

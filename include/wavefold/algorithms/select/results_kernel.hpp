@@ -17,6 +17,18 @@ inline values picked_words(const ranker& order, value key) {
   return stored_words({&element, 1}, {&type, 1})[0];
 }
 
+/// The words of a result, from int64 parameters: a pick's key and position, or a quantile's two keys, fraction and
+/// count.
+inline values result_words(ir::builder& b, const ranker& order) {
+  values given(order.picks ? 2 : 4);
+  for (value& each : given) each = b.parameter(ir::type::int64);
+  const auto key = [&](std::size_t i) { return order.key_words() == 1 ? low(given[i]) : given[i]; };
+  if (!order.picks) return quantile_words(order, key(0), key(1), given[2], given[3]);
+  values words = picked_words(order, key(0));
+  words.insert(words.end(), {low(given[1]), high(given[1])});
+  return words;
+}
+
 class results_kernel : select_context {
  public:
   explicit results_kernel(const select_spec& what) : select_context(what, what.op->results.size()) {}

@@ -53,12 +53,35 @@ struct select_spec : kernels::kernel_spec {
   }
 };
 
+/// The kernel for rows that fit in registers. `loads` counts the rows that an invocation holds at once.
+struct register_rows_spec : kernels::kernel_spec {
+  rank_rule ranks = {};
+  u32 length = 0;
+  bool through_shared = false;  ///< A tile is loaded in the order of memory, and its rows are then dealt to the lanes.
+  u64 resident_lanes = 0;       ///< Launched on each compute unit.
+
+  u32 tile_rows() const { return tuning.workgroup_size * loads; }
+  /// Odd, so that the lanes' rows begin in different banks.
+  u32 pitch() const { return length | 1; }
+  /// A key, and under a mask whether it counts.
+  u32 element_words() const { return ranker(ranks).key_words() + (map && map->is_guarded ? 1 : 0); }
+  u32 shared_words() const { return through_shared ? tile_rows() * pitch() * element_words() : 0; }
+};
+
+inline bool suits_registers(const iteration_space& space) {
+  return !space.segmented && space.length() - 1 < longest_register_row && space.outputs() != 0 &&
+         space.ranks->count - 1 < 4 * longest_register_row;
+}
+
 /// Fewer than 256 picks, since sorting a shortlist takes time quadratic in its length.
 inline bool suits_a_shortlist(const rank_rule& order) { return order.picks && order.count_bits <= 8; }
 
 /// One workgroup takes a row if each lane gets at most this many elements, since sharing a row takes 9 to 20 launches.
-/// The limit is higher with a shortlist, which reads the row only twice.
-inline u32 most_for_a_lane(const rank_rule& order) { return suits_a_shortlist(order) ? 256 : 64U / order.brackets; }
+/// The limit is higher with a shortlist, which reads the row only twice, unless it must load single elements.
+inline u32 most_for_a_lane(const rank_rule& order, bool has_vectors = true) {
+  if (!has_vectors) return 16;
+  return suits_a_shortlist(order) ? 256 : 64U / order.brackets;
+}
 
 /// The sinks omit the axis of the ranks, and keep its step in their `record`. Positions number the elements in the
 /// order of the walk, which for a quantile is the order in memory.
@@ -98,6 +121,12 @@ inline access_pattern selection_pattern(const iteration_space& space) {
       static_cast<std::uint8_t>(std::countr_zero(std::bit_ceil(std::clamp<u64>(usual, 128, 1U << most_entry_bits))));
   out.segmented = space.segmented;
   out.ranks = space.ranks->rule;
+  if (suits_registers(space)) {
+    out.longest_row = static_cast<std::uint8_t>(space.length());
+    out.lies_in_rows = space.lies_in_rows();
+    out.widths.fill(1);
+    out.fields = {};
+  }
   return out;
 }
 
@@ -118,12 +147,15 @@ struct select_specs {
   struct readers {
     std::optional<select_spec> whole_rows, filter;
   };
+  std::optional<register_rows_spec> register_rows;  ///< If it has only this, it has no `results` either.
   readers preferred, general;
   std::optional<select_spec> passes, control;
   select_spec results;
   settings lowered;  ///< Before any workgroup is widened, so that halving this workgroup size shrinks every kernel.
 
-  /// In the order in which they are built.
+  bool searches() const { return preferred.whole_rows || preferred.filter; }
+
+  /// In the order in which they are built. That of `register_rows` comes last.
   std::vector<const select_spec*> all() const {
     std::vector<const select_spec*> out;
     for (const auto* spec :
@@ -149,9 +181,13 @@ class select_specifier {
   select_specs specify(bool rows_are_short) const {
     const bool is_general = work_.general != nullptr;
     const access_pattern any = work_.any_layout();
-    select_specs out{
-        .preferred = {}, .general = {}, .passes = {}, .control = {}, .results = without_input(any), .lowered = tuning_};
-    const bool fits_one = !segmented_ && usual_length() <= widened().workgroup_size * most_for_a_lane(order());
+    select_specs out{for_registers(), {}, {}, {}, {}, without_input(any), tuning_};
+    if (out.register_rows && !is_general) {
+      out.lowered = out.register_rows->tuning;
+      return out;
+    }
+    const bool fits_one =
+        !segmented_ && usual_length() <= widened().workgroup_size * most_for_a_lane(order(), has_vectors());
     const bool is_shared = !rows_are_short && !fits_one;
     const settings whole = !rows_are_short && fits_one ? widened() : tuning_;
     if (!is_shared || segmented_) out.preferred.whole_rows = for_whole_rows(work_.layout, whole);
@@ -174,6 +210,28 @@ class select_specifier {
   const rank_rule& order() const { return work_.layout.ranks; }
   u32 usual_length() const { return 1U << work_.layout.entry_bits; }
   u32 most_lanes() const { return std::min(shared_words_ / 8, 1024U); }
+
+  bool has_vectors() const { return std::ranges::count(work_.layout.widths, 1) == 0; }
+
+  /// Rows of up to 16 bytes are loaded directly, since a subgroup's loads then share their cache lines.
+  std::optional<register_rows_spec> for_registers() const {
+    constexpr u32 most_lanes = 128, direct_row_bytes = 16, loads_in_flight = 12;
+    const access_pattern& layout = work_.layout;
+    if (layout.longest_row == 0 ||
+        kernels::binding_count(work_.operands) + work_.results.size() > kernels::most_bindings(device_))
+      return std::nullopt;
+    register_rows_spec spec{{tuning_, device_, work_.op, work_.operands, work_.map}, order(), layout.longest_row};
+    spec.kept_rank = layout.kept_rank;
+    spec.reduced_rank = layout.reduced_rank;
+    spec.resident_lanes = u64{4} * tuning_.workgroup_size * tuning_.groups_per_unit;
+    u32& lanes = spec.tuning.workgroup_size = std::min(tuning_.workgroup_size, most_lanes);
+    spec.through_shared = layout.lies_in_rows && spec.length * work_.element_bytes > direct_row_bytes &&
+                          tuning_.traversal == traversal::striped;
+    while (spec.shared_words() > shared_words_ && lanes > 32) lanes /= 2;
+    if (spec.shared_words() > shared_words_) spec.through_shared = false;
+    if (!spec.through_shared) spec.loads = std::clamp(loads_in_flight / spec.length, 1U, 4U);
+    return spec;
+  }
 
   /// Quadruples a workgroup of 128 lanes or more, for launches in which it has a compute unit to itself.
   settings widened() const {

@@ -28,18 +28,25 @@ class store_check {
   /// Without a map any bits must survive, so they are random.
   void compare(std::string_view round, u64 length, u64 rows, u64 offset) {
     const u64 unit = spec_.peels() ? 1 : spec_.width;
+    const u32 rank = spec_.kept_rank, across = spec_.row_rank, last = rank - 1;
     shape extents;
-    for (u32 axis = spec_.kept_rank; axis-- > 0;)
-      extents.push_back(axis == 0 ? round_up(length, unit) : axis == 1 ? rows : 2);
-    const std::size_t last = extents.rank() - 1;
-    synthetic_layout shaped = synthetic_layout::with_gaps(extents, last, spec_.width, round_up(offset, unit));
-    const synthetic_layout turned = synthetic_layout::with_gaps(extents, last - (spec_.tile_side != 0 ? 1 : 0), 1, 0);
+    for (u32 axis = rank; axis-- > 0;) {
+      const u64 in_row = axis + 1 < across ? 3 : round_up(divide_up(length, 2 * across - 1), unit);
+      extents.push_back(axis < across ? in_row : axis == across ? rows : 2);
+    }
+    // The axes of a row follow each other without gaps, except in the operands that are not loaded as vectors.
+    const synthetic_layout gapped = synthetic_layout::with_gaps(extents, last, spec_.width, round_up(offset, unit));
+    synthetic_layout shaped = gapped;
+    for (u32 axis = 1; axis < across; ++axis) shaped.where.steps[last - axis] = row_major(extents)[last - axis];
+    const synthetic_layout turned =
+        synthetic_layout::with_gaps(extents, last - (spec_.tile_side != 0 ? across : 0), 1, 0);
     shaped.room = std::max(shaped.room, turned.room);
     kernel_check::mirrored_input t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
       return spec_.map ? benign_bits(type, checker_.random(o, i)) : checker_.random(o, i);
     });
     for (std::size_t i = 0; i < spec_.operands.size(); ++i) {
-      if (spec_.transposed[i]) t.on_device.operands[i].where = t.on_host.operands[i].where = turned.where;
+      if (spec_.operands[i].mode != kernels::load_mode::gathered || !spec_.operands[i].kind->varies) continue;
+      t.on_device.operands[i].where = t.on_host.operands[i].where = (spec_.transposed[i] ? turned : gapped).where;
     }
     t.device_groups = t.host_groups = grouping::elementwise();
     const auto schedule = [&](const call& c, const launch_target& target) {

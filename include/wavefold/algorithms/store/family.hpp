@@ -57,7 +57,6 @@ class store_family final : public family {
     return make_shared_opaque<host::store_plan>(in, work.results, rewrite);
   }
   std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const override {
-    if (!host::has_channels(in)) return host_plan(in, work, {});
     return make_shared_opaque<host::vector_store_plan>(in, work.results);
   }
 };

@@ -1,9 +1,9 @@
 // Assigns on the host, by interpreting the map.
 #pragma once
 
+#include "wavefold/core/thread_group.hpp"
 #include "wavefold/host/element_program.hpp"
 #include "wavefold/host/plan_base.hpp"
-#include "wavefold/host/thread_group.hpp"
 #include "wavefold/kernels/encode.hpp"
 
 namespace wavefold::detail::host {

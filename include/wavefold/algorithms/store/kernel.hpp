@@ -12,6 +12,9 @@ namespace wavefold::detail::kernels {
 template <class Word>
 struct store_arguments {
   sharing<Word> tiles;
+  /// Neighbouring tiles are taken in turn from so many planes of so many tiles each, whose inputs interleave. They then
+  /// meet in the cache, and the input comes from memory once.
+  Word planes, plane_tiles;
 };
 
 class store_kernel : context {
@@ -19,7 +22,7 @@ class store_kernel : context {
   explicit store_kernel(const store_spec& what)
       : context(what, what.results.size(), ir::access::aliased),
         store_(what),
-        tiles_(declare_arguments<store_arguments>().tiles),
+        a_(declare_arguments<store_arguments>()),
         lanes_(what.tuning.workgroup_size),
         lane_(lane_of(*this)) {}
 
@@ -34,8 +37,9 @@ class store_kernel : context {
   void stream() {
     const value head = ir::lesser((0 - skew()) % spec.width, g.outputs);
     const value tiles = (g.outputs - head) / store_.tile_elements();
-    const share mine = share_of(tiles_, group_id(), tiles);
-    ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
+    const share mine = share_of(a_.tiles, group_id(), tiles);
+    ir::loop(mine.first, mine.end, mine.step, [&](value turn) {
+      const value tile = tile_at(turn, tiles);
       std::vector<values> places;
       std::vector<std::vector<values>> vectors;
       for (u32 i = 0; i < spec.loads; ++i) {
@@ -51,9 +55,18 @@ class store_kernel : context {
     });
   }
 
+  value tile_at(value turn, value tiles) {
+    const ir::variable tile(turn);
+    ir::when(b.truth(spec.kept_rank > 1) && a_.planes > 1, [&] {
+      const value block = a_.planes * a_.plane_tiles, within = turn % block, first = turn - within;
+      tile.set(select(first + block <= tiles, first + within % a_.planes * a_.plane_tiles + within / a_.planes, turn));
+    });
+    return tile.get();
+  }
+
   void cover_image() {
     const tile_walk walk(spec, lane_, g.kept_extents);
-    const share mine = share_of(tiles_, group_id(), walk.tiles());
+    const share mine = share_of(a_.tiles, group_id(), walk.tiles());
     ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
       std::vector<blocks::place> places;
       std::vector<std::vector<values>> vectors;
@@ -77,39 +90,61 @@ class store_kernel : context {
     return b.word(0);
   }
 
-  /// A square tile of the first two axes is read along the second, and written along the first.
+  /// The tiles' two directions, and then the other axes.
+  axis_words<value> tiled_extents() {
+    axis_words<value> out;
+    out.fill(b.word(1));
+    for (u32 axis = 0, end = store_.row_rank + store_.tile_rank; axis < spec.kept_rank; ++axis) {
+      value& joined = out[axis < store_.row_rank ? 0 : axis < end ? 1 : axis - end + 2];
+      joined = joined * g.kept_extents[axis];
+    }
+    return out;
+  }
+
+  /// From coordinates in `tiled_extents` to those of the axes.
+  values untiled(const values& place) const {
+    axis_words<value> across = g.kept_extents;
+    std::shift_left(across.begin(), across.end(), store_.row_rank);
+    values out = coordinates_of(place[0], g.kept_extents, store_.row_rank);
+    for (const value coordinate : coordinates_of(place[1], across, store_.tile_rank)) out.push_back(coordinate);
+    out.insert(out.end(), place.begin() + 2, place.end());
+    return out;
+  }
+
+  /// A square tile is read along its second direction, and written along its first.
   void transpose() {
-    const u32 side = store_.tile_side;
-    axis_words<value> counts = g.kept_extents;
+    const u32 side = store_.tile_side, rank = spec.kept_rank + 2 - store_.row_rank - store_.tile_rank;
+    const axis_words<value> extents = tiled_extents();
+    axis_words<value> counts = extents;
     value tiles = b.word(1);
-    for (u32 axis = 0; axis < spec.kept_rank; ++axis) {
+    for (u32 axis = 0; axis < rank; ++axis) {
       if (axis < 2) counts[axis] = ir::divide_up(counts[axis], side);
       tiles = tiles * counts[axis];
     }
-    const share mine = share_of(tiles_, group_id(), tiles);
+    const share mine = share_of(a_.tiles, group_id(), tiles);
     ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
-      values corner = coordinates_of(tile, counts, spec.kept_rank);
+      values corner = coordinates_of(tile, counts, rank);
       for (u32 axis = 0; axis < 2; ++axis) corner[axis] = corner[axis] * side;
-      fill_tile(corner);
+      fill_tile(corner, extents);
       workgroup_barrier(*this);
-      drain_tile(corner);
+      drain_tile(corner, extents);
       workgroup_barrier(*this);
     });
   }
 
   /// A lane past the input's edge reads the edge again.
-  void fill_tile(const values& corner) {
+  void fill_tile(const values& corner, const axis_words<value>& extents) {
     const u32 side = store_.tile_side;
     const u32 together = power_within(side * side / lanes_, 1, 16);
     ir::loop(lane_, side * side, together * lanes_, [&](value first) {
       std::vector<values> loaded(together);
       for (u32 j = 0; j < together; ++j) {
         values place = corner;
-        place[0] = ir::lesser(corner[0] + (first + j * lanes_) / side, g.kept_extents[0] - 1);
-        place[1] = ir::lesser(corner[1] + (first + j * lanes_) % side, g.kept_extents[1] - 1);
+        place[0] = ir::lesser(corner[0] + (first + j * lanes_) / side, extents[0] - 1);
+        place[1] = ir::lesser(corner[1] + (first + j * lanes_ % side) % side, extents[1] - 1);
         for (std::size_t i = 0; i < operands.size(); ++i) {
           if (!store_.transposed[i]) continue;
-          for (const value word : load_words(operands[i], address_of(i, place), spec.operands[i].type))
+          for (const value word : load_words(operands[i], address_of(i, untiled(place)), spec.operands[i].type))
             loaded[j].push_back(word);
         }
       }
@@ -121,15 +156,35 @@ class store_kernel : context {
     });
   }
 
-  void drain_tile(const values& corner) {
+  void drain_tile(const values& corner, const axis_words<value>& extents) {
     const u32 side = store_.tile_side;
     ir::loop(lane_ * spec.width, side * side, lanes_ * spec.width, [&](value index) {
       values place = corner;
       place[0] = corner[0] + index % side;
       place[1] = corner[1] + index / side;
-      ir::when(place[0] < g.kept_extents[0] && place[1] < g.kept_extents[1],
-               [&] { write(place, load(place, spec.width, index % side * (side + 1) + index / side)); });
+      ir::when(place[0] < extents[0] && place[1] < extents[1], [&] {
+        write(untiled(place), load(untiled(place), spec.width, index % side * (side + 1) + index / side));
+      });
     });
+  }
+
+  /// The place of the element `further` on in a vector.
+  values along_row(values place, u32 further) {
+    if (store_.row_rank == 1) place[0] = place[0] + std::exchange(further, 0);
+    for (; further != 0; --further) {
+      value carries = b.truth(true);
+      for (u32 axis = 0; axis < store_.row_rank; ++axis) {
+        const value next = place[axis] + as_word(carries);
+        carries = b.truth(axis + 1 < store_.row_rank) && next == g.kept_extents[axis];
+        place[axis] = select(carries, 0, next);
+      }
+    }
+    return place;
+  }
+
+  value address_in_vector(const addressing<value>& access, const values& place, u32 element) {
+    if (store_.row_rank > 1) return step_along(access.first, along_row(place, element), access.kept_steps);
+    return step_along(access.first, place, access.kept_steps) + element * access.kept_steps[0];
   }
 
   value address_of(std::size_t operand, const values& place) const {
@@ -145,7 +200,7 @@ class store_kernel : context {
       const value first = address_of(i, place);
       if (!store_.transposed[i] && width > 1) {
         load_vector(
-            *this, i, elements, [&](u32 j) { return first + j * g.operands[i].kept_steps[0]; },
+            *this, i, elements, [&](u32 j) { return address_in_vector(g.operands[i], place, j); },
             [&] { return first / (width * o.field.spacing); });
         continue;
       }
@@ -169,9 +224,8 @@ class store_kernel : context {
       all_count = all_count && items.emplace_back(through_map(spec.map.get(), {parts, b.truth(true), {}})).valid;
     }
     const auto one_at_a_time = [&] {
-      values own = place;
-      for (std::size_t j = 0; j < items.size() && items.size() > 1; ++j, own[0] = own[0] + 1)
-        ir::when(items[j].valid, [&] { store(own, {items[j]}); });
+      for (u32 j = 0; j < items.size() && items.size() > 1; ++j)
+        ir::when(items[j].valid, [&] { store(along_row(place, j), {items[j]}); });
     };
     ir::when(
         all_count, [&] { store(place, items); }, one_at_a_time);
@@ -192,12 +246,12 @@ class store_kernel : context {
         continue;
       }
       for (u32 j = 0; j < words.size(); ++j)
-        store_element(sinks[sink], first + j * g.sinks[sink].kept_steps[0], words[j], bytes);
+        store_element(sinks[sink], address_in_vector(g.sinks[sink], place, j), words[j], bytes);
     }
   }
 
   const store_spec& store_;
-  const sharing<value> tiles_;
+  const store_arguments<value> a_;
   const u32 lanes_;
   const value lane_;
 };

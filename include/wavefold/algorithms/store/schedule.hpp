@@ -1,32 +1,11 @@
-// From an assignment of any size to launches: its order of axes, its access pattern, and where it is cut.
+// From an assignment of any size to launches.
 #pragma once
 
+#include "wavefold/algorithms/store/axes.hpp"
 #include "wavefold/algorithms/store/kernel.hpp"
 #include "wavefold/schedule/cutting.hpp"
 
 namespace wavefold::detail {
-
-/// The shortest axis for which a transpose through shared memory pays.
-inline constexpr u64 least_tiled_extent = 16;
-
-inline iteration_space store_space(const call& c) {
-  iteration_space space = space_maker::elementwise(c);
-  space.pair_transposed_axes(space.rank, least_tiled_extent);
-  return space;
-}
-
-inline access_pattern store_pattern(const iteration_space& space) {
-  access_pattern out = access_pattern::with_ranks(space.rank, 0);
-  vector_finder vectors(space, {.peels = space.rank == 1, .reads_whole_tail = false});
-  vectors.describe_sinks(out);
-  for (u32 i = 0; i < space.operand_count; ++i) {
-    out.transposed[i] = space.lies_along(space.accesses[i], 1, least_tiled_extent);
-    out.widths[i] = 1;
-    if (!out.transposed[i]) vectors.describe_operand(i, out);
-  }
-  out.tiled = space.crosses_image() && !out.has_transposed();
-  return out;
-}
 
 /// `specs` are a kernel for the planned layout and, if there is a second, one for any.
 struct store_scheduler {
@@ -54,8 +33,11 @@ struct store_scheduler {
   void launch(std::size_t kernel, const iteration_space& space) const {
     const launch_size size = size_for(specs[kernel], space);
     const u64 groups = std::max(size.least_groups, std::min(size.useful_groups, target.policy.busy_groups()));
+    const u64 plane_tiles = space.product(0, axes_to_fill_a_side(space, 0)) / specs[kernel].tile_elements();
     launch_writer(built[kernel], space, space.sinks(), target)
-        .launch(groups, kernels::store_arguments<u32>{target.policy.share(size.tiles, groups)});
+        .launch(groups, kernels::store_arguments<u32>{target.policy.share(size.tiles, groups),
+                                                      static_cast<u32>(plane_tiles > 1 ? interleaved_planes(space) : 1),
+                                                      static_cast<u32>(plane_tiles)});
   }
 
  private:
@@ -73,14 +55,19 @@ struct store_scheduler {
       const u64 tiles = space.outputs() / spec.tile_elements();
       return {tiles, divide_up(tiles, max_iterations), tiles != 0 ? tiles : divide_up(space.outputs(), lanes)};
     }
-    const u64 tiles = divide_up(space.extents[0], spec.tile_side) *
-                      divide_up(std::max<u64>(space.extents[1], 1), spec.tile_side) * space.product(2, space.rank);
+    const u32 across = std::min(spec.row_rank, space.rank), end = std::min(across + spec.tile_rank, space.rank);
+    const u64 tiles = divide_up(space.product(0, across), spec.tile_side) *
+                      divide_up(space.product(across, end), spec.tile_side) * space.product(end, space.rank);
     return {tiles, divide_up(tiles, max_iterations / (2 * divide_up(spec.tile_elements(), lanes) + 1)), tiles};
   }
 
   /// Whether a kernel gives the right answer on the space, at any size.
   static bool serves(const store_spec& spec, const iteration_space& space) {
-    return space.rank == spec.kept_rank && keeps_vectors(spec, store_pattern(space));
+    if (space.rank != spec.kept_rank) return false;
+    access_pattern pattern{.row_rank = static_cast<std::uint8_t>(spec.row_rank)};
+    pattern.transposed = spec.transposed;
+    describe_vectors(space, pattern);
+    return keeps_vectors(spec, pattern);
   }
 };
 

@@ -12,9 +12,10 @@ struct store_spec : kernels::kernel_spec {
   /// The side of the tiles in which `transposed` operands pass through shared memory; 0 if none does.
   u32 tile_side = 0;
   std::array<bool, max_operands> transposed = {};
+  u32 row_rank = 1, tile_rank = 1;  ///< As in `access_pattern`.
 
   /// Whether the kernel takes a misaligned head and a ragged tail. If not, every row is whole vectors.
-  bool peels() const { return kept_rank == 1; }
+  bool peels() const { return kept_rank == row_rank; }
   u32 tile_elements() const { return tile_side != 0 ? tile_side * tile_side : tuning.workgroup_size * loads * width; }
   /// A row of a tile is padded by a word, so that a column's elements lie in different banks.
   u32 tile_words() const { return tile_side * (tile_side + 1); }
@@ -35,6 +36,8 @@ class store_specifier {
     spec.kept_rank = layout.kept_rank;
     spec.reduced_rank = 0;
     spec.tiled = layout.tiled;
+    spec.row_rank = layout.row_rank;
+    spec.tile_rank = layout.tile_rank;
     choose_tiles(spec, layout);
     choose_vectors(spec, layout);
     return spec;

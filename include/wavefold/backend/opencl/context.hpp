@@ -89,7 +89,7 @@ class buffer final : public memory {
 inline buffer& buffer_of(const std::shared_ptr<memory>& storage) { return static_cast<buffer&>(*storage); }
 
 inline std::shared_ptr<buffer> create_buffer(const std::shared_ptr<context>& home, u64 bytes, placement where,
-                                             const std::byte* contents = nullptr) {
+                                             const std::byte* contents = nullptr, cl_mem_flags more = 0) {
   home->require_driver();
   // Drivers promise more than they have, and fail or swap when it is used.
   const u64 total = home->facts.info.memory_bytes;
@@ -100,7 +100,7 @@ inline std::shared_ptr<buffer> create_buffer(const std::shared_ptr<context>& hom
   constexpr cl_bitfield location_host = 1;
   const bool on_host = where == placement::readback && home->create_placed != nullptr;
   const auto size = static_cast<std::size_t>(bytes);
-  const cl_mem_flags flags = contents != nullptr ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE;
+  const cl_mem_flags flags = more | (contents != nullptr ? CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR : CL_MEM_READ_WRITE);
   cl_int status = CL_SUCCESS;
   owned<cl_mem> handle =
       own(on_host ? home->create_placed(home->handle.get(), flags, location_host, size, nullptr, &status)

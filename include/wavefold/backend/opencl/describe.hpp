@@ -193,8 +193,8 @@ class inquiry {
     c.max_binding_bytes = std::min(c.max_allocation_bytes, u64{1} << 32);
     c.int64 = words(CL_DEVICE_PROFILE) == "FULL_PROFILE" || has("cles_khr_int64");
     c.float64 = c.int64 && has("cl_khr_fp64");
-    c.converts_half_exactly = true;  // vload_half and vstore_half may not flush.
-    c.full_range_math = true;        // A double's quotient and root are rounded correctly, and exp takes any float.
+    c.converts_half_exactly = true;               // vload_half and vstore_half may not flush.
+    c.full_range_math = c.full_range_exp = true;  // A double's quotient and root are rounded correctly.
     c.fuses_multiply_add = true;
     c.images = number<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) != 0;
     return c;

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "wavefold/backend/opencl/image.hpp"
-#include "wavefold/backend/opencl/queue.hpp"
+#include "wavefold/backend/opencl/staging.hpp"
 
 namespace wavefold::detail::backend::opencl {
 
@@ -41,13 +41,18 @@ class device final : public backend::device {
   }
 
   void write(const std::shared_ptr<memory>& to, u64 offset, std::span<const std::byte> from) override {
+    if (const std::unique_lock lent = borrow_staging(from.size()))
+      return staging_->write(*queue_, buffer_of(to), static_cast<std::size_t>(offset), from);
+    // A blocking write would not do: it may return before other queues can see the data.
     for (std::size_t done = 0; done < from.size(); done += copy_bytes) {
-      queue_->write(buffer_of(to), static_cast<std::size_t>(offset) + done,
-                    from.subspan(done, std::min(copy_bytes, from.size() - done)));
+      queue_->await(queue_->write_async(buffer_of(to), static_cast<std::size_t>(offset) + done,
+                                        from.subspan(done, std::min(copy_bytes, from.size() - done))));
     }
   }
 
   void read(const std::shared_ptr<memory>& from, u64 offset, std::span<std::byte> to) override {
+    if (const std::unique_lock lent = borrow_staging(to.size()))
+      return staging_->read(*queue_, buffer_of(from), static_cast<std::size_t>(offset), to);
     for (std::size_t done = 0; done < to.size(); done += copy_bytes) {
       queue_->read(buffer_of(from), static_cast<std::size_t>(offset) + done,
                    to.subspan(done, std::min(copy_bytes, to.size() - done)));
@@ -113,9 +118,20 @@ class device final : public backend::device {
 
   queue& unshared_queue() const { return private_queue_ != nullptr ? *private_queue_->queue_ : *queue_; }
 
+  /// It holds no lock if the driver should copy by itself, as it does while another thread has the staging.
+  std::unique_lock<std::mutex> borrow_staging(std::size_t bytes) {
+    if (bytes < pinned_staging::least_bytes || info().kind != device_kind::discrete_gpu || !private_queue_) return {};
+    home_->require_driver();
+    std::unique_lock lock(staging_mutex_, std::try_to_lock);
+    if (lock && !staging_) staging_.emplace(home_, private_queue_->queue_);
+    return lock;
+  }
+
   std::shared_ptr<context> home_;
   std::shared_ptr<queue> queue_;
   std::unique_ptr<device> private_queue_;
+  std::mutex staging_mutex_;
+  std::optional<pinned_staging> staging_;
 };
 
 /// The system's loader and the usable devices behind it.

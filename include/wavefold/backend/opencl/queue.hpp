@@ -111,20 +111,38 @@ class queue final : public stoppable, public std::enable_shared_from_this<queue>
   }
 
   std::shared_ptr<marker> read_async(const buffer& from, std::size_t offset, std::span<std::byte> to) {
-    std::shared_ptr<marker> copy = start_copy([&](auto... events) {
+    return start_copy([&](auto... events) {
       check(cl_.clEnqueueReadBuffer(handle_.get(), from.native(), CL_FALSE, offset, to.size(), to.data(), events...),
             "clEnqueueReadBuffer");
     });
-    flush();
-    return copy;
   }
 
-  /// A blocking write would not do: it may return before other queues can see the data.
-  void write(const buffer& to, std::size_t offset, std::span<const std::byte> from) {
-    await(start_copy([&](auto... events) {
+  std::shared_ptr<marker> write_async(const buffer& to, std::size_t offset, std::span<const std::byte> from) {
+    return start_copy([&](auto... events) {
       check(cl_.clEnqueueWriteBuffer(handle_.get(), to.native(), CL_FALSE, offset, from.size(), from.data(), events...),
             "clEnqueueWriteBuffer");
-    }));
+    });
+  }
+
+  /// It does not hold up other threads.
+  void await(const std::shared_ptr<marker>& copy) {
+    cl_event event = copy->event_.get();
+    const cl_int status = cl_.clWaitForEvents(1, &event);
+    if (status != CL_SUCCESS) cl_.clFinish(handle_.get());  // The caller is about to free the host's side of the copy.
+    check(status, "clWaitForEvents");
+  }
+
+  /// For a queue that is in order.
+  std::byte* map(const buffer& whole) {
+    cl_int status = CL_SUCCESS;
+    void* place = cl_.clEnqueueMapBuffer(handle_.get(), whole.native(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                         static_cast<std::size_t>(whole.bytes), 0, nullptr, nullptr, &status);
+    check(status, "clEnqueueMapBuffer");
+    return static_cast<std::byte*>(place);
+  }
+  void unmap(const buffer& whole, std::byte* place) noexcept {
+    if (home_->drivers.is_callable(home_->facts.pocl))
+      cl_.clEnqueueUnmapMemObject(handle_.get(), whole.native(), place, 0, nullptr, nullptr);
   }
 
   /// Needs a queue made with profiling.
@@ -234,15 +252,8 @@ class queue final : public stoppable, public std::enable_shared_from_this<queue>
     const std::unique_lock lock = home_->lock_queues();
     waits_.clear();
     chain(true, call);
+    flush();
     return last_;
-  }
-
-  /// It does not hold up other threads.
-  void await(const std::shared_ptr<marker>& copy) {
-    cl_event event = copy->event_.get();
-    const cl_int status = cl_.clWaitForEvents(1, &event);
-    if (status != CL_SUCCESS) cl_.clFinish(handle_.get());  // The caller is about to free the host's side of the copy.
-    check(status, "clWaitForEvents");
   }
 
   std::shared_ptr<context> home_;

@@ -8,6 +8,7 @@
 #include "wavefold/backend/vulkan/instance.hpp"
 #include "wavefold/backend/vulkan/queue.hpp"
 #include "wavefold/backend/vulkan/recording.hpp"
+#include "wavefold/core/thread_group.hpp"
 #include "wavefold/core/trap_guard.hpp"
 
 namespace wavefold::detail::backend::vulkan {
@@ -59,7 +60,7 @@ class device final : public backend::device {
     for (std::size_t done = 0; done < from.size(); done += staging_bytes) {
       const std::size_t bytes = std::min(from.size() - done, staging_bytes);
       staging& through = next_staging(bytes);
-      std::memcpy(native(*through.storage).mapped(), from.data() + done, bytes);
+      copy_in_parallel(native(*through.storage).mapped(), from.data() + done, bytes);
       through.last_submission = work().copy(through.storage, to, {0, offset + done, bytes});
     }
   }
@@ -77,7 +78,7 @@ class device final : public backend::device {
     for (std::size_t done = 0; coming != nullptr; done += staging_bytes) {
       const staging* piece = std::exchange(coming, request(done + staging_bytes));
       work().wait(piece->last_submission);
-      std::memcpy(to.data() + done, native(*piece->storage).mapped(), std::min(to.size() - done, staging_bytes));
+      copy_in_parallel(to.data() + done, native(*piece->storage).mapped(), std::min(to.size() - done, staging_bytes));
     }
   }
 
@@ -156,8 +157,8 @@ class device final : public backend::device {
 
  private:
   /// Copies go through buffers of at most this size in turn, so that the host fills one while another is in use.
-  static constexpr std::size_t staging_bytes = std::size_t{8} << 20;
-  static constexpr u64 most_staged_bytes = 5 * staging_bytes;
+  static constexpr std::size_t staging_bytes = std::size_t{4} << 20;
+  static constexpr u64 most_staged_bytes = 8 * staging_bytes;
 
   struct staging {
     std::shared_ptr<backend::memory> storage;

@@ -202,7 +202,7 @@ inline device_capabilities capabilities_of(const properties& p, const features& 
   c.converts_half_exactly =
       (target.keeps_subnormals & target.keeps_special_values & target.rounds_to_nearest & 16U) != 0;
   // Vulkan lets Fma round twice, and lavapipe's does.
-  c.fuses_multiply_add = info_of(p, {}).vendor == "nvidia";
+  c.fuses_multiply_add = c.full_range_exp = info_of(p, {}).vendor == "nvidia";
   // Metal, under the portability drivers, had no coherence across workgroups before version 3.2.
   c.single_launch = !target.vulkan_memory_model && !p.is_portability_driver();
 

@@ -3,11 +3,18 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <functional>
 
-#include "wavefold/host/thread_pool.hpp"
+#include "wavefold/core/thread_pool.hpp"
 
-namespace wavefold::detail::host {
+namespace wavefold::detail {
+
+/// Asked once, since the answer may be read from a file.
+inline u32 hardware_threads() {
+  static const u32 count = std::max(1U, std::thread::hardware_concurrency());
+  return count;
+}
 
 class thread_group {
  public:
@@ -31,4 +38,14 @@ class thread_group {
   u32 threads_;
 };
 
-}  // namespace wavefold::detail::host
+/// One core copies about 8 GB/s, and a GPU's bus carries up to 50.
+inline void copy_in_parallel(std::byte* to, const std::byte* from, std::size_t bytes) {
+  constexpr std::size_t share = 256 << 10;
+  constexpr u32 most_threads = 4;
+  thread_group(std::min(hardware_threads(), most_threads)).for_each(divide_up(bytes, share), bytes / 8, [&](u64 index) {
+    const auto first = static_cast<std::size_t>(index * share);
+    std::memcpy(to + first, from + first, std::min(share, bytes - first));
+  });
+}
+
+}  // namespace wavefold::detail

@@ -1,4 +1,5 @@
-// The threads that help the host's calls. They are started when first needed, and end after ten idle seconds.
+// The threads that help the host's calls and long copies. They are started when first needed, and end after ten idle
+// seconds.
 #pragma once
 
 #include <atomic>
@@ -18,7 +19,7 @@
 
 #include "wavefold/core/integer.hpp"
 
-namespace wavefold::detail::host {
+namespace wavefold::detail {
 
 /// A caller waits only for helpers that have joined it, so no call depends on there being any.
 class thread_pool {
@@ -100,4 +101,4 @@ class thread_pool {
   u32 threads_ = 0;
 };
 
-}  // namespace wavefold::detail::host
+}  // namespace wavefold::detail

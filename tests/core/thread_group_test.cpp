@@ -1,6 +1,6 @@
 // The host's threads: they last from call to call, pass on failures and the rounding mode, and are made anew after a
 // fork.
-#include "wavefold/host/thread_group.hpp"
+#include "wavefold/core/thread_group.hpp"
 
 #include <doctest/doctest.h>
 
@@ -13,7 +13,7 @@
 
 #include "support/meeting.hpp"
 
-namespace wavefold::detail::host::thread_group_test {
+namespace wavefold::detail::thread_group_test {
 namespace {
 
 constexpr u64 plenty = u64{1} << 30;
@@ -72,4 +72,4 @@ TEST_CASE("a forked child has helpers of its own") {
 #endif
 
 }  // namespace
-}  // namespace wavefold::detail::host::thread_group_test
+}  // namespace wavefold::detail::thread_group_test

@@ -1,0 +1,141 @@
+// Packs on the host device, a block at a time on each thread. `host.hpp` does the same plainly, as the check's oracle.
+#pragma once
+
+#include <vector>
+
+#include "wavefold/algorithms/compact/kernel.hpp"
+#include "wavefold/algorithms/family.hpp"
+#include "wavefold/host/element_rows.hpp"
+#include "wavefold/host/plan_base.hpp"
+
+namespace wavefold::detail::host {
+
+class vector_packing_plan final : public plan_base {
+ public:
+  /// The program gives the rows of the components, whether an element counts, and for runs the words of its key.
+  vector_packing_plan(const input& in, const request& work)
+      : plan_base(kernel_family::compaction),
+        finds_runs_(work.yields == yield::runs),
+        key_words_(finds_runs_ ? state_words(*work.op) : 0),
+        code_(trace_rows(in, {}, [&](const item& element, const ir::values& /*extra*/) {
+          const scalar_list types = kernels::kept_components(work.results, finds_runs_);
+          ir::values rows = channel_rows(joined_words(stored_words(element.parts, types)), types);
+          rows.push_back(element.valid);
+          for (const ir::value word : finds_runs_ ? to_words(work.op->lift({element})) : ir::values{})
+            rows.push_back(word);
+          return rows;
+        })) {}
+
+  void run(const call& c) const override {
+    const std::vector<input_channel> channels = input_channel::all_of(c.in, {});
+    const output_channels outputs(c.outputs.first(c.outputs.size() - 1));
+    const u64 size = size_of(c.in.extents);
+    block_chain blocks(divide_up(size, block_size));
+    u64 count = 0;
+    std::vector<u32> latest_key;
+    blocks.run(size, [&] {
+      packer own(*this, channels, outputs, std::min(size, block_size));
+      while (const std::optional<u64> block = blocks.take()) {
+        own.load(*block * block_size, std::min(size, (*block + 1) * block_size));
+        u64 at = 0;
+        std::size_t skipped = 0;
+        blocks.in_turn(*block, [&] {
+          if (finds_runs_ && own.kept != 0) skipped = std::exchange(latest_key, own.last_key) == own.first_key ? 1 : 0;
+          at = std::exchange(count, count + own.kept - skipped);
+        });
+        own.store(at, skipped);
+      }
+    });
+    const array& offsets = c.outputs[c.outputs.size() - 2];
+    if (finds_runs_ && count < offsets.where.size()) std::memcpy(element_of(offsets, count), &size, sizeof size);
+    std::memcpy(element_of(c.outputs.back(), 0), &count, sizeof count);
+  }
+
+ private:
+  static constexpr u64 block_size = 16384;
+
+  /// One thread's kept elements. Of runs, a block's first is kept here, though it may continue the block before.
+  class packer {
+   public:
+    packer(const vector_packing_plan& plan, const std::vector<input_channel>& channels, const output_channels& outputs,
+           u64 room)
+        : first_key(plan.key_words_),
+          last_key(plan.key_words_),
+          outputs_(outputs.all),
+          components_(outputs_.size() - (plan.finds_runs_ ? 1 : 0)),
+          rows_(plan.code_, channels),
+          packed_(outputs_.size(), static_cast<std::size_t>(room)) {}
+
+    void load(u64 first, u64 end) {
+      kept = 0;
+      rows_.for_each_row(first, end, [&](u64 position, std::size_t count) {
+        std::size_t found = 0;
+        const std::byte* const counts = rows_.result(components_);
+        for (std::size_t lane = 0; lane < count; ++lane) {
+          lanes_[found] = static_cast<u32>(lane);
+          found += lane_of<u32>(counts, lane) & 1;
+        }
+        if (!last_key.empty() && found != 0) found = keep_heads(found);
+        for (std::size_t i = 0; i < outputs_.size(); ++i) {
+          if (outputs_[i].size != 0) append(i, position, found);
+        }
+        kept += found;
+      });
+    }
+
+    void store(u64 at, std::size_t skipped) const {
+      for (std::size_t i = 0; i < outputs_.size(); ++i) {
+        const output_channels::output_channel& to = outputs_[i];
+        const u64 fitting = std::min<u64>(kept - skipped, to.size - std::min(at, to.size));
+        to.write(to.runs, at, static_cast<std::size_t>(fitting), packed_[i] + skipped * to.row_bytes());
+      }
+    }
+
+    std::size_t kept = 0;
+    std::vector<u32> first_key, last_key;
+
+   private:
+    std::size_t keep_heads(std::size_t found) {
+      std::array<u32, most_lanes> changes{kept == 0 ? 1U : 0U};
+      for (std::size_t word = 0; word < last_key.size(); ++word) {
+        const std::byte* const row = rows_.result(components_ + 1 + word);
+        if (kept == 0) first_key[word] = lane_of<u32>(row, lanes_[0]);
+        u32 previous = last_key[word];
+        for (std::size_t i = 0; i < found; ++i) {
+          const u32 own = lane_of<u32>(row, lanes_[i]);
+          changes[i] |= own ^ std::exchange(previous, own);
+        }
+        last_key[word] = previous;
+      }
+      std::size_t heads = 0;
+      for (std::size_t i = 0; i < found; ++i) {
+        lanes_[heads] = lanes_[i];
+        heads += changes[i] != 0 ? 1U : 0U;
+      }
+      return heads;
+    }
+
+    void append(std::size_t output, u64 position, std::size_t found) const {
+      std::byte* const to = packed_[output] + kept * outputs_[output].row_bytes();
+      if (output == components_) {
+        for (std::size_t i = 0; i < found; ++i) set_lane(to, i, position + lanes_[i]);
+        return;
+      }
+      by_lane_size(outputs_[output].row_bytes(), [&, from = rows_.result(output)]<class Word>(Word) {
+        for (std::size_t i = 0; i < found; ++i) set_lane(to, i, lane_of<Word>(from, lanes_[i]));
+      });
+    }
+
+    const std::vector<output_channels::output_channel>& outputs_;
+    const std::size_t components_;
+    element_rows rows_;
+    row_block packed_;
+    std::array<u32, most_lanes> lanes_{};  ///< Those of a row that are kept.
+  };
+
+  bool finds_runs_;
+  std::size_t key_words_;
+  vector_program code_;
+};
+
+}  // namespace wavefold::detail::host
