@@ -48,6 +48,7 @@ stage_algorithm_headers() {
 reduce sum(x); plan(in, op::max, axes{0}).run(in); finish(reduce_partial(in, op::mean)); variance(in, segments(x));
 keys max(in, keys(x, 3)); plan(x, bins{2, 0, 2}).run(x);
 assign assign(x, in); plan(in).run(in).read();
+map_along evaluate(softmax(in, axes{0})); sum(log_softmax(x, segments(x)));
 compact compact(in); plan(x, op::runs).run(x);
 scan inclusive_scan(in, op::last, segments(offsets_of(x))); plan(x, op::exclusive(op::sum));
 sequence capture(x.device(), [&] { sum(in, axes{0}); }).enqueue(); profile(x.device(), [&] { sum(x); });

@@ -165,25 +165,25 @@ void add_looped_rows(std::vector<row>& rows, const operand& x, const operand& y,
   add_rows(rows, x, y, host_case<Ours, decltype(theirs)>{name, inputs, ours, "loop", theirs, 3, reference, 1.5});
 }
 
+constexpr auto index_of = [](auto v, auto count) { return cast<std::uint32_t>(v * count); };
+
 /// The algorithms other than plain reductions. Keys, masks and indices are made from the second input.
 void add_algorithms(std::vector<row>& rows, const operand& x, const operand& y) {
   const auto add = [&]<class Result>(const char* name, u64 inputs, Result, auto ours, auto loop) {
     add_looped_rows<Result>(rows, x, y, name, inputs, ours, loop);
   };
-  static constexpr auto index_of = [](auto v, auto count) { return cast<std::uint32_t>(v * count); };
   static constexpr auto is_chosen = [](auto v) { return v < 0.5F; };
-  static constexpr float key_count = 1024;
   const auto cleared = [](auto out, std::size_t count) {
     return std::ranges::fill(out.first(count), 0), out.first(count);
   };
   add(
       "keys", 2, 0.0F,
       [](const auto& a, const auto& b) {
-        return sum(a, keys{map(index_of, b, key_count), 1024});
+        return sum(a, keys{map(index_of, b, 1024.0F), 1024});
       },
       [=](floats a, floats b, auto room) {
         const auto out = cleared(room, 1024);
-        for (std::size_t i = 0; i < a.size(); ++i) out[index_of(b[i], key_count)] += a[i];
+        for (std::size_t i = 0; i < a.size(); ++i) out[static_cast<std::uint32_t>(b[i] * 1024)] += a[i];
         return out;
       });
   add(
@@ -194,7 +194,7 @@ void add_algorithms(std::vector<row>& rows, const operand& x, const operand& y) 
       [=](floats a, floats, auto room) {
         const auto out = cleared(room, 1024);
         for (const float v : a) {
-          if (v >= 0 && v <= 1) ++out[std::min(index_of(v, key_count), 1023U)];
+          if (v >= 0 && v <= 1) ++out[std::min(static_cast<std::uint32_t>(v * 1024), 1023U)];
         }
         return out;
       });
@@ -221,7 +221,7 @@ void add_algorithms(std::vector<row>& rows, const operand& x, const operand& y) 
   add(
       "gather", 2, 0.0F, [](const auto& a, const auto& b) { return evaluate(gather(a, map(index_of, b, 65536.0F))); },
       [](floats a, floats b, auto out) {
-        for (std::size_t i = 0; i < b.size(); ++i) out[i] = a[index_of(b[i], 65536.0F)];
+        for (std::size_t i = 0; i < b.size(); ++i) out[i] = a[static_cast<std::uint32_t>(b[i] * 65536)];
         return out;
       });
   add(

@@ -4,6 +4,7 @@
 #include "wavefold/assign.hpp"
 #include "wavefold/compact.hpp"
 #include "wavefold/keys.hpp"
+#include "wavefold/map_along.hpp"
 #include "wavefold/reduce.hpp"
 #include "wavefold/scan.hpp"
 #include "wavefold/select.hpp"

@@ -143,6 +143,16 @@ void check_gather(const wf::device& dev, family_log& log) {
         std::vector<float>{values[60], values[61], values[62], values[63], 0, 0, 0, 0});
 }
 
+void check_rows(const wf::device& dev, family_log& log) {
+  const auto above_least = [](auto v) { return v - wf::across(v, wf::op::min); };
+  const wf::buffer<float> x(dev, {5, 7, 6, 1, 0, 4});
+  CHECK(log.run(wf::map_along(above_least, wf::axes{1}, x.reshape({2, 3}))).read() ==
+        std::vector<float>{0, 2, 1, 1, 0, 4});
+  const wf::segments pairs{wf::buffer<int>(dev, {0, 2, 4, 6})};
+  CHECK(wf::evaluate(wf::map_along(above_least, pairs, x)).read() == std::vector<float>{0, 2, 5, 0, 0, 4});
+  log.families.insert(wf::kernel_family::search);
+}
+
 /// The back end makes the image, so that this file needs neither API's headers.
 void check_image(const wf::device& dev, family_log& log) {
   constexpr std::uint32_t width = 67, height = 35;
@@ -172,6 +182,7 @@ TEST_CASE("every kernel family is right on small input") {
     check_compaction(dev, log);
     check_selections(dev, log);
     check_gather(dev, log);
+    check_rows(dev, log);
     if (dev.info().id == "host") continue;  // It has no kernels, and no images.
     const bool has_images = wf::detail::internals::of(dev)->capabilities().images;
     if (has_images) {

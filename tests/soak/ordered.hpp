@@ -3,6 +3,7 @@
 
 #include "support/choice_trial.hpp"
 #include "support/in_place_trial.hpp"
+#include "support/row_trial.hpp"
 #include "support/select_trial.hpp"
 #include "support/sequence_trial.hpp"
 
@@ -21,6 +22,8 @@ inline constexpr ordered_subject ordered_subjects[] = {{"choice", choice_trial},
                                                        {"in place", in_place_trial},
                                                        {"in place", in_place_trial},
                                                        {"sequence", sequence_trial},
+                                                       {"rows", row_trial},
+                                                       {"rows", row_trial},
                                                        {"picks", picking_trial},
                                                        {"quantiles", quantile_trial},
                                                        {"ordered reduction", ordered_reduction_trial}};

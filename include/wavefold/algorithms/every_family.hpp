@@ -3,8 +3,10 @@
 
 #include "wavefold/algorithms/by_key/algorithm.hpp"
 #include "wavefold/algorithms/compact/algorithm.hpp"
+#include "wavefold/algorithms/map_along/algorithm.hpp"
 #include "wavefold/algorithms/reduce/algorithm.hpp"
 #include "wavefold/algorithms/scan/algorithm.hpp"
+#include "wavefold/algorithms/search/algorithm.hpp"
 #include "wavefold/algorithms/select/algorithm.hpp"
 #include "wavefold/algorithms/store/algorithm.hpp"
 
@@ -14,7 +16,8 @@ WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family() {
   return algorithm_of<flat_family, short_rows_family, rows_family, columns_family, segments_family, exact_family,
                       store_family, tally_family, partition_family, whole_scan_family, short_scan_family,
                       axis_scan_family, segmented_scan_family, compaction_family, ordered_family,
-                      ordered_segments_family, select_family, short_select_family, image_family>()
+                      ordered_segments_family, select_family, short_select_family, image_family, map_along_family,
+                      search_family<false>>()
       .families;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wavefold/api/engine.hpp"
+#include "wavefold/data/row_program.hpp"
 #include "wavefold/host/interpreter.hpp"
 #include "wavefold/ir/expression.hpp"
 #include "wavefold/kernels/context.hpp"
@@ -34,6 +35,7 @@ struct request {
   access_pattern layout;
   u64 input_bytes = 0;
   u32 element_bytes = 0;  ///< Of the lead access, or of the records that it is a field of.
+  std::shared_ptr<const row_program> rows = {};
 
   /// The most kept and reduced axes that the plan must take.
   std::array<u32, 2> ranks() const {
@@ -42,7 +44,7 @@ struct request {
   /// The layout of a kernel that takes any space of those ranks.
   access_pattern any_layout() const { return access_pattern::general(ranks()[0], ranks()[1]); }
 
-  u32 state_bytes() const { return op ? 4 * state_words(*op) : 4; }
+  u32 state_bytes() const { return 4 * (op ? state_words(*op) : rows ? rows->most_state_words() : 1); }
   bool has_user_code() const { return map || (op && op->has_user_code); }
 };
 
@@ -84,6 +86,8 @@ struct tuning_case {
   std::shared_ptr<const ranking> ranks = {};
   /// The least `entry_bits` of the timed kernels. One set is timed at every size, so it must suit the largest.
   std::uint8_t entry_bits = 0;
+  /// If set, it completes the call, whose input so far is one dense operand.
+  void (*complete)(input& in, grouping& groups) = nullptr;
 };
 
 /// A family has no state, and there is one of each.
@@ -162,12 +166,16 @@ WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family();
 inline std::string name_of(const request& work) {
   const named_family& listed = kernel_families[static_cast<std::size_t>(work.family->name)];
   std::string name = text(listed.algorithm, listed.algorithm.empty() ? "" : "_", listed.name);
-  // A key begins with the names of the operator's adapters, each before a bracket, and then its own.
-  for (std::string_view key = work.op ? std::string_view(work.op->key) : ""; !key.empty();) {
-    const std::string_view word = key.substr(0, key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789"));
-    if (word != "keyed" && word != "fewer") name += text('_', word);
-    key = key.substr(word.size()).starts_with('(') ? key.substr(word.size() + 1) : "";
-  }
+  const auto add = [&](std::string_view key) {
+    // A key begins with the names of the operator's adapters, each before a bracket, and then its own.
+    while (!key.empty()) {
+      const std::string_view word = key.substr(0, key.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789"));
+      if (word != "keyed" && word != "fewer") name += text('_', word);
+      key = key.substr(word.size()).starts_with('(') ? key.substr(word.size() + 1) : "";
+    }
+  };
+  if (work.op) add(work.op->key);
+  for (std::size_t i = 0; work.rows && i < work.rows->stages.size(); ++i) add(work.rows->stages[i].op->key);
   return name;
 }
 
@@ -180,6 +188,7 @@ inline request request_of(const family& served_by, const call& c, const reducer_
   for (const array& output : c.outputs) out.results.push_back(output.type);
   if (op) out.results = op->results;
   out.yields = c.groups.yields;
+  out.rows = c.groups.rows;
   if (c.groups.offsets) out.offset_type = c.groups.offsets->type;
   const auto lead = static_cast<std::size_t>(&space.lead() - space.accesses.data());
   out.element_bytes = space.lead().element_bytes * (lead < space.operand_count ? layout.fields[lead].spacing : 1);

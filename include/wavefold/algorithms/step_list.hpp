@@ -3,9 +3,12 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "wavefold/algorithms/relayout.hpp"
 #include "wavefold/data/copy.hpp"
+#include "wavefold/data/deferred.hpp"
+#include "wavefold/data/dependence.hpp"
 #include "wavefold/data/merge.hpp"
 
 namespace wavefold::detail {
@@ -22,6 +25,11 @@ class step_list {
       : device_(device), is_host_(device->info().backend == "host"), merges_(merges), run_(std::move(run)) {}
 
   void add(const task& what, const call& c) {
+    if (c.in.along != nullptr && &what.algorithm == &assignment()) return c.in.along->add_steps(*this, what, c);
+    if (std::ranges::any_of(c.in.operands, is_deferred)) {
+      const input in = computed(c.in, what.options);
+      return add(what, {in, c.groups, c.outputs, c.unfinished});
+    }
     if (what.algorithm.families.empty()) return what.algorithm.add_steps(*this, what, c);
     if (!is_host_) {
       const relayout copies(what, c, merges_ == merging::always);
@@ -30,6 +38,16 @@ class step_list {
     }
     add_with_binder(what, c);
   }
+
+  /// Adds the jobs of the input's deferred operands, each at most once, and gives it with their results.
+  input computed(input in, const options& options) {
+    for (operand& o : in.operands) {
+      if (is_deferred(o)) o.data = results_of(o.data->source, options)[o.data->field].data;
+    }
+    return in;
+  }
+
+  bool is_host() const { return is_host_; }
 
   void add_as_it_is(const task& what, const call& c) const {
     if (const u32 excess = excess_bindings(what, c); excess != 0) {
@@ -77,6 +95,15 @@ class step_list {
   /// A thinner block would leave part of each cache line unused, and too few rows to fill a GPU.
   static constexpr u64 least_block_entries = 256;
   static constexpr u64 most_blocks = 1024;
+
+  const std::vector<array>& results_of(const std::shared_ptr<const job>& work, const options& options) {
+    const auto [found, is_new] = results_.try_emplace(work, work->outputs);
+    if (!is_new) return found->second;
+    for (array& output : found->second) output = temporary(output.type, output.where.extents);
+    const input in = work->in.map ? without_unused_operands(work->in) : work->in;
+    add({work->algorithm, work->op, options}, {in, work->groups, found->second});
+    return found->second;
+  }
 
   void add_with_binder(const task& what, const call& c) {
     const bool needs_binder =
@@ -161,6 +188,7 @@ class step_list {
   merging merges_;
   runner run_;
   std::vector<array> temporaries_;
+  std::map<std::shared_ptr<const job>, std::vector<array>> results_;
 };
 
 }  // namespace wavefold::detail

@@ -10,11 +10,14 @@
 
 namespace wavefold::detail {
 
+struct row_program;
+
 /// What is given for the elements that go together.
 enum class yield : std::uint8_t {
   total,
   inclusive,  ///< For each, the total up to it.
   exclusive,  ///< For each, the total before it.
+  mapped,     ///< For each, a function of it and of reductions of them all.
   offsets,    ///< The total before each, and then that of all.
   packed,     ///< Some of them, in outputs of one axis and any length. The last output takes their count.
   runs,       ///< The same, and the outputs may need one element more.
@@ -52,7 +55,8 @@ struct grouping {
   bool keeps_axes = false;  ///< The result has the reduced axes too, with an extent of 1.
   yield yields = yield::total;
   keying_ptr keys = {};  ///< If set, the reduced axes count entries, and each entry goes to the result of its key.
-  std::shared_ptr<const ranking> ranks = {};  ///< Their axis takes the place of the last reduced one.
+  std::shared_ptr<const ranking> ranks = {};     ///< Their axis takes the place of the last reduced one.
+  std::shared_ptr<const row_program> rows = {};  ///< Set for `yield::mapped`.
 
   /// Each element is a result of its own.
   static grouping elementwise() { return {0}; }
@@ -60,13 +64,14 @@ struct grouping {
   bool reduces(std::size_t axis) const { return (reduced_axes >> axis & 1U) != 0; }
 
   bool scans() const { return yields == yield::inclusive || yields == yield::exclusive; }
+  bool keeps_shape() const { return scans() || yields == yield::mapped; }
   bool packs() const { return yields >= yield::packed; }
 
   /// Of an output that has room for any result.
   shape result_shape(const shape& extents, bool of_last_output = false) const {
     if (packs() && of_last_output) return {};
     if (yields >= yield::offsets) return size_of(extents) + (yields == yield::packed ? 0 : 1);
-    if (scans()) return extents;
+    if (keeps_shape()) return extents;
     shape out;
     if (offsets) out.push_back(offsets->where.extents[0] - 1);
     if (keys) out.push_back(keys->count);

@@ -55,6 +55,9 @@ struct input {
   /// What fits the operands to a kernel's bindings (`algorithms/binder.hpp`). It is set where inputs are joined, so a
   /// file that joins none does not compile it.
   const algorithm* binder = nullptr;
+  /// What assigns an input that comes from `map_along` (`algorithms/map_along/`), and a bit for each axis of its rows.
+  const algorithm* along = nullptr;
+  u32 row_axes = 0;
 };
 
 }  // namespace wavefold::detail

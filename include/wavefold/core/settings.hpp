@@ -38,7 +38,9 @@ enum class kernel_family {
   ordered_segments,
   select,
   short_select,
-  image
+  image,
+  map_along,
+  search
 };
 
 namespace detail {
@@ -70,6 +72,8 @@ inline constexpr named_family kernel_families[] = {
     {kernel_family::select, "select"},
     {kernel_family::short_select, "short_select"},
     {kernel_family::image, "image", "reduce"},
+    {kernel_family::map_along, "map_along"},
+    {kernel_family::search, "search"},
 };
 
 }  // namespace detail

@@ -145,7 +145,7 @@ class gatherer {
       fail(errc::too_large, "gather reaches over ", reach, " texels, and the most is ", most_reach,
            "; gather from a region");
     if (reach >= most_reach) return true;
-    if (!o.kind->is_stored || o.kind->is_image() || o.where.size() == 0 || reach == 0) return false;
+    if (!o.kind->is_stored || o.kind->is_image() || o.where.size() == 0 || reach == 0 || !from_.device) return false;
     layout entry = o.where;
     entry.extents[0] = 1;
     const auto [first, last] = entry.span();

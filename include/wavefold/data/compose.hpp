@@ -41,7 +41,7 @@ inline void require_same_device(const device_engine& a, const device_engine& b, 
 inline bool is_guarded(const input& in) { return in.map && in.map->last_step().is_guarded; }
 
 /// The operands of all the members, broadcast to one shape, with no map.
-inline input joined(std::initializer_list<input> members) {
+inline input joined(std::span<const input> members) {
   input out;
   for (const input& member : members) {
     if (!out.device) out.device = member.device;
@@ -50,6 +50,9 @@ inline input joined(std::initializer_list<input> members) {
   }
   for (const input& member : members) {
     for (const operand& o : member.operands) out.operands.emplace_back(o).where = stretch(o.where, out.extents);
+    if (member.along == nullptr) continue;
+    out.along = member.along;
+    out.row_axes = member.row_axes << (out.extents.rank() - member.extents.rank());
   }
   out.binder = &input_binder();
   return out;
@@ -69,7 +72,7 @@ inline input within_bounds(input in) {
 /// Joins inputs, which must outlive it, and adds a step to the function from their operands to their elements.
 class composer {
  public:
-  explicit composer(std::initializer_list<input> members) : joined_(joined(members)) {
+  explicit composer(std::span<const input> members) : joined_(joined(members)) {
     for (const input& member : members) {
       const std::size_t before = parts.size();
       if (!member.map) {

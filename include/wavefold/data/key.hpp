@@ -3,8 +3,9 @@
 
 #include <string>
 
-#include "wavefold/data/operand_kinds.hpp"
+#include "wavefold/data/deferred.hpp"
 #include "wavefold/ir/expression.hpp"
+#include "wavefold/ops/reducer.hpp"
 
 namespace wavefold::detail {
 
@@ -14,6 +15,12 @@ inline void add_to_key(std::string& key, const input& in) {
   for (const operand& o : in.operands) {
     key += {o.kind->key, static_cast<char>(o.type), o.moved.shift ? 'g' : ' ', static_cast<char>(o.shares_back)};
     if (o.moved.shift) ir::add_to_key(key, *o.moved.shift);
+    if (!is_deferred(o) || o.data->field != 0) continue;
+    // The operands of an `across` are among this input's own.
+    const job& source = *o.data->source;
+    key += source.op ? source.op->key : "";
+    ir::add_to_key(key, source.groups.reduced_axes);
+    if (source.in.map) ir::add_to_key(key, *source.in.map->whole());
   }
   if (in.map) ir::add_to_key(key, *in.map->whole());
 }

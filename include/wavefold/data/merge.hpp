@@ -36,7 +36,7 @@ class operand_merger {
       map = std::make_shared<const ir::expression>(b.finish(parts));
     }
     return {in.device, in.extents, std::move(m.kept_), std::make_shared<const ir::expression>(*map, m.wiring_),
-            in.binder};
+            in.binder, in.along,   in.row_axes};
   }
 
  private:
@@ -70,6 +70,10 @@ class operand_merger {
     const operand_kind* kind = given_[index].kind;
     if (kind == &entry_operand) return are_alike(given_[index + 1], kept_[with + 1]);
     if (kind == &limit_operand) return with == latest_ + 1;
+    // A search finds its table's length just after the index that it supplies.
+    if (kind == &supplied_operand ||
+        (index != 0 && given_[index - 1].kind == &supplied_operand && kind == &entries_operand))
+      return false;
     return kind != &number_operand || with_numbers_;
   }
 

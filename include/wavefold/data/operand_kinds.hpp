@@ -93,6 +93,17 @@ class number_kind final : public operand_kind {
   }
 };
 
+/// It holds a parameter's place in a map, and its elements are 0.
+class placeholder_kind final : public operand_kind {
+ public:
+  constexpr explicit placeholder_kind(char letter) : operand_kind(letter, false, false) {}
+
+  ir::values load(const element_address& at, scalar type) const override { return decode({&at.address, 1}, type); }
+  ir::values decode(std::span<const ir::value> words, scalar type) const override {
+    return ir::values(ir::parts_of(type), words[0].owner->constant(ir::type_of(type), 0));
+  }
+};
+
 /// Its places count texels row by row, so it is sliced, reshaped and gathered from as a buffer is. Its addresses are
 /// whole places, which leaves the two words of the base for what divides one into a row and a column.
 class image_kind final : public operand_kind {
@@ -127,6 +138,10 @@ inline constexpr buffer_kind buffer_operand{'b', true};
 inline constexpr image_kind image_operand;
 inline constexpr iota_kind iota_operand{'i'};
 inline constexpr number_kind number_operand{'n'};
+
+inline constexpr placeholder_kind unused_operand{'u'};
+/// The kernel works this one out itself: it is the result of an `across`, or the index that a search tries.
+inline constexpr placeholder_kind supplied_operand{'a'};
 
 /// A gather's count of entries, and an operand's step from one to the next. That of a check suits any vector.
 inline constexpr number_kind entries_operand{'e', 5}, entry_step_operand{'s', 64};

@@ -87,6 +87,7 @@ WAVEFOLD_ENGINE_ENTRY input reshaped(input from, const shape& extents) {
     }
     o.where = *regrouped;
   }
+  if (extents != from.extents) from.row_axes = 0;
   from.extents = extents;
   return from;
 }

@@ -11,6 +11,8 @@
 
 namespace wavefold::detail {
 
+struct job;
+
 /// The bytes from `first` up to `end` of a buffer.
 struct byte_range {
   u64 first, end;
@@ -33,6 +35,9 @@ struct storage {
   std::vector<std::shared_ptr<backend::memory>> parts;
   u64 part_bytes = 0;  ///< Of every part but the last. Where there are several, a multiple of 256.
   u64 start = 0;  ///< The byte at which kernels find element 0. Only a check puts several buffers in one allocation.
+  /// If set, it has no memory and stands for output `field` of this job (`data/deferred.hpp`).
+  std::shared_ptr<const job> source = {};
+  u32 field = 0;
 
   /// With `arrival` it does not wait, and leaves its end there.
   void read(backend::device& driver, u64 offset, std::span<std::byte> to,

@@ -7,6 +7,7 @@
 
 #include "wavefold/api/scans.hpp"
 #include "wavefold/data/compose.hpp"
+#include "wavefold/data/dependence.hpp"
 #include "wavefold/data/overlap.hpp"
 
 namespace wavefold::detail {
@@ -57,15 +58,44 @@ inline bool stands_for(const shape& given, const shape& result) {
   return given == result || (size_of(given) == size_of(result) && (given.rank() <= 1 || result.rank() == 0));
 }
 
+/// One element for each row of a `map_along`.
+inline shape shape_of_rows(const input& in) { return grouping{in.row_axes, {}, true}.result_shape(in.extents); }
+
+/// A bit for each output that has that shape and not the input's. Its component must be constant along a row.
+inline u32 find_row_outputs(const input& in, scalar_list components, std::span<const array> outputs) {
+  if (in.row_axes == 0) return 0;
+  u32 found = 0;
+  for (std::size_t i = 0, part = 0; i < outputs.size(); part += ir::parts_of(components[i++])) {
+    const shape& given = outputs[i].where.extents;
+    const bool is_one = size_of(given) == 1 && size_of(shape_of_rows(in)) == 1;
+    if (stands_for(given, in.extents) || !(is_one || stands_for(given, shape_of_rows(in)))) continue;
+    if (i >= 32) fail(errc::too_large, "only the first 32 outputs can have one element for each row");
+    const ir::function& map = *in.map->whole();
+    const u32 used =
+        operands_behind(in.operands, map, std::span(map.results).subspan(part, ir::parts_of(components[i])));
+    if ((used & operands_varying_along(in, in.row_axes)) != 0) {
+      fail(errc::shape_mismatch, "output ", i, " has the shape ", given,
+           ", but its component changes along the rows of ", in.extents,
+           "; give it that shape, or compute it from wf::across alone");
+    }
+    found |= 1U << i;
+  }
+  return found;
+}
+
 /// Gives each output the result's shape, and refuses one that shares memory. In place, it may be one of the operands.
-inline void fit_outputs(const input& in, const grouping& groups, std::span<array> outputs, bool in_place) {
+/// Those in `row_outputs` have an extent of 1 along the input's rows.
+inline void fit_outputs(const input& in, const grouping& groups, std::span<array> outputs, bool in_place,
+                        u32 row_outputs = 0) {
   for (array& output : outputs) {
     require_same_device(*in.device, *device_of(output), "the input and the output");
     const shape given = output.where.extents;
     const bool is_last = &output == &outputs.back();
-    const shape result =
-        groups.packs() && !is_last && given.rank() == 1 ? given : groups.result_shape(in.extents, is_last);
-    if (!stands_for(given, result)) {
+    const shape result = (u64{row_outputs} >> std::min<std::ptrdiff_t>(&output - outputs.data(), 32) & 1) != 0
+                             ? shape_of_rows(in)
+                         : groups.packs() && !is_last && given.rank() == 1 ? given
+                                                                           : groups.result_shape(in.extents, is_last);
+    if (!stands_for(given, result) && (row_outputs == 0 || size_of(given) != 1 || size_of(result) != 1)) {
       fail(errc::shape_mismatch, "the output has the shape ", given, ", and the result for the input ", in.extents,
            " has ", result);
     }
@@ -76,7 +106,9 @@ inline void fit_outputs(const input& in, const grouping& groups, std::span<array
     };
     if (may_repeat(output.where)) refuse("itself");
     for (const operand& o : in.operands) {
-      if (!may_overlap(output, reachable(o)) || (in_place && !o.moved.shift && coincide(output, o))) continue;
+      if (!may_overlap(output, reachable(o))) continue;
+      if (in_place && !o.moved.shift && coincide(o, {output.data, output.type, stretch(output.where, in.extents)}))
+        continue;
       refuse(in_place ? "the input, other than element for element" : "the input");
     }
     if (groups.offsets && may_overlap(output, *groups.offsets)) refuse("the segment offsets");
@@ -101,16 +133,19 @@ inline input in_types(input in, scalar_list components, scalar_list types) {
 
 WAVEFOLD_ENGINE_ENTRY input fit_assignment(input in, scalar_list components, std::span<array> outputs) {
   if (!in.device) in.device = device_of(outputs[0]);
-  const shape& target = outputs[0].where.extents;
+  const u32 row_outputs = find_row_outputs(in, components, outputs);
+  const auto first_whole = static_cast<std::size_t>(std::countr_one(row_outputs));
+  const shape target = first_whole < outputs.size() ? outputs[first_whole].where.extents : in.extents;
   if (broadcasts_to(in.extents, target)) {
+    in.row_axes <<= target.rank() - in.extents.rank();
     in.extents = target;
     for (operand& o : in.operands) o.where = stretch(o.where, target);
   } else if (!stands_for(target, in.extents)) {
-    device_of(outputs[0]);  // A view with no buffer is told so.
+    device_of(outputs[first_whole]);  // A view with no buffer is told so.
     fail(errc::shape_mismatch, "the input ", in.extents, " does not broadcast to the output's shape ", target,
          ": counted from the last axis, its extents must be equal or 1");
   }
-  fit_outputs(in, grouping::elementwise(), outputs, true);
+  fit_outputs(in, grouping::elementwise(), outputs, true, row_outputs);
   std::vector<scalar> types;
   for (const array& output : outputs) types.push_back(output.type);
   return in_types(std::move(in), components, types);

@@ -166,6 +166,7 @@ class device_benchmark final : public tuning::benchmark {
     s.in.operands.push_back(typical.is_image
                                 ? private_image(private_queue_, subject_.type, s.in.extents, data)
                                 : stored(private_array(private_queue_, subject_.type, s.in.extents, data)));
+    if (typical.complete != nullptr) typical.complete(s.in, s.groups);
     const std::vector<scalar> results = subject_.op ? subject_.op->results : std::vector{subject_.type};
     for (const scalar& type : results) {
       const shape extents = s.groups.result_shape(s.in.extents, &type == &results.back());

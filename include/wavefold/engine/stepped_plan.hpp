@@ -58,6 +58,11 @@ class stepped_plan final : public plan_engine {
   static std::string key_of(const task& step, const call& data) {
     std::string key = step.op ? step.op->key : "";
     add_to_key(key, data.in);
+    const grouping& groups = data.groups;
+    key += {static_cast<char>(groups.reduced_axes), static_cast<char>(groups.yields),
+            static_cast<char>(groups.offsets ? groups.offsets->type : scalar::boolean)};
+    if (groups.rows) key += groups.rows->key;
+    for (std::size_t i = 0; i < data.outputs.size() && !step.op; ++i) key += static_cast<char>(data.outputs[i].type);
     return key;
   }
 

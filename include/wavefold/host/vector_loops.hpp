@@ -133,11 +133,12 @@ WAVEFOLD_VECTOR_TARGET void by_vectors(const row_operation& what, std::byte* out
     if constexpr (Op == equal) r = __builtin_convertvector(a[i] == b[i], results);
     if constexpr (Op == less || Op == less_signed) r = __builtin_convertvector(a[i] < b[i], results);
     if constexpr (Op == less_equal) r = __builtin_convertvector(a[i] <= b[i], results);
-    if constexpr (Op == high) r = __builtin_convertvector(a[i] >> 32, results);
-    if constexpr (Op == low || Op == convert || Op == to_float || Op == to_float_signed) {
-      r = __builtin_convertvector(a[i], results);
+    if constexpr (Op == convert || Op == to_float || Op == to_float_signed) r = __builtin_convertvector(a[i], results);
+    if constexpr (Op == to_integer) {
+      // The processor converts only to signed words, so the top bit is taken off first.
+      const operands x = a[i] >= 0 && a[i] < 0x1p32F ? a[i] : 0, top = x >= 0x1p31F ? x - x + 0x1p31F : 0;
+      r = reinterpret_cast<results>(__builtin_convertvector(x - top, words) + __builtin_convertvector(-top, words));
     }
-    if constexpr (Op == join) r = __builtin_convertvector(a[i], results) | __builtin_convertvector(b[i], results) << 32;
     if constexpr (Op == multiply_wide) {
       r = __builtin_convertvector(a[i], results) * __builtin_convertvector(b[i], results);
     }
@@ -176,6 +177,34 @@ WAVEFOLD_VECTOR_TARGET void by_vectors(const row_operation& what, std::byte* out
       reinterpret_cast<results*>(out)[i] = r;
     }
   }
+}
+
+/// `low`, `high` and `join` only move words. GCC makes far better code of shuffles than of conversions.
+template <ir::opcode Op, std::size_t... Lane>
+WAVEFOLD_VECTOR_TARGET void shuffle_words(const row_operation& /*what*/, std::byte* out, const operand_rows& from,
+                                          std::size_t lanes) {
+  constexpr std::size_t count = sizeof...(Lane);
+  using words = vector_of<u32, vector_bytes / 4>::type;
+  const auto *a = reinterpret_cast<const words*>(from[0]), *b = reinterpret_cast<const words*>(from[1]);
+  auto* to = reinterpret_cast<words*>(out);
+  for (std::size_t i = 0; i < lanes / count; ++i) {
+    if constexpr (Op == ir::opcode::join) {
+      const words low = a[i], high = b[i];
+      to[2 * i] = words{(Lane % 2 == 0 ? low : high)[Lane / 2]...};
+      to[2 * i + 1] = words{(Lane % 2 == 0 ? low : high)[(count + Lane) / 2]...};
+    } else {
+      const words first = a[2 * i], second = a[2 * i + 1];
+      to[i] = words{(2 * Lane < count ? first : second)[2 * Lane % count + (Op == ir::opcode::high ? 1 : 0)]...};
+    }
+  }
+}
+
+template <std::size_t... Lane>
+row_loop shuffling_loop(ir::opcode op, std::index_sequence<Lane...> /*lanes*/) {
+  using enum ir::opcode;
+  return op == join  ? shuffle_words<join, Lane...>
+         : op == low ? shuffle_words<low, Lane...>
+                     : shuffle_words<high, Lane...>;
 }
 
 /// a < b ? c : d, on words. Minima, maxima and their indices are made of it, and would else take three loops.
@@ -241,17 +270,16 @@ inline row_loop loop_for(const row_operation& what) {
       loops_of<u32, u32, add, subtract, multiply, bit_and, bit_or, bit_xor, shift_left, shift_right, equal, less,
                select, widen_half>,
       loops_of<u64, u64, add, subtract, multiply, bit_and, bit_or, bit_xor, shift_left, shift_right, select>,
-      loops_of<u64, u32, equal, less, low, high>,
+      loops_of<u64, u32, equal, less>,
       loops_of<i32, i32, shift_right_signed, less_signed>,
       loops_of<i64, i32, less_signed>,
-      loops_of<u32, u64, join>,
       loops_of<i32, i64, multiply_wide>,
       loops_of<u32, float, to_float>,
       loops_of<i32, float, to_float_signed>,
       loops_of<i32, double, to_float_signed>,
       loops_of<float, float, add, subtract, multiply, divide, sqrt, floor, fma>,
       loops_of<double, double, add, subtract, multiply, divide, sqrt, floor, fma>,
-      loops_of<float, u32, narrow_half>,
+      loops_of<float, u32, narrow_half, to_integer>,
       loops_of<float, i32, equal, less, less_equal>,
       loops_of<double, i32, equal, less, less_equal>,
       loops_of<float, double, convert>,
@@ -259,10 +287,11 @@ inline row_loop loop_for(const row_operation& what) {
   const ir::opcode op = what.code.op;
   ir::type operand = what.operand_types[op == select ? 1 : 0];
   // These take their operands as bits.
-  if (op == select || op == low || op == high || (op >= bit_and && op <= bit_xor)) {
+  if (op == select || (op >= bit_and && op <= bit_xor)) {
     operand = lane_bytes(operand) == 8 ? ir::type::int64 : ir::type::int32;
   }
   if (!has_vectors()) return lane_by_lane;
+  if (op == join || op == low || op == high) return shuffling_loop(op, std::make_index_sequence<vector_bytes / 4>());
   for (const std::span<const vector_loop> some : all) {
     for (const vector_loop& l : some) {
       if (l.op == op && l.operand == operand && l.result_bytes == lane_bytes(what.code.result)) return l.run;

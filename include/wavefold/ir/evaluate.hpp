@@ -33,7 +33,8 @@ u64 evaluate_float(const instruction& i, F a, F b, F c) {
     case opcode::equal: return a == b;
     case opcode::less: return a < b;
     case opcode::less_equal: return a <= b;
-    case opcode::to_integer: return a >= 0 && a < F{0x1p64} ? static_cast<u64>(a) & mask_of(i.result) : 0;
+    case opcode::to_integer:
+      return a >= 0 && a < (i.result == type::int32 ? F{0x1p32} : F{0x1p64}) ? static_cast<u64>(a) : 0;
     case opcode::convert: return sizeof(F) == 4 ? bits_of(static_cast<double>(a)) : bits_of(static_cast<float>(a));
     case opcode::narrow_half: return half(static_cast<float>(a)).bits;
     case opcode::sqrt: return bits_of(std::sqrt(a));

@@ -22,7 +22,7 @@ void read_tile(const Source& from, value tile, const Use& use) {
 /// The running states of `count` outputs.
 class accumulators {
  public:
-  accumulators(context& k, u32 count) : op_(*k.spec.op) {
+  accumulators(context& k, const reducer& op, u32 count) : op_(op) {
     for (u32 i = 0; i < count; ++i) totals_.emplace_back(op_.identity(k.b));
     // In a long loop the branch gains nothing, and cost a standard deviation 11% through OpenCL on an H100.
     if (op_.combines_slowly && k.spec.has_few_tiles) is_empty_.emplace(k.b.truth(true));
@@ -66,18 +66,18 @@ inline states lift_all(const context& k, const std::vector<batch>& batches) {
 }
 
 /// Runs `visit(tile, accumulators)` over a share of the tiles. Only states that round need the cascade.
-inline states accumulate(context& k, u32 count, const share& tiles,
+inline states accumulate(context& k, const reducer& op, u32 count, const share& tiles,
                          const std::function<void(value, const accumulators&)>& visit) {
-  const accumulators total(k, count);
+  const accumulators total(k, op, count);
   bool rounds = false;
-  for (const value field : k.spec.op->identity(k.b)) rounds = rounds || is_float(field.type());
-  if (!rounds || k.spec.op->is_compensated || tiles.is_short) {
+  for (const value field : op.identity(k.b)) rounds = rounds || is_float(field.type());
+  if (!rounds || op.is_compensated || tiles.is_short) {
     ir::loop(tiles.first, tiles.end, tiles.step, [&](value tile) { visit(tile, total); });
     return total.get();
   }
   const value stride = tiles.step * cascade_run;
   ir::loop(tiles.first, tiles.end, stride, [&](value first) {
-    const accumulators run(k, count);
+    const accumulators run(k, op, count);
     ir::loop(first, ir::lesser(first + stride, tiles.end), tiles.step, [&](value tile) { visit(tile, run); });
     total.add(run.get());
   });
@@ -88,7 +88,7 @@ template <class Source>
 states accumulate_from(context& k, u32 count, const Source& from, const share& tiles) {
   // Where a batch is a single element, masks cost little, and a second copy of a large operator costs a long build.
   const bool always_mask = k.spec.reads_states || k.spec.loads * k.spec.width == 1;
-  return accumulate(k, count, tiles, [&](value tile, const accumulators& into) {
+  return accumulate(k, *k.spec.op, count, tiles, [&](value tile, const accumulators& into) {
     const auto add = [&](const std::vector<batch>& batches) { into.add(lift_all(k, batches)); };
     if constexpr (std::same_as<Source, row_source>) {
       const auto add_halves = [&] {
@@ -105,18 +105,18 @@ states accumulate_from(context& k, u32 count, const Source& from, const share& t
 }
 
 /// This lane's share of `count` states that lie `step` words apart in scratch. Their own words are `word_step` apart.
-inline values accumulate_scratch(context& k, ir::buffer scratch, const team& lanes, value first_word, value step,
-                                 value count, const ir::value_or_literal& word_step = 1) {
-  const u32 loads = state_words(*k.spec.op) <= 8 ? 4 : 1;
+inline values accumulate_scratch(context& k, const reducer& op, ir::buffer scratch, const team& lanes, value first_word,
+                                 value step, value count, const ir::value_or_literal& word_step = 1) {
+  const u32 loads = state_words(op) <= 8 ? 4 : 1;
   const share tiles{k.b.word(0), lanes.tiles_for(count, loads), k.b.word(1)};
-  return accumulate(k, 1, tiles, [&](value tile, const accumulators& into) {
+  return accumulate(k, op, 1, tiles, [&](value tile, const accumulators& into) {
     batch items;
     for (u32 load = 0; load < loads; ++load) {
       const value index = lanes.vector(tile, loads, load);
-      items.push_back({load_state(scratch, first_word + ir::lesser(index, count - 1) * step, *k.spec.op, word_step),
-                       index < count, index});
+      items.push_back(
+          {load_state(scratch, first_word + ir::lesser(index, count - 1) * step, op, word_step), index < count, index});
     }
-    into.add({combine_items(*k.spec.op, items)});
+    into.add({combine_items(op, items)});
   })[0];
 }
 

@@ -86,15 +86,16 @@ class in_order_pass {
   /// The total of a run. Each strip takes a stretch of it, so that they meet only once.
   values reduce(const task& t, const lifter& lift, bool keeps_order) const {
     const value first = (t.run * strips_ + strip_index_) * a_.tiles;
-    values mine = accumulate(k_, 1, {first, first + a_.tiles, k_.b.word(1)}, [&](value tile, const accumulators& into) {
-      states totals;
-      for (const vector& each : read(t, tile)) totals.push_back(in_order(lift(each)));
-      if (keeps_order) {
-        const std::vector<scanned> strips = teams_.within_strips(totals);
-        for (std::size_t i = 0; i < totals.size(); ++i) totals[i] = strips[i].total;
-      }
-      into.add({in_order(std::move(totals))});
-    })[0];
+    values mine = accumulate(k_, *k_.spec.op, 1, {first, first + a_.tiles, k_.b.word(1)},
+                             [&](value tile, const accumulators& into) {
+                               states totals;
+                               for (const vector& each : read(t, tile)) totals.push_back(in_order(lift(each)));
+                               if (keeps_order) {
+                                 const std::vector<scanned> strips = teams_.within_strips(totals);
+                                 for (std::size_t i = 0; i < totals.size(); ++i) totals[i] = strips[i].total;
+                               }
+                               into.add({in_order(std::move(totals))});
+                             })[0];
     if (!keeps_order) mine = teams_.within_strips({mine})[0].total;
     return teams_.across_strips(mine).total;
   }
@@ -104,7 +105,8 @@ class in_order_pass {
     const value each = (count + teams_.span() - 1) >> lane_bits_;
     const value first = ir::lesser(rank() * each, count);
     const team alone{k_.b.word(0), k_.b.word(0)};
-    return teams_(accumulate_scratch(k_, from, alone, first_word + first * step, step, ir::lesser(each, count - first)))
+    return teams_(accumulate_scratch(k_, *k_.spec.op, from, alone, first_word + first * step, step,
+                                     ir::lesser(each, count - first)))
         .total;
   }
 
@@ -139,10 +141,10 @@ class in_order_pass {
 
   /// Scans the first `tiles` of a run, which come after `before`, and gives their total.
   values scan(const task& t, value tiles, const values& before, const lifter& lift, const consumer& use) const {
-    const accumulators total(k_, 1);
+    const accumulators total(k_, *k_.spec.op, 1);
     ir::loop(k_.b.word(0), tiles, cascade_run, [&](value first) {
       const values base = op_.combine(before, total.get()[0]);
-      const accumulators recent(k_, 1);
+      const accumulators recent(k_, *k_.spec.op, 1);
       ir::loop(first, ir::lesser(first + cascade_run, tiles), 1, [&](value tile) {
         loaded_tile loaded = load(t, tile, lift);
         complete(loaded, op_.combine(base, recent.get()[0]), use);

@@ -47,6 +47,33 @@ inline values load_element(const context& k, std::size_t operand, value address,
   return o.kind->load({k.operands[operand], place.base_low, place.base_high, address}, o.type);
 }
 
+/// The words of `width` neighbouring elements from any `address` on. Only the vectors that hold the elements from
+/// `lowest` to `highest` are read, and the others come out as anything. The address may be up to a vector below 0.
+inline values load_shifted(ir::buffer from, value address, value lowest, value highest, u32 width, u32 bytes) {
+  const u32 count = width * bytes / 4;
+  const value next = (address + width) / width, moved = address % width * bytes;
+  values words = load_run(from, ir::greater(next, lowest / width + 1) - 1, count);
+  for (const value word : load_run(from, ir::lesser(next, highest / width), count)) words.push_back(word);
+  for (u32 by = count / 2; by != 0; by /= 2) {
+    for (u32 i = 0; i + by < words.size(); ++i) words[i] = select((moved & 4 * by) != 0, words[i + by], words[i]);
+  }
+  for (u32 by = 2; by >= bytes; by /= 2) {
+    for (u32 i = 0; i <= count; ++i) {
+      const value above = i < count ? words[i + 1] << (32 - 8 * by) : address.owner->word(0);
+      words[i] = select((moved & by) != 0, words[i] >> 8 * by | above, words[i]);
+    }
+  }
+  words.resize(count);
+  return words;
+}
+
+/// The parts of one of the elements that some words hold.
+inline values element_in(std::span<const value> words, scalar type, u32 index) {
+  const u32 bytes = bytes_of(type);
+  if (bytes < 4) return {ir::unpack(words[index * bytes / 4], type, index % (4 / bytes))};
+  return ir::decode(words.subspan(index * bytes / 4), type);
+}
+
 /// Appends an operand's parts to each of the elements of a vector. `address(element)` locates one of them, and `run()`
 /// the whole vector of a wide operand, counted in vectors.
 template <std::invocable<u32> Address, std::invocable Run>
@@ -63,14 +90,10 @@ void load_vector(const context& k, std::size_t operand, std::span<values> elemen
     words = load_run(k.operands[operand], which, width * field.spacing * bytes / 4);
   }
   for (u32 j = 0; j < width; ++j) {
-    const u32 at = j * field.spacing + field.index;
-    if (mode != load_mode::wide) {
-      if (j == 0 || (mode == load_mode::gathered && kind->varies))
-        parts = load_element(k, operand, address(j), elements[j]);
-    } else if (bytes < 4) {
-      parts = {ir::unpack(words[at * bytes / 4], type, at % (4 / bytes))};
-    } else {
-      parts = ir::decode(std::span(words).subspan(at * bytes / 4), type);
+    if (mode == load_mode::wide) {
+      parts = element_in(words, type, j * field.spacing + field.index);
+    } else if (j == 0 || (mode != load_mode::repeated && kind->varies)) {
+      parts = load_element(k, operand, address(j), elements[j]);
     }
     elements[j].insert(elements[j].end(), parts.begin(), parts.end());
   }

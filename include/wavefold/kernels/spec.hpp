@@ -20,6 +20,7 @@ enum class load_mode : std::uint8_t {
   wide,      ///< A step of 1, or of one small record: one aligned load.
   repeated,  ///< A step of 0: one element.
   gathered,  ///< Any step: one load each.
+  shifted,   ///< A step of 1 from any place: two aligned loads, whose words are then moved.
 };
 
 /// An operand as one field of records that lie side by side, such as the red of pixels. Both count elements.
@@ -38,6 +39,8 @@ struct operand_spec {
   std::shared_ptr<const ir::function> shift = {};  ///< Of a gathered one.
   std::uint8_t shares_back = 0;                    ///< As in `operand`.
 };
+
+inline const ir::function* shift_in(const operand_spec& o) { return o.shift.get(); }
 
 inline u32 stored_count(const std::vector<operand_spec>& operands) {
   return static_cast<u32>(std::ranges::count_if(operands, [](const operand_spec& o) { return o.kind->is_stored; }));

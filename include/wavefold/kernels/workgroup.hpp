@@ -84,6 +84,18 @@ class workgroup {
     return butterflies(trees(all, span, ir::greater(spacing, width_), true), ir::lesser(span, width_), spacing);
   }
 
+  /// The same where every invocation needs its team's results. All of a team get the same bits. It needs `has_teams`,
+  /// and at most a word of shared memory for each word of each invocation's states.
+  states all_reduce_teams(const states& all, u32 span, u32 spacing) {
+    if (span == spacing) return all;
+    const value whole = b_.word(span), apart = b_.word(spacing);
+    if (tuning_.strategy == strategy::shared_memory)
+      return between_runs(trees(all, whole, apart, true), whole, span, spacing);
+    if (tuning_.strategy == strategy::workgroup || span <= pinned_) return butterflies(all, whole, apart, true);
+    const value run = ir::lesser(whole, ir::greater(width_, apart));
+    return between_runs(butterflies(all, run, apart, true), run, span, spacing);
+  }
+
   /// The same for neighbours, where a team is known to be no wider than a pinned subgroup.
   states reduce_narrow_teams(const states& all, value span) {
     return pinned_ != 0 && shuffles_ ? butterflies(all, span, b_.word(1)) : reduce_teams(all, span, b_.word(1));
@@ -168,12 +180,42 @@ class workgroup {
     });
   }
 
-  states butterflies(const states& all, value span, value last) const {
+  /// If they `must_agree`, both lanes of a pair put the lower one's state first, since rounding may depend on that.
+  states butterflies(const states& all, value span, value last, bool must_agree = false) const {
     return halving(all, span, last, [&](const values& mine, value offset) {
       values words = ir::to_words(mine);
       for (value& word : words) word = shuffle_xor(word, offset);
-      return op_.combine(mine, ir::from_words(mine, words));
+      const values other = ir::from_words(mine, words);
+      if (!must_agree || (op_.builtin != ir::builtin::none && mine.size() == 1)) return op_.combine(mine, other);
+      const value is_upper = (index_ & offset) != 0;
+      return op_.combine(select(is_upper, other, mine), select(is_upper, mine, other));
     });
+  }
+
+  /// Completes `all_reduce_teams` through shared memory, once the first `spacing` invocations of each aligned `run`
+  /// hold its states. A run that is not a whole team is a subgroup, whose lanes share out the team's runs.
+  states between_runs(states all, value run, u32 span, u32 spacing) {
+    const auto slots = static_cast<u32>(size() / run.known().value_or(spacing) * spacing);
+    const value column = index_ % spacing, runs = span / run, sharers = ir::lesser(runs, run / spacing);
+    const auto slot_of = [&](value which, std::size_t state) {
+      return which * spacing + column + state * slots * state_words(op_);
+    };
+    ir::when(index_ % run < spacing, [&] {
+      for (std::size_t i = 0; i < all.size(); ++i) store(slot_of(index_ / run, i), slots, all[i]);
+    });
+    reserve_shared(static_cast<u32>(all.size()) * slots * state_words(op_));
+    barrier();
+    const value first = index_ / span * runs, own = first + index_ / spacing % sharers;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const ir::variables total(load(slot_of(own, i), slots, all[i]));
+      ir::when(sharers < runs, [&] {
+        ir::loop(own + sharers, first + runs, sharers,
+                 [&](value next) { total.set(op_.combine(total.get(), load(slot_of(next, i), slots, all[i]))); });
+      });
+      all[i] = total.get();
+    }
+    barrier();
+    return butterflies(all, sharers * spacing, b_.word(spacing), true);
   }
 
   /// Every subgroup does the second reduction: PoCL 7 miscompiles one that only the first enters.

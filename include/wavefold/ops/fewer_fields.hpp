@@ -8,7 +8,8 @@ namespace wavefold::detail {
 
 class fewer_fields_reducer final : public adapter {
  public:
-  fewer_fields_reducer(reducer_ptr wrapped, std::span<const bool> is_kept) : adapter("fewer", std::move(wrapped)) {
+  template <std::ranges::random_access_range Flags>
+  fewer_fields_reducer(reducer_ptr wrapped, const Flags& is_kept) : adapter("fewer", std::move(wrapped)) {
     follows_from_spread = inner->follows_from_spread;
     results.clear();
     for (std::size_t field = 0; field < is_kept.size(); ++field) {

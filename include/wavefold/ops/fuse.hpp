@@ -14,6 +14,7 @@ class fused_reducer final : public reducer {
   fused_reducer(std::vector<reducer_ptr> members, std::vector<u32> part_counts)
       : members_(std::move(members)), part_counts_(std::move(part_counts)) {
     describe(part_counts_.empty() ? "fuse" : "each", {}, members_.size());
+    for (const u32 count : part_counts_) key += static_cast<char>(count);
     builtin = members_[0]->builtin;
     is_compensated = true;
     for (const reducer_ptr& member : members_) {

@@ -27,12 +27,18 @@ struct access_pattern {
   bool is_small_and_long = false;  ///< Its outputs may be split, and a launch to fold them would be much of its time.
   bool tiled = false;              ///< It crosses an image, and the family's kernel can walk it in rectangles.
   bool needs_cutting = false;      ///< It may be launched in pieces, whose patterns can differ.
-  bool segmented = false;          ///< For a family that takes segments as well as axes.
+  bool is_ragged = false;          ///< Its rows begin or end inside vectors.
+  bool queries_rise = false;       ///< Of a search.
+  /// If the first is not 0, kernels take rows of up to the first times 2 to the second, or with `is_exact` just that.
+  std::array<std::uint8_t, 2> length_class{};
+  bool is_exact = false;
+  bool segmented = false;  ///< For a family that takes segments as well as axes.
   /// For each operand, the most elements that one aligned load may take; 0 where a vector repeats one element.
   std::array<std::uint8_t, max_operands> widths{};
   std::array<kernels::record_field, max_operands> fields{};
   std::array<std::uint8_t, kernels::max_bindings> sink_widths{};  ///< For families that write vectors.
   std::array<bool, max_operands> transposed{};                    ///< The operand lies along the second axis.
+  std::array<bool, max_operands> shifted{};  ///< Its vectors are not aligned as the others', but can be shifted.
   /// By key: how keys are found, and the logarithms of the results and the entries, which size tables and scratch.
   key_rule keys = {};
   std::uint8_t cell_bits = 0, entry_bits = 0;
@@ -124,7 +130,7 @@ class vector_finder {
   }
   void describe_sinks(access_pattern& out) {
     for (std::size_t i = 0; i < std::min(space_.sinks().size(), out.sink_widths.size()); ++i)
-      out.sink_widths[i] = space_.sinks()[i].steps[0] == 1 ? widest(space_.sinks()[i]).width : 1;
+      out.sink_widths[i] = space_.sinks()[i].steps[rule_.along] == 1 ? widest(space_.sinks()[i]).width : 1;
   }
 
  private:
@@ -172,6 +178,7 @@ inline bool keeps_vectors(const kernels::kernel_spec& spec, const access_pattern
   for (std::size_t i = 0; i < spec.operands.size(); ++i) {
     const kernels::operand_spec& o = spec.operands[i];
     if (o.mode == kernels::load_mode::repeated) right = right && layout.widths[i] == 0;
+    if (o.mode == kernels::load_mode::shifted) right = right && layout.shifted[i];
     if (o.mode == kernels::load_mode::wide)
       right = right && layout.widths[i] >= spec.width && layout.fields[i] == o.field;
   }

@@ -206,7 +206,7 @@ class space_maker {
   void add_axis(const call& c, std::size_t axis) {
     for (u32 i = 0; i < space_.operand_count; ++i)
       space_.accesses[i].steps[space_.rank] = c.in.operands[i].where.steps[axis];
-    for (std::size_t i = 0; i < c.outputs.size() && c.groups.scans(); ++i)
+    for (std::size_t i = 0; i < c.outputs.size() && c.groups.keeps_shape(); ++i)
       space_.accesses[space_.first_sink() + i].steps[space_.rank] = c.outputs[i].where.steps[axis];
     space_.extents[space_.rank++] = c.in.extents[axis];
   }

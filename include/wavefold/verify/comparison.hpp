@@ -50,12 +50,22 @@ enum class strictness {
   bits,
 };
 
+/// The greatest finite magnitude among the first parts of some fields.
+inline double greatest_size(std::span<const result_field> fields, scalar type) {
+  double size = 0;
+  for (std::size_t i = 0; i < fields.size() && is_floating(type); ++i) {
+    const double x = real_part(fields[i], type, 0).value;
+    size = std::max({size, x, -x});
+  }
+  return size;
+}
+
 /// How far apart two values of a field are.
 struct difference {
-  difference(const result_field& got, const result_field& expected, scalar type, strictness how)
+  /// A number below `scale` is allowed the error of one of that size.
+  difference(const result_field& got, const result_field& expected, scalar type, strictness how, double scale = 0)
       : is_total(got != expected && (how == strictness::bits || !is_floating(type))) {
     const auto size = [](double x) { return x < 0 ? -x : x; };
-    double scale = 0;
     for (u32 part = 0; is_floating(type) && part < (is_complex(type) ? 2 : 1); ++part) {
       const real_part a(got, type, part);
       const real_part b(expected, type, part);

@@ -23,12 +23,12 @@ class in_place_check {
   void allow(std::size_t output, bool is_wide) {
     for (std::size_t i = 0; i < in_.operands.size(); ++i) {
       const operand& o = in_.operands[i];
-      const bool is_plain =
-          o.kind == &buffer_operand && !o.moved.shift && spec_.operands[i].mode != kernels::load_mode::repeated;
+      const bool is_plain = o.kind == &buffer_operand && !o.moved.shift && std::ranges::count(o.where.steps, 0) == 0;
       const std::size_t finest = finest_axis(shaped_.where);
       // The first output decides the order of the axes, so it is never the transposed one.
-      const bool is_placed_alike =
-          is_wide ? o.where.steps == shaped_.where.steps : output != 0 || finest_axis(o.where) == finest;
+      const bool is_placed_alike = is_wide
+                                       ? o.where.steps == shaped_.where.steps && o.where.offset == shaped_.where.offset
+                                       : output != 0 || finest_axis(o.where) == finest;
       if (is_plain && is_placed_alike && bytes_of(o.type) == bytes_of(checker_.work.results[output]))
         operands_of_[output].push_back(i);
     }

@@ -178,9 +178,10 @@ class kernel_check {
       std::vector<std::byte> bytes(count * bytes_of(type));
       queue.read(outputs[field].data->parts[0], 0, bytes);
       std::size_t specials = 0;
+      const double scale = results_may_cancel ? greatest_size(std::span(expected).subspan(at, count), type) : 0;
       for (std::size_t i = 0; i < count; ++i, ++at) {
         const result_field got = field_at(&bytes[i * bytes_of(type)], type);
-        const difference seen(got, expected[at], type, how);
+        const difference seen(got, expected[at], type, how, scale);
         found_.is_inconclusive |= !seen.is_tolerable();
         specials += seen.is_special ? 1 : 0;
         if (seen.is_tolerable()) continue;
@@ -220,6 +221,8 @@ class kernel_check {
   launch_policy policy;
   const u64 busy_groups;               ///< On the whole device.
   bool skips_declined_rounds = false;  ///< Otherwise such a round leaves its poison, and fails.
+  /// For results such as an element less its row's mean: each is allowed the error of the greatest in its output.
+  bool results_may_cancel = false;
 
  private:
   static constexpr u64 scratch_bytes = 1 << 20;

@@ -28,6 +28,13 @@ class lambda_probe {
 
   /// Commutes if it must, associates and has its identity, on single elements and on the states of thousands.
   bool is_lawful() {
+    for (std::size_t i = 0; work_.rows && i < work_.rows->stages.size(); ++i) {
+      request stage = work_;
+      stage.op = work_.rows->stages[i].op;
+      stage.map = std::make_shared<const ir::function>(map_of(work_.rows->stages[i], *work_.map));
+      stage.rows = nullptr;
+      if (!lambda_probe(stage).is_lawful()) return false;
+    }
     if (!work_.op || !work_.op->has_user_code) return true;
     const reducer& op = *work_.op;
     std::array<ir::values, 3> states{state(), state(), state()};

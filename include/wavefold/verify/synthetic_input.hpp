@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wavefold/data/image.hpp"
+#include "wavefold/ir/dependence.hpp"
 #include "wavefold/ir/expression.hpp"
 #include "wavefold/kernels/tiles.hpp"
 
@@ -32,23 +33,26 @@ constexpr u64 benign_bits(scalar type, u64 random) {
   return one | random >> (64 - free_bits);
 }
 
-/// A stand-in for a map, of the same types, under which benign numbers stay benign: each result is the operands' sum.
+/// A stand-in for a map, of the same types, under which benign numbers stay benign: each result is 1 more than the sum
+/// of the operands that it depended on.
 inline ir::function benign_map(const ir::function& map) {
   constexpr scalar held_as[] = {scalar::boolean, scalar::boolean, scalar::uint32,
                                 scalar::uint64,  scalar::float32, scalar::float64};
   ir::builder b;
-  ir::value total = b.real(ir::type::float32, 0);
+  ir::values terms, results;
   for (const ir::type t : map.parameters) {
     const ir::value part = b.parameter(t);
     // A few bits of an integer convert exactly on every device.
     const scalar from = held_as[static_cast<int>(t)];
-    total =
-        total + (is_float(t) ? ir::cast(part, from, scalar::float32)
-                             : ir::cast(ir::cast(part, from, scalar::uint32) & 15, scalar::uint32, scalar::float32));
+    terms.push_back(is_float(t) ? ir::cast(part, from, scalar::float32)
+                                : ir::cast(ir::cast(part, from, scalar::uint32) & 15, scalar::uint32, scalar::float32));
   }
-  ir::values results;
-  for (const ir::id result : map.results)
+  for (const ir::id result : map.results) {
+    const std::vector<char> is_used = ir::parameters_behind(map, {&result, 1});
+    ir::value total = b.real(ir::type::float32, 1);
+    for (std::size_t i = 0; i < terms.size(); ++i) total = is_used[i] != 0 ? total + terms[i] : total;
     results.push_back(ir::cast(total, scalar::float32, held_as[static_cast<int>(map.code[result].result)]));
+  }
   ir::function out = b.finish(results);
   out.is_guarded = map.is_guarded;
   return out;

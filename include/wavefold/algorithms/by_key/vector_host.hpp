@@ -25,8 +25,10 @@ class builtin_table {
 
   void add(std::size_t field, const std::byte* row, std::span<const std::size_t> cells) {
     u64* const totals = totals_[field].data();
-    const auto for_each = [&]<class T>(T, const auto& update) {
-      for (std::size_t lane = 0; lane < cells.size(); ++lane) update(totals[cells[lane]], lane_of<T>(row, lane));
+    const auto for_each = [=]<class T>(T, const auto& update) {
+      const std::size_t count = cells.size();
+#pragma GCC unroll 4
+      for (std::size_t lane = 0; lane < count; ++lane) update(totals[cells[lane]], lane_of<T>(row, lane));
     };
     const ir::type type = op_.fields[field].type;
     if (type == ir::type::float32)
@@ -128,6 +130,31 @@ class vector_keyed_plan final : public plan_base {
     });
   }
 
+  static std::size_t key_or_none(u64 key, const std::byte* valid, std::size_t lane, u64 none) {
+    return static_cast<std::size_t>(std::min(key | ~static_cast<u64>(lane_of<i32>(valid, lane)), none));
+  }
+
+  static void find_keys(const element_rows& rows, u64 none, std::span<std::size_t> found) {
+    const std::byte *const keys = rows.result(floor), *const valid = rows.result(counts);
+    const std::size_t count = found.size();
+#pragma GCC unroll 4
+    for (std::size_t lane = 0; lane < count; ++lane)
+      found[lane] = key_or_none(lane_of<u64>(keys, lane), valid, lane, none);
+  }
+
+  static void find_bins(const element_rows& rows, const bin_finder& finder, u64 none, std::span<std::size_t> found) {
+    const std::byte *const floors = rows.result(floor), *const valid = rows.result(counts);
+    const std::byte *const guesses = rows.result(guess), *const signs = rows.result(has_floor);
+    const std::span edges(finder.edges);
+    for (std::size_t lane = 0; lane < found.size(); ++lane) {
+      const u64 code = lane_of<u64>(floors, lane), bin = lane_of<u32>(guesses, lane), sign = lane_of<u64>(signs, lane);
+      const bool is_right =
+          bin + 1 < edges.size() && sign != 0 && code >= edges[bin].ceiling && code < edges[bin + 1].ceiling;
+      found[lane] = key_or_none(is_right ? bin : finder.key_of({code, lane_of<u64>(rows.result(ceiling), lane), sign}),
+                                valid, lane, none);
+    }
+  }
+
   /// Gives `use` each row of the program and its elements' keys, which are `keys.count` for those that have none.
   template <std::invocable<const element_rows&, u64, std::span<std::size_t>> Use>
   void for_each_row(const std::vector<input_channel>& channels, const keying& keys, const bin_finder& finder, u64 first,
@@ -138,20 +165,9 @@ class vector_keyed_plan final : public plan_base {
     fill_row(rows.room(1), most_lanes, ir::type::float32,
              ir::bits_of(static_cast<float>(bins) / (finder.highest - finder.lowest)));
     std::array<std::size_t, most_lanes> found{};
-    const bin_finder::codes* const edges = finder.edges.data();
-    const u64 none = keys.count;
     rows.for_each_row(first, end, [&](u64 position, std::size_t count) {
-      const std::byte *const floors = rows.result(floor), *const valid = rows.result(counts);
-      const std::byte *const guesses = rows.result(guess), *const signs = rows.result(has_floor);
-      for (std::size_t lane = 0; lane < count; ++lane) {
-        u64 key = lane_of<u64>(floors, lane);
-        if (bins != 0) {
-          const u64 bin = lane_of<u32>(guesses, lane), sign = lane_of<u64>(signs, lane);
-          const bool is_right = bin < bins && sign != 0 && key >= edges[bin].ceiling && key < edges[bin + 1].ceiling;
-          key = is_right ? bin : finder.key_of({key, lane_of<u64>(rows.result(ceiling), lane), sign});
-        }
-        found[lane] = static_cast<std::size_t>(std::min(key | ~static_cast<u64>(lane_of<i32>(valid, lane)), none));
-      }
+      bins != 0 ? find_bins(rows, finder, keys.count, std::span(found).first(count))
+                : find_keys(rows, keys.count, std::span(found).first(count));
       use(rows, position, std::span(found).first(count));
     });
   }
@@ -188,10 +204,13 @@ class vector_keyed_plan final : public plan_base {
     const array order = allocate_array(c.in.device, scalar::uint32, entries);
     const array offsets = allocate_array(c.in.device, scalar::uint64, keys.count + 1);
     if (order.data->parts.size() != 1 || offsets.data->parts.size() != 1) return plain_.run(c);
-    const vector_program labels = trace_rows(*keys.source, {}, [&](const item& key, const ir::values& /*extra*/) {
-      return ir::values{select(key.valid, ir::cast(key.parts[0], keys.rule.type, scalar::uint64), ~u64{0})};
+    input first_column = c.in;
+    for (std::size_t axis = 1; axis < c.in.extents.rank(); ++axis) first_column.extents[axis] = 1;
+    for (operand& o : first_column.operands) o.where.extents = first_column.extents;
+    const vector_program labels = trace_rows(first_column, {}, [&](const item& key, const ir::values& /*extra*/) {
+      return ir::values{ir::cast(key.parts[0], keys.rule.type, scalar::uint64)};
     });
-    const std::vector<input_channel> channels = input_channel::all_of(*keys.source, {});
+    const std::vector<input_channel> channels = input_channel::all_of(first_column, {});
     element_rows rows(labels, channels);
     const auto for_each_key = [&](const auto& use) {
       rows.for_each_row(0, entries, [&, from = rows.result(0)](u64 first, std::size_t count) {

@@ -63,18 +63,16 @@ class vector_packing_plan final : public plan_base {
           last_key(plan.key_words_),
           outputs_(outputs.all),
           components_(outputs_.size() - (plan.finds_runs_ ? 1 : 0)),
+          only_counts_(!plan.finds_runs_ && std::ranges::all_of(outputs_, [](const auto& to) { return to.size == 0; })),
           rows_(plan.code_, channels),
           packed_(outputs_.size(), static_cast<std::size_t>(room)) {}
 
     void load(u64 first, u64 end) {
       kept = 0;
       rows_.for_each_row(first, end, [&](u64 position, std::size_t count) {
-        std::size_t found = 0;
         const std::byte* const counts = rows_.result(components_);
-        for (std::size_t lane = 0; lane < count; ++lane) {
-          lanes_[found] = static_cast<u32>(lane);
-          found += lane_of<u32>(counts, lane) & 1;
-        }
+        if (only_counts_) return void(kept += count_true(counts, count));
+        std::size_t found = list_true(counts, count, lanes_.data());
         if (!last_key.empty() && found != 0) found = keep_heads(found);
         for (std::size_t i = 0; i < outputs_.size(); ++i) {
           if (outputs_[i].size != 0) append(i, position, found);
@@ -115,19 +113,44 @@ class vector_packing_plan final : public plan_base {
       return heads;
     }
 
+    // The arguments of these loops are values, which stores of bytes cannot change, so they stay in registers.
+    static std::size_t count_true(const std::byte* truths, std::size_t count) {
+      u64 pairs = count % 2 != 0 ? lane_of<u32>(truths, count - 1) & 1 : 0;
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < count / 2; ++i) pairs += lane_of<u64>(truths, i) & 0x100000001;
+      return static_cast<u32>(pairs + (pairs >> 32));
+    }
+    static std::size_t list_true(const std::byte* truths, std::size_t count, u32* lanes) {
+      std::size_t found = 0;
+#pragma GCC unroll 4
+      for (u32 lane = 0; lane < count; ++lane) {
+        lanes[found] = lane;
+        found += lane_of<u32>(truths, lane) & 1;
+      }
+      return found;
+    }
+    template <class Word>
+    static void copy_chosen(const std::byte* from, std::span<const u32> lanes, std::byte* to) {
+      const std::size_t count = lanes.size();
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < count; ++i) set_lane(to, i, lane_of<Word>(from, lanes[i]));
+    }
+
     void append(std::size_t output, u64 position, std::size_t found) const {
       std::byte* const to = packed_[output] + kept * outputs_[output].row_bytes();
       if (output == components_) {
         for (std::size_t i = 0; i < found; ++i) set_lane(to, i, position + lanes_[i]);
         return;
       }
-      by_lane_size(outputs_[output].row_bytes(), [&, from = rows_.result(output)]<class Word>(Word) {
-        for (std::size_t i = 0; i < found; ++i) set_lane(to, i, lane_of<Word>(from, lanes_[i]));
-      });
+      by_lane_size(outputs_[output].row_bytes(),
+                   [=, from = rows_.result(output), lanes = lanes_.data()]<class Word>(Word) {
+                     copy_chosen<Word>(from, {lanes, found}, to);
+                   });
     }
 
     const std::vector<output_channels::output_channel>& outputs_;
     const std::size_t components_;
+    const bool only_counts_;
     element_rows rows_;
     row_block packed_;
     std::array<u32, most_lanes> lanes_{};  ///< Those of a row that are kept.

@@ -53,7 +53,7 @@ class output_accumulator {
   states over(const Source& from, const share& tiles) const {
     if (windows_.empty()) return accumulate_from(k_, count_, from, tiles);
     const exact_form& form = *k_.op.exact();
-    const accumulators total(k_, count_);
+    const accumulators total(k_, *k_.spec.op, count_);
     const value stride = tiles.step * (exact_window::capacity * count_ / (k_.spec.loads * k_.spec.width));
     ir::loop(tiles.first, tiles.end, stride, [&](value first) {
       const value end = ir::lesser(first + stride, tiles.end);

@@ -79,7 +79,7 @@ class team_finisher {
     const u32 loads = k_.reduction.splits_in_flight;
     const value first = ir::lesser(t.output, k_.g.outputs - outputs);
     const share tiles{k_.b.word(0), t.lanes.tiles_for(a_.splits, loads), k_.b.word(1), true};
-    return accumulate(k_, outputs, tiles, [&](value tile, const accumulators& into) {
+    return accumulate(k_, *k_.spec.op, outputs, tiles, [&](value tile, const accumulators& into) {
       std::vector<batch> batches(count);
       for (u32 load = 0; load < loads; ++load) {
         const value split = t.lanes.vector(tile, loads, load);

@@ -112,10 +112,7 @@ class vector_scanner : state_rows {
       const std::size_t some = std::min(most_lanes, count - done);
       mark_along(first + done, some);
       lift_.read(first + done, some);
-      for_each_word(done, some,
-                    [&]<class Word>(Word, std::size_t field, std::byte* step, std::size_t lane, std::size_t at) {
-                      set_lane(step, lane, lane_of<Word>(lift_.result(field), at));
-                    });
+      for (std::size_t field = 0; field < fields_; ++field) transpose<true>(field, lift_.result(field), done, some);
     }
     const std::size_t lanes = last_lane() + 1;
     copy(totals_, 0, steps_[0], 0, lanes);
@@ -139,10 +136,7 @@ class vector_scanner : state_rows {
     }
     for (std::size_t done = 0; done < count_; done += most_lanes) {
       const std::size_t some = std::min(most_lanes, count_ - done);
-      for_each_word(done, some,
-                    [&]<class Word>(Word, std::size_t field, std::byte* step, std::size_t lane, std::size_t at) {
-                      set_lane(own_[field], at, lane_of<Word>(step, lane));
-                    });
+      for (std::size_t field = 0; field < fields_; ++field) transpose<false>(field, own_[field], done, some);
       if (rows_.exclusive) mark_along(first_ + done, some);
       deliver(own_, first_ + done, some);
     }
@@ -151,16 +145,34 @@ class vector_scanner : state_rows {
  private:
   std::size_t last_lane() const { return (count_ - 1) / depth; }
 
-  /// Pairs each of `count` elements from `first` on with its lane in the row of its step.
-  template <class Move>
-  void for_each_word(std::size_t first, std::size_t count, const Move& move) {
-    for (std::size_t field = 0; field < fields_; ++field) {
-      by_lane_size(bytes_of_field(field), [&](auto word) {
-        for (std::size_t step = 0; step < depth; ++step) {
-          std::byte* const row = steps_[step][field];
-          for (std::size_t at = step, lane = first / depth; at < count; at += depth) move(word, field, row, lane++, at);
+  /// Moves a field of `count` elements, from the block's element `first` on, between a row and the rows of the steps.
+  template <bool IntoSteps, class Byte>
+  void transpose(std::size_t field, Byte* row, std::size_t first, std::size_t count) {
+    by_lane_size(bytes_of_field(field), [&]<class Word>(Word) {
+      for (std::size_t step = 0; step < depth; step += 4) {
+        transpose_steps<IntoSteps, Word>(
+            {steps_[step][field], steps_[step + 1][field], steps_[step + 2][field], steps_[step + 3][field]},
+            first / depth, row + step * sizeof(Word), count - std::min(count, step));
+      }
+    });
+  }
+
+  /// The same for four steps, whose elements are neighbours in the row.
+  template <bool IntoSteps, class Word, class Byte>
+  static void transpose_steps(std::array<std::byte*, 4> steps, std::size_t lane, Byte* row, std::size_t count) {
+    for (std::size_t at = 0; at < count; at += depth, ++lane) {
+      std::array<Word, 4> run{};
+      if constexpr (IntoSteps) {
+        std::memcpy(run.data(), row + at * sizeof(Word), sizeof run);
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < 4; ++i) {
+          if (at + i < count) set_lane(steps[i], lane, run[i]);
         }
-      });
+      } else {
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < 4; ++i) run[i] = lane_of<Word>(steps[i], lane);
+        std::memcpy(row + at * sizeof(Word), run.data(), sizeof run);
+      }
     }
   }
 

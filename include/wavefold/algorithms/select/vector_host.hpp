@@ -19,9 +19,10 @@ class key_reader {
   key_reader(const vector_program& code, const std::vector<input_channel>& channels, u64 size)
       : rows_(code, channels), size_(size) {}
 
-  /// Gives `use` the key and the index of each element that counts.
+  /// Gives `use` the key and the index of each element that counts. It may leave out those whose keys pass `greatest`,
+  /// which `use` may lower.
   template <std::invocable<u64, u64> Use>
-  void for_each(u64 first, u64 end, const Use& use) {
+  void for_each(u64 first, u64 end, const Use& use, const u64& greatest = ~u64{0}) {
     const std::byte *const keys = rows_.result(0), *const counts = rows_.result(1);
     while (first < end) {
       if (first < begin_ || first >= end_) {
@@ -30,7 +31,9 @@ class key_reader {
         rows_.read(begin_, static_cast<std::size_t>(end_ - begin_));
       }
       const u64 origin = begin_, stop = std::min(end, end_);
-      for (auto lane = static_cast<std::size_t>(first - origin); lane < stop - origin; ++lane) {
+      auto lane = static_cast<std::size_t>(first - origin);
+      for (const u64 bound = greatest; lane < stop - origin && lane_of<u64>(keys, lane) > bound;) ++lane;
+      for (; lane < stop - origin; ++lane) {
         if (lane_of<u32>(counts, lane) != 0) use(lane_of<u64>(keys, lane), origin + lane);
       }
       first = stop;
@@ -49,10 +52,11 @@ class best_entries {
     all.clear();
     count_ = static_cast<std::size_t>(count);
     is_bounded_ = false;
+    bound = ~u64{0};
   }
 
   void offer(u64 key, u64 index) {
-    if (key >= bound_ && is_bounded_) return;
+    if (key >= bound && is_bounded_) return;
     all.emplace_back(key, index);
     if (all.size() >= 2 * count_ + 8) prune();
   }
@@ -61,15 +65,15 @@ class best_entries {
     if (all.size() <= count_) return;
     std::nth_element(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(count_ - 1), all.end());
     all.resize(count_);
-    bound_ = all.back().first;
+    bound = all.back().first;
     is_bounded_ = true;
   }
 
   std::vector<std::pair<u64, u64>> all;
+  u64 bound = 0;  ///< No greater key is wanted.
 
  private:
   std::size_t count_ = 0;
-  u64 bound_ = 0;
   bool is_bounded_ = false;
 };
 
@@ -180,7 +184,8 @@ class vector_select_plan final : public plan_base {
       const u64 count = std::clamp<u64>(end - first, 1, work_.ranks.count);
       const auto offer_all = [&](key_reader& from, u64 begin, u64 stop, best_entries& to) {
         to.restart(count);
-        from.for_each(begin, stop, [&](u64 key, u64 index) { to.offer(key, index); });
+        from.for_each(
+            begin, stop, [&](u64 key, u64 index) { to.offer(key, index); }, to.bound);
       };
       const auto of_part = [&](key_reader& from, u64 begin, u64 stop) {
         best_entries found;

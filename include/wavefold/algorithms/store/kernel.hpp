@@ -2,10 +2,9 @@
 #pragma once
 
 #include "wavefold/algorithms/store/spec.hpp"
-#include "wavefold/kernels/encode.hpp"
 #include "wavefold/kernels/invocations.hpp"
-#include "wavefold/kernels/store.hpp"
 #include "wavefold/kernels/tiles.hpp"
+#include "wavefold/kernels/write_vector.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -216,38 +215,11 @@ class store_kernel : context {
     return elements;
   }
 
-  /// A vector in which some elements do not count is written one at a time.
   void write(const values& place, const std::vector<values>& elements) {
     batch items;
-    value all_count = b.truth(true);
-    for (const values& parts : elements) {
-      all_count = all_count && items.emplace_back(through_map(spec.map.get(), {parts, b.truth(true), {}})).valid;
-    }
-    const auto one_at_a_time = [&] {
-      for (u32 j = 0; j < items.size() && items.size() > 1; ++j)
-        ir::when(items[j].valid, [&] { store(along_row(place, j), {items[j]}); });
-    };
-    ir::when(
-        all_count, [&] { store(place, items); }, one_at_a_time);
-  }
-
-  void store(const values& place, const batch& elements) {
-    std::vector<std::vector<values>> encoded;
-    encoded.reserve(elements.size());
-    for (const item& i : elements) encoded.push_back(stored_words(i.parts, store_.results));
-    for (std::size_t sink = 0; sink < sinks.size(); ++sink) {
-      const u32 bytes = bytes_of(store_.results[sink]);
-      const value first = sink_address(sink, place);
-      std::vector<values> words;
-      words.reserve(encoded.size());
-      for (const std::vector<values>& element : encoded) words.push_back(element[sink]);
-      if (store_.wide_sinks[sink] && words.size() > 1) {
-        store_vector(sinks[sink], first, words, bytes);
-        continue;
-      }
-      for (u32 j = 0; j < words.size(); ++j)
-        store_element(sinks[sink], address_in_vector(g.sinks[sink], place, j), words[j], bytes);
-    }
+    for (const values& parts : elements) items.push_back(through_map(spec.map.get(), {parts, b.truth(true), {}}));
+    write_vector(*this, items, store_.results,
+                 [&](std::size_t sink, u32 j) { return address_in_vector(g.sinks[sink], place, j); });
   }
 
   const store_spec& store_;

@@ -229,7 +229,7 @@ inline generated_kernel table_fold_kernel(const kernel_spec& spec) {
   for_each_task(k, ir::divide_up(a.tables, private_table_shape::fan_in) * a.cells, [&](value task) {
     const value first = task / a.cells * private_table_shape::fan_in, cell = task % a.cells;
     const value step = a.spacing * a.cells * words, at = a.tables_at + first * step + cell;
-    const values total = accumulate_scratch(k, scratch, {k.b.word(0), k.b.word(0)}, at, step,
+    const values total = accumulate_scratch(k, *k.spec.op, scratch, {k.b.word(0), k.b.word(0)}, at, step,
                                             ir::lesser(a.tables - first, private_table_shape::fan_in), a.cells);
     ir::when(
         a.tables > private_table_shape::fan_in, [&] { store_words(scratch, at, ir::to_words(total), a.cells); },

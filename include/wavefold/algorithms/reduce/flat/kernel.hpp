@@ -23,8 +23,8 @@ inline void fold_in_last_workgroup(reduction_context& k, value partials_at, cons
     store_words(scratch, partials_at + k.group_id(), ir::to_words(state), k.group_count());
   };
   ir::when(k.group.arrives_last(scratch, ticket, k.group_count(), store_partial), [&] {
-    const values total = k.group.reduce(
-        accumulate_scratch(k, scratch, whole_workgroup(k), partials_at, k.b.word(1), k.group_count(), k.group_count()));
+    const values total = k.group.reduce(accumulate_scratch(k, *k.spec.op, scratch, whole_workgroup(k), partials_at,
+                                                           k.b.word(1), k.group_count(), k.group_count()));
     ir::when(is_first, [&] {
       scratch.store(ticket, k.b.word(0));
       k.deliver({}, k.b.word(0), k.op.advance(total, k.origin()));

@@ -71,14 +71,14 @@ class ordered_segments_kernel {
     };
 
     const team alone{zero, zero};
-    const accumulators total(k_, 1);
+    const accumulators total(k_, *k_.spec.op, 1);
     ir::loop(zero, 1 + as_word(has_blocks), 1, [&](value side) {
       const value is_tail = side != 0;
       ir::when(is_tail, [&] {
         const index_range r = own(head, blocks);
         const value step = a_.segments.columns * state_words(k_.op);
         const value first = a_.states_at + column * state_words(k_.op) + (inside.begin + r.begin) * step;
-        total.add({accumulate_scratch(k_, bound_.scratch, alone, first, step, r.end - r.begin)});
+        total.add({accumulate_scratch(k_, *k_.spec.op, bound_.scratch, alone, first, step, r.end - r.begin)});
       });
       const index_range r = own(select(is_tail, head + blocks, 0), select(is_tail, tail, head));
       const row_source row(k_, alone, kept, select(is_tail, whole.end - tail, whole.begin) + r.begin, r.end - r.begin);

@@ -121,7 +121,7 @@ class segment_agent {
   values accumulate_range(const values& kept, value column, const index_range& r) const {
     const index_range blocks = r.whole_blocks(s_.block_bits);
     const value has_blocks = in(segment_pass::large) && blocks.begin < blocks.end;
-    const accumulators total(k_, 1);
+    const accumulators total(k_, *k_.spec.op, 1);
     const value longest = k_.b.word((cascade_run - 1) * k_.spec.loads * k_.spec.width) << teams_.mine.lane_bits;
     const value head_end = select(has_blocks, blocks.begin << s_.block_bits, r.end);
     const ir::variable next(r.begin);
@@ -137,7 +137,8 @@ class segment_agent {
     ir::when(has_blocks, [&] {
       const u32 words = state_words(k_.op);
       const value first = s_.states_at + (blocks.begin * columns() + column) * words;
-      total.add({accumulate_scratch(k_, scratch_, teams_.mine, first, columns() * words, blocks.end - blocks.begin)});
+      total.add({accumulate_scratch(k_, *k_.spec.op, scratch_, teams_.mine, first, columns() * words,
+                                    blocks.end - blocks.begin)});
     });
     return total.get()[0];
   }

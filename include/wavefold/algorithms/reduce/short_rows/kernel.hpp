@@ -17,7 +17,7 @@ inline void short_rows_kernel(reduction_context& k) {
     std::vector<row_source> rows;
     for (u32 row = 0; row < in_flight; ++row)
       rows.emplace_back(k, teams.mine, kept(row), k.b.word(0), k.g.length, false);
-    const states mine = accumulate(k, in_flight, {k.b.word(0), rows[0].tiles(), k.b.word(1), true},
+    const states mine = accumulate(k, *k.spec.op, in_flight, {k.b.word(0), rows[0].tiles(), k.b.word(1), true},
                                    [&](value tile, const accumulators& into) {
                                      std::vector<batch> batches;
                                      for (const row_source& row : rows) batches.push_back(row.read(tile, true)[0]);

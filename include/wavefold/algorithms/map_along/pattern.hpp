@@ -1,0 +1,63 @@
+// How the rows of a `map_along` lie in memory, and the class of lengths that one kernel serves.
+#pragma once
+
+#include "wavefold/data/row_program.hpp"
+#include "wavefold/schedule/access_pattern.hpp"
+
+namespace wavefold::detail {
+
+/// The widest load that every GPU has.
+inline constexpr u32 row_vector_bytes = 16;
+/// One lane holds a whole column of up to this length.
+inline constexpr u64 longest_private_column = 32;
+
+/// Sets the widths of the vectors, which run as the pattern's `lies_in_rows` and `is_ragged` say.
+inline void describe_row_vectors(const iteration_space& space, access_pattern& pattern) {
+  const vector_rule rule{pattern.lies_in_rows ? 0 : space.reduced_rank, pattern.is_ragged};
+  vector_finder vectors(space, rule);
+  vectors.describe_sinks(pattern);
+  vectors.describe_operands(pattern);
+  for (u32 i = 0; i < space.operand_count && pattern.is_ragged; ++i) {
+    const strided_access& o = space.accesses[i];
+    pattern.shifted[i] = o.steps[0] == 1 && o.moved == nullptr &&
+                         vector_finder(space, rule).widest(o).width * o.element_bytes >= row_vector_bytes;
+  }
+}
+
+/// Whether an operand or an output lies along the rows, but its aligned vectors would be under 8 bytes.
+inline bool has_narrow_vectors(const iteration_space& space, const access_pattern& pattern) {
+  const auto is_narrow = [](const strided_access& access, u32 width) {
+    return access.parts != nullptr && access.steps[0] == 1 && width * access.element_bytes < 8;
+  };
+  bool found = false;
+  for (u32 i = 0; i < space.operand_count; ++i) found = found || is_narrow(space.accesses[i], pattern.widths[i]);
+  for (std::size_t i = 0; i < space.sinks().size(); ++i)
+    found = found || is_narrow(space.sinks()[i], pattern.sink_widths[i]);
+  return found;
+}
+
+/// The classes end at 2, 3, 4, 6, 8, 12 and so on, so at most a third of a kernel's registers hold nothing.
+inline void describe_length(u64 length, access_pattern& pattern) {
+  const auto shift = static_cast<u32>(std::max<int>(static_cast<int>(std::bit_width(length - 1)), 2) - 2);
+  pattern.length_class = {static_cast<std::uint8_t>(divide_up(length, u64{1} << shift)),
+                          static_cast<std::uint8_t>(shift)};
+  if (!pattern.lies_in_rows && length <= longest_private_column)
+    pattern.length_class = {static_cast<std::uint8_t>(length), 0};
+  pattern.is_exact = !pattern.is_ragged && length == u64{pattern.length_class[0]} << pattern.length_class[1];
+}
+
+inline access_pattern row_pattern(const iteration_space& space) {
+  constexpr u64 least_ragged_vectors = 8;  // In a shorter row, too many vectors would be written an element at a time.
+  access_pattern out = access_pattern::with_ranks(space.kept_rank(), space.reduced_rank);
+  out.lies_in_rows = space.lies_in_rows();
+  describe_row_vectors(space, out);
+  const u64 vector = row_vector_bytes / std::clamp(space.lead().element_bytes, 1U, row_vector_bytes);
+  out.is_ragged = out.lies_in_rows && space.reduced_rank == 1 && space.length() >= least_ragged_vectors * vector &&
+                  has_narrow_vectors(space, out);
+  if (out.is_ragged) describe_row_vectors(space, out);
+  out.most_width = static_cast<std::uint8_t>(vector);
+  describe_length(space.length() + (out.is_ragged ? vector - 1 : 0), out);
+  return out;
+}
+
+}  // namespace wavefold::detail

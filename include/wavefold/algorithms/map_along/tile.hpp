@@ -1,0 +1,173 @@
+// One lane's part of a tile of a row, or of neighbouring rows. Each operand is loaded when a pass first needs it, so
+// weights take no registers while the row is being reduced.
+#pragma once
+
+#include "wavefold/algorithms/map_along/spec.hpp"
+#include "wavefold/kernels/load.hpp"
+#include "wavefold/kernels/workgroup.hpp"
+#include "wavefold/kernels/write_vector.hpp"
+
+namespace wavefold::detail::kernels {
+
+/// The rows that a team takes in one round. One with none left reads the last again, so that it reaches every barrier.
+struct team_rows {
+  team_rows(context& k, const along_spec& spec, value index, value round)
+      : lane(spec.in_columns ? index / spec.teams() : index % spec.team),
+        first((round * spec.teams() + (spec.in_columns ? index % spec.teams() : index / spec.team)) *
+              spec.rows_per_lane()),
+        is_inside(first < k.g.outputs),
+        kept(k.kept_coordinates(ir::lesser(first, k.g.outputs - spec.rows_per_lane()))),
+        skew(k.b.word(0)) {
+    // The access pattern gives all wide accesses the same skew.
+    for (std::size_t i = 0; i < spec.operands.size() && spec.is_ragged; ++i) {
+      if (spec.operands[i].mode == load_mode::wide)
+        skew = start(k.g.operands[i]) / spec.operands[i].field.spacing % spec.width;
+    }
+    for (std::size_t i = 0; i < spec.results.size() && spec.is_ragged; ++i) {
+      if (spec.wide_sinks[i]) skew = start(k.g.sinks[i]) % spec.width;
+    }
+    vectors = spec.in_columns ? k.g.length : ir::divide_up(skew + k.g.length, spec.width);
+  }
+
+  value start(const addressing<value>& access) const { return step_along(access.first, kept, access.kept_steps); }
+
+  value lane, first, is_inside;
+  values kept;
+  value skew;  ///< The elements of the first vector that come before the row.
+  value vectors;
+};
+
+class row_tile {
+ public:
+  row_tile(context& k, const along_spec& spec, const team_rows& rows, value tile)
+      : k_(k), spec_(spec), rows_(rows), loaded_(spec.operands.size()) {
+    const u32 step = spec.in_columns ? 1 : spec.width;
+    for (u32 i = 0; i < spec.loads; ++i) {
+      const bool may_end = !spec.is_resident || u64{i + 1} * spec.load_length() > spec.least_length;
+      const value wanted = (tile * spec.loads + i) * spec.team + rows.lane;
+      vectors_.push_back({(may_end ? ir::lesser(wanted, rows.vectors - 1) : wanted) * step - rows.skew,
+                          may_end ? wanted < rows.vectors : k.b.truth(true), spec.is_ragged && (may_end || i == 0)});
+    }
+  }
+
+  /// A batch for each of the lane's rows. `supplied` has, for each of them, the results of the earlier stages.
+  std::vector<batch> items_of(const row_program::stage& stage, const states& supplied) {
+    const ir::function map = map_of(stage, *spec_.map);
+    std::vector<batch> rows(spec_.rows_per_lane());
+    for (const batch& items : through(map, operands_behind(spec_.operands, map, map.results), supplied, true)) {
+      for (u32 j = 0; j < items.size(); ++j) rows[j % rows.size()].push_back(items[j]);
+    }
+    return rows;
+  }
+
+  void write_elements(const states& supplied) {
+    if (std::popcount(spec_.rows->row_outputs) == std::ssize(spec_.results)) return;
+    std::vector<batch> all = outputs(false, supplied);
+    for (u32 i = 0; i < all.size(); ++i) write(i, all[i], rows_.is_inside, spec_.rows->row_outputs);
+  }
+
+  /// The first lane of a team writes them, if `is_ready`. Its tile is the first.
+  void write_rows(const states& supplied, value is_ready) {
+    if (spec_.rows->row_outputs == 0) return;
+    batch items = outputs(true, supplied)[0];
+    items.resize(spec_.rows_per_lane());
+    write(0, items, is_ready && rows_.is_inside && rows_.lane == 0, ~spec_.rows->row_outputs);
+  }
+
+ private:
+  struct vector_place {
+    value index;  ///< Of its first element in the row. It wraps if that comes before the row.
+    value is_wanted;
+    bool may_be_partial;
+  };
+
+  std::vector<batch> outputs(bool of_rows, const states& supplied) {
+    const std::span<const ir::id> all = spec_.map->results;
+    std::vector<ir::id> parts(all.begin() + spec_.rows->first_output_part, all.end() - 1);
+    if (!of_rows) parts.back() = all.back();
+    const u32 wanted =
+        operands_behind(spec_.operands, *spec_.map, written_results(*spec_.map, *spec_.rows, spec_.results, of_rows));
+    return through(with_results(*spec_.map, parts, true), wanted, supplied, !of_rows);
+  }
+
+  void write(u32 load, batch& items, value is_written, u32 left_out) const {
+    for (item& i : items) i.valid = i.valid && is_written;
+    write_vector(
+        k_, items, spec_.results, [&](std::size_t sink, u32 j) { return address(k_.g.sinks[sink], load, j, false); },
+        left_out);
+  }
+
+  /// A batch for each load. The operands that are not `wanted` are taken as 0.
+  std::vector<batch> through(const ir::function& map, u32 wanted, const states& supplied, bool masks) {
+    std::vector<batch> out(spec_.loads);
+    for (u32 load = 0; load < spec_.loads; ++load) {
+      std::vector<values> elements(spec_.width);
+      std::size_t next_supplied = 0;
+      for (std::size_t i = 0; i < spec_.operands.size(); ++i) {
+        const operand_spec& o = spec_.operands[i];
+        const bool is_supplied = o.kind == &supplied_operand, is_wanted = (wanted >> i & 1) != 0;
+        if (is_wanted && !is_supplied) {
+          append_operand(i, load, elements);
+          continue;
+        }
+        for (u32 part = 0; part < o.kind->parts(o.type); ++part, next_supplied += is_supplied ? 1 : 0) {
+          for (u32 j = 0; j < spec_.width; ++j)
+            elements[j].push_back(is_wanted ? supplied[j % supplied.size()][next_supplied]
+                                            : k_.b.constant(ir::type_of(o.type), 0));
+        }
+      }
+      const vector_place& v = vectors_[load];
+      for (u32 j = 0; j < spec_.width; ++j) {
+        const value index = spec_.in_columns ? v.index : v.index + j;
+        const value is_within = v.may_be_partial ? v.is_wanted && index < k_.g.length : v.is_wanted;
+        out[load].push_back(through_map(&map, {elements[j], masks ? is_within : k_.b.truth(true), index}));
+      }
+    }
+    return out;
+  }
+
+  void append_operand(std::size_t i, u32 load, std::vector<values>& elements) {
+    if (loaded_[i].size() == load) loaded_[i].push_back(fetch(i, load, elements));
+    for (u32 j = 0; j < spec_.width; ++j) {
+      const values& parts = loaded_[i][load][j];
+      elements[j].insert(elements[j].end(), parts.begin(), parts.end());
+    }
+  }
+
+  /// An operand's parts for each element of a vector, given those of the operands before it.
+  std::vector<values> fetch(std::size_t i, u32 load, std::vector<values> elements) const {
+    const operand_spec& o = spec_.operands[i];
+    const addressing<value>& access = k_.g.operands[i];
+    const auto earlier = std::ssize(elements[0]);
+    if (o.mode == load_mode::shifted) {
+      const value start = rows_.start(access);
+      const values words = load_shifted(k_.operands[i], start + vectors_[load].index, start, start + k_.g.length - 1,
+                                        spec_.width, bytes_of(o.type));
+      for (u32 j = 0; j < spec_.width; ++j) elements[j] = element_in(words, o.type, j);
+      return elements;
+    }
+    load_vector(
+        k_, i, elements, [&](u32 j) { return address(access, load, j, vectors_[load].may_be_partial); },
+        [&] { return address(access, load, 0, false, o.field.spacing) / (spec_.width * o.field.spacing); });
+    for (values& parts : elements) parts.erase(parts.begin(), parts.begin() + earlier);
+    return elements;
+  }
+
+  /// With `clamps`, an element outside the row has the address of one inside. A `known_step` saves a product.
+  value address(const addressing<value>& access, u32 load, u32 element, bool clamps, u32 known_step = 0) const {
+    const value index = vectors_[load].index, start = rows_.start(access);
+    if (clamps) return start + ir::lesser(index + element, k_.g.length - 1) * access.reduced_steps[0];
+    axis_words<value> steps = access.reduced_steps;
+    if (known_step != 0 && !spec_.in_columns) steps[0] = k_.b.word(known_step);
+    return step_along(start, coordinates_of(index, k_.g.reduced_extents, spec_.reduced_rank), steps) +
+           element * (spec_.in_columns ? access.kept_steps[0] : steps[0]);
+  }
+
+  context& k_;
+  const along_spec& spec_;
+  const team_rows& rows_;
+  std::vector<vector_place> vectors_;
+  std::vector<std::vector<std::vector<values>>> loaded_;  ///< The parts of each operand, load and element so far.
+};
+
+}  // namespace wavefold::detail::kernels
