@@ -7,6 +7,7 @@
 #include <fstream>
 #include <set>
 
+#include "compare/random_case.hpp"
 #include "compare/report.hpp"
 #include "compare/suites.hpp"
 #include "support/arguments.hpp"
@@ -109,13 +110,14 @@ struct pytorch_row {
   std::vector<expected_field> answer;  ///< Of a random case.
 };
 
-/// Fields are separated by semicolons. Each is a tolerance and then its values.
+/// Fields are separated by semicolons. Each is a tolerance, a least scale, and then its values.
 std::vector<expected_field> parse_answer(const std::string& cell) {
   std::vector<expected_field> fields;
   for (const std::string& numbers : split(cell, ';')) {
     std::vector<double> values;
     for (const std::string& word : split(numbers, ' ')) values.push_back(parse_number<double>(word, "an answer"));
-    fields.push_back({{values.begin() + 1, values.end()}, values.at(0), 1e-3});
+    if (values.size() < 3) throw std::runtime_error("'" + numbers + "' is not a field of an answer");
+    fields.push_back({{values.begin() + 2, values.end()}, values[0], values[1]});
   }
   return fields;
 }
@@ -129,12 +131,12 @@ std::map<std::string, pytorch_row> read_pytorch(const std::string& path, int siz
   if (!std::getline(file, line)) throw std::runtime_error("cannot read " + path);
   while (std::getline(file, line)) {
     auto cells = split(line, ',');
-    if (cells.size() < 5) throw std::runtime_error("'" + line + "' is not row,size,seconds,spread,error,answer");
-    cells.resize(6);
+    if (cells.size() < 5) throw std::runtime_error("'" + line + "' is not row,size,seconds,spread,error,answer,way");
+    cells.resize(7);
     if (parse_number<int>(cells[1], "size") != size) throw std::runtime_error(path + " was timed at another --size");
     const result timed{.row = cells[0],
                        .library = "PyTorch",
-                       .variant = "",
+                       .variant = cells[6],
                        .queued = {parse_number<double>(cells[2], "seconds"), parse_number<double>(cells[3], "spread")},
                        .error = parse_number<double>(cells[4], "error")};
     result& kept = rows.try_emplace(timed.row, pytorch_row{timed, parse_answer(cells[5])}).first->second.timed;
@@ -173,6 +175,7 @@ int compare(arguments& given) {
   std::vector<suite> suites = make_suites(suite_names, shared);
   std::vector<suite> candidates = suites;
   candidates.push_back({"flat", flat_suite(shared)});
+  candidates.push_back({"floor", floor_rows(shared)});
   keep_matching(suites, patterns);
   const std::vector<row> baselines = missing_baselines(suites, std::exchange(candidates, {}));
   if (list) {

@@ -199,6 +199,9 @@ def main():
     parser.add_argument("--size", type=int, default=28, help="rows read 2^SIZE floats (default 28)")
     parser.add_argument("--suites", default=",".join(SUITES), help="comma list (default %(default)s)")
     parser.add_argument("--random", type=argparse.FileType(), help="also time the cases that this file lists")
+    parser.add_argument("--compile", default="*", metavar="ROWS",
+                        help="comma list, with wildcards, of the row functions that get torch.compile, which takes seconds "
+                             "each (default all); those whose only target is torch.compile always get it")
     given = parser.parse_args()
     suites = [suite for suite in given.suites.split(",") if suite]
     for suite in suites:
@@ -210,10 +213,11 @@ def main():
     torch.manual_seed(1)
     given.out.parent.mkdir(parents=True, exist_ok=True)
     with given.out.open("w", buffering=1) as out:
-        out.write("row,size,seconds,spread,error,answer\n")
-        for name, ways, answer in random_cases(given.random.read(), "cuda") if given.random else ():
-            seconds, spread = min(measure(way) for way in ways)
-            out.write(f"{name},{given.size},{seconds:.5g},{spread:.4f},0,{answer}\n")
+        out.write("row,size,seconds,spread,error,answer,way\n")
+        listing = given.random.read() if given.random else ""
+        for name, ways, answer in random_cases(listing, "cuda", given.compile.split(",")):
+            (seconds, spread), label = min((measure(way.call), way.label) for way in ways)
+            out.write(f"{name},{given.size},{seconds:.5g},{spread:.4f},0,{answer},{label}\n")
         for name, function, inputs in cases:
             least_scale = LEAST_SCALES.get(name.split("/")[0], 1e-30)
             in_double = (tensor.double() for tensor in inputs)

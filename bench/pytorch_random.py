@@ -1,97 +1,13 @@
-"""PyTorch's ways to do the cases of the random suite, on the data that compare/random_call.hpp makes, and their answers."""
+"""PyTorch's ways to do the cases of the random suite, and their answers."""
 
 import math
 import sys
+from fnmatch import fnmatchcase
 
 import torch
 
-SAMPLES = 32
-WORD = 2**32 - 1
-
-
-def hashed(index, stream):
-    """As in compare/random_case.hpp. Each factor is below 2^31, so that no product overflows."""
-    bits = ((index + stream * 0x3C6EF372) & WORD) * 0x1E3779B1 & WORD
-    bits = (bits ^ bits >> 15) * 0x05EBCA6B & WORD
-    bits = (bits ^ bits >> 13) * 0x42B2AE35 & WORD
-    return bits ^ bits >> 16
-
-
-class Case:
-    """Made from SUITE/LABEL/JOB[:PARAMETER]/TYPE/INPUT/SHAPE/LAYOUT/GROUPING[:DETAILS]."""
-
-    def __init__(self, name, device):
-        job, dtype, self.form, shape, self.layout, grouping = name.split("/")[2:]
-        self.device, self.dtype = device, getattr(torch, dtype)
-        self.job, _, parameter = job.partition(":")
-        self.parameter = int(parameter or 0)
-        self.shape = [int(extent) for extent in shape.split("x")]
-        self.grouping, *details = grouping.split(":")
-        self.axes = [int(axis) for axis in details[0].split("+")] if self.grouping == "axes" else None
-        self.spread, self.groups = (details[0], int(details[1])) if len(details) == 2 else (None, 0)
-        self.x = self.labels().to(self.dtype) if self.job == "runs" else self.laid_out()
-        self.other = self.other_operand()
-        self.by = self.labels() if self.grouping == "keys" else self.offsets() if self.grouping == "segments" else None
-
-    def filled(self, count, dtype, value_at):
-        out = torch.empty(count, dtype=dtype, device=self.device)
-        for first in range(0, count, 2**26):
-            out[first : first + 2**26] = value_at(torch.arange(first, min(count, first + 2**26), device=self.device))
-        return out
-
-    def values(self, count, stream):
-        if self.dtype.is_floating_point:
-            return self.filled(count, self.dtype, lambda i: (hashed(i, stream) >> 8).float() * 2.0**-24)
-        return self.filled(count, self.dtype, lambda i: hashed(i, stream) >> (24 if self.dtype.itemsize == 1 else 12))
-
-    def laid_out(self):
-        rank = len(self.shape)
-        steps, room = [0] * rank, 2 if self.layout == "stepped" else 1
-        for i in range(rank):
-            axis = i if self.layout == "transposed" else rank - 1 - i
-            steps[axis] = room
-            room *= self.shape[axis] + (3 if self.layout == "pitched" and i == 0 else 0)
-        first = int(self.layout == "offset")
-        return self.values(first + room, 0).as_strided(self.shape, steps, first)
-
-    def other_operand(self):
-        count, entries = math.prod(self.shape), self.shape[0]
-        if self.form == "where":
-            return self.filled(count, torch.bool, lambda i: hashed(i, 2) >> 31 != 0).view(self.shape)
-        if self.form == "gather":
-            return self.filled(entries, torch.int32, lambda i: hashed(i, 2) % entries)
-        if self.form == "affine":
-            return self.values(self.shape[-1], 1)
-        return self.values(count, 1).view(self.shape) if self.form == "gap" or self.job == "dot" else None
-
-    def labels(self):
-        entries, shifts = self.shape[0], self.groups.bit_length() if self.spread == "zipf" else 1
-        if self.spread == "sorted":
-            return self.filled(entries, torch.int32, lambda i: i * self.groups // entries)
-        return self.filled(entries, torch.int32, lambda i: hashed(i, 3) % self.groups >> hashed(i, 4) % shifts)
-
-    def offsets(self):
-        drawn = hashed(torch.arange(self.groups, device=self.device), 5)
-        weights = {"even": torch.ones_like(drawn), "ragged": 1 + drawn % 64, "power": 65536 // (1 + drawn % 65536)}
-        ends = weights[self.spread].cumsum(0)
-        return torch.cat([ends.new_zeros(1), ends * self.shape[0] // ends[-1]])
-
-    def input(self, exactly=False):
-        """With `exactly` it rounds as the library does, which computes 16-bit floats in float32."""
-        x, other = self.x, self.other
-        if self.form == "gather":
-            return x.index_select(0, other)
-        if self.form == "where":
-            return x[other] if self.job == "compact" else x * other
-        if exactly and self.dtype.itemsize == 2 and self.form != "plain":
-            x = x.float()
-        if self.form == "affine":
-            x = x * other + 1
-        elif self.form == "gap":
-            x = (x - other).abs_()
-        elif self.form == "gelu":
-            x = torch.nn.functional.gelu(x)
-        return x.to(self.dtype) if exactly else x
+import pytorch_rows
+from pytorch_case import Case, Way, as_tuple, sampled
 
 
 def wide(x):
@@ -247,16 +163,13 @@ ROUNDING_JOBS = {"sum", "mean", "variance", "norm2", "logsumexp", "dot", "cumsum
 
 
 def answer_of(case, way):
-    """For each field a tolerance, its size and a sample, as compare.cpp reads them."""
     x = case.input(exactly=True)
     x = x.double() if case.job in ROUNDING_JOBS and x.is_floating_point() else x
     result = exact_histogram(case, x) if case.job == "histogram" else way(x)
     fields = []
-    for field in result if isinstance(result, tuple) else (result,):
-        size, count = field.numel(), min(field.numel(), SAMPLES)
-        places = torch.arange(count, device=field.device) * (size - 1) // max(count - 1, 1)
+    for field in as_tuple(result):
         tolerance = 0 if not field.is_floating_point() else 2**-7 if case.form == "gelu" else 1e-5
-        fields.append(" ".join(map(repr, [tolerance, size, *field.flatten()[places].tolist()])))
+        fields.append(sampled(field, tolerance, 1e-3))
     return ";".join(fields)
 
 
@@ -265,21 +178,27 @@ def timed(case, way):
 
     def call():
         result = way(case.input())
-        for field in result if isinstance(result, tuple) else (result,):
+        for field in as_tuple(result):
             if case.grouping == "whole" and field.dim() == 0:
                 field.item()
 
-    return call
+    return Way(call)
 
 
-def random_cases(listing, device):
-    """For each case that `wavefold-compare --list` named: its name, its ways, and its answer."""
+def random_cases(listing, device, compiled=("*",)):
+    """For each case that `wavefold-compare --list` named: its name, its ways, and its answer.
+
+    A row function gets torch.compile if its target requires that, or if its name matches a pattern in `compiled`.
+    """
     for name in (word for word in listing.split() if word.startswith(("random/", "case/"))):
         try:
             case = Case(name, device)
-            ways = ways_of(case)
-            answer = answer_of(case, ways[0])
+            if case.job in pytorch_rows.JOBS:
+                ways, answer = pytorch_rows.ways_and_answer(case, any(fnmatchcase(name, each) for each in compiled))
+            else:
+                functions = ways_of(case)
+                ways, answer = [timed(case, way) for way in functions], answer_of(case, functions[0])
         except (RuntimeError, NotImplementedError) as failure:
             print(f"PyTorch's {name} is left out: {str(failure).splitlines()[0]}", file=sys.stderr)
             continue
-        yield name, [timed(case, way) for way in ways], answer
+        yield name, ways, answer

@@ -170,6 +170,11 @@ std::vector<result> race(const row& work, const entrants& field) {
   for (runner& r : runners) {
     if (r.on) attempt(r, [&] { r.outcome.launches = profile(*r.on, [&] { seconds_per_queued_call(r.entry, 1); }); });
   }
+  if (std::ranges::count(work.budgets, budget::unit::scratch_bytes, &budget::of) != 0) {
+    for (runner& r : runners) {
+      if (r.on) attempt(r, [&] { r.outcome.scratch_bytes = capture(*r.on, r.entry.enqueue).report().scratch_bytes; });
+    }
+  }
   std::vector<expected_field> wanted;
   std::vector<result> results;
   for (runner& r : runners) {

@@ -22,6 +22,7 @@ struct result {
   std::string failure = {};                 ///< Why it gave no answer, or a wrong one.
   std::string device = {};                  ///< The id of the one that our library ran on. Empty for a peer.
   std::vector<timed_launch> launches = {};  ///< Of one call of ours.
+  std::optional<u64> scratch_bytes = {};    ///< Of that call when captured, if the row has a budget for them.
 
   double bytes_per_second(timing how) const {
     const double seconds = (how == timing::queued ? queued : to_host).seconds;

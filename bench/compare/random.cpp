@@ -1,13 +1,12 @@
 // The random suite: plain calls of every algorithm on seeded groupings, types, layouts, inputs and sizes.
 #include <numeric>
+#include <span>
 
 #include "compare/random_case.hpp"
 #include "support/arguments.hpp"
 
 namespace wavefold::bench {
 namespace {
-
-constexpr int random_cases = 300;
 
 struct job_kind {
   const char* name;
@@ -47,12 +46,30 @@ constexpr job_kind job_kinds[] = {
     {"write", 1, "whole", "plain"},
 };
 
+constexpr const char* unmasked = "plain plain plain affine gap";
+
+constexpr job_kind row_function_kinds[] = {
+    {"softmax", 4, "axis axis axis segments", unmasked, false},
+    {"log_softmax", 1, "axis", unmasked, false},
+    {"two_step_softmax", 1, "axis", unmasked, false},
+    {"layer_norm", 3, "axis", unmasked, false},
+    {"rms_norm", 2, "axis", unmasked, false},
+};
+
+struct job_group {
+  std::span<const job_kind> kinds;
+  int cases;
+};
+
+// A new group goes last, so that a seed keeps its earlier cases.
+constexpr job_group job_groups[] = {{job_kinds, 300}, {row_function_kinds, 30}};
+
 class case_drawer {
  public:
   explicit case_drawer(const workload& shared) : seed_(shared.seed), most_bytes_(16 * shared.count) {}
 
-  random_case draw() {
-    const job_kind& kind = any_job();
+  random_case draw(std::span<const job_kind> kinds) {
+    const job_kind& kind = any_of(kinds);
     random_case c{.job = kind.name,
                   .type = {},
                   .input = among(kind.inputs),
@@ -88,10 +105,10 @@ class case_drawer {
     return all[below(all.size())];
   }
 
-  const job_kind& any_job() {
-    u64 left = below(std::accumulate(std::begin(job_kinds), std::end(job_kinds), u64{0},
+  const job_kind& any_of(std::span<const job_kind> kinds) {
+    u64 left = below(std::accumulate(kinds.begin(), kinds.end(), u64{0},
                                      [](u64 total, const job_kind& kind) { return total + kind.weight; }));
-    const job_kind* kind = job_kinds;
+    const job_kind* kind = kinds.data();
     for (; left >= kind->weight; ++kind) left -= kind->weight;
     return *kind;
   }
@@ -147,20 +164,19 @@ bool is_among(const std::string& word, const char* words) { return std::ranges::
 }  // namespace
 
 std::vector<row> random_suite(const workload& shared) {
-  std::vector<row> rows{row_of({"evaluate", 0, "float32", "plain", {shared.count / 2}, "dense", "whole"}, ""),
-                        row_of({"evaluate", 0, "float32", "plain", {64}, "dense", "whole"}, ""),
-                        row_of({"sum", 0, "float32", "plain", {64}, "dense", "whole"}, "")};
-  rows[0].name = copy_floor;
-  rows[1].name = launch_floor;
-  rows[2].name = wait_floor;
+  std::vector<row> rows = floor_rows(shared);
   case_drawer drawer(shared);
-  for (int number = 0; number < random_cases; ++number) {
-    const random_case c = drawer.draw();
-    row& added = rows.emplace_back(row_of(c, "random/" + std::to_string(1000 + number).substr(1)));
-    added.targets = {{0.9, "PyTorch"}};
-    const bool waits = c.grouping == "whole" && !is_among(c.job, "evaluate cumsum cummax logcumsumexp top_k histogram");
-    const bool is_streamed = !is_among(c.job, "read write logcumsumexp") && !is_among(c.input, "gelu gather");
-    if (is_streamed) added.floor = waits ? wait_floor : launch_floor;
+  int number = 0;
+  for (const job_group& group : job_groups) {
+    for (const int end = number + group.cases; number < end; ++number) {
+      const random_case c = drawer.draw(group.kinds);
+      row& added = rows.emplace_back(row_of(c, "random/" + std::to_string(1000 + number).substr(1)));
+      added.targets = {{0.9, "PyTorch"}};
+      const bool waits =
+          c.grouping == "whole" && !is_among(c.job, "evaluate cumsum cummax logcumsumexp top_k histogram");
+      const bool is_streamed = !is_among(c.job, "read write logcumsumexp") && !is_among(c.input, "gelu gather");
+      if (is_streamed) added.floor = waits ? wait_floor : launch_floor;
+    }
   }
   return rows;
 }

@@ -59,7 +59,10 @@ planned enter_call(const device& dev, const random_call& call) {
     *kept = call.run();
   };
   out.entry.wait = [=] { dev.wait(); };
-  out.entry.poison = [=] { kept->clear(); };
+  out.entry.poison = [=] {
+    kept->clear();
+    call.reset();
+  };
   out.entry.read = [=] {
     std::vector<field> samples;
     std::ranges::transform(*kept, std::back_inserter(samples), sample_of);
@@ -70,6 +73,7 @@ planned enter_call(const device& dev, const random_call& call) {
 
 row row_of(const random_case& c, const std::string& prefix) {
   const auto ours = [c](const device& dev, const options& chosen) {
+    if (is_row_function(c.job)) return enter_call(dev, call_row_function(c, dev, chosen));
     const bool is_float = c.type.find("float") != std::string::npos && c.type != "float64";
     return enter_call(dev, (is_float ? call_on_floats : call_on_other_types)(c, dev, chosen));
   };
@@ -81,6 +85,16 @@ row row_of(const random_case& c, const std::string& prefix) {
     return wanted;
   };
   return {.name = name_of(c, prefix), .ours = ours, .reference = of_host, .scratch_limit = no_scratch_limit};
+}
+
+std::vector<row> floor_rows(const workload& shared) {
+  std::vector<row> rows{row_of({"evaluate", 0, "float32", "plain", {shared.count / 2}, "dense", "whole"}, ""),
+                        row_of({"evaluate", 0, "float32", "plain", {64}, "dense", "whole"}, ""),
+                        row_of({"sum", 0, "float32", "plain", {64}, "dense", "whole"}, "")};
+  rows[0].name = copy_floor;
+  rows[1].name = launch_floor;
+  rows[2].name = wait_floor;
+  return rows;
 }
 
 }  // namespace wavefold::bench

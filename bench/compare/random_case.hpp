@@ -36,13 +36,21 @@ using any_field = std::variant<double, view<std::uint8_t>, view<std::int32_t>, v
 struct random_call {
   std::function<std::vector<any_field>()> run;
   u64 input_bytes = 0;
+  std::function<void()> reset = [] {};  ///< Before the checked call: spoils its outputs, and restores what it updates.
 };
 
 planned enter_call(const device& dev, const random_call& call);
 /// `prefix` is the first two parts of its name.
 row row_of(const random_case& c, const std::string& prefix);
 
-/// Both make the case's data on the device. They are defined apart so that they compile side by side.
+/// `copy_floor`, `launch_floor` and `wait_floor`.
+std::vector<row> floor_rows(const workload& shared);
+
+/// Whether the job is one of those in row_functions.cpp.
+bool is_row_function(const std::string& job);
+
+/// Each makes the case's data on the device. They are defined apart so that they compile side by side.
+random_call call_row_function(const random_case& drawn, const device& dev, const options& chosen);
 random_call call_on_floats(const random_case& drawn, const device& dev, const options& chosen);
 random_call call_on_other_types(const random_case& drawn, const device& dev, const options& chosen);
 

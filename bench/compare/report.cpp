@@ -67,6 +67,19 @@ std::string name_of(const target& goal) {
          (goal.spare_seconds > 0 ? ", or within " + significant(goal.spare_seconds * 1e6, 3) + " µs" : "");
 }
 
+std::string amount_of(budget::unit unit, double amount) {
+  if (unit == budget::unit::microseconds) return fixed(amount, 1) + " µs";
+  if (unit == budget::unit::launches) return fixed(amount, 0) + (amount == 1 ? " launch" : " launches");
+  return fixed(amount / (1 << 20), 1) + " MiB of scratch";
+}
+
+std::string name_of(const budget& goal) { return "≤ " + amount_of(goal.of, goal.most); }
+
+double spent_by(const result& r, budget::unit unit) {
+  if (unit == budget::unit::microseconds) return r.queued.seconds * 1e6;
+  return static_cast<double>(unit == budget::unit::launches ? r.launches.size() : r.scratch_bytes.value());
+}
+
 bool is_gpu(const device_info& d) { return d.kind != device_kind::cpu; }
 
 }  // namespace
@@ -106,13 +119,15 @@ void report::add(const row& work, const std::vector<result>& results) {
          fixed(r.bytes_per_second(timing::queued) / 1e9, is_gpu(devices_.front()) && !work.host_peers ? 0 : 2),
          ratio(r, queued, timing::queued), microseconds(r.to_host), ratio(r, to_host, timing::to_host),
          significant(r.error, 1), r.failure.empty() ? launch_of(r) : "FAILED: " + r.failure}));
+    const std::optional<u64> scratch = r.report ? r.report->scratch_bytes : r.scratch_bytes;
     csv_ += csv_row({r.row, r.library, r.variant, std::to_string(r.bytes), significant(r.queued.seconds, 5),
                      fixed(r.queued.spread, 4), significant(r.to_host.seconds, 5), fixed(r.to_host.spread, 4),
-                     significant(r.error, 3), r.failure, r.report ? std::to_string(r.report->scratch_bytes) : "",
+                     significant(r.error, 3), r.failure, scratch ? std::to_string(*scratch) : "",
                      r.report ? to_string(r.report->settings) : "", profile_of(r)});
     results_.push_back(r);
   }
-  goals_.push_back({work.name, work.targets, work.scratch_limit, static_cast<bool>(work.host_peers), work.floor});
+  goals_.push_back(
+      {work.name, work.targets, work.scratch_limit, static_cast<bool>(work.host_peers), work.floor, work.budgets});
   save(folder_ / "compare.csv", csv_);
   save(folder_ / "compare.md", markdown_);
 }
@@ -142,17 +157,29 @@ std::string report::verdict(const std::string& row, const target& goal, const de
   return figure + (in_time || reached >= goal.least ? " met" : " met within noise");
 }
 
+std::string report::verdict(const std::string& row, const budget& goal, const device_info& on) {
+  if (!goal.backend.empty() && goal.backend != on.backend) return "";
+  const result* ours = fastest(row, our_library, on, timing::queued);
+  const std::string figure = ours != nullptr ? amount_of(goal.of, spent_by(*ours, goal.of)) : "failed,";
+  if (!is_gpu(on) || size_ != full_size) return figure + " not judged";
+  const bool met = ours != nullptr && spent_by(*ours, goal.of) <= goal.most;
+  ++(met ? met_ : missed_);
+  return figure + (met ? " met" : " MISSED");
+}
+
 void report::print_speed_targets(const std::vector<device_info>& columns, bool on_host) {
   std::vector<std::string> header{"Row", "Target"};
   for (const device_info& d : columns) header.push_back(d.id);
   print("\n" + markdown_header(header));
   for (const goals& of_row : goals_) {
     if (of_row.on_host != on_host) continue;
-    for (const target& goal : of_row.targets) {
+    const auto print_verdicts = [&](const auto& goal) {
       std::vector<std::string> cells{of_row.row, name_of(goal)};
       for (const device_info& d : columns) cells.push_back(verdict(of_row.row, goal, d));
       print(markdown_row(cells));
-    }
+    };
+    std::ranges::for_each(of_row.targets, print_verdicts);
+    std::ranges::for_each(of_row.budgets, print_verdicts);
   }
 }
 

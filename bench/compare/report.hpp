@@ -24,11 +24,13 @@ class report {
     u64 scratch_limit = 0;
     bool on_host = false;
     std::string floor;
+    std::vector<budget> budgets;
   };
 
   void print(const std::string& text);
   const result* fastest(const std::string& row, const std::string& library, const device_info& on, timing how) const;
   std::string verdict(const std::string& row, const target& goal, const device_info& on);
+  std::string verdict(const std::string& row, const budget& goal, const device_info& on);
   void print_speed_targets(const std::vector<device_info>& columns, bool on_host);
   void print_scratch_targets();
   /// 0 if the row has none.

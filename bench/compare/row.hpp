@@ -43,6 +43,14 @@ struct target {
   double spare_seconds = 0;  ///< A call that takes at most this much longer than the other's meets it too.
 };
 
+/// The most that one call of ours may take, on a GPU at full size.
+struct budget {
+  enum class unit { microseconds, launches, scratch_bytes };
+  unit of;
+  double most;
+  std::string backend = {};  ///< The only one that it is set for, if any.
+};
+
 struct planned {
   contender entry;
   std::optional<plan_report> report = {};
@@ -82,6 +90,7 @@ struct row {
   /// `launch_floor` or `wait_floor`, if only memory should bound the row. Its floor is then that row's time, plus its
   /// bytes at the speed of `copy_floor`.
   std::string floor = {};
+  std::vector<budget> budgets = {};
 };
 
 inline constexpr const char* copy_floor = "floor/copy";
