@@ -9,6 +9,7 @@
 #include "wavefold/scan.hpp"
 #include "wavefold/select.hpp"
 #include "wavefold/sequence.hpp"
+#include "wavefold/sort.hpp"
 
 #define WAVEFOLD_ENGINE_PART "wavefold/engine/tune.hpp"
 #include "wavefold/engine/include_part.hpp"

@@ -153,6 +153,13 @@ void check_rows(const wf::device& dev, family_log& log) {
   log.families.insert(wf::kernel_family::search);
 }
 
+void check_sorts(const wf::device& dev, family_log& log) {
+  const wf::buffer<std::uint8_t> x(dev, {5, 7, 6, 1, 0, 4});
+  CHECK(log.run(x, wf::op::sort).read() == std::vector<std::uint8_t>{0, 1, 4, 5, 6, 7});
+  const auto falling = wf::map([](auto i) { return wf::cast<std::uint8_t>(4099 - i); }, wf::iota<int>(dev, 4100));
+  CHECK(log.run(falling, wf::op::argsort).slice(0, 2).read() == std::vector<std::uint64_t>{3, 259});
+}
+
 /// The back end makes the image, so that this file needs neither API's headers.
 void check_image(const wf::device& dev, family_log& log) {
   constexpr std::uint32_t width = 67, height = 35;
@@ -183,6 +190,7 @@ TEST_CASE("every kernel family is right on small input") {
     check_selections(dev, log);
     check_gather(dev, log);
     check_rows(dev, log);
+    check_sorts(dev, log);
     if (dev.info().id == "host") continue;  // It has no kernels, and no images.
     const bool has_images = wf::detail::internals::of(dev)->capabilities().images;
     if (has_images) {

@@ -6,6 +6,7 @@
 #include "support/row_trial.hpp"
 #include "support/select_trial.hpp"
 #include "support/sequence_trial.hpp"
+#include "support/sort_trial.hpp"
 
 namespace wavefold::test {
 
@@ -24,6 +25,8 @@ inline constexpr ordered_subject ordered_subjects[] = {{"choice", choice_trial},
                                                        {"sequence", sequence_trial},
                                                        {"rows", row_trial},
                                                        {"rows", row_trial},
+                                                       {"sort", sort_trial},
+                                                       {"sort", sort_trial},
                                                        {"picks", picking_trial},
                                                        {"quantiles", quantile_trial},
                                                        {"ordered reduction", ordered_reduction_trial}};

@@ -115,6 +115,8 @@ double row_reference(row_function function, std::vector<counted_element>& row) {
   return of_row;
 }
 
+const detail::device_capabilities& limits_of(const device& dev) { return detail::internals::of(dev)->capabilities(); }
+
 /// Draws a label for each entry, and gives the grouping that has them.
 std::variant<axes, segments, keys> grouping_for(const device& dev, row_case& c, std::vector<int>& labels) {
   if (c.grouping == grouped_by::axes) {
@@ -124,7 +126,9 @@ std::variant<axes, segments, keys> grouping_for(const device& dev, row_case& c, 
     }
     return axes(which);
   }
-  const uint64_t entries = c.extents[0], count = c.random.below(std::min<uint64_t>(entries, 300) + 2);
+  const uint64_t entries = c.extents[0],
+                 count = c.random.below(
+                     std::min({entries, uint64_t{300}, limits_of(dev).max_allocation_bytes / 4 - 2}) + 2);
   labels.assign(entries + 1, -1);
   if (c.grouping == grouped_by::keys) {
     for (int& label : labels) label = static_cast<int>(c.random.below(count + 1)) - 1;
@@ -213,6 +217,10 @@ std::string rows_of_type(const device& dev, const options& chosen, row_case c) {
 
 std::string row_trial(const device& dev, const options& chosen, uint64_t kind, uint64_t number,
                       uint64_t most_elements) {
+  // With few bindings the operands are copied into one, which must hold them all.
+  if (limits_of(dev).max_buffers < 8)
+    most_elements = std::min(most_elements,
+                             std::min(limits_of(dev).max_binding_bytes, limits_of(dev).max_allocation_bytes) / 256 + 1);
   switch (dice(kind, 1).below(5)) {
     case 0: return rows_of_type<std::int8_t>(dev, chosen, {kind, number, most_elements, false});
     case 1:

@@ -17,7 +17,7 @@ enum class yield : std::uint8_t {
   total,
   inclusive,  ///< For each, the total up to it.
   exclusive,  ///< For each, the total before it.
-  mapped,     ///< For each, a function of it and of reductions of them all.
+  mapped,     ///< For each, an element that depends on them all, as in `map_along` or a sort.
   offsets,    ///< The total before each, and then that of all.
   packed,     ///< Some of them, in outputs of one axis and any length. The last output takes their count.
   runs,       ///< The same, and the outputs may need one element more.
@@ -46,6 +46,23 @@ struct ranking {
   bool has_axis = true;                ///< Otherwise the count is 1.
 };
 
+/// What a sort orders by, and what it gives.
+struct ordering {
+  std::vector<scalar> types;  ///< Of the input's components: the keys, and then the values.
+  u32 key_count = 0;
+  bool descending = false;
+  bool gives_components = true;
+  std::optional<scalar> index_type = {};  ///< If set, the last output has each element's index.
+
+  std::vector<scalar> results() const {
+    std::vector<scalar> out;
+    for (std::size_t i = 0; i < types.size() && gives_components; ++i)
+      out.push_back(types[i] == scalar::boolean ? scalar::uint8 : types[i]);
+    if (index_type) out.push_back(*index_type);
+    return out;
+  }
+};
+
 struct grouping {
   u32 reduced_axes = ~0U;  ///< A bit for each axis. Segments reduce axis 0.
   /// The k + 1 bounds of k segments: one axis of 32- or 64-bit integers. A negative bound counts as 0; a segment begins
@@ -56,7 +73,8 @@ struct grouping {
   yield yields = yield::total;
   keying_ptr keys = {};  ///< If set, the reduced axes count entries, and each entry goes to the result of its key.
   std::shared_ptr<const ranking> ranks = {};     ///< Their axis takes the place of the last reduced one.
-  std::shared_ptr<const row_program> rows = {};  ///< Set for `yield::mapped`.
+  std::shared_ptr<const row_program> rows = {};  ///< Of a `map_along`.
+  std::shared_ptr<const ordering> order = {};    ///< Of a sort.
 
   /// Each element is a result of its own.
   static grouping elementwise() { return {0}; }
@@ -84,6 +102,13 @@ struct grouping {
       }
     }
     return out;
+  }
+
+  /// The elements that go together along the axes.
+  u64 length_in(const shape& extents) const {
+    u64 length = 1;
+    for (std::size_t axis = 0; axis < extents.rank(); ++axis) length *= reduces(axis) ? extents[axis] : 1;
+    return length;
   }
 
   /// The input's rank if no axis is reduced.

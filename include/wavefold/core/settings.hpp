@@ -40,7 +40,9 @@ enum class kernel_family {
   short_select,
   image,
   map_along,
-  search
+  search,
+  sort,
+  short_sort
 };
 
 namespace detail {
@@ -74,6 +76,8 @@ inline constexpr named_family kernel_families[] = {
     {kernel_family::image, "image", "reduce"},
     {kernel_family::map_along, "map_along"},
     {kernel_family::search, "search"},
+    {kernel_family::sort, "sort"},
+    {kernel_family::short_sort, "short_sort"},
 };
 
 }  // namespace detail

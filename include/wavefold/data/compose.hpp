@@ -92,6 +92,14 @@ class composer {
   /// An element counts only if this holds, and it counts in every member.
   void require(ir::value condition) { guard = guard ? *guard && condition : condition; }
 
+  /// Whether an element counted. Now all do, so no kernel may stop at the limit of a `first_n`.
+  std::optional<ir::value> take_guard() {
+    for (operand& o : joined_.operands) {
+      if (o.kind == &entry_operand) o.kind = &iota_operand;
+    }
+    return std::exchange(guard, std::nullopt);
+  }
+
   /// The joined input, whose elements have these parts.
   input with(ir::values results) {
     if (guard) results.push_back(*guard);

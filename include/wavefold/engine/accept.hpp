@@ -38,6 +38,9 @@ WAVEFOLD_ENGINE_ENTRY planned_ptr make_plan(job work, scalar_list components, co
     planned made{in.device, nullptr, work.groups, {}, in.extents.rank(), key_of(in, components)};
     if (work.op) {
       work.outputs = imagined_outputs(in, work.groups, *work.op);
+    } else if (work.groups.order) {
+      for (const scalar type : work.groups.order->results())
+        work.outputs.push_back(imagined_output(in, work.groups, type));
     } else {
       made.evaluates = !work.outputs[0].data;
       for (array& output : work.outputs) {
@@ -98,6 +101,7 @@ WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, 
 
   out.groups.yields = plan->groups.yields;
   out.groups.ranks = plan->groups.ranks;
+  out.groups.order = plan->groups.order;
   out.leaves_gaps = out.groups.packs();
   if (assigns) {
     input stored = plan->evaluates ? zero_filled(in) : in;

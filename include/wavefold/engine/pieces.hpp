@@ -30,8 +30,7 @@ WAVEFOLD_ENGINE_ENTRY unfinished run_unfinished(const task& what, const input& i
   read_elements(room, 0, std::as_writable_bytes(std::span(state.words)));
   for (std::size_t i = 1; i < results; ++i) std::memmove(&state.words[i * words], &state.words[i * pitch], 4 * words);
   state.words.resize(static_cast<std::size_t>(results) * words);
-  for (std::size_t axis = 0; axis < in.extents.rank(); ++axis)
-    state.count *= groups.reduces(axis) ? in.extents[axis] : 1;
+  state.count = groups.length_in(in.extents);
   return {what.op, std::move(state), extents, in.device};
 }
 

@@ -61,6 +61,8 @@ class stepped_plan final : public plan_engine {
     const grouping& groups = data.groups;
     key += {static_cast<char>(groups.reduced_axes), static_cast<char>(groups.yields),
             static_cast<char>(groups.offsets ? groups.offsets->type : scalar::boolean)};
+    if (!step.op && !groups.rows && groups.yields == yield::mapped)
+      key += static_cast<char>(std::bit_width(groups.length_in(data.in.extents) - 1));
     if (groups.rows) key += groups.rows->key;
     for (std::size_t i = 0; i < data.outputs.size() && !step.op; ++i) key += static_cast<char>(data.outputs[i].type);
     return key;

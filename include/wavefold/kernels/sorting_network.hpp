@@ -7,17 +7,31 @@
 
 namespace wavefold::detail::kernels {
 
+inline void put_in_order(ir::value& a, ir::value& b) {
+  const ir::value least = ir::lesser(a, b);
+  b = ir::greater(a, b);
+  a = least;
+}
+
+/// Keys of several words, the least significant first.
+inline void put_in_order(ir::values& a, ir::values& b) {
+  if (a.size() == 1) return put_in_order(a[0], b[0]);
+  ir::value swaps = join(b[0], b[1]) < join(a[0], a[1]);
+  for (std::size_t i = 2; i < a.size(); ++i) swaps = b[i] < a[i] || (b[i] == a[i] && swaps);
+  ir::values least = select(swaps, b, a);
+  b = select(swaps, a, b);
+  a = std::move(least);
+}
+
 /// Batcher's merge exchange (Knuth, Algorithm 5.2.2M), which takes 191 comparisons for 32 keys.
-inline void sort_by_network(ir::values& keys) {
+template <class Key>
+void sort_by_network(std::vector<Key>& keys) {
   const std::size_t count = keys.size(), top = std::bit_ceil(count) / 2;
   for (std::size_t bit = top; bit != 0; bit /= 2) {
     for (std::size_t limit = top, wanted = 0, apart = bit; limit >= bit;
          apart = limit - bit, limit /= 2, wanted = bit) {
       for (std::size_t i = 0; i + apart < count; ++i) {
-        if ((i & bit) != wanted) continue;
-        const ir::value a = keys[i], b = keys[i + apart];
-        keys[i] = ir::lesser(a, b);
-        keys[i + apart] = ir::greater(a, b);
+        if ((i & bit) == wanted) put_in_order(keys[i], keys[i + apart]);
       }
     }
   }

@@ -21,7 +21,7 @@ inline input search_question(const input& table, const input& queries, scalar_li
                 : or_equal         ? element <= query
                                    : element < query;
   }
-  input out = map.with({is_before && *std::exchange(map.guard, std::nullopt)});
+  input out = map.with({is_before && *map.take_guard()});
   out.along = nullptr;
   return out;
 }

@@ -1,0 +1,159 @@
+// The steps that sort rows whose operands and outputs each fit a binding: one on the chip, or a pass for each digit.
+#pragma once
+
+#include "wavefold/algorithms/reduce/algorithm.hpp"
+#include "wavefold/algorithms/sort/on_chip/family.hpp"
+#include "wavefold/algorithms/sort/radix/family.hpp"
+#include "wavefold/algorithms/sort/records.hpp"
+#include "wavefold/algorithms/step_list.hpp"
+#include "wavefold/data/choosing.hpp"
+
+namespace wavefold::detail {
+
+/// Each element's position among those that go together along the axes.
+inline input positions_along(const input& like, const grouping& rows, scalar type) {
+  input out = iota_input(like.device, type, like.extents);
+  i64 step = 1;
+  for (std::size_t axis = like.extents.rank(); axis-- > 0;) {
+    out.operands[0].where.steps[axis] = rows.reduces(axis) ? step : 0;
+    step *= rows.reduces(axis) ? static_cast<i64>(like.extents[axis]) : 1;
+  }
+  return out;
+}
+
+class sort_passes {
+ public:
+  sort_passes(step_list& steps, const options& options, u32 axes)
+      : steps_(steps), options_(options), rows_{.reduced_axes = axes, .yields = yield::mapped} {}
+
+  void add(sort_records records) {
+    const u32 words =
+        static_cast<u32>(divide_up(position_bits + records.key_bits() + (is_guarded(records.in) ? 1 : 0), 32));
+    if (steps_.is_host() ||
+        rows_.length_in(records.in.extents) <= longest_row_on_chip(words, records.in.device->capabilities()))
+      return sort_whole_rows(records);
+    const std::optional<array> counts = is_guarded(records.in) ? std::optional(count(records.in)) : std::nullopt;
+    const auto passes = static_cast<u32>(divide_up(records.key_bits(), digit_bits));
+    std::vector<std::array<array, 2>> sides(records.columns.size());
+    for (u32 pass = 0; pass < passes; ++pass) {
+      const u32 left = passes - 1 - pass;
+      std::vector<placed_column> moved;
+      for (std::size_t i = 0; i < records.columns.size(); ++i) {
+        const sort_column& c = records.columns[i];
+        if (left == 0 ? c.output.has_value() : is_needed(records, i, (pass + 1) * digit_bits))
+          moved.push_back({i, left == 0 ? *c.output : side(c, sides[i], left % 2, records.in.extents)});
+      }
+      add_pass(records, pass * digit_bits, moved);
+      if (left != 0) records.in = next_input(records, moved, counts);
+    }
+    if (counts) fill_tails(records, *counts);
+  }
+
+ private:
+  struct placed_column {
+    std::size_t index;
+    array to;
+  };
+
+  /// Whether a column is wanted, or has bits of the key from `first_bit` on.
+  static bool is_needed(const sort_records& records, std::size_t column, u32 first_bit) {
+    u32 end = 0;
+    for (const sort_column& c : std::span(records.columns).subspan(column)) end += c.key_bits;
+    return records.columns[column].output || (records.columns[column].key_bits != 0 && end > first_bit);
+  }
+
+  /// Passes write a column to two places in turn, of which its output can be the first.
+  array side(const sort_column& c, std::array<array, 2>& both, u32 which, const shape& extents) {
+    if (which == 0 && c.output && c.output->type == c.type) return *c.output;
+    if (!both[which].data) both[which] = steps_.temporary(c.type, extents);
+    return both[which];
+  }
+
+  /// `input_for` makes the input that moves some columns. If bindings are short, they are moved in several steps.
+  void add_step(const algorithm& sorter, std::span<const placed_column> moved,
+                const std::function<input(std::span<const placed_column>)>& input_for) {
+    const input in = without_unused_operands(input_for(moved));
+    std::vector<array> outputs;
+    for (const placed_column& c : moved) outputs.push_back(c.to);
+    const task what{sorter, nullptr, options_};
+    if (moved.size() == 1 || steps_.excess_bindings(what, {in, rows_, outputs}) == 0)
+      return steps_.add(what, {in, rows_, outputs});
+    add_step(sorter, moved.first(moved.size() / 2), input_for);
+    add_step(sorter, moved.subspan(moved.size() / 2), input_for);
+  }
+
+  void sort_whole_rows(const sort_records& records) {
+    std::vector<placed_column> wanted;
+    for (std::size_t i = 0; i < records.columns.size(); ++i) {
+      if (records.columns[i].output) wanted.push_back({i, *records.columns[i].output});
+    }
+    add_step(algorithm_of<short_sort_family>(), wanted, [&](std::span<const placed_column> moved) {
+      composer map({&records.in, 1});
+      const std::optional<ir::value> counts = map.take_guard();
+      ir::values results =
+          records.key_of(map.parts, steps_.is_host() ? 0 : position_bits, counts ? std::optional(!*counts) : counts);
+      for (const placed_column& c : moved) {
+        const ir::value absent = absent_part(map.b, c.to.type, records.columns[c.index].is_index);
+        for (const ir::value part : records.output_parts(map.parts, c.index, c.to.type))
+          results.push_back(counts ? select(*counts, part, absent) : part);
+      }
+      return map.with(results);
+    });
+  }
+
+  /// The digit's place in its word is a number, so the passes over one word share their kernels.
+  void add_pass(const sort_records& records, u32 first_bit, std::span<const placed_column> all) {
+    const std::array members{records.in, number_input(scalar::uint32, first_bit % 32)};
+    add_step(algorithm_of<radix_family>(), all, [&](std::span<const placed_column> moved) {
+      composer map(members);
+      ir::values results{records.key_of(map.parts, 0)[first_bit / 32] >> (map.parts.back() & 31)};
+      for (const placed_column& c : moved) {
+        for (const ir::value part : records.output_parts(map.parts, c.index, c.to.type)) results.push_back(part);
+      }
+      return map.with(results);
+    });
+  }
+
+  /// A column that is no longer needed reads as 0.
+  input next_input(const sort_records& records, std::span<const placed_column> moved,
+                   const std::optional<array>& counts) const {
+    input in{records.in.device, records.in.extents, {}, nullptr, &input_binder()};
+    for (const sort_column& c : records.columns)
+      in.operands.push_back({{nullptr, c.type, stretch({}, in.extents)}, &unused_operand});
+    for (const placed_column& c : moved) in.operands[c.index] = stored(c.to);
+    if (!counts) return in;
+    if (in.extents.rank() == 1) return limited(in, *counts);
+    const std::array members{in, positions_along(in, rows_, scalar::uint32), input_of(*counts)};
+    composer map(members);
+    const auto position = map.parts.end() - 2;
+    map.require(position[0] < position[1]);
+    return map.with({map.parts.begin(), position});
+  }
+
+  /// The records of each row that count. The first pass drops the others.
+  array count(const input& in) {
+    composer map({&in, 1});
+    const grouping rows{rows_.reduced_axes, {}, true};
+    const array counts = steps_.temporary(scalar::uint32, rows.result_shape(in.extents));
+    steps_.add({axis_reduction(), op::sum_as<u32>.bind<u32>().op, options_},
+               {without_unused_operands(map.with({map.b.word(1)})), rows, {&counts, 1}});
+    return counts;
+  }
+
+  void fill_tails(const sort_records& records, const array& counts) {
+    const std::array members{positions_along(records.in, rows_, scalar::uint32), input_of(counts)};
+    for (const sort_column& c : records.columns) {
+      if (!c.output) continue;
+      composer map(members);
+      map.require(map.parts[0] >= map.parts[1]);
+      steps_.assign(*c.output,
+                    map.with(ir::values(ir::parts_of(c.output->type), absent_part(map.b, c.output->type, c.is_index))));
+    }
+  }
+
+  step_list& steps_;
+  const options& options_;
+  const grouping rows_;
+};
+
+}  // namespace wavefold::detail

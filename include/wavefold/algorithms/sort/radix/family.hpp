@@ -1,0 +1,100 @@
+// The family of radix passes, which sort rows of any length a digit at a time.
+#pragma once
+
+#include "wavefold/algorithms/sort/family.hpp"
+#include "wavefold/algorithms/sort/radix/kernel.hpp"
+#include "wavefold/kernels/strategies.hpp"
+#include "wavefold/ops/sum.hpp"
+
+namespace wavefold::detail {
+
+class radix_kernels final : public sort_kernels {
+ public:
+  radix_kernels(const request& work, const settings& wanted, const device_capabilities& device)
+      : sort_kernels(kernel_family::sort, specify(work, wanted, device)) {}
+
+  std::vector<kernels::generated_kernel> generate() const override {
+    return {kernels::radix_kernel(spec_, false).count(), kernels::radix_kernel(spec_, false).add_batches(),
+            kernels::radix_kernel(spec_, true).move()};
+  }
+
+  void check(kernel_check& checker) const override {
+    checker.set_launch(spec_.kept_rank == 0 ? 2 : 6);
+    compare(checker, "runs of several tiles", 4 * spec_.tile + 77, 3, false);
+    compare(checker, "few digits", spec_.tile + 9, 2, true);
+    checker.set_launch(std::min<u64>(kernels::most_runs, 256));
+    compare(checker, "batches of runs", (kernels::runs_in_a_batch + 1) * spec_.tile + 5, 1, false);
+  }
+
+ private:
+  enum kernel : std::size_t { count, add_batches, move };
+
+  /// A lane for each digit at most. A lane's elements wait in registers, and a tile in the table's place.
+  static sort_spec specify(const request& work, settings wanted, device_capabilities device) {
+    const reducer_ptr counter = op::sum_as<u32>.bind<u32>().op;
+    device.workgroup_reduce = false;
+    wanted.single_launch = false;
+    wanted.load_bytes = 16;
+    if (!device.subgroup_shuffle) wanted.strategy = strategy::shared_memory;
+    const u32 lanes = std::min(digit_count, (device.shared_bytes / 4 - 2 * digit_count - 1) / 17);
+    sort_spec spec = sort_spec::of(work, kernels::lowered_for_scans(wanted, device, *counter, lanes), device);
+    spec.op = counter;
+    u32 words = 0;
+    for (const scalar type : work.results) words += host::words_of(type);
+    spec.loads = kernels::power_within(48 / words, 1, std::min(4 * spec.tuning.loads_in_flight, 16U));
+    spec.tile = spec.lanes() * spec.loads;
+    return spec;
+  }
+
+  kernels::radix_arguments<u32> arguments_for(const iteration_space& space, const launch_policy& policy) const {
+    const u64 tiles = divide_up(space.length(), spec_.tile);
+    const u64 iterations = spec_.lanes() == 1 ? spec_.tile : 3 * digit_count / spec_.lanes() + 8;
+    const u64 wanted = std::max(policy.busy_groups() / space.outputs(), divide_up(tiles * iterations, max_iterations));
+    const u64 runs = divide_up(tiles, divide_up(tiles, std::min<u64>({wanted, kernels::most_runs, policy.max_groups})));
+    const u64 batches = runs > kernels::runs_in_a_batch ? divide_up(runs, kernels::runs_in_a_batch) : 0;
+    return {static_cast<u32>(runs), static_cast<u32>(batches), ticket_bytes / 4};
+  }
+
+  static u64 bytes_for_a_row(const kernels::radix_arguments<u32>& a) {
+    return u64{4} * digit_count * (a.runs + a.batches);
+  }
+
+  u64 most_rows(const iteration_space& space, const launch_target& target) const override {
+    const kernels::radix_arguments<u32> a = arguments_for(space, target.policy);
+    return std::min((target.scratch_bytes - ticket_bytes) / bytes_for_a_row(a), target.policy.max_groups / a.runs);
+  }
+
+  void launch(const iteration_space& space, const launch_target& target) const override {
+    const kernels::radix_arguments<u32> a = arguments_for(space, target.policy);
+    for (const kernel which : {count, add_batches, move}) {
+      const u64 groups = space.outputs() * (which == add_batches ? a.batches : a.runs);
+      if (groups == 0) continue;
+      launch_writer(built[which], space, which == move ? space.sinks() : std::span<const strided_access>(), target)
+          .bind_scratch(ticket_bytes + space.outputs() * bytes_for_a_row(a))
+          .launch(groups, a);
+    }
+  }
+};
+
+class radix_family final : public sort_family {
+ public:
+  constexpr radix_family() : sort_family(kernel_family::sort, digit_count - 1) {}
+
+  access_pattern pattern_of(const iteration_space& space) const override {
+    return access_pattern::general(space.kept_rank(), space.reduced_rank);
+  }
+  u32 other_bindings(const call& c) const override { return static_cast<u32>(c.outputs.size()) + 1; }
+
+  std::shared_ptr<kernel_set> specify(const request& work, const settings& wanted,
+                                      const device_capabilities& device) const override {
+    return make_shared_opaque<radix_kernels>(work, wanted, device);
+  }
+  /// 1 KiB for each run.
+  u64 scratch_bytes(const request& work) const override { return mebibyte + scratch_for_input(work.input_bytes, 16); }
+
+  tuning_case case_of(u64 elements) const override {
+    return {.extents = elements / 2, .yields = yield::mapped, .complete = key_by_bits<1>};
+  }
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,208 @@
+// The steps of a sort of any layout and size. What the kernels cannot take as it lies goes through temporaries, in
+// batches of rows. A row that no binding holds is sorted in blocks, which a bitonic network then merges.
+#pragma once
+
+#include "wavefold/algorithms/sort/passes.hpp"
+#include "wavefold/data/slicing.hpp"
+
+namespace wavefold::detail {
+
+class row_sorter {
+ public:
+  /// The rows lie along one axis, or along all of them.
+  row_sorter(step_list& steps, const options& options, u32 axes) : steps_(steps), options_(options), rows_{axes} {}
+
+  void add(const sort_records& records) {
+    const u64 length = rows_.length_in(records.in.extents), most = longest_row(records);
+    if (length <= most && (steps_.is_host() || is_direct(records)))
+      return sort_passes(steps_, options_, rows_.reduced_axes).add(records);
+    const u64 rows = size_of(records.in.extents) / length;
+    if (rows == 1 || size_of(records.in.extents) <= most) return add_through_temporaries(records, length > most);
+    std::size_t axis = 0;
+    while (rows_.reduces(axis) || records.in.extents[axis] == 1) ++axis;
+    const u64 entries = records.in.extents[axis],
+              each = std::max<u64>(most / (size_of(records.in.extents) / entries), 1);
+    for (u64 first = 0; first < entries; first += each)
+      add(part_of(records, axis, first, std::min(each, entries - first)));
+  }
+
+ private:
+  /// Below this many elements the cache hides a bad layout.
+  static constexpr u64 least_to_transpose = 1 << 16;
+
+  /// The most elements of one binding and one launch. On a driver that cuts long loops, a workgroup's run is bounded
+  /// too.
+  static u64 longest_row(const sort_records& records) {
+    const device_capabilities& device = records.in.device->capabilities();
+    u64 widest = 4;
+    for (const sort_column& c : records.columns)
+      widest = std::max<u64>({widest, bytes_of(c.type), c.output ? bytes_of(c.output->type) : 0});
+    if (records.in.device->info().backend == "host") return u64{1} << 31;
+    const u64 bytes = round_down(std::min({device.max_binding_bytes, device.max_allocation_bytes, u64{1} << 31}),
+                                 backend::binding_alignment);
+    return std::min({bytes / widest, device.max_work, device.cuts_long_loops ? u64{1} << 23 : ~u64{0}});
+  }
+
+  bool is_direct(const sort_records& records) const {
+    const input& in = records.in;
+    const auto is_bound = [&](const array& a) {
+      if (!a.data) return a.where.span().last - a.where.span().first < u64{1} << 30;
+      const byte_range bytes = byte_range::of(a.where.span(), bytes_of(a.type));
+      return bytes.fits(a.data->part_bytes, in.device->capabilities().max_binding_bytes);
+    };
+    const auto is_readable = [&](const operand& o) {
+      return !lies_across(o.where) && (o.kind->is_image() || is_bound(reachable(o)));
+    };
+    const auto is_writable = [&](const sort_column& c) {
+      return !c.output || (!lies_across(c.output->where) && is_bound(*c.output));
+    };
+    // The temporaries between passes are row-major.
+    return !rounds(in) && !lies_across(layout::dense(in.extents)) && std::ranges::all_of(in.operands, is_readable) &&
+           std::ranges::all_of(records.columns, is_writable) && size_of(in.extents) <= longest_row(records);
+  }
+
+  /// Whether neighbours in a row are far apart, though some elements are not.
+  bool lies_across(const layout& where) const {
+    const std::size_t along = rows_.last_reduced(where.extents);
+    if (where.size() < least_to_transpose || magnitude(where.steps[along]) <= 4) return false;
+    for (std::size_t axis = 0; axis < where.extents.rank(); ++axis) {
+      if (where.extents[axis] > 1 && magnitude(where.steps[axis]) - 1 < magnitude(where.steps[along]) - 1) return true;
+    }
+    return false;
+  }
+
+  static sort_records part_of(sort_records records, std::size_t axis, u64 first, u64 count) {
+    const auto narrow = [&](layout& where) {
+      where.offset += first * static_cast<u64>(where.steps[axis]);
+      where.extents[axis] = count;
+    };
+    records.in.extents[axis] = count;
+    for (operand& o : records.in.operands) narrow(o.where);
+    for (sort_column& c : records.columns) {
+      if (c.output) narrow(c.output->where);
+    }
+    return records;
+  }
+
+  /// A temporary as {rows, length}, and the same memory in the input's shape.
+  std::pair<array, array> temporary_like(const input& in, scalar type) {
+    const u64 length = rows_.length_in(in.extents), rows = size_of(in.extents) / length;
+    const array flat = steps_.temporary(type, rows == 1 ? shape{length} : shape{rows, length});
+    std::array<u64, max_rank> nesting{};
+    for (std::size_t axis = 0; axis < in.extents.rank(); ++axis) nesting[axis] = rows_.reduces(axis) ? 1 : 0;
+    return {flat, {flat.data, type, dense_in_order(in.extents, nesting)}};
+  }
+
+  /// In blocks, a record that does not count is ordered by a column of its own, and the position breaks every tie.
+  void add_through_temporaries(const sort_records& given, bool in_blocks) {
+    sort_records copy{{given.in.device, {}, {}, nullptr, &input_binder()}, {}};
+    const auto add_column = [&](sort_column c, const input& from) {
+      const auto [flat, shaped] = temporary_like(given.in, c.type);
+      steps_.assign(shaped, without_unused_operands(from));
+      copy.in.extents = flat.where.extents;
+      copy.in.operands.push_back(stored(flat));
+      copy.columns.push_back(std::move(c));
+      return shaped;
+    };
+    const auto component = [&](const std::function<ir::values(composer&, std::optional<ir::value>)>& parts) {
+      composer map({&given.in, 1});
+      return map.with(parts(map, map.take_guard()));
+    };
+    if (is_guarded(given.in))
+      add_column({scalar::boolean, 1},
+                 component([](composer& /*map*/, std::optional<ir::value> counts) { return ir::values{!*counts}; }));
+    std::vector<std::pair<array, array>> deliveries;
+    for (std::size_t i = 0; i < given.columns.size(); ++i) {
+      sort_column c = given.columns[i];
+      const scalar type = c.output ? c.output->type : c.type, held = c.is_index ? type : c.type;
+      const input from = component([&](composer& map, std::optional<ir::value> counts) {
+        ir::values parts = given.parts_of(map.parts, i);
+        if (c.is_index) parts[0] = ir::cast(parts[0], c.type, held);
+        for (ir::value& part : parts)
+          part = counts ? select(*counts, part, absent_part(map.b, held, c.is_index)) : part;
+        return parts;
+      });
+      c.type = held;
+      const std::optional<array> output = std::exchange(c.output, std::nullopt);
+      array sorted = add_column(c, from);
+      if (output && !in_blocks) std::tie(copy.columns.back().output.emplace(), sorted) = temporary_like(given.in, type);
+      if (output) deliveries.emplace_back(*output, array{sorted.data, type, sorted.where});
+    }
+    if (in_blocks) {
+      const u64 length = size_of(given.in.extents);
+      const scalar type = length >> 32 == 0 ? scalar::uint32 : scalar::uint64;
+      const std::array positions{positions_along(given.in, rows_, type)};
+      composer map(positions);
+      add_column({type, static_cast<u32>(std::bit_width(length - 1))}, map.with(map.parts));
+      merge_blocks(copy);
+    } else {
+      if (is_guarded(given.in)) copy = guarded_by_first_column(copy);
+      sort_passes(steps_, options_, 1U << (copy.in.extents.rank() - 1)).add(copy);
+    }
+    for (const auto& [to, from] : deliveries) steps_.assign(to, input_of(from));
+  }
+
+  /// The passes then drop the records that do not count, and need no bit for them.
+  static sort_records guarded_by_first_column(sort_records records) {
+    composer map({&records.in, 1});
+    map.require(!map.parts[0]);
+    records.in = map.with({map.parts.begin() + 1, map.parts.end()});
+    records.columns.erase(records.columns.begin());
+    return records;
+  }
+
+  /// Sorts one row of distinct keys in place. The network's stages that reach between blocks are assignments, and a
+  /// sort of each block stands for all those within it.
+  void merge_blocks(const sort_records& all) {
+    const u64 length = all.in.extents[0], block = std::bit_floor(longest_row(all));
+    const auto sort_blocks = [&] {
+      for (u64 first = 0; first < length; first += block) {
+        sort_records part = part_of(all, 0, first, std::min(block, length - first));
+        for (std::size_t i = 0; i < part.columns.size(); ++i) part.columns[i].output = part.in.operands[i];
+        row_sorter(steps_, options_, 1).add_through_temporaries(part, false);
+      }
+    };
+    sort_blocks();
+    for (u64 half = block; half < length; half *= 2) {
+      for (u64 apart = half; apart >= block; apart /= 2) {
+        for (u64 upper = apart; upper < length; upper += 2 * apart)
+          exchange(all, upper, std::min(apart, length - upper), apart, apart == half);
+      }
+      sort_blocks();
+    }
+  }
+
+  /// Puts in order each of `count` records from `upper` on, and the one `apart` before it or else its mirror image.
+  void exchange(const sort_records& all, u64 upper, u64 count, u64 apart, bool mirrors) {
+    const std::array sides{mirrors ? sliced(all.in, upper - 1, count, -1) : sliced(all.in, upper - apart, count, 1),
+                           sliced(all.in, upper, count, 1)};
+    const array swaps = steps_.temporary(scalar::int8, count);
+    // The key is compared a column at a time, from the least significant, so that few bindings suffice. The positions
+    // always differ, so they set every flag.
+    for (std::size_t i = all.columns.size(); i-- > 0;) {
+      if (all.columns[i].key_bits == 0) continue;
+      const std::array pair{input_of(sides[0].operands[i]), input_of(sides[1].operands[i])};
+      composer map(pair);
+      const sort_records one{{}, {all.columns[i]}};
+      const ir::values lower = one.key_of({map.parts[0]}, 0), higher = one.key_of({map.parts[1]}, 0);
+      const auto whole = [](const ir::values& words) {
+        return words.size() == 1 ? words[0] : join(words[0], words[1]);
+      };
+      map.require(whole(lower) != whole(higher));
+      steps_.assign(swaps, map.with({as_word(whole(higher) < whole(lower))}));
+    }
+    for (std::size_t i = 0; i < all.columns.size(); ++i) {
+      const array &lower = sides[0].operands[i], &higher = sides[1].operands[i],
+                  held = steps_.temporary(lower.type, count);
+      steps_.assign(held, input_of(lower));
+      steps_.assign(lower, masked(input_of(higher), input_of(swaps)));
+      steps_.assign(higher, masked(input_of(held), input_of(swaps)));
+    }
+  }
+
+  step_list& steps_;
+  const options& options_;
+  const grouping rows_;
+};
+
+}  // namespace wavefold::detail

@@ -1,0 +1,126 @@
+// Sorts and searches: known answers, `std::stable_sort` on hostile keys by every route, and what is refused.
+#include <bit>
+#include <complex>
+
+#include "support/checks.hpp"
+#include "support/sort_trial.hpp"
+
+namespace wavefold::test::sort_test {
+namespace {
+
+using std::uint64_t;
+using ints = std::vector<int>;
+using places = std::vector<uint64_t>;
+
+void try_sorts(const device& dev, const options& how, uint64_t first_kind, uint64_t kinds, uint64_t most_elements) {
+  for (uint64_t kind = first_kind; kind < first_kind + kinds; ++kind) {
+    INFO("kind ", kind);
+    CHECK(sort_trial(dev, how, kind, kind, most_elements) == "");
+  }
+}
+
+TEST_CASE("the manual's sorts") {
+  on_quick_devices([](const device& dev) {
+    namespace wf = wavefold;
+    const wf::buffer<int> x(dev, {3, 9, 4, 1, 9, 2}), group(dev, {1, 0, 1, 0, 1, 0});
+    const wf::buffer<int> sorted = wf::sort(x);                                      // 1 2 3 4 9 9
+    const auto order = wf::argsort(x.reshape({2, 3}), wf::axes{1}, wf::descending);  // 1 2 0, 1 2 0
+    const auto [groups, members] = wf::sort_by(group, x);                            // 0 0 0 1 1 1, and 9 1 2 3 4 9
+    const auto found = wf::search_sorted(sorted, x, wf::side::right);                // 3 6 4 1 6 2
+    CHECK(sorted.read() == ints{1, 2, 3, 4, 9, 9});
+    CHECK(order.read() == places{1, 2, 0, 1, 2, 0});
+    CHECK(groups.read() == ints{0, 0, 0, 1, 1, 1});
+    CHECK(members.read() == ints{9, 1, 2, 3, 4, 9});
+    CHECK(found.read() == places{3, 6, 4, 1, 6, 2});
+  });
+}
+
+TEST_CASE("zeros are told apart, and NaNs are last and keep their bits and their order") {
+  on_every_device([](const device& dev) {
+    using words = std::vector<std::uint32_t>;
+    const words given{0xffc00002, 0, 0x7f800000, 0x80000000, 0x7f800001, 0xff800000, 1};
+    std::vector<float> values;
+    for (const std::uint32_t bits : given) values.push_back(std::bit_cast<float>(bits));
+    words got;
+    for (const float v : sort(buffer(dev, values)).read()) got.push_back(std::bit_cast<std::uint32_t>(v));
+    CHECK(got == words{0xff800000, 0x80000000, 0, 1, 0x7f800000, 0xffc00002, 0x7f800001});
+    CHECK(argsort<unsigned>(buffer(dev, values), descending).read() == words{0, 4, 2, 6, 1, 3, 5});
+  });
+}
+
+TEST_CASE("random sorts agree with a stable sort, under every strategy") {
+  on_quick_devices([](const device& dev) {
+    uint64_t kind = 0;
+    for (const strategy choice : strategies_of(dev)) try_sorts(dev, {choice}, kind += 6, 6, 30000);
+    try_sorts(dev, brief(), 50, 4, 30000);
+  });
+}
+
+TEST_CASE("sorts pass small bindings and allocations, and need few bindings and no optional capability") {
+  on_quick_devices([](const device& real) {
+    try_sorts(open(real.info().id, {.limits = {.binding_bytes = 8192, .allocation_bytes = 16384}}), brief(), 100, 5,
+              6000);
+    try_sorts(open(real.info().id,
+                   {.disable = "subgroups,int64,single_launch", .limits = {.shared_bytes = 4096, .buffers = 4}}),
+              {}, 110, 4, 6000);
+  });
+}
+
+TEST_CASE("a sort takes computed keys, truths, doubles and any values") {
+  on_quick_devices([](const device& dev) {
+    const auto steps = iota<float>(dev, 9000);
+    const std::vector<unsigned> order =
+        argsort<unsigned>(map([](auto v) { return abs(v * 0.5F - 2000); }, steps)).read();
+    CHECK(std::vector(order.begin(), order.begin() + 4) == std::vector<unsigned>{4000, 3999, 4001, 3998});
+    CHECK(order.back() == 8999);
+    const buffer<std::complex<float>> z(dev, {{1, 2}, {3, 4}, {5, 6}});
+    const auto [truths, carried] = sort_by(map([](auto v) { return v.real() < 4; }, z), z);
+    CHECK(truths.read() == std::vector<std::uint8_t>{0, 1, 1});
+    CHECK(carried.read() == std::vector<std::complex<float>>{{5, 6}, {1, 2}, {3, 4}});
+    if (dev.supports<double>())
+      CHECK(sort(buffer<double>(dev, {1 + 0x1p-52, -1e300, 1})).read() == std::vector{-1e300, 1.0, 1 + 0x1p-52});
+  });
+}
+
+TEST_CASE("a sort's plan takes other sizes and writes into the caller's memory, and a sort can be captured") {
+  on_quick_devices([](const device& dev) {
+    const buffer<int> x = evaluate(map([](auto i) { return 5000 - i; }, iota<int>(dev, 5000))), out(dev, 10000);
+    const plan sorting(x, op::sort);
+    sorting.enqueue(x, out.slice(0, 5000, 2));
+    CHECK(out.slice(0, 5000, 2).read() == counting(5000, 1));
+    CHECK(sorting.run(x.slice(0, 3)).read() == ints{4998, 4999, 5000});
+
+    const buffer<int> count(dev, {2});
+    buffer<int> least;
+    const sequence step = capture(dev, [&] { least = sort(first_n(x, count)); });
+    count.write({3});
+    step.enqueue();
+    CHECK(least.slice(0, 4).read() == ints{4998, 4999, 5000, 0});
+  });
+}
+
+TEST_CASE("a search takes several components and lazy tables, and stays inside one that is not sorted") {
+  on_quick_devices([](const device& dev) {
+    const buffer<int> major(dev, {0, 0, 1, 1}), minor(dev, {5, 7, 2, 7}), two(dev, {2});
+    CHECK(search_sorted(zip(major, minor), zip(major, buffer<int>(dev, {7, 8, 0, 7}))).read() == places{1, 2, 2, 3});
+    CHECK(search_sorted(first_n(minor, two), minor, side::right).read() == places{1, 2, 0, 2});
+    CHECK(search_sorted(minor.slice(0, 0), two).read() == places{0});
+    CHECK(search_sorted(iota<uint64_t>(dev, uint64_t{5} << 30), buffer<uint64_t>(dev, {7, uint64_t{9} << 29})).read() ==
+          places{7, uint64_t{9} << 29});
+    CHECK(std::ranges::max(search_sorted(minor, minor).read()) <= 4);
+  });
+}
+
+TEST_CASE("a sort that cannot be made is refused") {
+  on_quick_devices([](const device& dev) {
+    const buffer x(dev, counting<int>(6));
+    CHECK_REFUSED(invalid_argument, "one axis", sort(x.reshape({2, 3}), axes{0, 1}));
+    CHECK_REFUSED(shape_mismatch, "a value for each key", sort_by(x, x.slice(0, 1)));
+    CHECK_REFUSED(shape_mismatch, "one axis", search_sorted(x.reshape({2, 3}), x));
+    CHECK_REFUSED(invalid_argument, "overlaps the input", plan(x, op::sort).enqueue(x, x));
+    CHECK_REFUSED(too_large, "argsort<std::uint64_t>", argsort<int>(iota<int>(dev, uint64_t{1} << 32)));
+  });
+}
+
+}  // namespace
+}  // namespace wavefold::test::sort_test
