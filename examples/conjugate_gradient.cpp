@@ -4,6 +4,7 @@
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <cmath>
 #include <cstdio>
+#include <tuple>
 #include <vector>
 #include <wavefold/opencl.hpp>
 
@@ -16,9 +17,18 @@ kernel void laplacian(global const float* p, global float* ap) {
   ap[i] = 2 * p[i] - (i > 0 ? p[i - 1] : 0) - (i + 1 < get_global_size(0) ? p[i + 1] : 0);
 })";
 
-/// u ± (above / below) v. The guard keeps a converged solution as it is.
-constexpr auto add_scaled = [](auto u, auto v, auto above, auto below, auto sign) {
-  return u + sign * wf::select(below > 0, above / below, 0.0f) * v;
+/// The terms of r·r and p·Ap.
+constexpr auto products = [](auto r, auto p, auto ap) { return std::tuple{r * r, p * ap}; };
+
+/// The new x, r and r·r. The guard keeps a converged solution as it is.
+constexpr auto descend = [](auto x, auto r, auto p, auto ap, auto r_r, auto p_ap) {
+  const auto alpha = wf::select(p_ap > 0, r_r / p_ap, 0.0f);
+  const auto next = r - alpha * ap;
+  return std::tuple{x + alpha * p, next, wf::across(next * next, wf::op::sum)};
+};
+
+constexpr auto next_direction = [](auto r, auto p, auto r_r, auto next_r_r) {
+  return r + wf::select(r_r > 0, next_r_r / r_r, 0.0f) * p;
 };
 
 /// The first platform need not be the one with the GPU.
@@ -51,11 +61,11 @@ int main() try {
   const auto x = wf::opencl::wrap<float>(dev, solution), r = wf::opencl::wrap<float>(dev, residual);
   const auto p = wf::opencl::wrap<float>(dev, direction), ap = wf::opencl::wrap<float>(dev, product);
   const wf::axes all{0};  // Naming the axis leaves a dot on the device.
+  const wf::buffer<float> next_r_r(dev, 1);
   const wf::sequence update = wf::capture(dev, [&] {
-    const wf::buffer<float> r_r = wf::dot(r, r, all), p_ap = wf::dot(p, ap, all);
-    wf::assign(x, wf::map(add_scaled, x, p, r_r, p_ap, 1.0f));
-    wf::assign(r, wf::map(add_scaled, r, ap, r_r, p_ap, -1.0f));
-    wf::assign(p, wf::map(add_scaled, r, p, wf::dot(r, r, all), r_r, 1.0f));
+    const auto [r_r, p_ap] = wf::reduce(wf::map(products, r, p, ap), wf::op::sum, all);
+    wf::assign(std::tuple{x, r, next_r_r}, wf::map_along(descend, all, x, r, p, ap, r_r, p_ap));
+    wf::assign(p, wf::map(next_direction, r, p, r_r, next_r_r));
   });
   for (std::size_t step = 0; step < n; ++step) {
     laplacian(each, direction, product);

@@ -1,4 +1,5 @@
-// A fused LayerNorm kernel, which finds each row's mean and variance with functions from wf::workgroup_source.
+// An application's own kernel that reduces with functions from wf::workgroup_source, here each row's mean and variance.
+// LayerNorm itself needs no such kernel: see layer_norm.cpp.
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120

@@ -1,4 +1,4 @@
-// LayerNorm as a reduction and an assignment, on any device. fused_layer_norm.cpp does it in one kernel of its own.
+// LayerNorm as a function of whole rows, which runs as one kernel.
 #include <cmath>
 #include <cstdio>
 #include <vector>
@@ -8,10 +8,11 @@ namespace wf = wavefold;
 
 /// In place. The gain and the bias have one element for each column.
 void layer_norm(const wf::view<float>& matrix, const wf::view<float>& gain, const wf::view<float>& bias) {
-  const auto spread = [](auto m) { return std::tuple{m.mean, wf::rsqrt(m.variance() + 1e-5f)}; };
-  const auto [means, scales] = wf::reduce(matrix, wf::op::then(wf::op::moments, spread), wf::axes{1}.keep());
-  const auto normalize = [](auto x, auto mean, auto scale, auto g, auto b) { return (x - mean) * scale * g + b; };
-  wf::assign(matrix, wf::map(normalize, matrix, means, scales, gain, bias));
+  const auto normalize = [](auto x, auto g, auto b) {
+    const auto row = wf::across(x, wf::op::moments);
+    return (x - row.mean) * wf::rsqrt(row.variance() + 1e-5f) * g + b;
+  };
+  wf::assign(matrix, wf::map_along(normalize, wf::axes{1}, matrix, gain, bias));
 }
 
 int main() try {

@@ -16,12 +16,14 @@ std::uint64_t sample(const wf::view<float>& logits, int k, float p, float chance
 
   // Neighbouring sums are rounded separately, so one can rise at a weight of 0. Such tokens must not count.
   const auto possible = wf::where(through, weights);
-  const wf::buffer<float> total = wf::max(possible, wf::axes{0});
 
   // The nucleus ends with the first token that brings it to p of the weight.
-  const auto reaches = [](auto so_far, auto all, auto share) { return so_far >= share * all; };
-  const wf::buffer<float> nucleus = wf::min(wf::where(possible, wf::map(reaches, possible, total, p)), wf::axes{0});
-  return wf::reduce(wf::where(tokens, wf::map(reaches, possible, nucleus, chance)), wf::op::first);
+  const auto reaches_draw = [](auto so_far, auto share, auto draw) {
+    const auto total = wf::across(so_far, wf::op::max);
+    const auto nucleus = wf::across(wf::select(so_far >= share * total, so_far, total), wf::op::min);
+    return so_far >= draw * nucleus;
+  };
+  return wf::reduce(wf::where(tokens, wf::map_along(reaches_draw, wf::axes{0}, possible, p, chance)), wf::op::first);
 }
 
 /// Whether the last draw there is avoids the masked tokens, whatever the number of others.

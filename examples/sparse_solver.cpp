@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <tuple>
 #include <vector>
 #include <wavefold/wavefold.hpp>
 
@@ -30,20 +31,29 @@ csr_matrix laplacian(const wf::device& dev, std::uint32_t n) {
   return {wf::buffer(dev, rows), wf::buffer(dev, columns), wf::buffer(dev, values)};
 }
 
-/// u ± (above / below) v. The guard keeps a converged solution as it is.
-constexpr auto add_scaled = [](auto u, auto v, auto above, auto below, auto sign) {
-  return u + sign * wf::select(below > 0, above / below, 0.0f) * v;
+/// The terms of r·r and p·Ap.
+constexpr auto products = [](auto r, auto p, auto ap) { return std::tuple{r * r, p * ap}; };
+
+/// The new x, r and r·r. The guard keeps a converged solution as it is.
+constexpr auto descend = [](auto x, auto r, auto p, auto ap, auto r_r, auto p_ap) {
+  const auto alpha = wf::select(p_ap > 0, r_r / p_ap, 0.0f);
+  const auto next = r - alpha * ap;
+  return std::tuple{x + alpha * p, next, wf::across(next * next, wf::op::sum)};
+};
+
+constexpr auto next_direction = [](auto r, auto p, auto r_r, auto next_r_r) {
+  return r + wf::select(r_r > 0, next_r_r / r_r, 0.0f) * p;
 };
 
 wf::buffer<float> solve(const csr_matrix& a, const wf::view<float>& b) {
   const wf::axes all{0};  // Naming the axis leaves a dot on the device.
   wf::buffer<float> x(b.device(), b.size());
-  const wf::buffer<float> r = wf::evaluate(b), p = wf::evaluate(b);
+  const wf::buffer<float> r = wf::evaluate(b), p = wf::evaluate(b), next_r_r(b.device(), 1);
   const wf::sequence step = wf::capture(b.device(), [&] {
-    const wf::buffer<float> ap = a.times(p), p_ap = wf::dot(p, ap, all), r_r = wf::dot(r, r, all);
-    wf::assign(x, wf::map(add_scaled, x, p, r_r, p_ap, 1.0f));
-    wf::assign(r, wf::map(add_scaled, r, ap, r_r, p_ap, -1.0f));
-    wf::assign(p, wf::map(add_scaled, r, p, wf::dot(r, r, all), r_r, 1.0f));
+    const wf::buffer<float> ap = a.times(p);
+    const auto [r_r, p_ap] = wf::reduce(wf::map(products, r, p, ap), wf::op::sum, all);
+    wf::assign(std::tuple{x, r, next_r_r}, wf::map_along(descend, all, x, r, p, ap, r_r, p_ap));
+    wf::assign(p, wf::map(next_direction, r, p, r_r, next_r_r));
   });
   step.enqueue(b.size());
   return x;
