@@ -17,6 +17,23 @@ def hashed(index, stream):
     return bits ^ bits >> 16
 
 
+# The mask, shifts and direction of each of compare/key_distributions.hpp.
+DISTRIBUTIONS = {"uniform": (WORD, 1, 0), "normal": (WORD, 1, 0), "sorted": (0, 1, 1), "reversed": (0, 1, -1),
+                 "constant": (0, 1, 0), "few": (0x10204080, 1, 0), "zipf": (WORD >> 1, 31, 0), "low_bits": (0xFFF, 1, 0),
+                 "high_bits": (0xFFF00000, 1, 0), "outlier": (0xFFFFF, 1, 0)}
+
+
+def key_at(index, distribution, count, dtype):
+    if dtype.is_floating_point:
+        return (sum(hashed(index, stream) >> 5 for stream in range(10, 22)) - 6 * 2**27).to(dtype) * 2.0**-27
+    mask, shifts, direction = DISTRIBUTIONS[distribution]
+    word = ((hashed(index, 0) & mask) >> hashed(index, 4) % shifts) + index * (direction * (2**31 // count))
+    if distribution == "outlier":
+        word = torch.where(index == count // 3, 2**31 - 1, word)
+    word = word.int()
+    return word if dtype == torch.int32 else word.long() << 32 | hashed(index, 9)
+
+
 class Case:
     """Made from SUITE/LABEL/JOB[:PARAMETER]/TYPE/INPUT/SHAPE/LAYOUT/GROUPING[:DETAILS]."""
 
@@ -44,6 +61,11 @@ class Case:
             return self.filled(count, self.dtype, lambda i: (hashed(i, stream) >> 8).float() * 2.0**-24)
         return self.filled(count, self.dtype, lambda i: hashed(i, stream) >> (24 if self.dtype.itemsize == 1 else 12))
 
+    def main_values(self, count):
+        if self.form in DISTRIBUTIONS:
+            return self.filled(count, self.dtype, lambda i: key_at(i, self.form, count, self.dtype))
+        return self.values(count, 0)
+
     def laid_out(self):
         rank = len(self.shape)
         steps, room = [0] * rank, 2 if self.layout == "stepped" else 1
@@ -52,7 +74,7 @@ class Case:
             steps[axis] = room
             room *= self.shape[axis] + (3 if self.layout == "pitched" and i == 0 else 0)
         first = int(self.layout == "offset")
-        return self.values(first + room, 0).as_strided(self.shape, steps, first)
+        return self.main_values(first + room).as_strided(self.shape, steps, first)
 
     def other_operand(self):
         count, entries = math.prod(self.shape), self.shape[0]
@@ -94,6 +116,29 @@ class Case:
         return x.to(self.dtype) if exactly else x
 
 
+def along(case, function):
+    """The ways to apply function(x, axis), leaving out those that take minutes because they use a few threads."""
+    if case.axes is None:
+        return [lambda x: function(x.flatten(), 0)]
+    axis = case.axes[0]
+    length = case.shape[axis]
+    rows, is_last = math.prod(case.shape) // length, axis == len(case.shape) - 1
+
+    def back(result):
+        return result.movedim(-1, axis) if result.dim() == len(case.shape) else result
+
+    def one_by_one(x):
+        x = x.movedim(axis, -1)
+        results = torch.stack([function(row, 0) for row in x.reshape(-1, length)])
+        return back(results.view(*x.shape[:-1], *results.shape[1:]))
+
+    ways = [one_by_one] if rows <= 64 and length > 2**16 else []
+    if not ways or length <= 2**22:
+        ways += [] if is_last else [lambda x: back(function(x.movedim(axis, -1).contiguous(), x.dim() - 1))]
+        ways += [lambda x: function(x, axis)] if is_last or length <= 2**16 else []
+    return ways
+
+
 class Way(NamedTuple):
     """One call that does a case's work. The report prints the label of the fastest."""
 
@@ -113,3 +158,15 @@ def sampled(field, tolerance, least_scale):
     size, count = field.numel(), min(field.numel(), SAMPLES)
     places = torch.arange(count, device=field.device) * (size - 1) // max(count - 1, 1)
     return " ".join(map(repr, [tolerance, least_scale, size, *field.flatten()[places].tolist()]))
+
+
+def checksum(field):
+    """A field of an answer that covers every element, as `checksum_of` in compare/random_case.cpp."""
+    total, flat = 0, field.flatten()
+    for first in range(0, len(flat), 2**26):
+        bits = flat[first : first + 2**26]
+        if bits.is_floating_point():
+            bits = bits.view(torch.int64) if bits.dtype.itemsize == 8 else bits.float().view(torch.int32).long() & WORD
+        bits, places = bits.long(), torch.arange(first, first + len(bits), device=bits.device)
+        total += hashed(hashed(bits & WORD, bits >> 32 & WORD), places).sum().item()
+    return f"0 1 {total & WORD}"

@@ -7,35 +7,13 @@ from fnmatch import fnmatchcase
 import torch
 
 import pytorch_rows
-from pytorch_case import Case, Way, as_tuple, sampled
+import pytorch_sorts
+from pytorch_case import Case, Way, along, as_tuple, sampled
 
 
 def wide(x):
     """The type that the library sums x in, where that is not PyTorch's own choice."""
     return torch.float32 if x.dtype.itemsize == 2 else None
-
-
-def along(case, function):
-    """The ways to apply function(x, axis), leaving out those that take minutes because they use a few threads."""
-    if case.axes is None:
-        return [lambda x: function(x.flatten(), 0)]
-    axis = case.axes[0]
-    length = case.shape[axis]
-    rows, is_last = math.prod(case.shape) // length, axis == len(case.shape) - 1
-
-    def back(result):
-        return result.movedim(-1, axis) if result.dim() == len(case.shape) else result
-
-    def one_by_one(x):
-        x = x.movedim(axis, -1)
-        results = torch.stack([function(row, 0) for row in x.reshape(-1, length)])
-        return back(results.view(*x.shape[:-1], *results.shape[1:]))
-
-    ways = [one_by_one] if rows <= 64 and length > 2**16 else []
-    if not ways or length <= 2**22:
-        ways += [] if is_last else [lambda x: back(function(x.movedim(axis, -1).contiguous(), x.dim() - 1))]
-        ways += [lambda x: function(x, axis)] if is_last or length <= 2**16 else []
-    return ways
 
 
 def interpolated(q):
@@ -56,6 +34,13 @@ def quantile_ways(case):
     if math.prod(case.shape[axis] for axis in case.axes or range(len(case.shape))) > 2**20:
         return ways
     return ways + along(case, lambda x, axis: x.kthvalue(1 + int(q * (x.shape[axis] - 1)), axis).values)
+
+
+def top_k_ways(case):
+    """For a large k, a whole sort may be faster."""
+    k = case.parameter
+    by_sorting = along(case, lambda x, axis: x.sort(axis, descending=True).values.narrow(axis, 0, k)) if k > 1024 else []
+    return along(case, lambda x, axis: x.topk(k, axis).values) + by_sorting
 
 
 def segment_ways(case):
@@ -147,7 +132,7 @@ def ways_of(case):
         "cumsum": lambda: along(case, lambda x, axis: x.cumsum(axis, dtype=wide(x))),
         "cummax": lambda: along(case, lambda x, axis: x.cummax(axis).values),
         "logcumsumexp": lambda: along(case, torch.logcumsumexp),
-        "top_k": lambda: along(case, lambda x, axis: x.topk(case.parameter, axis).values),
+        "top_k": lambda: top_k_ways(case),
         "median": lambda: quantile_ways(case),
         "quantile": lambda: quantile_ways(case),
         "gaussians": lambda: [torch.compile(gaussians) if case.x.is_cuda else gaussians],
@@ -195,6 +180,8 @@ def random_cases(listing, device, compiled=("*",)):
             case = Case(name, device)
             if case.job in pytorch_rows.JOBS:
                 ways, answer = pytorch_rows.ways_and_answer(case, any(fnmatchcase(name, each) for each in compiled))
+            elif case.job in pytorch_sorts.JOBS:
+                ways, answer = pytorch_sorts.JOBS[case.job](case)
             else:
                 functions = ways_of(case)
                 ways, answer = [timed(case, way) for way in functions], answer_of(case, functions[0])

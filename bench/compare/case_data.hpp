@@ -1,7 +1,7 @@
 // A case's data, made on the device from hashes of indices, as bench/pytorch_case.py makes it.
 #pragma once
 
-#include "compare/random_case.hpp"
+#include "compare/key_distributions.hpp"
 
 namespace wavefold::bench {
 
@@ -48,7 +48,7 @@ class case_data {
       room *= case_.extents[axis] + (case_.layout == "pitched" && i == 0 ? 3 : 0);
     }
     const u64 first = case_.layout == "offset" ? 1 : 0;
-    return values(first + room, 0).strided(first, case_.extents, steps(apart));
+    return main_values(first + room).strided(first, case_.extents, steps(apart));
   }
 
   buffer<std::int32_t> labels() const {
@@ -64,18 +64,7 @@ class case_data {
     return evaluate(map(drawn, bits(n, 3), bits(n, 4), k, case_.spread == "zipf" ? u32{std::bit_width(k)} : 1U));
   }
 
-  buffer<std::int64_t> offsets() const {
-    std::vector<std::int64_t> ends{0};
-    for (u32 i = 0; i < case_.groups; ++i) {
-      const u32 drawn = hashed(i, 5U);
-      ends.push_back(ends.back() + (case_.spread == "even"     ? 1
-                                    : case_.spread == "ragged" ? 1 + drawn % 64
-                                                               : 65536 / (1 + drawn % 65536)));
-    }
-    const std::int64_t total = ends.back();
-    for (std::int64_t& end : ends) end = end * static_cast<std::int64_t>(case_.extents[0]) / total;
-    return {dev_, ends};
-  }
+  buffer<std::int64_t> offsets() const { return {dev_, offsets_of(case_)}; }
 
   /// Each call builds its lazy input anew, as a user's would.
   std::function<lazy<T>()> input() {
@@ -104,6 +93,16 @@ class case_data {
   }
 
  private:
+  buffer<T> main_values(u64 count) const {
+    if constexpr (sizeof(T) >= 4) {
+      if (is_key_distribution(case_.input)) {
+        const key_recipe r = recipe_for(case_.input, count);
+        return evaluate(map(key_at<T>, iota<u32>(dev_, count), r.mask, r.shifts, r.slope, r.outlier));
+      }
+    }
+    return values(count, 0);
+  }
+
   random_case case_;
   device dev_;
   u64 other_bytes_ = 0;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <cstdio>
 #include <limits>
 
 #include "support/heat.hpp"
@@ -110,6 +111,16 @@ void take_turn(runner& r) {
   }
 }
 
+/// A call that cannot be captured misses its budget, and keeps its timing.
+void measure_scratch(runner& r) {
+  if (!r.on || !r.running) return;
+  try {
+    r.outcome.scratch_bytes = capture(*r.on, r.entry.enqueue).report().scratch_bytes;
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "%s cannot be captured: %s\n", r.outcome.row.c_str(), failure.what());
+  }
+}
+
 measurement summarize(std::vector<double> samples) {
   if (samples.empty()) return {};
   std::ranges::sort(samples);
@@ -137,7 +148,11 @@ std::vector<runner> line_up(const row& work, const entrants& field) {
   const auto add_peers = [&](const peer_maker& make) {
     runner absent{{work.name, work.bytes, "a peer", ""}};
     attempt(absent, [&] {
-      for (const contender& entry : make()) add(entry.library, entry.variant).entry = entry;
+      for (const contender& entry : make()) {
+        runner& r = add(entry.library, entry.variant);
+        r.entry = entry;
+        r.outcome.bytes = runners.front().outcome.bytes;  // A row may have learnt them from our call.
+      }
     });
     if (!absent.running) runners.push_back(absent);
   };
@@ -170,11 +185,8 @@ std::vector<result> race(const row& work, const entrants& field) {
   for (runner& r : runners) {
     if (r.on) attempt(r, [&] { r.outcome.launches = profile(*r.on, [&] { seconds_per_queued_call(r.entry, 1); }); });
   }
-  if (std::ranges::count(work.budgets, budget::unit::scratch_bytes, &budget::of) != 0) {
-    for (runner& r : runners) {
-      if (r.on) attempt(r, [&] { r.outcome.scratch_bytes = capture(*r.on, r.entry.enqueue).report().scratch_bytes; });
-    }
-  }
+  if (std::ranges::count(work.budgets, budget::unit::scratch_bytes, &budget::of) != 0)
+    std::ranges::for_each(runners, measure_scratch);
   std::vector<expected_field> wanted;
   std::vector<result> results;
   for (runner& r : runners) {

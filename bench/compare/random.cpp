@@ -56,13 +56,23 @@ constexpr job_kind row_function_kinds[] = {
     {"rms_norm", 2, "axis", unmasked, false},
 };
 
+// Without "affine", whose last bit depends on whether its multiply and add are fused.
+constexpr const char* exact = "plain plain plain plain gap gather";
+
+constexpr job_kind sort_kinds[] = {
+    {"sort", 4, "whole whole axis axis segments", exact},  {"sort_descending", 1, "whole axis segments", exact},
+    {"argsort", 3, "whole axis axis segments", exact},     {"argsort_descending", 1, "whole axis segments", exact},
+    {"sort_pairs", 3, "whole whole axis segments", exact}, {"sort_pairs_descending", 1, "whole axis segments", exact},
+    {"search_sorted", 2, "whole", "plain"},
+};
+
 struct job_group {
   std::span<const job_kind> kinds;
   int cases;
 };
 
 // A new group goes last, so that a seed keeps its earlier cases.
-constexpr job_group job_groups[] = {{job_kinds, 300}, {row_function_kinds, 30}};
+constexpr job_group job_groups[] = {{job_kinds, 300}, {row_function_kinds, 30}, {sort_kinds, 30}};
 
 class case_drawer {
  public:
@@ -80,8 +90,8 @@ class case_drawer {
                          c.input == "gelu" || below(3) != 0;
     c.type = is_real ? among("float32 float32 float32 float32 float16 float16 bfloat16 float64")
                      : among("int32 int32 int64 uint8");
-    const bool is_flat =
-        c.grouping == "keys" || c.job == "runs" || (c.grouping == "segments" && (c.job == "median" || below(2) == 0));
+    const bool is_flat = c.grouping == "keys" || c.job == "runs" ||
+                         (c.grouping == "segments" && (c.job == "median" || is_sort(c.job) || below(2) == 0));
     const u64 rank = is_flat ? 1 : c.grouping == "whole" ? 1 + below(3) : c.grouping == "segments" ? 2 : 2 + below(3);
     c.extents = extents(rank, count_for(c));
     c.layout =
@@ -90,6 +100,7 @@ class case_drawer {
             : among(rank == 1 ? "dense dense dense dense offset stepped"
                               : "dense dense dense dense dense dense transposed transposed offset pitched stepped");
     group(c);
+    if (is_sort(c.job) && c.job != "search_sorted" && c.input == "plain") c.input = distribution_for(c.type);
     return c;
   }
 
@@ -113,10 +124,16 @@ class case_drawer {
     return *kind;
   }
 
-  /// At full size, up to 4 GiB and 2^30 elements. A transfer takes a quarter of that.
+  std::string distribution_for(const std::string& type) {
+    if (type == "int32") return among("uniform uniform sorted reversed few zipf low_bits high_bits outlier");
+    if (type == "int64") return among("uniform uniform plain");
+    return type == "float32" || type == "float64" ? among("normal normal plain") : "plain";
+  }
+
+  /// At full size, up to 4 GiB and 2^30 elements. A transfer or a sort takes a quarter of that.
   u64 count_for(const random_case& c) {
-    const bool is_transfer = c.job == "read" || c.job == "write";
-    return log_uniform(100, most_bytes_ / (c.type.ends_with("64") ? 8 : 4) / (is_transfer ? 4 : 1));
+    const bool is_slow = c.job == "read" || c.job == "write" || is_sort(c.job);
+    return log_uniform(100, most_bytes_ / (c.type.ends_with("64") ? 8 : 4) / (is_slow ? 4 : 1));
   }
 
   /// The axes share the bits of the count at random. A third of them are powers of two, as in real programs.
@@ -152,6 +169,7 @@ class case_drawer {
       if (c.job == "runs") c.type = among("int32 int64");
     }
     if (c.job == "top_k") c.parameter = log_uniform(1, std::min<u64>(length, 1024));
+    if (c.job == "search_sorted") c.parameter = log_uniform(2, most_bytes_ / 256);
     if (c.job == "histogram") c.parameter = std::bit_floor(log_uniform(4, c.type == "uint8" ? 511 : 65536));
   }
 
@@ -174,7 +192,8 @@ std::vector<row> random_suite(const workload& shared) {
       added.targets = {{0.9, "PyTorch"}};
       const bool waits =
           c.grouping == "whole" && !is_among(c.job, "evaluate cumsum cummax logcumsumexp top_k histogram");
-      const bool is_streamed = !is_among(c.job, "read write logcumsumexp") && !is_among(c.input, "gelu gather");
+      const bool is_streamed =
+          !is_sort(c.job) && !is_among(c.job, "read write logcumsumexp") && !is_among(c.input, "gelu gather");
       if (is_streamed) added.floor = waits ? wait_floor : launch_floor;
     }
   }

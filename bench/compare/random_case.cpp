@@ -25,16 +25,42 @@ field sample_of(const any_field& result) {
     if constexpr (std::same_as<T, double>) {
       return std::vector{1.0, given};
     } else {
-      const u64 size = given.size(), count = std::min<u64>(size, 32);
-      std::vector<double> values{static_cast<double>(size)};
-      for (std::array<typename T::value_type, 1> one{}; values.size() <= count;) {
-        given.read(one, (size - 1) * (values.size() - 1) / std::max<u64>(count - 1, 1));
+      std::vector<double> values{static_cast<double>(given.size())};
+      for (const u64 place : spread_places(given.size())) {
+        std::array<typename T::value_type, 1> one{};
+        given.read(one, place);
         values.push_back(static_cast<double>(one[0]));
       }
       return values;
     }
   };
   return to_field(std::visit(sample, result));
+}
+
+/// The sum of a hash of each element's bits and place, modulo 2^32.
+field checksum_of(const any_field& result) {
+  using u32 = std::uint32_t;
+  const auto checksum = []<class T>(const T& given) -> u32 {
+    if constexpr (std::same_as<T, double>) {
+      return 0;
+    } else {
+      using element = typename T::value_type;
+      const auto term = [](auto v, auto place) {
+        const auto bits = [&] {
+          if constexpr (std::integral<element>) {
+            return cast<u64>(v);
+          } else if constexpr (sizeof(element) == 8) {
+            return wavefold::bit_cast<u64>(v);
+          } else {
+            return cast<u64>(wavefold::bit_cast<u32>(cast<float>(v)));
+          }
+        }();
+        return hashed(hashed(cast<u32>(bits), cast<u32>(bits >> 32)), place);
+      };
+      return static_cast<u32>(sum(map(term, given, iota<u32>(given.device(), given.shape()))));
+    }
+  };
+  return to_field(std::vector{std::visit(checksum, result)});
 }
 
 u64 bytes_of(const any_field& result) {
@@ -66,6 +92,7 @@ planned enter_call(const device& dev, const random_call& call) {
   out.entry.read = [=] {
     std::vector<field> samples;
     std::ranges::transform(*kept, std::back_inserter(samples), sample_of);
+    if (call.has_checksums) std::ranges::transform(*kept, std::back_inserter(samples), checksum_of);
     return samples;
   };
   return out;
@@ -74,6 +101,7 @@ planned enter_call(const device& dev, const random_call& call) {
 row row_of(const random_case& c, const std::string& prefix) {
   const auto ours = [c](const device& dev, const options& chosen) {
     if (is_row_function(c.job)) return enter_call(dev, call_row_function(c, dev, chosen));
+    if (is_sort(c.job)) return enter_call(dev, call_sort(c, dev, chosen));
     const bool is_float = c.type.find("float") != std::string::npos && c.type != "float64";
     return enter_call(dev, (is_float ? call_on_floats : call_on_other_types)(c, dev, chosen));
   };
@@ -81,10 +109,23 @@ row row_of(const random_case& c, const std::string& prefix) {
   const auto of_host = [=] {
     std::vector<expected_field> wanted;
     for (const field& sample : ours(device("host"), {}).entry.read())
-      wanted.push_back({tabulate(sample.count, sample.at), 0x1p-7, 1e-3});
+      wanted.push_back({tabulate(sample.count, sample.at), is_sort(c.job) ? 1e-6 : 0x1p-7, 1e-3});
     return wanted;
   };
   return {.name = name_of(c, prefix), .ours = ours, .reference = of_host, .scratch_limit = no_scratch_limit};
+}
+
+std::vector<std::int64_t> offsets_of(const random_case& c) {
+  std::vector<std::int64_t> ends{0};
+  for (std::uint32_t i = 0; i < c.groups; ++i) {
+    const std::uint32_t drawn = hashed(i, 5U);
+    ends.push_back(ends.back() + (c.spread == "even"     ? 1
+                                  : c.spread == "ragged" ? 1 + drawn % 64
+                                                         : 65536 / (1 + drawn % 65536)));
+  }
+  const std::int64_t total = ends.back();
+  for (std::int64_t& end : ends) end = end * static_cast<std::int64_t>(c.extents[0]) / total;
+  return ends;
 }
 
 std::vector<row> floor_rows(const workload& shared) {

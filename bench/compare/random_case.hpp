@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "compare/row.hpp"
+#include "peers/hashed.hpp"
 
 namespace wavefold::bench {
 
@@ -12,21 +13,13 @@ struct random_case {
   std::string job;    ///< An operator, "evaluate", "cumsum", "top_k", "histogram" and so on.
   u64 parameter = 0;  ///< The k of a top-k, or the number of bins.
   std::string type;   ///< As PyTorch names it.
-  std::string input;  ///< "plain", "affine", "gap", "gelu", "where" or "gather".
+  std::string input;  ///< "plain", "affine", "gap", "gelu", "where", "gather", or one in key_distributions.hpp.
   std::vector<u64> extents;
   std::string layout;    ///< "dense", "transposed", "offset", "pitched" or "stepped".
   std::string grouping;  ///< "whole", "axes", "segments" or "keys".
   std::vector<int> axes = {};
   std::string spread = {};  ///< Of segments: "even", "ragged" or "power". Of keys: "uniform", "zipf" or "sorted".
   u64 groups = 0;
-};
-
-/// Mixes the bits of an index. Plain and traced numbers both go through it.
-inline constexpr auto hashed = [](auto index, auto stream) {
-  auto bits = (index + stream * 0x3c6ef372U) * 0x1e3779b1U;
-  bits = (bits ^ bits >> 15) * 0x05ebca6bU;
-  bits = (bits ^ bits >> 13) * 0x42b2ae35U;
-  return bits ^ bits >> 16;
 };
 
 /// A field of a result: a buffer, or a number on the host.
@@ -37,6 +30,7 @@ struct random_call {
   std::function<std::vector<any_field>()> run;
   u64 input_bytes = 0;
   std::function<void()> reset = [] {};  ///< Before the checked call: spoils its outputs, and restores what it updates.
+  bool has_checksums = false;  ///< Its results are exact, so each one's checksum is checked too, after the samples.
 };
 
 planned enter_call(const device& dev, const random_call& call);
@@ -46,11 +40,17 @@ row row_of(const random_case& c, const std::string& prefix);
 /// `copy_floor`, `launch_floor` and `wait_floor`.
 std::vector<row> floor_rows(const workload& shared);
 
+/// The offsets of a case's segments.
+std::vector<std::int64_t> offsets_of(const random_case& c);
+
+/// Whether the job is one of those in sort_calls.cpp.
+bool is_sort(const std::string& job);
 /// Whether the job is one of those in row_functions.cpp.
 bool is_row_function(const std::string& job);
 
 /// Each makes the case's data on the device. They are defined apart so that they compile side by side.
 random_call call_row_function(const random_case& drawn, const device& dev, const options& chosen);
+random_call call_sort(const random_case& drawn, const device& dev, const options& chosen);
 random_call call_on_floats(const random_case& drawn, const device& dev, const options& chosen);
 random_call call_on_other_types(const random_case& drawn, const device& dev, const options& chosen);
 

@@ -160,6 +160,7 @@ std::string report::verdict(const std::string& row, const target& goal, const de
 std::string report::verdict(const std::string& row, const budget& goal, const device_info& on) {
   if (!goal.backend.empty() && goal.backend != on.backend) return "";
   const result* ours = fastest(row, our_library, on, timing::queued);
+  if (ours != nullptr && goal.of == budget::unit::scratch_bytes && !ours->scratch_bytes) ours = nullptr;
   const std::string figure = ours != nullptr ? amount_of(goal.of, spent_by(*ours, goal.of)) : "failed,";
   if (!is_gpu(on) || size_ != full_size) return figure + " not judged";
   const bool met = ours != nullptr && spent_by(*ours, goal.of) <= goal.most;

@@ -22,6 +22,7 @@ suite_maker everyday_suite;
 suite_maker demanding_suite;
 suite_maker sequence_suite;
 suite_maker rows_suite;
+suite_maker sorts_suite;
 suite_maker host_suite;
 suite_maker random_suite;
 
@@ -47,6 +48,7 @@ inline constexpr std::array every_suite{
     named_suite{"demanding", demanding_suite},
     named_suite{"sequences", sequence_suite},
     named_suite{"rows", rows_suite},
+    named_suite{"sorts", sorts_suite},
     named_suite{"host", host_suite},
     named_suite{"random", random_suite, false},
 };

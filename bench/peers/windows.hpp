@@ -23,6 +23,14 @@ inline std::vector<window> sampled_windows(u64 count) {
   return sample;
 }
 
+/// The places that are checked in a named case: up to 32, evenly spread.
+inline std::vector<u64> spread_places(u64 count) {
+  const u64 samples = count < 32 ? count : 32;
+  std::vector<u64> places;
+  for (u64 i = 0; i < samples; ++i) places.push_back(i == 0 ? 0 : (count - 1) * i / (samples - 1));
+  return places;
+}
+
 inline std::vector<u64> sampled_places(u64 count) {
   std::vector<u64> places;
   for (const window& w : sampled_windows(count)) {

@@ -1,0 +1,18 @@
+// CUB's stable sorts, whole and within segments.
+#pragma once
+
+#include "peers/peer.hpp"
+
+namespace wavefold::bench {
+
+struct sort_job {
+  operand keys;  ///< The whole dataset: floats, or signed integers of 4 or 8 bytes.
+  bool is_float = false;
+  bool has_values = false;        ///< Each key's place in the input, in 32 bits.
+  std::vector<int> offsets = {};  ///< Of any segments, whose keys must be floats.
+};
+
+/// Their fields are those of a named case: a sample of each result, and then a checksum of each.
+std::vector<contender> cub_sorts(const sort_job& job);
+
+}  // namespace wavefold::bench
