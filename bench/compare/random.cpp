@@ -60,9 +60,12 @@ constexpr job_kind row_function_kinds[] = {
 constexpr const char* exact = "plain plain plain plain gap gather";
 
 constexpr job_kind sort_kinds[] = {
-    {"sort", 4, "whole whole axis axis segments", exact},  {"sort_descending", 1, "whole axis segments", exact},
-    {"argsort", 3, "whole axis axis segments", exact},     {"argsort_descending", 1, "whole axis segments", exact},
-    {"sort_pairs", 3, "whole whole axis segments", exact}, {"sort_pairs_descending", 1, "whole axis segments", exact},
+    {"sort", 4, "whole whole axis axis segments", exact},
+    {"sort_descending", 1, "whole axis segments", exact},
+    {"argsort", 3, "whole axis axis segments", exact},
+    {"argsort_descending", 1, "whole axis segments", exact},
+    {"sort_pairs", 3, "whole whole axis segments", exact},
+    {"sort_pairs_descending", 1, "whole axis segments", exact},
     {"search_sorted", 2, "whole", "plain"},
 };
 

@@ -126,7 +126,7 @@ class row_caller {
 random_call conjugate_gradient(const random_case& c, const device& dev, const options& chosen) {
   const case_data<float> data(c, dev);
   const u64 n = c.extents[0];
-  const view<float> q = data.x();
+  const view<float>& q = data.x();
   const buffer<float> x(dev, n), r(dev, n), p(dev, n), rr(dev, 1), last_rr(dev, 1), alpha(dev, 1);
   const auto reset = [=] {
     assign(std::tuple{x, r, p}, zip(data.values(n, 6), data.values(n, 7), data.values(n, 8)));

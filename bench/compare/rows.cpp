@@ -5,7 +5,6 @@ namespace wavefold::bench {
 namespace {
 
 constexpr const char *f16 = "float16", *bf16 = "bfloat16", *f32 = "float32";
-constexpr budget little_scratch{budget::unit::scratch_bytes, 16 << 20};
 
 struct row_case {
   const char* job;
@@ -48,6 +47,7 @@ target share_of_copy(double least) { return {least, our_library, copy_floor}; }
 std::vector<row> rows_suite(const workload& shared) {
   const u64 bytes = shared.count / 2;  // 128 MiB at full size.
   const target pytorch = level_with("PyTorch");
+  const budget little_scratch{budget::unit::scratch_bytes, 16 << 20};
   std::vector<row> rows;
   const auto add = [&](const random_case& c, std::vector<target> targets, std::vector<budget> budgets = {}) {
     row& added = rows.emplace_back(row_of(c, "case/rows"));
