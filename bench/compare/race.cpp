@@ -24,6 +24,7 @@ struct runner {
   std::vector<double> queued = {};
   std::vector<double> to_host = {};
   std::optional<device> on = {};  ///< Of our own contenders.
+  u64 allocated_bytes = 0;
 };
 
 template <class Step>
@@ -111,11 +112,13 @@ void take_turn(runner& r) {
   }
 }
 
-/// A call that cannot be captured misses its budget, and keeps its timing.
+/// Counts temporaries too. A call that cannot be captured misses its budget, and keeps its timing.
 void measure_scratch(runner& r) {
   if (!r.on || !r.running) return;
   try {
-    r.outcome.scratch_bytes = capture(*r.on, r.entry.enqueue).report().scratch_bytes;
+    const sequence_report taken = capture(*r.on, r.entry.enqueue).report();
+    r.outcome.scratch_bytes =
+        taken.scratch_bytes + taken.temporary_bytes - std::min(taken.temporary_bytes, r.allocated_bytes);
   } catch (const std::exception& failure) {
     std::fprintf(stderr, "%s cannot be captured: %s\n", r.outcome.row.c_str(), failure.what());
   }
@@ -141,6 +144,7 @@ std::vector<runner> line_up(const row& work, const entrants& field) {
       planned ready = way.make(dev, with);
       r.entry = std::move(ready.entry);
       r.outcome.report = ready.report;
+      r.allocated_bytes = ready.allocated_bytes;
       r.outcome.bytes = std::max(r.outcome.bytes, ready.bytes);
     });
     return r.outcome.report;

@@ -80,6 +80,7 @@ planned enter_call(const device& dev, const random_call& call) {
   const auto kept = std::make_shared<std::vector<any_field>>(call.run());
   planned out{.entry = {}, .bytes = call.input_bytes};
   for (const any_field& each : *kept) out.bytes += bytes_of(each);
+  if (call.allocates_results) out.allocated_bytes = out.bytes - call.input_bytes;
   out.entry.enqueue = [=] {
     kept->clear();  // As a loop's local would be.
     *kept = call.run();

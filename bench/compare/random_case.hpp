@@ -31,6 +31,7 @@ struct random_call {
   u64 input_bytes = 0;
   std::function<void()> reset = [] {};  ///< Before the checked call: spoils its outputs, and restores what it updates.
   bool has_checksums = false;  ///< Its results are exact, so each one's checksum is checked too, after the samples.
+  bool allocates_results = true;
 };
 
 planned enter_call(const device& dev, const random_call& call);

@@ -54,7 +54,8 @@ struct budget {
 struct planned {
   contender entry;
   std::optional<plan_report> report = {};
-  u64 bytes = 0;  ///< For a row that learns them from its call.
+  u64 bytes = 0;            ///< For a row that learns them from its call.
+  u64 allocated_bytes = 0;  ///< Of the results that each call allocates, which are not its scratch.
 };
 
 using entry_maker = std::function<planned(const device&, const options&)>;

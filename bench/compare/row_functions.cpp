@@ -107,7 +107,8 @@ class row_caller {
       assign(outputs, rewritten(in()), how);
       return fields;
     };
-    return {run, data_.input_bytes(), [each] { std::ranges::for_each(each, spoil<T>); }};
+    const auto reset = [each] { std::ranges::for_each(each, spoil<T>); };
+    return {.run = run, .input_bytes = data_.input_bytes(), .reset = reset, .allocates_results = false};
   }
 
   template <class Outputs, class Lambda, class... Operands>
@@ -153,7 +154,7 @@ random_call conjugate_gradient(const random_case& c, const device& dev, const op
     step.enqueue();
     return fields;
   };
-  return {run, (2 + 4 + 2) * n * sizeof(float), reset};
+  return {.run = run, .input_bytes = (2 + 4 + 2) * n * sizeof(float), .reset = reset, .allocates_results = false};
 }
 
 }  // namespace
