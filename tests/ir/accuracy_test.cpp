@@ -3,6 +3,7 @@
 
 #include "ir/function_cases.hpp"
 #include "ir/traced.hpp"
+#include "wavefold/ir/complex.hpp"
 #include "wavefold/ir/lower.hpp"
 #include "wavefold/ir/power.hpp"
 #include "wavefold/ir/transcendental.hpp"
@@ -107,7 +108,21 @@ TEST_CASE_TEMPLATE("the longer functions keep their stated accuracy on the least
   std::size_t next = 0;
   for (value (*function)(value) : {ir::rsqrt, ir::round, ir::log1p, ir::expm1, ir::tanh, ir::erf, ir::sin, ir::cos})
     check_on_loose_device(cases.at(next++), arguments, [&](value x, value) { return function(x); });
-  check_on_loose_device(cases.at(next), arguments, ir::pow);
+  check_on_loose_device(cases.at(next++), arguments, ir::pow);
+  check_on_loose_device(cases.at(next++), arguments, [](value x, value) { return ir::rint(x); });
+  check_on_loose_device(cases.at(next), arguments, ir::atan2);
+}
+
+TEST_CASE_TEMPLATE("a modulus keeps its stated accuracy on such a device", T, float, double) {
+  argument_pairs<T> arguments = hostile_arguments<T>(test_rounds());
+  for (std::vector<T>* parts : {&arguments.x, &arguments.y})
+    std::ranges::replace_if(
+        *parts, [](T x) { return sizeof(T) == 4 && std::fpclassify(x) == FP_SUBNORMAL; }, T{0});
+  // The device's error could take the greatest number to infinity.
+  for (std::vector<T>* parts : {&arguments.x, &arguments.y})
+    std::ranges::replace_if(
+        *parts, [](T x) { return std::abs(x) == std::numeric_limits<T>::max(); }, std::numeric_limits<T>::max() / 2);
+  check_on_loose_device({"modulus", mpfr_hypot, 6}, arguments, ir::modulus);
 }
 
 TEST_CASE("double division, roots and logarithms get their digits back on such a device") {

@@ -93,6 +93,8 @@ table("sine_series", "sin r = r + r^3 P(r^2) for |r| < 1", (4, 7),
       of_root(lambda r: (mp.sin(r) - r) / r**3), of_root(lambda r: r**3 / mp.sin(r)), 0, 1)
 table("cosine_series", "cos r = 1 + r^2 P(r^2) for |r| < 1", (4, 7),
       of_root(lambda r: (mp.cos(r) - 1) / r**2), of_root(lambda r: r**2 / mp.cos(r)), 0, 1)
+table("arctangent_series", "atan t = t + t^3 P(t^2) for |t| < 1", (9, 20),
+      of_root(lambda t: (mp.atan(t) - t) / t**3), of_root(lambda t: t**3 / mp.atan(t)), 0, 1)
 two_over_pi("float_two_over_pi", 23, 7)
 two_over_pi("double_two_over_pi", 52, 38)
 print("}  // namespace wavefold::detail::ir")

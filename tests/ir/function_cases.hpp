@@ -42,7 +42,9 @@ inline std::vector<function_case> function_cases() {
           {"erf", of_first<mpfr_erf>, 4},
           {"sin", of_first<mpfr_sin>, 3},
           {"cos", of_first<mpfr_cos>, 3},
-          {"pow", mpfr_pow, 2}};
+          {"pow", mpfr_pow, 2},
+          {"rint", of_first<mpfr_rint_roundeven>, 0},
+          {"atan2", mpfr_atan2, 3}};
 }
 
 /// WAVEFOLD_TEST_ROUNDS asks for a longer search.
@@ -108,6 +110,8 @@ argument_pairs<T> hostile_arguments(int rounds) {
     add(uniform(-1.1, 1.1) * range, uniform(-5, 5));
     add(std::round(uniform(-1e5, 1e5)) * std::numbers::pi / 2, 3);
     add(std::round(uniform(-1e3, 1e3)) / 2, 2);
+    const double side = any_bits();
+    add(side, side * uniform(-1.5, 1.5));
   }
   return out;
 }

@@ -40,11 +40,6 @@ struct plain_of_size {
   std::array<unsigned char, Bytes> bytes;
 };
 
-template <number T>
-T plain_power(const any_term& x, const any_term& y) {
-  return plain_number<T>(apply_pow(scalar_of<T>, x, y).content);
-}
-
 }  // namespace detail
 
 #define WAVEFOLD_REAL_FUNCTION(name)                                                                                 \
@@ -64,6 +59,7 @@ T plain_power(const any_term& x, const any_term& y) {
 
 WAVEFOLD_REAL_FUNCTION(rsqrt)
 WAVEFOLD_REAL_FUNCTION(round)
+WAVEFOLD_REAL_FUNCTION(rint)
 WAVEFOLD_REAL_FUNCTION(log1p)
 WAVEFOLD_REAL_FUNCTION(expm1)
 WAVEFOLD_REAL_FUNCTION(tanh)
@@ -73,33 +69,31 @@ WAVEFOLD_REAL_FUNCTION(cos)
 
 #undef WAVEFOLD_REAL_FUNCTION
 
-template <class A, class B>
-requires detail::traced_pair<A, B>
-auto pow(const A& x, const B& y, detail::absent auto...) {
-  using real = detail::floating_t<A, B>;
-  return detail::internals::make<traced<real>>(
-      detail::apply_pow(detail::scalar_of<real>, detail::term_of(x), detail::term_of(y)));
-}
-template <std::same_as<float> T = float>
-T pow(detail::plain<float> x, detail::plain<float, int> y) {
-  return detail::plain_power<T>(x.inside, y.inside);
-}
-template <std::same_as<float> T = float>
-T pow(detail::plain<int> x, detail::plain<float> y) {
-  return detail::plain_power<T>(x.inside, y.inside);
-}
-template <std::same_as<double> T = double>
-T pow(detail::plain<double> x, detail::plain<float, double, int> y) {
-  return detail::plain_power<T>(x.inside, y.inside);
-}
-template <std::same_as<double> T = double>
-T pow(detail::plain<float, int> x, detail::plain<double> y) {
-  return detail::plain_power<T>(x.inside, y.inside);
-}
-template <std::same_as<double> T = double>
-T pow(detail::plain<int> x, detail::plain<int> y) {
-  return detail::plain_power<T>(x.inside, y.inside);
-}
+#define WAVEFOLD_OF_PLAIN_PAIR(name, real, ...)                                                             \
+  template <std::same_as<real> T = real>                                                                    \
+  T name(__VA_ARGS__) {                                                                                     \
+    return detail::plain_number<T>(detail::apply_##name(detail::scalar_of<T>, a.inside, b.inside).content); \
+  }
+
+#define WAVEFOLD_FUNCTION_OF_TWO(name)                                                               \
+  template <class A, class B>                                                                        \
+  requires detail::traced_pair<A, B>                                                                 \
+  auto name(const A& a, const B& b, detail::absent auto...) {                                        \
+    using real = detail::floating_t<A, B>;                                                           \
+    return detail::internals::make<traced<real>>(                                                    \
+        detail::apply_##name(detail::scalar_of<real>, detail::term_of(a), detail::term_of(b)));      \
+  }                                                                                                  \
+  WAVEFOLD_OF_PLAIN_PAIR(name, float, detail::plain<float> a, detail::plain<float, int> b)           \
+  WAVEFOLD_OF_PLAIN_PAIR(name, float, detail::plain<int> a, detail::plain<float> b)                  \
+  WAVEFOLD_OF_PLAIN_PAIR(name, double, detail::plain<double> a, detail::plain<float, double, int> b) \
+  WAVEFOLD_OF_PLAIN_PAIR(name, double, detail::plain<float, int> a, detail::plain<double> b)         \
+  WAVEFOLD_OF_PLAIN_PAIR(name, double, detail::plain<int> a, detail::plain<int> b)
+
+WAVEFOLD_FUNCTION_OF_TWO(pow)
+WAVEFOLD_FUNCTION_OF_TWO(atan2)
+
+#undef WAVEFOLD_FUNCTION_OF_TWO
+#undef WAVEFOLD_OF_PLAIN_PAIR
 
 /// These two count within the integer's own width, without promoting it.
 template <detail::traced_integer A>

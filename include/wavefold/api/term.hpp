@@ -1,6 +1,7 @@
 // A lambda's numbers, what can be done to them, and the lambda itself, all without their C++ types.
 #pragma once
 
+#include <array>
 #include <initializer_list>
 #include <span>
 
@@ -40,6 +41,7 @@ WAVEFOLD_ENGINE_ENTRY any_term apply_primitive(primitive which, scalar result, s
 /// as `apply_primitive` does.
 WAVEFOLD_ENGINE_ENTRY any_term apply_rsqrt(scalar operand, const any_term& x);
 WAVEFOLD_ENGINE_ENTRY any_term apply_round(scalar operand, const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_rint(scalar operand, const any_term& x);
 WAVEFOLD_ENGINE_ENTRY any_term apply_log1p(scalar operand, const any_term& x);
 WAVEFOLD_ENGINE_ENTRY any_term apply_expm1(scalar operand, const any_term& x);
 WAVEFOLD_ENGINE_ENTRY any_term apply_tanh(scalar operand, const any_term& x);
@@ -47,6 +49,11 @@ WAVEFOLD_ENGINE_ENTRY any_term apply_erf(scalar operand, const any_term& x);
 WAVEFOLD_ENGINE_ENTRY any_term apply_sin(scalar operand, const any_term& x);
 WAVEFOLD_ENGINE_ENTRY any_term apply_cos(scalar operand, const any_term& x);
 WAVEFOLD_ENGINE_ENTRY any_term apply_pow(scalar operand, const any_term& x, const any_term& y);
+WAVEFOLD_ENGINE_ENTRY any_term apply_atan2(scalar operand, const any_term& y, const any_term& x);
+WAVEFOLD_ENGINE_ENTRY any_term apply_modulus(scalar operand, const any_term& re, const any_term& im);
+/// The parts of (a + b i) / (c + d i).
+WAVEFOLD_ENGINE_ENTRY std::array<any_term, 2> apply_complex_divide(scalar operand, const any_term& a, const any_term& b,
+                                                                   const any_term& c, const any_term& d);
 WAVEFOLD_ENGINE_ENTRY any_term apply_popcount(const any_term& x);
 WAVEFOLD_ENGINE_ENTRY any_term apply_countl_zero(const any_term& x);
 WAVEFOLD_ENGINE_ENTRY any_term apply_bit_cast(scalar result, const any_term& x);

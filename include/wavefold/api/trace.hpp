@@ -22,9 +22,22 @@ traced_t<R> take_terms(const any_term*& next) {
   return out;
 }
 
+/// As `for_each_field`, but a plain complex number is visited in its two parts.
+template <class R, class Visit>
+void for_each_part(const R& record, const Visit& visit) {
+  for_each_field(record, [&]<field F>(const F& each) {
+    if constexpr (complex_float<F>) {
+      visit(each.real());
+      visit(each.imag());
+    } else {
+      visit(each);
+    }
+  });
+}
+
 template <class R>
 void put_terms(const R& record, any_term* next) {
-  for_each_field(record, [&]<term T>(const T& part) { *next++ = term_of(part); });
+  for_each_part(record, [&]<term T>(const T& part) { *next++ = term_of(part); });
 }
 
 /// As `std::invocable`, which would put 20 lines of its own into every error in a lambda.

@@ -12,6 +12,7 @@
 
 #include "wavefold/api/traced.hpp"
 // The rest come second, so that an error in a lambda shows a short chain of includes.
+#include "wavefold/api/complex.hpp"
 #include "wavefold/api/keyed.hpp"
 #include "wavefold/api/long_functions.hpp"
 #include "wavefold/api/ordered.hpp"

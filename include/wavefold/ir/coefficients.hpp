@@ -88,6 +88,16 @@ inline constexpr polynomial<4, 7> cosine_series{
     {-0x1.ffffffffffffdp-2, 0x1.555555555532fp-5, -0x1.6c16c16bf31e6p-10, 0x1.a01a017cdcb62p-16, -0x1.27e4e8b956ddp-22,
      0x1.1ee28ca08822ap-29, -0x1.8cdb5d9371b05p-37}};
 
+/// atan t = t + t^3 P(t^2) for |t| < 1, within 2^-28.5 and 2^-57.6.
+inline constexpr polynomial<9, 20> arctangent_series{
+    {-0x1.55553ep-2, 0x1.9991fep-3, -0x1.2421b8p-3, 0x1.c09a24p-4, -0x1.5834fap-4, 0x1.dacb38p-5, -0x1.fed3dcp-6,
+     0x1.65a8ep-7, -0x1.d6342ep-10},
+    {-0x1.5555555555526p-2, 0x1.999999999554cp-3,  -0x1.249249237e321p-3, 0x1.c71c717f97b2ap-4,
+     -0x1.745d11ab2864ap-4, 0x1.3b136678594e1p-4,  -0x1.110e502f8a4fap-4, 0x1.e1bb9bf5bbb5ap-5,
+     -0x1.ae5e47d7523a4p-5, 0x1.82da4ffdd2e92p-5,  -0x1.59a2b16a58006p-5, 0x1.2c2bd9e88b288p-5,
+     -0x1.e9f27a5080fddp-6, 0x1.6833e2c18a237p-6,  -0x1.c77fb0ec750e2p-7, 0x1.d7a325e34b361p-8,
+     -0x1.7a23ac9ccf12cp-9, 0x1.b3dcb8b036737p-11, -0x1.3f1cf0f3c4b7p-13, 0x1.bbc5fbe20f79cp-17}};
+
 /// The binary fraction 2^-25 2 / pi, first word first.
 inline constexpr u32 float_two_over_pi[] = {0x00000051, 0x7cc1b727, 0x220a94fe, 0x13abe8fa,
                                             0x9a6ee06d, 0xb14acc9e, 0x21c820ff};

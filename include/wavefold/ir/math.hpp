@@ -48,6 +48,14 @@ inline value round(value x) {
   return select(is_finite(x), with_sign_of(select(size - whole < 0.5, whole, whole + 1), x), x);
 }
 
+/// Halves go to the even neighbour. Adding and subtracting 2^23 would depend on the device's rounding mode.
+inline value rint(value x) {
+  const value size = absolute(x);
+  const value whole = floor(size), rest = size - whole;
+  const value is_odd = floor(whole * 0.5) < whole * 0.5;
+  return select(is_finite(x), with_sign_of(select(select(is_odd, rest < 0.5, rest <= 0.5), whole, whole + 1), x), x);
+}
+
 /// Whether x is NaN or below -0: outside the domain of roots and logarithms.
 inline value is_outside_domain(value x) {
   return to_bits(x) > infinity_bits(x.type()) && to_bits(x) != sign_bit(x.type());

@@ -1,7 +1,7 @@
-// Sine and cosine of float32 and float64, over their whole range.
+// Sine, cosine and arctangent of float32 and float64, over their whole range.
 #pragma once
 
-#include "wavefold/ir/approximation.hpp"
+#include "wavefold/ir/scaling.hpp"
 
 namespace wavefold::detail::ir {
 
@@ -81,5 +81,30 @@ inline value shifted_sine(value x, u32 quarter_turns, value negated) {
 
 inline value sin(value x) { return shifted_sine(x, 0, is_negative(x)); }
 inline value cos(value x) { return shifted_sine(x, 1, x.owner->truth(false)); }
+
+/// a / b for positive finite numbers, within little more than one rounding. An exact remainder makes up for the
+/// device's division, which sees only their fractions.
+inline value accurate_ratio(value a, value b) {
+  const split_float top = split_exponent(a), bottom = split_exponent(b);
+  const value inverse = 1 / bottom.fraction;
+  const value guess = upper_digits(top.fraction * inverse), head = upper_digits(bottom.fraction);
+  const value rest = top.fraction - guess * head - guess * (bottom.fraction - head);
+  return times_power(fma(rest, inverse, guess), top.exponent - bottom.exponent);
+}
+
+inline value atan2(value y, value x) {
+  const value least = lesser_size(x, y), most = greater_size(x, y);
+  const value t = select(is_nonzero(least) && is_finite(most), accurate_ratio(least, most), 0);
+  const value head = constant_for(x, 0x1.921fb6p0, 0x1.921fb54442d18p0);  // pi / 2
+  const value tail = constant_for(x, -0x1.777a5cp-25, 0x1.1a62633145c07p-54);
+  const value is_diagonal = is_nonzero(least) && to_bits(least) == to_bits(most);
+  const value from_axis = select(is_diagonal, head * 0.5, fma(t * (t * t), horner(t * t, arctangent_series), t));
+
+  // The angle is measured from the nearest axis, which lies 0, 1 or 2 quarter turns on.
+  const value is_steep = magnitude_bits(y) > magnitude_bits(x);
+  const value turns = select(is_steep, 1, select(is_negative(x), x.owner->real(x.type(), 2), 0));
+  const value angle = turns * head + (turns * tail + select(is_steep ^ is_negative(x), negate(from_axis), from_axis));
+  return replace_if(is_nan(most), nan_bits(x.type()), with_sign_of(angle, y));
+}
 
 }  // namespace wavefold::detail::ir
