@@ -65,7 +65,7 @@ keying_ptr keying_of(const In& input, const bins& by) {
 /// A plan's calls read edges that are in a view, and do not check them.
 template <real_input In>
 job_of<buffer<std::uint64_t>, In> job_for(any_job /*tag*/, const In& input, const bins& by) {
-  return {job_by_keys(describe(input), keying_of(input, by), make_size())};
+  return {job_by_keys(describe(input), keying_of(input, by), bind_to_input<In>(op::count).op)};
 }
 
 /// A plan's calls take `zip(input, weights)`.

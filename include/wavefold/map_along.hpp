@@ -4,6 +4,7 @@
 #include "wavefold/api/along.hpp"
 #include "wavefold/assign.hpp"
 #include "wavefold/reduce.hpp"
+#include "wavefold/segment_of.hpp"
 
 namespace wavefold {
 namespace detail {
@@ -28,8 +29,6 @@ auto map_rows(const Lambda& lambda, const By& by, type_list<T...>, input_list me
   }
 }
 
-template <class... T>
-inline constexpr std::size_t part_count = (std::size_t{0} + ... + (complex_float<T> ? 2 : 1));
 template <class... T>
 std::array<any_term, part_count<T...>> terms_for(type_list<T...>) {
   return {};
@@ -58,13 +57,11 @@ auto across(const Value& value, const Op& op) {
 
 /// As `map`, with a lambda that may call `across`. The rows lie along axes of the shape that the inputs broadcast to,
 /// or are the segments or keys of its axis 0.
-template <class Lambda, reduction_grouping By, class... Arguments>
-requires((reduction_input<Arguments> || number<Arguments>)&&...) &&
-    (reduction_input<Arguments> || ...) auto map_along(const Lambda& lambda, const By& by,
-                                                       const Arguments&... arguments) {
+template <class Lambda, reduction_grouping By, map_argument... Arguments>
+requires(reduction_input<Arguments> || ...) auto map_along(const Lambda& lambda, const By& by,
+                                                           const Arguments&... arguments) {
   detail::require_no_capture<Lambda>();
-  return detail::map_rows(lambda, by, (detail::type_list<>{} + ... + detail::components_t<Arguments>{}),
-                          {detail::describe(arguments)...});
+  return detail::map_rows(lambda, by, detail::parameters_t<Lambda, Arguments...>{}, {detail::describe(arguments)...});
 }
 
 /// A lazy input of `float`, or of `double` for `double`. A row with a NaN or +inf, or of only -inf, gives NaN.

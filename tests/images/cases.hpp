@@ -128,6 +128,8 @@ inline void check_groupings(const image_maker& make) {
   }
   CHECK(sum(green, axes{1}, brief()).read() == rows);
   CHECK(sum(green, axes{0}, brief()).read() == columns);
+  CHECK(sum(green.permute({1, 0}), axes{1}, brief()).read() == columns);
+  CHECK(evaluate(green.permute({1, 0}), brief()).slice(5, 1).read() == p.plane(1, {5, 0, 1, 21}));
   CHECK(exact_sum(green, brief()) == total_of(values));
   CHECK(reduce(green, op::last, brief()) == values.back());
 

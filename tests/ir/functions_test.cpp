@@ -42,6 +42,7 @@ TEST_CASE_TEMPLATE("the longer functions have their stated accuracy on every dev
     check_accuracy(dev, arguments, 0, [](auto x, auto) { return std::tuple{rsqrt(x), round(x), log1p(x)}; });
     check_accuracy(dev, arguments, 3, [](auto x, auto) { return std::tuple{expm1(x), tanh(x), erf(x)}; });
     check_accuracy(dev, arguments, 6, [](auto x, auto y) { return std::tuple{sin(x), cos(x), pow(x, y)}; });
+    check_accuracy(dev, arguments, 9, [](auto x, auto y) { return std::tuple{rint(x), atan2(x, y)}; });
   });
 }
 
@@ -59,10 +60,10 @@ TEST_CASE_TEMPLATE("the longer functions take plain numbers", T, float, double) 
   const std::vector<function_case> cases = function_cases();
   for (std::size_t i = 0; i < arguments.x.size(); i += 7) {
     const T x = arguments.x[i], y = arguments.y[i];
-    const std::array results{wavefold::rsqrt(x), wavefold::round(x), wavefold::log1p(x),
-                             wavefold::expm1(x), wavefold::tanh(x),  wavefold::erf(x),
-                             wavefold::sin(x),   wavefold::cos(x),   wavefold::pow(x, y)};
-    static_assert(std::same_as<decltype(results), const std::array<T, 9>>);
+    const std::array results{wavefold::rsqrt(x),  wavefold::round(x), wavefold::log1p(x),   wavefold::expm1(x),
+                             wavefold::tanh(x),   wavefold::erf(x),   wavefold::sin(x),     wavefold::cos(x),
+                             wavefold::pow(x, y), wavefold::rint(x),  wavefold::atan2(x, y)};
+    static_assert(std::same_as<decltype(results), const std::array<T, 11>>);
     for (std::size_t k = 0; k < results.size(); ++k) {
       INFO(cases[k].name, " of ", x, ", ", y);
       CHECK(ulps_from(cases[k], x, y, results[k]) <= cases[k].ulps);
@@ -89,6 +90,18 @@ TEST_CASE("the manual's lambda sums an activation") {
   const auto gelu = [](auto v) { return 0.5F * v * (1 + wf::erf(v * 0.70710678F)); };
   const float total = wf::sum(wf::map(gelu, x));
   CHECK(total == doctest::Approx(-0.15865525 + 1.95449974));
+}
+
+TEST_CASE("the manual's lambdas take an array and give a complex number") {
+  namespace wf = wavefold;
+  const device dev = open("host");
+  const buffer<float> x(dev, {1.0F, 2.0F}), angles(dev, {0.0F, 1.5707963F});
+  const auto parabola = [](auto v, auto c) { return c[0] + v * (c[1] + v * c[2]); };
+  const auto curve = wf::map(parabola, x, std::array{1.0F, 2.0F, 3.0F});
+  CHECK(wf::sum(curve) == 23);
+  const auto turned = [](auto v, auto angle) { return v * wf::polar(1.0F, -angle); };
+  const std::complex<float> term = wf::sum(wf::map(turned, x, angles));
+  CHECK(std::abs(term - std::complex(1.0F, -2.0F)) < 1e-6F);
 }
 
 TEST_CASE("bits are counted within the integer's own width") {

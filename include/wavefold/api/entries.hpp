@@ -11,12 +11,16 @@
 namespace wavefold::detail {
 
 // data/slicing.hpp
-/// Along axis 0.
-WAVEFOLD_ENGINE_ENTRY layout sliced(layout from, u64 first, u64 count, i64 step);
+/// A negative axis counts from the last.
+WAVEFOLD_ENGINE_ENTRY layout sliced(layout from, u64 first, u64 count, i64 step, i64 axis = 0);
+WAVEFOLD_ENGINE_ENTRY layout permuted(const layout& from, const per_axis<i64>& order);
+WAVEFOLD_ENGINE_ENTRY array retyped(array from, scalar type);
 WAVEFOLD_ENGINE_ENTRY layout reshaped(const layout& from, const shape& extents);
 /// The elements that `wanted` picks, by their row-major index, from a view that is evenly stepped.
 WAVEFOLD_ENGINE_ENTRY layout strided(const layout& from, layout wanted);
-WAVEFOLD_ENGINE_ENTRY input sliced(input from, u64 first, u64 count, i64 step);
+WAVEFOLD_ENGINE_ENTRY input sliced(input from, u64 first, u64 count, i64 step, i64 axis = 0);
+WAVEFOLD_ENGINE_ENTRY input permuted(input from, const per_axis<i64>& order);
+WAVEFOLD_ENGINE_ENTRY input strided(input from, const layout& wanted);
 WAVEFOLD_ENGINE_ENTRY input reshaped(input from, const shape& extents);
 WAVEFOLD_ENGINE_ENTRY input cropped(input from, const rectangle& part);
 
@@ -42,6 +46,8 @@ WAVEFOLD_ENGINE_ENTRY input iota_input(const std::shared_ptr<device_engine>& dev
 WAVEFOLD_ENGINE_ENTRY input number_input(scalar type, u64 bits);
 WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members);
 WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const any_lambda& lambda);
+/// Every element counts, and those that did not take these numbers, one for each part. With none, they take 0.
+WAVEFOLD_ENGINE_ENTRY input filled(const input& in, const input& numbers);
 /// With 0 for each element that does not count.
 WAVEFOLD_ENGINE_ENTRY input zero_filled(const input& in);
 
@@ -49,6 +55,9 @@ WAVEFOLD_ENGINE_ENTRY input zero_filled(const input& in);
 WAVEFOLD_ENGINE_ENTRY input masked(const input& in, const input& mask);
 WAVEFOLD_ENGINE_ENTRY input limited(const input& in, const array& count);
 WAVEFOLD_ENGINE_ENTRY input gathered(input from, input indices, scalar index_type);
+
+// algorithms/segment_numbers.hpp
+WAVEFOLD_ENGINE_ENTRY input segment_numbers(const array& offsets, u64 entries);
 
 // data/validate.hpp
 /// A negative axis counts from the last.

@@ -37,7 +37,7 @@ WAVEFOLD_ENGINE_ENTRY reducer_maker make_sum, make_product, make_count, make_mea
 WAVEFOLD_ENGINE_ENTRY reducer_maker make_min, make_max, make_minmax, make_argmin, make_argmax, make_any, make_all;
 WAVEFOLD_ENGINE_ENTRY reducer_maker make_norm1, make_norm2, make_norm_inf, make_dot, make_dotc, make_gram, make_exact;
 WAVEFOLD_ENGINE_ENTRY reducer_maker make_variance, make_stddev, make_sample_variance, make_sample_stddev;
-WAVEFOLD_ENGINE_ENTRY reducer_maker make_covariance;
+WAVEFOLD_ENGINE_ENTRY reducer_maker make_covariance, make_element_count;
 
 template <class Result, class... T>
 bound<Result> bind_with(reducer_maker* make) {
@@ -125,6 +125,8 @@ inline constexpr detail::sum_operator<void> sum{};
 template <element Accumulator>
 inline constexpr detail::sum_operator<Accumulator> sum_as{};
 inline constexpr detail::built_in<detail::make_product, detail::sum_type> product{};
+/// How many elements count, whatever their components.
+inline constexpr detail::built_in<detail::make_element_count, detail::gives::count, detail::any_components> count{};
 inline constexpr detail::built_in<detail::make_count, detail::gives::count> count_nonzero{};
 inline constexpr detail::built_in<detail::make_logsumexp, detail::gives::real> logsumexp{};
 

@@ -32,10 +32,24 @@ class view {
   view slice(std::uint64_t first, std::uint64_t count, std::int64_t step = 1) const {
     return with(detail::sliced(inside_.where, first, count, step));
   }
+  /// The same along any axis. A negative one counts from the last.
+  view slice_axis(std::int64_t axis, std::uint64_t first, std::uint64_t count, std::int64_t step = 1) const {
+    return with(detail::sliced(inside_.where, first, count, step, axis));
+  }
+  /// Axis i of the result is axis `order[i]`.
+  view permute(const detail::per_axis<std::int64_t>& order) const {
+    return with(detail::permuted(inside_.where, order));
+  }
   view reshape(const wavefold::shape& extents) const { return with(detail::reshaped(inside_.where, extents)); }
   /// A step of 0 repeats, and a negative one reverses.
   view strided(std::uint64_t first, const wavefold::shape& extents, const wavefold::steps& apart) const {
     return with(detail::strided(inside_.where, {first, extents, apart}));
+  }
+
+  /// The same memory as elements of U. The last axis must be contiguous, and its extent changes to hold the same bytes.
+  template <element U>
+  view<U> as() const {
+    return detail::internals::make<view<U>>(detail::retyped(inside_, detail::scalar_of<U>));
   }
 
   /// In row-major order, after all the work enqueued so far.

@@ -1,7 +1,8 @@
 // Lazy inputs that choose elements: `where`, `first_n` and `gather`. An element that does not count is skipped by every
-// operator, though indices still count it, and it stays skipped through `map` and `zip`.
+// operator, though indices still count it, and it stays skipped through `map` and `zip`, until `value_or` replaces it.
 #pragma once
 
+#include "wavefold/api/complex.hpp"
 #include "wavefold/calls/lazy.hpp"
 
 namespace wavefold {
@@ -19,6 +20,34 @@ concept mask_input = reduction_input<In> && number<only_number_t<In>>;
 
 template <class In>
 concept index_input = mask_input<In> && std::integral<only_number_t<In>> && !std::same_as<only_number_t<In>, bool>;
+
+template <class T>
+concept plain_field = number<T> || complex_float<T>;
+
+template <class T>
+concept tuple_like = !plain_field<T> && requires {
+  std::tuple_size<T>::value;
+};
+
+/// A number for each component, in its type. One given number serves them all.
+template <class... T, plain_field... Given>
+input fallback_for(type_list<T...> /*components*/, const Given&... given) {
+  const auto converted = []<class To, class From>(type_list<To>, const From& from) {
+    static_assert(complex_float<To> || number<From>, "wavefold: a real component cannot become a complex number");
+    if constexpr (complex_float<To> || number<From>)
+      return To(wavefold::cast<To>(from));
+    else
+      return To{};
+  };
+  if constexpr (sizeof...(Given) == sizeof...(T)) {
+    return detail::numbers_input(std::tuple<T...>{converted(type_list<T>{}, given)...});
+  } else if constexpr (sizeof...(Given) == 1) {
+    return detail::numbers_input(std::tuple<T...>{converted(type_list<T>{}, std::get<0>(std::tie(given...)))...});
+  } else {
+    static_assert(never<type_list<T...>>, "wavefold: wf::value_or takes one number, or one for each component");
+    return {};
+  }
+}
 
 }  // namespace detail
 
@@ -42,6 +71,21 @@ auto gather(const In& input, const Indices& indices) {
   return detail::make_lazy(detail::components_t<In>{},
                            detail::gathered(detail::describe(input), detail::describe(indices),
                                             detail::scalar_of<detail::only_number_t<Indices>>));
+}
+
+/// Every element counts, and one that did not becomes `fallback`, converted as by `cast`. That is one plain number, or
+/// one for each component, and is passed when the kernel runs.
+template <reduction_input In, detail::plain_field... Fallback>
+auto value_or(const In& input, const Fallback&... fallback) {
+  constexpr detail::components_t<In> components;
+  return detail::make_lazy(components,
+                           detail::filled(detail::describe(input), detail::fallback_for(components, fallback...)));
+}
+
+/// The same with the numbers in a `std::tuple` or a `std::array`.
+template <reduction_input In, detail::tuple_like Fallback>
+auto value_or(const In& input, const Fallback& fallback) {
+  return std::apply([&](const auto&... each) { return wavefold::value_or(input, each...); }, fallback);
 }
 
 /// A part of an image, or of any other input of {height, width}.

@@ -20,9 +20,22 @@ class lazy {
   lazy slice(std::uint64_t first, std::uint64_t count, std::int64_t step = 1) const {
     return {detail::internals{}, detail::sliced(inside_, first, count, step)};
   }
+  /// The same along any axis. A negative one counts from the last.
+  lazy slice_axis(std::int64_t axis, std::uint64_t first, std::uint64_t count, std::int64_t step = 1) const {
+    return {detail::internals{}, detail::sliced(inside_, first, count, step, axis)};
+  }
+  /// Axis i of the result is axis `order[i]`.
+  lazy permute(const detail::per_axis<std::int64_t>& order) const {
+    return {detail::internals{}, detail::permuted(inside_, order)};
+  }
   /// Axes may be split freely, but joined only where every operand steps evenly through them.
   lazy reshape(const wavefold::shape& extents) const {
     return {detail::internals{}, detail::reshaped(inside_, extents)};
+  }
+  /// Picks elements by their row-major index. A step may run on from one axis into the next only where every operand
+  /// steps evenly through both.
+  lazy strided(std::uint64_t first, const wavefold::shape& extents, const wavefold::steps& apart) const {
+    return {detail::internals{}, detail::strided(inside_, {first, extents, apart})};
   }
 
   // There is no moved-from state to mind.
@@ -70,6 +83,58 @@ input describe(const T& plain) {
   return number_input(scalar_of<T>, detail::bits_of(plain));
 }
 
+template <class T>
+inline constexpr bool is_plain_record = complex_float<T>;
+template <class T, std::size_t N>
+inline constexpr bool is_plain_record<std::array<T, N>> = number<T> || is_plain_record<T>;
+
+/// A complex number, or a `std::array` of numbers or of these.
+template <class T>
+concept plain_record = is_plain_record<T>;
+
+/// An operand for each number in a record.
+template <class R>
+input numbers_input(const R& plain) {
+  input out;
+  for_each_part(plain, [&]<number T>(const T& part) { out.operands.push_back(detail::describe(part).operands[0]); });
+  return out;
+}
+
+template <class... T>
+inline constexpr std::size_t part_count = (std::size_t{0} + ... + (complex_float<T> ? 2 : 1));
+
+template <plain_record R>
+input describe(const R& plain) {
+  constexpr std::size_t numbers = []<class... T>(type_list<T...>) { return part_count<T...>; }(fields_t<R>{});
+  static_assert(numbers < max_operands,
+                "wavefold: an array among the arguments holds at most 31 numbers; put more in a wf::buffer");
+  return detail::numbers_input(plain);
+}
+
+/// The parameters that an argument of `map` gives its lambda.
+template <class Argument>
+auto parameters_for() {
+  if constexpr (plain_record<Argument>)
+    return type_list<Argument>{};
+  else
+    return components_t<Argument>{};
+}
+
+/// Those parameters, or else one for each member of every array.
+template <class Lambda, class... R>
+auto parameters_taken(type_list<R...> /*whole*/) {
+  // Without an array the lambda is not tried here, which keeps its errors short.
+  if constexpr ((field<R> && ...))
+    return type_list<R...>{};
+  else
+    return std::conditional_t<traceable<Lambda, R...>, type_list<R...>,
+                              decltype((type_list<>{} + ... + fields_t<R>{}))>{};
+}
+
+template <class Lambda, class... Arguments>
+using parameters_t =
+    decltype(detail::parameters_taken<Lambda>((type_list<>{} + ... + detail::parameters_for<Arguments>())));
+
 template <class... T>
 lazy<T...> make_lazy(type_list<T...>, input described) {
   return internals::make<lazy<T...>>(std::move(described));
@@ -93,6 +158,10 @@ concept reduction_input = !number<In> && requires {
   typename detail::components_t<In>;
 };
 
+/// What `map` takes: an input, a plain real or complex number, or a `std::array` of such numbers.
+template <class Argument>
+concept map_argument = reduction_input<Argument> || number<Argument> || detail::plain_record<Argument>;
+
 /// 0, 1, 2, ... in row-major order, each converted to T.
 template <number T>
 lazy<T> iota(const device& on, const shape& extents) {
@@ -107,13 +176,11 @@ auto zip(const First& first, const Rest&... rest) {
 }
 
 /// The lambda takes the components of the inputs, which broadcast as in NumPy, and returns a number or a tuple of them.
-/// A plain number among the arguments is passed to the kernel when it runs, so changing it compiles nothing.
-template <class Lambda, class... Arguments>
-requires((reduction_input<Arguments> || number<Arguments>)&&...) &&
-    (reduction_input<Arguments> || ...) auto map(const Lambda& lambda, const Arguments&... arguments) {
+/// Plain numbers among the arguments are passed to the kernel when it runs, so changing them compiles nothing.
+template <class Lambda, map_argument... Arguments>
+requires(reduction_input<Arguments> || ...) auto map(const Lambda& lambda, const Arguments&... arguments) {
   detail::require_no_capture<Lambda>();
-  return detail::map_components(lambda, (detail::type_list<>{} + ... + detail::components_t<Arguments>{}),
-                                {detail::describe(arguments)...});
+  return detail::map_components(lambda, detail::parameters_t<Lambda, Arguments...>{}, {detail::describe(arguments)...});
 }
 
 /// What a texel's channels are read as.

@@ -48,6 +48,7 @@ WAVEFOLD_OF_ONE_INPUT(argmin)
 WAVEFOLD_OF_ONE_INPUT(argmax)
 WAVEFOLD_OF_ONE_INPUT(any)
 WAVEFOLD_OF_ONE_INPUT(all)
+WAVEFOLD_OF_ONE_INPUT(count)
 WAVEFOLD_OF_ONE_INPUT(count_nonzero)
 WAVEFOLD_OF_ONE_INPUT(norm1)
 WAVEFOLD_OF_ONE_INPUT(norm2)
@@ -97,10 +98,28 @@ traced<int> max(detail::any_number /*a*/, detail::any_number /*b*/) {
   return detail::refuse_two_numbers<T>();
 }
 
-/// The dot of every pair of inputs in one pass: result[i][j]. For axes or options, reduce their `zip` with `op::gram`.
-template <reduction_input First, reduction_input... Rest>
+namespace detail {
+
+template <class... Arguments>
+inline constexpr std::size_t input_count = (std::size_t{0} + ... + (reduction_input<Arguments> ? 1 : 0));
+
+template <class Argument>
+concept gram_argument = reduction_input<Argument> || reduction_grouping<Argument> || std::same_as<Argument, options>;
+
+template <class Arguments, std::size_t... In, std::size_t... Other>
+auto gram_of(const Arguments& all, std::index_sequence<In...> /*inputs*/, std::index_sequence<Other...> /*others*/) {
+  return wavefold::reduce(wavefold::zip(std::get<In>(all)...), op::gram, std::get<sizeof...(In) + Other>(all)...);
+}
+
+}  // namespace detail
+
+/// The dot of every pair of inputs in one pass: result[i][j]. A grouping, and then a `wf::options`, may follow the
+/// inputs. With a grouping it gives a flat tuple of buffers, row by row.
+template <reduction_input First, detail::gram_argument... Rest>
 auto gram(const First& first, const Rest&... rest) {
-  return wavefold::reduce(wavefold::zip(first, rest...), op::gram);
+  constexpr std::size_t inputs = detail::input_count<First, Rest...>;
+  return detail::gram_of(std::tie(first, rest...), std::make_index_sequence<inputs>{},
+                         std::make_index_sequence<1 + sizeof...(Rest) - inputs>{});
 }
 
 }  // namespace wavefold

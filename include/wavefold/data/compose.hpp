@@ -139,13 +139,24 @@ inline input converted(const input& in, scalar_list from, scalar_list to) {
   return map.with(results);
 }
 
-WAVEFOLD_ENGINE_ENTRY input zero_filled(const input& in) {
+WAVEFOLD_ENGINE_ENTRY input filled(const input& in, const input& numbers) {
   if (!is_guarded(in)) return in;
-  const std::initializer_list<input> members{in};
+  const std::initializer_list<input> members{in, numbers};
   composer map(members);
   const ir::value counts = *std::exchange(map.guard, std::nullopt);
-  for (ir::value& part : map.parts) part = select(counts, part, map.b.constant(part.type(), 0));
-  return map.with(map.parts);
+  const std::size_t own = map.parts.size() - numbers.operands.size();
+  ir::values results;
+  for (std::size_t i = 0; i < own; ++i) {
+    const ir::value other = numbers.operands.empty() ? map.b.constant(map.parts[i].type(), 0) : map.parts[own + i];
+    results.push_back(select(counts, map.parts[i], other));
+  }
+  input out = map.with(results);
+  for (operand& o : out.operands) {
+    if (o.kind == &entry_operand) o.kind = &filled_entry_operand;
+  }
+  return out;
 }
+
+WAVEFOLD_ENGINE_ENTRY input zero_filled(const input& in) { return filled(in, {}); }
 
 }  // namespace wavefold::detail

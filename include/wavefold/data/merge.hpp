@@ -12,9 +12,11 @@ inline void add_parameters(ir::builder& b, std::span<const operand> operands, ir
   }
 }
 
-/// Whether two operands of one input are equal, but for any gather's shift.
+/// Whether two operands of one input are equal, but for any gather's shift. The two kinds of entry have the same
+/// values.
 inline bool are_alike(const operand& a, const operand& b) {
-  if (a.data != b.data || a.kind != b.kind || a.type != b.type || a.where.offset != b.where.offset) return false;
+  const bool is_one_kind = a.kind == b.kind || (is_entry(a.kind) && is_entry(b.kind));
+  if (a.data != b.data || !is_one_kind || a.type != b.type || a.where.offset != b.where.offset) return false;
   for (std::size_t axis = 0; axis < a.where.extents.rank(); ++axis) {
     if (a.where.extents[axis] > 1 && a.where.steps[axis] != b.where.steps[axis]) return false;
   }
@@ -68,7 +70,7 @@ class operand_merger {
   /// An entry and its limit must stay neighbours, so they merge only as a pair.
   bool may_merge(std::size_t index, std::size_t with) const {
     const operand_kind* kind = given_[index].kind;
-    if (kind == &entry_operand) return are_alike(given_[index + 1], kept_[with + 1]);
+    if (is_entry(kind)) return are_alike(given_[index + 1], kept_[with + 1]);
     if (kind == &limit_operand) return with == latest_ + 1;
     // A search finds its table's length just after the index that it supplies.
     if (kind == &supplied_operand ||

@@ -149,6 +149,10 @@ inline constexpr number_kind entries_operand{'e', 5}, entry_step_operand{'s', 64
 /// These come as a pair, and an element counts only if its entry is below the limit. Kernels may stop there.
 inline constexpr iota_kind entry_operand{'p'};
 inline constexpr buffer_kind limit_operand{'l', false};
+/// An entry after the elements past its limit were made to count, so that nothing may stop there.
+inline constexpr iota_kind filled_entry_operand{'f'};
+
+inline bool is_entry(const operand_kind* kind) { return kind == &entry_operand || kind == &filled_entry_operand; }
 
 /// A limit in the type of the entries, `to`, which is unsigned. A negative one is 0.
 inline ir::value limit_as(ir::value limit, scalar from, scalar to) {

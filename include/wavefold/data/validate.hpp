@@ -9,21 +9,12 @@
 #include "wavefold/data/compose.hpp"
 #include "wavefold/data/dependence.hpp"
 #include "wavefold/data/overlap.hpp"
+#include "wavefold/data/slicing.hpp"
 
 namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY grouping along_axes(const input& in, const per_axis<i64>& axes, bool keeps_axes) {
-  grouping out{0, {}, keeps_axes};
-  const auto rank = static_cast<i64>(in.extents.rank());
-  for (const i64 axis : axes) {
-    if (axis < -rank || axis >= rank)
-      fail(errc::invalid_argument, "axis ", axis, " is out of range for the shape ", in.extents);
-    const u32 bit = 1U << (axis < 0 ? axis + rank : axis);
-    if ((out.reduced_axes & bit) != 0)
-      fail(errc::invalid_argument, "axis ", axis, " of the shape ", in.extents, " is repeated in ", axes);
-    out.reduced_axes |= bit;
-  }
-  return out;
+  return {axis_bits(in.extents, axes), {}, keeps_axes};
 }
 
 WAVEFOLD_ENGINE_ENTRY grouping over_segments(const input& in, const array& offsets) {

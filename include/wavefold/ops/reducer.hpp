@@ -56,6 +56,7 @@ class reducer : immovable {
   bool combines_slowly = false;  ///< It pays to branch round a `combine` with the identity, which changes no result.
   bool has_user_code = false;
   bool follows_from_spread = false;
+  bool gives_count = false;  ///< Its result is one number, which is at most that of the items.
 
  protected:
   template <class... Parameters>
@@ -147,6 +148,7 @@ class adapter : public reducer {
     is_compensated = inner->is_compensated;
     combines_slowly = inner->combines_slowly;
     has_user_code = inner->has_user_code;
+    gives_count = inner->gives_count;
   }
 
   ir::values identity(ir::builder& b) const override { return inner->identity(b); }

@@ -52,6 +52,7 @@ class count_reducer final : public sum_reducer {
  public:
   explicit count_reducer(scalar from) : sum_reducer(scalar::boolean, scalar::uint64) {
     describe("count", results, from);
+    gives_count = true;
   }
 
   ir::values lift(const batch& items) const override {
@@ -63,11 +64,24 @@ class count_reducer final : public sum_reducer {
   }
 };
 
+class element_count_reducer final : public sum_reducer {
+ public:
+  element_count_reducer() : sum_reducer(scalar::boolean, scalar::uint64) {
+    describe("size", results);
+    gives_count = true;
+  }
+
+  ir::values lift(const batch& items) const override { return {zero_extend(count_of(items))}; }
+};
+
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_sum(scalar_list from, scalar_list to) {
   return make_reducer<sum_reducer>(from[0], to[0]);
 }
 WAVEFOLD_ENGINE_ENTRY reducer_ptr make_count(scalar_list from, scalar_list /*to*/) {
   return make_reducer<count_reducer>(from[0]);
+}
+WAVEFOLD_ENGINE_ENTRY reducer_ptr make_element_count(scalar_list /*from*/, scalar_list /*to*/) {
+  return make_reducer<element_count_reducer>();
 }
 
 }  // namespace wavefold::detail

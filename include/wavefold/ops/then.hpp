@@ -12,6 +12,7 @@ class then_reducer final : public adapter {
       : adapter("then", std::move(wrapped)), after_(ir::trace(after, after.results)) {
     results.assign(after.results.begin(), after.results.end());
     has_user_code = true;
+    gives_count = false;
     ir::add_to_key(key, after_);
     for (const scalar type : results) ir::add_to_key(key, type);
   }
