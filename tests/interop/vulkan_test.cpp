@@ -62,6 +62,17 @@ TEST_CASE("a recorded reduction by key, and a histogram, read their keys afresh 
   });
 }
 
+TEST_CASE("a recorded count goes into one word of the application's buffer") {
+  in_every_application([](const application& a) {
+    const app::buffer in(a.gpu, 4 * 4, on_host), out(a.gpu, 4 * 3, on_host);
+    std::iota(in.data<u32>(), in.data<u32>() + 4, 0U);
+    std::fill_n(out.data<u32>(), 3, 9U);
+    const view<u32> x = a.wrap<u32>(in);
+    record_and_run(a, plan(x, op::count_nonzero), x, a.wrap<u32>(out).slice(1, 1));
+    CHECK(std::vector(out.data<u32>(), out.data<u32>() + 3) == std::vector<u32>{9, 3, 9});
+  });
+}
+
 TEST_CASE("even bins reach a recorded histogram through no queue") {
   in_every_application([](const application& a) {
     const app::buffer in(a.gpu, 4 * 4, on_host), out(a.gpu, 8 * 2, on_host);

@@ -35,6 +35,11 @@ struct regrouping {
 /// Checks a call against the plan, and fits its outputs to the result. With no outputs, new ones are to follow.
 WAVEFOLD_ENGINE_ENTRY accepted accept(const planned_ptr& plan, const input& in, scalar_list components,
                                       const regrouping& by, std::span<array> outputs);
+/// The plan for a call that gives 32-bit outputs where the result's `fields` have 64 bits. It refuses any but counts
+/// and offsets, and a count that may not fit.
+WAVEFOLD_ENGINE_ENTRY std::shared_ptr<const plan_engine> narrowing_engine_of(const planned_ptr& plan,
+                                                                             scalar_list fields,
+                                                                             std::span<const array> outputs);
 /// Sets the elements of a call's new buffers that it may leave unwritten, so that they never show older data.
 WAVEFOLD_ENGINE_ENTRY void fill_gaps(const accepted& checked, std::span<const array> fresh);
 

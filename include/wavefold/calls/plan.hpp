@@ -21,7 +21,7 @@ struct stored_as<Result> {
 template <class Result>
 using stored_elements_t = elements_t<typename stored_as<Result>::type>;
 
-/// Indices and counts in a narrower integer are let through, to be refused with a message.
+/// Any integer is let through for a 64-bit one, to be narrowed or refused with a message.
 template <class... Given, class... Wanted>
 requires(sizeof...(Given) == sizeof...(Wanted)) &&
     ((std::same_as<Given, Wanted> || (std::integral<Given> && std::same_as<Wanted, u64>)) &&
@@ -31,6 +31,13 @@ template <class Outputs, class Result>
 concept outputs_for = output_views<Outputs> && requires {
   detail::match_outputs(elements_t<Outputs>{}, stored_elements_t<Result>{});
 };
+
+/// Whether they may be counts in 32 bits. Only the plan can tell a count from a sum.
+template <class Result, class... Given, class... Wanted>
+constexpr bool may_narrow(type_list<Given...>, type_list<Wanted...>) {
+  constexpr bool has_index = requires { Result::index; };
+  return !has_index && ((std::same_as<Given, Wanted> || sizeof(Given) == 4) && ...);
+}
 
 inline regrouping regroup(const segments& by) { return {&internals::of(by)}; }
 regrouping regroup(const std::same_as<keys> auto& by) { return {nullptr, internals::of(by)}; }
@@ -42,12 +49,17 @@ concept plans_as = std::same_as<Result, job_result_t<Arguments...>>;
 template <class Result, class In, class Outputs, std::invocable<const plan_engine&, const call&> Start>
 auto start_checked(const planned_ptr& plan, const In& input, const regrouping& by, const Outputs& outputs,
                    const Start& start) {
-  static_assert(std::same_as<elements_t<Outputs>, stored_elements_t<Result>>,
-                "wavefold: indices, counts and unsigned sums are 64-bit; give their output as a view of std::uint64_t");
+  constexpr bool is_exact = std::same_as<elements_t<Outputs>, stored_elements_t<Result>>;
+  static_assert(is_exact || may_narrow<Result>(elements_t<Outputs>{}, stored_elements_t<Result>{}),
+                "wavefold: indices, counts and unsigned sums are 64-bit; give their output as a view of std::uint64_t, "
+                "or that of a count or offsets in 32 bits");
   auto arrays = arrays_of(outputs);
   const auto& in = describe(input);
   const accepted checked = accept(plan, in, scalars_of(components_t<In>{}), by, arrays);
-  if constexpr (output_views<Result>) {
+  if constexpr (!is_exact) {
+    return start(*narrowing_engine_of(plan, scalars_of(stored_elements_t<Result>{}), arrays),
+                 call{checked.in(), checked.groups, arrays});
+  } else if constexpr (output_views<Result>) {
     return start(engine_of(plan), call{checked.in(), checked.groups, arrays});
   } else {
     return start(engine_of(plan), call{checked.in(), checked.groups, with_unstored_fields<Result>(std::move(arrays))});

@@ -7,6 +7,7 @@
 #include "wavefold/data/keys.hpp"
 #include "wavefold/data/validate.hpp"
 #include "wavefold/engine/attempts.hpp"
+#include "wavefold/engine/narrowing_plan.hpp"
 #include "wavefold/engine/stepped_plan.hpp"
 
 namespace wavefold::detail {
@@ -20,6 +21,7 @@ struct planned {
   std::string key = {};
   std::vector<scalar> stored_types = {};  ///< Of an assignment's outputs. A reduction has none.
   bool evaluates = false;                 ///< It gives 0 for the elements that do not count.
+  std::size_t counts = 0;                 ///< How many of its last outputs are counts or offsets.
 };
 
 /// An operator is bound to the components' types, and an assignment converts from them, so they count too. An input
@@ -38,6 +40,8 @@ WAVEFOLD_ENGINE_ENTRY planned_ptr make_plan(job work, scalar_list components, co
     planned made{in.device, nullptr, work.groups, {}, in.extents.rank(), key_of(in, components)};
     if (work.op) {
       work.outputs = imagined_outputs(in, work.groups, *work.op);
+      const yield yields = work.groups.yields;
+      made.counts = yields == yield::runs ? 2 : yields >= yield::offsets || work.op->gives_count ? 1 : 0;
     } else {
       made.evaluates = !work.outputs[0].data;
       for (array& output : work.outputs) {
@@ -56,6 +60,26 @@ WAVEFOLD_ENGINE_ENTRY planned_ptr make_plan(job work, scalar_list components, co
 WAVEFOLD_ENGINE_ENTRY const plan_engine& engine_of(const planned_ptr& plan) {
   if (!plan) fail(errc::invalid_argument, "this plan is empty: it was default-constructed or moved from");
   return *plan->engine;
+}
+
+WAVEFOLD_ENGINE_ENTRY std::shared_ptr<const plan_engine> narrowing_engine_of(const planned_ptr& plan,
+                                                                             scalar_list fields,
+                                                                             std::span<const array> outputs) {
+  std::vector<std::size_t> narrow;
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const scalar type = outputs[i].type;
+    if (type == fields[i]) continue;
+    if (i + plan->counts < outputs.size()) {
+      fail(errc::invalid_argument, "output ", i, " is a view of ", traits_of(type).name,
+           ", and only a plan of counts or offsets writes 32 bits; give a view of uint64_t");
+    }
+    if (plan->groups.yields != yield::offsets && size_of(plan->extents) > ir::highest_of(type)) {
+      fail(errc::too_large, "a plan for ", size_of(plan->extents), " elements could overflow output ", i,
+           ", a view of ", traits_of(type).name, "; give a view of uint64_t, or plan for fewer");
+    }
+    narrow.push_back(i);
+  }
+  return make_shared_opaque<narrowing_plan>(plan->engine, std::move(narrow));
 }
 
 inline void require_within_plan(const planned& plan, const shape& extents) {
