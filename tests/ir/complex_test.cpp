@@ -10,6 +10,12 @@ namespace {
 using pair = std::complex<float>;
 using exact = std::complex<long double>;
 
+/// Unlike `evaluate`, a reduction along no axis takes more outputs than the device has bindings.
+template <class Input>
+auto each_element(const Input& input) {
+  return sum(input, axes{}, brief());
+}
+
 /// Parts from 2^-`range` to 2^`range`, which in every other number are of like size.
 template <class T>
 std::vector<std::complex<T>> drawn(std::size_t count, int range, unsigned seed) {
@@ -49,7 +55,7 @@ TEST_CASE_TEMPLATE("complex products, quotients, moduli and angles are accurate 
   on_every_device([&](const device& dev) {
     if (!dev.supports<T>()) return skip(dev.info().id + " has no double");
     const auto all = [](auto z, auto w) { return std::tuple{z * w, z / w, abs(z), arg(z)}; };
-    const auto [products, quotients, sizes, angles] = evaluate(map(all, buffer(dev, a), buffer(dev, b)), brief());
+    const auto [products, quotients, sizes, angles] = each_element(map(all, buffer(dev, a), buffer(dev, b)));
     CHECK(worst_of<T>(products.read(), [&](std::size_t i) { return exact(a[i]) * exact(b[i]); }) <= 2);
     CHECK(worst_of<T>(quotients.read(), [&](std::size_t i) { return exact(a[i]) / exact(b[i]); }) <= 6);
     CHECK(worst_of<T>(sizes.read(), [&](std::size_t i) { return std::abs(exact(a[i])); }) <= 6);
@@ -96,7 +102,7 @@ TEST_CASE("complex numbers mix with real and plain ones as those of <complex> do
           for (std::size_t f = 0; f < found.size(); ++f) CHECK(found[f][i] == formulas(zs[i], rs[i], k)[f]);
         }
       };
-      std::apply(check, evaluate(map(formulas, buffer(dev, zs), buffer(dev, rs), k), brief()));
+      std::apply(check, each_element(map(formulas, buffer(dev, zs), buffer(dev, rs), k)));
     }
   });
   using traced_pair = traced_complex<traced<float>>;

@@ -33,14 +33,14 @@ concept traced_complex_pair = complex_pair<A, B> &&
     (is_traced<A> || is_traced<B> || is_traced_complex<A> || is_traced_complex<B>);
 
 template <complex_or_real Z>
-auto real_part(const Z& z) {
+auto real_of(const Z& z) {
   if constexpr (complex_term<Z>)
     return z.real();
   else
     return z;
 }
 template <complex_or_real Z>
-auto imaginary_part(const Z& z) {
+auto imaginary_of(const Z& z) {
   if constexpr (complex_term<Z>)
     return z.imag();
   else
@@ -48,7 +48,7 @@ auto imaginary_part(const Z& z) {
 }
 
 template <complex_or_real Z>
-using part_t = decltype(detail::real_part(std::declval<const Z&>()));
+using part_t = decltype(detail::real_of(std::declval<const Z&>()));
 
 /// The type of a result's parts, which is traced if any argument is.
 template <complex_or_real... Z>
@@ -82,15 +82,15 @@ auto make_complex(const Re& re, const Im& im, detail::absent auto...) {
 template <detail::complex_float To, detail::complex_or_real Z>
 auto cast(const Z& z) {
   using real = typename To::value_type;
-  return wavefold::make_complex(wavefold::cast<real>(detail::real_part(z)),
-                                wavefold::cast<real>(detail::imaginary_part(z)));
+  return wavefold::make_complex(wavefold::cast<real>(detail::real_of(z)),
+                                wavefold::cast<real>(detail::imaginary_of(z)));
 }
 
 template <detail::term C, class A, class B>
 requires detail::complex_pair<A, B>
 auto select(const C& condition, const A& a, const B& b) {
-  return wavefold::make_complex(wavefold::select(condition, detail::real_part(a), detail::real_part(b)),
-                                wavefold::select(condition, detail::imaginary_part(a), detail::imaginary_part(b)));
+  return wavefold::make_complex(wavefold::select(condition, detail::real_of(a), detail::real_of(b)),
+                                wavefold::select(condition, detail::imaginary_of(a), detail::imaginary_of(b)));
 }
 
 template <detail::real_precision T>
@@ -106,7 +106,7 @@ auto operator-(const traced_complex<traced<T>>& z) {
 template <class A, class B>
 requires detail::traced_complex_pair<A, B>
 auto operator+(const A& a, const B& b) {
-  const auto re = detail::real_part(a) + detail::real_part(b);
+  const auto re = detail::real_of(a) + detail::real_of(b);
   if constexpr (!detail::complex_term<A>)
     return wavefold::make_complex(re, b.imag());
   else if constexpr (!detail::complex_term<B>)
@@ -118,7 +118,7 @@ auto operator+(const A& a, const B& b) {
 template <class A, class B>
 requires detail::traced_complex_pair<A, B>
 auto operator-(const A& a, const B& b) {
-  const auto re = detail::real_part(a) - detail::real_part(b);
+  const auto re = detail::real_of(a) - detail::real_of(b);
   if constexpr (!detail::complex_term<A>)
     return wavefold::make_complex(re, -b.imag());
   else if constexpr (!detail::complex_term<B>)
@@ -144,8 +144,8 @@ auto operator/(const A& a, const B& b) {
   if constexpr (detail::complex_term<B>) {
     using part = detail::result_part_t<A, B>;
     const auto [re, im] = detail::apply_complex_divide(
-        detail::scalar_of<detail::untraced_t<part>>, detail::term_of(detail::real_part(a)),
-        detail::term_of(detail::imaginary_part(a)), detail::term_of(b.real()), detail::term_of(b.imag()));
+        detail::scalar_of<detail::untraced_t<part>>, detail::term_of(detail::real_of(a)),
+        detail::term_of(detail::imaginary_of(a)), detail::term_of(b.real()), detail::term_of(b.imag()));
     return traced_complex<part>{detail::part_from<part>(re), detail::part_from<part>(im)};
   } else {
     return wavefold::make_complex(a.real() / b, a.imag() / b);
@@ -168,7 +168,7 @@ WAVEFOLD_COMPLEX_ASSIGNMENT(/)
 template <class A, class B>
 requires detail::traced_complex_pair<A, B>
 auto operator==(const A& a, const B& b) {
-  return detail::real_part(a) == detail::real_part(b) && detail::imaginary_part(a) == detail::imaginary_part(b);
+  return detail::real_of(a) == detail::real_of(b) && detail::imaginary_of(a) == detail::imaginary_of(b);
 }
 template <class A, class B>
 requires detail::traced_complex_pair<A, B>
