@@ -150,6 +150,11 @@ buffer<std::uint64_t> search_sorted(const Sorted& sorted, const Queries& queries
       options);
 }
 
+template <reduction_input Sorted, reduction_input Queries>
+buffer<std::uint64_t> search_sorted(const Sorted& sorted, const Queries& queries, const options& options) {
+  return wavefold::search_sorted(sorted, queries, side::left, options);
+}
+
 }  // namespace wavefold
 
 #define WAVEFOLD_ENGINE_PART "wavefold/algorithms/sort/algorithm.hpp"

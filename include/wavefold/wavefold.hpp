@@ -7,6 +7,7 @@
 #include "wavefold/map_along.hpp"
 #include "wavefold/reduce.hpp"
 #include "wavefold/scan.hpp"
+#include "wavefold/segment_of.hpp"
 #include "wavefold/select.hpp"
 #include "wavefold/sequence.hpp"
 #include "wavefold/sort.hpp"

@@ -21,8 +21,6 @@ struct bin_description {
 // algorithms/by_key/keyed_reducer.hpp
 WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(input keys, scalar type, u64 count);
 WAVEFOLD_ENGINE_ENTRY job job_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op);
-/// Counts the elements, whatever they are.
-WAVEFOLD_ENGINE_ENTRY reducer_ptr make_size();
 
 // algorithms/by_key/bins.hpp
 /// For elements of `type`, which `in` makes.

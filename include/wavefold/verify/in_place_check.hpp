@@ -9,10 +9,8 @@ namespace wavefold::detail {
 class in_place_check {
  public:
   /// `t` is a round's input, and `shaped` the layout of its outputs.
-  in_place_check(kernel_check& checker, const kernels::kernel_spec& spec, const kernel_check::mirrored_input& t,
-                 const synthetic_layout& shaped)
+  in_place_check(kernel_check& checker, const kernel_check::mirrored_input& t, const synthetic_layout& shaped)
       : checker_(checker),
-        spec_(spec),
         in_(t.on_device),
         groups_(t.device_groups),
         shaped_(shaped),
@@ -78,7 +76,6 @@ class in_place_check {
   }
 
   kernel_check& checker_;
-  const kernels::kernel_spec& spec_;
   const input& in_;
   const grouping& groups_;
   const synthetic_layout& shaped_;

@@ -23,15 +23,6 @@ class keyed_reducer final : public adapter {
   ir::values from_spread(const spread& of_items) const override { return inner->from_spread(of_items); }
 };
 
-class size_reducer final : public sum_reducer {
- public:
-  size_reducer() : sum_reducer(scalar::boolean, scalar::uint64) { describe("size", results); }
-
-  ir::values lift(const batch& items) const override { return {zero_extend(count_of(items))}; }
-};
-
-WAVEFOLD_ENGINE_ENTRY reducer_ptr make_size() { return make_reducer<size_reducer>(); }
-
 inline void require_room_for(u64 results, u64 bytes_each, const device_engine& device) {
   if (results > device.info().memory_bytes / bytes_each) {
     fail(errc::out_of_memory, "a table of ", results, " results of ", bytes_each, " bytes cannot fit the ",

@@ -80,7 +80,7 @@ class along_check {
     checker_.compare(round, t, shaped.room, strictness::rounding, schedule,
                      [&](std::vector<array> outputs) { return placed(shaped(std::move(outputs))); });
 
-    in_place_check overwriting(checker_, spec_, t, shaped);
+    in_place_check overwriting(checker_, t, shaped);
     for (std::size_t i = 0; i < spec_.results.size(); ++i) {
       if (!spec_.rows->is_row_output(i)) overwriting.allow(i, spec_.wide_sinks[i]);
     }

@@ -69,7 +69,7 @@ class scan_check : public prefix_check {
     // Where the fields take several kernels, only one may overwrite the input.
     for (std::size_t writer = 1; writer < choice_.specs.per_layout && kind == data::random; ++writer) {
       const prefix_spec& writing = choice_.specs.all[choice_.preferred + writer];
-      in_place_check overwriting(checker_, spec_, t, shaped);
+      in_place_check overwriting(checker_, t, shaped);
       for (u32 field = writing.first_field; field < writing.first_field + writing.field_count; ++field)
         overwriting.allow(field, spec_.wide_sinks[field]);
       overwriting.run(round, schedule);

@@ -55,7 +55,7 @@ class store_check {
     };
     checker_.compare(round, t, shaped.room, spec_.map ? strictness::rounding : strictness::bits, schedule, shaped);
 
-    in_place_check overwriting(checker_, spec_, t, shaped);
+    in_place_check overwriting(checker_, t, shaped);
     for (std::size_t i = 0; i < spec_.results.size(); ++i) overwriting.allow(i, spec_.wide_sinks[i]);
     overwriting.run(round, schedule);
   }
