@@ -85,7 +85,7 @@ TEST_CASE("the sample kernels leave no opcode out") {
 
 TEST_CASE("every opcode gives valid SPIR-V under both memory models") {
   if (!have_tools()) return;
-  for (const spirv_target& target : {spirv_target{}, spirv_target{64, 112, 112, 16, true}}) {
+  for (const spirv_target& target : {spirv_target{}, spirv_target{64, 112, 112, 16, true, false, 3}}) {
     for (const ir::kernel& kernel : samples()) {
       const tool_result verdict = validate(spirv(kernel, target));
       CHECK_MESSAGE(verdict.accepted, verdict.output);

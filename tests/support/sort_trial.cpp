@@ -19,10 +19,11 @@ T from_low_bits(uint64_t bits) {
   return out;
 }
 
-/// Any bits; few values; sorted; reversed; equal; only low or high bits varying; one outlier; NaNs and zeros.
+/// Any bits; few values; sorted; reversed; equal; only low or high bits varying; one outlier; NaNs and zeros; a narrow
+/// range; a bell.
 template <class T>
 std::vector<T> awkward_keys(uint64_t count, dice& random) {
-  const uint64_t mood = random.below(9), base = random.bits(), top = uint64_t{1} << (8 * sizeof(T) - 1);
+  const uint64_t mood = random.below(11), base = random.bits(), top = uint64_t{1} << (8 * sizeof(T) - 1);
   std::vector<T> out;
   for (uint64_t i = 0; i < count; ++i) {
     const uint64_t any = random.bits();
@@ -34,8 +35,11 @@ std::vector<T> awkward_keys(uint64_t count, dice& random) {
                              base ^ any % 16,
                              any % 16 * (top / 8),
                              any % count == 0 ? base : any % 1000,
-                             (any & top) | (any % 3 == 0 ? 0 : top - 1 - any % 7)};
-    out.push_back(from_low_bits<T>(choices[mood]));
+                             (any & top) | (any % 3 == 0 ? 0 : top - 1 - any % 7),
+                             base + any % count,
+                             any};
+    const auto bell = static_cast<float>(any % 65536 + any / 65536 % 65536) + static_cast<float>(any >> 40) * 0x1p-24F;
+    out.push_back(mood == 10 && sizeof(T) >= 4 ? static_cast<T>(bell - 65536) : from_low_bits<T>(choices[mood]));
   }
   return out;
 }

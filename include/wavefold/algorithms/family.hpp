@@ -36,6 +36,7 @@ struct request {
   u64 input_bytes = 0;
   u32 element_bytes = 0;  ///< Of the lead access, or of the records that it is a field of.
   std::shared_ptr<const row_program> rows = {};
+  std::shared_ptr<const ordering> order = {};
 
   /// The most kept and reduced axes that the plan must take.
   std::array<u32, 2> ranks() const {
@@ -110,6 +111,8 @@ class family : immovable {
                                               const device_capabilities& device) const = 0;
   virtual u64 scratch_bytes(const request& work) const = 0;
 
+  /// The family whose search gives its tuning rows, which has the same name.
+  virtual const family& searched() const { return *this; }
   // Its tuning case, over about `elements` elements, and the operator that is timed on floats.
   virtual tuning_case case_of(u64 elements) const = 0;
   virtual reducer_ptr tuning_operator() const = 0;
@@ -189,6 +192,7 @@ inline request request_of(const family& served_by, const call& c, const reducer_
   if (op) out.results = op->results;
   out.yields = c.groups.yields;
   out.rows = c.groups.rows;
+  out.order = c.groups.order;
   if (c.groups.offsets) out.offset_type = c.groups.offsets->type;
   const auto lead = static_cast<std::size_t>(&space.lead() - space.accesses.data());
   out.element_bytes = space.lead().element_bytes * (lead < space.operand_count ? layout.fields[lead].spacing : 1);

@@ -74,8 +74,10 @@ class step_list {
   /// Dense memory that holds anything. It stays out of the pool until this list is dropped, and once the caller has
   /// dropped it, later temporaries take its place.
   array temporary(scalar type, const shape& extents) {
-    const auto is_free = [&](const array& held) {
-      return held.data.use_count() == 1 && held.where.size() * bytes_of(held.type) >= size_of(extents) * bytes_of(type);
+    // A few words would keep a large one from a step that needs it.
+    const auto is_free = [&, bytes = size_of(extents) * bytes_of(type)](const array& held) {
+      const u64 room = held.where.size() * bytes_of(held.type);
+      return held.data.use_count() == 1 && room >= bytes && room / 64 <= bytes;
     };
     const auto found = std::ranges::find_if(temporaries_, is_free);
     if (found != temporaries_.end()) return {found->data, type, layout::dense(extents)};

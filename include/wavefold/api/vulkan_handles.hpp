@@ -22,6 +22,8 @@ struct features {
   bool pipeline_executable_info = false;
   bool push_descriptor = false;        ///< VK_KHR_push_descriptor
   bool shader_float_controls = false;  ///< VK_KHR_shader_float_controls. Vulkan 1.2 implies it.
+  bool storage_buffer_16bit_access = false;
+  bool storage_buffer_8bit_access = false;
 
   friend bool operator==(const features&, const features&) = default;
 };
@@ -44,6 +46,10 @@ inline features features_of(const VkDeviceCreateInfo& info) {
     found.subgroup_size_control = f->subgroupSizeControl != 0;
     found.compute_full_subgroups = f->computeFullSubgroups != 0;
   };
+  const auto storage_16bit = [&](const auto* f) {
+    found.storage_buffer_16bit_access = f->storageBuffer16BitAccess != 0;
+  };
+  const auto storage_8bit = [&](const auto* f) { found.storage_buffer_8bit_access = f->storageBuffer8BitAccess != 0; };
 
   if (info.pEnabledFeatures != nullptr) core(*info.pEnabledFeatures);
   for (const void* link = info.pNext; link != nullptr;) {
@@ -53,7 +59,17 @@ inline features features_of(const VkDeviceCreateInfo& info) {
       case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2:
         core(static_cast<const VkPhysicalDeviceFeatures2*>(link)->features);
         break;
+      case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES:
+        storage_16bit(static_cast<const VkPhysicalDeviceVulkan11Features*>(link));
+        break;
+      case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES:
+        storage_16bit(static_cast<const VkPhysicalDevice16BitStorageFeatures*>(link));
+        break;
+      case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES:
+        storage_8bit(static_cast<const VkPhysicalDevice8BitStorageFeatures*>(link));
+        break;
       case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES:
+        storage_8bit(static_cast<const VkPhysicalDeviceVulkan12Features*>(link));
         extended_types(static_cast<const VkPhysicalDeviceVulkan12Features*>(link));
         memory_model(static_cast<const VkPhysicalDeviceVulkan12Features*>(link));
         break;

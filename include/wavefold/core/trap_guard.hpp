@@ -12,11 +12,23 @@ namespace wavefold::detail {
 /// behalf. A thread that is started meanwhile, such as a driver's worker, inherits the mask for good.
 class trap_guard : immovable {
  public:
-  trap_guard() { std::feholdexcept(&saved_); }
-  ~trap_guard() { std::fesetenv(&saved_); }
+  trap_guard() {
+    if (outer().guards++ == 0) std::feholdexcept(&outer().saved);
+  }
+  ~trap_guard() {
+    if (--outer().guards == 0) std::fesetenv(&outer().saved);
+  }
 
  private:
-  std::fenv_t saved_{};
+  /// Only a thread's first and last guard act, since that takes about 100 ns.
+  struct thread_state {
+    unsigned guards;
+    std::fenv_t saved;
+  };
+  static thread_state& outer() {
+    thread_local thread_state state{};
+    return state;
+  }
 };
 
 }  // namespace wavefold::detail

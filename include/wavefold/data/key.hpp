@@ -4,6 +4,7 @@
 #include <string>
 
 #include "wavefold/data/deferred.hpp"
+#include "wavefold/data/row_program.hpp"
 #include "wavefold/ir/expression.hpp"
 #include "wavefold/ops/reducer.hpp"
 
@@ -23,6 +24,14 @@ inline void add_to_key(std::string& key, const input& in) {
     if (source.in.map) ir::add_to_key(key, *source.in.map->whole());
   }
   if (in.map) ir::add_to_key(key, *in.map->whole());
+}
+
+/// What a kernel takes from the grouping of a `map_along` or a sort.
+inline std::string key_of_program(const grouping& groups) {
+  if (groups.rows) return groups.rows->key;
+  return groups.order
+             ? text(groups.order->descending, groups.order->gives_components, groups.order->index_type.has_value())
+             : "";
 }
 
 }  // namespace wavefold::detail

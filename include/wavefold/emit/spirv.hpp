@@ -249,6 +249,10 @@ class translator {
       case opcode::bundle: return compute(op::composite_construct, declared_.word_type(n), {a, b});
       case opcode::store: return perform(op::store, shareable({declared_.buffer_pointer(i.buffer, a, n), b}));
       case opcode::store_narrow: {
+        if ((target_.narrow_stores & n) != 0) {
+          const id place = declared_.narrow_pointer(i.buffer, a, n);
+          return perform(op::store, shareable({place, compute(op::u_convert, declared_.narrow_type(n), {b})}));
+        }
         const narrow_place at = locate_narrow(i);
         const id others = on_words(op::bitwise_not, {on_words(op::shift_left_logical, {at.mask, at.shift})});
         const id placed = on_words(op::shift_left_logical, {on_words(op::bitwise_and, {b, at.mask}), at.shift});

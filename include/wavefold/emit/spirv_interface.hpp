@@ -21,6 +21,8 @@ struct spirv_target {
   bool vulkan_memory_model = false;
   /// MoltenVK makes each operation that is marked NoContraction a call of an unoptimised function.
   bool exact_math_is_slow = false;
+  /// The sum of the sizes, of 1 and 2 bytes, that can be stored in a buffer. Others take two atomics on their word.
+  u32 narrow_stores = 0;
 
   /// If not, they are a uniform block, bound after the kernel's buffers.
   bool pushes_arguments(std::size_t count) const { return count <= push_constant_words; }
@@ -86,9 +88,21 @@ class declarations {
   /// Each width is a variable of its own on the same binding, which is the only way to ask for a wide load or store.
   id buffer_pointer(u32 slot, id index, u32 width = 1) {
     id& view = views_[slot][width / 2];
-    if (view == 0) view = declare_buffer(slot, width);
+    if (view == 0) view = declare_buffer(slot, word_type(width), 4 * width);
     const id element = pointer(storage::buffer, word_type(width));
     return out_.define(section::code, op::access_chain, element, {view, word(0), index});
+  }
+
+  id narrow_type(u32 bytes) {
+    out_.require(bytes == 1 ? capability::storage_buffer_8bit : capability::storage_buffer_16bit);
+    if (bytes == 1) out_.require("SPV_KHR_8bit_storage");
+    return out_.intern(op::type_int, 0, {8 * bytes, 0});
+  }
+  id narrow_pointer(u32 slot, id index, u32 bytes) {
+    id& view = views_[slot][2 + bytes];
+    if (view == 0) view = declare_buffer(slot, narrow_type(bytes), bytes);
+    return out_.define(section::code, op::access_chain, pointer(storage::buffer, narrow_type(bytes)),
+                       {view, word(0), index});
   }
 
   id channel_type(u32 slot) {
@@ -127,9 +141,9 @@ class declarations {
     out_.decorate({variable, decoration::binding, slot});
   }
 
-  id declare_buffer(u32 slot, u32 width) {
-    const id array = out_.intern(op::type_runtime_array, 0, {word_type(width)});
-    out_.decorate({array, decoration::array_stride, 4 * width});
+  id declare_buffer(u32 slot, id element, u32 bytes) {
+    const id array = out_.intern(op::type_runtime_array, 0, {element});
+    out_.decorate({array, decoration::array_stride, bytes});
     const id whole = block({array});
     const id variable = global(storage::buffer, whole);
     bind(variable, slot);
@@ -153,7 +167,7 @@ class declarations {
   assembler& out_;
   const ir::kernel& kernel_;
   const spirv_target& target_;
-  std::vector<std::array<id, 3>> views_;
+  std::vector<std::array<id, 5>> views_;  ///< Of 1, 2 and 4 words, and of 1 and 2 bytes.
   words inputs_;
   id arguments_ = 0;
   id shared_ = 0;

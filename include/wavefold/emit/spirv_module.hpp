@@ -21,7 +21,7 @@ enum class op : u32 {
   constant_false = 42, constant = 43, function = 54, function_end = 56, variable = 59, load = 61, store = 62,
   access_chain = 65, decorate = 71, member_decorate = 72, composite_construct = 80, composite_extract = 81,
   image_fetch = 95,
-  convert_f_to_u = 109, convert_s_to_f = 111, convert_u_to_f = 112, s_convert = 114, f_convert = 115, bitcast = 124, i_add = 128,
+  convert_f_to_u = 109, convert_s_to_f = 111, convert_u_to_f = 112, u_convert = 113, s_convert = 114, f_convert = 115, bitcast = 124, i_add = 128,
   f_add = 129, i_sub = 130, f_sub = 131, i_mul = 132, f_mul = 133, u_div = 134, f_div = 136, u_mod = 137,
   u_mul_extended = 151, logical_equal = 164, logical_not_equal = 165, logical_or = 166, logical_and = 167, select = 169,
   i_equal = 170, u_less_than = 176, s_less_than = 177, f_ord_equal = 180, f_ord_less_than = 184,
@@ -36,7 +36,7 @@ enum class op : u32 {
 // Operands are plain numbers, so that they can stand in a list of words.
 namespace capability {
 inline constexpr u32 shader = 1, float64 = 10, int64 = 11, group = 61, group_arithmetic = 63, group_shuffle = 65,
-                     denorm_preserve = 4464, signed_zero_inf_nan_preserve = 4466, rounding_mode_rte = 4467,
+                     storage_buffer_16bit = 4433, storage_buffer_8bit = 4448, denorm_preserve = 4464, signed_zero_inf_nan_preserve = 4466, rounding_mode_rte = 4467,
                      vulkan_memory_model = 5345;
 }
 namespace mode {

@@ -40,7 +40,7 @@ class chooser {
                                     : options.strategy != strategy::automatic ? fallback_policy::same_strategy
                                                                               : fallback_policy::any_strategy;
     if (allowed == fallback_policy::any_strategy && load.input_bytes >= least_bytes_to_search)
-      search_if_due(*work.family);
+      search_if_due(work.family->searched());
     tuning::choice choice =
         options.settings ? tuning::choice{*options.settings, settings_source::caller} : look_up(load);
     if (work.layout.tiled && !options.settings) {

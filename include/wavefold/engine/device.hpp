@@ -136,7 +136,7 @@ class engine final : public device_engine {
     key.append(reinterpret_cast<const char*>(&layout), sizeof layout);
     if (what.options.settings) key += to_string(*what.options.settings) + '\n';
     if (what.op) return key += what.op->key;
-    if (c.groups.rows) key += c.groups.rows->key;
+    key += key_of_program(c.groups);
     for (const array& output : c.outputs) key += static_cast<char>(output.type);
     return key;
   }

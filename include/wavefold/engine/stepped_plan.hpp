@@ -63,7 +63,7 @@ class stepped_plan final : public plan_engine {
             static_cast<char>(groups.offsets ? groups.offsets->type : scalar::boolean)};
     if (!step.op && !groups.rows && groups.yields == yield::mapped)
       key += static_cast<char>(std::bit_width(groups.length_in(data.in.extents) - 1));
-    if (groups.rows) key += groups.rows->key;
+    key += key_of_program(groups);
     for (std::size_t i = 0; i < data.outputs.size() && !step.op; ++i) key += static_cast<char>(data.outputs[i].type);
     return key;
   }

@@ -47,14 +47,13 @@ inline values load_element(const context& k, std::size_t operand, value address,
   return o.kind->load({k.operands[operand], place.base_low, place.base_high, address}, o.type);
 }
 
-/// The words of `width` neighbouring elements from any `address` on. Only the vectors that hold the elements from
-/// `lowest` to `highest` are read, and the others come out as anything. The address may be up to a vector below 0.
-inline values load_shifted(ir::buffer from, value address, value lowest, value highest, u32 width, u32 bytes) {
+/// The words of `width` neighbouring elements from any address on, out of the aligned vectors that hold them.
+inline values load_shifted(ir::buffer from, value address, u32 width, u32 bytes) {
   const u32 count = width * bytes / 4;
-  const value next = (address + width) / width, moved = address % width * bytes;
-  values words = load_run(from, ir::greater(next, lowest / width + 1) - 1, count);
-  for (const value word : load_run(from, ir::lesser(next, highest / width), count)) words.push_back(word);
-  for (u32 by = count / 2; by != 0; by /= 2) {
+  const value moved = address % width * bytes;
+  values words = load_run(from, address / width, count);
+  for (const value word : load_run(from, ir::divide_up(address, width), count)) words.push_back(word);
+  for (u32 by = count / 2; by != 0 && 4 * by >= bytes; by /= 2) {
     for (u32 i = 0; i + by < words.size(); ++i) words[i] = select((moved & 4 * by) != 0, words[i + by], words[i]);
   }
   for (u32 by = 2; by >= bytes; by /= 2) {

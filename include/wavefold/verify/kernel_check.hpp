@@ -206,13 +206,18 @@ class kernel_check {
     judge(round, t.on_host, outputs, how, [&](const plan_engine& plan) {
       const std::vector<array> expected = poisoned(reference_device, extents);
       plan.enqueue({t.on_host, t.host_groups, placed(expected)});
-      std::vector<result_field> fields;
-      for (const array& output : expected) {
-        for (u64 i = 0; i < output.where.size(); ++i)
-          fields.push_back(field_at(host::element_of(output, i), output.type));
-      }
-      return fields;
+      return fields_in(expected);
     });
+  }
+
+  /// Every element of the first of some outputs on the host, then of the next.
+  static std::vector<result_field> fields_in(std::span<const array> outputs) {
+    std::vector<result_field> fields;
+    for (const array& output : outputs) {
+      for (u64 i = 0; i < output.where.size(); ++i)
+        fields.push_back(field_at(host::element_of(output, i), output.type));
+    }
+    return fields;
   }
 
   backend::device& queue;

@@ -1,6 +1,7 @@
 // Sorts and searches: known answers, `std::stable_sort` on hostile keys by every route, and what is refused.
 #include <bit>
 #include <complex>
+#include <random>
 
 #include "support/checks.hpp"
 #include "support/sort_trial.hpp"
@@ -63,6 +64,25 @@ TEST_CASE("sorts pass small bindings and allocations, and need few bindings and 
     try_sorts(open(real.info().id,
                    {.disable = "subgroups,int64,single_launch", .limits = {.shared_bytes = 4096, .buffers = 4}}),
               {}, 110, 4, 6000);
+  });
+}
+
+TEST_CASE("long rows are sorted in buckets, or by the radix passes if their keys do not spread") {
+  on_quick_devices([](const device& dev) {
+    const options wide{.settings = settings{strategy::shared_memory, 256}};
+    std::mt19937_64 random(1);
+    std::vector<std::int64_t> keys(std::size_t{1} << 21);
+    for (const uint64_t values : {uint64_t{1} << 21, uint64_t{3}}) {
+      for (std::int64_t& key : keys) key = 1700000000000000000 + static_cast<std::int64_t>(random() % values);
+      std::vector<unsigned> wanted = counting<unsigned>(keys.size());
+      std::ranges::stable_sort(wanted, std::greater(), [&](unsigned i) { return keys[i]; });
+      buffer<unsigned> got;
+      const std::vector<timed_launch> times =
+          profile(dev, [&] { got = argsort<unsigned>(buffer(dev, keys), descending, wide); });
+      CHECK(got.read() == wanted);
+      const auto is_of_buckets = [](const timed_launch& t) { return t.name.ends_with("to_buckets"); };
+      CHECK(std::ranges::any_of(times, is_of_buckets) == (dev.info().id != "host"));
+    }
   });
 }
 

@@ -36,9 +36,9 @@ inline bool has_narrow_vectors(const iteration_space& space, const access_patter
   return found;
 }
 
-/// The classes end at 2, 3, 4, 6, 8, 12 and so on, so at most a third of a kernel's registers hold nothing.
+/// The classes end at 8, 10, 12, 14, 16, 20 and so on, so at most a fifth of a kernel's registers hold nothing.
 inline void describe_length(u64 length, access_pattern& pattern) {
-  const auto shift = static_cast<u32>(std::max<int>(static_cast<int>(std::bit_width(length - 1)), 2) - 2);
+  const auto shift = static_cast<u32>(std::max<int>(static_cast<int>(std::bit_width(length - 1)), 3) - 3);
   pattern.length_class = {static_cast<std::uint8_t>(divide_up(length, u64{1} << shift)),
                           static_cast<std::uint8_t>(shift)};
   if (!pattern.lies_in_rows && length <= longest_private_column)
@@ -47,7 +47,7 @@ inline void describe_length(u64 length, access_pattern& pattern) {
 }
 
 inline access_pattern row_pattern(const iteration_space& space) {
-  constexpr u64 least_ragged_vectors = 8;  // In a shorter row, too many vectors would be written an element at a time.
+  constexpr u64 least_ragged_vectors = 8;  // In a shorter row, too many elements would lie outside whole vectors.
   access_pattern out = access_pattern::with_ranks(space.kept_rank(), space.reduced_rank);
   out.lies_in_rows = space.lies_in_rows();
   describe_row_vectors(space, out);
@@ -56,7 +56,7 @@ inline access_pattern row_pattern(const iteration_space& space) {
                   has_narrow_vectors(space, out);
   if (out.is_ragged) describe_row_vectors(space, out);
   out.most_width = static_cast<std::uint8_t>(vector);
-  describe_length(space.length() + (out.is_ragged ? vector - 1 : 0), out);
+  describe_length(space.length(), out);
   return out;
 }
 

@@ -56,7 +56,7 @@ struct along_scheduler {
   launch_shape shape_of(const along_spec& spec, const iteration_space& space) const {
     const launch_policy& policy = target.policy;
     const u64 rounds = divide_up(space.outputs(), spec.rows_per_group());
-    const u64 tiles = divide_up(space.length() + (spec.is_ragged ? spec.width - 1 : 0), spec.tile_length());
+    const u64 tiles = divide_up(space.length(), spec.tile_length());
     u64 splits = 1, parts = divide_up(space.outputs(), std::max<u64>(policy.max_work / space.length(), 1));
     if (spec.splits()) {
       const u64 room = (target.scratch_bytes - ticket_bytes) / state_bytes(spec, space);

@@ -11,6 +11,9 @@ namespace wavefold::detail {
 /// The most workgroups that share a row.
 inline constexpr u64 most_row_splits = 4096;
 
+/// Whether an operator's states take so long to combine and finish that only a few lanes should do so.
+inline bool is_costly(const reducer& op) { return op.combines_slowly || state_words(op) > 4; }
+
 struct along_spec : kernels::kernel_spec {
   std::shared_ptr<const row_program> rows = {};
   std::vector<scalar> results = {};
@@ -46,6 +49,7 @@ class along_specifier {
     bounds_ = kernels::lowered_for_scans(wanted, device_, *work.rows->stages[0].op, lanes_for(state_words_));
     const std::span<const ir::id> reduced = std::span(work.map->results).first(work.rows->first_output_part);
     reduced_operands_ = operands_behind(work.operands, *work.map, reduced);
+    is_costly_ = std::ranges::any_of(work.rows->stages, [](const row_program::stage& s) { return is_costly(*s.op); });
     if (!work.rows->needs_final_pass) reduced_operands_ = ~0U;
   }
 
@@ -56,10 +60,9 @@ class along_specifier {
     spec.is_ragged = layout.is_ragged;
     spec.most_length = u64{layout.length_class[0]} << layout.length_class[1];
     const u64 below = spec.most_length - (u64{1} << layout.length_class[1]) + 1;
-    spec.least_length = layout.is_exact ? spec.most_length : below - (spec.is_ragged ? layout.most_width - 1U : 0);
+    spec.least_length = layout.is_exact ? spec.most_length : below;
     choose_vectors(spec);
     spec.is_ragged = spec.is_ragged && spec.width > 1;
-    if (spec.is_ragged) spec.most_length -= spec.width - 1;
     spec.in_columns ? shape_columns(spec) : shape_rows(spec);
     return spec;
   }
@@ -71,7 +74,7 @@ class along_specifier {
     spec.most_length = std::min(work_.rows->longest_row, 2 * std::bit_floor(work_.input_bytes / work_.element_bytes));
     spec.tuning.workgroup_size = std::min(bounds_.workgroup_size, 256U);
     spec.team =
-        work_.layout.length_class[1] > 10 ? spec.tuning.workgroup_size : std::min(spec.tuning.workgroup_size, 32U);
+        work_.layout.length_class[1] > 9 ? spec.tuning.workgroup_size : std::min(spec.tuning.workgroup_size, 32U);
     shape_passes(spec, 4);
     return spec;
   }
@@ -146,6 +149,10 @@ class along_specifier {
     const u64 wanted =
         std::max(std::bit_ceil(divide_up(vectors, usual)), std::min<u64>(std::bit_floor(vectors), least_team));
     spec.team = static_cast<u32>(std::min<u64>(wanted, most_team));
+    // Half the lanes may take the row in an odd number of loads, with none to spare.
+    const u32 fewer = spec.team / 2;
+    if (fewer >= least_team && vectors % spec.team == fewer && vectors / fewer * spec.width <= most_items(fewer))
+      spec.team = fewer;
     const u64 loads = divide_up(vectors, spec.team);
     spec.is_resident = loads == 1 || loads * spec.width <= most_items(most_lanes);
     spec.loads = static_cast<u32>(loads);
@@ -153,10 +160,11 @@ class along_specifier {
 
   void shape_rows(along_spec& spec) const {
     const u32 most = bounds_.workgroup_size;
-    shape_tile(spec, divide_up(spec.most_length + (spec.is_ragged ? spec.width - 1 : 0), spec.width), least_row_team,
-               most, most);
+    const u32 least_team = spec.is_ragged ? spec.width : is_costly_ ? 1 : least_row_team;
+    shape_tile(spec, std::max<u64>(spec.most_length / spec.width, 1), least_team, most, most);
     if (spec.splits()) spec.team = std::min(most, 256U);
-    spec.tuning.workgroup_size = std::max(spec.team, std::min(most, std::max(shared_workgroup, device_.subgroup_size)));
+    spec.tuning.workgroup_size =
+        std::max(spec.team, std::min(most, std::max(shared_workgroup * (is_costly_ ? 2 : 1), device_.subgroup_size)));
     if (!spec.is_resident) shape_passes(spec, std::max(usual_items() / spec.width, spec.splits() ? 2U : 1U));
   }
 
@@ -177,13 +185,14 @@ class along_specifier {
   static void shape_passes(along_spec& spec, u32 loads) {
     const u64 tiles = kernels::max_tiles_per_lane * (spec.splits() ? most_row_splits : 1);
     spec.loads = static_cast<u32>(std::max<u64>(loads, divide_up(spec.most_length, tiles * spec.load_length())));
-    spec.least_length = 1;
+    spec.least_length = spec.is_ragged ? 2 * spec.width : 1;
   }
 
   const request& work_;
   device_capabilities device_;
   u32 state_words_;
   settings bounds_;
+  bool is_costly_;
   u32 reduced_operands_;  ///< A bit for each that is read before the last exchange.
 };
 

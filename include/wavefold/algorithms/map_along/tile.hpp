@@ -17,37 +17,48 @@ struct team_rows {
               spec.rows_per_lane()),
         is_inside(first < k.g.outputs),
         kept(k.kept_coordinates(ir::lesser(first, k.g.outputs - spec.rows_per_lane()))),
-        skew(k.b.word(0)) {
-    // The access pattern gives all wide accesses the same skew.
+        head(k.b.word(0)) {
+    // The access pattern gives all wide accesses the same head.
     for (std::size_t i = 0; i < spec.operands.size() && spec.is_ragged; ++i) {
       if (spec.operands[i].mode == load_mode::wide)
-        skew = start(k.g.operands[i]) / spec.operands[i].field.spacing % spec.width;
+        head = (0 - start(k.g.operands[i]) / spec.operands[i].field.spacing) % spec.width;
     }
     for (std::size_t i = 0; i < spec.results.size() && spec.is_ragged; ++i) {
-      if (spec.wide_sinks[i]) skew = start(k.g.sinks[i]) % spec.width;
+      if (spec.wide_sinks[i]) head = (0 - start(k.g.sinks[i])) % spec.width;
     }
-    vectors = spec.in_columns ? k.g.length : ir::divide_up(skew + k.g.length, spec.width);
+    vectors = spec.in_columns ? k.g.length : (k.g.length - head) / spec.width;
   }
 
   value start(const addressing<value>& access) const { return step_along(access.first, kept, access.kept_steps); }
 
   value lane, first, is_inside;
   values kept;
-  value skew;  ///< The elements of the first vector that come before the row.
-  value vectors;
+  value head;     ///< The elements before the row's first aligned vector.
+  value vectors;  ///< The whole ones.
 };
 
 class row_tile {
  public:
   row_tile(context& k, const along_spec& spec, const team_rows& rows, value tile)
       : k_(k), spec_(spec), rows_(rows), loaded_(spec.operands.size()) {
-    const u32 step = spec.in_columns ? 1 : spec.width;
+    const u32 step = spec.in_columns ? 1 : spec.width, ends = spec.is_ragged ? spec.width - 1 : 0;
+    const value tail = rows.head + rows.vectors * step;
+    // The first tile also takes the head and the tail, an element at a time. Positions must rise for an index.
+    const auto add_ends = [&](u32 first, u32 end) {
+      for (u32 at = first; at < end; at += spec.team) {
+        const value slot = rows.lane + at, is_head = slot < ends, index = select(is_head, slot, tail + slot - ends);
+        const value is_wanted = tile == 0 && slot < end && index < select(is_head, rows.head, k.g.length);
+        places_.push_back({ir::lesser(index, k.g.length - 1), is_wanted, 1});
+      }
+    };
+    add_ends(0, spec.rows->is_indexed ? ends : 2 * ends);
     for (u32 i = 0; i < spec.loads; ++i) {
-      const bool may_end = !spec.is_resident || u64{i + 1} * spec.load_length() > spec.least_length;
+      const bool may_end = !spec.is_resident || u64{i + 1} * spec.load_length() + ends > spec.least_length;
       const value wanted = (tile * spec.loads + i) * spec.team + rows.lane;
-      vectors_.push_back({(may_end ? ir::lesser(wanted, rows.vectors - 1) : wanted) * step - rows.skew,
-                          may_end ? wanted < rows.vectors : k.b.truth(true), spec.is_ragged && (may_end || i == 0)});
+      places_.push_back({rows.head + (may_end ? ir::lesser(wanted, rows.vectors - 1) : wanted) * step,
+                         may_end ? wanted < rows.vectors : k.b.truth(true), spec.width});
     }
+    if (spec.rows->is_indexed) add_ends(ends, 2 * ends);
   }
 
   /// A batch for each of the lane's rows. `supplied` has, for each of them, the results of the earlier stages.
@@ -75,10 +86,11 @@ class row_tile {
   }
 
  private:
-  struct vector_place {
-    value index;  ///< Of its first element in the row. It wraps if that comes before the row.
+  /// One load's elements. A lane that has none left reads some others again.
+  struct place {
+    value index;  ///< Of the first, in the row.
     value is_wanted;
-    bool may_be_partial;
+    u32 width;
   };
 
   std::vector<batch> outputs(bool of_rows, const states& supplied) {
@@ -93,15 +105,16 @@ class row_tile {
   void write(u32 load, batch& items, value is_written, u32 left_out) const {
     for (item& i : items) i.valid = i.valid && is_written;
     write_vector(
-        k_, items, spec_.results, [&](std::size_t sink, u32 j) { return address(k_.g.sinks[sink], load, j, false); },
+        k_, items, spec_.results, [&](std::size_t sink, u32 j) { return address(k_.g.sinks[sink], load, j); },
         left_out);
   }
 
   /// A batch for each load. The operands that are not `wanted` are taken as 0.
   std::vector<batch> through(const ir::function& map, u32 wanted, const states& supplied, bool masks) {
-    std::vector<batch> out(spec_.loads);
-    for (u32 load = 0; load < spec_.loads; ++load) {
-      std::vector<values> elements(spec_.width);
+    std::vector<batch> out(places_.size());
+    for (u32 load = 0; load < places_.size(); ++load) {
+      const auto [first, is_within, width] = places_[load];
+      std::vector<values> elements(width);
       std::size_t next_supplied = 0;
       for (std::size_t i = 0; i < spec_.operands.size(); ++i) {
         const operand_spec& o = spec_.operands[i];
@@ -111,15 +124,13 @@ class row_tile {
           continue;
         }
         for (u32 part = 0; part < o.kind->parts(o.type); ++part, next_supplied += is_supplied ? 1 : 0) {
-          for (u32 j = 0; j < spec_.width; ++j)
+          for (u32 j = 0; j < width; ++j)
             elements[j].push_back(is_wanted ? supplied[j % supplied.size()][next_supplied]
                                             : k_.b.constant(ir::type_of(o.type), 0));
         }
       }
-      const vector_place& v = vectors_[load];
-      for (u32 j = 0; j < spec_.width; ++j) {
-        const value index = spec_.in_columns ? v.index : v.index + j;
-        const value is_within = v.may_be_partial ? v.is_wanted && index < k_.g.length : v.is_wanted;
+      for (u32 j = 0; j < width; ++j) {
+        const value index = spec_.in_columns ? first : first + j;
         out[load].push_back(through_map(&map, {elements[j], masks ? is_within : k_.b.truth(true), index}));
       }
     }
@@ -128,7 +139,7 @@ class row_tile {
 
   void append_operand(std::size_t i, u32 load, std::vector<values>& elements) {
     if (loaded_[i].size() == load) loaded_[i].push_back(fetch(i, load, elements));
-    for (u32 j = 0; j < spec_.width; ++j) {
+    for (u32 j = 0; j < elements.size(); ++j) {
       const values& parts = loaded_[i][load][j];
       elements[j].insert(elements[j].end(), parts.begin(), parts.end());
     }
@@ -139,34 +150,32 @@ class row_tile {
     const operand_spec& o = spec_.operands[i];
     const addressing<value>& access = k_.g.operands[i];
     const auto earlier = std::ssize(elements[0]);
+    if (elements.size() == 1) return {load_element(k_, i, address(access, load, 0), elements[0])};
     if (o.mode == load_mode::shifted) {
-      const value start = rows_.start(access);
-      const values words = load_shifted(k_.operands[i], start + vectors_[load].index, start, start + k_.g.length - 1,
-                                        spec_.width, bytes_of(o.type));
+      const values words = load_shifted(k_.operands[i], address(access, load, 0, 1), spec_.width, bytes_of(o.type));
       for (u32 j = 0; j < spec_.width; ++j) elements[j] = element_in(words, o.type, j);
       return elements;
     }
     load_vector(
-        k_, i, elements, [&](u32 j) { return address(access, load, j, vectors_[load].may_be_partial); },
-        [&] { return address(access, load, 0, false, o.field.spacing) / (spec_.width * o.field.spacing); });
+        k_, i, elements, [&](u32 j) { return address(access, load, j); },
+        [&] { return address(access, load, 0, o.field.spacing) / (spec_.width * o.field.spacing); });
     for (values& parts : elements) parts.erase(parts.begin(), parts.begin() + earlier);
     return elements;
   }
 
-  /// With `clamps`, an element outside the row has the address of one inside. A `known_step` saves a product.
-  value address(const addressing<value>& access, u32 load, u32 element, bool clamps, u32 known_step = 0) const {
-    const value index = vectors_[load].index, start = rows_.start(access);
-    if (clamps) return start + ir::lesser(index + element, k_.g.length - 1) * access.reduced_steps[0];
+  /// A `known_step` saves a product.
+  value address(const addressing<value>& access, u32 load, u32 element, u32 known_step = 0) const {
     axis_words<value> steps = access.reduced_steps;
     if (known_step != 0 && !spec_.in_columns) steps[0] = k_.b.word(known_step);
-    return step_along(start, coordinates_of(index, k_.g.reduced_extents, spec_.reduced_rank), steps) +
+    const values coordinates = coordinates_of(places_[load].index, k_.g.reduced_extents, spec_.reduced_rank);
+    return step_along(rows_.start(access), coordinates, steps) +
            element * (spec_.in_columns ? access.kept_steps[0] : steps[0]);
   }
 
   context& k_;
   const along_spec& spec_;
   const team_rows& rows_;
-  std::vector<vector_place> vectors_;
+  std::vector<place> places_;
   std::vector<std::vector<std::vector<values>>> loaded_;  ///< The parts of each operand, load and element so far.
 };
 

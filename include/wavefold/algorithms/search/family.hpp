@@ -94,6 +94,7 @@ class search_family final : public family {
   }
   u64 scratch_bytes(const request& /*work*/) const override { return ticket_bytes; }
 
+  const family& searched() const override { return the<search_family<false>>; }
   tuning_case case_of(u64 elements) const override {
     return {.extents = elements / 16, .reduced_axes = 0, .complete = search_itself};
   }

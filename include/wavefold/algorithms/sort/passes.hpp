@@ -2,11 +2,13 @@
 #pragma once
 
 #include "wavefold/algorithms/reduce/algorithm.hpp"
+#include "wavefold/algorithms/sort/buckets/family.hpp"
 #include "wavefold/algorithms/sort/on_chip/family.hpp"
 #include "wavefold/algorithms/sort/radix/family.hpp"
 #include "wavefold/algorithms/sort/records.hpp"
 #include "wavefold/algorithms/step_list.hpp"
 #include "wavefold/data/choosing.hpp"
+#include "wavefold/data/slicing.hpp"
 
 namespace wavefold::detail {
 
@@ -32,7 +34,70 @@ class sort_passes {
     if (steps_.is_host() ||
         rows_.length_in(records.in.extents) <= longest_row_on_chip(words, records.in.device->capabilities()))
       return sort_whole_rows(records);
-    const std::optional<array> counts = is_guarded(records.in) ? std::optional(count(records.in)) : std::nullopt;
+    if (is_guarded(records.in)) {
+      const array counts = count(records.in);
+      add_passes(records, counts);
+      return fill_tails(records, counts);
+    }
+    const std::optional<array> declined =
+        suits_buckets(records) && is_plain(records.in) ? sort_in_buckets(records) : std::nullopt;
+    if (declined) records.in = limited(records.in, *declined);
+    add_passes(std::move(records), declined);
+  }
+
+  static bool is_plain(const input& in) { return !in.map && in.extents.rank() == 1; }
+
+  /// Whether the bucket sort is worth trying, once the input `is_plain`. It needs a GPU's workgroups, so a
+  /// CPU gets it only from settings that a caller gives.
+  bool suits_buckets(const sort_records& records) const {
+    constexpr u64 least_key_bytes = 16 << 20;
+    const sort_column& key = records.columns[0];
+    const u64 size = size_of(records.in.extents);
+    if (steps_.is_host() || (records.in.device->info().kind == device_kind::cpu && !options_.settings)) return false;
+    const auto is_value = [](const sort_column& c) { return c.key_bits == 0; };
+    return !is_guarded(records.in) && rows_.length_in(records.in.extents) == size && key.key_bits >= 32 &&
+           key.key_bits == key_bits_of(key.type) && size * bytes_of(key.type) >= least_key_bytes &&
+           std::ranges::all_of(std::span(records.columns).subspan(1), is_value);
+  }
+
+ private:
+  struct placed_column {
+    std::size_t index;
+    array to;
+  };
+
+  /// Gives the count that is left for the radix passes, unless the records or the device's bindings do not suit.
+  std::optional<array> sort_in_buckets(const sort_records& records) {
+    const u64 length = size_of(records.in.extents);
+    input in{records.in.device, length, {}, nullptr};
+    ordering order{{}, 1, records.columns[0].descending, records.columns[0].output.has_value()};
+    std::vector<array> outputs;
+    for (std::size_t i = 0; i < records.columns.size(); ++i) {
+      const sort_column& c = records.columns[i];
+      const operand& o = records.in.operands[i];
+      const bool is_position = c.is_index && o.kind == &iota_operand && &c == &records.columns.back();
+      if (!is_position && (o.kind != &buffer_operand || (c.output && c.output->type != c.type))) return {};
+      if (i != 0 && !c.output) continue;
+      if (c.output) outputs.push_back(*c.output);
+      if (is_position) order.index_type = c.output->type;
+      if (!is_position) order.types.push_back(c.type), in.operands.push_back(o);
+    }
+    const device_capabilities& device = in.device->capabilities();
+    const u32 words = record_words(order);
+    const byte_range largest{0, 4 * words * bucket_room(length)};
+    if (words > most_record_words ||
+        !largest.fits(round_down(device.max_allocation_bytes, backend::binding_alignment), device.max_binding_bytes) ||
+        in.operands.size() + outputs.size() + bucket_sort_extras >= kernels::most_bindings(device))
+      return {};
+    for (const u64 size : {words * region_room(length), words * bucket_room(length), u64{1}})
+      outputs.push_back(steps_.temporary(scalar::uint32, size));
+    steps_.add({algorithm_of<bucket_family>(), nullptr, options_},
+               {in, {.yields = yield::mapped, .order = std::make_shared<const ordering>(std::move(order))}, outputs});
+    return outputs.back();
+  }
+
+  /// With `counts`, only that many records of each row are left after the first pass.
+  void add_passes(sort_records records, const std::optional<array>& counts) {
     const auto passes = static_cast<u32>(divide_up(records.key_bits(), digit_bits));
     std::vector<std::array<array, 2>> sides(records.columns.size());
     for (u32 pass = 0; pass < passes; ++pass) {
@@ -46,14 +111,7 @@ class sort_passes {
       add_pass(records, pass * digit_bits, moved);
       if (left != 0) records.in = next_input(records, moved, counts);
     }
-    if (counts) fill_tails(records, *counts);
   }
-
- private:
-  struct placed_column {
-    std::size_t index;
-    array to;
-  };
 
   /// Whether a column is wanted, or has bits of the key from `first_bit` on.
   static bool is_needed(const sort_records& records, std::size_t column, u32 first_bit) {
@@ -122,7 +180,7 @@ class sort_passes {
       in.operands.push_back({{nullptr, c.type, stretch({}, in.extents)}, &unused_operand});
     for (const placed_column& c : moved) in.operands[c.index] = stored(c.to);
     if (!counts) return in;
-    if (in.extents.rank() == 1) return limited(in, *counts);
+    if (counts->where.size() == 1 && in.extents[0] == size_of(in.extents)) return limited(in, *counts);
     const std::array members{in, positions_along(in, rows_, scalar::uint32), input_of(*counts)};
     composer map(members);
     const auto position = map.parts.end() - 2;

@@ -13,6 +13,8 @@ class row_sorter {
   row_sorter(step_list& steps, const options& options, u32 axes) : steps_(steps), options_(options), rows_{axes} {}
 
   void add(const sort_records& records) {
+    if (const std::optional<sort_records> flat = as_one_axis(records))
+      return row_sorter(steps_, options_, 1).add(*flat);
     const u64 length = rows_.length_in(records.in.extents), most = longest_row(records);
     if (length <= most && (steps_.is_host() || is_direct(records)))
       return sort_passes(steps_, options_, rows_.reduced_axes).add(records);
@@ -29,6 +31,24 @@ class row_sorter {
  private:
   /// Below this many elements the cache hides a bad layout.
   static constexpr u64 least_to_transpose = 1 << 16;
+
+  /// One row in several axes, if every operand and output steps evenly through them.
+  std::optional<sort_records> as_one_axis(sort_records records) const {
+    const u64 size = size_of(records.in.extents);
+    if (records.in.extents.rank() < 2 || rows_.length_in(records.in.extents) != size) return {};
+    bool is_even = true;
+    const auto flatten = [&](layout& where) {
+      const std::optional<layout> flat = try_to_reshape(where, size);
+      is_even = is_even && flat;
+      where = flat.value_or(where);
+    };
+    for (operand& o : records.in.operands) flatten(o.where);
+    for (sort_column& c : records.columns) {
+      if (c.output) flatten(c.output->where);
+    }
+    records.in.extents = size;
+    return is_even ? std::optional(std::move(records)) : std::nullopt;
+  }
 
   /// The most elements of one binding and one launch. On a driver that cuts long loops, a workgroup's run is bounded
   /// too.
@@ -56,6 +76,9 @@ class row_sorter {
     const auto is_writable = [&](const sort_column& c) {
       return !c.output || (!lies_across(c.output->where) && is_bound(*c.output));
     };
+    // The bucket sort saves more than a copy costs.
+    if (!sort_passes::is_plain(in) && sort_passes(steps_, options_, rows_.reduced_axes).suits_buckets(records))
+      return false;
     // The temporaries between passes are row-major.
     return !rounds(in) && !lies_across(layout::dense(in.extents)) && std::ranges::all_of(in.operands, is_readable) &&
            std::ranges::all_of(records.columns, is_writable) && size_of(in.extents) <= longest_row(records);

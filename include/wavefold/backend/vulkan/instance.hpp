@@ -80,7 +80,8 @@ class instance : immovable {
     for (const char* name :
          {VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME, VK_KHR_SHADER_FLOAT_CONTROLS_EXTENSION_NAME,
           VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, VK_KHR_SHADER_SUBGROUP_EXTENDED_TYPES_EXTENSION_NAME,
-          VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, portability_subset}) {
+          VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, VK_KHR_8BIT_STORAGE_EXTENSION_NAME,
+          portability_subset}) {
       if (p.has(name)) extensions.push_back(name);
     }
 
@@ -95,6 +96,12 @@ class instance : immovable {
     if (p.has(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, VK_API_VERSION_1_3)) chain(wanted, size_control);
     if (p.has(VK_KHR_SHADER_SUBGROUP_EXTENDED_TYPES_EXTENSION_NAME, VK_API_VERSION_1_2)) chain(wanted, extended_types);
     if (p.has(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME)) chain(wanted, statistics);
+    auto storage_16bit =
+        tagged<VkPhysicalDevice16BitStorageFeatures>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_16BIT_STORAGE_FEATURES);
+    auto storage_8bit =
+        tagged<VkPhysicalDevice8BitStorageFeatures>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_8BIT_STORAGE_FEATURES);
+    chain(wanted, storage_16bit);
+    if (p.has(VK_KHR_8BIT_STORAGE_EXTENSION_NAME, VK_API_VERSION_1_2)) chain(wanted, storage_8bit);
     vk_->vkGetPhysicalDeviceFeatures2(physical, &wanted);
     // Of the core features only two: robustBufferAccess, for one, would slow every load.
     const VkPhysicalDeviceFeatures offered = std::exchange(wanted.features, {});

@@ -158,6 +158,8 @@ inline emit::spirv_target target_of(const properties& p, const features& enabled
   target.push_constant_words = p.core.limits.maxPushConstantsSize / 4;
   target.vulkan_memory_model = enabled.vulkan_memory_model && !enabled.vulkan_memory_model_device_scope;
   target.exact_math_is_slow = p.is_portability_driver();
+  target.narrow_stores =
+      (enabled.storage_buffer_8bit_access ? 1U : 0U) + (enabled.storage_buffer_16bit_access ? 2U : 0U);
   if (p.version < VK_API_VERSION_1_2 && !enabled.shader_float_controls) return target;
   const VkPhysicalDeviceFloatControlsProperties& f = p.floats;
   target.keeps_special_values =

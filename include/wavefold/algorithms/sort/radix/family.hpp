@@ -29,19 +29,20 @@ class radix_kernels final : public sort_kernels {
  private:
   enum kernel : std::size_t { count, add_batches, move };
 
-  /// A lane for each digit at most. A lane's elements wait in registers, and a tile in the table's place.
+  /// A lane for each digit at most. A tile is no larger than the table, whose place it takes.
   static sort_spec specify(const request& work, settings wanted, device_capabilities device) {
     const reducer_ptr counter = op::sum_as<u32>.bind<u32>().op;
     device.workgroup_reduce = false;
     wanted.single_launch = false;
     wanted.load_bytes = 16;
     if (!device.subgroup_shuffle) wanted.strategy = strategy::shared_memory;
-    const u32 lanes = std::min(digit_count, (device.shared_bytes / 4 - 2 * digit_count - 1) / 17);
+    const u32 lanes =
+        std::min(digit_count, (std::max(device.shared_bytes / 4, 5 * digit_count) - 2 * digit_count - 3) / 33);
     sort_spec spec = sort_spec::of(work, kernels::lowered_for_scans(wanted, device, *counter, lanes), device);
     spec.op = counter;
-    u32 words = 0;
-    for (const scalar type : work.results) words += host::words_of(type);
-    spec.loads = kernels::power_within(48 / words, 1, std::min(4 * spec.tuning.loads_in_flight, 16U));
+    u32 words = 1;
+    for (const scalar type : work.results) words = std::max(words, host::words_of(type));
+    spec.loads = kernels::power_within(32 / words, 1, std::min(4 * spec.tuning.loads_in_flight, 16U));
     spec.tile = spec.lanes() * spec.loads;
     return spec;
   }

@@ -104,10 +104,13 @@ class radix_kernel : context {
   };
 
   // Shared memory has what a scan needs; a table with a word for each strip and digit, through which the elements pass
-  // afterwards; where each digit's next element goes; that less its place in the tile; and a flag.
+  // afterwards; the position that each goes to; where each digit's next element goes; that less its place in the tile;
+  // and a flag. The elements that do not count have one more word, after the table and after the positions.
   u32 strips() const { return lanes_ / strip_of(lanes_); }
+  u32 spare() const { return strips() * digit_count; }
   u32 table_at() const { return lanes_; }
-  u32 next_at() const { return table_at() + std::max(strips() * digit_count, own_.tile); }
+  u32 positions_at() const { return table_at() + spare() + 1; }
+  u32 next_at() const { return positions_at() + spare() + 1; }
   u32 offsets_at() const { return next_at() + digit_count; }
   u32 flag_at() const { return offsets_at() + digit_count; }
 
@@ -171,59 +174,58 @@ class radix_kernel : context {
       ir::when(records[i].counts, [&] { own.elements.write(first + i * lanes_ + lane_, records[i]); });
   }
 
+  /// An element is loaded once for its digit, and again for each output, which saves a third of the registers.
   void move_tile(const run& own, value first) {
     const u32 strip = strip_of(lanes_);
-    std::vector<sorted_row::record> records;
-    for (u32 i = 0; i < spec.loads; ++i)
-      records.push_back(own.at(first + (lane_ / strip * spec.loads + i) * strip + lane_ % strip));
-    for (u32 at = 0; at < std::min(strips() * digit_count, 16 * lanes_); at += lanes_)
-      shared_store(lane_, b.word(0), table_at() + at);
+    const auto record = [&](u32 i) { return own.at(first + (lane_ / strip * spec.loads + i) * strip + lane_ % strip); };
+    values cells;
+    for (u32 i = 0; i < spec.loads; ++i) {
+      const sorted_row::record r = record(i);
+      cells.push_back(select(r.counts, lane_ / strip * digit_count + digit_of(r), spare()));
+    }
+    for (u32 at = 0; at < std::min(spare(), 16 * lanes_); at += lanes_) shared_store(lane_, b.word(0), table_at() + at);
     if (lanes_ < 16)
       ir::loop(lane_ + 16 * lanes_, digit_count, lanes_, [&](value at) { shared_store(at, b.word(0), table_at()); });
     group_.barrier();
-    values places = rank_in_strips(records);
+    values places = rank_in_strips(cells);
     const value count = scan_table();
-    values targets;
     for (u32 i = 0; i < spec.loads; ++i) {
-      places[i] = places[i] + shared_load(cell_of(records[i]), table_at());
-      targets.push_back(places[i] + shared_load(digit_of(records[i]), offsets_at()));
+      places[i] = select(cells[i] == spare(), spare(), places[i] + shared_load(cells[i], table_at()));
+      shared_store(places[i], places[i] + shared_load(cells[i] % digit_count, offsets_at()), positions_at());
     }
-    const auto in_order = [&](const auto& word_of) {
-      group_.barrier();
-      for (u32 i = 0; i < spec.loads; ++i)
-        ir::when(records[i].counts, [&] { shared_store(places[i], word_of(i), table_at()); });
-      group_.barrier();
-      values words;
-      for (u32 i = 0; i < spec.loads; ++i) words.push_back(shared_load(lane_, table_at() + i * lanes_));
-      return words;
-    };
-    const values positions = in_order([&](u32 i) { return targets[i]; });
     for (std::size_t output = 0; output < sinks.size(); ++output) {
-      std::vector<values> elements(spec.loads);
-      for (std::size_t word = 0; word < records[0].outputs[output].size(); ++word) {
-        const values words = in_order([&](u32 i) { return records[i].outputs[output][word]; });
-        for (u32 i = 0; i < spec.loads; ++i) elements[i].push_back(words[i]);
+      std::vector<values> elements;
+      for (u32 i = 0; i < spec.loads; ++i) elements.push_back(record(i).outputs[output]);
+      for (std::size_t word = 0; word < elements[0].size(); ++word) {
+        group_.barrier();
+        for (u32 i = 0; i < spec.loads; ++i) shared_store(places[i], elements[i][word], table_at());
+        group_.barrier();
+        for (u32 i = 0; i < spec.loads; ++i) elements[i][word] = shared_load(lane_, table_at() + i * lanes_);
       }
-      for (u32 i = 0; i < spec.loads; ++i)
-        ir::when(i * lanes_ + lane_ < count, [&] { own.elements.write(output, positions[i], elements[i]); });
+      for (u32 i = 0; i < spec.loads; ++i) {
+        ir::when(i * lanes_ + lane_ < count,
+                 [&] { own.elements.write(output, shared_load(lane_, positions_at() + i * lanes_), elements[i]); });
+      }
     }
     group_.barrier();
   }
 
-  value cell_of(const sorted_row::record& r) const { return lane_ / strip_of(lanes_) * digit_count + digit_of(r); }
-
   /// How many earlier elements of its strip have each element's digit. A cell's upper half counts them. In each round,
   /// its lower half shows which lanes have just added one; the highest of those takes their bits out again.
-  values rank_in_strips(const std::vector<sorted_row::record>& records) {
+  values rank_in_strips(const values& cells) {
     const value bit = b.word(1) << lane_ % strip_of(lanes_);
     values ranks;
-    for (const sorted_row::record& r : records) {
-      shared_atomic_add(cell_of(r) + table_at(), select(r.counts, bit + 0x10000, 0));
+    for (const value& at : cells) {
+      shared_atomic_add(at + table_at(), bit + 0x10000);
       group_.barrier();
-      const value cell = shared_load(cell_of(r), table_at()), peers = cell & 0xffffU, not_earlier = peers & (0 - bit);
+      const value cell = shared_load(at, table_at()), peers = cell & 0xffffU, not_earlier = peers & (0 - bit);
       group_.barrier();
-      if (&r != &records.back())
-        ir::when(not_earlier == bit, [&] { shared_atomic_add(cell_of(r) + table_at(), 0 - peers); });
+      // NVIDIA's Vulkan driver 580 drops the barriers of a workgroup that is one subgroup, so there no lane may branch.
+      const bool may_branch = lanes_ > spec.device.subgroup_size;
+      if (&at != &cells.back()) {
+        ir::when(b.truth(!may_branch) || not_earlier == bit,
+                 [&] { shared_atomic_add(at + table_at(), may_branch ? 0 - peers : 0 - bit); });
+      }
       ranks.push_back((cell >> 16) - ir::popcount(not_earlier, scalar::uint32));
     }
     return ranks;

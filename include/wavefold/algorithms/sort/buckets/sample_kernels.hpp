@@ -1,0 +1,82 @@
+// Estimates ranks from two samples: a small one gives the range of the keys, and a large one how they fill it.
+#pragma once
+
+#include "wavefold/algorithms/sort/buckets/context.hpp"
+
+namespace wavefold::detail::kernels {
+
+class sample_kernel : bucket_context {
+ public:
+  explicit sample_kernel(const bucket_spec& what) : bucket_context(what) {}
+
+  /// One workgroup. It widens the range by a quarter on each side, for the tails that it has missed.
+  generated_kernel find_range() {
+    constexpr u32 each = 16;
+    const value step = ir::greater(g.length / (each * lanes), 1);
+    values keys;
+    for (u32 i = 0; i < each; ++i) keys.push_back(sampled_key(i * lanes + lane, step));
+    values bounds = bounds_of(keys);
+    if (is_floating(own.key_type())) {
+      const value least = from_ordered_bits(bounds[0]), greatest = from_ordered_bits(bounds[1]);
+      bounds = {ordered_bits(least - (greatest - least) * 0.25), ordered_bits(greatest + (greatest - least) * 0.25)};
+    } else {
+      const value more = (bounds[1] - bounds[0]) / 4;
+      bounds = {bounds[0] - ir::lesser(more, bounds[0]), bounds[1] + ir::lesser(more, ~bounds[1])};
+    }
+    ir::when(lane == 0, [&] {
+      store_words(scratch, b.word(bucket_scratch::range), ir::to_words(bounds));
+      memory_of(extra::declined_length)
+          .store(start_of(extra::declined_length), own.capacity == 0 ? g.length : b.word(0));
+    });
+    return finish_as("range", 0);
+  }
+
+  generated_kernel count_cells() {
+    constexpr u32 together = 4;
+    const key_scale scale = sampled_scale();
+    const value samples = g.length / a.sample_step;
+    clear_shared(own_shared(), bucket_spec::cells);
+    group.barrier();
+    ir::loop(group_id() * lanes * together + lane, samples, group_count() * lanes * together, [&](value first) {
+      values keys;
+      for (u32 i = 0; i < together; ++i) keys.push_back(sampled_key(first + i * lanes, a.sample_step));
+      for (u32 i = 0; i < together; ++i)
+        shared_atomic_add(own_shared() + scale(keys[i]) / (0x80000000U / bucket_spec::cells),
+                          as_word(first + i * lanes < samples));
+    });
+    group.barrier();
+    ir::loop(lane, bucket_spec::cells, lanes, [&](value cell) {
+      scratch.atomic_add(cell + u32{bucket_scratch::cell_counts}, shared_load(cell, own_shared()));
+    });
+    return finish_as("sample", bucket_spec::cells);
+  }
+
+  /// One workgroup. A cell is given room for four standard deviations more than its count.
+  generated_kernel rank_cells() {
+    const u32 each = bucket_spec::cells / lanes;
+    const auto real = [](value whole) { return ir::unary(ir::opcode::to_float, ir::type::float32, whole); };
+    const auto whole = [](value x) { return ir::unary(ir::opcode::to_integer, ir::type::int32, x); };
+    ir::loop(lane, bucket_spec::cells, lanes, [&](value cell) {
+      const value count = scratch.load(cell + u32{bucket_scratch::cell_counts});
+      shared_store(spaced(cell, each), count + whole(4 * sqrt(real(count))) + 2, own_shared());
+    });
+    group.barrier();
+    const value total =
+        scan_shared(own_shared(), bucket_spec::cells, [](value /*cell*/, value /*count*/, value /*before*/) {});
+    const value end = (a.buckets << 12) - 1, factor = real(end) / real(total);
+    ir::loop(lane, bucket_spec::cells + 1, lanes, [&](value cell) {
+      const value rank =
+          ir::lesser(whole(real(shared_load(spaced(cell % bucket_spec::cells, each), own_shared())) * factor), end);
+      scratch.store(cell + u32{bucket_scratch::cell_ranks}, select(cell < bucket_spec::cells, rank, end));
+    });
+    return finish_as("ranks", 2 * bucket_spec::cells);
+  }
+
+ private:
+  /// One from each stretch of `step` elements, at a place that no period in the keys follows.
+  value sampled_key(value index, value step) const {
+    return key_in(record_at(ir::lesser(index * step + multiply_high(index * 0x9e3779b1U, step), g.length - 1)));
+  }
+};
+
+}  // namespace wavefold::detail::kernels
