@@ -11,6 +11,7 @@
 #include "wavefold/select.hpp"
 #include "wavefold/sequence.hpp"
 #include "wavefold/sort.hpp"
+#include "wavefold/windows.hpp"
 
 #define WAVEFOLD_ENGINE_PART "wavefold/engine/tune.hpp"
 #include "wavefold/engine/include_part.hpp"

@@ -160,6 +160,13 @@ void check_sorts(const wf::device& dev, family_log& log) {
   CHECK(log.run(falling, wf::op::argsort).slice(0, 2).read() == std::vector<std::uint64_t>{3, 259});
 }
 
+void check_windows(const wf::device& dev, family_log& log) {
+  const std::vector<float> values = counting(1500);
+  std::vector<float> sums;
+  for (std::size_t first = 0; first + 300 <= values.size(); ++first) sums.push_back(total(values, first, 300));
+  CHECK(log.run(wf::buffer(dev, values), wf::op::sum, wf::windows{.width = 300}).read() == sums);
+}
+
 /// The back end makes the image, so that this file needs neither API's headers.
 void check_image(const wf::device& dev, family_log& log) {
   constexpr std::uint32_t width = 67, height = 35;
@@ -191,6 +198,7 @@ TEST_CASE("every kernel family is right on small input") {
     check_gather(dev, log);
     check_rows(dev, log);
     check_sorts(dev, log);
+    check_windows(dev, log);
     if (dev.info().id == "host") continue;  // It has no kernels, and no images.
     const bool has_images = wf::detail::internals::of(dev)->capabilities().images;
     if (has_images) {

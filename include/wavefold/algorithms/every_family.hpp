@@ -10,6 +10,7 @@
 #include "wavefold/algorithms/select/algorithm.hpp"
 #include "wavefold/algorithms/sort/algorithm.hpp"
 #include "wavefold/algorithms/store/algorithm.hpp"
+#include "wavefold/algorithms/windows/algorithm.hpp"
 
 namespace wavefold::detail {
 
@@ -18,7 +19,7 @@ WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family() {
                       store_family, tally_family, partition_family, whole_scan_family, short_scan_family,
                       axis_scan_family, segmented_scan_family, compaction_family, ordered_family,
                       ordered_segments_family, select_family, short_select_family, image_family, map_along_family,
-                      search_family<false>, radix_family, short_sort_family>()
+                      search_family<false>, radix_family, short_sort_family, windows_family>()
       .families;
 }
 

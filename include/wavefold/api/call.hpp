@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "wavefold/api/keying.hpp"
+#include "wavefold/api/windowing.hpp"
 
 namespace wavefold::detail {
 
@@ -72,9 +73,10 @@ struct grouping {
   bool keeps_axes = false;  ///< The result has the reduced axes too, with an extent of 1.
   yield yields = yield::total;
   keying_ptr keys = {};  ///< If set, the reduced axes count entries, and each entry goes to the result of its key.
-  std::shared_ptr<const ranking> ranks = {};     ///< Their axis takes the place of the last reduced one.
-  std::shared_ptr<const row_program> rows = {};  ///< Of a `map_along`.
-  std::shared_ptr<const ordering> order = {};    ///< Of a sort.
+  std::shared_ptr<const ranking> ranks = {};      ///< Their axis takes the place of the last reduced one.
+  std::shared_ptr<const row_program> rows = {};   ///< Of a `map_along`.
+  std::shared_ptr<const ordering> order = {};     ///< Of a sort.
+  std::shared_ptr<const windowing> windows = {};  ///< If set, the one reduced axis has a result for each window.
 
   /// Each element is a result of its own.
   static grouping elementwise() { return {0}; }
@@ -95,9 +97,11 @@ struct grouping {
     if (keys) out.push_back(keys->count);
     const std::size_t ranked = ranks && ranks->has_axis ? last_reduced(extents) : max_rank + 1;
     for (std::size_t axis = 0; axis <= extents.rank(); ++axis) {
+      const bool is_windowed = windows && axis == windows->axis;
+      if (is_windowed) out.push_back(windows->count_in(extents[axis]));
       if (axis == ranked) {
         out.push_back(ranks->count);
-      } else if (axis < extents.rank() && (!reduces(axis) || keeps_axes)) {
+      } else if (axis < extents.rank() && !is_windowed && (!reduces(axis) || keeps_axes)) {
         out.push_back(reduces(axis) ? 1 : extents[axis]);
       }
     }

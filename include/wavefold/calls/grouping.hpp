@@ -56,6 +56,13 @@ class keys;
 template <class By>
 concept reduction_grouping = axes_or_segments<By> || std::same_as<By, keys>;
 
+/// Defined in <wavefold/windows.hpp>.
+struct windows;
+
+/// Those, and windows, in which an element may go into several results.
+template <class By>
+concept any_grouping = reduction_grouping<By> || std::same_as<By, windows>;
+
 template <class By>
 concept segments_or_keys = std::same_as<By, segments> || std::same_as<By, keys>;
 

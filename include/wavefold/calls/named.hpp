@@ -12,7 +12,7 @@ namespace wavefold {
   auto name(const In& input, const options& options = {}) {                          \
     return wavefold::reduce(input, operation, options);                              \
   }                                                                                  \
-  template <__VA_ARGS__ reduction_input In, reduction_grouping By>                   \
+  template <__VA_ARGS__ reduction_input In, any_grouping By>                         \
   auto name(const In& input, const By& by, const options& options = {}) {            \
     return wavefold::reduce(input, operation, by, options);                          \
   }                                                                                  \
@@ -27,7 +27,7 @@ namespace wavefold {
   auto name(const A& a, const B& b, const options& options = {}) {                        \
     return wavefold::reduce(wavefold::zip(a, b), op::name, options);                      \
   }                                                                                       \
-  template <reduction_input A, reduction_input B, reduction_grouping By>                  \
+  template <reduction_input A, reduction_input B, any_grouping By>                        \
   auto name(const A& a, const B& b, const By& by, const options& options = {}) {          \
     return wavefold::reduce(wavefold::zip(a, b), op::name, by, options);                  \
   }                                                                                       \
@@ -104,7 +104,7 @@ template <class... Arguments>
 inline constexpr std::size_t input_count = (std::size_t{0} + ... + (reduction_input<Arguments> ? 1 : 0));
 
 template <class Argument>
-concept gram_argument = reduction_input<Argument> || reduction_grouping<Argument> || std::same_as<Argument, options>;
+concept gram_argument = reduction_input<Argument> || any_grouping<Argument> || std::same_as<Argument, options>;
 
 template <class Arguments, std::size_t... In, std::size_t... Other>
 auto gram_of(const Arguments& all, std::index_sequence<In...> /*inputs*/, std::index_sequence<Other...> /*others*/) {

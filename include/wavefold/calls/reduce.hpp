@@ -44,8 +44,8 @@ result_t<In, Op> reduce(const In& input, const Op& op, const options& options = 
   });
 }
 
-/// Along axes, over segments or by key, to new buffers on the device. It does not wait.
-template <reduction_input In, reduction_operator Op, reduction_grouping By>
+/// Along axes, over segments or windows, or by key, to new buffers on the device. It does not wait.
+template <reduction_input In, reduction_operator Op, any_grouping By>
 buffers_t<In, Op> reduce(const In& input, const Op& op, const By& by, const options& options = {}) {
   return detail::plain_call(options, input, op, by);
 }

@@ -43,6 +43,7 @@ struct access_pattern {
   key_rule keys = {};
   std::uint8_t cell_bits = 0, entry_bits = 0;
   rank_rule ranks = {};
+  window_class windows = {};
 
   bool has_transposed() const { return std::find(transposed.begin(), transposed.end(), true) != transposed.end(); }
 

@@ -59,6 +59,7 @@ struct iteration_space {
   bool segmented = false;                ///< Then the last axis counts segments.
   const keying* keys = nullptr;          ///< Then it counts keys.
   const ranking* ranks = nullptr;        ///< What a selection takes of each row.
+  const windowing* windows = nullptr;    ///< Along the one reduced axis.
   std::vector<strided_access> accesses;  ///< The operands, positions, segment bounds, then the sinks.
 
   u32 kept_rank() const { return rank - reduced_rank; }
