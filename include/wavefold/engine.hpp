@@ -16,6 +16,9 @@
 #define WAVEFOLD_ENGINE_PART "wavefold/algorithms/segment_numbers.hpp"
 #include "wavefold/engine/include_part.hpp"
 
+#define WAVEFOLD_ENGINE_PART "wavefold/algorithms/shares.hpp"
+#include "wavefold/engine/include_part.hpp"
+
 #define WAVEFOLD_ENGINE_PART "wavefold/engine/capture.hpp"
 #include "wavefold/engine/include_part.hpp"
 

@@ -1,15 +1,16 @@
-// One reduction over the ranks of an MPI communicator: each reduces on its own device, and the states are merged.
+// Reductions, scans and order statistics over the ranks of an MPI communicator, as if their inputs stood one after
+// another. Each rank works on its own device, and what it sends does not grow with its share.
 #pragma once
 
 #include <mpi.h>
 
-#include <array>
 #include <cstring>
-#include <exception>
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "wavefold/calls/mpi/picks.hpp"
+#include "wavefold/calls/mpi/quantiles.hpp"
 #include "wavefold/wavefold.hpp"
 
 // Microsoft's MPI has a calling convention of its own on 32-bit Windows.
@@ -22,55 +23,8 @@
 namespace wavefold {
 namespace detail::mpi {
 
-/// MPI returns its errors only if the application has asked it to.
-inline void check(int status, std::string_view call) {
-  if (status == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> message{};
-  int length = 0;
-  MPI_Error_string(status, message.data(), &length);
-  fail(errc::driver_failure, call, " failed: ", message.data());
-}
-
-inline u64 rank_in(MPI_Comm ranks) {
-  int started = 0, ended = 0, joins_two_groups = 0, rank = 0;
-  MPI_Initialized(&started);
-  MPI_Finalized(&ended);
-  if (started == 0 || ended != 0) fail(errc::invalid_argument, "call allreduce between MPI_Init and MPI_Finalize");
-  if (ranks == MPI_COMM_NULL) fail(errc::invalid_argument, "the communicator is null; call allreduce on members only");
-  check(MPI_Comm_test_inter(ranks, &joins_two_groups), "MPI_Comm_test_inter");
-  if (joins_two_groups != 0) {
-    fail(errc::invalid_argument, "an intercommunicator has no order of ranks; join it with MPI_Intercomm_merge");
-  }
-  check(MPI_Comm_rank(ranks, &rank), "MPI_Comm_rank");
-  return static_cast<u64>(rank);
-}
-
-/// Gives what `reduce` gives, if it succeeds on every rank with the same operator. Otherwise every rank throws.
-inline unfinished agree_on(MPI_Comm ranks, const std::function<unfinished()>& reduce) {
-  const u64 rank = rank_in(ranks);
-  unfinished mine;
-  const auto [failure, why] = catch_any([&] { mine = reduce(); });
-  std::array<char, 1024> message{};
-  why.copy(message.data(), message.size() - 1);
-
-  // The least of a number and the least of its complement are complements only if every rank has that number.
-  constexpr i64 nobody = i64{1} << 32;
-  const auto key =
-      static_cast<i64>(mine.op ? std::hash<std::string>{}(text(key_of(*mine.op), mine.extents, mine.edges)) : 0);
-  const auto size = static_cast<i64>(mine.state.words.size());
-  std::array<i64, 5> least{failure ? static_cast<i64>(rank) : nobody, key, ~key, size, ~size};
-  check(MPI_Allreduce(MPI_IN_PLACE, least.data(), least.size(), MPI_INT64_T, MPI_MIN, ranks), "MPI_Allreduce");
-
-  if (least[0] != nobody) {
-    check(MPI_Bcast(message.data(), message.size(), MPI_CHAR, static_cast<int>(least[0]), ranks), "MPI_Bcast");
-    if (failure) std::rethrow_exception(failure);
-    fail(errc::remote_failure, "rank ", least[0], " failed: ", message.data());
-  }
-  if (least[1] != ~least[2] || least[3] != ~least[4]) {
-    fail(errc::invalid_argument,
-         "the ranks gave allreduce different operators, types, bins or shapes of result; give it the same");
-  }
-  return mine;
+inline terms terms_of(const unfinished& mine) {
+  return {text(key_of(*mine.op), mine.extents, mine.edges), mine.state.words.size()};
 }
 
 template <class Handle, auto Free>
@@ -127,7 +81,10 @@ inline void WAVEFOLD_MPI_CALL merge_packed(void* earlier, void* later, int* coun
   }
 }
 
-inline unfinished merge_ranks(MPI_Comm ranks, unfinished mine) {
+enum class merging { all_ranks, earlier_ranks };
+
+/// What the first rank gets of the earlier ones means nothing.
+inline unfinished merge_ranks(MPI_Comm ranks, unfinished mine, merging which) {
   if (packed_bytes(mine.state) >> 31 != 0)
     fail(errc::too_large, "the results' states take 2 GiB or more, which MPI cannot count; reduce fewer in one call");
   std::vector<std::byte> packed(packed_bytes(mine.state));
@@ -137,15 +94,90 @@ inline unfinished merge_ranks(MPI_Comm ranks, unfinished mine) {
   check(MPI_Type_commit(&type.handle), "MPI_Type_commit");
   check(MPI_Type_set_attr(type.handle, operator_attribute(), &mine), "MPI_Type_set_attr");
   // An operation that does not commute is applied in the order of the ranks, which is how indices count.
-  owned<MPI_Op, MPI_Op_free> merging(MPI_OP_NULL);
-  check(MPI_Op_create(merge_packed, /*commute=*/0, &merging.handle), "MPI_Op_create");
-  check(MPI_Allreduce(MPI_IN_PLACE, packed.data(), 1, type.handle, merging.handle, ranks), "MPI_Allreduce");
+  owned<MPI_Op, MPI_Op_free> op(MPI_OP_NULL);
+  check(MPI_Op_create(merge_packed, /*commute=*/0, &op.handle), "MPI_Op_create");
+  if (which == merging::all_ranks) {
+    check(MPI_Allreduce(MPI_IN_PLACE, packed.data(), 1, type.handle, op.handle, ranks), "MPI_Allreduce");
+  } else {
+    check(MPI_Exscan(MPI_IN_PLACE, packed.data(), 1, type.handle, op.handle, ranks), "MPI_Exscan");
+  }
   return in_state(mine, unpack(packed.data(), mine.state.words.size()));
 }
 
 template <class Result>
 Result allreduce(MPI_Comm ranks, const std::function<unfinished()>& reduce) {
-  return wavefold::finish(internals::make<partial<Result>>(merge_ranks(ranks, agree_on(ranks, reduce))));
+  unfinished mine;
+  agree_on(ranks, "allreduce different operators, types, bins or shapes of result",
+           [&] { return terms_of(mine = reduce()); });
+  return wavefold::finish(internals::make<partial<Result>>(merge_ranks(ranks, std::move(mine), merging::all_ranks)));
+}
+
+template <reduction_input In, reduction_operator Op>
+buffers_t<In, Op> scan(MPI_Comm ranks, const In& input, const scan_recipe<Op>& recipe, const options& options) {
+  unfinished mine;
+  agree_on(ranks, "a scan different operators or types",
+           [&] { return terms_of(mine = run_unfinished(describe(input), bind_for_buffers<In>(recipe.op), options)); });
+  const unfinished earlier = merge_ranks(ranks, std::move(mine), merging::earlier_ranks);
+  buffers_t<In, Op> out;
+  together(ranks, [&] {
+    const auto work = job_for(any_job{}, input, recipe);
+    if (rank_in(ranks) == 0) return void(out = into_new_buffers<buffers_t<In, Op>>(work, options));
+    out = allocate_buffers<buffers_t<In, Op>>(work.in, work.groups);
+    scan_after(earlier, work, options, arrays_of(out));
+  });
+  return out;
+}
+
+/// The best of all are among each rank's best, and those stand in the order of their indices wherever they tie.
+template <real_input In>
+picked_t<In> pick(MPI_Comm ranks, const In& input, const std::function<picking_recipe()>& wanted,
+                  const options& options) {
+  using value_type = stored_t<real_element_t<In>>;
+  picks<value_type> mine, all;
+  agree_on(ranks, "top_k or bottom_k different counts or types", [&] {
+    const auto [values, indices] = plain_call(options, input, wanted());
+    mine = {values.read(), indices.read()};
+    all = room_for_all(ranks, mine);
+    return terms{text(traits_of(scalar_of<real_element_t<In>>).name, wanted().greatest ? " top" : " bottom"),
+                 wanted().count};
+  });
+  gather_picks(ranks, input.size(), mine, all);
+  picked_t<In> out;
+  together(ranks, [&] {
+    const device on = input.device();
+    const auto is_picked = wavefold::map([](auto index) { return index != no_index; }, buffer<u64>(on, all.indices));
+    const auto candidates = wavefold::where(buffer<value_type>(on, all.values), is_picked);
+    const picks<value_type> best = all.at(std::get<1>(plain_call(options, candidates, wanted())).read());
+    out = {buffer<value_type>(on, best.values), buffer<u64>(on, best.indices)};
+  });
+  return out;
+}
+
+/// A quantile of all is one of its two neighbours, so it has the bits that one device gives.
+template <real_input In>
+std::vector<quantile_t<In>> quantiles(MPI_Comm ranks, const In& input, const std::vector<double>& q,
+                                      const options& options) {
+  using element_type = real_element_t<In>;
+  agree_on(ranks, "quantiles different q or types", [&] {
+    job_for(any_job{}, input, op::quantiles(q));  // Refuses a bad q.
+    terms mine{std::string(traits_of(scalar_of<element_type>).name), q.size()};
+    for (const double each : q) mine.key += text(' ', bits_of(each));
+    return mine;
+  });
+  key_search search(ranks, scalar_of<element_type>, [&](u64 prefix, u64 known, u32 shift) {
+    const auto digits =
+        internals::make<lazy<u32>>(key_digits(describe(input), scalar_of<element_type>, prefix, known, shift));
+    return wavefold::histogram(digits, bins{key_search::digit_bins, 0U, key_search::digit_bins}, options).read();
+  });
+  std::vector<quantile_t<In>> out(q.size(), std::numeric_limits<quantile_t<In>>::quiet_NaN());
+  for (std::size_t i = 0; i < q.size() && search.has_quantiles(); ++i) {
+    const key_search::neighbours found = search.around(q[i]);
+    together(ranks, [&] {
+      const std::array pair{number_with_key<element_type>(found.lower), number_with_key<element_type>(found.upper)};
+      out[i] = wavefold::quantile(buffer(input.device(), pair), found.part, options);
+    });
+  }
+  return out;
 }
 
 }  // namespace detail::mpi
@@ -195,5 +227,50 @@ Result allreduce(MPI_Comm ranks, const partial<Result>& mine) {
   });
 }
 
+/// This rank's part of the scan of all the inputs, in new buffers of its own input's shape. Indices count through the
+/// ranks.
+template <reduction_input In, reduction_operator Op>
+buffers_t<In, Op> inclusive_scan(MPI_Comm ranks, const In& input, const Op& op, const options& options = {}) {
+  return detail::mpi::scan(ranks, input, op::inclusive(op), options);
+}
+
+template <reduction_input In, reduction_operator Op>
+buffers_t<In, Op> exclusive_scan(MPI_Comm ranks, const In& input, const Op& op, const options& options = {}) {
+  return detail::mpi::scan(ranks, input, op::exclusive(op), options);
+}
+
+/// Every rank gets the k greatest of all, in new buffers on its input's device. Indices count through the ranks.
+template <real_input In, std::integral K>
+picked_t<In> top_k(MPI_Comm ranks, const In& input, K k, const options& options = {}) {
+  return detail::mpi::pick(
+      ranks, input, [k] { return op::top_k(k); }, options);
+}
+
+template <real_input In, std::integral K>
+picked_t<In> bottom_k(MPI_Comm ranks, const In& input, K k, const options& options = {}) {
+  return detail::mpi::pick(
+      ranks, input, [k] { return op::bottom_k(k); }, options);
+}
+
+/// Every rank gets the bits that `wf::quantiles` would give for all the inputs on one device.
+template <real_input In>
+std::vector<quantile_t<In>> quantiles(MPI_Comm ranks, const In& input, const std::vector<double>& q,
+                                      const options& options = {}) {
+  return detail::mpi::quantiles(ranks, input, q, options);
+}
+
+template <real_input In>
+quantile_t<In> quantile(MPI_Comm ranks, const In& input, double q, const options& options = {}) {
+  return detail::mpi::quantiles(ranks, input, {q}, options)[0];
+}
+
+template <real_input In>
+quantile_t<In> median(MPI_Comm ranks, const In& input, const options& options = {}) {
+  return mpi::quantile(ranks, input, 0.5, options);
+}
+
 }  // namespace mpi
 }  // namespace wavefold
+
+#define WAVEFOLD_ENGINE_PART "wavefold/algorithms/shares.hpp"
+#include "wavefold/engine/include_part.hpp"

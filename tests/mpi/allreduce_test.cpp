@@ -2,46 +2,12 @@
 #include <doctest/doctest.h>
 
 #include <numeric>
-#include <wavefold/mpi.hpp>
 
+#include "mpi/ranks.hpp"
 #include "ops/exact_cases.hpp"
-#include "support/devices.hpp"
 
 namespace wavefold::test {
 namespace {
-
-std::size_t ask_world(int (*query)(MPI_Comm, int*)) {
-  int answer = 0;
-  query(MPI_COMM_WORLD, &answer);
-  return static_cast<std::size_t>(answer);
-}
-
-std::size_t rank() { return ask_world(MPI_Comm_rank); }
-std::size_t ranks() { return ask_world(MPI_Comm_size); }
-bool is_last() { return rank() + 1 == ranks(); }
-
-/// From the end, so that the drivers that build quickly do most of the work.
-const device& my_device() { return devices().rbegin()[static_cast<std::ptrdiff_t>(rank() % devices().size())]; }
-
-/// The shares are uneven. With three ranks or more, the second has none.
-template <class T>
-buffer<T> my_share(const std::vector<T>& whole) {
-  const auto bound = [&](std::size_t r) {
-    if (r == 2 && ranks() > 2) r = 1;
-    return whole.data() + whole.size() * r * r / (ranks() * ranks());
-  };
-  return buffer<T>(my_device(), std::vector<T>(bound(rank()), bound(rank() + 1)));
-}
-
-template <class Call>
-error error_of(const Call& call) {
-  try {
-    call();
-  } catch (const error& e) {
-    return e;
-  }
-  return {errc{}, "nothing was thrown"};
-}
 
 TEST_CASE("indices count through the ranks in order, and a tie goes to the first") {
   for (const std::size_t peak : {0U, 62U, 300U, 999U}) {
