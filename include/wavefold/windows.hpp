@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <vector>
 
 #include "wavefold/api/windows.hpp"
 #include "wavefold/reduce.hpp"
@@ -47,16 +48,26 @@ job_of<buffers_t<In, Op>, In> job_for(any_job /*tag*/, const In& input, const Op
   return {{windowed_reduction(), bind_for_buffers<In>(op), in, groups}};
 }
 
+template <class Recipe>
+concept of_quantiles =
+    std::same_as<decltype(Recipe::fraction), double> || std::same_as<decltype(Recipe::fractions), std::vector<double>>;
+
 /// The job along the windows' axis has the operator and the ranks.
-template <real_input In, class Recipe>
-requires requires(const Recipe& q) { q.fraction; } || requires(const Recipe& q) {
-  q.fractions;
-}
+template <real_input In, of_quantiles Recipe>
 auto job_for(any_job tag, const In& input, const Recipe& q, const windows& by) {
   const grouping groups = group(describe(input), by);
   auto along_axis = job_for(tag, input, q, axes{groups.windows->axis});
   along_axis.groups.windows = groups.windows;
   return decltype(along_axis){selecting_in_windows(std::move(along_axis))};
+}
+
+/// This only explains a mistake.
+template <reduction_input In, class Recipe>
+requires(!reduction_operator<Recipe> &&
+         !of_quantiles<Recipe>) job_of<buffer<float>, In> job_for(any_job /*tag*/, const In& /*input*/,
+                                                                  const Recipe& /*what*/, const windows& /*by*/) {
+  static_assert(never<Recipe>, "wavefold: only reductions and quantiles take windows; use axes or segments");
+  fail(errc::invalid_argument, "only reductions and quantiles take windows");
 }
 
 }  // namespace detail

@@ -9,15 +9,23 @@ namespace detail {
 template <class... Arguments>
 concept with_windows = (std::same_as<Arguments, windows> || ...);
 
+/// It converts to any result and unpacks as two, so that no other error follows.
+struct any_result {
+  int values, indices;
+
+  template <class Result>
+  operator Result() const;
+};
+
 }  // namespace detail
 
-// The result is deduced, so that the message comes first and no other error follows. A leading type, as in
-// `argsort<std::uint32_t>`, is taken too.
+// The result is deduced, so that the message comes first. A leading type, as in `argsort<std::uint32_t>`, is taken too.
 #define WAVEFOLD_REFUSE_WINDOWS(name, reason)                                                            \
   template <class = void, class... Arguments>                                                            \
   requires detail::with_windows<Arguments...>                                                            \
   auto name(const Arguments&... /*arguments*/) {                                                         \
     static_assert(!detail::with_windows<Arguments...>, "wavefold: " #name " takes no windows: " reason); \
+    return detail::any_result{};                                                                         \
   }
 #define WAVEFOLD_OVERLAP "they overlap, so an element would have a result in each; use axes or segments"
 #define WAVEFOLD_PICKS "use argmax or argmin, or make the windows an axis with strided"

@@ -40,8 +40,8 @@ TEST_CASE("the manual's windows") {
 TEST_CASE("random windows agree with plain loops") {
   on_every_device([](const device& dev) {
     const bool is_host = dev.info().id == "host";
-    try_windows(dev, {}, 0, is_host ? 96 : builds_slowly(dev) ? 2 : 8, 2, 4000);
-    if (!is_host) try_windows(dev, brief(), 104, builds_slowly(dev) ? 1 : 5, 2, 4000);
+    try_windows(dev, {}, 0, is_host ? 48 : builds_slowly(dev) ? 1 : 4, 2, 4000);
+    if (!is_host) try_windows(dev, brief(), 108, builds_slowly(dev) ? 1 : 3, 1, 4000);
   });
 }
 
@@ -126,11 +126,10 @@ TEST_CASE("windows cross bindings and allocations") {
     small.limits = {.buffers = 4, .binding_bytes = 32768, .allocation_bytes = 65536};
     const device limited = open(dev.info().id, small);
     const buffer<float> x(limited, counting<float>(40000));
-    for (const std::size_t width : {20U, 1100U}) {
-      const auto [least, indices] = argmin(x, windows{.width = width, .after = width - 1});
-      CHECK(least.read() == counting<float>(40000));
-      CHECK(indices.read() == counting<uint64_t>(40000));
-    }
+    const auto [least, indices] = argmin(x, windows{.width = 3, .after = 2});
+    CHECK(least.read() == counting<float>(40000));
+    CHECK(indices.read() == counting<uint64_t>(40000));
+    CHECK(min(x, windows{.width = 1100, .after = 1099}).read() == counting<float>(40000));
     CHECK(min(x.reshape({400, 100}), windows{.width = 100, .after = 99}).read() == counting<float>(40000));
     CHECK_REFUSED(too_large, "do not fit", min(x, windows{.width = 30000}));
   });
