@@ -37,7 +37,7 @@ TEST_CASE("a scan's indices count through the ranks, though a rank's first eleme
   std::vector<uint64_t> best_before;
   uint64_t best = no_index;
   for (std::size_t i = 0; i < data.size(); ++i) {
-    data[i] += static_cast<float>(i / 500 * 100);
+    data[i] += static_cast<float>(i - i % 500) / 5;
     mask[i] = i % 10 != 0;
     best_before.push_back(best);
     if (mask[i] != 0 && (best == no_index || data[i] > data[best])) best = i;

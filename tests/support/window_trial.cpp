@@ -23,6 +23,8 @@ class window_case {
     is_planned_ = style.one_in(4);
     constexpr u64 least[] = {1, 4, 16, 65, 65, 65}, spread[] = {3, 12, 49, 300, 1200, 40000};
     width_ = least[widths] + (operator_ == 7 ? style : random_).below(spread[widths]);
+    // A window and its totals must each fit a binding.
+    width_ = std::min(width_, detail::internals::of(dev)->capabilities().max_binding_bytes / 32);
     step_ = style.one_in(3) ? 2 + random_.below(style.one_in(2) ? 3 : 2 * width_) : 1;
     before_ = random_.one_in(3) ? 0 : random_.below(width_ + 3);
     after_ = random_.one_in(3) ? 0 : random_.below(width_ + 3);
@@ -47,8 +49,8 @@ class window_case {
     const view<float> x = buffer<float>(dev_, stored)
                               .slice(runs_back ? 2 + numbers_.size() : 3, numbers_.size(), runs_back ? -1 : 1)
                               .reshape(extents_);
-    const std::string fault = is_masked_ ? run_on(where(x, buffer<std::uint8_t>(dev_, mask_).reshape(extents_)))
-                                         : run_on(map([](auto v) { return v; }, x));
+    std::string fault = is_masked_ ? run_on(where(x, buffer<std::uint8_t>(dev_, mask_).reshape(extents_)))
+                                   : run_on(map([](auto v) { return v; }, x));
     if (fault.empty()) return fault;
     return detail::text("operator ", operator_, " on ", extents_, ", axis ", axis_, ", width ", width_, ", step ",
                         step_, ", before ", before_, ", after ", after_, ": ", fault);

@@ -63,6 +63,9 @@ TEST_CASE("a NaN, an infinity or a huge number changes only its own windows, thr
       }
       CHECK_MESSAGE(wrong == 0, "width ", width);
     }
+    if (builds_slowly(dev)) return;
+    // A larger state has shorter runs, and so more levels.
+    CHECK(mean(x.slice(20001, 50000), windows{.width = 40000}, brief()).read() == floats(10001, 1));
   });
 }
 

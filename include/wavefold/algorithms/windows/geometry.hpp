@@ -26,13 +26,16 @@ struct sliding_windows {
 struct window_level {
   u64 starts, width;
   u32 run;
+  u64 widest_direct = widest_direct_window;  ///< Up to this, the middle is read element by element.
 
   u64 runs() const { return divide_up(starts, run); }
-  u64 totals_in_middle() const { return width > widest_direct_window ? width / run - 1 : 0; }
+  u64 totals_in_middle() const { return width > widest_direct ? width / run - 1 : 0; }
   u64 totals() const { return totals_in_middle() == 0 ? 0 : runs() + totals_in_middle() - 1; }
   /// Otherwise each invocation combines the totals of its middle.
   bool has_next() const { return totals_in_middle() > longest_window_run; }
-  window_level next(const window_runs& lengths) const { return {runs(), totals_in_middle(), lengths.of_states}; }
+  window_level next(const window_runs& lengths) const {
+    return {runs(), totals_in_middle(), lengths.of_states, u64{4} * lengths.of_states};
+  }
 
   /// The states that it and the later levels store.
   u64 states(const window_runs& lengths) const {

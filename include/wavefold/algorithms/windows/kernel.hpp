@@ -52,11 +52,12 @@ class windows_kernel : context {
  private:
   void slide() {
     const value start = b.word(0), whole = b.word(run_);
-    // Both are in flight before either is used.
+    // Elements are in flight while the middle is combined. States would take too many registers.
+    values suffix = spec.reads_states ? middle() : values{}, prefix;
     const batch fetched_head = fetch(start), fetched_tail = fetch(a_.width);
+    if (!spec.reads_states) suffix = middle();
     const batch head = items_of(fetched_head, start, whole), tail = items_of(fetched_tail, a_.width, whole);
     std::vector<values> found(run_);
-    values suffix = middle(), prefix;
     for (u32 j = run_; j-- > 0;) found[j] = suffix = op_.combine(lift({head[j]}), suffix);
     for (u32 j = 1; j < run_; ++j) {
       prefix = j == 1 ? lift({tail[0]}) : op_.combine(prefix, lift({tail[j - 1]}));

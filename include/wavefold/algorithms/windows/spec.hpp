@@ -27,7 +27,7 @@ struct window_runs {
       : state_words(words_of_state),
         of_elements(
             std::min<u32>(windows.longest_run, kernels::power_within(128 / state_words, 2, longest_window_run))),
-        of_states(kernels::power_within(32 / state_words, state_words <= 16 ? 4 : 2, longest_window_run)) {}
+        of_states(kernels::power_within(64 / state_words, state_words <= 16 ? 4 : 2, longest_window_run)) {}
 
   u32 state_words, of_elements, of_states;
 };
