@@ -7,6 +7,7 @@
 #include "support/select_trial.hpp"
 #include "support/sequence_trial.hpp"
 #include "support/sort_trial.hpp"
+#include "support/window_trial.hpp"
 
 namespace wavefold::test {
 
@@ -27,6 +28,7 @@ inline constexpr ordered_subject ordered_subjects[] = {{"choice", choice_trial},
                                                        {"rows", row_trial},
                                                        {"sort", sort_trial},
                                                        {"sort", sort_trial},
+                                                       {"windows", window_trial},
                                                        {"picks", picking_trial},
                                                        {"quantiles", quantile_trial},
                                                        {"ordered reduction", ordered_reduction_trial}};

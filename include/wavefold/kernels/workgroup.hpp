@@ -96,37 +96,7 @@ class workgroup {
     return between_runs(butterflies(all, run, apart, true), run, span, spacing);
   }
 
-  /// The finished results of `all_reduce_teams`, for a costly operator. Shuffles would have every lane compute each
-  /// level. Here the states of all teams meet in one tree, in which most subgroups soon have nothing to do.
-  states finish_teams(states all, u32 span, u32 spacing) {
-    const u32 teams = size() / span * spacing;
-    const value team = index_ / span * spacing + index_ % spacing;
-    for (std::size_t i = 0; i < all.size() && span != size(); ++i) {
-      store(index_ % span / spacing * teams + team, size(), all[i]);
-      barrier();
-      all[i] = load(index_, size(), all[i]);
-      barrier();
-    }
-    all = trees(all, b_.word(size()), b_.word(teams), all.size() > 1);
-    const values model = op_.finish(op_.identity(b_));
-    const auto each = static_cast<u32>(ir::to_words(model).size()) * teams;
-    reserve_shared(static_cast<u32>(all.size()) * each);
-    barrier();
-    ir::when(index_ < teams, [&] {
-      for (u32 i = 0; i < all.size(); ++i) store(index_ + i * each, teams, op_.finish(all[i]));
-    });
-    barrier();
-    for (u32 i = 0; i < all.size(); ++i) all[i] = load(team + i * each, teams, model);
-    barrier();
-    return all;
-  }
-  /// With teams of 4 lanes or more, the results must fit where the states did.
-  bool can_finish_teams() const {
-    return tuning_.strategy != strategy::workgroup &&
-           ir::to_words(op_.finish(op_.identity(b_))).size() <= 4 * state_words(op_);
-  }
-
-  /// As `reduce_teams` for neighbours, where a team is known to be no wider than a pinned subgroup.
+  /// The same for neighbours, where a team is known to be no wider than a pinned subgroup.
   states reduce_narrow_teams(const states& all, value span) {
     return pinned_ != 0 && shuffles_ ? butterflies(all, span, b_.word(1)) : reduce_teams(all, span, b_.word(1));
   }

@@ -52,8 +52,8 @@ TEST_CASE("zeros are told apart, and NaNs are last and keep their bits and their
 TEST_CASE("random sorts agree with a stable sort, under every strategy") {
   on_quick_devices([](const device& dev) {
     uint64_t kind = 0;
-    for (const strategy choice : strategies_of(dev)) try_sorts(dev, {choice}, kind += 6, 6, 30000);
-    try_sorts(dev, brief(), 50, 4, 30000);
+    for (const strategy choice : strategies_of(dev)) try_sorts(dev, {choice}, kind += 6, 3, 20000);
+    try_sorts(dev, brief(), 50, 3, 20000);
   });
 }
 

@@ -43,7 +43,7 @@ class along_kernel : context {
 
   void in_registers(const team_rows& rows) {
     row_tile tile(*this, own_, rows, b.word(0));
-    for (std::size_t stage = 0; stage < stages(); ++stage) reduce(stage, visit(tile, stage));
+    for (std::size_t stage = 0; stage < stages(); ++stage) supply(stage, exchange(stage, visit(tile, stage)));
     if (own_.rows->needs_final_pass) tile.write_elements(supplied_);
     tile.write_rows(supplied_, b.truth(true));
   }
@@ -60,7 +60,7 @@ class along_kernel : context {
                                        row_tile tile = tile_at(turn, stage);
                                        into.add(visit(tile, stage));
                                      });
-      reduce(stage, mine);
+      supply(stage, exchange(stage, mine));
     }
     if (own_.rows->needs_final_pass)
       ir::loop(b.word(0), tiles, 1, [&](value turn) { tile_at(turn, stages()).write_elements(supplied_); });
@@ -90,7 +90,7 @@ class along_kernel : context {
       });
       groups_[0].barrier();
     });
-    supply(finished(0, current(totals)));
+    supply(0, current(totals));
     row_tile(*this, own_, rows, b.word(0)).write_rows(supplied_, is_whole.get());
   }
 
@@ -132,20 +132,10 @@ class along_kernel : context {
     return groups_[stage].all_reduce_teams(mine, own_.span(), own_.spacing());
   }
 
-  states finished(std::size_t stage, states totals) const {
-    for (values& total : totals) total = op_of(stage).finish(total);
-    return totals;
-  }
-
-  void reduce(std::size_t stage, const states& mine) {
-    workgroup& group = groups_[stage];
-    const bool is_shared = is_costly(op_of(stage)) && own_.team >= 4 && group.can_finish_teams();
-    supply(is_shared ? group.finish_teams(mine, own_.span(), own_.spacing()) : finished(stage, exchange(stage, mine)));
-  }
-
-  void supply(const states& results) {
-    for (std::size_t j = 0; j < results.size(); ++j)
-      supplied_[j].insert(supplied_[j].end(), results[j].begin(), results[j].end());
+  void supply(std::size_t stage, const states& totals) {
+    for (std::size_t j = 0; j < totals.size(); ++j) {
+      for (const value part : op_of(stage).finish(totals[j])) supplied_[j].push_back(part);
+    }
   }
 
   const along_spec& own_;

@@ -11,7 +11,7 @@ namespace wavefold::detail {
 /// The most workgroups that share a row.
 inline constexpr u64 most_row_splits = 4096;
 
-/// Whether an operator's states take so long to combine and finish that only a few lanes should do so.
+/// Whether an operator's states take so long to combine that a short row is better left to one lane.
 inline bool is_costly(const reducer& op) { return op.combines_slowly || state_words(op) > 4; }
 
 struct along_spec : kernels::kernel_spec {
@@ -149,10 +149,6 @@ class along_specifier {
     const u64 wanted =
         std::max(std::bit_ceil(divide_up(vectors, usual)), std::min<u64>(std::bit_floor(vectors), least_team));
     spec.team = static_cast<u32>(std::min<u64>(wanted, most_team));
-    // Half the lanes may take the row in an odd number of loads, with none to spare.
-    const u32 fewer = spec.team / 2;
-    if (fewer >= least_team && vectors % spec.team == fewer && vectors / fewer * spec.width <= most_items(fewer))
-      spec.team = fewer;
     const u64 loads = divide_up(vectors, spec.team);
     spec.is_resident = loads == 1 || loads * spec.width <= most_items(most_lanes);
     spec.loads = static_cast<u32>(loads);
@@ -163,8 +159,7 @@ class along_specifier {
     const u32 least_team = spec.is_ragged ? spec.width : is_costly_ ? 1 : least_row_team;
     shape_tile(spec, std::max<u64>(spec.most_length / spec.width, 1), least_team, most, most);
     if (spec.splits()) spec.team = std::min(most, 256U);
-    spec.tuning.workgroup_size =
-        std::max(spec.team, std::min(most, std::max(shared_workgroup * (is_costly_ ? 2 : 1), device_.subgroup_size)));
+    spec.tuning.workgroup_size = std::max(spec.team, std::min(most, std::max(shared_workgroup, device_.subgroup_size)));
     if (!spec.is_resident) shape_passes(spec, std::max(usual_items() / spec.width, spec.splits() ? 2U : 1U));
   }
 

@@ -51,13 +51,17 @@ class sample_kernel : bucket_context {
     return finish_as("sample", bucket_spec::cells);
   }
 
-  /// One workgroup. A cell is given room for four standard deviations more than its count.
+  /// One workgroup. Where the keys begin or end, they fill only part of a cell, as densely as its neighbour. So a cell
+  /// is given room for the greatest count of the three, and four standard deviations more.
   generated_kernel rank_cells() {
     const u32 each = bucket_spec::cells / lanes;
     const auto real = [](value whole) { return ir::unary(ir::opcode::to_float, ir::type::float32, whole); };
     const auto whole = [](value x) { return ir::unary(ir::opcode::to_integer, ir::type::int32, x); };
     ir::loop(lane, bucket_spec::cells, lanes, [&](value cell) {
-      const value count = scratch.load(cell + u32{bucket_scratch::cell_counts});
+      const auto count_at = [&](value c) { return scratch.load(c + u32{bucket_scratch::cell_counts}); };
+      const value count = ir::greater(
+          count_at(cell),
+          ir::greater(count_at(ir::greater(cell, 1) - 1), count_at(ir::lesser(cell + 1, bucket_spec::cells - 1))));
       shared_store(spaced(cell, each), count + whole(4 * sqrt(real(count))) + 2, own_shared());
     });
     group.barrier();

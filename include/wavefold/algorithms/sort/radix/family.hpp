@@ -31,13 +31,19 @@ class radix_kernels final : public sort_kernels {
 
   /// A lane for each digit at most. A tile is no larger than the table, whose place it takes.
   static sort_spec specify(const request& work, settings wanted, device_capabilities device) {
+    constexpr u32 least_lanes = 64;
     const reducer_ptr counter = op::sum_as<u32>.bind<u32>().op;
     device.workgroup_reduce = false;
     wanted.single_launch = false;
     wanted.load_bytes = 16;
+    if (wanted.strategy == strategy::workgroup) wanted.strategy = strategy::hybrid;
     if (!device.subgroup_shuffle) wanted.strategy = strategy::shared_memory;
-    const u32 lanes =
-        std::min(digit_count, (std::max(device.shared_bytes / 4, 5 * digit_count) - 2 * digit_count - 3) / 33);
+    u32 lanes = std::min({digit_count, device.max_workgroup_size,
+                          (std::max(device.shared_bytes / 4, 5 * digit_count) - 2 * digit_count - 3) / 33});
+    // NVIDIA's Vulkan driver 580 misplaces elements in a workgroup of one subgroup. So there are 64 lanes or more,
+    // or 1.
+    wanted.workgroup_size = std::max(wanted.workgroup_size, least_lanes);
+    if (lanes < least_lanes) lanes = 1, wanted.strategy = strategy::shared_memory;
     sort_spec spec = sort_spec::of(work, kernels::lowered_for_scans(wanted, device, *counter, lanes), device);
     spec.op = counter;
     u32 words = 1;

@@ -183,9 +183,7 @@ class radix_kernel : context {
       const sorted_row::record r = record(i);
       cells.push_back(select(r.counts, lane_ / strip * digit_count + digit_of(r), spare()));
     }
-    for (u32 at = 0; at < std::min(spare(), 16 * lanes_); at += lanes_) shared_store(lane_, b.word(0), table_at() + at);
-    if (lanes_ < 16)
-      ir::loop(lane_ + 16 * lanes_, digit_count, lanes_, [&](value at) { shared_store(at, b.word(0), table_at()); });
+    for (u32 at = 0; at < spare(); at += lanes_) shared_store(lane_, b.word(0), table_at() + at);
     group_.barrier();
     values places = rank_in_strips(cells);
     const value count = scan_table();
@@ -220,12 +218,7 @@ class radix_kernel : context {
       group_.barrier();
       const value cell = shared_load(at, table_at()), peers = cell & 0xffffU, not_earlier = peers & (0 - bit);
       group_.barrier();
-      // NVIDIA's Vulkan driver 580 drops the barriers of a workgroup that is one subgroup, so there no lane may branch.
-      const bool may_branch = lanes_ > spec.device.subgroup_size;
-      if (&at != &cells.back()) {
-        ir::when(b.truth(!may_branch) || not_earlier == bit,
-                 [&] { shared_atomic_add(at + table_at(), may_branch ? 0 - peers : 0 - bit); });
-      }
+      if (&at != &cells.back()) ir::when(not_earlier == bit, [&] { shared_atomic_add(at + table_at(), 0 - peers); });
       ranks.push_back((cell >> 16) - ir::popcount(not_earlier, scalar::uint32));
     }
     return ranks;
