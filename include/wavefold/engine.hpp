@@ -13,6 +13,12 @@
 #define WAVEFOLD_ENGINE_PART "wavefold/engine/tune.hpp"
 #include "wavefold/engine/include_part.hpp"
 
+#define WAVEFOLD_ENGINE_PART "wavefold/algorithms/distinct/algorithm.hpp"
+#include "wavefold/engine/include_part.hpp"
+
+#define WAVEFOLD_ENGINE_PART "wavefold/algorithms/scatter/algorithm.hpp"
+#include "wavefold/engine/include_part.hpp"
+
 #define WAVEFOLD_ENGINE_PART "wavefold/algorithms/segment_numbers.hpp"
 #include "wavefold/engine/include_part.hpp"
 

@@ -1,4 +1,4 @@
-// Scans by any operator: of the whole input in row-major order, along one axis, or within segments.
+// Scans by any operator: of the whole input in row-major order, along one axis, within segments, or by key.
 #pragma once
 
 #include "wavefold/calls/common.hpp"
@@ -17,6 +17,12 @@ job_of<buffers_t<In, Op>, In> job_for(any_job /*tag*/, const In& input, const sc
   const auto& in = describe(input);
   const grouping groups = scanning(in, group(in, by...), scan.yields);
   return {{groups.offsets ? segmented_scan() : plain_scan(), bind_for_buffers<In>(scan.op), in, groups}};
+}
+
+template <reduction_input In, class Op>
+job_of<buffers_t<In, Op>, In> job_for(any_job /*tag*/, const In& input, const scan_recipe<Op>& scan,
+                                      const std::same_as<keys> auto& by) {
+  return {scan_by_keys(describe(input), internals::of(by), bind_for_buffers<In>(scan.op), scan.yields)};
 }
 
 struct offsets_recipe {};
@@ -57,8 +63,9 @@ buffers_t<In, Op> inclusive_scan(const In& input, const Op& op, const options& o
   return detail::plain_call(options, input, op::inclusive(op));
 }
 
-/// An element that lies in no segment gets the result for no elements.
-template <reduction_input In, reduction_operator Op, axes_or_segments By>
+/// By key, the results stay in the input's order. An element that lies in no segment, or whose key is out of range,
+/// gets the result for no elements.
+template <reduction_input In, reduction_operator Op, reduction_grouping By>
 buffers_t<In, Op> inclusive_scan(const In& input, const Op& op, const By& by, const options& options = {}) {
   return detail::plain_call(options, input, op::inclusive(op), by);
 }
@@ -69,7 +76,7 @@ buffers_t<In, Op> exclusive_scan(const In& input, const Op& op, const options& o
   return detail::plain_call(options, input, op::exclusive(op));
 }
 
-template <reduction_input In, reduction_operator Op, axes_or_segments By>
+template <reduction_input In, reduction_operator Op, reduction_grouping By>
 buffers_t<In, Op> exclusive_scan(const In& input, const Op& op, const By& by, const options& options = {}) {
   return detail::plain_call(options, input, op::exclusive(op), by);
 }

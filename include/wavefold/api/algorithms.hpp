@@ -14,7 +14,6 @@ WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction();
 WAVEFOLD_ENGINE_ENTRY const algorithm& flat_reduction();
 WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction();
 WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_reduction();
-WAVEFOLD_ENGINE_ENTRY const algorithm& keyed_reduction();
 WAVEFOLD_ENGINE_ENTRY const algorithm& assignment();
 /// Defined in `algorithms/binder.hpp`.
 WAVEFOLD_ENGINE_ENTRY const algorithm& input_binder();

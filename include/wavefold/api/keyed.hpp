@@ -20,7 +20,10 @@ struct bin_description {
 
 // algorithms/by_key/keyed_reducer.hpp
 WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(input keys, scalar type, u64 count);
+
+// algorithms/by_key/algorithm.hpp
 WAVEFOLD_ENGINE_ENTRY job job_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op);
+WAVEFOLD_ENGINE_ENTRY job scan_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op, yield yields);
 
 // algorithms/by_key/bins.hpp
 /// For elements of `type`, which `in` makes.

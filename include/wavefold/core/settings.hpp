@@ -42,7 +42,8 @@ enum class kernel_family {
   map_along,
   search,
   sort,
-  short_sort
+  short_sort,
+  indexed_store
 };
 
 namespace detail {
@@ -78,6 +79,7 @@ inline constexpr named_family kernel_families[] = {
     {kernel_family::search, "search"},
     {kernel_family::sort, "sort"},
     {kernel_family::short_sort, "short_sort"},
+    {kernel_family::indexed_store, "indexed_store"},
 };
 
 }  // namespace detail

@@ -22,12 +22,16 @@ inline grouping by_keys(const input& in, const keying_ptr& keys) {
   return out;
 }
 
+/// An input of one axis, with axes added so that it broadcasts along the rows of `like`.
+inline input as_column(const input& of_entries, const input& like) {
+  shape column = of_entries.extents;
+  while (column.rank() < like.extents.rank()) column.push_back(1);
+  return reshaped(of_entries, column);
+}
+
 /// The input with its entry's key as the first component of each element.
 inline input with_keys(const input& in, const keying& keys) {
-  if (!keys.source) return in;
-  shape column = keys.source->extents;
-  while (column.rank() < in.extents.rank()) column.push_back(1);
-  return zipped({reshaped(*keys.source, column), in});
+  return keys.source ? zipped({as_column(*keys.source, in), in}) : in;
 }
 
 }  // namespace wavefold::detail

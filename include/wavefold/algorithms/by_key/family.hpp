@@ -32,11 +32,15 @@ class keyed_family : public family {
     return out;
   }
 
+  static std::uint8_t cell_bits_for(u64 cells) {
+    return static_cast<std::uint8_t>(std::bit_width(std::clamp<u64>(cells, 32, u64{1} << 30) - 1));
+  }
+
   /// The pattern's kept rank counts the axes of columns, and leaves out the axis of keys.
   static access_pattern ranks_and_keys(const iteration_space& space) {
     access_pattern out = access_pattern::with_ranks(space.kept_rank() - 1, space.reduced_rank);
     out.keys = space.keys->rule;
-    out.cell_bits = static_cast<std::uint8_t>(std::bit_width(std::clamp<u64>(space.outputs(), 32, u64{1} << 30) - 1));
+    out.cell_bits = cell_bits_for(space.outputs());
     return out;
   }
 

@@ -1,4 +1,4 @@
-// Turns a reduction by key into a job for the engine.
+// The operator and the keys of a call by key, as the engine holds them.
 #pragma once
 
 #include "wavefold/api/keyed.hpp"
@@ -32,14 +32,6 @@ inline void require_room_for(u64 results, u64 bytes_each, const device_engine& d
 
 WAVEFOLD_ENGINE_ENTRY keying_ptr keying_of(input keys, scalar type, u64 count) {
   return std::make_shared<const keying>(keying{count, {.type = type}, std::move(keys)});
-}
-
-WAVEFOLD_ENGINE_ENTRY job job_by_keys(const input& in, const keying_ptr& keys, const reducer_ptr& op) {
-  grouping groups = by_keys(in, keys);
-  u64 bytes = 0;
-  for (const scalar field : op->results) bytes += bytes_of(field);
-  require_room_for(size_of(groups.result_shape(in.extents)), bytes, *in.device);
-  return {keyed_reduction(), make_reducer<keyed_reducer>(op), with_keys(in, *keys), std::move(groups)};
 }
 
 }  // namespace wavefold::detail

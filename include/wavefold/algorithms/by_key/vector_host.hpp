@@ -1,13 +1,10 @@
-// Reduces by key on the host device. Keys and states are computed a row of lanes at a time. An operator that only adds
-// or takes maxima then goes into a table by a plain loop; any other reduces the entries, sorted by key, as segments.
-// `host.hpp` is the check's oracle, and serves small inputs and the operators that need positions or order.
+// Reduces by key on the host device, for an operator that only adds or takes maxima. Keys and states are computed a row
+// of lanes at a time, and go into a table by a plain loop. `host.hpp` is the check's oracle, and serves other
+// operators.
 #pragma once
-
-#include <numeric>
 
 #include "wavefold/algorithms/by_key/host.hpp"
 #include "wavefold/algorithms/family.hpp"
-#include "wavefold/data/choosing.hpp"
 #include "wavefold/host/element_rows.hpp"
 #include "wavefold/host/vector_plan.hpp"
 #include "wavefold/ir/approximation.hpp"
@@ -99,14 +96,10 @@ class vector_keyed_plan final : public plan_base {
   void run(const call& c) const override {
     const u64 size = size_of(c.in.extents), cells = c.outputs[0].where.size();
     if (cells == 0) return;
-    if (is_builtin()) return tally(c, size, static_cast<std::size_t>(cells));
-    const bool is_sortable = !op_->indexed && !op_->ordered && c.groups.keys->source && c.in.extents[0] >> 32 == 0;
-    is_sortable&& size >= least_sorted ? reduce_sorted(c) : plain_.run(c);
+    is_builtin() ? tally(c, size, static_cast<std::size_t>(cells)) : plain_.run(c);
   }
 
  private:
-  /// Tracing the gathered input takes as long as the plain way does on this many elements.
-  static constexpr u64 least_sorted = 8192;
   static constexpr u64 most_tables = 16;
   enum result : std::size_t { floor, ceiling, has_floor, counts, guess, first_field };
 
@@ -196,39 +189,6 @@ class vector_keyed_plan final : public plan_base {
     states_.deliver(
         [&](u64 cell) { return tables[0].words_of_state(static_cast<std::size_t>(cell), words.data()), words.data(); },
         c);
-  }
-
-  void reduce_sorted(const call& c) const {
-    const keying& keys = *c.groups.keys;
-    const u64 entries = c.in.extents[0];
-    const array order = allocate_array(c.in.device, scalar::uint32, entries);
-    const array offsets = allocate_array(c.in.device, scalar::uint64, keys.count + 1);
-    if (order.data->parts.size() != 1 || offsets.data->parts.size() != 1) return plain_.run(c);
-    input first_column = c.in;
-    for (std::size_t axis = 1; axis < c.in.extents.rank(); ++axis) first_column.extents[axis] = 1;
-    for (operand& o : first_column.operands) o.where.extents = first_column.extents;
-    const vector_program labels = trace_rows(first_column, {}, [&](const item& key, const ir::values& /*extra*/) {
-      return ir::values{ir::cast(key.parts[0], keys.rule.type, scalar::uint64)};
-    });
-    const std::vector<input_channel> channels = input_channel::all_of(first_column, {});
-    element_rows rows(labels, channels);
-    const auto for_each_key = [&](const auto& use) {
-      rows.for_each_row(0, entries, [&, from = rows.result(0)](u64 first, std::size_t count) {
-        for (std::size_t lane = 0; lane < count; ++lane)
-          use(static_cast<std::size_t>(std::min(lane_of<u64>(from, lane), keys.count)), first + lane);
-      });
-    };
-    std::vector<u64> next(static_cast<std::size_t>(keys.count) + 1);
-    for_each_key([&](std::size_t key, u64 /*entry*/) { ++next[key]; });
-    std::exclusive_scan(next.begin(), next.end(), next.begin(), u64{0});
-    std::memcpy(element_of(offsets, 0), next.data(), next.size() * sizeof(u64));
-    for_each_key([&, to = element_of(order, 0)](std::size_t key, u64 entry) {
-      set_lane(to, static_cast<std::size_t>(next[key]++), static_cast<u32>(entry));
-    });
-    const bool has_room = c.in.operands.size() * 2 + 2 <= max_operands;
-    const input sorted = has_room ? gathered(c.in, input_of(order), scalar::uint32) : c.in;
-    if (!has_room || std::ranges::any_of(sorted.operands, is_far)) return plain_.run(c);
-    vector_plan(sorted, op_).run({sorted, {1, offsets}, c.outputs, c.unfinished});
   }
 
   reducer_ptr op_;

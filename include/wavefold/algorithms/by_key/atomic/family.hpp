@@ -10,10 +10,6 @@ class tally_family final : public keyed_family {
  public:
   constexpr tally_family() : keyed_family(kernel_family::tally) {}
 
-  bool accepts(const iteration_space& space, const reducer* op) const override {
-    return kernels::atomic_form::exists(*op) && (!op->indexed || space.product(0, space.rank - 1) < u32{~0U});
-  }
-
   access_pattern pattern_of(const iteration_space& space) const override {
     access_pattern out = ranks_and_keys(space);
     iteration_space piece = space;

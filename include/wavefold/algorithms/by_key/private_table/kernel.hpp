@@ -4,8 +4,10 @@
 // depends on the keys alone.
 #pragma once
 
-#include "wavefold/algorithms/by_key/sorted/kernel.hpp"
+#include "wavefold/algorithms/by_key/key_finder.hpp"
+#include "wavefold/algorithms/by_key/table.hpp"
 #include "wavefold/kernels/accumulate.hpp"
+#include "wavefold/kernels/load.hpp"
 
 namespace wavefold::detail::kernels {
 
@@ -39,6 +41,31 @@ struct private_table_shape {
   /// More shared memory or a larger state would leave a compute unit too few lanes.
   static constexpr u32 most_words = 10 << 10, most_state_words = 16;
 };
+
+/// Gathers entries of one column by their indices.
+class entry_source : source {
+ public:
+  using source::source;
+
+  batch read(const values& entries) const {
+    batch items;
+    for (const value entry : entries) {
+      const auto address = [&](std::size_t operand, u32 /*element*/) { return address_at(operand, {entry}); };
+      items.push_back({fetch(address, [&](std::size_t /*operand*/) { return entry; })[0], k_.b.truth(true), entry});
+    }
+    apply_map(items);
+    return items;
+  }
+};
+
+inline generated_kernel clear_kernel(const kernel_spec& spec) {
+  context k(spec, 0);
+  const value cells = k.declare_arguments<table_arguments>().cells;
+  const ir::buffer scratch = k.bind(ir::access::write);
+  const values words = ir::to_words(spec.op->identity(k.b));
+  for_each_task(k, cells, [&](value cell) { store_words(scratch, table_at + cell * words.size(), words); });
+  return k.finish(0, 0);
+}
 
 template <class Word>
 struct private_table_arguments {
