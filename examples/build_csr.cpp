@@ -1,32 +1,35 @@
-// Builds the compressed rows of a sparse matrix from a dense one, and multiplies by it, all on the device.
+// Builds the compressed rows of a sparse matrix from unordered triples, adding those that share a place, and multiplies
+// by it, all on the device.
 #include <cstdint>
 #include <cstdio>
+#include <random>
 #include <vector>
 #include <wavefold/wavefold.hpp>
 
 namespace wf = wavefold;
 
 int main() try {
-  // Row r has an entry in every column that is a multiple of r + 2, and every fifth row is empty.
-  constexpr std::size_t height = 300, width = 500;
-  std::vector<float> entries(height * width), factors(width), wanted(height);
-  for (std::size_t c = 0; c < width; ++c) factors[c] = static_cast<float>(c % 7);
-  for (std::size_t r = 0; r < height; ++r) {
-    for (std::size_t c = 0; c < width && r % 5 != 4; c += r + 2) {
-      entries[r * width + c] = static_cast<float>(1 + c % 3);
-      wanted[r] += entries[r * width + c] * factors[c];
-    }
+  constexpr std::uint32_t height = 300, width = 500, triples = 20000;
+  std::vector<std::uint32_t> row_of(triples), column_of(triples);
+  std::vector<float> term_of(triples), factors(width), wanted(height);
+  for (std::uint32_t c = 0; c < width; ++c) factors[c] = static_cast<float>(c % 7);
+  std::mt19937 random(1);
+  for (std::uint32_t i = 0; i < triples; ++i) {
+    row_of[i] = static_cast<std::uint32_t>(random() % (height / 2) * 2);  // The odd rows are empty.
+    column_of[i] = static_cast<std::uint32_t>(random() % width);
+    term_of[i] = static_cast<float>(1 + random() % 3);
+    wanted[row_of[i]] += term_of[i] * factors[column_of[i]];
   }
 
   const wf::device dev;
-  const auto dense = wf::buffer(dev, entries).reshape({height, width});
-  const wf::buffer<std::uint64_t> rows = wf::offsets_of(wf::count_nonzero(dense, wf::axes{1}));
-  const auto [values, columns] = wf::compact(wf::where(wf::zip(dense, wf::iota<std::uint32_t>(dev, width)), dense));
+  const auto [rows, columns, places] = wf::distinct(wf::zip(wf::buffer(dev, row_of), wf::buffer(dev, column_of)));
+  const wf::buffer<float> values = wf::sum(wf::buffer(dev, term_of), wf::keys{places, rows.size()});
+  const wf::buffer<std::uint64_t> offsets = wf::search_sorted(rows, wf::iota<std::uint32_t>(dev, height + 1));
 
   const wf::buffer x(dev, factors);
-  const std::vector<float> product = wf::dot(values, wf::gather(x, columns), wf::segments{rows}).read();
-  std::printf("%zu of %zu entries are stored\n", static_cast<std::size_t>(values.size()), entries.size());
-  return rows.read().back() == values.size() && product == wanted ? 0 : 1;
+  const std::vector<float> product = wf::dot(values, wf::gather(x, columns), wf::segments{offsets}).read();
+  std::printf("%u triples fill %zu places\n", triples, static_cast<std::size_t>(values.size()));
+  return offsets.read().back() == values.size() && product == wanted ? 0 : 1;
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "%s\n", failure.what());
   return 1;

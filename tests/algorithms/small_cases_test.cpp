@@ -95,7 +95,7 @@ void check_keys(const wf::device& dev, family_log& log) {
   CHECK(log.run(x, wf::op::sum, wf::keys{keys, 20000}).slice(0, 3).read() == sums);
   CHECK(std::get<1>(log.run(keys, wf::op::argmin, wf::keys{keys, 3})).read() == std::vector<std::uint64_t>{0, 1, 2});
   CHECK(log.run(keys, wf::bins{2, 0, 3}).read() == std::vector<std::uint64_t>{1201, 600});
-  // No atomic instruction keeps the order, so these are sorted by key.
+  // No atomic instruction keeps the order, so these take private tables.
   CHECK(log.run(x, wf::op::last, wf::keys{keys, 3}).read() == std::vector{values[3000], values[2996], values[2997]});
 }
 
@@ -160,6 +160,12 @@ void check_sorts(const wf::device& dev, family_log& log) {
   CHECK(log.run(falling, wf::op::argsort).slice(0, 2).read() == std::vector<std::uint64_t>{3, 259});
 }
 
+void check_scan_by_keys(const wf::device& dev, family_log& log) {
+  const wf::buffer<float> x(dev, {1, 2, 4, 8, 16});
+  const wf::keys by{wf::buffer<int>(dev, {1, 0, -1, 1, 0}), 2};
+  CHECK(log.run(x, wf::op::inclusive(wf::op::sum), by).read() == std::vector<float>{1, 2, 0, 9, 18});
+}
+
 /// The back end makes the image, so that this file needs neither API's headers.
 void check_image(const wf::device& dev, family_log& log) {
   constexpr std::uint32_t width = 67, height = 35;
@@ -191,6 +197,7 @@ TEST_CASE("every kernel family is right on small input") {
     check_gather(dev, log);
     check_rows(dev, log);
     check_sorts(dev, log);
+    check_scan_by_keys(dev, log);
     if (dev.info().id == "host") continue;  // It has no kernels, and no images.
     const bool has_images = wf::detail::internals::of(dev)->capabilities().images;
     if (has_images) {

@@ -56,3 +56,14 @@ TEST_CASE("the recipe for a count on the device follows the count from call to c
   frame.enqueue();
   CHECK(mean.read()[0] == 9);
 }
+
+TEST_CASE("compacting a dense matrix gives its entries and their columns") {
+  wf::test::on_quick_devices([](const wf::device& dev) {
+    const std::size_t width = 3;
+    const auto dense = wf::buffer<float>(dev, {0, 5, 0, 7, 0, 9}).reshape({2, width});
+
+    const auto [values, columns] = wf::compact(wf::where(wf::zip(dense, wf::iota<std::uint32_t>(dev, width)), dense));
+    CHECK(values.read() == std::vector<float>{5, 7, 9});
+    CHECK(columns.read() == std::vector<std::uint32_t>{1, 0, 2});
+  });
+}

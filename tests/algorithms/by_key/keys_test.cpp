@@ -6,6 +6,7 @@
 
 #include "support/checks.hpp"
 #include "support/keyed_data.hpp"
+#include "support/least_device.hpp"
 
 namespace wavefold::test::keys_test {
 namespace {
@@ -35,7 +36,7 @@ void check_argmax(const view<float>& x, const ints& labels, int count, const opt
   CHECK(values.read() == best);
   CHECK(indices.read() == where);
   CHECK(max(x, by, how).read() == best);
-  // The atomic kernel has no 64-bit maximum, so the partition family takes these.
+  // The atomic kernel has no 64-bit maximum, so private tables or the sort take these.
   const auto wide = map([](auto v) { return cast<int64_t>(v); }, x);
   CHECK(std::get<1>(argmax(wide, by, how)).read() == where);
 }
@@ -217,12 +218,7 @@ TEST_CASE("by key, only the chosen elements count, and ordered operators keep th
 TEST_CASE("by key, inputs and results are cut to fit the least that a device offers") {
   on_quick_devices([](const device& real) {
     std::mt19937 random(5);
-    const device dev = open(real.info().id, {.disable = "subgroups,int64",
-                                             .limits = {.workgroup_size = 16,
-                                                        .shared_bytes = 2048,
-                                                        .buffers = 4,
-                                                        .binding_bytes = 2048,
-                                                        .allocation_bytes = 4096}});
+    const device dev = with_least_limits(real);
     for (const int count : {100, 3000}) {
       const ints labels = draw_keys(5000, count, key_spread::skewed, random);
       const floats x = draw_reals<float>(labels.size(), 60, random);
