@@ -148,7 +148,8 @@ std::string scatter_trial(const device& dev, const options& how, uint64_t kind, 
 std::string distinct_trial(const device& dev, const options& how, uint64_t kind, uint64_t number,
                            uint64_t most_elements) {
   dice shared(kind, 2), random(number, 1);
-  const uint64_t length = draw_size(most_elements, shared, random), kinds = random.among({1U, 7U, 100000U});
+  const uint64_t length = kind < 2 ? most_elements : draw_size(most_elements, shared, random);
+  const uint64_t kinds = random.among({1U, 7U, 100000U});
   const bool is_masked = kind % 2 == 1;
   std::vector<int64_t> ids;
   std::vector<float> reals;

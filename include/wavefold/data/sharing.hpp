@@ -70,11 +70,18 @@ class binding_sharer {
   bool fits(const byte_range& bytes, const storage& data) const { return bytes.fits(data.part_bytes, most_bytes_); }
 
   bool is_near(const operand& o, const binding_group& g) const {
-    return o.data->parts.size() == 1 && std::ranges::all_of(g.members, [&](const operand* other) {
-             const u64 distance = magnitude(static_cast<i64>(o.where.offset - other->where.offset)) * bytes_of(o.type);
-             return o.type == other->type && o.where.steps == other->where.steps && !o.moved.shift &&
-                    !other->moved.shift && distance <= most_bytes_ / 4;
-           });
+    return std::ranges::all_of(g.members, [&](const operand* other) {
+      const u64 distance = magnitude(static_cast<i64>(o.where.offset - other->where.offset)) * bytes_of(o.type);
+      return o.type == other->type && o.where.steps == other->where.steps && !o.moved.shift && !other->moved.shift &&
+             distance <= most_bytes_ / 4 && (o.data->parts.size() == 1 || are_in_one_record(o, *other));
+    });
+  }
+
+  /// Whether each two elements of views with equal steps lie in one aligned record, which no allocation's end divides.
+  static bool are_in_one_record(const operand& a, const operand& b) {
+    u64 strides = backend::binding_alignment / bytes_of(a.type);
+    for (const i64 step : a.where.steps) strides |= magnitude(step);
+    return (a.where.offset ^ b.where.offset) >> std::countr_zero(strides) == 0;
   }
 
   u64 most_bytes_, copy_room_;

@@ -11,8 +11,11 @@ using ints = std::vector<int>;
 using words = std::vector<uint32_t>;
 
 TEST_CASE("random distinct keys agree with a map, with NaNs, both zeros and masks") {
-  on_quick_devices(
-      [](const device& dev) { try_kinds<distinct_trial>(dev, {}, 0, dev.info().backend == "host" ? 24 : 4); });
+  on_quick_devices([](const device& dev) {
+    // Keys this wide make the kernels that sort on the chip slow to build, and the first two kinds never do that.
+    if (dev.info().backend == "host") return try_kinds<distinct_trial>(dev, {}, 0, 24);
+    try_kinds<distinct_trial>(dev, {}, 0, 2, 5000);
+  });
 }
 
 TEST_CASE("distinct keys rise, and their labels serve as keys") {

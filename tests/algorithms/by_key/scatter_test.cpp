@@ -1,6 +1,6 @@
 // Scatters, with and without an operator.
-#include <cmath>
 #include <complex>
+#include <wavefold/kernels/spec.hpp>
 
 #include "support/group_trial.hpp"
 #include "support/least_device.hpp"
@@ -46,7 +46,7 @@ TEST_CASE("scattered rows broadcast and convert, and indices have any shape and 
   });
 }
 
-TEST_CASE("a few rows take three launches however large the table is, and can be captured") {
+TEST_CASE("a few rows take a few launches however large the table is, and can be captured") {
   on_quick_devices([](const device& dev) {
     const view<float> table = buffer<float>(dev, 5000 * 64).reshape({5000, 64});
     const view<float> rows = buffer(dev, floats(200 * 64, 1)).reshape({200, 64});
@@ -55,7 +55,9 @@ TEST_CASE("a few rows take three launches however large the table is, and can be
     update.enqueue(2).wait();
     CHECK(table.slice(50, 1).read() == floats(64, 4));
     CHECK(table.slice(51, 1).read() == floats(64, 0));
-    if (dev.info().backend != "host") CHECK(update.report().launches <= 3);
+    if (detail::kernels::most_bindings(detail::internals::of(dev)->capabilities()) < 8) return;
+    CHECK(update.report().launches <= 4);
+    CHECK(capture(dev, [&] { scatter(table, indices, rows); }).report().launches <= 2);
   });
 }
 

@@ -80,12 +80,8 @@ class scatter_steps {
   /// Each element's unfinished state and count go to a temporary, and an assignment puts the old value before them.
   void reduce_by_key(const reducer_ptr& op) const {
     const reducer_ptr counted = make_reducer<keyed_reducer>(make_fused({op, make_element_count({}, {})}, {}));
-    // A power of two apart, so that no state lies across two allocations.
-    const u32 words = state_words(*counted), pitch = std::bit_ceil(words);
-    const shape& extents = table_.where.extents;
-    array states{steps_.temporary(scalar::uint32, size_of(extents) * pitch).data, scalar::uint32,
-                 layout::dense(extents)};
-    for (std::size_t axis = 0; axis < extents.rank(); ++axis) states.where.steps[axis] *= pitch;
+    const u32 words = state_words(*counted);
+    array states = temporary_records(steps_, table_.where.extents, words);
     steps_.add({keyed_route(c_.in, c_.groups, *counted).choose(), counted, options_},
                {c_.in, c_.groups, {&states, 1}, true});
 

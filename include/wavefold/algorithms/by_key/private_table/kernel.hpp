@@ -6,6 +6,7 @@
 
 #include "wavefold/algorithms/by_key/key_finder.hpp"
 #include "wavefold/algorithms/by_key/table.hpp"
+#include "wavefold/ir/bits.hpp"
 #include "wavefold/kernels/accumulate.hpp"
 #include "wavefold/kernels/load.hpp"
 

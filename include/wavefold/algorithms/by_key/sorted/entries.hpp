@@ -2,8 +2,8 @@
 // the sort, which costs less than a random gather. Larger entries stay where they are, and are read by index.
 #pragma once
 
-#include "wavefold/algorithms/by_key/sorted/packing.hpp"
 #include "wavefold/algorithms/by_key/sorted/runs.hpp"
+#include "wavefold/algorithms/packing.hpp"
 #include "wavefold/algorithms/sort/algorithm.hpp"
 #include "wavefold/data/keys.hpp"
 
@@ -91,9 +91,11 @@ class sorted_entries {
   void sort_with_values(sort_records records) {
     const packed_input packed(values);
     std::vector<array> moved;
-    for (const scalar type : packed.types)
-      records.columns.push_back({type, 0, false, moved.emplace_back(steps_.temporary(type, values.extents))});
-    records.in = zipped({records.in, packed.bits});
+    while (moved.size() < packed.word_count) {
+      moved.push_back(steps_.temporary(scalar::uint32, values.extents));
+      records.columns.push_back({scalar::uint32, 0, false, moved.back()});
+    }
+    records.in = zipped({records.in, packed.words});
     sort(records);
     values = packed.unpacked(moved);
   }
