@@ -29,18 +29,32 @@ class sorted_reducer final : public adapter {
   const exact_form* exact() const override { return inner->exact(); }
 };
 
+/// Where the entries of `count` keys from `first` on begin, and where the last one's end. The keys rise, but a search
+/// that gallops from the one before would leave a few keys too few lanes.
+inline array offsets_of_keys(step_list& steps, const options& options, const array& labels, u64 first, u64 count) {
+  array offsets = steps.temporary(index_type_for(labels.where.size()), count + 1);
+  const input keys = sliced(iota_input(device_of(labels), labels.type, first + count + 1), first, count + 1, 1);
+  const job search = searching(algorithm_of<search_family<false>>(), input_of(labels), keys, {&labels.type, 1},
+                               {&labels.type, 1}, false, offsets.type);
+  steps.add({search.algorithm, nullptr, options}, {search.in, search.groups, {&offsets, 1}});
+  return offsets;
+}
+
+/// A segment's two offsets must lie in one allocation, so more keys than that holds are reduced in blocks.
 inline void add_sorted_reduction_steps(step_list& steps, const task& what, const call& c) {
   if (c.outputs[0].where.size() == 0) return;
   const sorted_entries sorted(steps, what.options, c, what.op->indexed);
-  const array offsets = steps.temporary(index_type_for(c.in.extents[0]), c.groups.keys->count + 1);
-  // The keys rise, but a search that gallops from the last would leave a few keys too few lanes.
-  const std::array type{sorted.labels.type};
-  const job search =
-      searching(algorithm_of<search_family<false>>(), input_of(sorted.labels),
-                iota_input(c.in.device, type[0], offsets.where.extents), type, type, false, offsets.type);
-  steps.add({search.algorithm, nullptr, what.options}, {search.in, search.groups, {&offsets, 1}});
-  add_within_bindings(steps, {segmented_reduction(), make_reducer<sorted_reducer>(what.op), what.options},
-                      {sorted.items_for(*what.op), {1, offsets}, c.outputs, c.unfinished});
+  const task reduction{segmented_reduction(), make_reducer<sorted_reducer>(what.op), what.options};
+  const input items = sorted.items_for(*what.op);
+  const u64 room = round_down(c.in.device->capabilities().max_allocation_bytes, backend::binding_alignment);
+  const u64 keys = c.groups.keys->count, most = room / bytes_of(index_type_for(c.in.extents[0])) - 1;
+  for (u64 first = 0; first < keys; first += most) {
+    const u64 count = std::min(most, keys - first);
+    std::vector<array> outputs(c.outputs.begin(), c.outputs.end());
+    for (array& output : outputs) output.where = sliced(output.where, first, count, 1);
+    const grouping segments{1, offsets_of_keys(steps, what.options, sorted.labels, first, count)};
+    add_within_bindings(steps, reduction, {items, segments, outputs, c.unfinished});
+  }
 }
 
 inline const algorithm& sorted_reduction() {
