@@ -1,4 +1,4 @@
-// Order statistics, exact: the best k elements, medians and quantiles, of the whole input, along axes or over segments.
+// Order statistics, exact: the best k elements, medians and quantiles, of the whole input or of any grouping.
 #pragma once
 
 #include <tuple>
@@ -12,9 +12,13 @@ namespace wavefold {
 template <real_input In>
 using picked_t = std::tuple<buffer<detail::stored_t<detail::real_element_t<In>>>, buffer<std::uint64_t>>;
 
-/// The type of a quantile, which is that of the mean.
-template <real_input In>
-using quantile_t = detail::real_type<detail::real_element_t<In>>;
+/// What a quantile may be asked for in. `void` stands for the type of the mean.
+template <class Result>
+concept quantile_precision = std::is_void_v<Result> || detail::real_precision<Result>;
+
+/// The type of a quantile.
+template <real_input In, quantile_precision Result = void>
+using quantile_t = std::conditional_t<std::is_void_v<Result>, detail::real_type<detail::real_element_t<In>>, Result>;
 
 namespace detail {
 
@@ -22,32 +26,46 @@ struct picking_recipe {
   bool greatest;
   u64 count;
 };
+template <quantile_precision Result>
 struct quantiles_recipe {
   std::vector<double> fractions;
+  interpolation method;
 };
+template <quantile_precision Result>
 struct quantile_recipe {
   double fraction;
+  interpolation method;
 };
 
-template <real_input In, axes_or_segments... By>
-job_of<picked_t<In>, In> job_for(any_job /*tag*/, const In& input, const picking_recipe& best, const By&... by) {
-  const auto& in = describe(input);
-  return {picking(in, group(in, by...), scalar_of<real_element_t<In>>, best.greatest, best.count)};
+template <axes_or_segments... By>
+grouping ranked_groups(const input& in, const By&... by) {
+  return group(in, by...);
+}
+grouping ranked_groups(const input& in, const std::same_as<keys> auto& by) {
+  return ranked_by_keys(in, internals::of(by));
 }
 
-template <real_input In, axes_or_segments... By>
-job_of<buffer<quantile_t<In>>, In> job_for(any_job /*tag*/, const In& input, const quantiles_recipe& q,
-                                           const By&... by) {
+template <real_input In, reduction_grouping... By>
+job_of<picked_t<In>, In> job_for(any_job /*tag*/, const In& input, const picking_recipe& best, const By&... by) {
   const auto& in = describe(input);
-  return {quantiles_at(in, group(in, by...), scalar_of<real_element_t<In>>, q.fractions, true)};
+  return {picking(in, ranked_groups(in, by...), scalar_of<real_element_t<In>>, best.greatest, best.count)};
+}
+
+template <real_input In, quantile_precision Result, reduction_grouping... By>
+job_of<buffer<quantile_t<In, Result>>, In> job_for(any_job /*tag*/, const In& input, const quantiles_recipe<Result>& q,
+                                                   const By&... by) {
+  const auto& in = describe(input);
+  return {quantiles_at(in, ranked_groups(in, by...), scalar_of<real_element_t<In>>, q.fractions, true,
+                       scalar_of<quantile_t<In, Result>>, q.method)};
 }
 
 /// One quantile of the whole input is a number on the host.
-template <real_input In, axes_or_segments... By>
-job_of<std::conditional_t<sizeof...(By) == 0, quantile_t<In>, buffer<quantile_t<In>>>, In> job_for(
-    any_job /*tag*/, const In& input, const quantile_recipe& q, const By&... by) {
+template <real_input In, quantile_precision Result, reduction_grouping... By>
+job_of<std::conditional_t<sizeof...(By) == 0, quantile_t<In, Result>, buffer<quantile_t<In, Result>>>, In> job_for(
+    any_job /*tag*/, const In& input, const quantile_recipe<Result>& q, const By&... by) {
   const auto& in = describe(input);
-  return {quantiles_at(in, group(in, by...), scalar_of<real_element_t<In>>, {&q.fraction, 1}, false)};
+  return {quantiles_at(in, ranked_groups(in, by...), scalar_of<real_element_t<In>>, {&q.fraction, 1}, false,
+                       scalar_of<quantile_t<In, Result>>, q.method)};
 }
 
 }  // namespace detail
@@ -63,9 +81,25 @@ template <std::integral K>
 detail::picking_recipe bottom_k(K k) {
   return {false, detail::count_from(k, "elements to pick")};
 }
-constexpr detail::quantile_recipe quantile(double q) { return {q}; }
-inline constexpr detail::quantile_recipe median = quantile(0.5);
-inline detail::quantiles_recipe quantiles(std::vector<double> q) { return {std::move(q)}; }
+
+template <quantile_precision Result>
+constexpr detail::quantile_recipe<Result> quantile_as(double q, interpolation method = interpolation::linear) {
+  return {q, method};
+}
+template <quantile_precision Result>
+inline constexpr detail::quantile_recipe<Result> median_as = quantile_as<Result>(0.5);
+template <quantile_precision Result>
+detail::quantiles_recipe<Result> quantiles_as(std::vector<double> q, interpolation method = interpolation::linear) {
+  return {std::move(q), method};
+}
+
+constexpr detail::quantile_recipe<void> quantile(double q, interpolation method = interpolation::linear) {
+  return {q, method};
+}
+inline constexpr detail::quantile_recipe<void> median = quantile(0.5);
+inline detail::quantiles_recipe<void> quantiles(std::vector<double> q, interpolation method = interpolation::linear) {
+  return {std::move(q), method};
+}
 
 }  // namespace op
 
@@ -76,8 +110,8 @@ picked_t<In> top_k(const In& input, K k, const options& options = {}) {
   return detail::plain_call(options, input, op::top_k(k));
 }
 
-/// An axis of k takes the place of the last reduced one.
-template <real_input In, std::integral K, axes_or_segments By>
+/// An axis of k takes the place of the last reduced one. By key, indices count along axis 0.
+template <real_input In, std::integral K, reduction_grouping By>
 picked_t<In> top_k(const In& input, K k, const By& by, const options& options = {}) {
   return detail::plain_call(options, input, op::top_k(k), by);
 }
@@ -88,46 +122,76 @@ picked_t<In> bottom_k(const In& input, K k, const options& options = {}) {
   return detail::plain_call(options, input, op::bottom_k(k));
 }
 
-template <real_input In, std::integral K, axes_or_segments By>
+template <real_input In, std::integral K, reduction_grouping By>
 picked_t<In> bottom_k(const In& input, K k, const By& by, const options& options = {}) {
   return detail::plain_call(options, input, op::bottom_k(k), by);
 }
 
-/// Interpolated linearly at q (n - 1) among the n sorted elements, for q in 0..1. Any NaN, or no element, gives NaN.
-template <real_input In>
-quantile_t<In> quantile(const In& input, double q, const options& options = {}) {
+/// Interpolated at q (n - 1) among the n sorted elements, for q in 0..1. Any NaN, or no element, gives NaN.
+template <quantile_precision Result = void, real_input In>
+quantile_t<In, Result> quantile(const In& input, double q, interpolation method, const options& options = {}) {
   detail::refuse_in_capture("a median or quantile on the host", "give it wf::axes to leave the result in a buffer");
-  return detail::into_new_buffers<buffer<quantile_t<In>>>(job_for(detail::any_job{}, input, op::quantile(q)), options)
+  return detail::into_new_buffers<buffer<quantile_t<In, Result>>>(
+             job_for(detail::any_job{}, input, op::quantile_as<Result>(q, method)), options)
       .read()[0];
 }
-
-template <real_input In, axes_or_segments By>
-buffer<quantile_t<In>> quantile(const In& input, double q, const By& by, const options& options = {}) {
-  return detail::plain_call(options, input, op::quantile(q), by);
+template <quantile_precision Result = void, real_input In>
+quantile_t<In, Result> quantile(const In& input, double q, const options& options = {}) {
+  return wavefold::quantile<Result>(input, q, interpolation::linear, options);
 }
 
-template <real_input In>
-quantile_t<In> median(const In& input, const options& options = {}) {
-  return quantile(input, 0.5, options);
+template <quantile_precision Result = void, real_input In, reduction_grouping By>
+buffer<quantile_t<In, Result>> quantile(const In& input, double q, const By& by, interpolation method,
+                                        const options& options = {}) {
+  return detail::plain_call(options, input, op::quantile_as<Result>(q, method), by);
+}
+template <quantile_precision Result = void, real_input In, reduction_grouping By>
+buffer<quantile_t<In, Result>> quantile(const In& input, double q, const By& by, const options& options = {}) {
+  return wavefold::quantile<Result>(input, q, by, interpolation::linear, options);
 }
 
-template <real_input In, axes_or_segments By>
-buffer<quantile_t<In>> median(const In& input, const By& by, const options& options = {}) {
-  return quantile(input, 0.5, by, options);
+template <quantile_precision Result = void, real_input In>
+quantile_t<In, Result> median(const In& input, interpolation method, const options& options = {}) {
+  return wavefold::quantile<Result>(input, 0.5, method, options);
+}
+template <quantile_precision Result = void, real_input In>
+quantile_t<In, Result> median(const In& input, const options& options = {}) {
+  return wavefold::median<Result>(input, interpolation::linear, options);
 }
 
-/// One for each q, in their order. Every four share a pass over the input.
-template <real_input In>
-std::vector<quantile_t<In>> quantiles(const In& input, const std::vector<double>& q, const options& options = {}) {
+template <quantile_precision Result = void, real_input In, reduction_grouping By>
+buffer<quantile_t<In, Result>> median(const In& input, const By& by, interpolation method,
+                                      const options& options = {}) {
+  return wavefold::quantile<Result>(input, 0.5, by, method, options);
+}
+template <quantile_precision Result = void, real_input In, reduction_grouping By>
+buffer<quantile_t<In, Result>> median(const In& input, const By& by, const options& options = {}) {
+  return wavefold::median<Result>(input, by, interpolation::linear, options);
+}
+
+/// One for each q, in their order.
+template <quantile_precision Result = void, real_input In>
+std::vector<quantile_t<In, Result>> quantiles(const In& input, const std::vector<double>& q, interpolation method,
+                                              const options& options = {}) {
   detail::refuse_in_capture("quantiles on the host", "give it wf::axes to leave the results in a buffer");
-  return detail::plain_call(options, input, op::quantiles(q)).read();
+  return detail::plain_call(options, input, op::quantiles_as<Result>(q, method)).read();
+}
+template <quantile_precision Result = void, real_input In>
+std::vector<quantile_t<In, Result>> quantiles(const In& input, const std::vector<double>& q,
+                                              const options& options = {}) {
+  return wavefold::quantiles<Result>(input, q, interpolation::linear, options);
 }
 
 /// Their axis takes the place of the last reduced one.
-template <real_input In, axes_or_segments By>
-buffer<quantile_t<In>> quantiles(const In& input, const std::vector<double>& q, const By& by,
-                                 const options& options = {}) {
-  return detail::plain_call(options, input, op::quantiles(q), by);
+template <quantile_precision Result = void, real_input In, reduction_grouping By>
+buffer<quantile_t<In, Result>> quantiles(const In& input, const std::vector<double>& q, const By& by,
+                                         interpolation method, const options& options = {}) {
+  return detail::plain_call(options, input, op::quantiles_as<Result>(q, method), by);
+}
+template <quantile_precision Result = void, real_input In, reduction_grouping By>
+buffer<quantile_t<In, Result>> quantiles(const In& input, const std::vector<double>& q, const By& by,
+                                         const options& options = {}) {
+  return wavefold::quantiles<Result>(input, q, by, interpolation::linear, options);
 }
 
 }  // namespace wavefold

@@ -8,6 +8,13 @@
 
 #include "wavefold/api/keying.hpp"
 
+namespace wavefold {
+
+/// What a quantile gives if it lies between two elements, as NumPy's methods of these names.
+enum class interpolation : std::uint8_t { linear, lower, higher, nearest, midpoint };
+
+}  // namespace wavefold
+
 namespace wavefold::detail {
 
 struct row_program;
@@ -33,6 +40,10 @@ struct rank_rule {
   bool picks = false;             ///< It takes the best elements with their indices. Otherwise it takes quantiles.
   std::uint8_t count_bits = 0;    ///< Of the number of picks, which sizes scratch.
   std::uint8_t brackets = 1;      ///< The quantiles of one pass.
+  bool in_doubles = false;        ///< Quantiles are given as double, and otherwise as float.
+  interpolation method = interpolation::linear;
+  /// If every segment may need the scratch of a long row, the bits of their number.
+  std::uint8_t slot_bits = 0;
 };
 
 /// A selection holds a row of up to this many elements in one invocation's registers.

@@ -82,6 +82,26 @@ TEST_CASE("a quantile loses nothing to overflow, subnormals, large integers or t
   });
 }
 
+TEST_CASE("a quantile has the type and the interpolation that are asked for") {
+  on_quick_devices([](const device& dev) {
+    using enum interpolation;
+    const buffer<int> stamps(dev, {1700000005, 1700000001, 1700000003});
+    CHECK(median<double>(stamps) == 1700000003);
+    CHECK(plan(stamps, op::median_as<double>).run(stamps.slice(0, 2)) == 1700000003);
+    CHECK(median<double>(buffer<float>(dev, {1, 0x1.000002p0F})) == 0x1.000001p0);
+    const buffer<float> x(dev, {40, 10, 30, 20, infinity});
+    const std::vector<double> q{0.125, 0.375, 0.3, 0.9};
+    CHECK(quantiles(x, q, lower) == floats{10, 20, 20, 40});
+    CHECK(quantiles(x, q, higher) == floats{20, 30, 30, infinity});
+    CHECK(quantiles(x, q, nearest) == floats{10, 30, 20, infinity});
+    CHECK(quantiles(x, q, midpoint) == floats{15, 25, 25, infinity});
+    CHECK(std::isnan(quantile(buffer<float>(dev, {1, nan}), 0.5, higher)));
+    if (detail::internals::of(dev)->capabilities().float64)
+      CHECK(quantiles<float>(buffer<double>(dev, {-1e300, 1e-300, 1e39}), {0, 0.5, 1}) ==
+            floats{-infinity, 0, infinity});
+  });
+}
+
 TEST_CASE("the axis of the ranks takes the place of the last reduced one") {
   on_quick_devices([](const device& dev) {
     const view<float> x = buffer(dev, counting<float>(24)).reshape({2, 3, 4});
@@ -133,6 +153,8 @@ TEST_CASE("a selection that cannot be made is refused") {
     CHECK_REFUSED(too_large, "too many elements", top_k(x, no_index));
     CHECK_REFUSED(invalid_argument, "at most 4 axes",
                   top_k(x.reshape({4, 1, 1, 1}), 1, segments{buffer<int>(dev, {0, 4})}));
+    CHECK_REFUSED(invalid_argument, "names no method", median(x, static_cast<interpolation>(5)));
+    CHECK_REFUSED(shape_mismatch, "one for each entry", median(x, keys{buffer<int>(dev, {0, 1}), 2}));
     CHECK(quantiles(x, {}).empty());
     static_assert(!real_input<view<std::complex<float>>>);
   });
@@ -215,9 +237,9 @@ TEST_CASE("a selection is cut to fit small bindings, allocations and workgroups,
   on_quick_devices([](const device& real) {
     const device dev = open(real.info().id, {.limits = {12, 1024, 4, 2048, 4096}});
     try_selections(dev, {}, {8, 14}, 6000);
-    // 700 picks do not fit these bindings at once, so they come in chunks.
-    const auto [values, indices] = bottom_k(buffer(dev, floats(3000, 1)), 700);
-    CHECK(indices.read() == counting<std::uint64_t>(700));
+    // 200 indices do not fit one of these bindings.
+    const auto [values, indices] = bottom_k(buffer(dev, floats(3000, 1)), 200);
+    CHECK(indices.read() == counting<std::uint64_t>(200));
   });
 }
 

@@ -32,8 +32,6 @@ class select_check {
     if (spec.order().picks)
       compare("searches that are shared", spec, length, 2,
               {.short_row = 64, .one_group_row = 64, .one_group_search = 0}, 40);
-    if (spec.in_chunks)
-      compare("picks in chunks", spec, kernel_check::cut_row, 2, {.short_row = 64, .one_group_row = 64, .chunk = 16});
     checker_.in_pieces([&](u64 row) {
       compare("rows that are cut into pieces", spec, row, 2, {.short_row = 64, .one_group_row = 64}, 40);
     });

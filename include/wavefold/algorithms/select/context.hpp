@@ -10,7 +10,7 @@
 
 namespace wavefold::detail::kernels {
 
-enum class select_step : u32 { assign, sample, bracket, locate, count, narrow, search, gather, merge, deliver };
+enum class select_step : u32 { assign, sample, bracket, locate, count, narrow, search, gather };
 
 template <class Word>
 struct select_arguments {
@@ -18,7 +18,6 @@ struct select_arguments {
   Word length_low, length_high;  ///< The length of a whole row, or of the axis that segments lie along.
   Word position_bits;            ///< The most bits in a position.
   Word wanted;                   ///< Records for each row.
-  Word has_floor;                ///< Not 0 after the first chunk: entries up to the previous chunk's last are skipped.
   std::array<Word, rank_rule::most_brackets> fraction_low, fraction_high, fraction_float;
 
   Word is_first, is_last;  ///< Whether this launch has the first, or the last, piece of its rows.
@@ -33,8 +32,9 @@ struct select_arguments {
   Word list_words;  ///< For each row, or for all the segments together.
   Word heads_at, records_at, slots_at, lists_at;
 
-  Word merged_at, run;  ///< Where a merge writes, and the length of the runs that it reads.
-  Word first_record;    ///< The first record that a delivery writes out.
+  Word sorts;                  ///< Not 0 if a delivery must put the picks in order.
+  Word first_rank;             ///< The first rank that a delivery writes out.
+  Word first_record, records;  ///< The records of each row that a delivery visits.
 };
 
 /// Words of scratch that count the segments that asked for a slot, and the tasks of the segments that got a slot.
@@ -145,9 +145,7 @@ class ranked_row {
         shift_(k.piece_origin() - begin),
         first_(k.own.segmented ? clamp_bound(begin, k.piece_origin(), k.g.length) : k.b.word(0)),
         length_(clamp_bound(end, k.piece_origin(), k.g.length) - first_),
-        source_(k, {k.lane, k.b.word(static_cast<u32>(std::countr_zero(k.own.lanes())))}, kept_, first_, length_) {
-    if (k.own.in_chunks) floor_ = load_words(k.scratch, k.head_at(row) + 1, k.own.entry_words());
-  }
+        source_(k, {k.lane, k.b.word(static_cast<u32>(std::countr_zero(k.own.lanes())))}, kept_, first_, length_) {}
 
   value tiles() const { return source_.tiles(); }
 
@@ -192,7 +190,7 @@ class ranked_row {
   entry entry_of(const item& i) const {
     values words = words_from_top(k_.order.key_for(i.parts[0]));
     for (const value word : position_words(i.position)) words.push_back(word);
-    return {words, floor_.empty() ? i.valid : i.valid && (k_.a.has_floor == 0 || precedes(floor_, words))};
+    return {words, i.valid};
   }
 
   select_context& k_;
@@ -200,7 +198,6 @@ class ranked_row {
   const ir::word_pair shift_;  ///< From an index in the piece to a position in the row.
   const value first_, length_;
   const row_source source_;
-  values floor_;
 };
 
 }  // namespace wavefold::detail::kernels

@@ -10,13 +10,16 @@ namespace wavefold::detail {
 /// The type of a selection's values.
 constexpr scalar ranked_type(const rank_rule& rule) {
   if (rule.picks) return rule.type == scalar::boolean ? scalar::uint8 : rule.type;
-  return rule.type == scalar::float64 ? rule.type : scalar::float32;
+  return rule.in_doubles ? scalar::float64 : scalar::float32;
 }
 
 /// A selection's operator, by which a workgroup finds its best key.
 struct best_key_reducer final : extremum_reducer {
   explicit best_key_reducer(const rank_rule& rule) : extremum_reducer(rule.type, rule.greatest) {
-    describe(!rule.picks ? "quantile" : rule.greatest ? "top_k" : "bottom_k", {ranked_type(rule)}, rule.type);
+    describe(!rule.picks     ? "quantile"
+             : rule.greatest ? "top_k"
+                             : "bottom_k",
+             {ranked_type(rule)}, rule.type, rule.in_doubles, rule.method);
     if (rule.picks) results.push_back(scalar::uint64);
   }
 };
@@ -41,6 +44,9 @@ class ranker : public rank_rule {
     return is_floating(type) ? key == nan_key(*key.owner) : key.owner->truth(false);
   }
 
+  /// Whether a quantile that falls on an element is that element, in the type that holds it.
+  bool keeps_elements() const { return is_floating(type) && in_doubles == (type == scalar::float64); }
+
   /// The bits of the quantile `part` of the way between two keys' elements. An infinity outweighs any finite number.
   ir::value interpolate(ir::value lower_key, ir::value upper_key, const ir::wide_real& part) const {
     using ir::wide_real;
@@ -52,12 +58,21 @@ class ranker : public rank_rule {
     const ir::value is_late = part.exponent == 0U - 64;
     const wide_real one = wide_real::of_unsigned(lower.owner->constant(ir::type::int64, 1));
     const wide_real between = select(is_late, b, a) + (b - a) * select(is_late, part - one, part);
-    const ir::value bits = rounded_bits(select(part.digits == 0 || lower_key == upper_key, a, between), real);
+    const wide_real exact = select(part.digits == 0 || lower_key == upper_key, a, between);
+    ir::value bits = rounded_bits(exact, real);
     if (!is_floating(type)) return bits;
+    const auto infinity = [&](ir::value negative) {
+      const u64 positive = ir::infinity_bits(real);
+      return select(negative, lower.owner->constant(bits.type(), positive | ir::sign_bit(real)), positive);
+    };
+    // With 64 digits, an exponent of 65 is 2^128.
+    if (type == scalar::float64 && !in_doubles)
+      bits = select(less_signed(exact.exponent, 65), bits, infinity(exact.negative));
     const ir::value is_undefined =
         is_nan(lower) || (is_infinite(lower) && is_infinite(upper) && to_bits(lower) != to_bits(upper));
     return select(is_undefined, ir::nan_bits(real),
-                  select(is_infinite(lower), to_bits(lower), select(is_infinite(upper), to_bits(upper), bits)));
+                  select(is_infinite(lower) || is_infinite(upper),
+                         infinity(select(is_infinite(lower), a.negative, b.negative)), bits));
   }
 
  private:
@@ -80,11 +95,29 @@ struct quantile_place {
   ir::wide_real part;  ///< The fraction of the way from that element to the next.
 };
 
-/// The words of a quantile of `count` elements, from the keys at its rank and the next. `lower_key` may be a NaN's.
+/// The bits of a quantile of `count` elements, from the keys at its rank and the next. `lower_key` may be a NaN's.
+inline ir::value quantile_bits(const ranker& order, ir::value lower_key, ir::value upper_key, ir::value fraction,
+                               ir::value count) {
+  ir::builder& b = *count.owner;
+  const quantile_place place(fraction, count);
+  const ir::wide_real zero = ir::wide_real::of_unsigned(b.constant(ir::type::int64, 0));
+  const ir::wide_real half = ir::wide_real::of_bits(b.word(std::bit_cast<u32>(0.5F)));
+  const ir::value is_between = place.part.digits != 0;
+  ir::wide_real part = order.method == interpolation::linear ? place.part : zero;
+  ir::value takes_upper = b.truth(false);
+  if (order.method == interpolation::midpoint) part = select(is_between, half, zero);
+  if (order.method == interpolation::higher) takes_upper = is_between;
+  // A tie goes to the even rank.
+  if (order.method == interpolation::nearest)
+    takes_upper =
+        place.part.exponent == half.exponent && (place.part.digits != half.digits || (low(place.rank) & 1) != 0);
+  const ir::value from = select(takes_upper && !order.is_nan_key(lower_key), upper_key, lower_key);
+  return select(count == 0, ir::nan_bits(ir::type_of(ranked_type(order))), order.interpolate(from, upper_key, part));
+}
+
 inline ir::values quantile_words(const ranker& order, ir::value lower_key, ir::value upper_key, ir::value fraction,
                                  ir::value count) {
-  const ir::value found = order.interpolate(lower_key, upper_key, quantile_place(fraction, count).part);
-  return ir::to_words(ir::values{select(count == 0, ir::nan_bits(ir::type_of(ranked_type(order))), found)});
+  return ir::to_words(ir::values{quantile_bits(order, lower_key, upper_key, fraction, count)});
 }
 
 }  // namespace wavefold::detail

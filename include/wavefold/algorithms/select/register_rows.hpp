@@ -151,7 +151,7 @@ class register_rows_kernel : context {
         write(0, row, b.word(i), quantile_words(order_, lower, upper, fraction(i), zero_extend(count)));
       };
       ir::when(b.word(i) < a_.wanted,
-               [&] { ir::when(b.truth(is_floating(order_.type)) && place.part.digits == 0, as_it_is, between); });
+               [&] { order_.keeps_elements() ? ir::when(place.part.digits == 0, as_it_is, between) : between(); });
     }
   }
 

@@ -1,4 +1,4 @@
-// Merge-sorts the picks, and writes the outputs from the rows' records, with an invocation for each record.
+// Writes the outputs from the rows' records, with an invocation for each record.
 #pragma once
 
 #include "wavefold/algorithms/select/context.hpp"
@@ -6,9 +6,6 @@
 #include "wavefold/kernels/store.hpp"
 
 namespace wavefold::detail::kernels {
-
-/// The sorted runs that one launch merges.
-inline constexpr u32 merged_runs = 16;
 
 /// The words of a pick's value. The key of all ones gives the operator's identity.
 inline values picked_words(const ranker& order, value key) {
@@ -34,59 +31,47 @@ class results_kernel : select_context {
   explicit results_kernel(const select_spec& what) : select_context(what, what.op->results.size()) {}
 
   generated_kernel generate() {
-    const value items = g.outputs * g.length;
-    if (order.picks) for_each_task(*this, select(is_step(select_step::merge), items, 0), [&](value i) { merge(i); });
-    for_each_task(*this, select(is_step(select_step::deliver), items, 0), [&](value i) { deliver(i); });
+    for_each_task(*this, g.outputs * a.records, [&](value task) { deliver(task); });
     return finish(0, 0);
   }
 
  private:
   values record(value row, value index) const { return load_words(scratch, record_at(row, index), own.record_words()); }
 
-  /// A multiway merge: an entry's place is the sum of its ranks in the runs. The binary searches run interleaved.
-  void merge(value task) {
-    const value row = task / a.wanted, index = task - row * a.wanted, count = scratch.load(head_at(row));
-    ir::when(index < count, [&] {
-      const values mine = record(row, index);
-      const value first = index & ~(a.run * merged_runs - 1);
-      const ir::variables earlier(values(merged_runs, b.word(0)));
-      const ir::variable step(a.run);
-      ir::loop_while(
-          b, [&] { return step.get() != 0; },
-          [&] {
-            values found = earlier.get();
-            for (u32 run = 0; run < merged_runs; ++run) {
-              const value tried = found[run] + step.get(), other = first + run * a.run + tried - 1;
-              const value is_before = precedes(record(row, lesser(other, count - 1)), mine);
-              found[run] = select(tried <= a.run && other < count && is_before, tried, found[run]);
-            }
-            earlier.set(found);
-            step.set(step.get() / 2);
-          });
-      value place = first;
-      for (const value before : earlier.get()) place = place + before;
-      store_words(scratch, record_at(row, place) - a.records_at + a.merged_at, mine);
+  /// The launch's reduced axis is that of the ranks, and its positions count rows.
+  void deliver(value task) {
+    const value output = task / a.records, index = a.first_record + (task - output * a.records);
+    const values kept = kept_coordinates(output);
+    const value row = step_along(g.positions.base_low + g.positions.first, kept, g.positions.kept_steps);
+    const auto write = [&](std::size_t sink, value along, const values& words) {
+      store_element(sinks[sink], sink_address(sink, kept) + along * g.sinks[sink].reduced_steps[0], words,
+                    bytes_of(spec.op->results[sink]));
+    };
+    if (!order.picks) return write(0, index - a.first_rank, quantile(row, index));
+    const value count = scratch.load(head_at(row)), is_found = index < count, ones = b.word(~0U);
+    const values words = select(is_found, record(row, lesser(index, a.wanted - 1)), values(own.entry_words(), ones));
+    const value is_unsorted = is_found && a.sorts != 0;
+    const value along =
+        select(is_unsorted, picks_before(words, row, select(is_unsorted, count, 0)), index) - a.first_rank;
+    ir::when(along < g.length, [&] {
+      write(0, along, picked_words(order, key_in(words, own.key_words())));
+      write(1, along, {words.back(), own.position_words == 2 ? words[own.key_words()] : select(is_found, 0, ones)});
     });
   }
 
-  /// The launch's reduced axis is that of the ranks, and its positions count rows.
-  void deliver(value task) {
-    const value output = task / g.length, along = task - output * g.length, index = a.first_record + along;
-    const values kept = kept_coordinates(output);
-    const value row = step_along(g.positions.base_low + g.positions.first, kept, g.positions.kept_steps);
-    const std::vector<values> fields = order.picks ? pick(row, index) : std::vector<values>{quantile(row, index)};
-    for (std::size_t sink = 0; sink < fields.size(); ++sink) {
-      store_element(sinks[sink], sink_address(sink, kept) + along * g.sinks[sink].reduced_steps[0], fields[sink],
-                    bytes_of(spec.op->results[sink]));
-    }
-  }
-
-  std::vector<values> pick(value row, value index) {
-    const value is_found = index < scratch.load(head_at(row)), ones = b.word(~0U);
-    const values words = select(is_found, record(row, lesser(index, a.wanted - 1)), values(own.entry_words(), ones));
-    if (own.in_chunks) ir::when(index + 1 == a.wanted, [&] { store_words(scratch, head_at(row) + 1, words); });
-    const value upper = own.position_words == 2 ? words[own.key_words()] : select(is_found, 0, ones);
-    return {picked_words(order, key_in(words, own.key_words())), {words.back(), upper}};
+  /// How many of the row's first `count` records come before an entry. Neighbouring lanes load the same records.
+  value picks_before(const values& mine, value row, value count) {
+    constexpr u32 in_flight = 8;
+    const ir::variable before(b.word(0));
+    ir::loop(b.word(0), count, in_flight, [&](value first) {
+      value sum = before.get();
+      for (u32 i = 0; i < in_flight; ++i) {
+        const value is_before = precedes(record(row, lesser(first + i, count - 1)), mine);
+        sum = sum + as_word(first + i < count && is_before);
+      }
+      before.set(sum);
+    });
+    return before.get();
   }
 
   values quantile(value row, value index) {

@@ -1,4 +1,4 @@
-// Turns a selection of any size into launches: a search and a delivery for each batch of rows and chunk of ranks.
+// Turns a selection of any size into launches: a search and a delivery for each batch of rows and four quantiles.
 #pragma once
 
 #include <algorithm>
@@ -72,10 +72,9 @@ class select_scheduler {
     const ranking& ranks = *pieces[0].ranks;
     const bool picks = specs_.results.order().picks;
     const u64 found = picks ? std::clamp<u64>(length, 1, ranks.count) : ranks.count;
-    for (u64 first = 0; first < found; first += shape_->chunk) {
+    for (u64 first = 0; first < found; first += shape_->records) {
       arguments a = shape_->arguments_for(pieces[0].outputs(), has_long_rows(pieces));
-      a.wanted = static_cast<u32>(std::min(shape_->chunk, found - first));
-      a.has_floor = first != 0 ? 1 : 0;
+      a.wanted = static_cast<u32>(std::min(shape_->records, found - first));
       for (u32 i = 0; i < rank_rule::most_brackets && !picks; ++i) {
         const double q = ranks.fractions[static_cast<std::size_t>(first) + std::min(i, a.wanted - 1)];
         a.fraction_low[i] = static_cast<u32>(std::bit_cast<u64>(q));
@@ -86,8 +85,7 @@ class select_scheduler {
         target_.out.add_zeroing({target_.scratch, ticket_bytes, backend::binding_alignment});
       if (takes_whole_rows(pieces)) add_whole_rows(pieces, a);
       if (has_long_rows(pieces)) add_long_rows(pieces, a);
-      for (a.run = 1; picks && !leaves_sorted(pieces) && a.run < a.wanted; a.run *= kernels::merged_runs)
-        add_merge(pieces[0].outputs(), a);
+      a.sorts = picks && !leaves_sorted(pieces) && a.wanted <= most_ordered_picks ? 1 : 0;
       deliver(outputs_of(pieces[0], first, first + a.wanted < found ? a.wanted : ranks.count - first), a);
     }
   }
@@ -142,13 +140,6 @@ class select_scheduler {
     writer_for(*specs_.control, items(1)).launch(groups, a);
   }
 
-  void add_merge(u64 rows, arguments& a) const {
-    a.step = static_cast<u32>(step::merge);
-    const std::vector<strided_access> unused(part_bytes_.size(), {.parts = &target_.scratch, .element_bytes = 4});
-    writer_for(specs_.results, items(rows * a.wanted), unused).launch(groups_for_items(rows * a.wanted), a);
-    std::swap(a.records_at, a.merged_at);
-  }
-
   /// The batch's outputs for `count` ranks from `first` on, with the ranks as the reduced axis. The space's positions
   /// number the rows, and its offsets access numbers the ranks.
   iteration_space outputs_of(const iteration_space& rows, u64 first, u64 count) const {
@@ -174,15 +165,18 @@ class select_scheduler {
     const auto further_cut = [&](const iteration_space& piece) {
       return cut_evenly(piece, divide_up(piece.product(0, piece.rank), most), policy);
     };
-    a.step = static_cast<u32>(step::deliver);
     for_each_piece(outputs, policy, further_cut, [&](const iteration_space& piece) {
-      a.first_record = static_cast<u32>(std::min<u64>(piece.offsets().first, a.wanted));
-      writer_for(specs_.results, piece, piece.sinks()).launch(groups_for_items(piece.product(0, piece.rank)), a);
+      a.first_record = a.first_rank = static_cast<u32>(std::min<u64>(piece.offsets().first, a.wanted));
+      a.records = static_cast<u32>(piece.length());
+      // Any of a row's unsorted picks may have one of this piece's ranks.
+      if (a.sorts != 0 && a.first_rank < a.wanted)
+        a.records = std::max(a.wanted, std::exchange(a.first_record, 0) + a.records);
+      writer_for(specs_.results, piece, piece.sinks()).launch(groups_for_items(piece.outputs() * a.records), a);
       return true;
     });
   }
 
-  /// The most items for one invocation. Each may take about 20 loop iterations.
+  /// The most items for one invocation. Each may take 32 loop iterations.
   static constexpr u64 most_items = 512;
 
   u64 groups_for_items(u64 count) const {

@@ -1,4 +1,4 @@
-// How a selection uses scratch and workgroups: the rows in a batch, the picks in a chunk, the size of a sample, and the
+// How a selection uses scratch and workgroups: the rows in a batch, the size of a sample, and the
 // tasks of a long row. All are launch arguments, and none changes an answer.
 #pragma once
 
@@ -19,7 +19,6 @@ struct select_bounds {
   u64 one_group_row = ~u64{0};     ///< A longer row is shared, however large workgroups are.
   u64 one_group_search = 1 << 22;  ///< The longest row that one workgroup may search if the bracket misses.
   u64 list_words = ~u64{0};
-  u64 chunk = ~u64{0};
 };
 
 /// 512 rows fill a GPU by themselves, and up to 8 × `short_row` elements a row stays cached between digit passes.
@@ -42,12 +41,8 @@ class select_shape {
         length_(space.length()),
         words_(target.scratch_bytes / 4 - kernels::select_header_words),
         slot_words_(kernels::slot_layout::words(any)) {
-    chunk = std::min<u64>(ranks_.count, any.order().picks ? std::max<u64>(length_, 1) : rank_rule::most_brackets);
-    if (any.in_chunks) {
-      const u64 roomy = std::min(words_ / 3 - any.head_words(), policy_.max_binding_bytes / 8) / any.record_words();
-      chunk = std::min({chunk, std::max<u64>(roomy, 1), bounds.chunk});
-    }
-    row_words_ = any.head_words() + chunk * any.record_words() * (any.order().picks ? 2 : 1);
+    records = std::min<u64>(ranks_.count, any.order().picks ? std::max<u64>(length_, 1) : rank_rule::most_brackets);
+    row_words_ = any.head_words() + records * any.record_words();
     longest_whole = whole_rows == nullptr ? 0 : longest_for_one_workgroup();
     is_long = whole_rows == nullptr || length_ > longest_whole || !(are_short(space, bounds) || fits_one_workgroup());
     batch = long_batch = std::max<u64>(words_ / row_words_, 1);
@@ -67,7 +62,6 @@ class select_shape {
     a.longest_whole = has_long_rows ? static_cast<u32>(longest_whole) : ~0U;
     a.heads_at = kernels::select_header_words;
     a.records_at = a.heads_at + static_cast<u32>(rows * any_.head_words());
-    a.merged_at = a.records_at + static_cast<u32>(rows * chunk * any_.record_words());
     if (!has_long_rows) return a;
     a.slots = static_cast<u32>(any_.segmented ? std::min(rows, slots_) : rows);
     a.slot_words = static_cast<u32>(slot_words_);
@@ -103,8 +97,7 @@ class select_shape {
 
   /// The workgroups for a launch of at most `tasks` tasks of at most `tiles` tiles each.
   u64 groups_for_tasks(u64 tasks, u64 tiles) const {
-    const u64 each = any_.searches() * (tiles + pass_iterations(any_)) + any_.staged_entries / any_.lanes();
-    const u64 needed = any_.device.cuts_long_loops ? divide_up(tasks, std::max<u64>(max_iterations / each, 1)) : 1;
+    const u64 needed = any_.device.cuts_long_loops ? divide_up(tasks, tasks_for_each_group(tiles)) : 1;
     return std::min({tasks, std::max(policy_.busy_groups(), needed), policy_.max_groups});
   }
   /// Whether one workgroup finds every digit of the last pick, in one launch instead of about a dozen.
@@ -116,7 +109,7 @@ class select_shape {
   u64 segment_parts() const { return divide_up(length_, u64{1} << part_bits_); }
 
   const u32 position_bits;
-  u64 chunk;          ///< The records that a row has at once.
+  u64 records;        ///< The records that a row has at once.
   u64 longest_whole;  ///< The longest row that one workgroup may take.
   bool is_long;       ///< Some rows may need a slot, even if the input is in one piece.
   u64 batch;          ///< Rows that share scratch at once.
@@ -131,13 +124,19 @@ class select_shape {
     return 3 * spec.bins() / spec.lanes() + spec.lanes() / 4 + spec.shortlist_slots + 24;
   }
 
+  /// On a driver that cuts long loops.
+  u64 tasks_for_each_group(u64 tiles) const {
+    const u64 each = any_.searches() * (tiles + pass_iterations(any_)) + any_.staged_entries / any_.lanes();
+    return std::max<u64>(max_iterations / each, 1);
+  }
+
   bool fits_one_workgroup() const {
     return !any_.segmented &&
            length_ <= std::min<u64>(whole_rows_->lanes() * most_for_a_lane(any_.order()), bounds_.one_group_row);
   }
 
   u64 passes_for_whole_row() const {
-    if (!any_.order().picks) return chunk * (whole_rows_->passes(0) + 1);
+    if (!any_.order().picks) return records * (whole_rows_->passes(0) + 1);
     return whole_rows_->passes(position_bits) + (whole_rows_->shortlist_slots != 0 ? 3 : 1);
   }
 
@@ -160,7 +159,7 @@ class select_shape {
     const auto reach = [](double variance) {
       return kernels::bracket_deviations * std::sqrt(variance) + kernels::bracket_slack + kernels::narrow_bucket + 2;
     };
-    const double picked = static_cast<double>(chunk) * drawn / length;
+    const double picked = static_cast<double>(records) * drawn / length;
     double widest = any_.order().picks ? picked + reach(picked) : 0;
     for (const double q : ranks_.fractions) widest = std::max(widest, 2 * reach(q * (1 - q) * drawn));
     return static_cast<u64>(std::min(widest / drawn, 1.0) * length);
@@ -190,19 +189,28 @@ class select_shape {
     long_batch = std::clamp<u64>(words_ / (row_words_ + slot_words_ + list_words(samples_)), 1, most_slots());
   }
 
-  /// The host does not know the lengths. A third of scratch is for records, a sixth for slots, and the rest for lists.
+  /// The host does not know the lengths. Of the scratch that is not set aside for slots, a third is for records, a
+  /// sixth for more slots, and the rest for lists.
   void share_among_segments() {
-    choose_samples(words_ / 2);
+    const u64 set_aside = slot_scratch_bytes(any_.ranks) / 4;
+    // The check has less scratch.
+    const u64 rest = words_ - (words_ >= set_aside + mebibyte / 8 ? set_aside : 0);
+    choose_samples(rest / 2);
     part_bits_ = static_cast<u32>(std::countr_zero(std::min(4 * bounds_.short_row, most_tiles_in_task * any_.lanes())));
     // Overlapping segments may each be as long as the input.
-    const u64 most_tasks = any_.device.cuts_long_loops ? policy_.max_groups : u64{1} << 30;
-    slots_ = std::clamp<u64>(std::min(words_ / 6 / slot_words_, most_tasks / std::max<u64>(segment_parts(), 1)), 1,
-                             most_slots());
-    batch = std::max<u64>(words_ / (is_long ? 3 : 2) / row_words_, 1);
+    const u64 most_tasks = !any_.device.cuts_long_loops
+                               ? u64{1} << 30
+                               : policy_.max_groups * tasks_for_each_group((u64{1} << part_bits_) / any_.lanes() + 1);
+    slots_ = std::clamp<u64>(
+        std::min((words_ - rest + rest / 6) / slot_words_, most_tasks / std::max<u64>(segment_parts(), 1)), 1,
+        most_slots());
+    batch = std::max<u64>(rest / (is_long ? 3 : 2) / row_words_, 1);
     long_batch = std::min(batch, slots_);
   }
 
-  u64 most_slots() const { return std::min<u64>(policy_.max_groups / any_.searches(), 8192); }
+  u64 most_slots() const {
+    return std::min<u64>(policy_.max_groups / any_.searches(), std::max(8192U, 256 * any_.lanes()));
+  }
 
   const select_spec& any_;
   const select_spec* whole_rows_;

@@ -21,7 +21,6 @@ struct select_spec : kernels::kernel_spec {
   u32 position_words = 1;
   u32 digit_bits = 8;       ///< The bits that one pass of the radix search decides.
   u32 staged_entries = 0;   ///< The entries that the filter pass buffers in shared memory for each bracket.
-  bool in_chunks = false;   ///< The picks may be found in chunks, each starting after the previous chunk's last entry.
   u32 shortlist_slots = 0;  ///< The lane minima that bound a shortlist, which leaves the picks sorted. 0 if unused.
 
   static constexpr u32 least_slots = 32;
@@ -39,8 +38,8 @@ struct select_spec : kernels::kernel_spec {
   /// The searches of a long row: one for the last pick, or two for each quantile's neighbouring elements.
   u32 searches() const { return order().picks ? 1 : 2U * order().brackets; }
 
-  /// A row's head in scratch holds its number of picks, and the last entry of the previous chunk.
-  u32 head_words() const { return order().picks ? 1 + entry_words() : 0; }
+  /// A row's head in scratch holds its number of picks.
+  u32 head_words() const { return order().picks ? 1 : 0; }
   /// A record is a pick's entry, or a quantile's two keys and the row's count of elements.
   u32 record_words() const { return order().picks ? entry_words() : 2 * key_words() + 2; }
 
@@ -73,8 +72,14 @@ inline bool suits_registers(const iteration_space& space) {
          space.ranks->count - 1 < 4 * longest_register_row;
 }
 
-/// Fewer than 256 picks, since sorting a shortlist takes time quadratic in its length.
-inline bool suits_a_shortlist(const rank_rule& order) { return order.picks && order.count_bits <= 8; }
+/// The kernels put up to this many picks in order, by counting, in quadratic time. They leave more in any order.
+inline constexpr u32 most_ordered_picks = 255;
+/// The most picks of one row that scratch holds.
+inline constexpr u64 most_picks = (u64{1} << 21) - 1;
+
+inline bool suits_a_shortlist(const rank_rule& order) {
+  return order.picks && order.count_bits <= std::bit_width(most_ordered_picks);
+}
 
 /// One workgroup takes a row if each lane gets at most this many elements, since sharing a row takes 9 to 20 launches.
 /// The limit is higher with a shortlist, which reads the row only twice, unless it must load single elements.
@@ -83,14 +88,21 @@ inline u32 most_for_a_lane(const rank_rule& order, bool has_vectors = true) {
   return suits_a_shortlist(order) ? 256 : 64U / order.brackets;
 }
 
+/// Where the axis of the ranks lies in a selection's results, if they have one.
+inline std::size_t axis_of_ranks(const call& c) {
+  const grouping& groups = c.groups;
+  std::size_t ranked = groups.offsets || groups.keys ? 1 : 0;
+  for (std::size_t axis = 0; axis < groups.last_reduced(c.in.extents); ++axis)
+    ranked += !groups.reduces(axis) || groups.keeps_axes ? 1 : 0;
+  return ranked;
+}
+
 /// The sinks omit the axis of the ranks, and keep its step in their `record`. Positions number the elements in the
 /// order of the walk, which for a quantile is the order in memory.
 inline iteration_space selection_space(const call& c) {
   const grouping& groups = c.groups;
-  const std::size_t last = groups.last_reduced(c.in.extents);
-  const bool is_kept = groups.keeps_axes && last < c.in.extents.rank();
-  std::size_t ranked = groups.offsets ? 1 : 0;
-  for (std::size_t axis = 0; axis < last; ++axis) ranked += !groups.reduces(axis) || groups.keeps_axes ? 1 : 0;
+  const bool is_kept = groups.keeps_axes && groups.last_reduced(c.in.extents) < c.in.extents.rank();
+  const std::size_t ranked = axis_of_ranks(c);
 
   std::vector<array> rows(c.outputs.begin(), c.outputs.end());
   for (array& output : rows) {
@@ -130,16 +142,21 @@ inline access_pattern selection_pattern(const iteration_space& space) {
   return out;
 }
 
-/// The most picks for which both merge buffers always fit in scratch.
-inline constexpr u64 picks_in_one_chunk = u64{1} << 16;
+/// The scratch that is set aside for segments' slots, each of which has 256 bins for each search.
+inline u64 slot_scratch_bytes(const rank_rule& order) {
+  const u64 slot_bytes = 256 + (order.picks ? 1U : 2U * order.brackets) * 2112;
+  return order.slot_bits == 0 ? 0 : std::min(round_up(slot_bytes << order.slot_bits, mebibyte), 64 * mebibyte);
+}
 
-/// 1 MiB + min(input, 12 MiB) + min(3% of the input, 80 MiB) + min(32 k bytes, 2 MiB) + min(6 k bytes, 32 MiB), for k
-/// picks rounded up to a power of two. That stays below the 128 MiB that any device can bind.
+/// 1 MiB + min(input, 12 MiB) + min(3% of the input, 80 MiB) + min(32 k bytes, 32 MiB), for k picks rounded up to a
+/// power of two. Slots take the place of part of the 3%, so it stays below the 128 MiB that any device can bind.
 inline u64 selection_scratch_bytes(const request& work) {
   const u64 picks = u64{1} << std::min<u32>(work.layout.ranks.count_bits, 32);
-  const u64 for_input = std::min(work.input_bytes, 12 * mebibyte) + std::min(work.input_bytes / 34, 80 * mebibyte);
-  const u64 for_picks = std::min(32 * picks, 32 * picks_in_one_chunk) + std::min(6 * picks, 32 * mebibyte);
-  return mebibyte + round_down(for_input + for_picks, mebibyte);
+  const u64 for_slots = slot_scratch_bytes(work.layout.ranks);
+  const u64 for_input =
+      std::min(work.input_bytes, 12 * mebibyte) + std::min(work.input_bytes / 34, 80 * mebibyte - for_slots);
+  const u64 for_picks = std::min(32 * picks, 16 * (most_picks + 1));
+  return mebibyte + round_down(for_input + for_picks, mebibyte) + for_slots;
 }
 
 /// A plan's kernels. Those that its layout does not need are absent.
@@ -249,7 +266,7 @@ class select_specifier {
     const u32 lanes = tuning.workgroup_size = std::min(tuning.workgroup_size, wanted);
     select_spec spec = reading(layout, tuning, std::max(8 * lanes, 256U), usual / lanes);
     spec.shortlist_slots = slots;
-    if (slots > lanes || spec.shortlist_words() > shared_words_ || spec.in_chunks) spec.shortlist_slots = 0;
+    if (slots > lanes || spec.shortlist_words() > shared_words_) spec.shortlist_slots = 0;
     return spec;
   }
 
@@ -273,8 +290,6 @@ class select_specifier {
     spec.kept_rank = layout.kept_rank;
     spec.reduced_rank = layout.reduced_rank;
     spec.position_words = work_.input_bytes / work_.element_bytes >> 32 != 0 ? 2 : 1;
-    spec.in_chunks = static_cast<u32>(std::bit_width(std::min(picks_in_one_chunk, device_.max_binding_bytes / 32))) <=
-                     spec.order().count_bits;
     const u32 most_bins = std::min({2048U, shared_words_ / 2, device_.cuts_long_loops ? 64 * spec.lanes() : ~0U});
     spec.digit_bits = static_cast<u32>(std::countr_zero(kernels::power_within(bins, spec.lanes(), most_bins)));
 
