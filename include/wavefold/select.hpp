@@ -140,12 +140,12 @@ quantile_t<In, Result> quantile(const In& input, double q, const options& option
   return wavefold::quantile<Result>(input, q, interpolation::linear, options);
 }
 
-template <quantile_precision Result = void, real_input In, reduction_grouping By>
+template <quantile_precision Result = void, real_input In, any_grouping By>
 buffer<quantile_t<In, Result>> quantile(const In& input, double q, const By& by, interpolation method,
                                         const options& options = {}) {
   return detail::plain_call(options, input, op::quantile_as<Result>(q, method), by);
 }
-template <quantile_precision Result = void, real_input In, reduction_grouping By>
+template <quantile_precision Result = void, real_input In, any_grouping By>
 buffer<quantile_t<In, Result>> quantile(const In& input, double q, const By& by, const options& options = {}) {
   return wavefold::quantile<Result>(input, q, by, interpolation::linear, options);
 }
@@ -159,12 +159,12 @@ quantile_t<In, Result> median(const In& input, const options& options = {}) {
   return wavefold::median<Result>(input, interpolation::linear, options);
 }
 
-template <quantile_precision Result = void, real_input In, reduction_grouping By>
+template <quantile_precision Result = void, real_input In, any_grouping By>
 buffer<quantile_t<In, Result>> median(const In& input, const By& by, interpolation method,
                                       const options& options = {}) {
   return wavefold::quantile<Result>(input, 0.5, by, method, options);
 }
-template <quantile_precision Result = void, real_input In, reduction_grouping By>
+template <quantile_precision Result = void, real_input In, any_grouping By>
 buffer<quantile_t<In, Result>> median(const In& input, const By& by, const options& options = {}) {
   return wavefold::median<Result>(input, by, interpolation::linear, options);
 }
@@ -182,13 +182,13 @@ std::vector<quantile_t<In, Result>> quantiles(const In& input, const std::vector
   return wavefold::quantiles<Result>(input, q, interpolation::linear, options);
 }
 
-/// Their axis takes the place of the last reduced one.
-template <quantile_precision Result = void, real_input In, reduction_grouping By>
+/// Their axis takes the place of the last reduced one, or follows that of the windows.
+template <quantile_precision Result = void, real_input In, any_grouping By>
 buffer<quantile_t<In, Result>> quantiles(const In& input, const std::vector<double>& q, const By& by,
                                          interpolation method, const options& options = {}) {
   return detail::plain_call(options, input, op::quantiles_as<Result>(q, method), by);
 }
-template <quantile_precision Result = void, real_input In, reduction_grouping By>
+template <quantile_precision Result = void, real_input In, any_grouping By>
 buffer<quantile_t<In, Result>> quantiles(const In& input, const std::vector<double>& q, const By& by,
                                          const options& options = {}) {
   return wavefold::quantiles<Result>(input, q, by, interpolation::linear, options);

@@ -71,25 +71,6 @@ requires(!reduction_operator<Recipe> &&
 }
 
 }  // namespace detail
-
-/// The cost of each result follows the width. Up to 32, it is one launch, and one more for each end that is padded.
-template <real_input In>
-buffer<quantile_t<In>> quantile(const In& input, double q, const windows& by, const options& options = {}) {
-  return detail::plain_call(options, input, op::quantile(q), by);
-}
-
-template <real_input In>
-buffer<quantile_t<In>> median(const In& input, const windows& by, const options& options = {}) {
-  return detail::plain_call(options, input, op::median, by);
-}
-
-/// Their axis follows that of the windows.
-template <real_input In>
-buffer<quantile_t<In>> quantiles(const In& input, const std::vector<double>& q, const windows& by,
-                                 const options& options = {}) {
-  return detail::plain_call(options, input, op::quantiles(q), by);
-}
-
 }  // namespace wavefold
 
 #include "wavefold/calls/refused_windows.hpp"
