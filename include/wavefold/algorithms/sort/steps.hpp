@@ -3,6 +3,7 @@
 #pragma once
 
 #include "wavefold/algorithms/sort/passes.hpp"
+#include "wavefold/data/overlap.hpp"
 #include "wavefold/data/slicing.hpp"
 
 namespace wavefold::detail {
