@@ -43,7 +43,8 @@ enum class kernel_family {
   search,
   sort,
   short_sort,
-  windows
+  windows,
+  indexed_store
 };
 
 namespace detail {
@@ -80,6 +81,7 @@ inline constexpr named_family kernel_families[] = {
     {kernel_family::sort, "sort"},
     {kernel_family::short_sort, "short_sort"},
     {kernel_family::windows, "windows"},
+    {kernel_family::indexed_store, "indexed_store"},
 };
 
 }  // namespace detail
