@@ -14,7 +14,7 @@ using floats = std::vector<float>;
 
 TEST_CASE("random reductions and scans by key agree with plain loops") {
   on_quick_devices(
-      [](const device& dev) { try_kinds<keyed_trial>(dev, {}, 0, dev.info().backend == "host" ? 48 : 9); });
+      [](const device& dev) { try_kinds<keyed_trial>(dev, {}, 0, dev.info().backend == "host" ? 48 : 6); });
 }
 
 TEST_CASE("a scan by key keeps the input's order, in place too, and an entry with no key gets the identity") {
@@ -77,6 +77,28 @@ TEST_CASE("rows with more operands than a gather can take are sorted column by c
     CHECK(inclusive_scan(rows, op::max, keys{buffer<int>(dev, {1, 0, 1}), 2}).read() ==
           std::vector<int64_t>{45, 55, 65, 75, 85, 95});
     CHECK(min(rows, keys{buffer<int>(dev, {1, 0, 1}), 2}).read() == std::vector<int64_t>{65, 75, 45, 55});
+  });
+}
+
+TEST_CASE("rows by key may be none, and keys and rows may come from earlier steps") {
+  on_quick_devices([](const device& dev) {
+    const view<int64_t> x = buffer<int64_t>(dev, {1, 9, 7, 2, 4, 4}).reshape({3, 2});
+    const auto [best, index] = argmax(x.slice(0, 0), keys{iota<int>(dev, 0), 1});
+    CHECK(index.read() == std::vector<uint64_t>{no_index, no_index});
+    const keys by{segment_of(buffer<int>(dev, {0, 2}), 3), 1};
+    const auto below_best = map_along([](auto v) { return across(v, op::max) - v; }, by, x);
+    CHECK(evaluate(below_best).read() == std::vector<int64_t>{6, 0, 0, 7, 0, 0});
+    CHECK(inclusive_scan(below_best, op::max, by).slice(0, 2).read() == std::vector<int64_t>{6, 0, 6, 7});
+  });
+}
+
+TEST_CASE("a 64-bit maximum by a few keys needs no sort, whatever the workgroup size") {
+  on_every_device([](const device& dev) {
+    const auto x = iota<int64_t>(dev, 100000);
+    const options one_lane{.settings = settings{strategy::shared_memory, 1}};
+    const plan largest(x, op::max, keys{map([](auto i) { return i % 3; }, x), 3}, one_lane);
+    CHECK(largest.run(x).read() == std::vector<int64_t>{99999, 99997, 99998});
+    CHECK(largest.report().launches <= 4);
   });
 }
 

@@ -17,11 +17,15 @@ class keyed_route {
         elements_(size_of(in.extents)),
         cells_(size_of(groups.result_shape(in.extents))) {}
 
-  /// Histograms only count and add, so they always take the atomic table.
+  /// Histograms only count and add, so they need no route but the atomic table.
   const algorithm& choose() const {
-    if (!keys_.source) return algorithm_of<tally_family>();
     const bool is_atomic = kernels::atomic_form::exists(op_) && (!op_.indexed || elements_ < ~u32{0});
     const algorithm& table = is_atomic ? algorithm_of<tally_family>() : algorithm_of<partition_family>();
+    if (!keys_.source && !is_atomic) {
+      fail(errc::too_large, "a histogram's weights have more than ", kernels::atomic_form::most_fields,
+           " real parts; sum them in several calls");
+    }
+    if (!keys_.source) return table;
     if (in_.device->info().backend == "host")
       return op_.builtin != ir::builtin::none || elements_ < least_to_sort_on_host ? table : sorted_reduction();
     const bool has_table =
