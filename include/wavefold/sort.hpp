@@ -3,6 +3,7 @@
 
 #include "wavefold/api/sorting.hpp"
 #include "wavefold/calls/common.hpp"
+#include "wavefold/calls/refused_groupings.hpp"
 
 namespace wavefold {
 

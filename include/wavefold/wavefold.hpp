@@ -1,8 +1,6 @@
 // Wavefold: reductions for any GPU, through OpenCL and Vulkan. This header has every algorithm.
 #pragma once
 
-#include "wavefold/select.hpp"
-// The rest come second, since a parameter of the selections would shadow a constant of the sort.
 #include "wavefold/assign.hpp"
 #include "wavefold/compact.hpp"
 #include "wavefold/distinct.hpp"
@@ -12,6 +10,7 @@
 #include "wavefold/scan.hpp"
 #include "wavefold/scatter.hpp"
 #include "wavefold/segment_of.hpp"
+#include "wavefold/select.hpp"
 #include "wavefold/sequence.hpp"
 #include "wavefold/sort.hpp"
 #include "wavefold/windows.hpp"

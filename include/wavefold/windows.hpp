@@ -73,7 +73,7 @@ requires(!reduction_operator<Recipe> &&
 }  // namespace detail
 }  // namespace wavefold
 
-#include "wavefold/calls/refused_windows.hpp"
+#include "wavefold/calls/refused_groupings.hpp"
 
 #define WAVEFOLD_ENGINE_PART "wavefold/algorithms/windows/algorithm.hpp"
 #include "wavefold/engine/include_part.hpp"

@@ -10,7 +10,7 @@ inline device with_least_limits(const device& real) {
       real.info().id,
       {.disable = "subgroups,int64",
        .limits = {
-           .workgroup_size = 16, .shared_bytes = 2048, .buffers = 5, .binding_bytes = 2048, .allocation_bytes = 4096}});
+           .workgroup_size = 16, .shared_bytes = 2048, .buffers = 4, .binding_bytes = 2048, .allocation_bytes = 4096}});
 }
 
 }  // namespace wavefold::test

@@ -1,8 +1,6 @@
 // Every family of kernels, for `device::tune` and for the tools that must miss none.
 #pragma once
 
-#include "wavefold/algorithms/select/algorithm.hpp"
-// The rest come second, since a parameter of the selections would shadow a constant of the sort.
 #include "wavefold/algorithms/by_key/algorithm.hpp"
 #include "wavefold/algorithms/compact/algorithm.hpp"
 #include "wavefold/algorithms/indexed_store/algorithm.hpp"
@@ -10,6 +8,7 @@
 #include "wavefold/algorithms/reduce/algorithm.hpp"
 #include "wavefold/algorithms/scan/algorithm.hpp"
 #include "wavefold/algorithms/search/algorithm.hpp"
+#include "wavefold/algorithms/select/algorithm.hpp"
 #include "wavefold/algorithms/sort/algorithm.hpp"
 #include "wavefold/algorithms/store/algorithm.hpp"
 #include "wavefold/algorithms/windows/algorithm.hpp"

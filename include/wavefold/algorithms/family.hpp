@@ -85,6 +85,7 @@ struct tuning_case {
   yield yields = yield::total;
   bool is_image = false;  ///< The operand is an image of {height, width}.
   std::shared_ptr<const ranking> ranks = {};
+  std::optional<scalar> result = {};  ///< Without an operator, its type if that is not the element's.
   /// The least `entry_bits` of the timed kernels. One set is timed at every size, so it must suit the largest.
   std::uint8_t entry_bits = 0;
   /// If set, it completes the call, whose input so far is one dense operand.

@@ -167,7 +167,8 @@ class device_benchmark final : public tuning::benchmark {
                                 ? private_image(private_queue_, subject_.type, s.in.extents, data)
                                 : stored(private_array(private_queue_, subject_.type, s.in.extents, data)));
     if (typical.complete != nullptr) typical.complete(s.in, s.groups);
-    const std::vector<scalar> results = subject_.op ? subject_.op->results : std::vector{subject_.type};
+    const std::vector<scalar> results =
+        subject_.op ? subject_.op->results : std::vector{typical.result.value_or(subject_.type)};
     for (const scalar& type : results) {
       const shape extents = s.groups.result_shape(s.in.extents, &type == &results.back());
       s.outputs.push_back(private_array(private_queue_, type, extents, {}));

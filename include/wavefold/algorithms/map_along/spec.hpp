@@ -156,7 +156,7 @@ class along_specifier {
 
   void shape_rows(along_spec& spec) const {
     const u32 most = bounds_.workgroup_size;
-    const u32 least_team = spec.is_ragged ? spec.width : is_costly_ ? 1 : least_row_team;
+    const u32 least_team = spec.is_ragged ? spec.width : is_costly_ && spec.width >= 4 ? 1 : least_row_team;
     shape_tile(spec, std::max<u64>(spec.most_length / spec.width, 1), least_team, most, most);
     if (spec.splits()) spec.team = std::min(most, 256U);
     spec.tuning.workgroup_size = std::max(spec.team, std::min(most, std::max(shared_workgroup, device_.subgroup_size)));

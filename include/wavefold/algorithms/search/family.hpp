@@ -96,7 +96,7 @@ class search_family final : public family {
 
   const family& searched() const override { return the<search_family<false>>; }
   tuning_case case_of(u64 elements) const override {
-    return {.extents = elements / 16, .reduced_axes = 0, .complete = search_itself};
+    return {.extents = elements / 16, .reduced_axes = 0, .result = scalar::uint64, .complete = search_itself};
   }
   reducer_ptr tuning_operator() const override { return nullptr; }
 

@@ -30,7 +30,7 @@ class sort_passes {
 
   void add(sort_records records) {
     const u32 words =
-        static_cast<u32>(divide_up(position_bits + records.key_bits() + (is_guarded(records.in) ? 1 : 0), 32));
+        static_cast<u32>(divide_up(chip_position_bits + records.key_bits() + (is_guarded(records.in) ? 1 : 0), 32));
     if (steps_.is_host() ||
         rows_.length_in(records.in.extents) <= longest_row_on_chip(words, records.in.device->capabilities()))
       return sort_whole_rows(records);
@@ -148,8 +148,8 @@ class sort_passes {
     add_step(algorithm_of<short_sort_family>(), wanted, [&](std::span<const placed_column> moved) {
       composer map({&records.in, 1});
       const std::optional<ir::value> counts = map.take_guard();
-      ir::values results =
-          records.key_of(map.parts, steps_.is_host() ? 0 : position_bits, counts ? std::optional(!*counts) : counts);
+      ir::values results = records.key_of(map.parts, steps_.is_host() ? 0 : chip_position_bits,
+                                          counts ? std::optional(!*counts) : counts);
       for (const placed_column& c : moved) {
         const ir::value absent = absent_part(map.b, c.to.type, records.columns[c.index].is_index);
         for (const ir::value part : records.output_parts(map.parts, c.index, c.to.type))
@@ -161,10 +161,23 @@ class sort_passes {
 
   /// The digit's place in its word is a number, so the passes over one word share their kernels.
   void add_pass(const sort_records& records, u32 first_bit, std::span<const placed_column> all) {
-    const std::array members{records.in, number_input(scalar::uint32, first_bit % 32)};
+    std::array members{records.in, number_input(scalar::uint32, first_bit % 32)};
+    bool is_stored = false;
+    const auto digit_in = [&](const composer& map) {
+      return is_stored ? map.parts.back() : records.key_of(map.parts, 0)[first_bit / 32] >> (map.parts.back() & 31);
+    };
+    // A pass also binds a column, its output and the scratch. If the key leaves no room, its digits are stored first.
+    const u32 most = kernels::most_bindings(records.in.device->capabilities());
+    if (kernels::binding_count(records.in.operands) + 2 > most) {
+      composer map(members);
+      const input digits = without_unused_operands(map.with({digit_in(map)}));
+      is_stored = kernels::binding_count(digits.operands) + 3 > most;
+      if (is_stored) members[1] = input_of(steps_.temporary(scalar::uint32, digits.extents));
+      if (is_stored) steps_.assign(members[1].operands[0], digits);
+    }
     add_step(algorithm_of<radix_family>(), all, [&](std::span<const placed_column> moved) {
       composer map(members);
-      ir::values results{records.key_of(map.parts, 0)[first_bit / 32] >> (map.parts.back() & 31)};
+      ir::values results{digit_in(map)};
       for (const placed_column& c : moved) {
         for (const ir::value part : records.output_parts(map.parts, c.index, c.to.type)) results.push_back(part);
       }
@@ -192,7 +205,7 @@ class sort_passes {
   array count(const input& in) {
     composer map({&in, 1});
     const grouping rows{rows_.reduced_axes, {}, true};
-    const array counts = steps_.temporary(scalar::uint32, rows.result_shape(in.extents));
+    array counts = steps_.temporary(scalar::uint32, rows.result_shape(in.extents));
     steps_.add({axis_reduction(), op::sum_as<u32>.bind<u32>().op, options_},
                {without_unused_operands(map.with({map.b.word(1)})), rows, {&counts, 1}});
     return counts;

@@ -14,7 +14,7 @@ namespace wavefold::detail {
 
 inline constexpr u32 digit_bits = 8, digit_count = 1U << digit_bits;
 /// The low bits of a key that is sorted on the chip are ignored. The kernel puts the element's position there.
-inline constexpr u32 position_bits = 12;
+inline constexpr u32 chip_position_bits = 12;
 
 inline u32 key_words_of(const ir::function& map, scalar_list results) {
   return static_cast<u32>(map.results.size() - ir::parts_of(results).size() - (map.is_guarded ? 1 : 0));

@@ -9,8 +9,9 @@ namespace wavefold::detail {
 /// The longest row whose keys of that many words a device's shared memory holds. Keys of over four words would not fit
 /// a lane's registers.
 inline u32 longest_row_on_chip(u32 key_words, const device_capabilities& device) {
-  return key_words > 4 ? 0
-                       : std::min(1U << position_bits, std::bit_floor(device.shared_bytes / 4 / key_words * 16 / 17));
+  return key_words > 4
+             ? 0
+             : std::min(1U << chip_position_bits, std::bit_floor(device.shared_bytes / 4 / key_words * 16 / 17));
 }
 
 class on_chip_kernels final : public sort_kernels {
@@ -63,7 +64,7 @@ class on_chip_kernels final : public sort_kernels {
 
 class short_sort_family final : public sort_family {
  public:
-  constexpr short_sort_family() : sort_family(kernel_family::short_sort, ~0U << position_bits) {}
+  constexpr short_sort_family() : sort_family(kernel_family::short_sort, ~0U << chip_position_bits) {}
 
   access_pattern pattern_of(const iteration_space& space) const override {
     access_pattern out = access_pattern::general(space.kept_rank(), space.reduced_rank);

@@ -69,7 +69,7 @@ class on_chip_kernel : context {
     for (u32 j = 0; j < held_; ++j) {
       const value position = j * each + chunk % each;
       values key = row.at(ir::lesser(position, g.length - 1)).key;
-      key[0] = (key[0] & ~0U << position_bits) | position;
+      key[0] = (key[0] & ~0U << chip_position_bits) | position;
       keys.push_back(select(position < g.length, key, values(key.size(), b.word(~0U))));
     }
     sort_by_network(keys);
@@ -101,7 +101,7 @@ class on_chip_kernel : context {
     };
     std::vector<sorted_row::record> records;
     for (u32 j = 0; j < held_; ++j) {
-      const value position = load(place_of(j), 0, 1)[0] & ((1U << position_bits) - 1);
+      const value position = load(place_of(j), 0, 1)[0] & ((1U << chip_position_bits) - 1);
       records.push_back(row_of(j).at(ir::lesser(position, g.length - 1)));
     }
     for (u32 j = 0; j < held_; ++j) {
