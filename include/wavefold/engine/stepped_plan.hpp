@@ -14,6 +14,7 @@ class stepped_plan final : public plan_engine {
       is_one_step_ = is_one_step_ && &data.in == &c.in && &step == &what;
       add(step, data);
     }).add(what, c);
+    is_one_step_ = is_one_step_ && !steps_.empty();
   }
 
   /// The last step's, with the launches of all and the largest scratch.

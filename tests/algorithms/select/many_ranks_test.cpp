@@ -44,13 +44,12 @@ floats comparable(const buffer<float>& found) {
 }
 
 TEST_CASE("any number of picks is in order, with NaN first and ties by index") {
-  on_every_device([](const device& dev) {
+  on_quick_devices([](const device& dev) {
     floats x = drawn(20000);
     x[7] = x[19000] = nan;
     x[9] = x.back() = -infinity;
     const buffer<float> given(dev, x);
     for (const std::size_t k : {255U, 256U, 20003U}) {
-      if (builds_slowly(dev) && k != 256) continue;
       INFO("k ", k);
       const auto [values, indices] = top_k(given, k, brief());
       const places wanted = best_of_segments(x, {0, x.size()}, k);
@@ -129,7 +128,7 @@ TEST_CASE("the manual's order statistics by key") {
     CHECK(std::get<1>(best.run(cents.slice(0, 3), keys{buffer<int>(dev, {-1, 0, 1}), 1})).read() ==
           places{1, no_index});
     CHECK(std::get<1>(top_k(cents.slice(0, 0), 1, keys{cents.slice(0, 0), 2})).read() == places{no_index, no_index});
-    CHECK(median(cents, keys{cents, 0}).empty());
+    CHECK(plan(cents, op::median, keys{cents, 0}).run(cents).empty());
   });
 }
 
@@ -181,6 +180,22 @@ TEST_CASE("thousands of segments of an input in pieces take no more launches tha
     CHECK(launches(2000) == launches(10));
     CHECK(std::get<1>(top_k(given, 2, segments{buffer(dev, bounds)}, brief())).read() ==
           best_of_segments(x, bounds, 2));
+  });
+}
+
+TEST_CASE("thousands of short segments among long ones that overlap take a few launches") {
+  on_quick_devices([](const device& dev) {
+    if (dev.info().backend == "host") return;
+    const floats x = drawn(400000, 1 << 20);
+    const buffer<float> given(dev, x);
+    places bounds{400000, 0, 399000, 5, 390000};
+    for (std::uint64_t i = 0; i < 3000; ++i) bounds.push_back(i * 9);
+    const segments by{buffer(dev, bounds)};
+    buffer<std::uint64_t> indices;
+    const sequence picking = capture(dev, [&] { indices = std::get<1>(top_k(given, 2, by, brief())); });
+    CHECK(picking.report().launches < 30);
+    picking.enqueue();
+    CHECK(indices.read() == best_of_segments(x, bounds, 2));
   });
 }
 

@@ -12,8 +12,8 @@ inline bool prefers_searched_rows(const call& c, u64 rows) {
   const ranking& ranks = *c.groups.ranks;
   const device_capabilities& device = c.in.device->capabilities();
   const u64 elements = size_of(c.in.extents);
-  const bool is_whole =
-      !device.cuts_long_loops && elements < std::min(device.max_binding_bytes, device.max_allocation_bytes) / 8;
+  const bool is_whole = !device.cuts_long_loops && elements < device.max_work / 4 &&
+                        elements < std::min(device.max_binding_bytes, device.max_allocation_bytes) / 8;
   return ranks.count <= (ranks.rule.picks ? most_ordered_picks : rank_rule::most_brackets) &&
          elements > longest_row_in_one_sort && elements / rows >= least_mean_length &&
          (is_whole || rows <= rows_in_any_batch);

@@ -27,6 +27,7 @@ class select_check {
     if (!tried_.filter) return;
     const select_spec& spec = *tried_.filter;
     const u64 length = std::max<u64>(3 * spec.tile_elements() + spec.tile_elements() / 3 + 3, kernel_check::cut_row);
+    if (specs_.long_segments) compare("long segments", spec, length, 2, {.short_segment = 8});
     compare("rows that are shared", spec, length, 2, {.short_row = 64, .one_group_row = 64});
     compare("lists that overflow", spec, length, 2, {.short_row = 64, .one_group_row = 64, .list_words = 64}, 3);
     if (spec.order().picks)
@@ -77,8 +78,10 @@ class select_check {
     return t;
   }
 
-  void compare(std::string_view round, const select_spec& spec, u64 length, u64 rows, const select_bounds& bounds,
+  void compare(std::string_view round, const select_spec& spec, u64 length, u64 rows, select_bounds bounds,
                u64 kinds = 0) {
+    // Unless a round asks for the kernel for long segments, slots are what it is to try.
+    if (bounds.short_segment == select_bounds{}.short_segment) bounds.short_segment = 0;
     kernels::kernel_spec input_axes = spec;
     input_axes.kept_rank -= spec.segmented ? 1 : 0;
     synthetic_layout shaped = row_layout(input_axes, length, rows);

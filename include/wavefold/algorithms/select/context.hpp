@@ -22,8 +22,9 @@ struct select_arguments {
 
   Word is_first, is_last;  ///< Whether this launch has the first, or the last, piece of its rows.
   addressing<Word> offsets;
-  Word offset_step;    ///< From a segment's first bound to its second.
-  Word longest_whole;  ///< A longer segment takes a slot, if one is free.
+  Word offset_step;                ///< From a segment's first bound to its second.
+  Word longest_whole;              ///< A longer segment takes a slot, if one is free.
+  Word least_length, most_length;  ///< Other segments are left to another launch.
 
   Word slots, slot_words;
   Word parts;  ///< The tasks that share a long row. Segments have one for each 2^part_bits elements.

@@ -24,6 +24,8 @@ class select_kernels final : public kernel_set {
     }
     if (specs_.passes) out.push_back(kernels::passes_kernel(*specs_.passes).generate().in_role("passes"));
     if (specs_.control) out.push_back(kernels::control_kernel(*specs_.control).generate().in_role("control"));
+    if (specs_.long_segments)
+      out.push_back(kernels::whole_rows_kernel(*specs_.long_segments).generate().in_role("long"));
     if (specs_.searches()) out.push_back(kernels::results_kernel(specs_.results).generate().in_role("results"));
     if (specs_.register_rows)
       out.push_back(kernels::register_rows_kernel(*specs_.register_rows).generate().in_role("registers"));

@@ -23,7 +23,9 @@ class select_scheduler {
     // The general kernels have the shortest tiles, so bounds that suit them suit all.
     const select_specs::readers& slowest = specs_.general.filter ? specs_.general : first_;
     const select_spec* whole_rows = slowest.whole_rows ? &*slowest.whole_rows : nullptr;
-    shape_.emplace(specs_.results, whole_rows, slowest.filter.has_value(), whole, target_, bounds_);
+    const select_spec* long_segments =
+        specs_.long_segments && bounds_.short_segment != 0 ? &*specs_.long_segments : nullptr;
+    shape_.emplace(specs_.results, whole_rows, slowest.filter.has_value(), long_segments, whole, target_, bounds_);
     // Only `deliver` binds the outputs, and it makes its own cuts, so their allocations must not cut the input.
     for (std::size_t i = whole.first_sink(); i < whole.accesses.size(); ++i)
       part_bytes_.push_back(std::exchange(whole.accesses[i].part_bytes, strided_access{}.part_bytes));
@@ -49,7 +51,8 @@ class select_scheduler {
   bool takes_whole_rows(const chain& pieces) const { return pieces[0].segmented || !has_long_rows(pieces); }
 
   bool leaves_sorted(const chain& pieces) const {
-    return !has_long_rows(pieces) && reader(&select_specs::readers::whole_rows, pieces[0])->shortlist_slots != 0;
+    return !has_long_rows(pieces) && !shape_->has_long_segments &&
+           reader(&select_specs::readers::whole_rows, pieces[0])->shortlist_slots != 0;
   }
 
   const select_spec* reader(std::optional<select_spec> select_specs::readers::*which,
@@ -84,6 +87,7 @@ class select_scheduler {
       if (pieces[0].segmented && has_long_rows(pieces))
         target_.out.add_zeroing({target_.scratch, ticket_bytes, backend::binding_alignment});
       if (takes_whole_rows(pieces)) add_whole_rows(pieces, a);
+      if (shape_->has_long_segments && !has_long_rows(pieces)) add_long_segments(pieces[0], a);
       if (has_long_rows(pieces)) add_long_rows(pieces, a);
       a.sorts = picks && !leaves_sorted(pieces) && a.wanted <= most_ordered_picks ? 1 : 0;
       deliver(outputs_of(pieces[0], first, first + a.wanted < found ? a.wanted : ranks.count - first), a);
@@ -93,13 +97,23 @@ class select_scheduler {
   void add_whole_rows(const chain& pieces, arguments a) const {
     for (const iteration_space& piece : pieces) {
       a.is_last = &piece == &pieces.back() ? 1 : 0;
-      launch_writer writer = writer_for(*reader(&select_specs::readers::whole_rows, piece), piece);
-      if (piece.segmented) {
-        a.offsets = writer.bind(piece.offsets());
-        a.offset_step = static_cast<u32>(piece.offsets().record);
-      }
-      writer.launch(shape_->groups_for_whole_rows(piece.outputs()), a);
+      launch_whole_rows(*reader(&select_specs::readers::whole_rows, piece), piece, a);
     }
+  }
+
+  void add_long_segments(const iteration_space& piece, arguments a) const {
+    a.is_last = 1;
+    a.least_length = std::exchange(a.most_length, ~0U) + 1;
+    launch_whole_rows(*specs_.long_segments, piece, a);
+  }
+
+  void launch_whole_rows(const select_spec& spec, const iteration_space& piece, arguments a) const {
+    launch_writer writer = writer_for(spec, piece);
+    if (piece.segmented) {
+      a.offsets = writer.bind(piece.offsets());
+      a.offset_step = static_cast<u32>(piece.offsets().record);
+    }
+    writer.launch(shape_->groups_for_whole_rows(spec, piece.outputs()), a);
   }
 
   /// Launches every pass that a search could need. A pass whose searches are done returns at once.

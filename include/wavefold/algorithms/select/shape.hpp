@@ -19,6 +19,8 @@ struct select_bounds {
   u64 one_group_row = ~u64{0};     ///< A longer row is shared, however large workgroups are.
   u64 one_group_search = 1 << 22;  ///< The longest row that one workgroup may search if the bracket misses.
   u64 list_words = ~u64{0};
+  u64 short_segment =
+      ~u64{0};  ///< A longer one is left to the kernel for long segments, if that is used. 0 turns it off.
 };
 
 /// 512 rows fill a GPU by themselves, and up to 8 × `short_row` elements a row stays cached between digit passes.
@@ -30,8 +32,9 @@ inline bool are_short(const iteration_space& space, const select_bounds& bounds 
 class select_shape {
  public:
   /// `whole_rows` is null if the plan lacks that kernel. `has_slots` says whether it has the kernels for long rows.
-  select_shape(const select_spec& any, const select_spec* whole_rows, bool has_slots, const iteration_space& space,
-               const launch_target& target, const select_bounds& bounds)
+  /// `long_segments` takes the place of those if it is not null, and can take the longest segment.
+  select_shape(const select_spec& any, const select_spec* whole_rows, bool has_slots, const select_spec* long_segments,
+               const iteration_space& space, const launch_target& target, const select_bounds& bounds)
       : position_bits(static_cast<u32>(std::bit_width(std::max<u64>(space.length(), 1) - 1))),
         any_(any),
         whole_rows_(whole_rows),
@@ -43,12 +46,15 @@ class select_shape {
         slot_words_(kernels::slot_layout::words(any)) {
     records = std::min<u64>(ranks_.count, any.order().picks ? std::max<u64>(length_, 1) : rank_rule::most_brackets);
     row_words_ = any.head_words() + records * any.record_words();
-    longest_whole = whole_rows == nullptr ? 0 : longest_for_one_workgroup();
+    longest_whole = whole_rows == nullptr ? 0 : longest_for_one_workgroup(*whole_rows);
     is_long = whole_rows == nullptr || length_ > longest_whole || !(are_short(space, bounds) || fits_one_workgroup());
+    has_long_segments = long_segments != nullptr && length_ <= longest_for_one_workgroup(*long_segments);
+    if (has_long_segments) is_long = false;
     batch = long_batch = std::max<u64>(words_ / row_words_, 1);
     if (has_slots) space.segmented ? share_among_segments() : share_among_rows();
     if (is_long && (!space.segmented || length_ > longest_whole)) batch = long_batch;
-    if (whole_rows != nullptr) batch = std::min(batch, rows_for_each_group() * policy_.max_groups);
+    if (whole_rows != nullptr) batch = std::min(batch, rows_for_each_group(*whole_rows) * policy_.max_groups);
+    if (has_long_segments) batch = std::min(batch, rows_for_each_group(*long_segments) * policy_.max_groups);
     if (space.segmented && is_long)
       longest_whole = std::min(longest_whole, std::max(bounds.short_row, length_ / slots_));
   }
@@ -60,6 +66,8 @@ class select_shape {
     a.length_high = static_cast<u32>(length_ >> 32);
     a.position_bits = position_bits;
     a.longest_whole = has_long_rows ? static_cast<u32>(longest_whole) : ~0U;
+    a.most_length =
+        has_long_segments && !has_long_rows ? static_cast<u32>(std::min(longest_whole, bounds_.short_segment)) : ~0U;
     a.heads_at = kernels::select_header_words;
     a.records_at = a.heads_at + static_cast<u32>(rows * any_.head_words());
     if (!has_long_rows) return a;
@@ -75,10 +83,11 @@ class select_shape {
     return a;
   }
 
-  u64 groups_for_whole_rows(u64 rows) const {
+  u64 groups_for_whole_rows(const select_spec& spec, u64 rows) const {
     // The settings count workgroups of their own size.
-    const u64 busy = policy_.busy_groups() * any_.lanes() / whole_rows_->lanes();
-    return std::min({rows, std::max(busy, divide_up(rows, rows_for_each_group())), policy_.max_groups});
+    const u64 busy = policy_.busy_groups() * any_.lanes() / spec.lanes();
+    return std::min({rows, std::max(busy, divide_up(rows, rows_for_each_group(spec.skips_most ? spec : *whole_rows_))),
+                     policy_.max_groups});
   }
 
   /// The tasks for each of `rows` long rows. The filter gets enough that a task's entries mostly fit shared memory.
@@ -112,8 +121,10 @@ class select_shape {
   u64 records;        ///< The records that a row has at once.
   u64 longest_whole;  ///< The longest row that one workgroup may take.
   bool is_long;       ///< Some rows may need a slot, even if the input is in one piece.
-  u64 batch;          ///< Rows that share scratch at once.
-  u64 long_batch;     ///< The rows in a batch if each may need a slot.
+  bool has_long_segments =
+      false;       ///< In one piece, a second launch takes the segments that are too long for the first.
+  u64 batch;       ///< Rows that share scratch at once.
+  u64 long_batch;  ///< The rows in a batch if each may need a slot.
 
  private:
   static constexpr u64 most_tiles_in_task = 1024;
@@ -135,22 +146,22 @@ class select_shape {
            length_ <= std::min<u64>(whole_rows_->lanes() * most_for_a_lane(any_.order()), bounds_.one_group_row);
   }
 
-  u64 passes_for_whole_row() const {
-    if (!any_.order().picks) return records * (whole_rows_->passes(0) + 1);
-    return whole_rows_->passes(position_bits) + (whole_rows_->shortlist_slots != 0 ? 3 : 1);
+  u64 passes_for_whole_row(const select_spec& spec) const {
+    if (!any_.order().picks) return records * (spec.passes(0) + 1);
+    return spec.passes(position_bits) + (spec.shortlist_slots != 0 ? 3 : 1);
   }
 
-  u64 longest_for_one_workgroup() const {
+  u64 longest_for_one_workgroup(const select_spec& spec) const {
     const u64 most_work = policy_.max_work / 4;
     if (!any_.device.cuts_long_loops) return most_work;
-    const u64 each_pass = max_iterations / passes_for_whole_row(), fixed = pass_iterations(*whole_rows_);
-    return std::min(most_work, (std::max(each_pass, fixed + 1) - fixed) * whole_rows_->tile_elements());
+    const u64 each_pass = max_iterations / passes_for_whole_row(spec), fixed = pass_iterations(spec);
+    return std::min(most_work, (std::max(each_pass, fixed + 1) - fixed) * spec.tile_elements());
   }
 
-  u64 rows_for_each_group() const {
+  u64 rows_for_each_group(const select_spec& spec) const {
     if (!any_.device.cuts_long_loops) return max_iterations;
-    const u64 tiles = std::min(length_, longest_whole) / whole_rows_->tile_elements() + 2;
-    return std::max<u64>(max_iterations / (passes_for_whole_row() * (tiles + pass_iterations(*whole_rows_))), 1);
+    const u64 tiles = std::min(length_, longest_for_one_workgroup(spec)) / spec.tile_elements() + 2;
+    return std::max<u64>(max_iterations / (passes_for_whole_row(spec) * (tiles + pass_iterations(spec))), 1);
   }
 
   /// The entries that the widest bracket is expected to hold.

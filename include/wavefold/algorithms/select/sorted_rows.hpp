@@ -99,8 +99,15 @@ class sorted_rows {
   /// The q that one launch's arguments carry.
   static constexpr std::size_t fractions_in_a_launch = 25;
 
+  /// If bindings are short, each output takes a step.
   void write(std::span<const array> to, const input& from) const {
-    steps_.add({assignment(), nullptr, options_}, {from, grouping::elementwise(), to});
+    const task what{assignment(), nullptr, options_};
+    const grouping each = grouping::elementwise();
+    if (steps_.excess_bindings(what, {from, each, to}) == 0) return steps_.add(what, {from, each, to});
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      composer map({&from, 1});
+      steps_.add(what, {without_unused_operands(map.with({map.parts[i]})), each, to.subspan(i, 1)});
+    }
   }
 
   shape rank_shape() const {

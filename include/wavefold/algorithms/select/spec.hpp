@@ -22,6 +22,7 @@ struct select_spec : kernels::kernel_spec {
   u32 digit_bits = 8;       ///< The bits that one pass of the radix search decides.
   u32 staged_entries = 0;   ///< The entries that the filter pass buffers in shared memory for each bracket.
   u32 shortlist_slots = 0;  ///< The lane minima that bound a shortlist, which leaves the picks sorted. 0 if unused.
+  bool skips_most = false;  ///< It takes only the few segments that are too long for a smaller workgroup.
 
   static constexpr u32 least_slots = 32;
   u32 shortlist_room() const { return 2 * shortlist_slots; }
@@ -166,7 +167,7 @@ struct select_specs {
   };
   std::optional<register_rows_spec> register_rows;  ///< If it has only this, it has no `results` either.
   readers preferred, general;
-  std::optional<select_spec> passes, control;
+  std::optional<select_spec> passes, control, long_segments;
   select_spec results;
   settings lowered;  ///< Before any workgroup is widened, so that halving this workgroup size shrinks every kernel.
 
@@ -175,8 +176,8 @@ struct select_specs {
   /// In the order in which they are built. That of `register_rows` comes last.
   std::vector<const select_spec*> all() const {
     std::vector<const select_spec*> out;
-    for (const auto* spec :
-         {&preferred.whole_rows, &preferred.filter, &general.whole_rows, &general.filter, &passes, &control}) {
+    for (const auto* spec : {&preferred.whole_rows, &preferred.filter, &general.whole_rows, &general.filter, &passes,
+                             &control, &long_segments}) {
       if (*spec) out.push_back(&**spec);
     }
     out.push_back(&results);
@@ -198,7 +199,7 @@ class select_specifier {
   select_specs specify(bool rows_are_short) const {
     const bool is_general = work_.general != nullptr;
     const access_pattern any = work_.any_layout();
-    select_specs out{for_registers(), {}, {}, {}, {}, without_input(any), tuning_};
+    select_specs out{for_registers(), {}, {}, {}, {}, {}, without_input(any), tuning_};
     if (out.register_rows && !is_general) {
       out.lowered = out.register_rows->tuning;
       return out;
@@ -216,6 +217,7 @@ class select_specifier {
       out.control = without_input(any);
       if (widened().workgroup_size <= out.control->bins() / 2) out.control->tuning = widened();
     }
+    if (is_shared && device_.cuts_long_loops && order().slot_bits >= 10) out.long_segments = for_long_segments(any);
     return out;
   }
 
@@ -267,6 +269,19 @@ class select_specifier {
     select_spec spec = reading(layout, tuning, std::max(8 * lanes, 256U), usual / lanes);
     spec.shortlist_slots = slots;
     if (slots > lanes || spec.shortlist_words() > shared_words_) spec.shortlist_slots = 0;
+    return spec;
+  }
+
+  /// Where a driver cuts long loops, slots need workgroups for the worst case, in which every segment spans the input.
+  /// With many segments it is far cheaper to give each long one a workgroup whose tiles make that few iterations.
+  select_spec for_long_segments(const access_pattern& layout) const {
+    const u64 lanes = work_.input_bytes / work_.element_bytes * order().brackets * ranker(order()).key_words() / 16384;
+    settings wide = tuning_;
+    wide.workgroup_size =
+        static_cast<u32>(std::bit_floor(std::clamp<u64>(lanes, tuning_.workgroup_size, 16 * tuning_.workgroup_size)));
+    select_spec spec = reading(layout, kernels::lowered_for_scans(wide, device_, *work_.op, most_lanes()), 2048, 1);
+    spec.loads = most_items;
+    spec.skips_most = true;
     return spec;
   }
 

@@ -85,7 +85,7 @@ inline void search_and_sort_picks(step_list& steps, const task& what, const call
 /// Whether sorting all of each row is faster than a search and a sort of the picks. Off the chip, the picks' indices
 /// lengthen their keys by about 12 launches, in which time a GPU sorts about 2 million elements.
 inline bool prefers_sorted_rows(u64 picks, u64 length, u64 elements) {
-  if (picks > most_picks || length <= longest_row_in_one_sort) return true;
+  if (length <= longest_row_in_one_sort) return true;
   return picks > most_picks_in_one_sort && (picks > length / 4 || elements <= u64{1} << 21);
 }
 
@@ -95,12 +95,17 @@ inline void add_selection_steps(step_list& steps, const task& what, const call& 
   const u64 picks = std::min(ranks.count, length);
   // A workgroup that holds a row searches for each quantile by itself.
   const bool is_on_chip = length > longest_register_row && length <= longest_row_in_one_sort;
-  const bool only_searches =
-      ranks.rule.picks ? picks <= most_ordered_picks : ranks.count <= most_searched_quantiles && !is_on_chip;
+  // A sort merges the blocks of a row that passes a binding, which is slower than any search.
+  const device_capabilities& device = c.in.device->capabilities();
+  const bool is_cut = length > std::min({device.max_binding_bytes, device.max_allocation_bytes, u64{1} << 31}) / 4 /
+                                   ranker(ranks.rule).key_words();
+  const bool only_searches = ranks.rule.picks ? picks <= most_ordered_picks
+                                              : is_cut || (ranks.count <= most_searched_quantiles && !is_on_chip);
   if (only_searches || steps.is_host() || elements == 0 || c.outputs[0].where.size() == 0)
     return steps.add(selection_kernels(what), c);
   if (c.groups.offsets) return (picks > most_picks ? sort_each_segment : search_and_sort_picks)(steps, what, c);
-  if (ranks.rule.picks && !prefers_sorted_rows(picks, length, elements)) return search_and_sort_picks(steps, what, c);
+  if (ranks.rule.picks && picks <= most_picks && (is_cut || !prefers_sorted_rows(picks, length, elements)))
+    return search_and_sort_picks(steps, what, c);
   select_by_sorting(steps, what, c, positions_in_rows(c), axis_of_ranks(c));
 }
 

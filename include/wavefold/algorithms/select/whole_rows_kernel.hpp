@@ -16,11 +16,8 @@ class whole_rows_kernel : select_context {
     ir::loop(group_id(), g.outputs, group_count(), [&](value row) {
       const claim mine =
           own.segmented ? claim_segment(row) : claim{ir::as_pair(b.word(0)), whole_length(), b.truth(true)};
-      const ranked_row source(*this, row, mine.begin, select(mine.is_solved, mine.end, mine.begin));
-      if (!order.picks) return find_quantiles(source, row, mine.is_solved);
-      const value found = own.shortlist_slots != 0 ? pick_few(source, row) : pick(source, row);
-      ir::when(lane == 0 && mine.is_solved, [&] { scratch.store(head_at(row), lesser(found, a.wanted)); });
-      group.barrier();
+      // Lavapipe can jump over a branch, but runs the body of a loop at least once.
+      own.skips_most ? ir::when(mine.is_solved, [&] { solve(row, mine); }) : solve(row, mine);
     });
     return finished();
   }
@@ -30,6 +27,14 @@ class whole_rows_kernel : select_context {
     ir::word_pair begin, end;
     value is_solved;  ///< This workgroup selects from the row in this launch.
   };
+
+  void solve(value row, const claim& mine) {
+    const ranked_row source(*this, row, mine.begin, select(mine.is_solved, mine.end, mine.begin));
+    if (!order.picks) return find_quantiles(source, row, mine.is_solved);
+    const value found = own.shortlist_slots != 0 ? pick_few(source, row) : pick(source, row);
+    ir::when(lane == 0 && mine.is_solved, [&] { scratch.store(head_at(row), lesser(found, a.wanted)); });
+    group.barrier();
+  }
 
   /// A segment belongs to the piece in which it begins.
   claim claim_segment(value row) {
@@ -41,8 +46,10 @@ class whole_rows_kernel : select_context {
     const ir::word_pair begin = bound_at(at), stated_end = bound_at(at + a.offset_step);
     const ir::word_pair end = select(stated_end < begin, begin, stated_end), length = end - begin;
     const ir::word_pair piece_end = piece_origin() + ir::as_pair(g.length);
-    const value is_mine = !(begin < piece_origin()) && (begin < piece_end || a.is_last != 0);
+    const value has_length = a.least_length <= length.low && length.low <= a.most_length;
+    const value is_mine = has_length && !(begin < piece_origin()) && (begin < piece_end || a.is_last != 0);
     const value wants_slot = is_mine && (piece_end < end || ir::as_pair(a.longest_whole) < length);
+    if (own.skips_most) return {begin, end, is_mine};
     ir::when(wants_slot && lane == 0, [&] {
       const value slot = scratch.atomic_add(b.word(slot_requests_word), b.word(1));
       ir::when(slot < a.slots, [&] {
