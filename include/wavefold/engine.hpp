@@ -13,7 +13,16 @@
 #define WAVEFOLD_ENGINE_PART "wavefold/engine/tune.hpp"
 #include "wavefold/engine/include_part.hpp"
 
+#define WAVEFOLD_ENGINE_PART "wavefold/algorithms/distinct/algorithm.hpp"
+#include "wavefold/engine/include_part.hpp"
+
+#define WAVEFOLD_ENGINE_PART "wavefold/algorithms/scatter/algorithm.hpp"
+#include "wavefold/engine/include_part.hpp"
+
 #define WAVEFOLD_ENGINE_PART "wavefold/algorithms/segment_numbers.hpp"
+#include "wavefold/engine/include_part.hpp"
+
+#define WAVEFOLD_ENGINE_PART "wavefold/algorithms/shares.hpp"
 #include "wavefold/engine/include_part.hpp"
 
 #define WAVEFOLD_ENGINE_PART "wavefold/engine/capture.hpp"

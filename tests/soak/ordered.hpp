@@ -2,11 +2,13 @@
 #pragma once
 
 #include "support/choice_trial.hpp"
+#include "support/group_trial.hpp"
 #include "support/in_place_trial.hpp"
 #include "support/row_trial.hpp"
 #include "support/select_trial.hpp"
 #include "support/sequence_trial.hpp"
 #include "support/sort_trial.hpp"
+#include "support/window_trial.hpp"
 
 namespace wavefold::test {
 
@@ -27,6 +29,10 @@ inline constexpr ordered_subject ordered_subjects[] = {{"choice", choice_trial},
                                                        {"rows", row_trial},
                                                        {"sort", sort_trial},
                                                        {"sort", sort_trial},
+                                                       {"windows", window_trial},
+                                                       {"by key", keyed_trial},
+                                                       {"scatter", scatter_trial},
+                                                       {"distinct", distinct_trial},
                                                        {"picks", picking_trial},
                                                        {"quantiles", quantile_trial},
                                                        {"ordered reduction", ordered_reduction_trial}};
