@@ -42,6 +42,7 @@ inline input places_in_table(const input& in, std::size_t far_one, u64 origin) {
     place = place + b.parameter(ir::type::int64);
   }
   out.map = std::make_shared<const ir::expression>(b.finish({&place, 1}));
+  out = without_unused_operands(std::move(out));
   for (std::size_t axis = 0; axis < in.extents.rank(); ++axis) {
     if (std::ranges::all_of(out.operands, [&](const operand& each) { return each.where.steps[axis] == 0; }))
       out.extents[axis] = std::min<u64>(out.extents[axis], 1);
