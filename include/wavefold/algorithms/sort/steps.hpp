@@ -61,6 +61,8 @@ class row_sorter {
     if (records.in.device->info().backend == "host") return u64{1} << 31;
     const u64 bytes = round_down(std::min({device.max_binding_bytes, device.max_allocation_bytes, u64{1} << 31}),
                                  backend::binding_alignment);
+    // A pass may read four columns. With few bindings they are copied into one, which must hold them all.
+    if (kernels::most_bindings(device) < 6) widest *= 4;
     return std::min({bytes / widest, device.max_work, device.cuts_long_loops ? u64{1} << 23 : ~u64{0}});
   }
 
