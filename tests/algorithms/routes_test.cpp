@@ -134,26 +134,24 @@ TEST_CASE("short axes are joined into the rows and tiles of a copy") {
 }
 
 TEST_CASE("the host's threads give a plain loop's scans, counts, picks and kept elements") {
-  for (const device& dev : devices()) {
-    if (dev.info().id != "host") continue;
-    const ints data = random_ints(700001, 6, 5000);
-    const buffer x(dev, data);
-    std::vector<std::int64_t> sums(data.size()), by_key(50);
-    std::exclusive_scan(data.begin(), data.end(), sums.begin(), std::int64_t{0});
-    CHECK(exclusive_scan(x, op::sum).read() == sums);
-    std::vector<uint64_t> counts(50);
-    ints small;
-    for (const int v : data) {
-      if (v >= 0) by_key[static_cast<std::size_t>(v % 50)] += v;
-      if (v >= 0) ++counts[static_cast<std::size_t>(v / 100)];
-      if (v < 700) small.push_back(v);
-    }
-    CHECK(sum(x, keys{map([](auto v) { return v % 50; }, x), 50}).read() == by_key);
-    CHECK(histogram(x, bins{50, 0, 5000}).read() == counts);
-    CHECK(compact(where(x, map([](auto v) { return v < 700; }, x))).read() == small);
-    CHECK(sum(first_n(x, buffer<int>(dev, {300007}))) == sums[300007]);
-    check_rows(x.reshape({1, data.size()}), data, 1);
+  const device dev("host");
+  const ints data = random_ints(700001, 6, 5000);
+  const buffer x(dev, data);
+  std::vector<std::int64_t> sums(data.size()), by_key(50);
+  std::exclusive_scan(data.begin(), data.end(), sums.begin(), std::int64_t{0});
+  CHECK(exclusive_scan(x, op::sum).read() == sums);
+  std::vector<uint64_t> counts(50);
+  ints small;
+  for (const int v : data) {
+    if (v >= 0) by_key[static_cast<std::size_t>(v % 50)] += v;
+    if (v >= 0) ++counts[static_cast<std::size_t>(v / 100)];
+    if (v < 700) small.push_back(v);
   }
+  CHECK(sum(x, keys{map([](auto v) { return v % 50; }, x), 50}).read() == by_key);
+  CHECK(histogram(x, bins{50, 0, 5000}).read() == counts);
+  CHECK(compact(where(x, map([](auto v) { return v < 700; }, x))).read() == small);
+  CHECK(sum(first_n(x, buffer<int>(dev, {300007}))) == sums[300007]);
+  check_rows(x.reshape({1, data.size()}), data, 1);
 }
 
 TEST_CASE("even bins that are remembered are told apart by their count, bounds and elements") {
