@@ -33,10 +33,10 @@ def measure(call):
     return median, (high - low) / median
 
 
-def largest_error(got, wanted, least_scale):
+def largest_error(got, wanted):
     if isinstance(got, tuple):
-        return max(largest_error(one, other, least_scale) for one, other in zip(got, wanted))
-    return ((got - wanted).abs() / wanted.abs().clamp(min=least_scale)).max().item()
+        return max(largest_error(one, other) for one, other in zip(got, wanted))
+    return ((got - wanted).abs() / wanted.abs().clamp(min=1e-30)).max().item()
 
 
 def fitted(count, shape, element_bytes=4):
@@ -56,12 +56,6 @@ def uniform(count, shape, dtype=torch.float32):
 
 def mean_of_bytes(m):
     return m.mean(0, dtype=torch.float32 if m.dtype == torch.uint8 else None)
-
-
-def store_cases(count):
-    yield "layer_norm/768", lambda m: torch.nn.functional.layer_norm(m, (768,)), [uniform(count, (count // 768, 768))]
-    width = min(151936, count // 4)
-    yield "softmax/151936", lambda m: m.softmax(1), [uniform(count, (count // width, width))]
 
 
 def scan_cases(count):
@@ -186,11 +180,8 @@ def sequence_cases(_count):
 
 
 # Each gives its rows' names, functions and inputs. Of two functions for one row, the faster counts.
-SUITES = {"shapes": shape_cases, "store": store_cases, "scans": scan_cases, "select": select_cases,
+SUITES = {"shapes": shape_cases, "scans": scan_cases, "select": select_cases,
           "keys": key_cases, "choices": choice_cases, "everyday": everyday_cases, "sequences": sequence_cases}
-
-# Where a result may be near zero, the error of a smaller value is taken relative to this.
-LEAST_SCALES = {"layer_norm": 1}
 
 
 def main():
@@ -219,9 +210,8 @@ def main():
             (seconds, spread), label = min((measure(way.call), way.label) for way in ways)
             out.write(f"{name},{given.size},{seconds:.5g},{spread:.4f},0,{answer},{label}\n")
         for name, function, inputs in cases:
-            least_scale = LEAST_SCALES.get(name.split("/")[0], 1e-30)
             in_double = (tensor.double() for tensor in inputs)
-            error = largest_error(function(*inputs), function(*in_double), least_scale)
+            error = largest_error(function(*inputs), function(*in_double))
             if not error <= 1e-3:
                 print(f"PyTorch's {name} is left out: relative error {error:.2g}", file=sys.stderr)
                 continue

@@ -16,26 +16,26 @@ struct job_kind {
   bool takes_integers = true;
 };
 
-constexpr const char* usual = "plain plain plain plain affine gap gather";
+constexpr const char* usual_inputs = "plain plain plain plain affine gap gather";
 constexpr const char* maskable = "plain plain plain plain affine gap gather where";
 
 // PyTorch must have a way to do each.
 constexpr job_kind job_kinds[] = {
     {"sum", 10, "whole axes axes axes segments keys", maskable},
     {"max", 6, "whole axes axes axes segments keys"},
-    {"mean", 5, "whole axes axes axes segments keys", usual, false},
+    {"mean", 5, "whole axes axes axes segments keys", usual_inputs, false},
     {"argmax", 4, "whole axis axis"},
     {"minmax", 2, "whole axis axis"},
     {"count_nonzero", 1, "whole axes"},
-    {"variance", 4, "whole axes axes", usual, false},
-    {"norm2", 2, "whole axes axes", usual, false},
-    {"logsumexp", 2, "whole axes axes", usual, false},
-    {"exact_sum", 1, "whole axes axes", usual, false},
+    {"variance", 4, "whole axes axes", usual_inputs, false},
+    {"norm2", 2, "whole axes axes", usual_inputs, false},
+    {"logsumexp", 2, "whole axes axes", usual_inputs, false},
+    {"exact_sum", 1, "whole axes axes", usual_inputs, false},
     {"dot", 3, "whole axes axes", "plain", false},
     {"evaluate", 8, "whole", "plain affine affine gap gelu where gather"},
     {"cumsum", 7, "whole axis axis segments"},
     {"cummax", 2, "whole axis axis"},
-    {"logcumsumexp", 1, "whole axis axis", usual, false},
+    {"logcumsumexp", 1, "whole axis axis", usual_inputs, false},
     {"top_k", 5, "whole axis axis"},
     {"median", 4, "whole axis axis axis segments"},
     {"quantile", 1, "whole axis axis"},

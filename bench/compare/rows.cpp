@@ -40,7 +40,7 @@ constexpr row_case fused[] = {
 };
 // clang-format on
 
-target share_of_copy(double least) { return {least, our_library, copy_floor}; }
+target share_of_floor(double least) { return {least, our_library, copy_floor}; }
 
 }  // namespace
 
@@ -61,13 +61,13 @@ std::vector<row> rows_suite(const workload& shared) {
 
   // A copy of this size shows how much of a shortfall from the much larger `copy_floor` is the launch's.
   add({"evaluate", 0, f32, "plain", {bytes / 4}, "dense", "whole"}, {});
-  for (const row_case& c : on_chip) add(along_rows(c), {share_of_copy(0.9), pytorch}, {little_scratch});
-  for (const row_case& c : long_rows) add(along_rows(c), {share_of_copy(0.6)}, {little_scratch});
+  for (const row_case& c : on_chip) add(along_rows(c), {share_of_floor(0.9), pytorch}, {little_scratch});
+  for (const row_case& c : long_rows) add(along_rows(c), {share_of_floor(0.6)}, {little_scratch});
   for (const row_case& c : fused) add(along_rows(c), {pytorch}, {little_scratch});
 
   const u64 image_height = std::max<u64>(shared.count >> 19, 1);
   for (const char* type : {f16, f32}) {
-    add({"softmax", 0, type, "plain", {32, 21, image_height, 512}, "dense", "axes", {1}}, {share_of_copy(0.85)},
+    add({"softmax", 0, type, "plain", {32, 21, image_height, 512}, "dense", "axes", {1}}, {share_of_floor(0.85)},
         {little_scratch});
   }
   for (const auto& [job, type, size] : {std::tuple("softmax", f32, 4U), {"layer_norm", f16, 2U}})
@@ -75,7 +75,7 @@ std::vector<row> rows_suite(const workload& shared) {
   for (const char* job : {"softmax", "rms_norm"})
     add({job, 0, f16, "plain", {8, 4096}, "dense", "axes", {1}}, {pytorch}, {{budget::unit::launches, 1}});
   add({"softmax", 0, f32, "plain", {bytes / 4}, "dense", "segments", {}, "power", bytes / 4 / 64},
-      {share_of_copy(0.3)});
+      {share_of_floor(0.3)});
 
   const budget three_launches{budget::unit::launches, 3};
   const u64 unknowns = u64{4'000'000} >> (full_size - shared.size);

@@ -8,7 +8,7 @@
 namespace wavefold::bench {
 namespace {
 
-constexpr const char *i32 = "int32", *i64 = "int64", *f32 = "float32";
+constexpr const char *ints = "int32", *longs = "int64", *floats = "float32";
 
 u64 count_of(const random_case& c) { return c.extents.size() == 1 ? c.extents[0] : c.extents[0] * c.extents[1]; }
 
@@ -22,10 +22,10 @@ operand keys_on_host(const std::string& distribution, u64 count) {
 /// The case must be dense, and any rows must be contiguous.
 [[maybe_unused]] sort_job job_for_cub(const random_case& c) {
   const u64 count = count_of(c);
-  const auto keys = c.type == f32   ? keys_on_host<float>
-                    : c.type == i32 ? keys_on_host<std::int32_t>
-                                    : keys_on_host<std::int64_t>;
-  sort_job job{keys(c.input, count), c.type == f32, c.job == "sort_pairs"};
+  const auto keys = c.type == floats ? keys_on_host<float>
+                    : c.type == ints ? keys_on_host<std::int32_t>
+                                     : keys_on_host<std::int64_t>;
+  sort_job job{keys(c.input, count), c.type == floats, c.job == "sort_pairs"};
   if (c.grouping == "segments") {
     for (const std::int64_t offset : offsets_of(c)) job.offsets.push_back(static_cast<int>(offset));
   } else if (c.grouping == "axes") {
@@ -44,7 +44,7 @@ row sort_row(const random_case& c, std::vector<target> targets) {
   }
   // Below a million keys, scratch of a fixed size outweighs the keys.
   if (is_key_distribution(c.input) && count_of(c) >= 1 << 20) {
-    const u64 entry_bytes = (c.type == i64 ? 8U : 4U) + (c.job == "sort" ? 0U : c.job == "argsort" ? 8U : 4U);
+    const u64 entry_bytes = (c.type == longs ? 8U : 4U) + (c.job == "sort" ? 0U : c.job == "argsort" ? 8U : 4U);
     made.budgets = {{budget::unit::scratch_bytes, 2.5 * static_cast<double>(count_of(c) * entry_bytes)}};
   }
   return made;
@@ -92,48 +92,48 @@ std::vector<row> sorts_suite(const workload& shared) {
   };
   const target cub = level_with("CUB"), pytorch = level_with("PyTorch"), twice_pytorch{2, "PyTorch"};
 
-  add_whole("sort", i32, "uniform", large, {1.25, "CUB"});
-  add_whole("sort", f32, "normal", large, cub);
-  add_whole("sort", i64, "uniform", large, {2, "CUB"});
-  add_whole("sort_pairs", i64, "uniform", large, {1.5, "CUB"});
-  add_whole("sort_pairs", i32, "uniform", large, cub);
-  add_whole("argsort", f32, "normal", large, {1.7, "PyTorch"});
-  add_whole("argsort", i64, "uniform", large, {2.5, "PyTorch"});
+  add_whole("sort", ints, "uniform", large, {1.25, "CUB"});
+  add_whole("sort", floats, "normal", large, cub);
+  add_whole("sort", longs, "uniform", large, {2, "CUB"});
+  add_whole("sort_pairs", longs, "uniform", large, {1.5, "CUB"});
+  add_whole("sort_pairs", ints, "uniform", large, cub);
+  add_whole("argsort", floats, "normal", large, {1.7, "PyTorch"});
+  add_whole("argsort", longs, "uniform", large, {2.5, "PyTorch"});
 
   for (const u64 count : {u64{1000}, u64{10'000}, scaled(100'000), scaled(1 << 20), scaled(1 << 23), shared.count})
-    add_whole("sort", i32, "uniform", count, {0.9, "CUB"});
+    add_whole("sort", ints, "uniform", count, {0.9, "CUB"});
   for (const u64 count : {u64{30'001}, scaled(400'009), scaled(3'000'017)})
-    add_whole("sort_pairs", f32, "normal", count, {0.9, "CUB"});
+    add_whole("sort_pairs", floats, "normal", count, {0.9, "CUB"});
 
   for (const char* keys : {"sorted", "reversed", "constant", "few", "zipf", "low_bits", "high_bits", "outlier"})
-    add_whole("sort", i32, keys, large, {0.5, "CUB"});
-  add_whole("sort_pairs", i32, "zipf", large, {0.5, "CUB"});
+    add_whole("sort", ints, keys, large, {0.5, "CUB"});
+  add_whole("sort_pairs", ints, "zipf", large, {0.5, "CUB"});
 
   const u64 in_rows = large / 2;
   const auto add_rows = [&](const char* job, u64 length, std::vector<target> targets) {
     const u64 height = std::max<u64>(in_rows / length, 1);
-    rows.push_back(sort_row({job, 0, f32, "normal", {height, length}, "dense", "axes", {1}}, std::move(targets)));
+    rows.push_back(sort_row({job, 0, floats, "normal", {height, length}, "dense", "axes", {1}}, std::move(targets)));
   };
   for (const u64 length : {8U, 32U, 100U, 1000U, 4096U, 20'000U, 131'072U})
     add_rows("sort_pairs", length, {twice_pytorch, cub});
   for (const u64 length : {257U, 50'257U}) add_rows("sort", length, {twice_pytorch, cub});
   add_rows("argsort", 2048, {twice_pytorch});
   rows.push_back(
-      sort_row({"argsort", 0, f32, "normal", {1000, in_rows / 1000}, "dense", "axes", {0}}, {twice_pytorch}));
+      sort_row({"argsort", 0, floats, "normal", {1000, in_rows / 1000}, "dense", "axes", {0}}, {twice_pytorch}));
   for (const auto& [spread, mean_length] : {std::pair("ragged", 32U), {"power", 64U}, {"ragged", 30'000U}}) {
     const u64 groups = std::max<u64>(in_rows / mean_length, 1);
-    rows.push_back(sort_row({"sort_pairs", 0, f32, "normal", {in_rows}, "dense", "segments", {}, spread, groups},
+    rows.push_back(sort_row({"sort_pairs", 0, floats, "normal", {in_rows}, "dense", "segments", {}, spread, groups},
                             {twice_pytorch, cub}));
   }
 
   const auto add_plain = [&](const char* job, u64 parameter, u64 count, const target& goal) {
-    rows.push_back(sort_row({job, scaled(parameter), f32, "plain", {scaled(count)}, "dense", "whole"}, {goal}));
+    rows.push_back(sort_row({job, scaled(parameter), floats, "plain", {scaled(count)}, "dense", "whole"}, {goal}));
   };
   add_plain("top_k", 20'000, 1 << 24, pytorch);
   add_plain("top_k", 1 << 21, 1 << 24, pytorch);
   add_plain("top_k", 2'000'000, 2'000'000, pytorch);
   add_plain("search_sorted", 1 << 20, 1 << 26, {1.5, "PyTorch"});
-  rows.push_back(sort_row({"quantiles", 99, f32, "plain", {scaled(16'000'000)}, "dense", "whole"}, {twice_pytorch}));
+  rows.push_back(sort_row({"quantiles", 99, floats, "plain", {scaled(16'000'000)}, "dense", "whole"}, {twice_pytorch}));
 
   rows.push_back(on_one_core(shared));
   return rows;

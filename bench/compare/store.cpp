@@ -1,4 +1,4 @@
-// The store suite: `assign` beside a device copy, LayerNorm and softmax beside PyTorch's, and strided transfers.
+// The store suite: `assign` beside a device copy, and strided transfers.
 #include "compare/reference.hpp"
 #include "compare/sampled.hpp"
 
@@ -91,77 +91,6 @@ std::vector<row> assign_rows(const workload& shared) {
   };
 }
 
-/// Each row of a matrix, rescaled by what a reduction finds in it. `rescaled(matrix)` enqueues that reduction and gives
-/// the lazy input to assign. `rescaler(row)` gives the same function of one row's elements on the host.
-template <class Rescaled, class Rescaler>
-row rescaled_rows(const workload& shared, const std::string& name, u64 width, Rescaled rescaled, Rescaler rescaler,
-                  double least_scale) {
-  const operand x{shared.floats};
-  const u64 height = shared.count / width;
-  const u64 count = height * width;
-  const auto ours = [=](const device& dev, const options& chosen) {
-    const view<float> matrix = on_device<float>(dev, x, count).reshape({height, width});
-    const view<float> output = buffer<float>(dev, count).reshape({height, width});
-    return planned{enter_sampled(output, [=](const view<float>& to) { assign(to, rescaled(matrix), chosen); }),
-                   plan(rescaled(matrix), output, chosen).report()};
-  };
-  const auto reference = [=] {
-    const float* at = on_host<float>(x);
-    std::vector<double> values;
-    std::function<double(double)> of_row;
-    u64 current = height;
-    for (const u64 i : sampled_places(count)) {
-      if (std::exchange(current, i / width) != i / width) of_row = rescaler(std::span(at + current * width, width));
-      values.push_back(of_row(at[i]));
-    }
-    return answer{{values, float_tolerance, least_scale}};
-  };
-  return {name, 2 * count * sizeof(float), ours, reference, {}, {{1, "PyTorch"}}};
-}
-
-row layer_norm(const workload& shared) {
-  const auto rescaled = [](const view<float>& matrix) {
-    const auto spread = op::then(op::moments, [](auto m) { return std::tuple{m.mean, rsqrt(m.variance() + 1e-5F)}; });
-    const auto [means, scales] = reduce(matrix, spread, axes{1}.keep());
-    return map([](auto v, auto centre, auto scale) { return (v - centre) * scale; }, matrix, means, scales);
-  };
-  const auto rescaler = [](std::span<const float> values) {
-    const auto mean_of = [&](const auto& term) {
-      return serial_sum(0, values.size(), term) / static_cast<double>(values.size());
-    };
-    const double centre = mean_of([&](u64 i) { return values[i]; });
-    const double deviation = std::sqrt(mean_of([&](u64 i) { return std::pow(values[i] - centre, 2); }) + 1e-5);
-    return [=](double v) { return (v - centre) / deviation; };
-  };
-  return rescaled_rows(shared, "layer_norm/768", 768, rescaled, rescaler, 1);
-}
-
-row softmax(const workload& shared) {
-  const auto rescaled = [](const view<float>& matrix) {
-    // Online softmax: one pass gives each row's maximum, and the sum of the exponentials below it.
-    const auto merge = [](auto a, auto b) {
-      const auto [a_peak, a_total] = a;
-      const auto [b_peak, b_total] = b;
-      const auto scale = exp(-abs(a_peak - b_peak));
-      return std::tuple{maximum(a_peak, b_peak),
-                        select(a_peak > b_peak, a_total + b_total * scale, a_total * scale + b_total)};
-    };
-    const auto online = op::custom(std::tuple{std::numeric_limits<float>::lowest(), 0.0F}, merge);
-    const auto [peaks, totals] = reduce(map(
-                                            [](auto v) {
-                                              return std::tuple{v, 1.0F};
-                                            },
-                                            matrix),
-                                        online, axes{1}.keep());
-    return map([](auto v, auto peak, auto total) { return exp(v - peak) / total; }, matrix, peaks, totals);
-  };
-  const auto rescaler = [](std::span<const float> values) {
-    const double total = serial_sum(0, values.size(), [&](u64 i) { return std::exp(double{values[i]}); });
-    return [=](double v) { return std::exp(v) / total; };
-  };
-  return rescaled_rows(shared, "softmax/151936", std::min<u64>(151936, shared.count / 4), rescaled, rescaler, 0);
-}
-
 /// A view with gaps or in another order, within the first `span` floats.
 struct strided_layout {
   std::string name;
@@ -230,9 +159,6 @@ row transfer_row(const std::string& verb, const operand& x, const strided_layout
 
 std::vector<row> store_suite(const workload& shared) {
   std::vector<row> rows = assign_rows(shared);
-  rows.push_back(layer_norm(shared));
-  rows.push_back(softmax(shared));
-
   const u64 side = u64{1} << std::min(11, shared.size / 2);
   const u64 length = std::min<u64>(100000, shared.count);
   for (const strided_layout& layout : {

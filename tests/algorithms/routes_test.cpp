@@ -40,7 +40,8 @@ void check_rows(const view<int>& x, const ints& elements, int axis) {
     }
     std::ranges::sort(kept);
     const std::size_t count = kept.size();
-    medians.push_back(count == 0 ? -1 : static_cast<float>(kept[count / 2].first + kept[(count - 1) / 2].first) / -2);
+    const int middle_two = count == 0 ? 2 : kept[count / 2].first + kept[(count - 1) / 2].first;
+    medians.push_back(static_cast<float>(middle_two) / -2);
     for (uint64_t k = 0; k < std::min<uint64_t>(count, 2); ++k)
       best[axis == 1 ? 2 * row + k : k * rows + row] = kept[k].second;
   }
@@ -130,6 +131,29 @@ TEST_CASE("short axes are joined into the rows and tiles of a copy") {
       INFO(detail::text(at.extents));
       CHECK(evaluate(view_at(all, at)).read() == elements_at(data, at));
     }
+  });
+}
+
+TEST_CASE("rows of 32 keys of 64 bits are ranked and sorted in registers") {
+  on_quick_devices([](const device& dev) {
+    const auto falling = map([](auto i) { return 1000 - i * 2; }, iota<std::int64_t>(dev, {2, 32}));
+    const view<std::int64_t> x = evaluate(falling);
+    const auto counted = where(x, map([](auto v) { return v != 1000; }, x));
+    CHECK(median<float>(counted, axes{1}).read() == std::vector<float>{968, 905});
+    CHECK(sort(x, axes{1}).read()[32] == 874);
+  });
+}
+
+TEST_CASE("a few segments of very wide rows take few launches") {
+  on_quick_devices([](const device& dev) {
+    constexpr uint64_t width = 600000;
+    const view<int> x = evaluate(iota<int>(dev, {3, width}));
+    const buffer<int> offsets(dev, {0, 2, 3});
+    const plan summing(x, op::sum_as<int>, segments{offsets});
+    ints wanted;
+    for (uint64_t i = 0; i < 2 * width; ++i) wanted.push_back(static_cast<int>(i < width ? 2 * i + width : i + width));
+    CHECK(summing.run(x, segments{offsets}).read() == wanted);
+    CHECK(summing.report().launches <= 4);
   });
 }
 

@@ -177,9 +177,8 @@ class sort_case {
     const side which = order_ == ascending ? side::left : side::right;
     std::vector<uint64_t> wanted;
     for (std::size_t i = 0; i < keys_.size(); ++i) {
-      const auto equal = std::ranges::equal_range(table, keys_[i], comes_before<T>);
-      wanted.push_back(
-          counts_[i] ? static_cast<uint64_t>((which == side::left ? equal.begin() : equal.end()) - table.begin()) : 0);
+      const auto [left, right] = std::equal_range(table.begin(), table.end(), keys_[i], comes_before<T>);
+      wanted.push_back(counts_[i] ? static_cast<uint64_t>((which == side::left ? left : right) - table.begin()) : 0);
     }
     return has_bits_of(search_sorted(buffer(dev_, table), queries, which, options_), wanted);
   }

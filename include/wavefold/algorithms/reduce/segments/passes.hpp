@@ -100,8 +100,10 @@ class segment_passes {
   static constexpr u64 imbalance = 8;
 
   parts_needed parts_for(u64 most_blocks) const {
-    if (most_blocks < least_blocks && columns_ > 1) return {1, 2};
     const launch_policy& policy = sizes_.policy;
+    const bool needs_room =
+        length_ >= sizes_.workgroup() * items_ * least_block_tiles || length_ * columns_ > policy.max_work;
+    if (needs_room && most_blocks < least_blocks && columns_ > 1) return {1, 2};
     const u64 longest_block = sizes_.workgroup() * items_ * kernels::max_tiles_per_lane / 4;
     const u64 longest =
         std::min(std::max<u64>(most_blocks, 1) * longest_block, std::max<u64>(policy.max_work / columns_, 1));
