@@ -52,7 +52,7 @@ map_along evaluate(softmax(in, axes{0})); sum(log_softmax(x, segments(x)));
 compact compact(in); plan(x, op::runs).run(x);
 scan inclusive_scan(in, op::last, segments(offsets_of(x))); plan(x, op::exclusive(op::sum));
 segment_of value_or(segment_of(x, 9), 0).slice(0, in.size());
-sequence capture(x.device(), [&] { sum(in, axes{0}); }).enqueue(); profile(x.device(), [&] { sum(x); });
+sequence capture(x.device(), [&] { in.slice(0, 1); }).enqueue(); profile(x.device(), [&] { x.read(); });
 sort sort(in); argsort(x, segments(x)); search_sorted(x, x);
 select median(in); plan(x, op::top_k(1)).run(x);
 END

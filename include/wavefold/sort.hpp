@@ -34,8 +34,8 @@ using sorted_t = std::conditional_t<std::is_void_v<Index>, decltype(buffers_for(
 
 template <class... T>
 constexpr void require_real_keys(type_list<T...>) {
-  static_assert((number<T> && ...),
-                "wavefold: complex numbers have no order; sort by a wf::map of them, such as their real()");
+  constexpr bool are_real = (number<T> && ...);
+  static_assert(are_real, "wavefold: complex numbers have no order; sort by a wf::map of them, such as their real()");
 }
 
 template <class Index, class In, axes_or_segments... By>

@@ -16,12 +16,11 @@
 namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY std::span<const family* const> every_family() {
-  return algorithm_of<flat_family, short_rows_family, rows_family, columns_family, segments_family, exact_family,
-                      store_family, tally_family, partition_family, whole_scan_family, short_scan_family,
-                      axis_scan_family, segmented_scan_family, compaction_family, ordered_family,
-                      ordered_segments_family, select_family, short_select_family, image_family, map_along_family,
-                      search_family<false>, radix_family, short_sort_family, windows_family, indexed_store_family>()
-      .families;
+  return families_of<flat_family, short_rows_family, rows_family, columns_family, segments_family, exact_family,
+                     store_family, tally_family, partition_family, whole_scan_family, short_scan_family,
+                     axis_scan_family, segmented_scan_family, compaction_family, ordered_family,
+                     ordered_segments_family, select_family, short_select_family, image_family, map_along_family,
+                     search_family<false>, radix_family, short_sort_family, windows_family, indexed_store_family>;
 }
 
 }  // namespace wavefold::detail

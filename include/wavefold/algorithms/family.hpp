@@ -143,7 +143,10 @@ struct algorithm {
   std::span<const family* const> families;
   /// If there are no families, this adds the calls that stand for one.
   void (*add_steps)(step_list& to, const task& what, const call& c) = nullptr;
+  /// If set, it may add the call in another layout, and says whether it did. See `relayout_steps.hpp`.
+  bool (*add_relaid)(step_list& to, const task& what, const call& c) = nullptr;
 
+  bool assigns() const { return !families.empty() && general().name == kernel_family::store; }
   const family& general() const { return *families.back(); }
   const family& family_for(const iteration_space& space, const reducer* op) const {
     for (const family* candidate : families) {
@@ -154,9 +157,11 @@ struct algorithm {
 };
 
 template <std::derived_from<family>... Family>
+inline constexpr std::array<const family*, sizeof...(Family)> families_of{&the<Family>...};
+
+template <std::derived_from<family>... Family>
 const algorithm& algorithm_of() {
-  static constexpr std::array<const family*, sizeof...(Family)> listed{&the<Family>...};
-  static constexpr algorithm made{listed};
+  static constexpr algorithm made{families_of<Family...>};
   return made;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "wavefold/data/operand_kinds.hpp"
+#include "wavefold/data/storage.hpp"
 #include "wavefold/ir/dependence.hpp"
 #include "wavefold/ir/expression.hpp"
 

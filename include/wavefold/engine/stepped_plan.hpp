@@ -1,6 +1,7 @@
 // A plan as the list of its steps' plans.
 #pragma once
 
+#include "wavefold/algorithms/relayout.hpp"
 #include "wavefold/engine/entries.hpp"
 
 namespace wavefold::detail {
@@ -70,7 +71,9 @@ class stepped_plan final : public plan_engine {
   }
 
   /// Most calls are one step on their own input, and need no list.
-  bool is_direct(const call& c) const { return is_one_step_ && !relayout(what_, c, false).is_needed(); }
+  bool is_direct(const call& c) const {
+    return is_one_step_ && !(what_.algorithm.add_relaid && relayout(what_, c, false).is_needed());
+  }
 
   std::shared_ptr<const plan_engine> plan_for(const task& step, const call& data) const {
     const std::string key = key_of(step, data);

@@ -7,10 +7,10 @@
 
 namespace wavefold::detail::kernels {
 
-/// Intel's CPU compiler crashes on a network of 32-bit minima and maxima. A GPU adds three words in one instruction.
+/// Intel's CPU compiler crashes on a network of minima and maxima. On a GPU, the sum costs as much as a maximum.
 inline void put_in_order(ir::value& a, ir::value& b) {
   const ir::value least = ir::lesser(a, b);
-  b = a.type() == ir::type::int32 ? a + b - least : ir::greater(a, b);
+  b = a + b - least;
   a = least;
 }
 

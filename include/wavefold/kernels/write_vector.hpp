@@ -30,11 +30,12 @@ void write_vector(const context& k, const batch& items, scalar_list types, const
         store_element(k.sinks[sink], address(sink, j), encoded[sink][j], bytes);
     }
   };
-  const auto one_at_a_time = [&] {
-    for (u32 j = 0; j < items.size() && !count_alike; ++j) ir::when(items[j].valid, [&] { store(j, j + 1); });
-  };
-  ir::when(
-      all_count, [&] { store(0, static_cast<u32>(items.size())); }, one_at_a_time);
+  ir::when(all_count, [&] { store(0, static_cast<u32>(items.size())); });
+  if (count_alike) return;
+  // An `else` here would double the time of SwiftShader's compiler for each vector of a tile.
+  ir::when(!all_count, [&] {
+    for (u32 j = 0; j < items.size(); ++j) ir::when(items[j].valid, [&] { store(j, j + 1); });
+  });
 }
 
 }  // namespace wavefold::detail::kernels

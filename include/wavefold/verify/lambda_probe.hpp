@@ -76,7 +76,9 @@ class lambda_probe {
         bool right = found.is_tolerable();
         for (const auto& other : noisy)
           right |= found.is_explained_by(between(other, at, expected, at, steps[step].type()));
-        if (!right) return text("a wrong answer on a single step of a lambda (value ", step, " of sample ", lane, ')');
+        if (right) continue;
+        return text("a wrong answer on a single step of a lambda (value ", step, " of sample ", lane,
+                    " has the word 0x", hexadecimal(got[at], 8), " for 0x", hexadecimal(expected[at], 8), ')');
       }
     }
     return {};

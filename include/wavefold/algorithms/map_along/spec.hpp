@@ -11,7 +11,7 @@ namespace wavefold::detail {
 /// The most workgroups that share a row.
 inline constexpr u64 most_row_splits = 4096;
 
-/// Whether an operator's states take so long to combine that a short row is better left to one lane.
+/// Whether an operator's states take so long to combine that a row is better shared by few lanes.
 inline bool is_costly(const reducer& op) { return op.combines_slowly || state_words(op) > 4; }
 
 struct along_spec : kernels::kernel_spec {
@@ -107,10 +107,12 @@ class along_specifier {
   }
 
   u32 items_for_code() const { return std::max(tile_instructions / static_cast<u32>(work_.map->code.size()), 1U); }
-  /// The elements for each lane that keep the tuned number of bytes in flight.
+  /// The elements for each lane that keep the tuned number of bytes in flight. Each lane pays for a costly exchange
+  /// however few it holds, so it then takes as many as it would of one 16-bit operand, if its registers allow.
   u32 usual_items() const {
-    return kernels::power_within(bounds_.load_bytes * bounds_.loads_in_flight / bytes_held(), 1,
-                                 std::min(items_for_code(), 64U));
+    const u32 bytes = bounds_.load_bytes * bounds_.loads_in_flight;
+    const u32 wanted = is_costly_ && work_.layout.lies_in_rows ? std::min(bytes / 2, 256 / bytes_held()) : 0;
+    return kernels::power_within(std::max(bytes / bytes_held(), wanted), 1, std::min(items_for_code(), 64U));
   }
   /// A GPU's workgroup has about 65,536 registers, and the elements may take half of them.
   u32 most_items(u32 lanes) const {
@@ -156,9 +158,18 @@ class along_specifier {
 
   void shape_rows(along_spec& spec) const {
     const u32 most = bounds_.workgroup_size;
-    const u32 least_team = spec.is_ragged ? spec.width : is_costly_ && spec.width >= 4 ? 1 : least_row_team;
-    shape_tile(spec, std::max<u64>(spec.most_length / spec.width, 1), least_team, most, most);
-    if (spec.splits()) spec.team = std::min(most, 256U);
+    const u64 vectors = std::max<u64>(spec.most_length / spec.width, 1);
+    const u32 least_team = spec.is_ragged                  ? spec.width
+                           : is_costly_ && spec.width >= 4 ? (vectors > 4 ? 2 : 1)
+                                                           : least_row_team;
+    // A row that is read only once gains nothing from a workgroup that is large enough to hold it.
+    const u32 most_team = spec.rows->is_one_pass() ? std::min(most, 256U) : most;
+    shape_tile(spec, vectors, least_team, most_team, most_team);
+    const u32 fewer = spec.team / 2, more_loads = static_cast<u32>(divide_up(vectors, std::max(fewer, 1U)));
+    if (is_costly_ && fewer >= std::max(least_team, least_row_team) && spec.loads * spec.width < usual_items() &&
+        more_loads * spec.width <= most_items(fewer))
+      spec.team = fewer, spec.loads = more_loads;
+    if (spec.splits()) spec.team = most_team;
     spec.tuning.workgroup_size = std::max(spec.team, std::min(most, std::max(shared_workgroup, device_.subgroup_size)));
     if (!spec.is_resident) shape_passes(spec, std::max(usual_items() / spec.width, spec.splits() ? 2U : 1U));
   }

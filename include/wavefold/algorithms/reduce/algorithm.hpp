@@ -9,22 +9,23 @@
 #include "wavefold/algorithms/reduce/rows/family.hpp"
 #include "wavefold/algorithms/reduce/segments/family.hpp"
 #include "wavefold/algorithms/reduce/short_rows/family.hpp"
+#include "wavefold/algorithms/relayout_steps.hpp"
 
 namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& whole_reduction() {
-  return algorithm_of<ordered_family, exact_family, image_family, flat_family>();
+  return relaying_algorithm_of<ordered_family, exact_family, image_family, flat_family>();
 }
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& flat_reduction() { return algorithm_of<flat_family>(); }
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& axis_reduction() {
-  return algorithm_of<ordered_family, exact_family, image_family, flat_family, columns_family, short_rows_family,
-                      rows_family>();
+  return relaying_algorithm_of<ordered_family, exact_family, image_family, flat_family, columns_family,
+                               short_rows_family, rows_family>();
 }
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_reduction() {
-  return algorithm_of<ordered_segments_family, segments_family>();
+  return relaying_algorithm_of<ordered_segments_family, segments_family>();
 }
 
 }  // namespace wavefold::detail

@@ -1,6 +1,7 @@
 // Scans of a whole input, along an axis and within segments.
 #pragma once
 
+#include "wavefold/algorithms/relayout_steps.hpp"
 #include "wavefold/algorithms/scan/family.hpp"
 #include "wavefold/algorithms/step_list.hpp"
 #include "wavefold/algorithms/store/algorithm.hpp"
@@ -10,10 +11,10 @@
 namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& plain_scan() {
-  return algorithm_of<whole_scan_family, short_scan_family, axis_scan_family>();
+  return relaying_algorithm_of<whole_scan_family, short_scan_family, axis_scan_family>();
 }
 
-WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_scan() { return algorithm_of<segmented_scan_family>(); }
+WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_scan() { return relaying_algorithm_of<segmented_scan_family>(); }
 
 /// Offsets are a 0, and then the inclusive scan of the counts.
 inline void add_offsets_steps(step_list& to, const task& what, const call& c) {

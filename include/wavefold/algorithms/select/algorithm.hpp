@@ -25,7 +25,7 @@ inline job selecting(input in, grouping groups, ranking wanted) {
   // The usual scratch has slots for 16 rows, and more than 2^15 would not fit what is set aside.
   const u64 rows = groups.offsets ? size_of(groups.result_shape(in.extents)) : 0;
   if (rows > 16 && may_need_many_slots(in))
-    wanted.rule.slot_bits = static_cast<std::uint8_t>(std::min<u64>(std::bit_width(rows - 1), 15));
+    wanted.rule.slot_bits = static_cast<std::uint8_t>(std::min(static_cast<u32>(std::bit_width(rows - 1)), 15U));
   groups.ranks = std::make_shared<const ranking>(std::move(wanted));
   static constexpr algorithm keyed{{}, add_keyed_selection};
   return {groups.keys ? keyed : selection_for(groups), make_reducer<best_key_reducer>(groups.ranks->rule),

@@ -1,6 +1,7 @@
 // The steps of a selection of many ranks: a search and then a sort of its picks, or a sort of whole rows.
 #pragma once
 
+#include "wavefold/algorithms/relayout_steps.hpp"
 #include "wavefold/algorithms/select/family.hpp"
 #include "wavefold/algorithms/select/sorted_rows.hpp"
 
@@ -8,7 +9,7 @@ namespace wavefold::detail {
 
 /// The selection's own kernels, with the call's operator and options.
 inline task selection_kernels(const task& what) {
-  return {algorithm_of<short_select_family, select_family>(), what.op, what.options};
+  return {relaying_algorithm_of<short_select_family, select_family>(), what.op, what.options};
 }
 
 /// A search reads its rows once for every four quantiles, and a sort costs about as much as five such readings.
@@ -115,7 +116,7 @@ inline const algorithm& selection_for(const grouping& groups) {
   const ranking& ranks = *groups.ranks;
   const bool is_few = ranks.rule.picks ? ranks.count <= most_ordered_picks
                                        : ranks.count <= rank_rule::most_brackets || groups.offsets.has_value();
-  return is_few ? algorithm_of<short_select_family, select_family>() : stepped;
+  return is_few ? relaying_algorithm_of<short_select_family, select_family>() : stepped;
 }
 
 }  // namespace wavefold::detail

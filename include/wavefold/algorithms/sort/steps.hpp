@@ -2,6 +2,7 @@
 // batches of rows. A row that no binding holds is sorted in blocks, which a bitonic network then merges.
 #pragma once
 
+#include "wavefold/algorithms/relayout.hpp"
 #include "wavefold/algorithms/sort/passes.hpp"
 #include "wavefold/data/overlap.hpp"
 #include "wavefold/data/slicing.hpp"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wavefold/algorithms/binder.hpp"
+#include "wavefold/algorithms/relayout_steps.hpp"
 #include "wavefold/algorithms/windows/family.hpp"
 #include "wavefold/ops/fewer_fields.hpp"
 #include "wavefold/schedule/cutting.hpp"
@@ -12,10 +13,10 @@ class window_steps {
  public:
   window_steps(step_list& to, const task& what, const call& c)
       : to_(to),
-        what_{algorithm_of<windows_family>(), what.op, what.options},
+        what_{relaying_algorithm_of<windows_family>(), what.op, what.options},
         device_(c.in.device->capabilities()),
         axis_(c.groups.windows->axis),
-        runs_(class_of(*c.groups.windows), to.is_host() ? 1 : state_words(*what.op)),
+        runs_(class_of(*c.groups.windows), to.is_host() ? 1 : state_words(*what.op), false),
         most_bytes_(std::min({device_.max_binding_bytes, device_.max_allocation_bytes, u64{1} << 30}) -
                     backend::binding_alignment) {}
 
@@ -129,7 +130,7 @@ class window_steps {
   const task what_;
   const device_capabilities& device_;
   const std::size_t axis_;
-  const window_runs runs_;
+  const window_runs runs_;  ///< The shortest that a kernel may have, which leave the most totals.
   const u64 most_bytes_;
 };
 

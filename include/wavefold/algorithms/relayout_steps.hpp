@@ -1,0 +1,108 @@
+// The steps that make a call on copies in another order of axes, where `relayout` asks for that.
+#pragma once
+
+#include "wavefold/algorithms/relayout.hpp"
+#include "wavefold/algorithms/step_list.hpp"
+#include "wavefold/algorithms/store/algorithm.hpp"
+
+namespace wavefold::detail {
+
+class relayout_steps {
+ public:
+  /// Gives false, and adds nothing, if the call needs no copy.
+  static bool add(step_list& to, const task& what, const call& c) {
+    relayout_steps steps(to, what, c);
+    if (!steps.copies_.is_needed()) return false;
+    steps.copies_.operands != 0 ? steps.add_in_blocks() : steps.add_through_temporaries();
+    return true;
+  }
+
+ private:
+  /// A block's copy stays in the cache of a large GPU.
+  static constexpr u64 block_bytes = 16 << 20;
+  /// A thinner block would leave part of each cache line unused, and too few rows to fill a GPU.
+  static constexpr u64 least_block_entries = 256;
+  static constexpr u64 most_blocks = 1024;
+
+  relayout_steps(step_list& to, const task& what, const call& c)
+      : steps_(to), what_(what), c_(c), copies_(what, c, !to.is_for_a_plan()) {}
+
+  static void narrow(layout& where, std::size_t axis, u64 first, u64 count) {
+    where.offset += first * static_cast<u64>(where.steps[axis]);
+    where.extents[axis] = count;
+  }
+
+  void add_in_blocks() {
+    const std::optional<std::size_t> axis = copies_.block_axis();
+    const u64 entries = axis ? c_.in.extents[*axis] : 1;
+    const u64 entry_bytes = size_of(c_.in.extents) / entries *
+                            bytes_of(c_.in.operands[static_cast<u32>(std::countr_zero(copies_.operands))].type);
+    const u64 fitting = std::min(c_.in.device->capabilities().max_binding_bytes, u64{1} << 31) / 2 / entry_bytes;
+    const u64 wanted = std::max(round_down(block_bytes / entry_bytes, least_block_entries), least_block_entries);
+    const u64 each = std::max({std::min(wanted, fitting), divide_up(entries, most_blocks), u64{1}});
+    for (u64 first = 0; first < entries; first += each) {
+      input block = c_.in;
+      std::vector<array> outputs(c_.outputs.begin(), c_.outputs.end());
+      if (axis) {
+        const u64 count = block.extents[*axis] = std::min(each, entries - first);
+        for (operand& o : block.operands) narrow(o.where, *axis, first, count);
+        for (array& output : outputs) narrow(output.where, copies_.result_axis(*axis), first, count);
+      }
+      copy_operands(block);
+      steps_.add_with_binder(what_, {block, c_.groups, outputs, c_.unfinished});
+    }
+  }
+
+  void copy_operands(input& in) {
+    const std::vector<operand> given = in.operands;
+    for (std::size_t i = 0; i < given.size(); ++i) {
+      if ((copies_.operands >> i & 1) == 0) continue;
+      const auto same = std::ranges::find_if(given, [&](const operand& o) { return are_alike(o, given[i]); });
+      if (&*same != &given[i]) {
+        in.operands[i] = in.operands[static_cast<std::size_t>(same - given.begin())];
+        continue;
+      }
+      array from = given[i];
+      for (std::size_t axis = 0; axis < in.extents.rank(); ++axis) {
+        if (from.where.steps[axis] == 0) from.where.extents[axis] = 1;
+      }
+      const array to{steps_.temporary(from.type, from.where.extents).data, from.type,
+                     dense_in_order(from.where.extents, copies_.nesting_of_operands())};
+      steps_.assign(to, input_of(from));
+      in.operands[i] = stored({to.data, to.type, stretch(to.where, in.extents)});
+    }
+  }
+
+  /// A field that is not stored has the next one's output, and so gets its temporary.
+  void add_through_temporaries() {
+    const auto is_stored = [&](std::size_t i) {
+      return i + 1 == c_.outputs.size() || c_.outputs[i].data != c_.outputs[i + 1].data ||
+             c_.outputs[i].where.offset != c_.outputs[i + 1].where.offset;
+    };
+    std::vector<array> fields(c_.outputs.begin(), c_.outputs.end());
+    for (std::size_t i = fields.size(); i-- > 0;) {
+      const shape extents = fields[i].where.extents;
+      fields[i] = is_stored(i) ? array{steps_.temporary(fields[i].type, extents).data, fields[i].type,
+                                       dense_in_order(extents, copies_.nesting_of_results())}
+                               : fields[i + 1];
+    }
+    steps_.add_with_binder(what_, {c_.in, c_.groups, fields});
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      if (is_stored(i)) steps_.assign(c_.outputs[i], input_of(fields[i]));
+    }
+  }
+
+  step_list& steps_;
+  const task& what_;
+  const call& c_;
+  const relayout copies_;
+};
+
+/// An algorithm of these families, which takes copies where a layout is slow or cannot be bound.
+template <std::derived_from<family>... Family>
+const algorithm& relaying_algorithm_of() {
+  static constexpr algorithm made{families_of<Family...>, nullptr, relayout_steps::add};
+  return made;
+}
+
+}  // namespace wavefold::detail
