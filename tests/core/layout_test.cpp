@@ -56,9 +56,9 @@ TEST_CASE("steps that wrap round do not pass for lying within a buffer") {
   CHECK_FALSE(layout{101, {0}, {1}}.lies_within(100));
 }
 
-TEST_CASE("a shape refuses a negative extent, a fifth axis and a size that overflows") {
+TEST_CASE("a shape refuses a negative extent, a ninth axis and a size that overflows") {
   CHECK_THROWS_WITH_AS(shape(2, -1), doctest::Contains("negative"), error);
-  CHECK_THROWS_WITH_AS(shape(1, 1, 1, 1, 1), doctest::Contains("at most 4"), error);
+  CHECK_THROWS_WITH_AS(shape(1, 1, 1, 1, 1, 1, 1, 1, 1), doctest::Contains("at most 8"), error);
   CHECK_THROWS_WITH_AS(size_of({u64{1} << 32, u64{1} << 32}), doctest::Contains("too many"), error);
 }
 

@@ -127,7 +127,7 @@ TEST_CASE("a shape that makes no sense is refused") {
   CHECK_REFUSED(shape_mismatch, "{5, 2}", x.reshape({5, 2}));
   CHECK_REFUSED(shape_mismatch, "start from its buffer", x.strided(0, {2, 3}, {4, 1}).reshape({6}));
   CHECK_REFUSED(invalid_argument, "negative", x.reshape({-1, 4}));
-  CHECK_REFUSED(invalid_argument, "at most 4", x.reshape({1, 1, 2, 2, 3}));
+  CHECK_REFUSED(invalid_argument, "at most 8", x.reshape({1, 1, 1, 1, 1, 1, 2, 2, 3}));
   CHECK_REFUSED(invalid_argument, "differ in length", x.strided(0, {2, 3}, {1}));
   CHECK_REFUSED(invalid_argument, "no buffer", sum(view<int>()));
 }

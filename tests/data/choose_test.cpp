@@ -153,7 +153,7 @@ TEST_CASE("a choice that cannot be made is refused") {
     CHECK_REFUSED(shape_mismatch, "broadcast", where(x, x.slice(0, 3)));
     CHECK_REFUSED(shape_mismatch, "one element", first_n(x, x));
     CHECK_REFUSED(shape_mismatch, "no axes", gather(x.slice(0, 1).reshape({}), x));
-    CHECK_REFUSED(shape_mismatch, "more than 4 axes", gather(x.reshape({2, 2, 4}), x.reshape({2, 2, 4})));
+    CHECK_REFUSED(shape_mismatch, "more than 8 axes", gather(x.reshape({2, 2, 2, 2, 1}), x.reshape({2, 2, 2, 2, 1})));
     CHECK_REFUSED(device_mismatch, "two devices", first_n(x, buffer<int>(real, 1)));
     CHECK_REFUSED(invalid_argument, "overlaps the input", assign(x.slice(8, 8), gather(x, iota<int>(dev, 8))));
   });

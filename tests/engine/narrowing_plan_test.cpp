@@ -11,7 +11,7 @@ TEST_CASE("a count goes into one word of an indirect draw's arguments") {
   on_every_device([](const device& dev) {
     const buffer<int> x(dev, {0, 5, 0, 6, 7}), kept(dev, 2);
     const buffer<std::uint32_t> draw(dev, {9, 9, 9, 9});
-    const plan packing(where(x, x), op::compact, brief());
+    const plan packing(where(x, x), op::compact);
     packing.enqueue(where(x, x), std::tuple(kept, draw.slice(1, 1))).wait();
     CHECK(kept.read() == ints{5, 6});
     CHECK(draw.read() == words{9, 3, 9, 9});

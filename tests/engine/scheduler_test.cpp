@@ -22,14 +22,17 @@ TEST_CASE("inputs and outputs larger than a binding and an allocation are reduce
   });
 }
 
-TEST_CASE("segment offsets that span allocations are refused, and those of one allocation still work") {
+TEST_CASE("the offsets of segments, and the edges of bins, may span allocations") {
   on_quick_devices([](const device& real) {
     if (real.info().id == "host") return;
     const device dev = open(real.info().id, {.limits = {.allocation_bytes = 256}});
     const buffer x(dev, counting<float>(100));
     const buffer offsets(dev, counting<int>(101));
-    CHECK_REFUSED(too_large, "fewer segments", sum(x, segments{offsets}, brief()));
-    CHECK(sum(x, segments{offsets.slice(64, 37)}, brief()).read() == counting<float>(36, 64));
+    CHECK(sum(x, segments{offsets}, brief()).read() == counting<float>(100));
+    CHECK(plan(x, op::sum, segments{offsets}, brief()).run(x, segments{offsets}).read() == counting<float>(100));
+    CHECK(sum(x, segments{offsets.slice_axis(0, 1, 2, 90)}, brief()).read() == std::vector<float>{4095});
+    CHECK(median(x, segments{offsets}, brief()).read() == counting<float>(100));
+    CHECK(histogram(x, bins{x.slice_axis(0, 50, 3, 10)}, brief()).read() == std::vector<std::uint64_t>{10, 11});
   });
 }
 

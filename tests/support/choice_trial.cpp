@@ -160,20 +160,18 @@ std::string picked(const chain& c, const options& how) {
   return difference("top_k", std::get<1>(top_k(c.in, order.size(), how)).read(), order);
 }
 
-/// The documented refusals, on a device whose limits this chain could pass.
+/// The documented refusal, on a device whose limits this chain could pass.
 bool is_past_limits(const device& dev, const error& refusal, uint64_t most_elements) {
   const detail::device_capabilities& limits = detail::internals::of(dev)->capabilities();
   const std::string_view cause = refusal.what();
   const bool must_copy = cause.find("large buffers") != std::string_view::npos && limits.max_buffers < 16;
-  return (must_copy || cause.find("one binding") != std::string_view::npos) &&
-         std::min(limits.max_binding_bytes, limits.max_allocation_bytes) < 1024 * most_elements;
+  return must_copy && std::min(limits.max_binding_bytes, limits.max_allocation_bytes) < 1024 * most_elements;
 }
 
 }  // namespace
 
 std::string choice_trial(const device& dev, const options& how, uint64_t kind, uint64_t seed, uint64_t most_elements) {
   scene s(kind, seed, most_elements);
-  s.keep_bounds_in_one_allocation(dev);
   constexpr std::array uses{reduced, summed_by_key, scanned, stored, compacted, picked, reduced, reduced};
   try {
     return s.describe(uses[kind % uses.size()](chain(dev, s), how));

@@ -34,7 +34,7 @@ struct row_case {
     function = static_cast<row_function>(shared.below(is_real ? 4 : 2));
     grouping = shared.among({grouped_by::axes, grouped_by::axes, grouped_by::axes, grouped_by::axes,
                              grouped_by::segments, grouped_by::keys});
-    const uint64_t rank = shared.among({1U, 2U, 2U, 2U, 3U, 4U});
+    const uint64_t rank = shared.one_in(10) ? 5 + shared.below(4) : shared.among({1U, 2U, 2U, 2U, 3U, 4U});
     reduced = grouping != grouped_by::axes ? 1
               : shared.one_in(2)           ? 1U << (rank - 1)
                                            : 1 + shared.below((1U << rank) - 1);
@@ -51,7 +51,10 @@ struct row_case {
     for (const bool reduces : {true, false}) {
       for (uint64_t axis = rank; axis-- > 0;) {
         if ((reduced >> axis & 1) != (reduces ? 1 : 0)) continue;
-        const uint64_t typical = uint64_t{1} << shared.below(std::bit_width(left)), unit = shared.among({1U, 1U, 8U});
+        const bool is_short = rank > 4 && axis + 1 != rank;
+        const uint64_t typical =
+            is_short ? 2 : uint64_t{1} << shared.below(std::bit_width(left >> (rank > 4 ? rank : 0) | 1));
+        const uint64_t unit = is_short ? 1 : shared.among({1U, 1U, 8U});
         extents[axis] = random.one_in(100) ? 0
                         : shared.one_in(4) ? typical
                                            : (typical - random.below(typical / 4 + 1) + unit - 1) / unit * unit;
@@ -121,7 +124,7 @@ const detail::device_capabilities& limits_of(const device& dev) { return detail:
 std::variant<axes, segments, keys> grouping_for(const device& dev, row_case& c, std::vector<int>& labels) {
   if (c.grouping == grouped_by::axes) {
     std::vector<int> which;
-    for (int axis = 0; axis < 4; ++axis) {
+    for (int axis = 0; axis < 8; ++axis) {
       if ((c.reduced >> axis & 1) != 0) which.push_back(axis);
     }
     return axes(which);

@@ -119,7 +119,6 @@ std::string scan_by(const device& dev, const options& how, scene& s) {
 std::string compose_all(const device& dev, const options& how, scene& s) {
   std::vector<uint32_t> x;
   const auto in = composing::input(s.draw(dev, x));
-  s.keep_bounds_in_one_allocation(dev);
   std::vector<scan_answer> wanted;
   for (std::size_t segment = 0; segment + 1 < s.bounds.size(); ++segment) {
     for (uint64_t row = 0; row < s.outer * s.inner; ++row) {

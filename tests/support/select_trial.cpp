@@ -60,14 +60,12 @@ using indexed = std::pair<T, std::uint64_t>;
 
 /// At times its segments give way to keys, some of which are out of range, and some of which no entry has.
 struct ranked_scene : scene {
-  ranked_scene(const device& dev, std::uint64_t kind, std::uint64_t seed, std::uint64_t most)
-      : scene(kind, seed, most) {
-    // Segments or keys of four axes would give five, so they become axis 0.
+  ranked_scene(std::uint64_t kind, std::uint64_t seed, std::uint64_t most) : scene(kind, seed, most) {
+    // Segments or keys of eight axes would give nine, so they become axis 0.
     if (by == grouped_by::segments && extents.rank() == max_rank) {
       by = grouped_by::axes;
       draw_bounds();
     }
-    keep_bounds_in_one_allocation(dev);
     group_count = bounds.size() - 1;
     if (by != grouped_by::segments) return;
     if (style.one_in(2)) {
@@ -219,14 +217,14 @@ std::size_t element_kind(const device& dev, std::uint64_t kind) {
 
 std::string picking_trial(const device& dev, const options& how, std::uint64_t kind, std::uint64_t seed,
                           std::uint64_t most_elements) {
-  ranked_scene s(dev, kind, seed, most_elements);
+  ranked_scene s(kind, seed, most_elements);
   constexpr std::array tries{try_picks<float>, try_picks<std::int8_t>, try_picks<std::uint64_t>, try_picks<double>};
   return s.describe(tries[element_kind(dev, kind)](dev, how, s));
 }
 
 std::string quantile_trial(const device& dev, const options& how, std::uint64_t kind, std::uint64_t seed,
                            std::uint64_t most_elements) {
-  ranked_scene s(dev, kind, seed, most_elements);
+  ranked_scene s(kind, seed, most_elements);
   constexpr std::array tries{try_quantiles<float>,  try_quantiles<std::uint8_t>,         try_quantiles<std::int64_t>,
                              try_quantiles<double>, try_quantiles<std::int64_t, double>, try_quantiles<double, float>};
   const std::size_t element = element_kind(dev, kind);

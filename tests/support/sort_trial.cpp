@@ -64,13 +64,14 @@ class sort_case {
  public:
   sort_case(const device& dev, const options& chosen, uint64_t kind, uint64_t number, uint64_t most_elements)
       : dev_(dev), options_(chosen), shared_(kind, 2), random_(number, 1) {
-    const uint64_t rank = shared_.among({1U, 1U, 2U, 2U, 3U});
+    const uint64_t rank = shared_.one_in(12) ? 4 + shared_.below(5) : shared_.among({1U, 1U, 2U, 2U, 3U});
     grouping_ = shared_.among({grouped_by::whole, grouped_by::axes, grouped_by::axes, grouped_by::segments});
     axis_ = grouping_ == grouped_by::axes ? shared_.below(rank) : 0;
     while (extents_.rank() < rank) extents_.push_back(1);
     for (uint64_t turn = 0, left = most_elements; turn < rank; ++turn) {
-      const uint64_t typical = std::max<uint64_t>(
-          left >> shared_.below(std::bit_width(left)) / (turn == 0 ? shared_.among({1U, 4U}) : 1), 1);
+      const uint64_t shift = shared_.below(std::bit_width(left)) / (turn == 0 ? shared_.among({1U, 4U}) : 1);
+      const uint64_t typical =
+          rank > 3 && turn != 0 ? 2 : std::max<uint64_t>(left >> (shift + (rank > 3 ? rank : 0)), 1);
       extents_[(axis_ + turn) % rank] = random_.one_in(100) ? 0 : typical - random_.below(typical / 3 + 1);
       left = std::max<uint64_t>(left / typical, 1);
     }

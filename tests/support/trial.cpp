@@ -260,7 +260,7 @@ layout_style layout_style::draw(dice& random, std::size_t rank) {
   const bool transposed = random.one_in(3);
   for (std::size_t axis = 0; axis < rank; ++axis) {
     if (transposed) std::swap(style.order[axis], style.order[random.below(axis + 1)]);
-    if (random.one_in(3)) style.spread[axis] = random.among({-1, -1, 0, 2, -2, 3, 4});
+    if (random.one_in(3)) style.spread[axis] = axis < 4 ? random.among({-1, -1, 0, 2, -2, 3, 4}) : -1;
     if (random.one_in(3)) style.padding[axis] = 1 + random.below(3);
   }
   return style;
@@ -273,6 +273,7 @@ trial_kind trial_kind::draw(dice& random) {
                     grouped_by::axes, grouped_by::segments, grouped_by::wide_segments, grouped_by::signed_segments});
   kind.rank = kind.grouping == grouped_by::axes ? random.among<std::size_t>({1, 2, 2, 2, 2, 2, 3, 3, 4, 4})
                                                 : random.among<std::size_t>({1, 1, 1, 1, 2, 2, 3, 4});
+  if (kind.rank == 4 && random.one_in(2)) kind.rank += 1 + random.below(4);
   const unsigned all = (1U << kind.rank) - 1;
   kind.reduced_axes = is_segmented(kind) ? 1 : all;
   if (kind.grouping == grouped_by::axes) {

@@ -27,9 +27,9 @@ class dice {
 
 /// What views have in common when they differ only in size and offset, and so mostly share a kernel.
 struct layout_style {
-  std::array<std::size_t, 4> order{0, 1, 2, 3};    ///< The axes, from the slowest in storage.
-  std::array<std::int64_t, 4> spread{1, 1, 1, 1};  ///< Multiplies each axis's step.
-  std::array<std::uint64_t, 4> padding{};
+  std::array<std::size_t, 8> order{0, 1, 2, 3, 4, 5, 6, 7};    ///< The axes, from the slowest in storage.
+  std::array<std::int64_t, 8> spread{1, 1, 1, 1, 1, 1, 1, 1};  ///< Multiplies each axis's step.
+  std::array<std::uint64_t, 8> padding{};
   std::uint64_t alignment = 1;  ///< Of the offset and the pitches.
   unsigned stretched_axes = 0;  ///< Those of extent 1, for an input that is broadcast.
 

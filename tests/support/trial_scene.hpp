@@ -13,7 +13,7 @@ struct scene {
   using uint64_t = std::uint64_t;
 
   scene(uint64_t kind, uint64_t seed, uint64_t most) : style(kind, 1), random(seed, 2) {
-    const uint64_t rank = style.among({1U, 1U, 2U, 2U, 3U, 4U});
+    const uint64_t rank = style.one_in(10) ? 5 + style.below(4) : style.among({1U, 1U, 2U, 2U, 3U, 4U});
     by = style.among({grouped_by::whole, grouped_by::axes, grouped_by::axes, grouped_by::segments});
     axis = by == grouped_by::axes ? style.below(rank) : 0;
     planned = style.one_in(3);
@@ -22,7 +22,8 @@ struct scene {
     for (auto& spread : written.spread) spread += spread == 0 ? 1 : 0;
     std::vector<uint64_t> sizes;
     for (uint64_t left = random.one_in(4) ? 1 + random.below(most) : most; sizes.size() < rank;) {
-      const uint64_t limit = sizes.size() + 1 == rank ? left : std::min(left, uint64_t{2} << random.below(9));
+      const uint64_t limit =
+          sizes.size() + 1 == rank ? left : std::min(left, rank > 4 ? 3 : uint64_t{2} << random.below(9));
       sizes.push_back(random.one_in(60) ? 0 : 1 + random.below(limit));
       if (random.one_in(2) && sizes.back() > 16) sizes.back() &= ~uint64_t{15};
       left /= std::max<uint64_t>(sizes.back(), 1);
@@ -47,10 +48,6 @@ struct scene {
     if (random.one_in(3) && bounds.size() > 1) bounds.pop_back();
   }
 
-  /// A reduction needs that of them.
-  void keep_bounds_in_one_allocation(const device& dev) {
-    keep_bounds(detail::internals::of(dev)->capabilities().max_allocation_bytes / 256 * 32);
-  }
   void keep_bounds(uint64_t most) {
     if (bounds.size() > most) bounds.erase(bounds.begin() + 1, bounds.end() - static_cast<std::ptrdiff_t>(most - 1));
   }

@@ -16,7 +16,8 @@ class window_case {
   window_case(const device& dev, const options& chosen, u64 kind, u64 number, u64 most_elements)
       : dev_(dev), how_(chosen), operator_(kind % operators), random_(number, 2) {
     dice style(kind, 1);
-    const u64 rank = 1 + style.below(3), widths = style.below(operator_ == 7 ? 3 : 6);
+    const u64 rank = style.one_in(10) ? 4 + style.below(4) : 1 + style.below(3),
+              widths = style.below(operator_ == 7 ? 3 : 6);
     axis_ = style.below(rank);
     is_masked_ = style.one_in(3);
     is_reversed_ = style.one_in(4);
@@ -29,7 +30,7 @@ class window_case {
     before_ = random_.one_in(3) ? 0 : random_.below(width_ + 3);
     after_ = random_.one_in(3) ? 0 : random_.below(width_ + 3);
     for (u64 axis = 0; axis < rank; ++axis) {
-      extents_.push_back(axis == axis_ ? 1 : 2 + random_.below(style.one_in(3) ? 20 : 3));
+      extents_.push_back(axis == axis_ ? 1 : 2 + random_.below(rank > 3 ? 1 : style.one_in(3) ? 20 : 3));
       (axis < axis_ ? outer_ : inner_) *= extents_[axis];
     }
     const u64 most_length = std::max<u64>(most_elements / (outer_ * inner_), 2);

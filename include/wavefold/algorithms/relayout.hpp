@@ -1,5 +1,5 @@
 // Decides when a call is better made on a copy of its operands, or into a copy of its results, in another order of
-// axes.
+// axes; and when its offsets or edges must be copied, because no binding holds them as they lie.
 #pragma once
 
 #include <algorithm>
@@ -28,6 +28,8 @@ class relayout {
   /// Unless it is `for_speed`, only what the device's bindings demand is copied.
   relayout(const task& what, const call& c, bool for_speed)
       : what_(what), c_(c), groups_(c.groups), rank_(c.in.extents.rank()) {
+    if (groups_.offsets && groups_.yields == yield::total) offsets = !can_be_cut(*groups_.offsets);
+    if (groups_.keys && groups_.keys->edges.data) edges = !can_be_bound(groups_.keys->edges);
     if (!what.op || groups_.keys || rank_ < 2 || size_of(c.in.extents) == 0) return;
     for (std::size_t axis = 0; axis < rank_; ++axis) (groups_.reduces(axis) ? length_ : rows_) *= c.in.extents[axis];
     for (std::size_t i = 0; i < c.in.operands.size(); ++i) {
@@ -40,7 +42,7 @@ class relayout {
     if (operands != 0) results_follow = nullptr;
   }
 
-  bool is_needed() const { return operands != 0 || results_follow != nullptr; }
+  bool is_needed() const { return offsets || edges || operands != 0 || results_follow != nullptr; }
 
   /// The order of an operand's copy: each row together, unless a scan's results interleave anyway.
   std::array<u64, max_rank> nesting_of_operands() const {
@@ -77,6 +79,7 @@ class relayout {
     return axis - reduced_before + (groups_.offsets ? 1 : 0) + (follows_ranks ? 1 : 0);
   }
 
+  bool offsets = false, edges = false;     ///< Whether those of the segments, or of the bins, are to be copied.
   u32 operands = 0;                        ///< A bit for each one that is to be copied.
   const layout* results_follow = nullptr;  ///< If set, the results are first written in this operand's order.
 
@@ -87,6 +90,19 @@ class relayout {
   static constexpr u64 most_streams = 8;
   /// The scratch that a selection needs for each row that is cut, roughly.
   static constexpr u64 selection_state_bytes = 16384;
+
+  /// Edges are exempt from a limit on bindings that the caller lowered.
+  bool can_be_bound(const array& bin_edges) const {
+    const u64 most = std::max(c_.in.device->capabilities().max_binding_bytes, device_capabilities{}.max_binding_bytes);
+    return byte_range::of(bin_edges.where.span(), bytes_of(bin_edges.type)).fits(bin_edges.data->part_bytes, most);
+  }
+
+  /// Whether each segment's two offsets lie in one binding.
+  bool can_be_cut(const array& bounds) const {
+    const u64 size = bytes_of(bounds.type);
+    return byte_range::of(bounds.where.span(), size).fits(bounds.data->part_bytes, ~u64{0}) &&
+           magnitude(bounds.where.steps[0]) * size <= c_.in.device->capabilities().max_binding_bytes / 2;
+  }
 
   bool is_in_registers() const { return groups_.ranks && !groups_.offsets && length_ <= longest_register_row; }
   bool keeps_order() const {

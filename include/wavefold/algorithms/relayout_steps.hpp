@@ -1,4 +1,4 @@
-// The steps that make a call on copies in another order of axes, where `relayout` asks for that.
+// The steps that make a call on copies of its data, where `relayout` asks for that.
 #pragma once
 
 #include "wavefold/algorithms/relayout.hpp"
@@ -12,9 +12,16 @@ class relayout_steps {
   /// Gives false, and adds nothing, if the call needs no copy.
   static bool add(step_list& to, const task& what, const call& c) {
     relayout_steps steps(to, what, c);
-    if (!steps.copies_.is_needed()) return false;
-    steps.copies_.operands != 0 ? steps.add_in_blocks() : steps.add_through_temporaries();
-    return true;
+    if (steps.copies_.offsets) {
+      steps.add_in_blocks_of_segments();
+    } else if (steps.copies_.edges) {
+      steps.add_with_copied_edges();
+    } else if (steps.copies_.operands != 0) {
+      steps.add_in_blocks();
+    } else if (steps.copies_.results_follow != nullptr) {
+      steps.add_through_temporaries();
+    }
+    return steps.copies_.is_needed();
   }
 
  private:
@@ -30,6 +37,35 @@ class relayout_steps {
   static void narrow(layout& where, std::size_t axis, u64 first, u64 count) {
     where.offset += first * static_cast<u64>(where.steps[axis]);
     where.extents[axis] = count;
+  }
+
+  array dense_copy(const array& from) const {
+    array copy = steps_.temporary(from.type, from.where.extents);
+    steps_.assign(copy, input_of(from));
+    return copy;
+  }
+
+  void add_in_blocks_of_segments() const {
+    const device_capabilities& device = c_.in.device->capabilities();
+    const u64 bytes = std::min({device.max_binding_bytes / 2, device.max_allocation_bytes / 2, 4 * block_bytes});
+    const u64 segments = c_.groups.offsets->where.size() - 1, each = bytes / bytes_of(c_.groups.offsets->type) - 1;
+    for (u64 first = 0; first < segments; first += each) {
+      const u64 count = std::min(each, segments - first);
+      grouping block = c_.groups;
+      narrow(block.offsets->where, 0, first, count + 1);
+      block.offsets = dense_copy(*block.offsets);
+      std::vector<array> outputs(c_.outputs.begin(), c_.outputs.end());
+      for (array& output : outputs) narrow(output.where, 0, first, count);
+      steps_.add(what_, {c_.in, block, outputs, c_.unfinished});
+    }
+  }
+
+  void add_with_copied_edges() const {
+    keying bins = *c_.groups.keys;
+    bins.edges = dense_copy(bins.edges);
+    grouping groups = c_.groups;
+    groups.keys = std::make_shared<const keying>(std::move(bins));
+    steps_.add_with_binder(what_, {c_.in, groups, c_.outputs, c_.unfinished});
   }
 
   void add_in_blocks() {

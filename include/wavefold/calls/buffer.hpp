@@ -14,7 +14,7 @@ namespace wavefold {
 template <class... T>
 class lazy;
 
-/// Up to four axes of a buffer's elements. It keeps the buffer alive, and copying it copies no data.
+/// Up to eight axes of a buffer's elements. It keeps the buffer alive, and copying it copies no data.
 template <element T>
 class view {
  public:

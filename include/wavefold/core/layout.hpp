@@ -13,7 +13,7 @@
 
 namespace wavefold {
 
-inline constexpr std::size_t max_rank = 4;
+inline constexpr std::size_t max_rank = 8;
 
 namespace detail {
 
@@ -23,7 +23,7 @@ concept integer_range = requires(Range& range) {
   std::begin(range) != std::end(range);
 };
 
-/// One number for each of up to four axes.
+/// One number for each of up to `max_rank` axes.
 template <std::integral T>
 class per_axis {
  public:

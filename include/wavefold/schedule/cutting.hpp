@@ -59,14 +59,6 @@ inline std::optional<axis_cut> cut_to_fit(const iteration_space& space, const la
     return (std::max<u64>(space.extents[axis], 1) - 1) * magnitude(access.steps[axis]);
   };
   for (u32 axis = 1; axis < space.rank; ++axis) out.axis = reach_along(axis) > reach_along(out.axis) ? axis : out.axis;
-  if (reach_along(out.axis) == 0 && &access == &space.offsets()) {
-    fail(errc::too_large, "a segment's two offsets lie in different allocations or bindings of the device; keep ",
-         "the offsets in a buffer of their own, or reduce fewer segments in one call");
-  }
-  if (reach_along(out.axis) == 0 && access.moved != nullptr) {
-    fail(errc::too_large, "the entries that gather chooses among must lie in one allocation and in one binding of ",
-         policy.max_binding_bytes, " bytes; gather from slices");
-  }
   if (reach_along(out.axis) == 0) refuse_to_cut(policy);
   const u64 extent = space.extents[out.axis];
   iteration_space probe = space;

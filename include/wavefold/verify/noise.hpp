@@ -15,8 +15,10 @@ struct rounding_noise {
     ir::builder b;
     ir::values parameters, copy;
     for (const ir::type t : exact.parameters) parameters.push_back(b.parameter(t));
-    const auto at = [&](ir::id operand) { return operand == ir::no_id ? ir::value{} : copy[operand]; };
     for (const ir::instruction& i : exact.code) {
+      const auto at = [&](ir::id operand) {
+        return operand == ir::no_id ? ir::value{} : ulps_of(i.op) != 0 ? as_operand(copy[operand]) : copy[operand];
+      };
       const auto [x, y, z] = i.operands;
       const ir::value same = i.op == ir::opcode::parameter ? parameters[static_cast<std::size_t>(i.immediate)]
                                                            : b.emit(i.op, i.result, at(x), at(y), at(z), i.immediate);
@@ -35,6 +37,11 @@ struct rounding_noise {
     if (op == exp || op == exp2 || op == log || op == log2) return 32;
     if (op == divide || op == sqrt) return 6;
     return op == add || op == subtract || op == multiply || op == fma ? 2 : 0;
+  }
+
+  /// A float that is made from bits, as when a step unpacks a temporary, may be subnormal before any arithmetic.
+  ir::value as_operand(ir::value x) const {
+    return is_float(x.type()) && variant % 2 == 1 ? select(ir::exponent_of(x) != 0, x, 0) : x;
   }
 
   ir::value disturbed(ir::value x, ir::opcode op) const {

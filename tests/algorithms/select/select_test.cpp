@@ -151,8 +151,8 @@ TEST_CASE("a selection that cannot be made is refused") {
     CHECK_REFUSED(invalid_argument, "below 0", plan(x, op::quantile(-1e-300)));
     CHECK_REFUSED(invalid_argument, "-1, below 0", top_k(x, -1));
     CHECK_REFUSED(too_large, "too many elements", top_k(x, no_index));
-    CHECK_REFUSED(invalid_argument, "at most 4 axes",
-                  top_k(x.reshape({4, 1, 1, 1}), 1, segments{buffer<int>(dev, {0, 4})}));
+    CHECK_REFUSED(invalid_argument, "at most 8 axes",
+                  top_k(x.reshape({4, 1, 1, 1, 1, 1, 1, 1}), 1, segments{buffer<int>(dev, {0, 4})}));
     CHECK_REFUSED(invalid_argument, "names no method", median(x, static_cast<interpolation>(5)));
     CHECK_REFUSED(shape_mismatch, "one for each entry", median(x, keys{buffer<int>(dev, {0, 1}), 2}));
     CHECK(quantiles(x, {}).empty());

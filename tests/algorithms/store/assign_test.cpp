@@ -211,7 +211,7 @@ TEST_CASE("kept axes broadcast against the input, and axes and shapes come from 
     CHECK(evaluate(map([](auto v, auto c) { return v - c; }, m, means)).read() == floats{-1, 0, 1, -1, 0, 1});
     CHECK(sum(m, axes(ints{0, -1}).keep()).shape() == shape{1, 1});
     CHECK(sum(m, axes(std::array{0})).read() == floats{3, 5, 7});
-    CHECK_REFUSED(invalid_argument, "at most 4", axes(ints(5)));
+    CHECK_REFUSED(invalid_argument, "at most 8", axes(ints(9)));
   });
 }
 

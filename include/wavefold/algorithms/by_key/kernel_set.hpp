@@ -122,8 +122,7 @@ class keyed_kernels : public kernel_set {
     strided_access edges = strided_access::of(block.keys.edges);
     edges.record = where.steps[0] * static_cast<i64>(where.size() - 1);
     if (!fits({}, edges, std::max(block.target.policy.max_binding_bytes, device_capabilities{}.max_binding_bytes)))
-      fail(errc::too_large,
-           "the edges of the bins lie in several allocations or bindings; keep them in one of their own");
+      fail(errc::too_large, "the ", where.size(), " edges of the bins cannot fit one binding; use wf::search_sorted");
     out.first_edge = into.bind(edges).first;
     out.edge_step = static_cast<u32>(where.steps[0]);
     out.bins = static_cast<u32>(where.size() - 1);

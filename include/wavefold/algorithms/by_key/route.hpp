@@ -4,6 +4,7 @@
 #include "wavefold/algorithms/by_key/atomic/family.hpp"
 #include "wavefold/algorithms/by_key/private_table/family.hpp"
 #include "wavefold/algorithms/by_key/sorted/reduction.hpp"
+#include "wavefold/algorithms/relayout_steps.hpp"
 
 namespace wavefold::detail {
 
@@ -20,7 +21,7 @@ class keyed_route {
   /// Histograms only count and add, so they need no route but the atomic table.
   const algorithm& choose() const {
     const bool is_atomic = kernels::atomic_form::exists(op_) && (!op_.indexed || elements_ < ~u32{0});
-    const algorithm& table = is_atomic ? algorithm_of<tally_family>() : algorithm_of<partition_family>();
+    const algorithm& table = is_atomic ? relaying_algorithm_of<tally_family>() : algorithm_of<partition_family>();
     if (!keys_.source && !is_atomic) {
       fail(errc::too_large, "a histogram's weights have more than ", kernels::atomic_form::most_fields,
            " real parts; sum them in several calls");

@@ -29,7 +29,9 @@ struct window_runs {
         of_elements(std::min<u32>(windows.longest_run, run_within(56 / (state_words + (has_one_operand ? 2 : 4))))),
         of_states(run_within(64 / state_words)) {}
 
-  u32 run_within(u32 most) const { return kernels::power_within(most, state_words <= 16 ? 4 : 2, longest_window_run); }
+  u32 run_within(u32 wanted) const {
+    return kernels::power_within(wanted, state_words <= 16 ? 4 : 2, longest_window_run);
+  }
 
   u32 state_words, of_elements, of_states;
 };

@@ -29,6 +29,7 @@ struct description {
   bool places_buffers = false;    ///< It has cl_nv_create_buffer.
   bool fill_needs_event = false;  ///< Apple's clEnqueueFillBuffer breaks unless it returns an event.
 
+  bool intel_cpu() const { return info.vendor == "intel" && info.kind == device_kind::cpu && !pocl; }
   bool nvidia() const { return dialect.subgroups == emit::opencl_dialect::subgroup_calls::ptx; }
 };
 

@@ -21,8 +21,7 @@ class device final : public backend::device {
     } else {
       private_queue_ = std::make_unique<device>(home, nullptr);
       if (!queue_->shared()) home->drivers.stop_at_exit(queue_);
-      if (home->facts.info.vendor == "intel" && home->facts.info.kind == device_kind::cpu)
-        home->drivers.end_children_early();
+      if (home->facts.intel_cpu()) home->drivers.end_children_early();
       life_cycle::note_open_device();
     }
   }

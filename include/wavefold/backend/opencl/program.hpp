@@ -31,6 +31,7 @@ class built_kernel final : public program {
     // PoCL builds such a kernel, and it gives wrong answers.
     if (kernel.subgroup_size > workgroup_size) refuse("they are smaller than its subgroups");
     source_ = emit::opencl_c(kernel, home_->facts.dialect);
+    options_ = options_for(kernel, home_->facts);
     is_from_binary = !binary.empty() && load(binary);
     if (!is_from_binary) compile();
     life_cycle::watch_for_exit();
@@ -115,9 +116,16 @@ class built_kernel final : public program {
     bound_[slot] = serial;
   }
 
-  cl_int build() {
-    return cl_.clBuildProgram(program_.get(), 1, &home_->id, home_->facts.build_options.c_str(), nullptr, nullptr);
+  /// The optimiser of Intel's CPU runtime writes to freed memory once a kernel has 48 regions between barriers.
+  static std::string options_for(const ir::kernel& kernel, const description& facts) {
+    constexpr u32 most_barriers = 40;
+    u32 barriers = 0;
+    for (const ir::instruction& i : kernel.body.code)
+      barriers += i.op == ir::opcode::barrier ? 1 : i.op == ir::opcode::workgroup_reduce ? 2 : 0;
+    return facts.build_options + (facts.intel_cpu() && barriers > most_barriers ? " -cl-opt-disable" : "");
   }
+
+  cl_int build() { return cl_.clBuildProgram(program_.get(), 1, &home_->id, options_.c_str(), nullptr, nullptr); }
 
   cl_int create_kernel() {
     cl_int status = CL_SUCCESS;
@@ -210,6 +218,7 @@ class built_kernel final : public program {
   std::shared_ptr<context> home_;
   const api& cl_;
   std::string entry_point_, source_;
+  std::string options_;
   std::shared_ptr<built_kernel> model_;  ///< If set, it has the program.
   owned<cl_program> program_;
   owned<cl_kernel> kernel_;
