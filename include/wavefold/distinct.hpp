@@ -12,12 +12,17 @@ struct distinct_recipe {};
 template <class In, class... More>
 using labelled_t = decltype(buffers_for(components_t<In>{} + type_list<std::uint32_t, More...>{}));
 
-template <reduction_input In>
-job_of<labelled_t<In, std::uint64_t>, In> job_for(any_job /*tag*/, const In& input, distinct_recipe /*recipe*/) {
-  constexpr bool are_real = []<class... T>(type_list<T...>) { return (number<T> && ...); }(components_t<In>{});
+template <class... T>
+scalar_list key_types(type_list<T...> components) {
+  constexpr bool are_real = (number<T> && ...);
   static_assert(are_real,
                 "wavefold: complex numbers have no order; give distinct a wf::map to their real() and imag()");
-  return {finding_distinct(describe(input), scalars_of(components_t<In>{}))};
+  return scalars_of(components);
+}
+
+template <reduction_input In>
+job_of<labelled_t<In, std::uint64_t>, In> job_for(any_job /*tag*/, const In& input, distinct_recipe /*recipe*/) {
+  return {finding_distinct(describe(input), key_types(components_t<In>{}))};
 }
 
 }  // namespace detail
@@ -34,16 +39,13 @@ inline constexpr detail::distinct_recipe distinct{};
 /// key among those. An entry that does not count has the label 2^32 - 1. It waits for the number of keys.
 template <reduction_input In>
 detail::labelled_t<In> distinct(const In& input, const options& options = {}) {
-  detail::refuse_in_capture("distinct", "use a plan of op::distinct, which leaves the count on the device");
-  const auto found = detail::plain_call(options, input, op::distinct);
-  auto arrays = detail::arrays_of(found);
-  constexpr std::size_t components = std::tuple_size_v<decltype(arrays)> - 2;
-  detail::trim_distinct_keys(std::span(arrays).first(components), std::get<components + 1>(found).read()[0]);
+  using result = detail::labelled_t<In>;
+  const std::vector<detail::array> found =
+      detail::find_distinct(detail::describe(input), detail::key_types(detail::components_t<In>{}), options);
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    using result = detail::labelled_t<In>;
-    return result{detail::internals::make<std::tuple_element_t<I, result>>(arrays[I])...};
+    return result{detail::internals::make<std::tuple_element_t<I, result>>(found[I])...};
   }
-  (std::make_index_sequence<components + 1>{});
+  (std::make_index_sequence<std::tuple_size_v<result>>{});
 }
 
 }  // namespace wavefold

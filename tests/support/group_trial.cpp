@@ -149,7 +149,7 @@ std::string distinct_trial(const device& dev, const options& how, uint64_t kind,
                            uint64_t most_elements) {
   dice shared(kind, 2), random(number, 1);
   const uint64_t length = kind < 2 ? most_elements : draw_size(most_elements, shared, random);
-  const uint64_t kinds = random.among({1U, 7U, 100000U});
+  const uint64_t kinds = random.among({1U, 7U, 7U, 100000U});
   const bool is_masked = kind % 2 == 1;
   std::vector<int64_t> ids;
   std::vector<float> reals;
@@ -170,7 +170,14 @@ std::string distinct_trial(const device& dev, const options& how, uint64_t kind,
     wanted_bits.push_back(std::bit_cast<uint32_t>(reals[entries[0]]));
   }
   const auto both = zip(buffer(dev, ids), buffer(dev, reals));
-  const auto [found_ids, found_reals, labels] = distinct(is_masked ? where(both, buffer(dev, counts)) : both, how);
+  const auto keys = is_masked ? where(both, buffer(dev, counts)) : both;
+  auto [found_ids, found_reals, labels] = distinct(keys, how);
+  if (kind % 4 >= 2 || kind == 1) {  // With a dictionary, which a plain call makes only for millions of entries.
+    const auto found = detail::find_distinct(detail::describe(keys), detail::scalars<int64_t, float>, how, 0);
+    found_ids = detail::internals::make<buffer<int64_t>>(found[0]);
+    found_reals = detail::internals::make<buffer<float>>(found[1]);
+    labels = detail::internals::make<buffer<uint32_t>>(found[2]);
+  }
   const bool is_right = found_ids.read() == wanted_ids && found_reals.as<uint32_t>().read() == wanted_bits &&
                         labels.read() == wanted_labels;
   return is_right ? "" : detail::text("distinct of ", length, " entries with ", members.size(), " keys is wrong");

@@ -7,7 +7,11 @@ namespace wavefold::detail {
 
 // algorithms/distinct/algorithm.hpp
 WAVEFOLD_ENGINE_ENTRY job finding_distinct(const input& in, scalar_list components);
-/// Replaces each array by a new one with its first `count` elements. It refuses more keys than labels can number.
-WAVEFOLD_ENGINE_ENTRY void trim_distinct_keys(std::span<array> keys, u64 count);
+/// Refuses more keys than labels can number.
+WAVEFOLD_ENGINE_ENTRY void require_labels_for(u64 distinct_keys);
+/// The plain call: the keys' components, and then the labels. With fewer entries than `least_to_look_up`, sorting them
+/// all takes a GPU less time than a dictionary's launches and waits do.
+WAVEFOLD_ENGINE_ENTRY std::vector<array> find_distinct(const input& in, scalar_list components, const options& options,
+                                                       u64 least_to_look_up = 1 << 21);
 
 }  // namespace wavefold::detail

@@ -29,6 +29,23 @@ TEST_CASE("distinct keys rise, and their labels serve as keys") {
   });
 }
 
+TEST_CASE("millions of entries with few keys are looked up, and a rare key is still found") {
+  constexpr uint32_t length = (1 << 21) + 5;
+  words x(length), wanted(length);
+  for (uint32_t i = 0; i < length; ++i) wanted[i] = i == 1234567 ? 64 : i % 64, x[i] = wanted[i] * 60'000'000;
+  on_quick_devices([&](const device& dev) {
+    const buffer entries(dev, x);
+    const auto [found, labels] = distinct(entries);
+    CHECK(found.size() == 65);
+    CHECK(found.read().back() == 3'840'000'000);
+    CHECK(labels.read() == wanted);
+    if (dev.info().backend == "host") return;
+    const auto is_radix_pass = [](const timed_launch& launch) { return launch.name.starts_with("sort_move"); };
+    CHECK(std::ranges::none_of(profile(dev, [&] { distinct(entries); }), is_radix_pass));
+    CHECK(std::ranges::any_of(profile(dev, [&] { distinct(entries.slice(0, 100000)); }), is_radix_pass));
+  });
+}
+
 TEST_CASE("distinct takes truths and halves, and an input in which nothing counts") {
   on_quick_devices([](const device& dev) {
     const buffer<int> x(dev, {3, -1, 0});
@@ -62,7 +79,7 @@ TEST_CASE("a plan of distinct writes what fits, leaves the count on the device, 
     CHECK_REFUSED(invalid_argument, "overlaps", finder.enqueue(x, std::tuple{x, labels, count}));
     CHECK_REFUSED(invalid_argument, "op::distinct", capture(dev, [&] { distinct(x); }));
     CHECK_REFUSED(shape_mismatch, "one axis", distinct(x.reshape({5, 1})));
-    CHECK_REFUSED(too_large, "distinct keys", detail::trim_distinct_keys({}, uint64_t{1} << 32));
+    CHECK_REFUSED(too_large, "distinct keys", detail::require_labels_for(uint64_t{1} << 32));
   });
 }
 
