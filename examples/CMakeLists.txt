@@ -1,4 +1,5 @@
-# Each NAME.cpp is a program that checks its own answer, and a test.
+# Each NAME.cpp is a program that checks its own answer, and a test. The whole jobs that some of them run are in
+# jobs/, where the benchmark finds them too.
 add_custom_target(wavefold-examples)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)

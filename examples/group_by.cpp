@@ -1,4 +1,4 @@
-// SELECT shop, till, SUM(cents), AVG(cents), MEDIAN(cents) FROM sales WHERE day >= 300 GROUP BY shop, till.
+// Groups sales by two columns of arbitrary values, and gives a sum, a mean and a median of each group.
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -7,7 +7,8 @@
 #include <numeric>
 #include <random>
 #include <vector>
-#include <wavefold/wavefold.hpp>
+
+#include "jobs/group_by.hpp"
 
 namespace wf = wavefold;
 
@@ -27,14 +28,8 @@ int main() try {
   }
 
   const wf::device dev;
-  const wf::buffer shop(dev, shop_of);
-  const wf::buffer till(dev, till_of);
-  const wf::buffer day(dev, day_of), cents(dev, cents_of);
-  const auto recent = wf::where(wf::zip(shop, till), wf::map([](auto d) { return d >= 300; }, day));
-  const auto [shops, tills, labels] = wf::distinct(recent);
-  const wf::keys by{labels, shops.size()};
-  const auto [takings, means] = wf::reduce(cents, wf::op::fuse(wf::op::sum, wf::op::mean), by);
-  const auto medians = wf::median(cents, by);
+  const auto [shops, tills, takings, means, medians] = jobs::recent_sales_by_till(
+      wf::buffer(dev, shop_of), wf::buffer(dev, till_of), wf::buffer(dev, day_of), wf::buffer(dev, cents_of));
 
   const std::vector<std::uint64_t> found_shops = shops.read();
   const std::vector<std::int16_t> found_tills = tills.read();
