@@ -44,7 +44,7 @@ class Case:
         self.parameter = int(parameter or 0)
         self.shape = [int(extent) for extent in shape.split("x")]
         self.grouping, *details = grouping.split(":")
-        self.axes = [int(axis) for axis in details[0].split("+")] if self.grouping == "axes" else None
+        self.axes = [int(axis) for axis in details[0].split("+")] if self.grouping in ("axes", "windows") else None
         self.spread, self.groups = (details[0], int(details[1])) if len(details) == 2 else (None, 0)
         self.x = self.labels().to(self.dtype) if self.job == "runs" else self.laid_out()
         self.other = self.other_operand()

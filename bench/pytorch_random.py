@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 
 import torch
 
+import pytorch_groups
+import pytorch_jobs
 import pytorch_rows
 import pytorch_sorts
 from pytorch_case import Case, Way, along, as_tuple, sampled
@@ -178,7 +180,11 @@ def random_cases(listing, device, compiled=("*",)):
     for name in (word for word in listing.split() if word.startswith(("random/", "case/"))):
         try:
             case = Case(name, device)
-            if case.job in pytorch_rows.JOBS:
+            if case.job in pytorch_jobs.JOBS:
+                ways, answer = pytorch_jobs.ways_and_answer(case)
+            elif pytorch_groups.serves(case):
+                ways, answer = pytorch_groups.ways_and_answer(case)
+            elif case.job in pytorch_rows.JOBS:
                 ways, answer = pytorch_rows.ways_and_answer(case, any(fnmatchcase(name, each) for each in compiled))
             elif case.job in pytorch_sorts.JOBS:
                 ways, answer = pytorch_sorts.JOBS[case.job](case)

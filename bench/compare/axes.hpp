@@ -72,8 +72,8 @@ class reduced_array {
 
   std::vector<u64> extents_;
   std::vector<int> reduced_;
-  std::vector<axis> outer_;  ///< The last axis first, in both.
-  std::array<axis, max_rank> inner_{};
+  std::vector<axis> outer_;      ///< The last axis first, in both.
+  std::array<axis, 4> inner_{};  ///< No row of the benchmark reduces more.
   u64 results_ = 1;
 };
 

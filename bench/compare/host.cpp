@@ -57,17 +57,17 @@ void add_rows(std::vector<row>& rows, const operand& x, const operand& y, const 
 template <class Ours, class Theirs, class Reference>
 host_case(const char*, int, Ours, const char*, Theirs, double, Reference, double = 0) -> host_case<Ours, Theirs>;
 
-using floats = std::span<const float>;
+using float_span = std::span<const float>;
 
-float standard_sum(floats a, floats /*b*/) { return std::reduce(a.begin(), a.end()); }
-float standard_dot(floats a, floats b) { return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0F); }
+float standard_sum(float_span a, float_span /*b*/) { return std::reduce(a.begin(), a.end()); }
+float standard_dot(float_span a, float_span b) { return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0F); }
 
-arg_result<float> standard_argmax(floats a, floats /*b*/) {
+arg_result<float> standard_argmax(float_span a, float_span /*b*/) {
   const auto found = std::ranges::max_element(a);
   return {*found, static_cast<u64>(found - a.begin())};
 }
 
-float looped_gaps(floats a, floats b) {
+float looped_gaps(float_span a, float_span b) {
   float total = 0;
   for (std::size_t i = 0; i < a.size(); ++i) total += std::fabs(a[i] - b[i]);
   return total;
@@ -78,14 +78,14 @@ template <class Result, class Ours, class Loop>
 void add_looped_rows(std::vector<row>& rows, const operand& x, const operand& y, const char* name, u64 inputs,
                      Ours ours, Loop loop) {
   const u64 count = x.data->count();
-  const auto theirs = [=, out = std::make_shared<std::vector<Result>>()](floats a, floats b) {
+  const auto theirs = [=, out = std::make_shared<std::vector<Result>>()](float_span a, float_span b) {
     out->resize(count);
     return loop(a, b, std::span(*out));
   };
   const auto reference = [=] {
     std::vector<double> out(count);
     const std::span<double> all =
-        loop(floats(on_host<float>(x), count), floats(on_host<float>(y), count), std::span(out));
+        loop(float_span(on_host<float>(x), count), float_span(on_host<float>(y), count), std::span(out));
     return answer{{tabulate_sample(all.size(), [&](u64 i) { return all[i]; })}};
   };
   add_rows(rows, x, y, host_case<Ours, decltype(theirs)>{name, inputs, ours, "loop", theirs, 3, reference, 1.5});
@@ -107,7 +107,7 @@ void add_algorithms(std::vector<row>& rows, const operand& x, const operand& y) 
       [](const auto& a, const auto& b) {
         return sum(a, keys{map(index_of, b, 1024.0F), 1024});
       },
-      [=](floats a, floats b, auto room) {
+      [=](float_span a, float_span b, auto room) {
         const auto out = cleared(room, 1024);
         for (std::size_t i = 0; i < a.size(); ++i) out[static_cast<std::uint32_t>(b[i] * 1024)] += a[i];
         return out;
@@ -117,7 +117,7 @@ void add_algorithms(std::vector<row>& rows, const operand& x, const operand& y) 
       [](const auto& a, const auto&) {
         return histogram(a, bins{1024, 0, 1});
       },
-      [=](floats a, floats, auto room) {
+      [=](float_span a, float_span, auto room) {
         const auto out = cleared(room, 1024);
         for (const float v : a) {
           if (v >= 0 && v <= 1) ++out[std::min(static_cast<std::uint32_t>(v * 1024), 1023U)];
@@ -126,39 +126,39 @@ void add_algorithms(std::vector<row>& rows, const operand& x, const operand& y) 
       });
   add(
       "scan", 2, 0.0F, [](const auto& a, const auto&) { return inclusive_scan(a, op::sum); },
-      [](floats a, floats, auto out) {
+      [](float_span a, float_span, auto out) {
         std::inclusive_scan(a.begin(), a.end(), out.begin(), std::plus(), typename decltype(out)::value_type{0});
         return out;
       });
   add(
       "compact", 2, 0.0F, [](const auto& a, const auto& b) { return compact(where(a, map(is_chosen, b))); },
-      [](floats a, floats b, auto out) {
+      [](float_span a, float_span b, auto out) {
         std::size_t kept = 0;
         for (std::size_t i = 0; i < a.size(); kept += is_chosen(b[i++]) ? 1U : 0U) out[kept] = a[i];
         return out.first(kept);
       });
   add(
       "mask", 2, 0.0F, [](const auto& a, const auto& b) { return sum(where(a, map(is_chosen, b)), axes{0}); },
-      [=](floats a, floats b, auto out) {
+      [=](float_span a, float_span b, auto out) {
         typename decltype(out)::value_type total = 0;
         for (std::size_t i = 0; i < a.size(); ++i) total += static_cast<float>(is_chosen(b[i])) * a[i];
         return out[0] = total, out.first(1);
       });
   add(
       "gather", 2, 0.0F, [](const auto& a, const auto& b) { return evaluate(gather(a, map(index_of, b, 65536.0F))); },
-      [](floats a, floats b, auto out) {
+      [](float_span a, float_span b, auto out) {
         for (std::size_t i = 0; i < b.size(); ++i) out[i] = a[static_cast<std::uint32_t>(b[i] * 65536)];
         return out;
       });
   add(
       "top_k", 1, 0.0F, [](const auto& a, const auto&) { return std::get<0>(top_k(a, 100)); },
-      [](floats a, floats, auto out) {
+      [](float_span a, float_span, auto out) {
         std::partial_sort_copy(a.begin(), a.end(), out.begin(), out.begin() + 100, std::greater());
         return out.first(100);
       });
   add(
       "median", 1, 0.0F, [](const auto& a, const auto&) { return median(a, axes{0}); },
-      [](floats a, floats, auto out) {
+      [](float_span a, float_span, auto out) {
         const auto middle = std::ranges::copy(a, out.begin()).out - std::ssize(a) / 2;
         std::nth_element(out.begin(), middle, out.end());
         return out[0] = (*middle + *std::max_element(out.begin(), middle)) / 2, out.first(1);

@@ -69,13 +69,19 @@ constexpr job_kind sort_kinds[] = {
     {"search_sorted", 2, "whole", "plain"},
 };
 
+constexpr job_kind group_kinds[] = {
+    {"sum", 2, "windows", exact},    {"mean", 2, "windows", exact},        {"max", 2, "windows", exact},
+    {"stddev", 1, "windows", exact}, {"median", 3, "windows keys", exact}, {"cumsum", 2, "keys", exact},
+    {"scatter", 3, "keys", exact},   {"distinct_sum", 3, "keys", exact},
+};
+
 struct job_group {
   std::span<const job_kind> kinds;
   int cases;
 };
 
 // A new group goes last, so that a seed keeps its earlier cases.
-constexpr job_group job_groups[] = {{job_kinds, 300}, {row_function_kinds, 30}, {sort_kinds, 30}};
+constexpr job_group job_groups[] = {{job_kinds, 300}, {row_function_kinds, 30}, {sort_kinds, 30}, {group_kinds, 30}};
 
 class case_drawer {
  public:
@@ -93,9 +99,13 @@ class case_drawer {
                          c.input == "gelu" || below(3) != 0;
     c.type = is_real ? among("float32 float32 float32 float32 float16 float16 bfloat16 float64")
                      : among("int32 int32 int64 uint8");
-    const bool is_flat = c.grouping == "keys" || c.job == "runs" ||
+    if (is_group_call(c)) c.type = "float32";
+    const bool is_flat = (c.grouping == "keys" && c.job != "scatter") || c.job == "runs" ||
                          (c.grouping == "segments" && (c.job == "median" || is_sort(c.job) || below(2) == 0));
-    const u64 rank = is_flat ? 1 : c.grouping == "whole" ? 1 + below(3) : c.grouping == "segments" ? 2 : 2 + below(3);
+    const u64 rank = is_flat                                            ? 1
+                     : c.grouping == "whole" || c.grouping == "windows" ? 1 + below(3)
+                     : c.grouping.starts_with("ax")                     ? 2 + below(3)
+                                                                        : 2;
     c.extents = extents(rank, count_for(c));
     c.layout =
         c.job == "runs"
@@ -133,9 +143,9 @@ class case_drawer {
     return type == "float32" || type == "float64" ? among("normal normal plain") : "plain";
   }
 
-  /// At full size, up to 4 GiB and 2^30 elements. A transfer or a sort takes a quarter of that.
+  /// At full size, up to 4 GiB and 2^30 elements. A transfer, a sort or a call in groups takes a quarter of that.
   u64 count_for(const random_case& c) {
-    const bool is_slow = c.job == "read" || c.job == "write" || is_sort(c.job);
+    const bool is_slow = c.job == "read" || c.job == "write" || is_sort(c.job) || is_group_call(c);
     return log_uniform(100, most_bytes_ / (c.type.ends_with("64") ? 8 : 4) / (is_slow ? 4 : 1));
   }
 
@@ -163,6 +173,10 @@ class case_drawer {
       }
       length = c.extents[static_cast<std::size_t>(c.axes[0])];
       c.grouping = "axes";
+    } else if (c.grouping == "windows") {
+      c.axes = {static_cast<int>(below(rank))};
+      c.parameter = log_uniform(
+          2, std::min<u64>(c.extents[static_cast<std::size_t>(c.axes[0])], c.job == "median" ? 15 : 100000));
     } else if (c.grouping == "segments") {
       c.spread = among("even ragged power");
       c.groups = log_uniform(1, std::min<u64>(entries / 4, 1 << 22));
@@ -195,8 +209,8 @@ std::vector<row> random_suite(const workload& shared) {
       added.targets = {{0.9, "PyTorch"}};
       const bool waits =
           c.grouping == "whole" && !is_among(c.job, "evaluate cumsum cummax logcumsumexp top_k histogram");
-      const bool is_streamed =
-          !is_sort(c.job) && !is_among(c.job, "read write logcumsumexp") && !is_among(c.input, "gelu gather");
+      const bool is_streamed = !is_sort(c.job) && !is_group_call(c) && !is_among(c.job, "read write logcumsumexp") &&
+                               !is_among(c.input, "gelu gather");
       if (is_streamed) added.floor = waits ? wait_floor : launch_floor;
     }
   }

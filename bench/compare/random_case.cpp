@@ -12,9 +12,9 @@ std::string joined(const std::vector<Number>& numbers, const char* between) {
 }
 
 std::string name_of(const random_case& c, const std::string& prefix) {
-  const std::string details = c.grouping == "axes" ? ":" + joined(c.axes, "+")
-                              : c.groups != 0      ? ":" + c.spread + ":" + std::to_string(c.groups)
-                                                   : "";
+  const std::string details = !c.axes.empty() ? ":" + joined(c.axes, "+")
+                              : c.groups != 0 ? ":" + c.spread + ":" + std::to_string(c.groups)
+                                              : "";
   return prefix + "/" + c.job + (c.parameter != 0 ? ":" + std::to_string(c.parameter) : "") + "/" + c.type + "/" +
          c.input + "/" + joined(c.extents, "x") + "/" + c.layout + "/" + c.grouping + details;
 }
@@ -101,6 +101,8 @@ planned enter_call(const device& dev, const random_call& call) {
 
 row row_of(const random_case& c, const std::string& prefix) {
   const auto ours = [c](const device& dev, const options& chosen) {
+    if (c.job.starts_with("job_")) return enter_call(dev, call_job(c, dev));
+    if (is_group_call(c)) return enter_call(dev, call_in_groups(c, dev, chosen));
     if (is_row_function(c.job)) return enter_call(dev, call_row_function(c, dev, chosen));
     if (is_sort(c.job)) return enter_call(dev, call_sort(c, dev, chosen));
     const bool is_float = c.type.find("float") != std::string::npos && c.type != "float64";

@@ -11,12 +11,12 @@ namespace wavefold::bench {
 
 struct random_case {
   std::string job;    ///< An operator, "evaluate", "cumsum", "top_k", "histogram" and so on.
-  u64 parameter = 0;  ///< The k of a top-k, or the number of bins.
+  u64 parameter = 0;  ///< The k of a top-k, the number of bins, the width of windows, or a size of a whole job.
   std::string type;   ///< As PyTorch names it.
   std::string input;  ///< "plain", "affine", "gap", "gelu", "where", "gather", or one in key_distributions.hpp.
   std::vector<u64> extents;
   std::string layout;    ///< "dense", "transposed", "offset", "pitched" or "stepped".
-  std::string grouping;  ///< "whole", "axes", "segments" or "keys".
+  std::string grouping;  ///< "whole", "axes", "segments", "keys" or "windows".
   std::vector<int> axes = {};
   std::string spread = {};  ///< Of segments: "even", "ragged" or "power". Of keys: "uniform", "zipf" or "sorted".
   u64 groups = 0;
@@ -49,9 +49,19 @@ bool is_sort(const std::string& job);
 /// Whether the job is one of those in row_functions.cpp.
 bool is_row_function(const std::string& job);
 
+/// Whether the case is one of those in group_calls.cpp.
+bool is_group_call(const random_case& c);
+
+/// The 64-bit key that stands for a label. It has 63 bits that vary, and no two labels share one.
+inline constexpr auto id_of_label = [](auto label) {
+  return cast<u64>(label) * u64{0x1e3779b97f4a7c15} & ~u64{0} >> 1;
+};
+
 /// Each makes the case's data on the device. They are defined apart so that they compile side by side.
 random_call call_row_function(const random_case& drawn, const device& dev, const options& chosen);
 random_call call_sort(const random_case& drawn, const device& dev, const options& chosen);
+random_call call_in_groups(const random_case& drawn, const device& dev, const options& chosen);
+random_call call_job(const random_case& drawn, const device& dev);
 random_call call_on_floats(const random_case& drawn, const device& dev, const options& chosen);
 random_call call_on_other_types(const random_case& drawn, const device& dev, const options& chosen);
 

@@ -23,6 +23,8 @@ suite_maker demanding_suite;
 suite_maker sequence_suite;
 suite_maker rows_suite;
 suite_maker sorts_suite;
+suite_maker groups_suite;
+suite_maker jobs_suite;
 suite_maker host_suite;
 suite_maker random_suite;
 
@@ -49,6 +51,8 @@ inline constexpr std::array every_suite{
     named_suite{"sequences", sequence_suite},
     named_suite{"rows", rows_suite},
     named_suite{"sorts", sorts_suite},
+    named_suite{"groups", groups_suite},
+    named_suite{"jobs", jobs_suite},
     named_suite{"host", host_suite},
     named_suite{"random", random_suite, false},
 };

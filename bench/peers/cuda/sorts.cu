@@ -1,6 +1,7 @@
 // CUB's sorts at their best: scratch and results allocated ahead, and 32-bit sizes. Like ours, they keep their input.
 #include <cub/device/device_merge_sort.cuh>
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_reduce.cuh>
 #include <cub/device/device_segmented_radix_sort.cuh>
 #include <cub/device/device_segmented_sort.cuh>
 #include <cuda/std/functional>
@@ -49,9 +50,10 @@ class array {
   T* get() const { return static_cast<T*>(memory_.get()); }
   void fill_bytes(int byte) const { check(cudaMemset(get(), byte, count_ * sizeof(T))); }
 
-  field sample() const {
-    std::vector<double> values{static_cast<double>(count_)};
-    for (const u64 place : spread_places(count_)) values.push_back(static_cast<double>(read_one(get() + place)));
+  field sample() const { return sample(count_); }
+  field sample(u64 count) const {
+    std::vector<double> values{static_cast<double>(count)};
+    for (const u64 place : spread_places(count)) values.push_back(static_cast<double>(read_one(get() + place)));
     return to_field(std::move(values));
   }
 
@@ -164,6 +166,34 @@ std::vector<contender> cub_sorts(const sort_job& job) {
   if (!job.offsets.empty()) return segmented_sorts(job);
   if (job.is_float) return whole_sorts<float>(job);
   return job.keys.data->element_bytes() == 8 ? whole_sorts<std::int64_t>(job) : whole_sorts<std::int32_t>(job);
+}
+
+std::vector<contender> cub_sort_and_reduce(const operand& keys, const operand& values) {
+  const int count = static_cast<int>(keys.data->count());
+  const array<u64> sorted_keys(count), distinct_keys(count);
+  const array<float> sorted_values(count), sums(count);
+  const array<int> runs(1);
+  const auto sort = [=, k = on_device<u64>(keys), v = on_device<float>(values)](void* scratch, std::size_t& bytes) {
+    check(cub::DeviceRadixSort::SortPairs(scratch, bytes, k, sorted_keys.get(), v, sorted_values.get(), count));
+  };
+  const auto reduce = [=](void* scratch, std::size_t& bytes) {
+    check(cub::DeviceReduce::ReduceByKey(scratch, bytes, sorted_keys.get(), distinct_keys.get(), sorted_values.get(),
+                                         sums.get(), runs.get(), cuda::std::plus<float>{}, count));
+  };
+  std::size_t to_sort = 0, to_reduce = 0;
+  sort(nullptr, to_sort);
+  reduce(nullptr, to_reduce);
+  contender entry{"CUB", cub_routine("DeviceRadixSort and ReduceByKey")};
+  entry.enqueue = [=, kept = std::pair(keys, values), scratch = allocate(std::max(to_sort, to_reduce))] {
+    std::size_t bytes = to_sort;
+    sort(scratch.get(), bytes);
+    reduce(scratch.get(), bytes = to_reduce);
+    read_one(runs.get());
+  };
+  entry.wait = [] { check(cudaStreamSynchronize(nullptr)); };
+  entry.poison = [=] { sums.fill_bytes(0xff); };
+  entry.read = [=] { return std::vector{sums.sample(read_one(runs.get()))}; };
+  return {entry};
 }
 
 }  // namespace wavefold::bench

@@ -15,4 +15,8 @@ struct sort_job {
 /// Their fields are those of a named case: a sample of each result, and then a checksum of each.
 std::vector<contender> cub_sorts(const sort_job& job);
 
+/// Sums floats by unsigned 64-bit keys, and brings the number of keys to the host. Its one field is a sample of the
+/// sums.
+std::vector<contender> cub_sort_and_reduce(const operand& keys, const operand& values);
+
 }  // namespace wavefold::bench
