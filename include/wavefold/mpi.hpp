@@ -154,13 +154,14 @@ picked_t<In> pick(MPI_Comm ranks, const In& input, const std::function<picking_r
 }
 
 /// A quantile of all is one of its two neighbours, so it has the bits that one device gives.
-template <real_input In>
-std::vector<quantile_t<In>> quantiles(MPI_Comm ranks, const In& input, const std::vector<double>& q,
-                                      const options& options) {
+template <quantile_precision Result, real_input In>
+std::vector<quantile_t<In, Result>> quantiles(MPI_Comm ranks, const In& input, const std::vector<double>& q,
+                                              interpolation method, const options& options) {
   using element_type = real_element_t<In>;
-  agree_on(ranks, "quantiles different q or types", [&] {
-    job_for(any_job{}, input, op::quantiles(q));  // Refuses a bad q.
-    terms mine{std::string(traits_of(scalar_of<element_type>).name), q.size()};
+  using result = quantile_t<In, Result>;
+  agree_on(ranks, "quantiles different q, methods or types", [&] {
+    job_for(any_job{}, input, op::quantiles_as<Result>(q, method));  // Refuses a bad q.
+    terms mine{text(traits_of(scalar_of<element_type>).name, sizeof(result), static_cast<int>(method)), q.size()};
     for (const double each : q) mine.key += text(' ', bits_of(each));
     return mine;
   });
@@ -169,12 +170,12 @@ std::vector<quantile_t<In>> quantiles(MPI_Comm ranks, const In& input, const std
         internals::make<lazy<u32>>(key_digits(describe(input), scalar_of<element_type>, prefix, known, shift));
     return wavefold::histogram(digits, bins{key_search::digit_bins, 0U, key_search::digit_bins}, options).read();
   });
-  std::vector<quantile_t<In>> out(q.size(), std::numeric_limits<quantile_t<In>>::quiet_NaN());
+  std::vector<result> out(q.size(), std::numeric_limits<result>::quiet_NaN());
   for (std::size_t i = 0; i < q.size() && search.has_quantiles(); ++i) {
-    const key_search::neighbours found = search.around(q[i]);
+    const key_search::neighbours found = search.around(q[i], method);
     together(ranks, [&] {
       const std::array pair{number_with_key<element_type>(found.lower), number_with_key<element_type>(found.upper)};
-      out[i] = wavefold::quantile(buffer(input.device(), pair), found.part, options);
+      out[i] = wavefold::quantile<Result>(buffer(input.device(), pair), found.part, method, options);
     });
   }
   return out;
@@ -253,20 +254,34 @@ picked_t<In> bottom_k(MPI_Comm ranks, const In& input, K k, const options& optio
 }
 
 /// Every rank gets the bits that `wf::quantiles` would give for all the inputs on one device.
-template <real_input In>
-std::vector<quantile_t<In>> quantiles(MPI_Comm ranks, const In& input, const std::vector<double>& q,
-                                      const options& options = {}) {
-  return detail::mpi::quantiles(ranks, input, q, options);
+template <quantile_precision Result = void, real_input In>
+std::vector<quantile_t<In, Result>> quantiles(MPI_Comm ranks, const In& input, const std::vector<double>& q,
+                                              interpolation method, const options& options = {}) {
+  return detail::mpi::quantiles<Result>(ranks, input, q, method, options);
+}
+template <quantile_precision Result = void, real_input In>
+std::vector<quantile_t<In, Result>> quantiles(MPI_Comm ranks, const In& input, const std::vector<double>& q,
+                                              const options& options = {}) {
+  return mpi::quantiles<Result>(ranks, input, q, interpolation::linear, options);
 }
 
-template <real_input In>
-quantile_t<In> quantile(MPI_Comm ranks, const In& input, double q, const options& options = {}) {
-  return detail::mpi::quantiles(ranks, input, {q}, options)[0];
+template <quantile_precision Result = void, real_input In>
+quantile_t<In, Result> quantile(MPI_Comm ranks, const In& input, double q, interpolation method,
+                                const options& options = {}) {
+  return mpi::quantiles<Result>(ranks, input, {q}, method, options)[0];
+}
+template <quantile_precision Result = void, real_input In>
+quantile_t<In, Result> quantile(MPI_Comm ranks, const In& input, double q, const options& options = {}) {
+  return mpi::quantile<Result>(ranks, input, q, interpolation::linear, options);
 }
 
-template <real_input In>
-quantile_t<In> median(MPI_Comm ranks, const In& input, const options& options = {}) {
-  return mpi::quantile(ranks, input, 0.5, options);
+template <quantile_precision Result = void, real_input In>
+quantile_t<In, Result> median(MPI_Comm ranks, const In& input, interpolation method, const options& options = {}) {
+  return mpi::quantile<Result>(ranks, input, 0.5, method, options);
+}
+template <quantile_precision Result = void, real_input In>
+quantile_t<In, Result> median(MPI_Comm ranks, const In& input, const options& options = {}) {
+  return mpi::median<Result>(ranks, input, interpolation::linear, options);
 }
 
 }  // namespace mpi

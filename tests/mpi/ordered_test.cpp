@@ -94,6 +94,16 @@ void check_quantiles(std::vector<T> data) {
   }
 }
 
+TEST_CASE("quantiles take a type and an interpolation") {
+  const auto times = my_share<std::int64_t>({1700000007, 1700000001, 1700000005, 1700000003});
+  CHECK(mpi::median<double>(MPI_COMM_WORLD, times) == 1700000004);
+  CHECK(mpi::median<double>(MPI_COMM_WORLD, times, interpolation::lower) == 1700000003);
+  CHECK(mpi::median<double>(MPI_COMM_WORLD, times, interpolation::nearest) == 1700000005);
+  CHECK(mpi::quantile<double>(MPI_COMM_WORLD, times, 0.1, interpolation::higher) == 1700000003);
+  CHECK(mpi::quantiles<double>(MPI_COMM_WORLD, times, {0, 0.1}, interpolation::midpoint) ==
+        std::vector<double>{1700000001, 1700000002});
+}
+
 TEST_CASE("quantiles are those of all the elements, sorted") {
   check_quantiles(drawn<float>(2000, 1 << 24, -(1 << 23)));
   check_quantiles(drawn<std::int64_t>(500, uint64_t{1} << 46, -(std::int64_t{1} << 45)));

@@ -43,11 +43,14 @@ inline bool is_guarded(const input& in) { return in.map && in.map->last_step().i
 /// The operands of all the members, broadcast to one shape, with no map.
 inline input joined(std::span<const input> members) {
   input out;
+  std::size_t operands = 0;
   for (const input& member : members) {
+    operands += member.operands.size();
     if (!out.device) out.device = member.device;
     if (member.device) require_same_device(*out.device, *member.device, "the inputs");
     out.extents = broadcast(out.extents, member.extents);
   }
+  out.operands.reserve(operands);
   for (const input& member : members) {
     for (const operand& o : member.operands) out.operands.emplace_back(o).where = stretch(o.where, out.extents);
     if (member.along == nullptr) continue;
@@ -73,6 +76,8 @@ inline input within_bounds(input in) {
 class composer {
  public:
   explicit composer(std::span<const input> members) : joined_(joined(members)) {
+    parts.reserve(joined_.operands.size());
+    sources_.reserve(joined_.operands.size());
     for (const input& member : members) {
       const std::size_t before = parts.size();
       if (!member.map) {

@@ -41,6 +41,7 @@ class builder : immovable {
  public:
   WAVEFOLD_OUT_OF_LINE builder() : slots_(2 * first_capacity, no_id) {
     function_.code.reserve(first_capacity);
+    function_.parameters.reserve(first_capacity);
     entries_.reserve(first_capacity);
   }
   WAVEFOLD_OUT_OF_LINE ~builder() = default;
@@ -64,6 +65,7 @@ class builder : immovable {
 
   /// Copies a pure function in, with `arguments` for its parameters.
   values call(const function& callee, std::span<const value> arguments) {
+    make_room(callee.code.size());
     std::vector<id> copy(callee.code.size());
     for (id at = 0; at < copy.size(); ++at) {
       instruction i = callee.code[at];
@@ -71,6 +73,7 @@ class builder : immovable {
       copy[at] = i.op == opcode::parameter ? arguments[i.immediate].id : add(i);
     }
     values results;
+    results.reserve(callee.results.size());
     for (const id result : callee.results) results.push_back({this, copy[result]});
     return results;
   }
@@ -82,6 +85,7 @@ class builder : immovable {
     const std::vector<char> live = needed_for(results);
     function out{function_.parameters, {}, {}};
     out.code.reserve(live.size());
+    out.results.reserve(results.size());
     std::vector<id> copy(live.size(), no_id);
     for (const bool leaves : {true, false}) {
       for (id at = 0; at < live.size(); ++at) {
@@ -156,14 +160,20 @@ class builder : immovable {
     return slots_[at];
   }
 
+  void make_room(std::size_t instructions) {
+    const std::size_t size = entries_.size() + instructions;
+    if (2 * size <= slots_.size()) return;
+    slots_ = std::vector<id>(std::bit_ceil(3 * size), no_id);
+    function_.code.reserve(slots_.size() / 2);
+    entries_.reserve(slots_.size() / 2);
+    for (id at = 0; at < entries_.size(); ++at) {
+      if (entries_[at].visible && is_pure((*this)[at].op)) slot_of((*this)[at]) = at;
+    }
+  }
+
   /// Finds the same instruction where it is still visible, or appends it.
   id share(const instruction& i) {
-    if (2 * entries_.size() > slots_.size()) {
-      slots_ = std::vector<id>(std::bit_ceil(3 * entries_.size()), no_id);
-      for (id at = 0; at < entries_.size(); ++at) {
-        if (entries_[at].visible && is_pure((*this)[at].op)) slot_of((*this)[at]) = at;
-      }
-    }
+    make_room(1);
     id& slot = slot_of(i);
     if (slot == no_id || !entries_[slot].visible) slot = push(i);
     return slot;

@@ -24,6 +24,8 @@ class expression {
     for (const instruction& i : made->step.code)
       made->mix(i.op == opcode::parameter ? 0 : static_cast<u64>(i.op) + (i.immediate << 8));
     auto parameter = made->step.parameters.cbegin();
+    made->sources.reserve(sources.size());
+    made->parameters.reserve(made->step.parameters.size());
     for (const expression* source : sources) {
       made->sources.push_back(source != nullptr ? source->root_ : nullptr);
       if (source == nullptr) {

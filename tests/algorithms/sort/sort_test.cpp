@@ -67,6 +67,18 @@ TEST_CASE("sorts pass small bindings and allocations, and need few bindings and 
   });
 }
 
+TEST_CASE("a sort passes 2^32 elements") {
+  constexpr uint64_t length = (uint64_t{1} << 32) + 256;
+  on_every_device([](const device& dev) {
+    if (dev.info().kind != device_kind::discrete_gpu || dev.info().memory_bytes < 16 * length) return;
+    // Each byte occurs equally often.
+    const auto places = iota<uint64_t>(dev, length);
+    const auto sorted = sort(evaluate(map([](auto i) { return cast<std::uint8_t>(i * 77); }, places)));
+    const auto is_right = [](auto v, auto i, auto each) { return i - v * each < each; };
+    CHECK(all(map(is_right, sorted, places, length / 256)));
+  });
+}
+
 TEST_CASE("long rows are sorted in buckets, or by the radix passes if their keys do not spread") {
   on_quick_devices([](const device& dev) {
     const options wide{.settings = settings{strategy::shared_memory, 256}};

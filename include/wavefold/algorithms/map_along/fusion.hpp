@@ -97,10 +97,10 @@ class row_fusion {
       program.row_outputs |= 1U << i;
       outputs[i].where = stretch(outputs[i].where, in.extents);
     }
-    ir::function map = *given_.map->whole();
+    const ir::function& map = *given_.map->whole();
     const std::size_t parts = map.results.size() - (map.is_guarded ? 1 : 0);
-    if (map.is_guarded && program.row_outputs != 0) add_row_conditions(map);
-    const ir::values all = b_.call(map, parts_);
+    const ir::values all =
+        map.is_guarded && program.row_outputs != 0 ? b_.call(with_row_conditions(map), parts_) : b_.call(map, parts_);
     ir::value row_counts = b_.truth(true);
     for (std::size_t i = parts + 1; i < all.size(); ++i) row_counts = row_counts && all[i];
     program.first_output_part = static_cast<u32>(results_.size());
@@ -109,7 +109,7 @@ class row_fusion {
   }
 
   /// Appends to the map's results those conditions of its guard that are the same all along a row.
-  void add_row_conditions(ir::function& map) const {
+  ir::function with_row_conditions(ir::function map) const {
     const u32 varying = operands_varying_along(given_, in.row_axes);
     std::vector<char> is_condition(map.code.size());
     is_condition[map.results.back()] = 1;
@@ -122,6 +122,7 @@ class row_fusion {
         map.results.push_back(at);
       }
     }
+    return map;
   }
 
   bool depends_on_last_stage() const {

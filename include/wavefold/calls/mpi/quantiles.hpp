@@ -35,14 +35,16 @@ class key_search {
   /// False if there is a NaN or no element.
   bool has_quantiles() { return counts_below(0, key_bits_).back() == 0 && elements() != 0; }
 
-  neighbours around(double q) {
+  neighbours around(double q, interpolation method) {
     const u64 last = elements() - 1;
     // It is stored, so that it is rounded to a double and not fused with the subtraction.
     const volatile double place = q * static_cast<double>(last);
     const auto whole = static_cast<u64>(place);
     const double part = whole >= last ? 0 : place - static_cast<double>(whole);
     const u64 lower = key_at(whole < last ? whole : last);
-    return {lower, part == 0 ? lower : key_at(whole + 1), part};
+    // A tie goes to the even place among all the elements, which the two neighbours alone would not show.
+    const bool ties_upwards = method == interpolation::nearest && part == 0.5 && whole % 2 == 1;
+    return {lower, part == 0 ? lower : key_at(whole + 1), ties_upwards ? 1 : part};
   }
 
  private:
