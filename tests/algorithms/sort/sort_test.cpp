@@ -67,15 +67,15 @@ TEST_CASE("sorts pass small bindings and allocations, and need few bindings and 
   });
 }
 
-TEST_CASE("a sort passes 2^32 elements") {
-  constexpr uint64_t length = (uint64_t{1} << 32) + 256;
-  on_every_device([](const device& dev) {
-    if (dev.info().kind != device_kind::discrete_gpu || dev.info().memory_bytes < 16 * length) return;
+TEST_CASE("a sort passes 2^32 elements, on a GPU that has the memory") {
+  on_quick_devices([](const device& dev) {
+    const bool is_large = dev.info().kind == device_kind::discrete_gpu && dev.info().memory_bytes >> 36 != 0;
+    const uint64_t length = (uint64_t{1} << (is_large ? 32 : 12)) + 256;
     // Each byte occurs equally often.
-    const auto places = iota<uint64_t>(dev, length);
-    const auto sorted = sort(evaluate(map([](auto i) { return cast<std::uint8_t>(i * 77); }, places)));
+    const auto indices = iota<uint64_t>(dev, length);
+    const auto sorted = sort(evaluate(map([](auto i) { return cast<std::uint8_t>(i * 77); }, indices)));
     const auto is_right = [](auto v, auto i, auto each) { return i - v * each < each; };
-    CHECK(all(map(is_right, sorted, places, length / 256)));
+    CHECK(all(map(is_right, sorted, indices, length / 256)));
   });
 }
 
