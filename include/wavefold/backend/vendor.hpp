@@ -48,6 +48,10 @@ inline std::string_view architecture_of(std::string_view vendor, u32 pci_device)
 
 inline bool cuts_long_loops(std::string_view device_name) { return device_name.starts_with("llvmpipe"); }
 
+inline bool has_few_registers(const device_info& device) {
+  return device.vendor == "intel" && device.kind != device_kind::cpu;
+}
+
 /// A watchdog resets a GPU whose submission runs too long: after 2 s under amdgpu, and 0.5 s on an Adreno. The bounds
 /// are estimates. At 10 GB/s, a phone reads its bound of floats in 13 ms and another integrated GPU in 54 ms, which
 /// leaves room for operators that cost thirty times a sum.

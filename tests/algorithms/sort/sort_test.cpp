@@ -67,6 +67,21 @@ TEST_CASE("sorts pass small bindings and allocations, and need few bindings and 
   });
 }
 
+TEST_CASE("integer keys with ties are merged from many blocks") {
+  std::vector<std::uint32_t> keys(40000);
+  for (std::uint32_t i = 0; i < keys.size(); ++i) keys[i] = i * 2654435761U % 30011;
+  on_quick_devices([&](const device& real) {
+    const device dev = open(real.info().id, {.limits = {.binding_bytes = 16384}});
+    const buffer x(dev, keys);
+    buffer<std::uint32_t> sorted;
+    const sequence step = capture(dev, [&] { sorted = sort(x, descending); });
+    step.enqueue();
+    std::vector wanted = keys;
+    std::ranges::sort(wanted, std::greater{});
+    CHECK(sorted.read() == wanted);
+  });
+}
+
 TEST_CASE("a sort passes 2^32 elements, on a GPU that has the memory") {
   on_quick_devices([](const device& dev) {
     const bool is_large = dev.info().kind == device_kind::discrete_gpu && dev.info().memory_bytes >> 36 != 0;

@@ -120,7 +120,11 @@ class row_sorter {
     return {flat, {flat.data, type, dense_in_order(in.extents, nesting)}};
   }
 
-  /// In blocks, a record that does not count is ordered by a column of its own, and the position breaks every tie.
+  /// Whether records with equal keys may differ in this column. NaNs are one key.
+  static bool shows_ties(const sort_column& c) { return c.key_bits == 0 || is_floating(c.type); }
+
+  /// In blocks, a record that does not count is ordered by a column of its own, and the position breaks any tie that
+  /// could show.
   void add_through_temporaries(const sort_records& given, bool in_blocks) {
     sort_records copy{{given.in.device, {}, {}, nullptr, &input_binder()}, {}};
     const auto add_column = [&](sort_column c, const input& from) {
@@ -155,12 +159,14 @@ class row_sorter {
       if (output && !in_blocks) std::tie(copy.columns.back().output.emplace(), sorted) = temporary_like(given.in, type);
       if (output) deliveries.emplace_back(*output, array{sorted.data, type, sorted.where});
     }
-    if (in_blocks) {
+    if (in_blocks && std::ranges::any_of(given.columns, shows_ties)) {
       const u64 length = size_of(given.in.extents);
       const scalar type = length >> 32 == 0 ? scalar::uint32 : scalar::uint64;
       const std::array positions{positions_along(given.in, rows_, type)};
       composer map(positions);
       add_column({type, static_cast<u32>(std::bit_width(length - 1))}, map.with(map.parts));
+    }
+    if (in_blocks) {
       merge_blocks(copy);
     } else {
       if (is_guarded(given.in)) copy = guarded_by_first_column(copy);
@@ -178,7 +184,7 @@ class row_sorter {
     return records;
   }
 
-  /// Sorts one row of distinct keys in place. The network's stages that reach between blocks are assignments, and a
+  /// Sorts one row in place. It is not stable. The network's stages that reach between blocks are assignments, and a
   /// sort of each block stands for all those within it.
   void merge_blocks(const sort_records& all) {
     const u64 length = all.in.extents[0], block = std::bit_floor(longest_row(all));
@@ -192,35 +198,40 @@ class row_sorter {
     sort_blocks();
     for (u64 half = block; half < length; half *= 2) {
       for (u64 apart = half; apart >= block; apart /= 2) {
-        for (u64 upper = apart; upper < length; upper += 2 * apart)
-          exchange(all, upper, std::min(apart, length - upper), apart, apart == half);
+        for (u64 middle = apart; middle < length; middle += 2 * apart) {
+          for (u64 upper = middle; upper < std::min(middle + apart, length); upper += block) {
+            const u64 count = std::min(block, length - upper);
+            exchange(all,
+                     apart == half ? sliced(all.in, 2 * middle - upper - 1, count, -1)
+                                   : sliced(all.in, upper - apart, count, 1),
+                     sliced(all.in, upper, count, 1));
+          }
+        }
       }
       sort_blocks();
     }
   }
 
-  /// Puts in order each of `count` records from `upper` on, and the one `apart` before it or else its mirror image.
-  void exchange(const sort_records& all, u64 upper, u64 count, u64 apart, bool mirrors) {
-    const std::array sides{mirrors ? sliced(all.in, upper - 1, count, -1) : sliced(all.in, upper - apart, count, 1),
-                           sliced(all.in, upper, count, 1)};
-    const array swaps = steps_.temporary(scalar::int8, count);
-    // The key is compared a column at a time, from the least significant, so that few bindings suffice. The positions
-    // always differ, so they set every flag.
+  /// Puts in order each record of one part of the row, and the one at its place in a later part.
+  void exchange(const sort_records& all, const input& earlier, const input& later) {
+    const array swaps = steps_.temporary(scalar::int8, later.extents);
+    // The key is compared a column at a time, from the least significant, so that few bindings suffice. The last column
+    // is part of the key, and sets every flag.
     for (std::size_t i = all.columns.size(); i-- > 0;) {
       if (all.columns[i].key_bits == 0) continue;
-      const std::array pair{input_of(sides[0].operands[i]), input_of(sides[1].operands[i])};
+      const std::array pair{input_of(earlier.operands[i]), input_of(later.operands[i])};
       composer map(pair);
       const sort_records one{{}, {all.columns[i]}};
       const ir::values lower = one.key_of({map.parts[0]}, 0), higher = one.key_of({map.parts[1]}, 0);
       const auto whole = [](const ir::values& words) {
         return words.size() == 1 ? words[0] : join(words[0], words[1]);
       };
-      map.require(whole(lower) != whole(higher));
+      if (i + 1 != all.columns.size()) map.require(whole(lower) != whole(higher));
       steps_.assign(swaps, map.with({as_word(whole(higher) < whole(lower))}));
     }
     for (std::size_t i = 0; i < all.columns.size(); ++i) {
-      const array &lower = sides[0].operands[i], &higher = sides[1].operands[i],
-                  held = steps_.temporary(lower.type, count);
+      const array &lower = earlier.operands[i], &higher = later.operands[i],
+                  held = steps_.temporary(lower.type, later.extents);
       steps_.assign(held, input_of(lower));
       steps_.assign(lower, masked(input_of(higher), input_of(swaps)));
       steps_.assign(higher, masked(input_of(held), input_of(swaps)));

@@ -21,12 +21,13 @@ inline window_class class_of(const windowing& windows) {
           windows.width > widest_direct_window, windows.step > 1};
 }
 
-/// The length of a run over the input's elements, and over states. A run's states, with the elements of its head and
-/// its tail, stay within the registers that Intel's GPUs have for a lane.
+/// The length of a run over the input's elements, and over states. A run's states stay within 128 registers. Where
+/// there are few, the elements of its head and its tail count too.
 struct window_runs {
-  window_runs(const window_class& windows, u32 words_of_state, bool has_one_operand)
+  window_runs(const window_class& windows, u32 words_of_state, const device_capabilities& device)
       : state_words(words_of_state),
-        of_elements(std::min<u32>(windows.longest_run, run_within(56 / (state_words + (has_one_operand ? 2 : 4))))),
+        of_elements(std::min<u32>(windows.longest_run,
+                                  run_within(device.has_few_registers ? 56 / (state_words + 4) : 128 / state_words))),
         of_states(run_within(64 / state_words)) {}
 
   u32 run_within(u32 wanted) const {
@@ -47,7 +48,7 @@ inline windows_spec specify_windows(const request& work, const settings& wanted,
   constexpr u32 most_lanes = 256;
   windows_spec spec{{kernels::without_combining(wanted, device), device, work.op, work.operands, work.map},
                     work.layout.windows,
-                    {work.layout.windows, state_words(*work.op), work.operands.size() == 1}};
+                    {work.layout.windows, state_words(*work.op), device}};
   const auto fitting = static_cast<u32>(device.shared_bytes / 4 / (longest_window_run + 1));
   spec.tuning = kernels::within_bounds(spec.tuning, 1, std::min(most_lanes, fitting));
   spec.tuning.load_bytes = 4;

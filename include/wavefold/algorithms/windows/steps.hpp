@@ -16,7 +16,7 @@ class window_steps {
         what_{relaying_algorithm_of<windows_family>(), what.op, what.options},
         device_(c.in.device->capabilities()),
         axis_(c.groups.windows->axis),
-        runs_(class_of(*c.groups.windows), to.is_host() ? 1 : state_words(*what.op), false),
+        runs_(class_of(*c.groups.windows), to.is_host() ? 1 : state_words(*what.op), device_),
         most_bytes_(std::min({device_.max_binding_bytes, device_.max_allocation_bytes, u64{1} << 30}) -
                     backend::binding_alignment) {}
 
@@ -130,7 +130,7 @@ class window_steps {
   const task what_;
   const device_capabilities& device_;
   const std::size_t axis_;
-  const window_runs runs_;  ///< The shortest that a kernel may have, which leave the most totals.
+  const window_runs runs_;
   const u64 most_bytes_;
 };
 

@@ -93,6 +93,7 @@ class inquiry {
     d.capabilities = limits();
     d.capabilities.cuts_long_loops = cuts_long_loops(d.info.name);
     bound_work(d.info, d.capabilities);
+    d.capabilities.has_few_registers = has_few_registers(d.info);
     // Inline PTX is outside the standard: other drivers for NVIDIA's cards do not take it.
     if (platform == "NVIDIA CUDA") {
       add_warps(d);

@@ -195,7 +195,9 @@ inline device_capabilities capabilities_of(const properties& p, const features& 
   u64 largest = std::min<u64>(p.allocation.maxMemoryAllocationSize, p.largest_heap_bytes());
   if (p.buffer.maxBufferSize != 0) largest = std::min<u64>(largest, p.buffer.maxBufferSize);
   c.max_allocation_bytes = round_down(largest, binding_alignment);
-  bound_work(info_of(p, {}), c);
+  const device_info info = info_of(p, {});
+  bound_work(info, c);
+  c.has_few_registers = has_few_registers(info);
 
   c.cuts_long_loops = cuts_long_loops(p.core.deviceName);
   c.images = true;
