@@ -138,7 +138,8 @@ def in_graph(way):
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         way()
-    return Way(graph.replay, way.label + " in a CUDA graph")
+    # A graph does not keep its inputs alive, and the way does.
+    return Way(lambda inputs=way: graph.replay(), way.label + " in a CUDA graph")
 
 
 def answer_of(case, function, operands):

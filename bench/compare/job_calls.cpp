@@ -70,6 +70,7 @@ class job_caller {
     const auto reset = [=, b = data_.x()] {
       assign(std::tuple{x, r, p}, map([](auto v) { return std::tuple{0 * v, v, v}; }, b));
     };
+    reset();
     return replaying(jobs::conjugate_gradient_step(a, x, r, p), {view<float>(x), view<float>(r), view<float>(p)},
                      reset);
   }
