@@ -13,7 +13,7 @@ namespace wavefold::detail::revision_test {
 namespace {
 
 constexpr u32 pinned_revision = 3;
-constexpr const char* pinned_opencl_c = "9b987ccb3775b23b";
+constexpr const char* pinned_opencl_c = "33e216957e6c59e5";
 [[maybe_unused]] constexpr const char* pinned_spirv = "0135468ecd52ae08";
 constexpr const char* pinned_glsl = "1e2bc4aa2b6f4479";
 

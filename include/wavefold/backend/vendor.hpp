@@ -48,8 +48,9 @@ inline std::string_view architecture_of(std::string_view vendor, u32 pci_device)
 
 inline bool cuts_long_loops(std::string_view device_name) { return device_name.starts_with("llvmpipe"); }
 
+/// AMD's and Intel's compilers were seen to spill. The others are taken to.
 inline bool has_few_registers(const device_info& device) {
-  return device.vendor == "intel" && device.kind != device_kind::cpu;
+  return device.vendor != "nvidia" && device.kind != device_kind::cpu;
 }
 
 /// A watchdog resets a GPU whose submission runs too long: after 2 s under amdgpu, and 0.5 s on an Adreno. The bounds

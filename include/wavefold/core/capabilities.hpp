@@ -53,7 +53,7 @@ struct device_capabilities {
   bool full_range_exp = false;      ///< `exp` and `exp2` take any float.
   bool fuses_multiply_add = false;  ///< `fma` rounds once.
   bool images = false;              ///< Kernels can fetch texels.
-  bool has_few_registers = false;   ///< A lane that holds over about 64 words spills, as on Intel's GPUs.
+  bool has_few_registers = false;   ///< A lane that holds over about 64 words spills.
 };
 
 }  // namespace detail

@@ -165,11 +165,13 @@ class opencl_printer final : public printer {
       case to_float_signed: return wide ? "($t)as_long($a)" : "($t)as_int($a)";
       // A cast out of range is undefined, which is worse than any value.
       case to_integer: return "convert_$t_sat($a)";
+      // A half is passed through memory, and only bytes may be read as another type. Intel's optimiser acts on that.
       case widen_half:
-        if (!ptx) return "uint $r_pair = $a; float $r = vload_half($n, (const private half*)&$r_pair);";
+        if (!ptx) return "uchar4 $r_pair = as_uchar4($a); float $r = vload_half($n, (const private half*)&$r_pair);";
         return R"(float $r; asm("cvt.f32.f16 %0, %1;" : "=f"($r) : "h"((ushort)($a >> 16 * $n)));)";
       case narrow_half:
-        if (!ptx) return "ushort $r_half; vstore_half_rte($a, 0, (private half*)&$r_half); uint $r = $r_half;";
+        if (!ptx)
+          return "uchar2 $r_half; vstore_half_rte($a, 0, (private half*)&$r_half); uint $r = as_ushort($r_half);";
         return R"(ushort $r_half; asm("cvt.rn.f16.f32 %0, %1;" : "=h"($r_half) : "f"($a)); uint $r = $r_half;)";
       case exp2:
         if (!ptx || n != ir::has_normal_result) return std::string(common_pattern(i.op));

@@ -64,8 +64,8 @@ class key_dictionary {
 
   /// Every entry's label, from those of `keys_to_sort`. The slots then hold labels.
   array labels_from(const array& sorted_labels) const {
-    const array slots = allocate_array(in_.device, word, owner_count_),
-                labels = allocate_array(in_.device, word, length_);
+    const array slots = allocate_array(in_.device, word, owner_count_);
+    array labels = allocate_array(in_.device, word, length_);
     assign_once(slots, slot_of(keys_at(of_owners(positions_))));
     store_at(owners_, slots, of_owners(sorted_labels));
     assign_once(labels, filled(gathered(input_of(owners_), slot_of(in_), word), number_input(word, nobody)));
