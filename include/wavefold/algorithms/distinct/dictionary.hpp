@@ -52,7 +52,7 @@ class key_dictionary {
     composer occupied({&owners, 1});
     occupied.require(occupied.parts[0] != nobody);
     owner_count_ = compact_into(elected, occupied.with(occupied.parts));
-    // A sample with so few repeats has seen under 60% of the entries' keys.
+    // If over 60% of the sample's keys differ, about a third of the entries or more would be misses.
     if (owner_count_ > samples_ * 6 / 10) return std::nullopt;
 
     positions_ = allocate_array(in_.device, word, length_ / 2 + owner_count_);
