@@ -25,7 +25,8 @@ class window_case {
     constexpr u64 least[] = {1, 4, 16, 65, 65, 65}, spread[] = {3, 12, 49, 300, 1200, 40000};
     width_ = least[widths] + (operator_ == 7 ? style : random_).below(spread[widths]);
     // A window and its totals must each fit a binding.
-    width_ = std::min(width_, detail::internals::of(dev)->capabilities().max_binding_bytes / 32);
+    const detail::device_capabilities& limits = detail::internals::of(dev)->capabilities();
+    width_ = std::min(width_, std::min(limits.max_binding_bytes, limits.max_allocation_bytes) / 32);
     step_ = style.one_in(3) ? 2 + random_.below(style.one_in(2) ? 3 : 2 * width_) : 1;
     before_ = random_.one_in(3) ? 0 : random_.below(width_ + 3);
     after_ = random_.one_in(3) ? 0 : random_.below(width_ + 3);

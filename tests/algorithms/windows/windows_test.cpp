@@ -135,6 +135,8 @@ TEST_CASE("windows cross bindings and allocations") {
     CHECK(min(x, windows{.width = 1100, .after = 1099}).read() == counting<float>(40000));
     CHECK(min(x.reshape({400, 100}), windows{.width = 100, .after = 99}).read() == counting<float>(40000));
     CHECK_REFUSED(too_large, "do not fit", min(x, windows{.width = 30000}));
+    const buffer parts(open(dev.info().id, {.limits = {.allocation_bytes = 256}}), counting<float>(100));
+    CHECK(min(parts, windows{.width = 13}).read() == counting<float>(88));
   });
 }
 

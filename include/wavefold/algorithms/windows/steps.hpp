@@ -17,8 +17,8 @@ class window_steps {
         device_(c.in.device->capabilities()),
         axis_(c.groups.windows->axis),
         runs_(class_of(*c.groups.windows), to.is_host() ? 1 : state_words(*what.op), device_),
-        most_bytes_(std::min({device_.max_binding_bytes, device_.max_allocation_bytes, u64{1} << 30}) -
-                    backend::binding_alignment) {}
+        most_bytes_(round_down(std::min({device_.max_binding_bytes, device_.max_allocation_bytes, u64{1} << 30}), 64) -
+                    4) {}
 
   void add(const call& c) {
     piece whole{c.in, *c.groups.windows, {c.outputs.begin(), c.outputs.end()}};
@@ -131,7 +131,7 @@ class window_steps {
   const device_capabilities& device_;
   const std::size_t axis_;
   const window_runs runs_;
-  const u64 most_bytes_;
+  const u64 most_bytes_;  ///< Of a temporary, less the one word that the totals have to spare.
 };
 
 }  // namespace wavefold::detail
