@@ -4,6 +4,7 @@
 #include "wavefold/algorithms/relayout.hpp"
 #include "wavefold/algorithms/step_list.hpp"
 #include "wavefold/algorithms/store/algorithm.hpp"
+#include "wavefold/data/slicing.hpp"
 
 namespace wavefold::detail {
 
@@ -34,11 +35,6 @@ class relayout_steps {
   relayout_steps(step_list& to, const task& what, const call& c)
       : steps_(to), what_(what), c_(c), copies_(what, c, !to.is_for_a_plan()) {}
 
-  static void narrow(layout& where, std::size_t axis, u64 first, u64 count) {
-    where.offset += first * static_cast<u64>(where.steps[axis]);
-    where.extents[axis] = count;
-  }
-
   array dense_copy(const array& from) const {
     array copy = steps_.temporary(from.type, from.where.extents);
     steps_.assign(copy, input_of(from));
@@ -52,10 +48,10 @@ class relayout_steps {
     for (u64 first = 0; first < segments; first += each) {
       const u64 count = std::min(each, segments - first);
       grouping block = c_.groups;
-      narrow(block.offsets->where, 0, first, count + 1);
+      block.offsets->where = sliced(block.offsets->where, first, count + 1, 1);
       block.offsets = dense_copy(*block.offsets);
       std::vector<array> outputs(c_.outputs.begin(), c_.outputs.end());
-      for (array& output : outputs) narrow(output.where, 0, first, count);
+      for (array& output : outputs) output.where = sliced(output.where, first, count, 1);
       steps_.add(what_, {c_.in, block, outputs, c_.unfinished});
     }
   }
@@ -81,8 +77,9 @@ class relayout_steps {
       std::vector<array> outputs(c_.outputs.begin(), c_.outputs.end());
       if (axis) {
         const u64 count = block.extents[*axis] = std::min(each, entries - first);
-        for (operand& o : block.operands) narrow(o.where, *axis, first, count);
-        for (array& output : outputs) narrow(output.where, copies_.result_axis(*axis), first, count);
+        for (operand& o : block.operands) o.where = sliced(o.where, first, count, 1, static_cast<i64>(*axis));
+        for (array& output : outputs)
+          output.where = sliced(output.where, first, count, 1, static_cast<i64>(copies_.result_axis(*axis)));
       }
       copy_operands(block);
       steps_.add_with_binder(what_, {block, c_.groups, outputs, c_.unfinished});

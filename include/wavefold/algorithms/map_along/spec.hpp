@@ -11,7 +11,7 @@ namespace wavefold::detail {
 /// The most workgroups that share a row.
 inline constexpr u64 most_row_splits = 4096;
 
-/// Whether an operator's states take so long to combine that a row is better shared by few lanes.
+/// Whether an operator combines slowly or has over 4 words of state. A row then gets fewer lanes, and fewer exchanges.
 inline bool is_costly(const reducer& op) { return op.combines_slowly || state_words(op) > 4; }
 
 struct along_spec : kernels::kernel_spec {

@@ -99,10 +99,7 @@ class row_sorter {
   }
 
   static sort_records part_of(sort_records records, std::size_t axis, u64 first, u64 count) {
-    const auto narrow = [&](layout& where) {
-      where.offset += first * static_cast<u64>(where.steps[axis]);
-      where.extents[axis] = count;
-    };
+    const auto narrow = [&](layout& where) { where = sliced(where, first, count, 1, static_cast<i64>(axis)); };
     records.in.extents[axis] = count;
     for (operand& o : records.in.operands) narrow(o.where);
     for (sort_column& c : records.columns) {

@@ -7,7 +7,8 @@
 
 namespace wavefold::detail {
 
-/// Each of `count` windows, from `first` on, lies inside the input. Their elements' axis comes just before theirs.
+/// A view of `count` windows from `first` on, which must lie inside the input. The axis along a window comes just
+/// before the axis that counts windows.
 inline input inner_windows(input in, const windowing& windows, u64 first, u64 count) {
   for (operand& o : in.operands) {
     const i64 step = o.where.steps[windows.axis];
