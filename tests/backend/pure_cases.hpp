@@ -164,6 +164,7 @@ inline std::vector<pure_case> single_width_cases() {
        {w, w},
        WAVEFOLD_MEANS(static_cast<u64>(std::int64_t{static_cast<std::int32_t>(a)} * static_cast<std::int32_t>(b)))},
       {op::multiply_high, word, {w, w}, WAVEFOLD_MEANS(a * b >> 32)},
+      {op::popcount, word, {w}, WAVEFOLD_MEANS(static_cast<u64>(std::popcount(a)))},
       {op::leading_zeros, word, {w}, WAVEFOLD_MEANS(32 - static_cast<u64>(std::bit_width(a)))},
       {op::bit_and, truth, {flag, flag}, WAVEFOLD_MEANS(a & b)},
       {op::bit_or, truth, {flag, flag}, WAVEFOLD_MEANS(a | b)},

@@ -29,9 +29,9 @@ inline void add_to_key(std::string& key, const input& in) {
 /// What a kernel takes from the grouping of a `map_along` or a sort.
 inline std::string key_of_program(const grouping& groups) {
   if (groups.rows) return groups.rows->key;
-  return groups.order
-             ? text(groups.order->descending, groups.order->gives_components, groups.order->index_type.has_value())
-             : "";
+  return groups.order ? text(groups.order->descending, groups.order->gives_components,
+                             groups.order->index_type.has_value(), groups.order->key_bits)
+                      : "";
 }
 
 }  // namespace wavefold::detail

@@ -140,7 +140,8 @@ inline constexpr iota_kind iota_operand{'i'};
 inline constexpr number_kind number_operand{'n'};
 
 inline constexpr placeholder_kind unused_operand{'u'};
-/// The kernel works this one out itself: it is the result of an `across`, or the index that a search tries.
+/// The kernel works this one out itself: it is the result of an `across`, the index that a search tries, or where
+/// a sorted element's segment begins.
 inline constexpr placeholder_kind supplied_operand{'a'};
 
 /// A gather's count of entries, and an operand's step from one to the next. That of a check suits any vector.

@@ -89,6 +89,7 @@ class glsl_printer final : public printer {
       case multiply_high: return "uint $r, $r_low; umulExtended($a, $b, $r, $r_low);";
       case shift_right_signed: return wide ? "$t(int64_t($a) >> $b)" : "$t(int($a) >> $b)";
       case less_signed: return wide ? "int64_t($a) < int64_t($b)" : "int($a) < int($b)";
+      case popcount: return "uint(bitCount($a))";
       case leading_zeros: return "uint(31 - findMSB($a))";
       case bitcast: return is_float(i.result) ? "uintBitsToFloat($a)" : "floatBitsToUint($a)";
       case join: return is_float(i.result) ? "packDouble2x32(uvec2($a, $b))" : "packUint2x32(uvec2($a, $b))";

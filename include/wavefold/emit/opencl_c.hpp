@@ -155,6 +155,7 @@ class opencl_printer final : public printer {
       case multiply_high: return "mul_hi($a, $b)";
       case shift_right_signed: return wide ? "as_ulong(as_long($a) >> $b)" : "as_uint(as_int($a) >> $b)";
       case less_signed: return wide ? "as_long($a) < as_long($b)" : "as_int($a) < as_int($b)";
+      case popcount: return "popcount($a)";
       case leading_zeros: return "clz($a)";
       case bitcast: return "as_$t($a)";
       case join: return i.result == ir::type::int64 ? "(ulong)$b << 32 | $a" : "as_double((uint2)($a, $b))";

@@ -160,6 +160,7 @@ class translator {
       case opcode::less_signed: return apply(i, op::s_less_than);
       case opcode::less_equal: return apply(i, op::f_ord_less_than_equal);
       case opcode::select: return apply(i, op::select);
+      case opcode::popcount: return apply(i, op::bit_count);
       case opcode::leading_zeros:
         return on_words(op::i_sub, {word(31), apply(i, op::ext_inst, {glsl_, glsl::find_msb})});
       case opcode::bitcast: return apply(i, op::bitcast);

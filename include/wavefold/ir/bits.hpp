@@ -5,15 +5,10 @@
 
 namespace wavefold::detail::ir {
 
-/// Adds neighbouring fields of 1, 2 and 4 bits, and then the four bytes with one product.
 inline value popcount(value x, scalar s) {
   value total = x.owner->word(0);
-  for (const value word : encode({&x, 1}, s)) {
-    const value pairs = word - (word >> 1 & 0x55555555);
-    const value nibbles = (pairs & 0x33333333) + (pairs >> 2 & 0x33333333);
-    total = total + ((nibbles + (nibbles >> 4)) & 0x0f0f0f0f);
-  }
-  return total * 0x01010101 >> 24;
+  for (const value word : encode({&x, 1}, s)) total = total + unary(opcode::popcount, type::int32, word);
+  return total;
 }
 
 inline value countl_zero(value x, scalar s) {

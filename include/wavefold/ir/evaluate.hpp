@@ -70,6 +70,7 @@ inline u64 evaluate_integer(const instruction& i, type operand, u64 a, u64 b) {
     case opcode::equal: return a == b;
     case opcode::less: return a < b;
     case opcode::less_signed: return signed_from(a, operand) < signed_from(b, operand);
+    case opcode::popcount: return static_cast<u64>(std::popcount(static_cast<u32>(a)));
     case opcode::leading_zeros: return static_cast<u64>(std::countl_zero(static_cast<u32>(a)));
     case opcode::to_float: return evaluate_to_float(i.result, a);
     case opcode::to_float_signed: return evaluate_to_float(i.result, signed_from(a, operand));

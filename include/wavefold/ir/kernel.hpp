@@ -47,6 +47,7 @@ enum class opcode : std::uint8_t {
   less_equal,     ///< Floats.
   select,         ///< a ? b : c, of any type.
   leading_zeros,  ///< Of an int32; 32 for 0.
+  popcount,       ///< The set bits of an int32.
   bitcast,        ///< Between int32 and float32.
   join,           ///< The int64 or float64 with low word a and high word b.
   low,            ///< The words of an int64 or float64.

@@ -15,10 +15,15 @@ inline void put_in_order(ir::value& a, ir::value& b) {
 }
 
 /// Keys of several words, the least significant first.
+inline ir::value is_less(const ir::values& a, const ir::values& b) {
+  ir::value less = a.size() == 1 ? a[0] < b[0] : join(a[0], a[1]) < join(b[0], b[1]);
+  for (std::size_t i = 2; i < a.size(); ++i) less = a[i] < b[i] || (a[i] == b[i] && less);
+  return less;
+}
+
 inline void put_in_order(ir::values& a, ir::values& b) {
   if (a.size() == 1) return put_in_order(a[0], b[0]);
-  ir::value swaps = join(b[0], b[1]) < join(a[0], a[1]);
-  for (std::size_t i = 2; i < a.size(); ++i) swaps = b[i] < a[i] || (b[i] == a[i] && swaps);
+  const ir::value swaps = is_less(b, a);
   ir::values least = select(swaps, b, a);
   b = select(swaps, a, b);
   a = std::move(least);

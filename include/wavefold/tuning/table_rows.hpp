@@ -250,7 +250,7 @@ search element=4 state=4 size=huge origin=default strategy=shared_memory workgro
 select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 short_select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
 short_sort element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=256 single_launch=0
-sort element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+sort element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 store element=2 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=128 single_launch=0
 windows element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=128 load_bytes=4 loads_in_flight=1 groups_per_unit=128 single_launch=0
 device kind="gpu" vendor="qualcomm"

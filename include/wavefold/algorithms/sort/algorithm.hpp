@@ -22,8 +22,8 @@ inline sort_records records_of(const call& c) {
   return out;
 }
 
-/// Segments are sorted as one row, by their number first. That is 0 before the first segment, and one more than the
-/// last after it. A record that does not count is last in its segment.
+/// Segments that are not merged are sorted as one row, by their number first. That is 0 before the first segment, and
+/// one more than the last after it. A record that does not count is last in its segment.
 inline sort_records in_segments(const sort_records& given, const array& offsets) {
   const u64 bounds = offsets.where.size(), entries = given.in.extents[0];
   const scalar type = (bounds + 1) >> 31 == 0 ? scalar::uint32 : scalar::uint64;
@@ -71,11 +71,14 @@ inline void restore_outside(step_list& steps, const sort_records& records, u64 b
 
 inline void add_sort_steps(step_list& steps, const task& what, const call& c) {
   if (size_of(c.in.extents) == 0) return;
-  sort_records records = c.groups.offsets ? in_segments(records_of(c), *c.groups.offsets) : records_of(c);
+  sort_records records = records_of(c);
+  const std::optional<array>& offsets = c.groups.offsets;
+  const bool is_labelled = offsets && !row_sorter::takes_segments(records, *offsets);
+  if (is_labelled) records = in_segments(records, *offsets);
   records.in = steps.computed(records.in, what.options);
   records.in.along = nullptr;
-  row_sorter(steps, what.options, c.groups.reduced_axes).add(records);
-  if (c.groups.offsets) restore_outside(steps, records, c.groups.offsets->where.size());
+  row_sorter(steps, what.options, c.groups.reduced_axes, is_labelled ? std::nullopt : offsets).add(records);
+  if (is_labelled) restore_outside(steps, records, offsets->where.size());
 }
 
 WAVEFOLD_ENGINE_ENTRY job sorting(input in, grouping groups, ordering order) {

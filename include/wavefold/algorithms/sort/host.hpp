@@ -12,17 +12,17 @@ namespace wavefold::detail::host {
 
 class sort_plan final : public plan_base {
  public:
-  /// Only the bits of `mask` count in a key's least significant word. The oracle has a rewrite, which may be empty.
-  sort_plan(const input& in, const request& work, u32 mask, const std::optional<rewrite>& of_oracle)
+  /// The oracle has a rewrite, which may be empty.
+  sort_plan(const input& in, const request& work, const std::optional<rewrite>& of_oracle)
       : plan_base(work.family->name),
-        key_words_(key_words_of(*work.map, work.results)),
+        key_words_((work.order->key_bits + 31) / 32),
         is_oracle_(of_oracle),
         is_guarded_(work.map->is_guarded) {
     ir::builder b;
     ir::values parts;
     add_parameters(b, in.operands, parts);
     parts = b.call(*work.map, parts);
-    parts[0] = parts[0] & mask;
+    parts[key_words_ - 1] = parts[key_words_ - 1] & ~0U >> (32 * key_words_ - work.order->key_bits);
     types_.assign(key_words_, scalar::uint32);
     types_.insert(types_.end(), work.results.begin(), work.results.end());
     if (is_guarded_) types_.push_back(scalar::boolean);

@@ -1,9 +1,10 @@
-// The steps that sort rows whose operands and outputs each fit a binding: one on the chip, or a pass for each digit.
+// The steps that sort rows whose operands and outputs each fit a binding: on the chip, by merging, in
+// buckets, or by a pass for each digit.
 #pragma once
 
 #include "wavefold/algorithms/reduce/algorithm.hpp"
 #include "wavefold/algorithms/sort/buckets/family.hpp"
-#include "wavefold/algorithms/sort/on_chip/family.hpp"
+#include "wavefold/algorithms/sort/merge/family.hpp"
 #include "wavefold/algorithms/sort/radix/family.hpp"
 #include "wavefold/algorithms/sort/records.hpp"
 #include "wavefold/algorithms/step_list.hpp"
@@ -25,15 +26,14 @@ inline input positions_along(const input& like, const grouping& rows, scalar typ
 
 class sort_passes {
  public:
-  sort_passes(step_list& steps, const options& options, u32 axes)
-      : steps_(steps), options_(options), rows_{.reduced_axes = axes, .yields = yield::mapped} {}
+  sort_passes(step_list& steps, const options& options, u32 axes, const std::optional<array>& offsets)
+      : steps_(steps), options_(options), rows_{.reduced_axes = axes, .offsets = offsets, .yields = yield::mapped} {}
 
   void add(sort_records records) {
-    const u32 words =
-        static_cast<u32>(divide_up(chip_position_bits + records.key_bits() + (is_guarded(records.in) ? 1 : 0), 32));
-    if (steps_.is_host() ||
-        rows_.length_in(records.in.extents) <= longest_row_on_chip(words, records.in.device->capabilities()))
-      return sort_whole_rows(records);
+    const u64 on_chip = longest_row_on_chip(ordered_bits_of(records), records.in.device->capabilities());
+    if (steps_.is_host() || (!rows_.offsets && rows_.length_in(records.in.extents) <= on_chip))
+      return sort_by_whole_keys(algorithm_of<short_sort_family>(), records, {});
+    if (rows_.offsets || suits_merging(records)) return merge(records);
     if (is_guarded(records.in)) {
       const array counts = count(records.in);
       add_passes(records, counts);
@@ -53,7 +53,8 @@ class sort_passes {
     constexpr u64 least_key_bytes = 16 << 20;
     const sort_column& key = records.columns[0];
     const u64 size = size_of(records.in.extents);
-    if (steps_.is_host() || (records.in.device->info().kind == device_kind::cpu && !options_.settings)) return false;
+    if (steps_.is_host() || rows_.offsets) return false;
+    if (records.in.device->info().kind == device_kind::cpu && !options_.settings) return false;
     const auto is_value = [](const sort_column& c) { return c.key_bits == 0; };
     return !is_guarded(records.in) && rows_.length_in(records.in.extents) == size && key.key_bits >= 32 &&
            key.key_bits == key_bits_of(key.type) && size * bytes_of(key.type) >= least_key_bytes &&
@@ -65,6 +66,25 @@ class sort_passes {
     std::size_t index;
     array to;
   };
+  struct sorter {
+    const algorithm& kernels;
+    u32 key_bits;
+    std::optional<array> workspace = {};
+  };
+
+  /// Each radix pass takes two or three launches, which a merge of this many elements outlasts.
+  bool suits_merging(const sort_records& records) const {
+    constexpr u64 elements_for_each_unit = 512, least_passes = 3;
+    const u64 passes = divide_up(records.key_bits(), digit_bits), size = size_of(records.in.extents);
+    return passes >= least_passes && can_merge(records, 0) &&
+           size <= passes * elements_for_each_unit * records.in.device->capabilities().compute_units;
+  }
+
+  void merge(const sort_records& records) {
+    const u64 size = size_of(records.in.extents);
+    sort_by_whole_keys(algorithm_of<merge_family>(), records,
+                       steps_.temporary(scalar::uint32, merge_workspace_words(size, size, ordered_bits_of(records))));
+  }
 
   /// Gives the count that is left for the radix passes, unless the records or the device's bindings do not suit.
   std::optional<array> sort_in_buckets(const sort_records& records) {
@@ -128,32 +148,43 @@ class sort_passes {
   }
 
   /// `input_for` makes the input that moves some columns. If bindings are short, they are moved in several steps.
-  void add_step(const algorithm& sorter, std::span<const placed_column> moved,
+  void add_step(const sorter& with, std::span<const placed_column> moved,
                 const std::function<input(std::span<const placed_column>)>& input_for) {
     const input in = without_unused_operands(input_for(moved));
     std::vector<array> outputs;
     for (const placed_column& c : moved) outputs.push_back(c.to);
-    const task what{sorter, nullptr, options_};
-    if (moved.size() == 1 || steps_.excess_bindings(what, {in, rows_, outputs}) == 0)
-      return steps_.add(what, {in, rows_, outputs});
-    add_step(sorter, moved.first(moved.size() / 2), input_for);
-    add_step(sorter, moved.subspan(moved.size() / 2), input_for);
+    if (with.workspace) outputs.push_back(*with.workspace);
+    const task what{with.kernels, nullptr, options_};
+    grouping rows = rows_;
+    rows.order = std::make_shared<const ordering>(ordering{.types = {}, .key_bits = with.key_bits});
+    if (moved.size() == 1 || steps_.excess_bindings(what, {in, rows, outputs}) == 0)
+      return steps_.add(what, {in, rows, outputs});
+    add_step(with, moved.first(moved.size() / 2), input_for);
+    add_step(with, moved.subspan(moved.size() / 2), input_for);
   }
 
-  void sort_whole_rows(const sort_records& records) {
+  /// A record that does not count has a further bit above its key. An index counts from where the kernel says that its
+  /// segment begins.
+  void sort_by_whole_keys(const algorithm& kernels, const sort_records& records,
+                          const std::optional<array>& workspace) {
     std::vector<placed_column> wanted;
     for (std::size_t i = 0; i < records.columns.size(); ++i) {
       if (records.columns[i].output) wanted.push_back({i, *records.columns[i].output});
     }
-    add_step(algorithm_of<short_sort_family>(), wanted, [&](std::span<const placed_column> moved) {
-      composer map({&records.in, 1});
+    std::vector members{records.in};
+    if (rows_.offsets) members.push_back({nullptr, {}, {{{nullptr, scalar::uint32, {}}, &supplied_operand}}, nullptr});
+    add_step({kernels, ordered_bits_of(records), workspace}, wanted, [&](std::span<const placed_column> moved) {
+      composer map(members);
       const std::optional<ir::value> counts = map.take_guard();
-      ir::values results = records.key_of(map.parts, steps_.is_host() ? 0 : chip_position_bits,
-                                          counts ? std::optional(!*counts) : counts);
+      bit_string key = records.key_of(map.parts);
+      if (counts) key.append(as_word(!*counts), 1);
+      ir::values results = key.words;
       for (const placed_column& c : moved) {
-        const ir::value absent = absent_part(map.b, c.to.type, records.columns[c.index].is_index);
-        for (const ir::value part : records.output_parts(map.parts, c.index, c.to.type))
-          results.push_back(counts ? select(*counts, part, absent) : part);
+        const bool is_index = records.columns[c.index].is_index;
+        for (ir::value part : records.output_parts(map.parts, c.index, c.to.type)) {
+          if (is_index && rows_.offsets) part = part - ir::cast(map.parts.back(), scalar::uint32, c.to.type);
+          results.push_back(counts ? select(*counts, part, absent_part(map.b, c.to.type, is_index)) : part);
+        }
       }
       return map.with(results);
     });
@@ -164,7 +195,7 @@ class sort_passes {
     std::array members{records.in, number_input(scalar::uint32, first_bit % 32)};
     bool is_stored = false;
     const auto digit_in = [&](const composer& map) {
-      return is_stored ? map.parts.back() : records.key_of(map.parts, 0)[first_bit / 32] >> (map.parts.back() & 31);
+      return is_stored ? map.parts.back() : records.key_of(map.parts).words[first_bit / 32] >> (map.parts.back() & 31);
     };
     // A pass also binds a column, its output and the scratch. If the key leaves no room, its digits are stored first.
     const u32 most = kernels::most_bindings(records.in.device->capabilities());
@@ -175,7 +206,7 @@ class sort_passes {
       if (is_stored) members[1] = input_of(steps_.temporary(scalar::uint32, digits.extents));
       if (is_stored) steps_.assign(members[1].operands[0], digits);
     }
-    add_step(algorithm_of<radix_family>(), all, [&](std::span<const placed_column> moved) {
+    add_step({algorithm_of<radix_family>(), digit_bits}, all, [&](std::span<const placed_column> moved) {
       composer map(members);
       ir::values results{digit_in(map)};
       for (const placed_column& c : moved) {

@@ -1,6 +1,7 @@
 // The records that a sort moves, and the bits of the key that it makes of them.
 #pragma once
 
+#include "wavefold/algorithms/sort/bit_string.hpp"
 #include "wavefold/data/compose.hpp"
 #include "wavefold/data/dependence.hpp"
 #include "wavefold/kernels/encode.hpp"
@@ -43,26 +44,15 @@ struct sort_records {
     return type == columns[column].type ? parts : ir::values{ir::cast(parts[0], columns[column].type, type)};
   }
 
-  /// The key's words, the least significant first, above some bits of 0. A record that does not count may be given a
-  /// further bit above all the others.
-  ir::values key_of(const ir::values& parts, u32 low_bits, std::optional<ir::value> is_last = {}) const {
-    ir::values words(divide_up(low_bits + key_bits() + (is_last ? 1 : 0), 32), parts[0].owner->word(0));
-    u32 at = low_bits;
-    const auto append = [&](ir::value word, u32 bits) {
-      words[at / 32] = words[at / 32] | word << at % 32;
-      if (at % 32 + bits > 32) words[at / 32 + 1] = word >> (32 - at % 32);
-      at += bits;
-    };
+  bit_string key_of(const ir::values& parts) const {
+    bit_string key;
     for (std::size_t i = columns.size(); i-- > 0;) {
-      u32 left = columns[i].key_bits;
-      for (const ir::value word : left == 0 ? ir::values{} : words_of_key(parts[first_part_of(i)], columns[i].type)) {
-        const u32 bits = std::min(left, 32U);
-        if (bits != 0) append((columns[i].descending ? ~word : word) & ~0U >> (32 - bits), bits);
-        left -= bits;
-      }
+      if (columns[i].key_bits == 0) continue;
+      ir::values words = words_of_key(parts[first_part_of(i)], columns[i].type);
+      for (ir::value& word : words) word = columns[i].descending ? ~word : word;
+      key.append(words, columns[i].key_bits);
     }
-    if (is_last) append(as_word(*is_last), 1);
-    return words;
+    return key;
   }
 
  private:

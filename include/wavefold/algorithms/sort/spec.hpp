@@ -1,8 +1,8 @@
 // What the kernels of a sort have in common.
 //
 // Their input's map gives the words of a key, the least significant first, and then the parts of each output. A kernel
-// moves those parts to their stable place in the row. A radix pass has a key of one digit, and drops the elements that
-// do not count.
+// moves those parts to their stable place in the row. Only the ordering's `key_bits` count. A radix pass has a key of
+// one digit, and drops the elements that do not count.
 #pragma once
 
 #include "wavefold/algorithms/family.hpp"
@@ -13,27 +13,23 @@
 namespace wavefold::detail {
 
 inline constexpr u32 digit_bits = 8, digit_count = 1U << digit_bits;
-/// The low bits of a key that is sorted on the chip are ignored. The kernel puts the element's position there.
-inline constexpr u32 chip_position_bits = 12;
-
-inline u32 key_words_of(const ir::function& map, scalar_list results) {
-  return static_cast<u32>(map.results.size() - ir::parts_of(results).size() - (map.is_guarded ? 1 : 0));
-}
 
 struct sort_spec : kernels::kernel_spec {
+  static sort_spec of(const request& work, kernel_spec base) {
+    base.kept_rank = work.ranks()[0];
+    base.reduced_rank = work.ranks()[1];
+    return {std::move(base), work.results, work.order->key_bits};
+  }
   static sort_spec of(const request& work, const settings& tuning, const device_capabilities& device) {
-    sort_spec spec{{tuning, device, nullptr, work.operands, work.map}, work.results};
-    spec.kept_rank = work.ranks()[0];
-    spec.reduced_rank = work.ranks()[1];
-    return spec;
+    return of(work, {tuning, device, nullptr, work.operands, work.map});
   }
 
-  u32 key_words() const { return key_words_of(*map, results); }
+  u32 key_words() const { return (key_bits + 31) / 32; }
   u32 lanes() const { return tuning.workgroup_size; }
 
   std::vector<scalar> results = {};
-  u32 row_length = 0;  ///< On the chip: a power of two that no row passes.
-  u32 tile = 0;        ///< The elements that a workgroup holds at once.
+  u32 key_bits = 0;
+  u32 tile = 0;  ///< The elements that a workgroup holds at once.
 };
 
 namespace kernels {
@@ -51,10 +47,15 @@ class sorted_row : source {
 
   using source::counted_length;
 
-  record at(value position) const {
+  /// `begin` is the value of a supplied operand, if there is one.
+  record at(value position, value begin = {}) const {
     const values place = reduced_coordinates(position);
     const auto address = [&](std::size_t operand, u32 /*element*/) { return address_at(operand, place); };
-    const values parts = fetch(address, [&](std::size_t /*operand*/) { return position; })[0];
+    values parts = fetch(address, [&](std::size_t /*operand*/) { return position; })[0];
+    for (std::size_t i = 0, part = 0; i < spec_.operands.size(); ++i) {
+      if (spec_.operands[i].kind == &supplied_operand) parts[part] = begin;
+      part += spec_.operands[i].kind->parts(spec_.operands[i].type);
+    }
     const item mapped = through_map(spec_.map.get(), {parts, k_.b.truth(true), position});
     const auto rest = mapped.parts.begin() + spec_.key_words();
     return {{mapped.parts.begin(), rest}, stored_words({rest, mapped.parts.end()}, spec_.results), mapped.valid};

@@ -11,15 +11,21 @@ namespace wavefold::detail {
 
 class row_sorter {
  public:
-  /// The rows lie along one axis, or along all of them.
-  row_sorter(step_list& steps, const options& options, u32 axes) : steps_(steps), options_(options), rows_{axes} {}
+  /// The rows lie along one axis, or along all of them. Segments divide one row that `takes_segments`.
+  row_sorter(step_list& steps, const options& options, u32 axes, std::optional<array> offsets = {})
+      : steps_(steps), options_(options), rows_{axes}, offsets_(std::move(offsets)) {}
+
+  static bool takes_segments(const sort_records& records, const array& offsets) {
+    return records.in.extents.rank() == 1 && records.in.extents[0] <= longest_row(records) &&
+           merges_segments(records, offsets);
+  }
 
   void add(const sort_records& records) {
     if (const std::optional<sort_records> flat = as_one_axis(records))
       return row_sorter(steps_, options_, 1).add(*flat);
     const u64 length = rows_.length_in(records.in.extents), most = longest_row(records);
     if (length <= most && (steps_.is_host() || is_direct(records)))
-      return sort_passes(steps_, options_, rows_.reduced_axes).add(records);
+      return sort_passes(steps_, options_, rows_.reduced_axes, offsets_).add(records);
     const u64 rows = size_of(records.in.extents) / length;
     if (rows == 1 || size_of(records.in.extents) <= most) return add_through_temporaries(records, length > most);
     std::size_t axis = 0;
@@ -81,7 +87,8 @@ class row_sorter {
       return !c.output || (!lies_across(c.output->where) && is_bound(*c.output));
     };
     // The bucket sort saves more than a copy costs.
-    if (!sort_passes::is_plain(in) && sort_passes(steps_, options_, rows_.reduced_axes).suits_buckets(records))
+    if (!sort_passes::is_plain(in) &&
+        sort_passes(steps_, options_, rows_.reduced_axes, offsets_).suits_buckets(records))
       return false;
     // The temporaries between passes are row-major.
     return !rounds(in) && !lies_across(layout::dense(in.extents)) && std::ranges::all_of(in.operands, is_readable) &&
@@ -167,7 +174,7 @@ class row_sorter {
       merge_blocks(copy);
     } else {
       if (is_guarded(given.in)) copy = guarded_by_first_column(copy);
-      sort_passes(steps_, options_, 1U << (copy.in.extents.rank() - 1)).add(copy);
+      sort_passes(steps_, options_, 1U << (copy.in.extents.rank() - 1), offsets_).add(copy);
     }
     for (const auto& [to, from] : deliveries) steps_.assign(to, input_of(from));
   }
@@ -219,12 +226,10 @@ class row_sorter {
       const std::array pair{input_of(earlier.operands[i]), input_of(later.operands[i])};
       composer map(pair);
       const sort_records one{{}, {all.columns[i]}};
-      const ir::values lower = one.key_of({map.parts[0]}, 0), higher = one.key_of({map.parts[1]}, 0);
-      const auto whole = [](const ir::values& words) {
-        return words.size() == 1 ? words[0] : join(words[0], words[1]);
-      };
-      if (i + 1 != all.columns.size()) map.require(whole(lower) != whole(higher));
-      steps_.assign(swaps, map.with({as_word(whole(higher) < whole(lower))}));
+      const ir::values lower = one.key_of({map.parts[0]}).words, higher = one.key_of({map.parts[1]}).words;
+      const ir::value falls = kernels::is_less(higher, lower);
+      if (i + 1 != all.columns.size()) map.require(falls || kernels::is_less(lower, higher));
+      steps_.assign(swaps, map.with({as_word(falls)}));
     }
     for (std::size_t i = 0; i < all.columns.size(); ++i) {
       const array &lower = earlier.operands[i], &higher = later.operands[i],
@@ -238,6 +243,7 @@ class row_sorter {
   step_list& steps_;
   const options& options_;
   const grouping rows_;
+  const std::optional<array> offsets_;
 };
 
 }  // namespace wavefold::detail

@@ -20,21 +20,32 @@ class key_scale {
     } else {
       shift_ =
           ir::countl_zero((greatest - least) | 1, least.type() == ir::type::int64 ? scalar::uint64 : scalar::uint32);
-      factor_ = 0x80000000U / ((top_word(greatest) >> 16 | 0x8000U) + 1) << 16;
+      spent_bits_ = ir::lesser(32 * ir::words_of(least.type()) - 1 - shift_, 31);
+      factor_ =
+          0x80000000U / (((top_word(greatest) | least.owner->word(0x7fffffffU) >> spent_bits_) >> 16 | 0x8000U) + 1)
+          << 16;
     }
   }
 
   value operator()(value key) const {
-    key = ir::lesser(ir::greater(key, least_), greatest_);
-    if (!of_floats_) return multiply_high(top_word(key), factor_);
+    return within(ir::lesser(ir::greater(key, least_), greatest_), least_.owner->word(0));
+  }
+
+  /// For a key between the two. Equal integers are spread by a `fraction` of 32 bits.
+  value within(value key, value fraction) const {
+    if (!of_floats_) return multiply_high(top_word(key) | (fraction >> 1 >> spent_bits_), factor_);
     const value scaled = (from_ordered_bits(key) - from_ordered_bits(least_)) * factor_;
     return select(is_usable_, ir::lesser(ir::unary(ir::opcode::to_integer, ir::type::int32, scaled), 0x7fffffffU), 0);
   }
+
+  /// Whether no two different keys can fall into one of that many equal parts.
+  value tells_apart(u32 parts) const { return of_floats_ ? least_ == greatest_ : greatest_ - least_ < parts / 2; }
 
  private:
   value top_word(value key) const { return ir::to_words(values{(key - least_) << shift_}).back(); }
 
   value least_, greatest_, factor_, shift_, is_usable_;
+  value spent_bits_;  ///< One less than the bits of the top word that keys take.
   bool of_floats_;
 };
 
@@ -78,9 +89,15 @@ class bucket_context : public context {
     return words;
   }
 
+  /// Records of three words are not aligned for a vector.
   values record_in(extra room, value index) const {
-    return load_words(memory_of(room), start_of(room) + index, own.words(),
-                      room == extra::regions ? a.region_plane : a.bucket_plane);
+    const u32 words = own.words();
+    return words == 3 ? load_words(memory_of(room), start_of(room) + 3 * index, 3)
+                      : load_run(memory_of(room), start_of(room) / words + index, words);
+  }
+  void store_record(extra room, value index, const values& record) const {
+    record.size() == 3 ? store_words(memory_of(room), start_of(room) + 3 * index, record)
+                       : store_run(memory_of(room), start_of(room) / record.size() + index, record);
   }
 
   /// The least and the greatest of all lanes' keys, in every lane.

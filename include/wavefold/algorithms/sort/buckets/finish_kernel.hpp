@@ -10,33 +10,42 @@ class bucket_finish_kernel : bucket_context {
  public:
   explicit bucket_finish_kernel(const bucket_spec& what) : bucket_context(what), each_(what.capacity / what.lanes()) {}
 
-  /// A bin takes time in proportion to the square of its size. A workgroup may meet one full bin, and otherwise bins of
-  /// up to 48; past that the radix passes are faster, and it declines.
-  generated_kernel generate() {
-    constexpr u32 usual_bin = 48;
-    const u32 full_bin = spec.device.cuts_long_loops ? bucket_spec::least_capacity : own.capacity;
+  /// A workgroup for each region finds where its buckets begin in the result.
+  generated_kernel find_starts() {
+    const u32 each = bucket_spec::most_ways / lanes;
+    const value ways = b.word(1) << a.bucket_bits,
+                first = (group_id() << a.bucket_bits) + u32{bucket_scratch::bucket_counts};
+    const ir::variable earlier(b.word(0));
+    ir::loop(lane, group_id(), lanes, [&](value region) {
+      earlier.set(earlier.get() + scratch.load(region + u32{bucket_scratch::region_counts}));
+    });
+    const value start = group.all_reduce_teams({{earlier.get()}}, lanes, 1)[0][0];
+    ir::loop(lane, bucket_spec::most_ways, lanes, [&](value way) {
+      shared_store(spaced(way, each), select(way < ways, scratch.load(first + way % ways), 0), own_shared());
+    });
+    group.barrier();
+    scan_shared(own_shared(), bucket_spec::most_ways, [&](value way, value /*count*/, value before) {
+      ir::when(way < ways, [&] { scratch.store(first + a.buckets + way, start + before); });
+    });
+    return finish_as("starts", bucket_spec::most_ways * 33 / 32);
+  }
+
+  generated_kernel sort_buckets() {
     const values declined = load_words(scratch, b.word(bucket_scratch::declined), 2);
-    const ir::variable bucket(select((declined[0] | declined[1]) == 0, group_id(), a.buckets)),
-        allowance(b.word(full_bin));
-    const auto take_bucket = [&] {
-      const value which = bucket.get(), count = scratch.load(which + u32{bucket_scratch::bucket_counts});
-      bucket.set(which + group_count());
-      ir::when(count != 0, [&] {
-        const value start = records_before(which);
-        const key_scale scale = place_in_bins(which, count);
-        const value largest = shared_load(b.word(largest_at())), allowed = allowance.get() + usual_bin;
-        allowance.set(ir::lesser(allowed - largest, full_bin));
-        const auto give_up = [&] {
-          ir::when(lane == 0, [&] { decline(); });
-          bucket.set(a.buckets);
-        };
-        ir::when(largest > allowed, give_up,
-                 [&] { ir::loop(lane, count, lanes, [&](value slot) { deliver(scale, slot, start); }); });
-        group.barrier();
-      });
-    };
-    ir::loop_while(
-        b, [&] { return bucket.get() < a.buckets; }, take_bucket);
+    ir::loop(
+        select((declined[0] | declined[1]) == 0, group_id(), a.buckets), a.buckets, group_count(), [&](value bucket) {
+          const values sizes = load_words(scratch, bucket + u32{bucket_scratch::bucket_counts}, 2, a.buckets);
+          const value count = sizes[0], start = sizes[1];
+          ir::when(count != 0, [&] {
+            const key_scale scale = place_in_bins(bucket, count);
+            // Equal keys that carry nothing need no order.
+            const value is_sorted = own.has_position() ? b.truth(false) : scale.tells_apart(own.bins);
+            ir::when(
+                is_too_crowded(select(is_sorted, 0, shared_load(b.word(largest_at())))), [&] { decline(); },
+                [&] { ir::loop(lane, count, lanes, [&](value slot) { deliver(scale, slot, start, is_sorted); }); });
+            group.barrier();
+          });
+        });
     return finish_as("buckets", word_at(own.words()) - own_shared());
   }
 
@@ -46,18 +55,20 @@ class bucket_finish_kernel : bucket_context {
   value place_of(value bin) const { return spaced(bin, own.bins / lanes); }
   u32 word_at(u32 word) const { return largest_at() + 1 + word * own.capacity; }
 
-  value bin_of(const key_scale& scale, value key) const { return scale(key) / (0x80000000U / own.bins); }
+  value bin_of(const key_scale& scale, const values& record) const {
+    const value fraction = own.has_position() ? record[own.key_words()] * (~0U / g.length) : record[0].owner->word(0);
+    return scale.within(key_in(record), fraction) / (0x80000000U / own.bins);
+  }
 
-  /// Those of the earlier regions, and of this region's earlier buckets.
-  value records_before(value bucket) {
-    const value region = bucket >> a.bucket_bits, first = region << a.bucket_bits;
-    const ir::variable sum(b.word(0));
-    const auto add = [&](value from, value count) {
-      ir::loop(lane, count, lanes, [&](value i) { sum.set(sum.get() + scratch.load(from + i)); });
-    };
-    add(b.word(bucket_scratch::region_counts), region);
-    add(first + u32{bucket_scratch::bucket_counts}, bucket - first);
-    return group.all_reduce_teams({{sum.get()}}, lanes, 1)[0][0];
+  /// A bucket takes time in proportion to its largest bin. Past an allowance that all share, the radix passes are
+  /// faster.
+  value is_too_crowded(value largest) {
+    constexpr u32 usual_bin = 48;
+    const ir::variable spent(b.word(0));
+    ir::when(largest > usual_bin,
+             [&] { spent.set(scratch.atomic_add(b.word(bucket_scratch::crowding), select(lane == 0, largest, 0))); });
+    return spent.get() > a.buckets * (usual_bin / 2) + 2 * own.capacity ||
+           (b.truth(spec.device.cuts_long_loops) && largest > bucket_spec::least_capacity);
   }
 
   /// Leaves the records in shared memory bin by bin, with where each bin begins and the size of the largest.
@@ -73,7 +84,7 @@ class bucket_finish_kernel : bucket_context {
     group.barrier();
     for (u32 i = 0; i < each_; ++i) {
       const ir::variable place(b.word(0));
-      bins.push_back(place_of(bin_of(scale, keys[i])));
+      bins.push_back(place_of(bin_of(scale, records[i])));
       ir::when(i * lanes + lane < count, [&] { place.set(shared_atomic_add(bins[i] + bins_at(), b.word(1))); });
       places.push_back(place.get());
     }
@@ -99,11 +110,11 @@ class bucket_finish_kernel : bucket_context {
   }
 
   /// Without a position, equal keys cannot be told apart, and their slots decide.
-  void deliver(const key_scale& scale, value slot, value start) {
+  void deliver(const key_scale& scale, value slot, value start, value is_sorted) {
     const values mine = record_on_chip(slot);
-    const value key = key_in(mine), bin = bin_of(scale, key), first = shared_load(place_of(bin), bins_at());
-    const ir::variable place(start + first);
-    ir::loop(first, shared_load(place_of(bin + 1), bins_at()), 1, [&](value other_slot) {
+    const value key = key_in(mine), bin = bin_of(scale, mine), first = shared_load(place_of(bin), bins_at());
+    const ir::variable place(start + select(is_sorted, slot, first));
+    ir::loop(first, select(is_sorted, 0, shared_load(place_of(bin + 1), bins_at())), 1, [&](value other_slot) {
       const values other = record_on_chip(other_slot);
       const value is_earlier = own.has_position() ? other[own.key_words()] < mine[own.key_words()] : other_slot < slot;
       place.set(place.get() + as_word(key_in(other) < key || (key_in(other) == key && is_earlier)));

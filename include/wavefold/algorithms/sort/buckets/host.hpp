@@ -13,7 +13,8 @@ class bucket_oracle final : public plan_base {
     const input keyed = with_key(in);
     work.map = keyed.map->whole();
     work.results.resize(work.results.size() - bucket_sort_extras);
-    sorter_ = make_shared_opaque<sort_plan>(keyed, work, ~0U, change);
+    work.order = std::make_shared<const ordering>(ordering{.types = {}, .key_bits = key_bits_of(order_->types[0])});
+    sorter_ = make_shared_opaque<sort_plan>(keyed, work, change);
   }
 
   void run(const call& c) const override { sorter_->enqueue({with_key(c.in), c.groups, c.outputs}); }
@@ -23,7 +24,7 @@ class bucket_oracle final : public plan_base {
     const std::array members{in, iota_input(nullptr, order_->index_type.value_or(scalar::uint32), in.extents)};
     composer map(members);
     const sort_records key{{}, {{order_->types[0], key_bits_of(order_->types[0]), order_->descending}}};
-    ir::values results = key.key_of(map.parts, 0);
+    ir::values results = key.key_of(map.parts).words;
     results.insert(results.end(), map.parts.begin() + (order_->gives_components ? 0 : 1),
                    map.parts.end() - (order_->index_type ? 0 : 1));
     return map.with(results);

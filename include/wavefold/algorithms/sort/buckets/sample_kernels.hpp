@@ -77,9 +77,11 @@ class sample_kernel : bucket_context {
   }
 
  private:
-  /// One from each stretch of `step` elements, at a place that no period in the keys follows.
+  /// Four neighbours, which cost one access, from each stretch of 4 `step`s. No period in the keys follows their
+  /// places.
   value sampled_key(value index, value step) const {
-    return key_in(record_at(ir::lesser(index * step + multiply_high(index * 0x9e3779b1U, step), g.length - 1)));
+    const value stretch = index / 4, first = 4 * (stretch * step + multiply_high(stretch * 0x9e3779b1U, step));
+    return key_in(record_at(ir::lesser(first + index % 4, g.length - 1)));
   }
 };
 

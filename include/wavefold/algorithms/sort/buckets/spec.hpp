@@ -24,7 +24,7 @@ inline u32 record_words(const ordering& order) {
   return words;
 }
 
-/// The room for each word of the records. Regions are at most 5/6 full on average, and buckets 5/7.
+/// The room for records, each of whose words lie together. Regions are at most 5/6 full on average, and buckets 5/7.
 constexpr u64 region_room(u64 length) { return length + length / 5 + 8192; }
 constexpr u64 bucket_room(u64 length) { return length + length * 2 / 5 + 8192; }
 
@@ -59,10 +59,11 @@ struct bucket_scratch {
   enum : u32 {
     range = ticket_bytes / 4,  ///< The least and the greatest key that the cells cover.
     declined = range + 4,      ///< A word for each of the two spreading passes.
+    crowding = range + 6,      ///< The sum of the sizes of the buckets' largest bins, where those are large.
     cell_counts = range + 64,
     cell_ranks = cell_counts + bucket_spec::cells,  ///< Where each cell begins, in 2^-12 of a bucket; and the end.
     region_counts = cell_ranks + bucket_spec::cells + 64,
-    bucket_counts = region_counts + bucket_spec::most_ways
+    bucket_counts = region_counts + bucket_spec::most_ways  ///< And after them, where each bucket begins in the result.
   };
 };
 
@@ -71,7 +72,6 @@ struct bucket_arguments {
   Word sample_step;
   Word buckets, bucket_bits;  ///< A region has 2 to that power buckets.
   Word region_capacity;
-  Word region_plane, bucket_plane;  ///< How far apart the words of a record lie.
 };
 
 }  // namespace wavefold::detail

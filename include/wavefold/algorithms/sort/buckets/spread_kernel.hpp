@@ -8,7 +8,7 @@ namespace wavefold::detail::kernels {
 
 class spread_kernel : bucket_context {
  public:
-  /// The shared memory that it needs beside two words for each record of a tile.
+  /// The shared memory that it needs beside a word for each record of a tile.
   static constexpr u32 table_words = bucket_spec::cells + 2 * bucket_spec::most_ways + 24;
 
   spread_kernel(const bucket_spec& what, bool from_regions) : bucket_context(what), from_regions_(from_regions) {}
@@ -33,7 +33,7 @@ class spread_kernel : bucket_context {
     };
     ir::loop_while(
         b, [&] { return tile.get() < regions * each && shared_load(b.word(stop_at())) == 0; }, take_tile);
-    return finish_as(from_regions_ ? "to_buckets" : "to_regions", table_words + 2 * own.tile());
+    return finish_as(from_regions_ ? "to_buckets" : "to_regions", table_words + own.tile());
   }
 
  private:
@@ -43,8 +43,7 @@ class spread_kernel : bucket_context {
   u32 offsets_at() const { return counts_at() + bucket_spec::most_ways * 33 / 32 + 1; }
   value count_of(value way) const { return spaced(way, bucket_spec::most_ways / lanes); }
   u32 stop_at() const { return offsets_at() + bucket_spec::most_ways + 1; }
-  u32 targets_at() const { return stop_at() + 1; }
-  u32 words_at() const { return targets_at() + own.tile() + 1; }
+  u32 words_at() const { return stop_at() + 1; }
 
   value way_of(value scaled, value region) const {
     constexpr u32 cell_width = 0x80000000U / bucket_spec::cells;
@@ -72,13 +71,14 @@ class spread_kernel : bucket_context {
     for (u32 i = 0; i < spec.loads; ++i) records.push_back(record(i));
     clear_shared(counts_at(), offsets_at() - counts_at());
     group.barrier();
-    values ways, places;
+    values places;  // At first, the index of a record's count above its rank in its group.
     value has_nan = b.truth(false);
     for (u32 i = 0; i < spec.loads; ++i) {
       const value key = key_in(records[i]);
       if (is_floating(own.key_type()) && !from_regions_) has_nan = has_nan || is_nan(from_ordered_bits(key));
-      ways.push_back(select(first + i * lanes + lane < length, way_of(scale(key), region), bucket_spec::most_ways));
-      places.push_back(shared_atomic_add(count_of(ways[i]) + counts_at(), b.word(1)));
+      const value at =
+          count_of(select(first + i * lanes + lane < length, way_of(scale(key), region), bucket_spec::most_ways));
+      places.push_back(at << 16 | shared_atomic_add(at + counts_at(), b.word(1)));
     }
     ir::when(has_nan, [&] { stop(); });
     group.barrier();
@@ -87,24 +87,24 @@ class spread_kernel : bucket_context {
                [&] { shared_store(way, claim((region << a.bucket_bits) + way, members) - before, offsets_at()); });
     });
     for (u32 i = 0; i < spec.loads; ++i) {
-      places[i] = select(ways[i] == bucket_spec::most_ways, own.tile(),
-                         places[i] + shared_load(count_of(ways[i]), counts_at()));
-      shared_store(places[i], places[i] + shared_load(ways[i], offsets_at()), targets_at());
+      const value place = (places[i] & 0xffffU) + shared_load(places[i] >> 16, counts_at());
+      places[i] = select(first + i * lanes + lane < length, place, own.tile());
     }
     const value written = select(shared_load(b.word(stop_at())) == 0, count, 0);
-    const extra to = from_regions_ ? extra::buckets : extra::regions;
     for (u32 word = 0; word < own.words(); ++word) {
+      if (word != 0) group.barrier();
       for (u32 i = 0; i < spec.loads; ++i) shared_store(places[i], records[i][word], words_at());
       group.barrier();
-      const value plane = start_of(to) + word * (from_regions_ ? a.bucket_plane : a.region_plane);
-      for (u32 i = 0; i < spec.loads; ++i) {
-        ir::when(i * lanes + lane < written, [&] {
-          memory_of(to).store(plane + shared_load(lane, targets_at() + i * lanes),
-                              shared_load(lane, words_at() + i * lanes));
-        });
-      }
-      group.barrier();
+      for (u32 i = 0; i < spec.loads; ++i) records[i][word] = shared_load(lane, words_at() + i * lanes);
     }
+    // Finding a record's way again costs less than passing it through shared memory.
+    for (u32 i = 0; i < spec.loads; ++i) {
+      ir::when(i * lanes + lane < written, [&] {
+        const value offset = shared_load(way_of(scale(key_in(records[i])), region), offsets_at());
+        store_record(from_regions_ ? extra::buckets : extra::regions, offset + i * lanes + lane, records[i]);
+      });
+    }
+    group.barrier();
   }
 
   /// Where in a region or a bucket that many more records go.
@@ -112,7 +112,7 @@ class spread_kernel : bucket_context {
     const value capacity = from_regions_ ? b.word(own.capacity) : a.region_capacity;
     const value earlier = scratch.atomic_add(
         which + (from_regions_ ? u32{bucket_scratch::bucket_counts} : u32{bucket_scratch::region_counts}), members);
-    ir::when(earlier + members > capacity || (b.truth(from_regions_) && which >= a.buckets), [&] { stop(); });
+    ir::when(earlier + members > capacity, [&] { stop(); });
     return which * capacity + earlier;
   }
 

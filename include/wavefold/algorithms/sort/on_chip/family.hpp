@@ -6,22 +6,12 @@
 
 namespace wavefold::detail {
 
-/// The longest row whose keys of that many words a device's shared memory holds. Keys of over four words would not fit
-/// a lane's registers.
-inline u32 longest_row_on_chip(u32 key_words, const device_capabilities& device) {
-  return key_words > 4
-             ? 0
-             : std::min(1U << chip_position_bits, std::bit_floor(device.shared_bytes / 4 / key_words * 16 / 17));
-}
-
-class on_chip_kernels final : public sort_kernels {
+class on_chip_kernels final : public sort_kernels<on_chip_spec> {
  public:
   on_chip_kernels(const request& work, const settings& wanted, const device_capabilities& device)
       : sort_kernels(kernel_family::short_sort, specify(work, wanted, device)) {}
 
-  std::vector<kernels::generated_kernel> generate() const override {
-    return {kernels::on_chip_kernel(spec_).generate()};
-  }
+  std::vector<kernels::generated_kernel> generate() const override { return {kernels::on_chip_kernel(spec_)}; }
 
   void check(kernel_check& checker) const override {
     checker.set_launch(2);
@@ -30,12 +20,12 @@ class on_chip_kernels final : public sort_kernels {
   }
 
  private:
-  static sort_spec specify(const request& work, const settings& wanted, const device_capabilities& device) {
-    sort_spec spec = sort_spec::of(work, kernels::without_combining(wanted, device), device);
+  static on_chip_spec specify(const request& work, const settings& wanted, const device_capabilities& device) {
+    on_chip_spec spec{sort_spec::of(work, kernels::without_combining(wanted, device), device)};
     spec.row_length = 1U << work.layout.length_class[1];
-    const u32 held = std::min(spec.row_length, 16U);
+    const u32 held = std::min(spec.row_length, kernels::bitonic_tile::most_held);
     spec.tile = std::max(spec.row_length,
-                         std::min(held * std::min(spec.lanes(), 128U), longest_row_on_chip(spec.key_words(), device)));
+                         std::min(held * std::min(spec.lanes(), 128U), longest_row_on_chip(spec.key_bits, device)));
     spec.tuning.workgroup_size = std::min(spec.lanes(), spec.tile / held);
     spec.tuning.loads_in_flight = 1;
     spec.tuning.load_bytes = 4;
@@ -64,7 +54,7 @@ class on_chip_kernels final : public sort_kernels {
 
 class short_sort_family final : public sort_family {
  public:
-  constexpr short_sort_family() : sort_family(kernel_family::short_sort, ~0U << chip_position_bits) {}
+  constexpr short_sort_family() : sort_family(kernel_family::short_sort) {}
 
   access_pattern pattern_of(const iteration_space& space) const override {
     access_pattern out = access_pattern::general(space.kept_rank(), space.reduced_rank);
@@ -82,7 +72,7 @@ class short_sort_family final : public sort_family {
   /// Rows that any device's shared memory holds.
   tuning_case case_of(u64 elements) const override {
     return {
-        .extents = {elements / 1024, 1024}, .reduced_axes = 0b10, .yields = yield::mapped, .complete = key_by_bits<2>};
+        .extents = {elements / 1024, 1024}, .reduced_axes = 0b10, .yields = yield::mapped, .complete = key_by_bits<32>};
   }
 };
 

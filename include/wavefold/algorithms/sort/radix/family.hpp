@@ -2,20 +2,32 @@
 #pragma once
 
 #include "wavefold/algorithms/sort/family.hpp"
-#include "wavefold/algorithms/sort/radix/kernel.hpp"
+#include "wavefold/algorithms/sort/radix/count_kernel.hpp"
+#include "wavefold/algorithms/sort/radix/move_kernel.hpp"
 #include "wavefold/kernels/strategies.hpp"
 #include "wavefold/ops/sum.hpp"
 
 namespace wavefold::detail {
 
-class radix_kernels final : public sort_kernels {
+/// The settings of a workgroup that scans counts, as both the radix passes and the bucket sort do.
+inline kernels::kernel_spec counting_spec(const request& work, settings wanted, device_capabilities device,
+                                          u32 most_lanes) {
+  const reducer_ptr counter = op::sum_as<u32>.bind<u32>().op;
+  device.workgroup_reduce = false;
+  wanted.single_launch = false;
+  wanted.load_bytes = 16;
+  if (!device.subgroup_shuffle || most_lanes == 1) wanted.strategy = strategy::shared_memory;
+  return {kernels::lowered_for_scans(wanted, device, *counter, most_lanes), device, counter, work.operands, work.map};
+}
+
+class radix_kernels final : public sort_kernels<radix_spec> {
  public:
   radix_kernels(const request& work, const settings& wanted, const device_capabilities& device)
       : sort_kernels(kernel_family::sort, specify(work, wanted, device)) {}
 
   std::vector<kernels::generated_kernel> generate() const override {
-    return {kernels::radix_kernel(spec_, false).count(), kernels::radix_kernel(spec_, false).add_batches(),
-            kernels::radix_kernel(spec_, true).move()};
+    return {kernels::radix_count_kernel(spec_).count_runs(), kernels::radix_count_kernel(spec_).add_batches(),
+            kernels::radix_move_kernel(spec_).generate()};
   }
 
   void check(kernel_check& checker) const override {
@@ -29,33 +41,35 @@ class radix_kernels final : public sort_kernels {
  private:
   enum kernel : std::size_t { count, add_batches, move };
 
-  /// A lane for each digit at most. A tile is no larger than the table, whose place it takes.
-  static sort_spec specify(const request& work, settings wanted, device_capabilities device) {
-    constexpr u32 least_lanes = 64;
-    const reducer_ptr counter = op::sum_as<u32>.bind<u32>().op;
-    device.workgroup_reduce = false;
-    wanted.single_launch = false;
-    wanted.load_bytes = 16;
+  /// The most lanes for which shared memory and registers suffice, and with whole sectors if they can be had.
+  static radix_spec specify(const request& work, settings wanted, const device_capabilities& device) {
+    constexpr u32 least_lanes = 64, most_tile = 4096, sector = 8, most_leftover_words = 24;
     if (wanted.strategy == strategy::workgroup) wanted.strategy = strategy::hybrid;
-    if (!device.subgroup_shuffle) wanted.strategy = strategy::shared_memory;
-    u32 lanes = std::min({digit_count, device.max_workgroup_size,
-                          (std::max(device.shared_bytes / 4, 5 * digit_count) - 2 * digit_count - 3) / 33});
     // NVIDIA's Vulkan driver 580 misplaces elements in a workgroup of one subgroup. So there are 64 lanes or more,
     // or 1.
     wanted.workgroup_size = std::max(wanted.workgroup_size, least_lanes);
-    if (lanes < least_lanes) lanes = 1, wanted.strategy = strategy::shared_memory;
-    sort_spec spec = sort_spec::of(work, kernels::lowered_for_scans(wanted, device, *counter, lanes), device);
-    spec.op = counter;
-    u32 words = 1;
-    for (const scalar type : work.results) words = std::max(words, host::words_of(type));
-    spec.loads = kernels::power_within(32 / words, 1, std::min(4 * spec.tuning.loads_in_flight, 16U));
-    spec.tile = spec.lanes() * spec.loads;
-    return spec;
+    u32 widest = 1, words = 0;
+    for (const scalar type : work.results)
+      widest = std::max(widest, host::words_of(type)), words += host::words_of(type);
+    const auto with = [&](u32 most_lanes) {
+      radix_spec spec{sort_spec::of(work, counting_spec(work, wanted, device, most_lanes))};
+      spec.loads = kernels::power_within(std::min(32 / widest, most_tile / spec.lanes()), 1,
+                                         std::min(4 * spec.tuning.loads_in_flight, 16U));
+      spec.tile = spec.lanes() * spec.loads;
+      if (spec.lanes() >= digit_count && words * sector * digit_count <= most_leftover_words * spec.lanes())
+        spec.sector = sector;
+      return spec;
+    };
+    for (u32 lanes = std::min(2 * digit_count, device.max_workgroup_size); lanes >= least_lanes; lanes /= 2) {
+      const radix_spec spec = with(lanes);
+      if (4 * spec.shared_words() <= device.shared_bytes) return spec;
+    }
+    return with(1);
   }
 
   kernels::radix_arguments<u32> arguments_for(const iteration_space& space, const launch_policy& policy) const {
     const u64 tiles = divide_up(space.length(), spec_.tile);
-    const u64 iterations = spec_.lanes() == 1 ? spec_.tile : 3 * digit_count / spec_.lanes() + 8;
+    const u64 iterations = spec_.lanes() == 1 ? spec_.tile : 3 * digit_count / spec_.lanes() + 24;
     const u64 wanted = std::max(policy.busy_groups() / space.outputs(), divide_up(tiles * iterations, max_iterations));
     const u64 runs = divide_up(tiles, divide_up(tiles, std::min<u64>({wanted, kernels::most_runs, policy.max_groups})));
     const u64 batches = runs > kernels::runs_in_a_batch ? divide_up(runs, kernels::runs_in_a_batch) : 0;
@@ -85,7 +99,7 @@ class radix_kernels final : public sort_kernels {
 
 class radix_family final : public sort_family {
  public:
-  constexpr radix_family() : sort_family(kernel_family::sort, digit_count - 1) {}
+  constexpr radix_family() : sort_family(kernel_family::sort) {}
 
   access_pattern pattern_of(const iteration_space& space) const override {
     return access_pattern::general(space.kept_rank(), space.reduced_rank);
@@ -100,7 +114,7 @@ class radix_family final : public sort_family {
   u64 scratch_bytes(const request& work) const override { return mebibyte + scratch_for_input(work.input_bytes, 16); }
 
   tuning_case case_of(u64 elements) const override {
-    return {.extents = elements / 2, .yields = yield::mapped, .complete = key_by_bits<1>};
+    return {.extents = elements / 2, .yields = yield::mapped, .complete = key_by_bits<digit_bits>};
   }
 };
 
