@@ -88,17 +88,6 @@ class prefix_specifier {
   /// A vector's elements are combined one after another, so this bounds their roundings.
   static constexpr u32 most_width = 16;
 
-  /// Whether the operator's `combine` takes longer than moving an element does.
-  bool combines_at_length() const {
-    constexpr std::size_t most_instructions = 64;
-    ir::builder b;
-    ir::values first = op_->identity(b), second = first;
-    for (ir::values* state : {&first, &second}) {
-      for (ir::value& field : *state) field = b.parameter(field.type());
-    }
-    return op_->exact() == nullptr && b.finish(op_->combine(first, second)).code.size() > most_instructions;
-  }
-
   /// The kernel for the totals, then as many as it takes to bind the fields.
   void add_kernels(std::vector<prefix_spec>& to, const access_pattern& layout, u32 fields) const {
     prefix_spec spec{
@@ -107,7 +96,7 @@ class prefix_specifier {
     spec.reduced_rank = layout.reduced_rank;
     spec.state_words = words_;
     spec.most_staged = most_staged_;
-    spec.lifts_vectors = !is_staged_ && !spec.segmented && work_.input_bytes >= mebibyte && combines_at_length();
+    spec.lifts_vectors = !is_staged_ && !spec.segmented && work_.input_bytes >= mebibyte && combines_at_length(*op_);
     choose_vectors(spec, layout);
     to.push_back(spec);
     const u32 free_bindings = kernels::most_bindings(device_) - binding_count(work_.operands) - 1;

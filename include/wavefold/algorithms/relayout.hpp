@@ -39,16 +39,20 @@ class relayout {
       if (is_cut_too_finely(o) || (is_large && is_read_across(o.where))) operands |= 1U << i;
       if (is_large && is_written_across(o)) results_follow = &o.where;
     }
+    if (for_speed && operands == 0) operands = reused_across_results();
+    is_outer_product_ = is_outer_product_ && operands != 0;
+    if (for_speed && has_narrow_columns()) results_follow = &c.outputs[0].where;
     if (operands != 0) results_follow = nullptr;
   }
 
   bool is_needed() const { return offsets || edges || operands != 0 || results_follow != nullptr; }
 
-  /// The order of an operand's copy: each row together, unless a scan's results interleave anyway.
+  /// The order of an operand's copy: each row together, unless neighbouring lanes take neighbouring rows.
   std::array<u64, max_rank> nesting_of_operands() const {
     std::array<u64, max_rank> out{};
-    for (std::size_t axis = 0; axis < rank_; ++axis)
-      out[axis] = groups_.reduces(axis) && !groups_.scans() && !is_in_registers() ? 1 : 0;
+    const bool keeps_nesting = groups_.scans() || is_in_registers();
+    for (std::size_t axis = 0; axis < rank_ && !keeps_nesting; ++axis)
+      out[axis] = groups_.reduces(axis) != is_outer_product_ ? 1 : 0;
     return out;
   }
 
@@ -62,8 +66,9 @@ class relayout {
     return out;
   }
 
-  /// The longest axis that is kept, along which the call can be made in blocks.
+  /// The longest axis that is kept, along which the call can be made in blocks. An outer product's copies are small.
   std::optional<std::size_t> block_axis() const {
+    if (is_outer_product_) return {};
     std::optional<std::size_t> found;
     for (std::size_t axis = 0; axis < rank_; ++axis) {
       if (!groups_.reduces(axis) && (!found || c_.in.extents[axis] > c_.in.extents[*found])) found = axis;
@@ -166,6 +171,41 @@ class relayout {
     return keeps_order() && product_after(finest, is_reduced) > most_streams;
   }
 
+  /// In an outer product, such as the distances between two sets of points, one operand is the same for neighbouring
+  /// results. It gives a bit for each of the others, if copies that lie along those neighbours would pay: a lane then
+  /// reduces several results by itself.
+  u32 reused_across_results() {
+    constexpr u64 least_elements = 1 << 24, least_reuse = 64, least_neighbours = 16;
+    const auto is_kept = [&](std::size_t axis) { return !groups_.reduces(axis); };
+    if (groups_.yields != yield::total || groups_.offsets || groups_.ranks || groups_.windows || what_.op->ordered ||
+        length_ * rows_ < least_elements)
+      return 0;
+    std::size_t along = rank_;
+    for (std::size_t axis = 0; axis < rank_; ++axis) along = is_kept(axis) && c_.in.extents[axis] > 1 ? axis : along;
+    if (along == rank_ || c_.in.extents[along] < least_neighbours) return 0;
+    u32 found = 0;
+    for (std::size_t i = 0; i < c_.in.operands.size(); ++i) {
+      const operand& o = c_.in.operands[i];
+      if (!o.kind->is_stored) continue;
+      u64 reuse = 1;
+      for (std::size_t axis = 0; axis < rank_; ++axis)
+        reuse *= is_kept(axis) && o.where.steps[axis] == 0 ? o.where.extents[axis] : 1;
+      if (o.kind != &buffer_operand || o.moved.shift || (o.where.steps[along] != 0 && reuse < least_reuse)) return 0;
+      if (o.where.steps[along] != 0 && o.where.steps[along] != 1) found |= 1U << i;
+    }
+    is_outer_product_ = true;
+    return found;
+  }
+
+  /// Whether a scan's teams would each write one of a few interleaved columns, and so only parts of sectors.
+  bool has_narrow_columns() const {
+    const array& output = c_.outputs[0];
+    if (!groups_.scans() || output.where.size() * bytes_of(output.type) < least_bytes) return false;
+    const u64 columns = product_after(groups_.last_reduced(c_.in.extents), [](std::size_t /*axis*/) { return true; });
+    return columns > 1 && columns < most_streams &&
+           output.where.steps[groups_.last_reduced(c_.in.extents)] == static_cast<i64>(columns);
+  }
+
   /// Whether the results are many, and neighbours in the operand would be written far apart.
   bool is_written_across(const operand& o) const {
     constexpr u64 least_share = 16;  // A result that is written alone costs a sector of 32 bytes, read and written.
@@ -182,6 +222,7 @@ class relayout {
   const grouping& groups_;
   const std::size_t rank_;
   u64 length_ = 1, rows_ = 1;
+  bool is_outer_product_ = false;
 };
 
 }  // namespace wavefold::detail

@@ -65,6 +65,7 @@ struct ordering {
   bool descending = false;
   bool gives_components = true;
   std::optional<scalar> index_type = {};  ///< If set, the last output has each element's index.
+  bool spreads_floats = false;            ///< A bucket sort's keys are floats, or their ordered bits.
   u32 key_bits = 0;  ///< Of a step whose input gives the key as words (`algorithms/sort/spec.hpp`).
 
   std::vector<scalar> results() const {

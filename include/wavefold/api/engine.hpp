@@ -65,6 +65,8 @@ class device_engine : public backend::resource {
   virtual memory_pool& pool() = 0;
   /// The latest even bins. Their edges do not own the device.
   virtual lru_cache<const keying>& known_bins() = 0;
+  /// See `data/memo.hpp`.
+  virtual lru_cache<const void>& known_expressions() = 0;
   virtual const device_info& info() const = 0;
   /// The driver's, less what the device's options switch off.
   virtual const device_capabilities& capabilities() const = 0;

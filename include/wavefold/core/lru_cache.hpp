@@ -1,11 +1,11 @@
 // A bounded cache that forgets what was used longest ago. It is safe to use from several threads.
 #pragma once
 
-#include <functional>
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <vector>
+#include <unordered_map>
 
 #include "wavefold/core/integer.hpp"
 
@@ -17,22 +17,18 @@ class lru_cache {
   explicit lru_cache(std::size_t capacity) : capacity_(capacity) {}
 
   std::shared_ptr<T> find(const std::string& key) {
-    const std::size_t hash = std::hash<std::string>{}(key);
     const std::lock_guard lock(mutex_);
-    for (entry& e : entries_) {
-      if (e.hash != hash || e.key != key) continue;
-      e.last_use = ++clock_;
-      return e.item;
-    }
-    return nullptr;
+    const auto found = entries_.find(key);
+    if (found == entries_.end()) return nullptr;
+    found->second.last_use = ++clock_;
+    return found->second.item;
   }
 
   void add(std::string key, std::shared_ptr<T> item) {
-    const std::size_t hash = std::hash<std::string>{}(key);
     const std::lock_guard lock(mutex_);
-    entry* slot = entries_.size() < capacity_ ? &entries_.emplace_back() : entries_.data();
-    for (entry& e : entries_) slot = e.last_use < slot->last_use ? &e : slot;
-    *slot = {hash, ++clock_, std::move(key), std::move(item)};
+    entries_[std::move(key)] = {++clock_, std::move(item)};
+    const auto last_use = [](const auto& known) { return known.second.last_use; };
+    if (entries_.size() > capacity_) entries_.erase(std::ranges::min_element(entries_, {}, last_use));
   }
 
   void clear() {
@@ -42,15 +38,13 @@ class lru_cache {
 
  private:
   struct entry {
-    std::size_t hash = 0;
     u64 last_use = 0;
-    std::string key;
     std::shared_ptr<T> item;
   };
 
   std::size_t capacity_;
   std::mutex mutex_;
-  std::vector<entry> entries_;
+  std::unordered_map<std::string, entry> entries_;
   u64 clock_ = 0;
 };
 

@@ -107,18 +107,41 @@ class composer {
 
   /// The joined input, whose elements have these parts.
   input with(ir::values results) {
-    if (guard) results.push_back(*guard);
-    ir::function step = b.finish(results);
-    step.is_guarded = guard.has_value();
-    joined_.map = std::make_shared<const ir::expression>(std::move(step), sources_);
-    return within_bounds(std::move(joined_));
+    ir::function step = step_for(std::move(results));
+    memo known('c');
+    known.add(step);
+    return with_step(std::move(known), [&] { return std::move(step); });
   }
+
+  /// The same, where the parts are made only if they are not remembered. Beside the members, they depend on `known`.
+  template <std::invocable MakeParts>
+  input with_remembered(memo known, const MakeParts& make_parts) {
+    known.add(parts.size());
+    for (const ir::value part : parts) known.add(part.type());
+    return with_step(std::move(known), [&] { return step_for(make_parts()); });
+  }
+
+  const std::shared_ptr<device_engine>& device() const { return joined_.device; }
 
   ir::builder b;
   ir::values parts;  ///< Of the members' elements, one after another.
   std::optional<ir::value> guard;
 
  private:
+  ir::function step_for(ir::values results) const {
+    if (guard) results.push_back(*guard);
+    ir::function step = b.finish(results);
+    step.is_guarded = guard.has_value();
+    return step;
+  }
+
+  template <std::invocable MakeStep>
+  input with_step(memo known, const MakeStep& make_step) {
+    for (const ir::expression* source : sources_) known.add_source(source);
+    joined_.map = known.recall(joined_.device, [&] { return ir::expression(make_step(), sources_); });
+    return within_bounds(std::move(joined_));
+  }
+
   input joined_;
   std::vector<const ir::expression*> sources_;
 };

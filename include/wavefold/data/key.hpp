@@ -30,7 +30,7 @@ inline void add_to_key(std::string& key, const input& in) {
 inline std::string key_of_program(const grouping& groups) {
   if (groups.rows) return groups.rows->key;
   return groups.order ? text(groups.order->descending, groups.order->gives_components,
-                             groups.order->index_type.has_value(), groups.order->key_bits)
+                             groups.order->index_type.has_value(), groups.order->spreads_floats, groups.order->key_bits)
                       : "";
 }
 

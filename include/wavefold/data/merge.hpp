@@ -1,8 +1,8 @@
 // Makes an input a graph: operands that are equal become one, and so does all that is computed from them alike.
 #pragma once
 
+#include "wavefold/data/memo.hpp"
 #include "wavefold/data/operand_kinds.hpp"
-#include "wavefold/ir/expression.hpp"
 
 namespace wavefold::detail {
 
@@ -30,14 +30,18 @@ class operand_merger {
     operand_merger m(in, with_numbers);
     for (std::size_t i = 0; i < in.operands.size(); ++i) m.add(i);
     if (m.kept_.size() == in.operands.size()) return in;
-    std::shared_ptr<const ir::expression> map = in.map;
-    if (!map) {
+    memo known('m');
+    known.add_source(in.map.get());
+    for (const u32 part : m.wiring_) known.add(part);
+    for (const ir::value part : m.parts_) known.add(part.type());
+    const auto rewire = [&] {
+      if (in.map) return ir::expression(*in.map, m.wiring_);
       ir::builder b;
       ir::values parts;
       add_parameters(b, in.operands, parts);
-      map = std::make_shared<const ir::expression>(b.finish(parts));
-    }
-    return {in.device, in.extents, std::move(m.kept_), std::make_shared<const ir::expression>(*map, m.wiring_),
+      return ir::expression(ir::expression(b.finish(parts)), m.wiring_);
+    };
+    return {in.device, in.extents, std::move(m.kept_), known.recall(in.device, rewire),
             in.binder, in.along,   in.row_axes};
   }
 

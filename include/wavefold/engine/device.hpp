@@ -32,6 +32,7 @@ class engine final : public device_engine {
   backend::device& driver() const override { return *driver_; }
   memory_pool& pool() override { return pool_; }
   lru_cache<const keying>& known_bins() override { return known_bins_; }
+  lru_cache<const void>& known_expressions() override { return known_expressions_; }
   const device_info& info() const override { return driver_->info(); }
   const device_capabilities& capabilities() const override { return capabilities_; }
   bool is_host() const { return is_host_; }
@@ -175,6 +176,7 @@ class engine final : public device_engine {
   std::atomic<u32> rows_edition_ = 0;  ///< In each key, since a plan may be finished after the rows have changed.
   lru_cache<const plan_engine> plans_{256};
   lru_cache<const keying> known_bins_{16};
+  lru_cache<const void> known_expressions_{512};
 };
 
 /// Stands for a dense output that does not exist yet, while a plan is made.

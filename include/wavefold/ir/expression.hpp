@@ -58,6 +58,10 @@ class expression {
   }
 
   const function& last_step() const { return root_->step; }
+  /// No two expressions have the same.
+  std::shared_ptr<const void> identity() const { return root_; }
+  /// The instructions of all its steps. Rewiring leaves only those of the last.
+  std::size_t size() const { return root_->size; }
   /// If it was ever rewired, a hash of its steps that does not depend on how.
   std::optional<u64> rewired_digest() const { return root_->is_rewired ? std::optional(root_->digest) : std::nullopt; }
 

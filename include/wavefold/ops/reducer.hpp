@@ -125,6 +125,17 @@ inline u32 state_words(const reducer& op) {
   return static_cast<u32>(ir::to_words(op.identity(b)).size());
 }
 
+/// Whether the operator's `combine` takes longer than moving an element does.
+inline bool combines_at_length(const reducer& op) {
+  constexpr std::size_t most_instructions = 64;
+  ir::builder b;
+  ir::values first = op.identity(b), second = first;
+  for (ir::values* state : {&first, &second}) {
+    for (ir::value& field : *state) field = b.parameter(field.type());
+  }
+  return op.exact() == nullptr && b.finish(op.combine(first, second)).code.size() > most_instructions;
+}
+
 /// The words in which each field of a state's result is stored.
 inline std::vector<ir::values> finished_fields(const reducer& op, const ir::values& state) {
   const ir::values parts = op.finish(state);

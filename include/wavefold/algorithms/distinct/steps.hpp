@@ -3,7 +3,7 @@
 #pragma once
 
 #include "wavefold/algorithms/by_key/algorithm.hpp"
-#include "wavefold/algorithms/indexed_store/algorithm.hpp"
+#include "wavefold/algorithms/permuting_store.hpp"
 #include "wavefold/algorithms/scan/algorithm.hpp"
 #include "wavefold/algorithms/sort/algorithm.hpp"
 
@@ -37,8 +37,8 @@ class distinct_steps {
     if (is_guarded(c_.in)) fill(labels, no_label);
     const input numbers = input_of(numbers_);
     composer narrow({&numbers, 1});
-    add_indexed_store(steps_, options_, labels, order_,
-                      narrow.with({ir::cast(ir::lesser(narrow.parts[0], no_label), numbers_.type, scalar::uint32)}));
+    add_permuting_store(steps_, options_, labels, order_,
+                        narrow.with({ir::cast(ir::lesser(narrow.parts[0], no_label), numbers_.type, scalar::uint32)}));
     store_count();
   }
 

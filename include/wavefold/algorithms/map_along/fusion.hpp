@@ -13,16 +13,25 @@ class row_fusion {
  public:
   /// Unless it `makes_stages`, it only sorts out the outputs.
   row_fusion(const call& c, bool makes_stages) : in(c.in), outputs(c.outputs.begin(), c.outputs.end()), given_(c.in) {
-    add_parameters(b_, in.operands, parts_);
-    for (std::size_t i = 0; i < in.operands.size() && makes_stages; ++i) {
-      if (is_stage(i)) add_stage(i);
+    memo known('f');
+    known.add_source(given_.map.get());
+    known.add(operands_varying_along(given_, in.row_axes));
+    for (std::size_t i = 0; i < in.operands.size(); ++i) {
+      if (makes_stages && is_stage(i)) take_stage(i, known);
+      known.add(in.operands[i].kind->parts(in.operands[i].type));
     }
-    add_outputs();
-    in.map = std::make_shared<const ir::expression>(b_.finish(results_));
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (outputs[i].where.extents != in.extents) row_outputs_ |= 1U << i;
+      outputs[i].where = stretch(outputs[i].where, in.extents);
+      known.add(outputs[i].type);
+    }
+    known.add(row_outputs_);
     in.along = nullptr;
-    if (!program.stages.empty()) program.needs_final_pass = depends_on_last_stage();
-    program.key += {static_cast<char>(program.needs_final_pass)};
-    ir::add_to_key(program.key, program.row_outputs);
+    const auto is_gathered = [](const operand& o) { return o.moved.shift != nullptr; };
+    const std::shared_ptr<const fused> made =
+        known.recall(std::ranges::any_of(in.operands, is_gathered) ? nullptr : in.device, [&] { return fuse(); });
+    in.map = {made, &made->map};
+    program = made->program;
   }
 
   input in;
@@ -34,6 +43,11 @@ class row_fusion {
   static constexpr u32 most_state_words = 16;
   static constexpr std::size_t most_stages = 8;
 
+  struct fused {
+    row_program program;
+    ir::expression map;
+  };
+
   std::size_t first_part_of(std::size_t index) const {
     std::size_t parts = 0;
     for (const operand& o : std::span(given_.operands).first(index)) parts += o.kind->parts(o.type);
@@ -44,7 +58,7 @@ class row_fusion {
   /// just before it, as `row_tracer` left them.
   bool is_stage(std::size_t index) const {
     const operand& first = given_.operands[index];
-    if (!is_deferred(first) || first.data->field != 0 || program.stages.size() == most_stages) return false;
+    if (!is_deferred(first) || first.data->field != 0 || stages_.size() == most_stages) return false;
     const job& work = *first.data->source;
     const std::size_t before = work.in.operands.size(), fields = work.outputs.size();
     if (!work.op || !work.groups.keeps_axes || work.groups.reduced_axes != in.row_axes ||
@@ -74,16 +88,15 @@ class row_fusion {
     return false;
   }
 
-  void add_stage(std::size_t index) {
-    const job& work = *given_.operands[index].data->source;
-    const ir::function& map = *work.in.map->whole();
-    const std::size_t first = first_part_of(index - work.in.operands.size());
-    ir::values parts = b_.call(map, std::span(parts_).subspan(first));
-    if (!map.is_guarded) parts.push_back(b_.truth(true));
-    program.stages.push_back({work.op, static_cast<u32>(results_.size()), static_cast<u32>(parts.size() - 1)});
-    program.key += text(work.op->key.size(), ':', work.op->key, parts.size());
-    program.is_indexed = program.is_indexed || work.op->indexed;
-    results_.insert(results_.end(), parts.begin(), parts.end());
+  const job& job_of(std::size_t index) const { return *given_.operands[index].data->source; }
+
+  void take_stage(std::size_t index, memo& known) {
+    const job& work = job_of(index);
+    stages_.push_back(index);
+    known.add(index);
+    known.add(work.in.operands.size());
+    known.add(std::string_view(work.op->key));
+    known.add_source(work.in.map.get());
     last_stage_operands_ = 0;
     for (std::size_t i = index; i < index + work.outputs.size(); ++i) {
       in.operands[i] = {{nullptr, in.operands[i].type, stretch({}, in.extents)}, &supplied_operand};
@@ -91,21 +104,43 @@ class row_fusion {
     }
   }
 
-  void add_outputs() {
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      if (outputs[i].where.extents == in.extents) continue;
-      program.row_outputs |= 1U << i;
-      outputs[i].where = stretch(outputs[i].where, in.extents);
+  fused fuse() const {
+    ir::builder b;
+    ir::values parts, results;
+    add_parameters(b, given_.operands, parts);
+    row_program made{.stages = {}, .row_outputs = row_outputs_, .key = {}};
+    for (const std::size_t index : stages_) {
+      const job& work = job_of(index);
+      const ir::function& map = *work.in.map->whole();
+      ir::values reduced = b.call(map, std::span(parts).subspan(first_part_of(index - work.in.operands.size())));
+      if (!map.is_guarded) reduced.push_back(b.truth(true));
+      made.stages.push_back({work.op, static_cast<u32>(results.size()), static_cast<u32>(reduced.size() - 1)});
+      made.key += text(work.op->key.size(), ':', work.op->key, reduced.size());
+      made.is_indexed = made.is_indexed || work.op->indexed;
+      results.insert(results.end(), reduced.begin(), reduced.end());
     }
+    made.first_output_part = static_cast<u32>(results.size());
+    for (const ir::value part : output_results(b, parts)) results.push_back(part);
+    ir::function map = b.finish(results);
+    const std::vector<ir::id> written = written_results(map, made, types_of(outputs), false);
+    made.needs_final_pass =
+        written.size() > 1 && (operands_behind(in.operands, map, written) & last_stage_operands_) != 0;
+    made.key += {static_cast<char>(made.needs_final_pass)};
+    ir::add_to_key(made.key, row_outputs_);
+    return {std::move(made), ir::expression(std::move(map))};
+  }
+
+  /// The outputs' parts, whether the row counts, and whether the element does.
+  ir::values output_results(ir::builder& b, const ir::values& parameters) const {
     const ir::function& map = *given_.map->whole();
     const std::size_t parts = map.results.size() - (map.is_guarded ? 1 : 0);
-    const ir::values all =
-        map.is_guarded && program.row_outputs != 0 ? b_.call(with_row_conditions(map), parts_) : b_.call(map, parts_);
-    ir::value row_counts = b_.truth(true);
+    ir::values all = b.call(map.is_guarded && row_outputs_ != 0 ? with_row_conditions(map) : map, parameters);
+    const ir::value counts = map.is_guarded ? all[parts] : b.truth(true);
+    ir::value row_counts = b.truth(true);
     for (std::size_t i = parts + 1; i < all.size(); ++i) row_counts = row_counts && all[i];
-    program.first_output_part = static_cast<u32>(results_.size());
-    results_.insert(results_.end(), all.begin(), all.begin() + static_cast<std::ptrdiff_t>(parts));
-    results_.insert(results_.end(), {row_counts, map.is_guarded ? all[parts] : b_.truth(true)});
+    all.resize(parts);
+    all.insert(all.end(), {row_counts, counts});
+    return all;
   }
 
   /// Appends to the map's results those conditions of its guard that are the same all along a row.
@@ -125,16 +160,9 @@ class row_fusion {
     return map;
   }
 
-  bool depends_on_last_stage() const {
-    const ir::function& map = *in.map->whole();
-    const std::vector<ir::id> written = written_results(map, program, types_of(outputs), false);
-    return written.size() > 1 && (operands_behind(in.operands, map, written) & last_stage_operands_) != 0;
-  }
-
   const input& given_;
-  ir::builder b_;
-  ir::values parts_, results_;
-  u32 last_stage_operands_ = 0;
+  std::vector<std::size_t> stages_;  ///< The first operand of each one's results.
+  u32 last_stage_operands_ = 0, row_outputs_ = 0;
 };
 
 /// The plain assignment of one kind of a row program's outputs, once no operand is supplied any more.

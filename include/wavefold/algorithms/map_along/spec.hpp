@@ -12,7 +12,7 @@ namespace wavefold::detail {
 inline constexpr u64 most_row_splits = 4096;
 
 /// Whether an operator combines slowly or has over 4 words of state. A row then gets fewer lanes, and fewer exchanges.
-inline bool is_costly(const reducer& op) { return op.combines_slowly || state_words(op) > 4; }
+inline bool is_costly(const reducer& op) { return op.combines_slowly || state_words(op) > 4 || combines_at_length(op); }
 
 struct along_spec : kernels::kernel_spec {
   std::shared_ptr<const row_program> rows = {};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <numeric>
 #include <optional>
 
 #include "wavefold/api/along.hpp"
@@ -69,15 +70,13 @@ class row_tracer : immovable {
   input over(std::vector<input> known, const row_groups& groups) {
     for (std::size_t i = 0; i < member_parts_; ++i) known_parameters_.push_back(i);
     for (const std::vector<const reduction*>& stage : stages_) {
-      composer map(known);
-      const ir::values all = run_on(map);
-      ir::values parts;
+      std::vector<std::size_t> reduced;
       for (const reduction* r : stage) {
-        const auto first = all.begin() + static_cast<std::ptrdiff_t>(r->first_result);
-        parts.insert(parts.end(), first, first + std::ssize(r->parts));
+        for (std::size_t i = 0; i < r->parts.size(); ++i) reduced.push_back(r->first_result + i);
       }
+      const input parts = results_on(known, reduced);
       const reducer_ptr op = operator_for(stage);
-      const input results = deferred(groups.reduction(map.with(parts), op), op->results);
+      const input results = deferred(groups.reduction(parts, op), op->results);
       known.push_back(groups.labels ? gathered(results, *groups.labels, groups.label_type) : results);
     }
     // Even with nothing to reduce, an entry in no row does not count.
@@ -87,10 +86,9 @@ class row_tracer : immovable {
       known.push_back(
           gathered(iota_input(groups.labels->device, scalar::uint32, column), *groups.labels, groups.label_type));
     }
-    composer map(known);
-    ir::values results = run_on(map);
-    results.resize(result_parts_);
-    return map.with(results);
+    std::vector<std::size_t> own(result_parts_);
+    std::iota(own.begin(), own.end(), 0);
+    return results_on(known, own);
   }
 
  private:
@@ -163,12 +161,29 @@ class row_tracer : immovable {
     return std::ranges::count(is_kept, false) == 0 ? all : make_reducer<fewer_fields_reducer>(all, is_kept);
   }
 
-  /// The traced function on a composer's parts, with 0 for the parameters that are not known yet.
-  ir::values run_on(composer& map) const {
-    ir::values arguments;
-    for (const ir::type t : traced_.parameters) arguments.push_back(map.b.constant(t, 0));
-    for (std::size_t i = 0; i < known_parameters_.size(); ++i) arguments[known_parameters_[i]] = map.parts[i];
-    return map.b.call(traced_, arguments);
+  /// Some results of the traced function, with 0 for the parameters that are not known yet.
+  input results_on(std::span<const input> known, std::span<const std::size_t> wanted) {
+    composer map(known);
+    // The lambda is run for every call, since it may read a global. What it gave is then known by its identity.
+    if (!identified_) {
+      memo same('t');
+      same.add(traced_);
+      identified_ = same.recall(map.device(), [&] { return ir::expression(traced_); });
+    }
+    memo step('r');
+    step.add_source(identified_.get());
+    step.add(wanted.size());
+    for (const std::span<const std::size_t> numbers : {wanted, std::span<const std::size_t>(known_parameters_)}) {
+      for (const std::size_t number : numbers) step.add(number);
+    }
+    return map.with_remembered(std::move(step), [&] {
+      ir::values arguments, results;
+      for (const ir::type t : traced_.parameters) arguments.push_back(map.b.constant(t, 0));
+      for (std::size_t i = 0; i < known_parameters_.size(); ++i) arguments[known_parameters_[i]] = map.parts[i];
+      const ir::values all = map.b.call(traced_, arguments);
+      for (const std::size_t index : wanted) results.push_back(all[index]);
+      return results;
+    });
   }
 
   ir::builder b_;
@@ -176,6 +191,7 @@ class row_tracer : immovable {
   std::vector<reduction> reductions_;
   /// From the members' parts and those of each reduction's result, to the lambda's and those that each reduces.
   ir::function traced_;
+  std::shared_ptr<const ir::expression> identified_;
   std::vector<char> is_used_;
   std::vector<std::vector<const reduction*>> stages_;
   std::vector<std::size_t> known_parameters_;  ///< Which of them each part of the known inputs is.

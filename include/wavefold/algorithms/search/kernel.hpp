@@ -28,7 +28,7 @@ class search_kernel : context {
     const share mine = share_of(a_.tiles, group_id(), ir::divide_up(g.outputs, own_.tile_queries()));
     ir::loop(mine.first, mine.end, mine.step, [&](value tile) {
       const value first = tile * own_.tile_queries();
-      own_.queries_rise ? search_onwards(first + lane_ * spec.loads) : search_side_by_side(first + lane_);
+      own_.queries_rise ? search_onwards(first) : search_side_by_side(first + lane_);
     });
     return finish(0, own_.cached_levels != 0 ? own_.cached_words() << own_.cached_levels : 0);
   }
@@ -118,32 +118,41 @@ class search_kernel : context {
     for (u32 i = 0; i < spec.loads; ++i) write(first + i * lanes, found[i]);
   }
 
-  /// After the first, each search doubles its step until that passes the query, and only then halves it.
-  void search_onwards(value first) {
+  /// Neighbouring lanes take neighbouring vectors of queries. After a lane's first search, each doubles its step until
+  /// that passes the query, and only then halves it.
+  void search_onwards(value tile_first) {
+    const u32 width = 16 / bytes_of(own_.result), strip = std::min(spec.tuning.workgroup_size, 8U);
     const ir::variables count({b.word(0)});
     const ir::variable step(first_step_);
-    std::vector<values> found;
-    for (u32 i = 0; i < spec.loads; ++i) {
-      const values query = query_at(first + i);
-      if (i != 0) {
-        step.set(b.word(1));
-        const auto gallop = [&] {
-          count.set({count.get()[0] + step.get()});
-          step.set(step.get() * 2);
-        };
-        ir::loop_while(
-            b, [&] { return is_before(query, count.get()[0] + step.get() - 1); }, gallop);
-        step.set(step.get() / 2);
+    const auto gallop = [&] {
+      count.set({count.get()[0] + step.get()});
+      step.set(step.get() * 2);
+    };
+    for (u32 done = 0; done < spec.loads; done += width) {
+      const value first = tile_first + (lane_ / strip * spec.loads + done) * strip + lane_ % strip * width;
+      std::vector<values> found;
+      for (u32 i = 0; i < width; ++i) {
+        const values query = query_at(first + i);
+        if (done + i != 0) {
+          step.set(b.word(1));
+          ir::loop_while(
+              b, [&] { return is_before(query, count.get()[0] + step.get() - 1); }, gallop);
+          step.set(step.get() / 2);
+        }
+        descend({&query, 1}, count, step, b.word(0));
+        found.push_back(words_of(count.get()[0]));
       }
-      descend({&query, 1}, count, step, b.word(0));
-      found.push_back(words_of(count.get()[0]));
+      write_vector(first, found);
     }
+  }
+
+  void write_vector(value first, const std::vector<values>& found) {
     const value at = sink_address(0, kept_coordinates(first));
     const auto one_at_a_time = [&] {
-      for (u32 i = 0; i < spec.loads; ++i) write(first + i, found[i][0]);
+      for (u32 i = 0; i < found.size(); ++i) write(first + i, found[i][0]);
     };
     ir::when(
-        first + spec.loads <= g.outputs && at % spec.loads == 0 && g.sinks[0].kept_steps[0] == 1,
+        first + found.size() <= g.outputs && at % found.size() == 0 && g.sinks[0].kept_steps[0] == 1,
         [&] { store_vector(sinks[0], at, found, bytes_of(own_.result)); }, one_at_a_time);
   }
 

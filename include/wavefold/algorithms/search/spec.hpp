@@ -18,7 +18,7 @@ std::size_t probe_among(const Operands& operands) {
 
 struct search_spec : kernels::kernel_spec {
   scalar result = scalar::uint64;
-  /// A lane takes `loads` neighbouring queries, and searches onwards from each result. Otherwise it takes that many
+  /// A lane takes `loads` queries in rising order, and searches onwards from each result. Otherwise it takes that many
   /// side by side.
   bool queries_rise = false;
   /// The first levels of every search, whose elements a workgroup keeps in shared memory.

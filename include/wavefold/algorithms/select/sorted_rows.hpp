@@ -51,8 +51,8 @@ class sorted_rows {
     std::array<u64, max_rank> nesting{};
     for (std::size_t axis = 0; axis < max_rank; ++axis) nesting[axis] = axes >> axis & 1;
     const layout where = dense_in_order(records.in.extents, nesting);
-    records.columns.push_back(
-        {key.type(), compared ? key.order.key_bits() : 0, false, array{keys_.data, key.type(), where}});
+    records.columns.push_back({key.type(), compared ? key.order.key_bits() : 0, false,
+                               array{keys_.data, key.type(), where}, false, is_floating(ranks_.rule.type)});
     if (ranks_.rule.picks)
       records.columns.push_back({position_type, 0, false, array{positions_.data, position_type, where}});
     records.in = without_unused_operands(std::move(records.in));

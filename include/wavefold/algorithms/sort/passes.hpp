@@ -91,11 +91,14 @@ class sort_passes {
     const u64 length = size_of(records.in.extents);
     input in{records.in.device, length, {}, nullptr};
     ordering order{{}, 1, records.columns[0].descending, records.columns[0].output.has_value()};
+    order.spreads_floats = records.columns[0].holds_floats || is_floating(records.columns[0].type);
     std::vector<array> outputs;
     for (std::size_t i = 0; i < records.columns.size(); ++i) {
       const sort_column& c = records.columns[i];
       const operand& o = records.in.operands[i];
-      const bool is_position = c.is_index && o.kind == &iota_operand && &c == &records.columns.back();
+      const bool is_position = o.kind == &iota_operand && o.where.offset == 0 && o.where.steps[0] == 1 && i != 0 &&
+                               c.output && bytes_of(c.type) >= 4 && !is_floating(c.type) &&
+                               &c == &records.columns.back();
       if (!is_position && (o.kind != &buffer_operand || (c.output && c.output->type != c.type))) return {};
       if (i != 0 && !c.output) continue;
       if (c.output) outputs.push_back(*c.output);

@@ -16,6 +16,7 @@ struct sort_column {
   bool descending = false;
   std::optional<array> output = {};  ///< If it is wanted. An index may be wanted in a wider type.
   bool is_index = false;
+  bool holds_floats = false;  ///< Its integers are the ordered bits of floats, whose values are the more evenly spread.
 };
 
 /// The first key column counts most.

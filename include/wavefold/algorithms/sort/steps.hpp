@@ -73,18 +73,19 @@ class row_sorter {
     return std::min({bytes / widest, device.max_work, device.cuts_long_loops ? u64{1} << 23 : ~u64{0}});
   }
 
+  static bool is_bound(const input& in, const array& a) {
+    if (!a.data) return a.where.span().last - a.where.span().first < u64{1} << 30;
+    const byte_range bytes = byte_range::of(a.where.span(), bytes_of(a.type));
+    return bytes.fits(a.data->part_bytes, in.device->capabilities().max_binding_bytes);
+  }
+
   bool is_direct(const sort_records& records) const {
     const input& in = records.in;
-    const auto is_bound = [&](const array& a) {
-      if (!a.data) return a.where.span().last - a.where.span().first < u64{1} << 30;
-      const byte_range bytes = byte_range::of(a.where.span(), bytes_of(a.type));
-      return bytes.fits(a.data->part_bytes, in.device->capabilities().max_binding_bytes);
-    };
     const auto is_readable = [&](const operand& o) {
-      return !lies_across(o.where) && (o.kind->is_image() || is_bound(reachable(o)));
+      return !lies_across(o.where) && (o.kind->is_image() || is_bound(in, reachable(o)));
     };
     const auto is_writable = [&](const sort_column& c) {
-      return !c.output || (!lies_across(c.output->where) && is_bound(*c.output));
+      return !c.output || (!lies_across(c.output->where) && is_bound(in, *c.output));
     };
     // The bucket sort saves more than a copy costs.
     if (!sort_passes::is_plain(in) &&
@@ -115,13 +116,60 @@ class row_sorter {
     return records;
   }
 
-  /// A temporary as {rows, length}, and the same memory in the input's shape.
-  std::pair<array, array> temporary_like(const input& in, scalar type) {
+  /// Rows one after another, as {rows, length} and in the input's shape.
+  std::pair<layout, layout> rows_in_turn(const input& in) const {
     const u64 length = rows_.length_in(in.extents), rows = size_of(in.extents) / length;
-    const array flat = steps_.temporary(type, rows == 1 ? shape{length} : shape{rows, length});
     std::array<u64, max_rank> nesting{};
     for (std::size_t axis = 0; axis < in.extents.rank(); ++axis) nesting[axis] = rows_.reduces(axis) ? 1 : 0;
-    return {flat, {flat.data, type, dense_in_order(in.extents, nesting)}};
+    return {layout::dense(rows == 1 ? shape{length} : shape{rows, length}), dense_in_order(in.extents, nesting)};
+  }
+
+  std::pair<array, array> temporary_like(const input& in, scalar type) {
+    const auto [flat, shaped] = rows_in_turn(in);
+    const array memory = steps_.temporary(type, flat.extents);
+    return {memory, {memory.data, type, shaped}};
+  }
+
+  /// The layout as {rows, length}, if the array can stand in for such a temporary. Positions may repeat in each row.
+  std::optional<layout> in_place_of_temporary(const input& in, const array& given) const {
+    auto [flat, shaped] = rows_in_turn(in);
+    const bool repeats = !given.data && flat.extents.rank() == 2;
+    for (std::size_t axis = 0; axis < in.extents.rank(); ++axis) {
+      const i64 step = repeats && !rows_.reduces(axis) ? 0 : shaped.steps[axis];
+      if (in.extents[axis] != 1 && given.where.steps[axis] != step) return {};
+    }
+    flat.offset = given.where.offset;
+    if (repeats) flat.steps[0] = 0;
+    return is_bound(in, given) ? std::optional(flat) : std::nullopt;
+  }
+
+  /// The operand that a column merely repeats, if the sort can read that in place of a copy.
+  std::optional<operand> operand_for(const sort_records& given, std::size_t column) const {
+    const input& in = given.in;
+    std::size_t part = given.first_part_of(column);
+    if (in.map) {
+      const ir::function& map = *in.map->whole();
+      if (map.code[map.results[part]].op != ir::opcode::parameter) return {};
+      part = static_cast<std::size_t>(map.code[map.results[part]].immediate);
+    }
+    auto o = in.operands.begin();
+    for (; part >= o->kind->parts(o->type); ++o) part -= o->kind->parts(o->type);
+    const auto is_overwritten = [&](const sort_column& c) { return c.output && may_overlap(*c.output, *o); };
+    if ((o->kind != &buffer_operand && o->kind != &iota_operand) || o->moved.shift || ir::parts_of(o->type) != 1 ||
+        o->type != given.columns[column].type || std::ranges::any_of(given.columns, is_overwritten))
+      return {};
+    const std::optional<layout> flat = in_place_of_temporary(in, *o);
+    return flat ? std::optional(operand{{o->data, o->type, *flat}, o->kind}) : std::nullopt;
+  }
+
+  /// One column, in which every record counts. An index may be widened.
+  static input column_of(const sort_records& given, std::size_t column, scalar type) {
+    composer map({&given.in, 1});
+    const std::optional<ir::value> counts = map.take_guard();
+    ir::values parts = given.output_parts(map.parts, column, type);
+    for (ir::value& part : parts)
+      part = counts ? select(*counts, part, absent_part(map.b, type, given.columns[column].is_index)) : part;
+    return map.with(parts);
   }
 
   /// Whether records with equal keys may differ in this column. NaNs are one key.
@@ -130,38 +178,32 @@ class row_sorter {
   /// In blocks, a record that does not count is ordered by a column of its own, and the position breaks any tie that
   /// could show.
   void add_through_temporaries(const sort_records& given, bool in_blocks) {
-    sort_records copy{{given.in.device, {}, {}, nullptr, &input_binder()}, {}};
+    sort_records copy{{given.in.device, rows_in_turn(given.in).first.extents, {}, nullptr, &input_binder()}, {}};
     const auto add_column = [&](sort_column c, const input& from) {
       const auto [flat, shaped] = temporary_like(given.in, c.type);
       steps_.assign(shaped, without_unused_operands(from));
-      copy.in.extents = flat.where.extents;
       copy.in.operands.push_back(stored(flat));
       copy.columns.push_back(std::move(c));
       return shaped;
     };
-    const auto component = [&](const std::function<ir::values(composer&, std::optional<ir::value>)>& parts) {
+    if (is_guarded(given.in)) {
       composer map({&given.in, 1});
-      return map.with(parts(map, map.take_guard()));
-    };
-    if (is_guarded(given.in))
-      add_column({scalar::boolean, 1},
-                 component([](composer& /*map*/, std::optional<ir::value> counts) { return ir::values{!*counts}; }));
+      add_column({scalar::boolean, 1}, map.with({!*map.take_guard()}));
+    }
     std::vector<std::pair<array, array>> deliveries;
     for (std::size_t i = 0; i < given.columns.size(); ++i) {
       sort_column c = given.columns[i];
-      const scalar type = c.output ? c.output->type : c.type, held = c.is_index ? type : c.type;
-      const input from = component([&](composer& map, std::optional<ir::value> counts) {
-        ir::values parts = given.parts_of(map.parts, i);
-        if (c.is_index) parts[0] = ir::cast(parts[0], c.type, held);
-        for (ir::value& part : parts)
-          part = counts ? select(*counts, part, absent_part(map.b, held, c.is_index)) : part;
-        return parts;
-      });
-      c.type = held;
       const std::optional<array> output = std::exchange(c.output, std::nullopt);
-      array sorted = add_column(c, from);
-      if (output && !in_blocks) std::tie(copy.columns.back().output.emplace(), sorted) = temporary_like(given.in, type);
-      if (output) deliveries.emplace_back(*output, array{sorted.data, type, sorted.where});
+      if (in_blocks && output && c.is_index) c.type = output->type;
+      const std::optional<operand> uncopied = in_blocks ? std::nullopt : operand_for(given, i);
+      if (uncopied) copy.in.operands.push_back(*uncopied), copy.columns.push_back(c);
+      array sorted = uncopied ? array{} : add_column(c, column_of(given, i, c.type));
+      if (!output) continue;
+      const std::optional<layout> direct = in_blocks ? std::nullopt : in_place_of_temporary(given.in, *output);
+      if (direct) copy.columns.back().output = array{output->data, output->type, *direct};
+      if (!direct && !in_blocks)
+        std::tie(copy.columns.back().output.emplace(), sorted) = temporary_like(given.in, output->type);
+      if (!direct) deliveries.emplace_back(*output, array{sorted.data, output->type, sorted.where});
     }
     if (in_blocks && std::ranges::any_of(given.columns, shows_ties)) {
       const u64 length = size_of(given.in.extents);

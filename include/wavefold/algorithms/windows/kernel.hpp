@@ -57,6 +57,8 @@ class windows_kernel : context {
     const batch fetched_head = fetch(start), fetched_tail = fetch(a_.width);
     if (!spec.reads_states) suffix = middle();
     const batch head = items_of(fetched_head, start, whole), tail = items_of(fetched_tail, a_.width, whole);
+    if (op_.is_compensated && !op_.ordered && !op_.indexed && !spec.reads_states)
+      return slide_batch(suffix, head, tail);
     std::vector<values> found(run_);
     for (u32 j = run_; j-- > 0;) found[j] = suffix = op_.combine(lift({head[j]}), suffix);
     for (u32 j = 1; j < run_; ++j) {
@@ -64,6 +66,17 @@ class windows_kernel : context {
       found[j] = op_.combine(found[j], prefix);
     }
     spec.reads_states ? write_states(found) : write_results(found);
+  }
+
+  /// A compensated `combine` is slow. So each window lifts the head with one more of the tail's elements in place of
+  /// its own. That changes one path through the lift's tree of additions, and the builder shares the rest.
+  void slide_batch(const values& middle, batch items, const batch& tail) {
+    std::vector<values> found;
+    for (u32 j = 0; j < run_; ++j) {
+      found.push_back(op_.combine(middle, op_.lift(items)));
+      items[j] = tail[j];
+    }
+    write_results(found);
   }
 
   values middle() {

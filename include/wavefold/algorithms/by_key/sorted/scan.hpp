@@ -2,7 +2,7 @@
 #pragma once
 
 #include "wavefold/algorithms/by_key/sorted/reduction.hpp"
-#include "wavefold/algorithms/indexed_store/algorithm.hpp"
+#include "wavefold/algorithms/permuting_store.hpp"
 #include "wavefold/algorithms/scan/algorithm.hpp"
 
 namespace wavefold::detail {
@@ -31,7 +31,7 @@ inline void add_keyed_scan_steps(step_list& steps, const task& what, const call&
   const std::vector<array> fields = scanned_runs(steps, make_reducer<sorted_reducer>(what.op), what.options,
                                                  map.with({map.parts.begin() + 2, map.parts.end()}), c.groups.yields);
   for (std::size_t i = 0; i < fields.size(); ++i)
-    add_indexed_store(steps, what.options, c.outputs[i], sorted.order, input_of(fields[i]));
+    add_permuting_store(steps, what.options, c.outputs[i], sorted.order, input_of(fields[i]));
 }
 
 }  // namespace wavefold::detail

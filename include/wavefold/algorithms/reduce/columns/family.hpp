@@ -9,12 +9,23 @@
 
 namespace wavefold::detail {
 
+/// Whether the lead repeats along the first kept axis, and all the other operands repeat or lie along it.
+inline bool is_outer_product(const iteration_space& space) {
+  constexpr u64 least_neighbours = 16;
+  const u32 axis = space.reduced_rank;
+  if (space.kept_rank() < 2 || space.extents[axis] < least_neighbours || space.lead().steps[axis] != 0) return false;
+  const auto stored = std::span(space.accesses).first(space.operand_count);
+  return std::ranges::any_of(stored, [&](const strided_access& o) { return o.is_stored && o.steps[axis] == 1; }) &&
+         std::ranges::none_of(stored, [&](const strided_access& o) { return o.is_stored && o.steps[axis] >> 1 != 0; });
+}
+
 class columns_family final : public team_family {
  public:
   constexpr columns_family()
       : team_family(kernel_family::columns, {.across_outputs = true, .peels = false, .takes_tickets = true}) {}
 
   bool can_take(const iteration_space& space) const override {
+    if (is_outer_product(space)) return true;
     return space.lies_in_rows() ? widening::of(space).has_value() : !has_crossed_operands(space);
   }
   access_pattern pattern_of(const iteration_space& space) const override {

@@ -107,7 +107,7 @@ class bucket_context : public context {
     return bounds_.finish(bounds_group_.all_reduce_teams({bounds_.lift(items)}, lanes, 1)[0]);
   }
 
-  key_scale scale_between(const values& bounds) const { return {bounds[0], bounds[1], is_floating(own.key_type())}; }
+  key_scale scale_between(const values& bounds) const { return {bounds[0], bounds[1], own.order->spreads_floats}; }
   key_scale sampled_scale() {
     const values words = load_words(scratch, b.word(bucket_scratch::range), 2 * own.key_words());
     return scale_between({key_in(words), key_in({words.begin() + own.key_words(), words.end()})});

@@ -56,7 +56,8 @@ class bucket_kernels final : public kernel_set {
             const u64 random = are_equal && o == 0 ? 1
                                : o == 0            ? scrambled(checker.random(o, i) % length)
                                                    : checker.random(o, i);
-            return is_floating(type) ? benign_bits(type, random) : random;
+            if (is_floating(type)) return benign_bits(type, random);
+            return o == 0 && spec_.order->spreads_floats ? ordered_sample(type, random) : random;
           });
       t.device_groups = t.host_groups = {.yields = yield::mapped};
       std::vector<array> outputs = checker.poisoned(checker.queue, length);
@@ -101,6 +102,13 @@ class bucket_kernels final : public kernel_set {
     if (!has_room || bucket_room(longest) / spec.capacity > bucket_spec::most_ways * bucket_spec::most_ways)
       spec.capacity = 0;
     return spec;
+  }
+
+  /// The ordered bits of a float from 1 to 2, for an unsigned key.
+  static u64 ordered_sample(scalar type, u64 random) {
+    const ir::type real = bytes_of(type) == 8 ? ir::type::float64 : ir::type::float32;
+    return ir::sign_bit(real) | u64{ir::exponent_bias(real)} << ir::fraction_bits(real) |
+           random % (u64{1} << ir::fraction_bits(real));
   }
 
   static u32 regions_of(const bucket_arguments<u32>& a) { return ((a.buckets - 1) >> a.bucket_bits) + 1; }

@@ -16,7 +16,7 @@ class sample_kernel : bucket_context {
     values keys;
     for (u32 i = 0; i < each; ++i) keys.push_back(sampled_key(i * lanes + lane, step));
     values bounds = bounds_of(keys);
-    if (is_floating(own.key_type())) {
+    if (own.order->spreads_floats) {
       const value least = from_ordered_bits(bounds[0]), greatest = from_ordered_bits(bounds[1]);
       bounds = {ordered_bits(least - (greatest - least) * 0.25), ordered_bits(greatest + (greatest - least) * 0.25)};
     } else {

@@ -75,7 +75,7 @@ class spread_kernel : bucket_context {
     value has_nan = b.truth(false);
     for (u32 i = 0; i < spec.loads; ++i) {
       const value key = key_in(records[i]);
-      if (is_floating(own.key_type()) && !from_regions_) has_nan = has_nan || is_nan(from_ordered_bits(key));
+      if (own.order->spreads_floats && !from_regions_) has_nan = has_nan || is_nan(from_ordered_bits(key));
       const value at =
           count_of(select(first + i * lanes + lane < length, way_of(scale(key), region), bucket_spec::most_ways));
       places.push_back(at << 16 | shared_atomic_add(at + counts_at(), b.word(1)));

@@ -1,0 +1,66 @@
+// What a device remembers of the expressions of its latest calls. A loop of plain calls builds the same ones each time,
+// and finding one again costs less than joining its steps into one function.
+#pragma once
+
+#include "wavefold/api/engine.hpp"
+#include "wavefold/core/lru_cache.hpp"
+#include "wavefold/core/shared.hpp"
+#include "wavefold/ir/expression.hpp"
+
+namespace wavefold::detail {
+
+/// All that a result depends on. Earlier expressions count by their identity, so one that is remembered leads to
+/// others.
+class memo {
+ public:
+  /// The `kind` stands for one type of result.
+  explicit memo(char kind) {
+    key_.reserve(256);
+    key_ += kind;
+  }
+
+  template <class Number>
+  requires std::is_scalar_v<Number>
+  void add(Number number) { ir::add_to_key(key_, number); }
+  void add(std::string_view name) { key_.append(name), add(name.size()); }
+  void add(const ir::function& step) {
+    ir::add_to_key(key_, step);
+    instructions_ += step.code.size();
+  }
+  void add_source(const ir::expression* earlier) {
+    add(earlier != nullptr ? earlier->identity().get() : nullptr);
+    if (earlier == nullptr) return;
+    sources_.push_back(earlier);
+    instructions_ += earlier->size();
+  }
+
+  /// The result of `make`, from this call or an earlier one. Inputs of plain numbers have no device to remember them.
+  template <std::invocable Make, class Result = std::invoke_result_t<Make>>
+  std::shared_ptr<const Result> recall(const std::shared_ptr<device_engine>& device, const Make& make) {
+    const bool is_kept = device && instructions_ <= most_instructions;
+    std::shared_ptr<const void> known = is_kept ? device->known_expressions().find(key_) : nullptr;
+    if (known) return std::static_pointer_cast<const Result>(std::move(known));
+    const std::shared_ptr<entry<Result>> made = share_opaque<entry<Result>>(new entry<Result>{make()});
+    std::shared_ptr<const Result> result(made, &made->result);
+    if (!is_kept) return result;
+    for (const ir::expression* source : sources_) made->sources.push_back(source->identity());
+    device->known_expressions().add(std::move(key_), result);
+    return result;
+  }
+
+ private:
+  /// With this bound, all that a device remembers takes under 100 MiB, and usually under 1.
+  static constexpr std::size_t most_instructions = 2048;
+
+  template <class Result>
+  struct entry {
+    Result result;
+    std::vector<std::shared_ptr<const void>> sources = {};  ///< Held, so that no others can take their addresses.
+  };
+
+  std::string key_;
+  std::vector<const ir::expression*> sources_;
+  std::size_t instructions_ = 0;
+};
+
+}  // namespace wavefold::detail
