@@ -53,6 +53,53 @@ void check_rows(const view<int>& x, const ints& elements, int axis) {
   CHECK(std::get<1>(top_k(counted, 2, axes{axis})).read() == best);
 }
 
+TEST_CASE("an outer product is reduced from a turned copy of its smaller side") {
+  constexpr uint64_t points = 16411, centres = 36, dimensions = 29;
+  const ints p = random_ints(points * dimensions, 1, 20), c = random_ints(centres * dimensions, 2, 20);
+  std::vector<std::int64_t> wanted(points * centres);
+  for (uint64_t i = 0; i < wanted.size(); ++i) {
+    for (uint64_t d = 0; d < dimensions; ++d)
+      wanted[i] += std::int64_t{p[i / centres * dimensions + d]} * c[i % centres * dimensions + d];
+  }
+  on_quick_devices([&](const device& dev) {
+    const buffer left(dev, p), right(dev, c);
+    CHECK(dot(left.reshape({points, 1, dimensions}), right.reshape({centres, dimensions}), axes{2}).read() == wanted);
+  });
+}
+
+TEST_CASE("a scan down a few long columns goes through a temporary") {
+  constexpr uint64_t length = 700001, columns = 3;
+  ints given = random_ints(length * columns, 3, 1U << 30), wanted = given;
+  for (uint64_t i = columns; i < wanted.size(); ++i) wanted[i] = std::max(wanted[i], wanted[i - columns]);
+  on_quick_devices([&](const device& dev) {
+    CHECK(inclusive_scan(buffer(dev, given).reshape({length, columns}), op::max, axes{0}).read() == wanted);
+  });
+}
+
+TEST_CASE("a scan by key that passes the cache puts each result back in its entry's place") {
+  on_quick_devices([](const device& dev) {
+    const uint64_t length = dev.info().kind == device_kind::cpu ? 400000 : uint64_t{1} << 24;
+    ints labels = random_ints(length, 4, 1000);
+    std::vector<std::int64_t> wanted(length), totals(1000);
+    for (int& label : labels) label += 3;
+    for (uint64_t i = 0; i < length; ++i) wanted[i] = totals[static_cast<std::size_t>(labels[i])] += 2;
+    CHECK(inclusive_scan(buffer(dev, ints(length, 2)), op::sum, keys{buffer(dev, labels), 1000}).read() == wanted);
+  });
+}
+
+TEST_CASE("a lambda that reads a global sees its value at each call") {
+  static int added = 0;
+  on_quick_devices([](const device& dev) {
+    const buffer<int> x(dev, {1, 2, 3});
+    for (const int now : {1, 10, 1}) {
+      added = now;
+      CHECK(evaluate(map([](auto v) { return v + added; }, x)).read() == ints{1 + now, 2 + now, 3 + now});
+      const auto below_top = [](auto v) { return across(v, op::max) - v + added; };
+      CHECK(evaluate(map_along(below_top, axes{0}, x)).read() == ints{2 + now, 1 + now, now});
+    }
+  });
+}
+
 TEST_CASE("rows and columns of up to 32 are ranked in one launch") {
   on_quick_devices([](const device& dev) {
     for (const uint64_t length : {2U, 3U, 9U, 32U}) {

@@ -108,7 +108,7 @@ class composer {
   /// The joined input, whose elements have these parts.
   input with(ir::values results) {
     ir::function step = step_for(std::move(results));
-    memo known('c');
+    memo known("step");
     known.add(step);
     return with_step(std::move(known), [&] { return std::move(step); });
   }

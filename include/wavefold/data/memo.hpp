@@ -13,16 +13,19 @@ namespace wavefold::detail {
 /// others.
 class memo {
  public:
-  /// The `kind` stands for one type of result.
-  explicit memo(char kind) {
+  /// The name stands for one way of making a result.
+  explicit memo(std::string_view name) {
     key_.reserve(256);
-    key_ += kind;
+    add(name);
   }
 
   template <class Number>
   requires std::is_scalar_v<Number>
   void add(Number number) { ir::add_to_key(key_, number); }
-  void add(std::string_view name) { key_.append(name), add(name.size()); }
+  void add(std::string_view name) {
+    add(name.size());
+    key_ += name;
+  }
   void add(const ir::function& step) {
     ir::add_to_key(key_, step);
     instructions_ += step.code.size();

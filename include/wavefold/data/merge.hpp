@@ -30,7 +30,7 @@ class operand_merger {
     operand_merger m(in, with_numbers);
     for (std::size_t i = 0; i < in.operands.size(); ++i) m.add(i);
     if (m.kept_.size() == in.operands.size()) return in;
-    memo known('m');
+    memo known("rewired");
     known.add_source(in.map.get());
     for (const u32 part : m.wiring_) known.add(part);
     for (const ir::value part : m.parts_) known.add(part.type());

@@ -36,6 +36,11 @@ inline std::size_t opencl_argument_words(const ir::kernel& k) {
   return words == 0 ? 1 : words;
 }
 
+/// NVIDIA's compiler ignores its option for `most_registers` in a kernel with a required workgroup size.
+inline bool limits_registers(const ir::kernel& k, const opencl_dialect& dialect) {
+  return k.most_registers != 0 && dialect.subgroups == opencl_dialect::subgroup_calls::ptx;
+}
+
 class opencl_printer final : public printer {
  public:
   /// `subgroup_size` is 0 unless the code demands one.
@@ -46,9 +51,10 @@ class opencl_printer final : public printer {
     buffers_ = kernel.buffers;
     const std::size_t parameters = kernel.body.parameters.size();
     for (std::size_t i = 0; i < parameters; ++i) inputs_.push_back(text("arguments.word[", i, ']'));
-    std::string out = text(preamble(extensions(kernel.body), 0), no_contraction, "\ntypedef struct { uint word[",
-                           opencl_argument_words(kernel), "]; } argument_block;\n", half_word_type, '\n', attributes(),
-                           "\nkernel void ", kernel.entry_point(), '(');
+    std::string out =
+        text(preamble(extensions(kernel.body), 0), no_contraction, "\ntypedef struct { uint word[",
+             opencl_argument_words(kernel), "]; } argument_block;\n", half_word_type, '\n',
+             limits_registers(kernel, dialect_) ? "" : attributes(), "\nkernel void ", kernel.entry_point(), '(');
     std::string locals;
     for (std::size_t slot = 0; slot < buffers_.size(); ++slot) {
       if (is_image(buffers_[slot])) {

@@ -113,7 +113,9 @@ class channel {
     for (std::size_t done = 0; done < count;) {
       const run_finder::run r = runs.at(first + done, count - done);
       const auto place = [start = base + r.place, step = r.step](std::size_t i) { return start + i * step; };
-      if (shifts != nullptr) {
+      if (shifts != nullptr && r.step == 0 && data_ != nullptr && data_->parts.size() == 1) {
+        gather_around(locator_of()(base + r.place), shifts + 4 * done, r.count, room + done * row_bytes());
+      } else if (shifts != nullptr) {
         gather(r.count, room + done * row_bytes(),
                [=](std::size_t i) { return place(i) + shift_at(shifts, done + i); });
       } else if (const std::byte* row = r.count == lanes ? as_row(base + r.place, r.step, count) : nullptr) {
@@ -153,6 +155,7 @@ class channel {
   /// With a row of `wanted`, it leaves out the lanes that are 0 there.
   void write(const run_finder& runs, u64 first, std::size_t count, const std::byte* row,
              const std::byte* wanted = nullptr) const {
+    if (wanted != nullptr && all_true(wanted, count)) wanted = nullptr;
     for (std::size_t done = 0; done < count;) {
       const run_finder::run r = runs.at(first + done, count - done);
       const std::byte* from = row + done * row_bytes();
@@ -223,6 +226,22 @@ class channel {
       std::byte* const row = to;
       for (std::size_t i = 0, end = count; i < end; ++i) move<Stored, Lane>(locate(place(i)), row + i * sizeof(Lane));
     });
+  }
+
+  /// The usual gather, of numbers from one allocation.
+  void gather_around(const std::byte* origin, const std::byte* shifts, std::size_t count, std::byte* to) const {
+    by_size([=, apart = static_cast<std::ptrdiff_t>(element_bytes_)]<class Stored, class Lane>(Stored, Lane) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < count; ++i)
+        move<Stored, Lane>(origin + lane_of<i32>(shifts, i) * apart, to + i * sizeof(Lane));
+    });
+  }
+
+  static bool all_true(const std::byte* truths, std::size_t count) {
+    u64 pairs = count % 2 != 0 && lane_of<u32>(truths, count - 1) == 0 ? 0 : ~u64{0};
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count / 2; ++i) pairs &= lane_of<u64>(truths, i);
+    return (pairs & pairs >> 32 & 1) != 0;
   }
 
   const std::byte* padded(std::byte* row, std::size_t count, std::size_t lanes) const {

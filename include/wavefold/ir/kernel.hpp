@@ -154,6 +154,8 @@ struct kernel {
   u32 subgroup_size = 0;  ///< If not 0, the kernel demands full subgroups of this size.
   u32 shared_words = 0;
   std::string name = {};  ///< Lower-case letters, digits and underscores.
+  /// If not 0, more resident workgroups gain more than registers beyond this. Only NVIDIA's OpenCL can be told.
+  u32 most_registers = 0;
 
   /// What drivers, and so profilers, call it.
   std::string entry_point() const { return name.empty() ? "wavefold" : "wavefold_" + name; }
@@ -193,7 +195,7 @@ inline void add_to_key(std::string& key, const function& f) {
 inline std::string key_of(const kernel& k) {
   std::string key;
   add_to_key(key, k.body);
-  for (const u32 size : {k.workgroup_size, k.subgroup_size, k.shared_words}) add_to_key(key, size);
+  for (const u32 size : {k.workgroup_size, k.subgroup_size, k.shared_words, k.most_registers}) add_to_key(key, size);
   for (const access a : k.buffers) add_to_key(key, a);
   return key + k.name;
 }

@@ -45,6 +45,10 @@ struct generated_kernel {
     code.name = role;
     return std::move(*this);
   }
+  generated_kernel within_registers(u32 most) && {
+    code.most_registers = most;
+    return std::move(*this);
+  }
 };
 
 /// Bindings come in this order: the stored operands, the sinks, then the family's own.

@@ -21,6 +21,12 @@ inline value shared_fetch_add(const context& k, value at, value word) {
   return old;
 }
 
+/// Whether `lane + further` is below a count of under 2^31. Written as that sum, each `further` of an unrolled tile
+/// would be moved out of the loop over tiles, and hold a register throughout.
+inline value is_below(value lane, u32 further, value count) {
+  return less_signed(lane.owner->word(further), count - lane);
+}
+
 /// Shares out the tasks among all the invocations of a launch.
 template <std::invocable<value> Task>
 void for_each_task(context& k, value count, const Task& task) {

@@ -153,7 +153,9 @@ class source {
   values reduced_coordinates(value index) const {
     return coordinates_of(index, k_.g.reduced_extents, k_.spec.reduced_rank);
   }
+  /// An operand that never varies has one address, so that a driver's compiler loads it once.
   value address_at(std::size_t operand, const values& reduced) const {
+    if (!k_.spec.operands[operand].kind->varies) return starts_[operand];
     return step_along(starts_[operand], reduced, k_.g.operands[operand].reduced_steps);
   }
   value position_of(value index, const values& reduced) const {

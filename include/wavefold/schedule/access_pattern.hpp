@@ -32,8 +32,7 @@ struct access_pattern {
   /// If the first is not 0, kernels take rows of up to the first times 2 to the second, or with `is_exact` just that.
   std::array<std::uint8_t, 2> length_class{};
   bool is_exact = false;
-  std::uint8_t columns_for_a_lane = 1;  ///< In the first pass over segments.
-  bool segmented = false;               ///< For a family that takes segments as well as axes.
+  bool segmented = false;  ///< For a family that takes segments as well as axes.
   /// For each operand, the most elements that one aligned load may take; 0 where a vector repeats one element.
   std::array<std::uint8_t, max_operands> widths{};
   std::array<kernels::record_field, max_operands> fields{};

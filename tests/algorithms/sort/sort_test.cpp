@@ -113,6 +113,56 @@ TEST_CASE("long rows are sorted in buckets, or by the radix passes if their keys
   });
 }
 
+TEST_CASE("segments are merged, whether they lie within a tile or span many") {
+  std::mt19937_64 random(2);
+  ints keys(70000), bounds{5};
+  for (int& key : keys) key = static_cast<int>(random() % 1000);
+  for (const int length : {0, 1, 1018, 1024, 3, 2047, 40000, 17, 5000}) bounds.push_back(bounds.back() + length);
+  while (bounds.back() < 69000) bounds.push_back(bounds.back() + static_cast<int>(random() % 60));
+  places wanted = counting<uint64_t>(keys.size());
+  for (std::size_t i = 0; i + 1 < bounds.size(); ++i) {
+    const auto begin = static_cast<uint64_t>(bounds[i]);
+    const std::span segment(wanted.begin() + bounds[i], wanted.begin() + bounds[i + 1]);
+    std::ranges::stable_sort(segment, {}, [&](uint64_t at) { return keys[at]; });
+    for (uint64_t& index : segment) index -= begin;
+  }
+  on_quick_devices([&](const device& dev) {
+    buffer<uint64_t> got;
+    const std::vector<timed_launch> times =
+        profile(dev, [&] { got = argsort(buffer(dev, keys), segments(buffer(dev, bounds))); });
+    CHECK(got.read() == wanted);
+    const auto is_round = [](const timed_launch& t) { return t.name.ends_with("sort_merge"); };
+    CHECK(std::ranges::any_of(times, is_round) == (dev.info().id != "host"));
+  });
+}
+
+TEST_CASE("offsets that fall move no element outside the output") {
+  on_quick_devices([](const device& dev) {
+    const buffer<int> x(dev, counting<int>(6000)), all(dev, ints(8000, -1));
+    const segments falling(buffer<int>(dev, {5000, 100, 5900, 1, 3000, 7000, -4}));
+    plan(x, op::sort, falling).enqueue(x, all.slice(1000, 6000));
+    CHECK(all.slice(0, 1000).read() == ints(1000, -1));
+    CHECK(all.slice(7000, 1000).read() == ints(1000, -1));
+  });
+}
+
+TEST_CASE("radix passes that write whole sectors keep rows of an odd length apart") {
+  constexpr uint64_t rows = 3, length = 20011;
+  std::mt19937_64 random(3);
+  std::vector<std::uint16_t> keys(rows * length);
+  for (std::uint16_t& key : keys) key = static_cast<std::uint16_t>(random() >> (48 + random() % 16));
+  places wanted;
+  for (uint64_t row = 0; row < rows; ++row) {
+    places order = counting<uint64_t>(length);
+    std::ranges::stable_sort(order, {}, [&](uint64_t i) { return keys[row * length + i]; });
+    wanted.insert(wanted.end(), order.begin(), order.end());
+  }
+  on_quick_devices([&](const device& dev) {
+    const options wide{.settings = settings{strategy::shared_memory, 512, 16, 4, 2}};
+    CHECK(argsort(buffer(dev, keys).reshape({rows, length}), axes{1}, wide).read() == wanted);
+  });
+}
+
 TEST_CASE("a sort takes computed keys, truths, doubles and any values") {
   on_quick_devices([](const device& dev) {
     const auto steps = iota<float>(dev, 9000);

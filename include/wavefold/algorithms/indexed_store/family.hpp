@@ -28,7 +28,11 @@ class indexed_store_kernels final : public kernel_set {
     };
     return for_each_piece(space, policy, further_cut, [&](const iteration_space& piece) {
       const u64 tiles = tiles_of(piece);
-      const u64 groups = std::max(divide_up(tiles, max_iterations), std::min(tiles, policy.busy_groups()));
+      // Workgroups that all run at once pass over the entries together, and so complete cache lines together.
+      const u64 together =
+          divide_up(policy.resident_lanes(spec_.tuning.workgroup_size) / 2, spec_.tuning.workgroup_size);
+      const u64 wanted = policy.traversal == traversal::striped ? together : policy.busy_groups();
+      const u64 groups = std::max(divide_up(tiles, max_iterations), std::min(tiles, wanted));
       launch_writer(built[0], piece, piece.sinks(), target)
           .launch(groups, kernels::indexed_store_arguments<u32>{policy.share(tiles, groups)});
       return true;

@@ -13,7 +13,7 @@ class row_fusion {
  public:
   /// Unless it `makes_stages`, it only sorts out the outputs.
   row_fusion(const call& c, bool makes_stages) : in(c.in), outputs(c.outputs.begin(), c.outputs.end()), given_(c.in) {
-    memo known('f');
+    memo known("fused rows");
     known.add_source(given_.map.get());
     known.add(operands_varying_along(given_, in.row_axes));
     for (std::size_t i = 0; i < in.operands.size(); ++i) {

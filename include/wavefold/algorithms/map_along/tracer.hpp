@@ -166,11 +166,11 @@ class row_tracer : immovable {
     composer map(known);
     // The lambda is run for every call, since it may read a global. What it gave is then known by its identity.
     if (!identified_) {
-      memo same('t');
+      memo same("row function");
       same.add(traced_);
       identified_ = same.recall(map.device(), [&] { return ir::expression(traced_); });
     }
-    memo step('r');
+    memo step("row results");
     step.add_source(identified_.get());
     step.add(wanted.size());
     for (const std::span<const std::size_t> numbers : {wanted, std::span<const std::size_t>(known_parameters_)}) {

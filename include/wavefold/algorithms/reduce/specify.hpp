@@ -32,10 +32,7 @@ class reduction_specifier {
     }
     if (main.has_first_pass_kernel(out.all[0])) {
       out.all.push_back(out.all[0]);
-      reduction_spec& first = out.all.back();
-      first.is_first_pass = true;
-      first.outputs_in_flight = first.width == 1 ? work_.layout.columns_for_a_lane : 1;
-      first.loads = std::max(first.loads / first.outputs_in_flight, std::min(first.loads, 2U));
+      out.all.back().is_first_pass = true;
     }
     return out;
   }

@@ -35,7 +35,9 @@ class search_kernels final : public kernel_set {
     return for_each_piece(space, policy, further_cut, [&](const iteration_space& piece) {
       // Each workgroup fills a cache of its own, so there are no more than can run at once.
       const u64 lanes = spec_.tuning.workgroup_size;
-      const u64 busy = spec_.cached_levels != 0 ? policy.resident_lanes(lanes) / lanes : policy.busy_groups();
+      const u64 busy = spec_.cached_levels != 0
+                           ? std::min(policy.resident_lanes(lanes) / lanes, most_for_the_table(piece, policy))
+                           : policy.busy_groups();
       const u64 groups = std::max(least_groups(piece), std::min(tiles_of(piece), busy));
       launch_writer(built[0], piece, piece.sinks(), target)
           .launch(groups, kernels::search_arguments<u32>{policy.share(tiles_of(piece), groups)});
@@ -72,6 +74,16 @@ class search_kernels final : public kernel_set {
   }
 
  private:
+  /// See `specify_search`. A table that the first-level cache holds needs no such care.
+  u64 most_for_the_table(const iteration_space& space, const launch_policy& policy) const {
+    constexpr u64 cached_bytes = 128 << 10, lanes_for_a_unit = 1024;
+    const strided_access& table = space.accesses[space.operand_count - 1];
+    const reach places = space.span_of(table);
+    return (places.last - places.first) * table.element_bytes <= cached_bytes
+               ? policy.max_groups
+               : policy.compute_units * divide_up(lanes_for_a_unit, spec_.tuning.workgroup_size);
+  }
+
   search_spec spec_;
 };
 

@@ -50,6 +50,10 @@ inline search_spec specify_search(const request& work, const settings& wanted, c
   if (has_many && !spec.queries_rise && spec.tuning.workgroup_size > 1 && spec.cached_words() != 0)
     spec.cached_levels = std::min<u32>(
         most_cached_levels, static_cast<u32>(std::bit_width(device.shared_bytes / 4 / spec.cached_words())) - 1);
+  // The last steps of a search read one cache line, which must stay in the cache between them. So a compute unit runs
+  // few searches at once, in one workgroup.
+  if (spec.cached_levels != 0)
+    spec.tuning.workgroup_size = std::bit_floor(std::min(device.max_workgroup_size, 1024U)), spec.loads = 1;
   return spec;
 }
 

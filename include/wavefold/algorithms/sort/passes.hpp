@@ -74,7 +74,7 @@ class sort_passes {
 
   /// Each radix pass takes two or three launches, which a merge of this many elements outlasts.
   bool suits_merging(const sort_records& records) const {
-    constexpr u64 elements_for_each_unit = 512, least_passes = 3;
+    constexpr u64 elements_for_each_unit = 128, least_passes = 3;
     const u64 passes = divide_up(records.key_bits(), digit_bits), size = size_of(records.in.extents);
     return passes >= least_passes && can_merge(records, 0) &&
            size <= passes * elements_for_each_unit * records.in.device->capabilities().compute_units;

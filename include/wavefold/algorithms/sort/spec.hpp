@@ -12,6 +12,9 @@
 
 namespace wavefold::detail {
 
+/// A compute unit of an H100 then holds 1024 lanes. A workgroup that has one to itself leaves it idle at each barrier.
+inline constexpr u32 most_sort_registers = 64;
+
 inline constexpr u32 digit_bits = 8, digit_count = 1U << digit_bits;
 
 struct sort_spec : kernels::kernel_spec {

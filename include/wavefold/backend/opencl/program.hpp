@@ -119,6 +119,8 @@ class built_kernel final : public program {
   /// The optimiser of Intel's CPU runtime writes to freed memory once a kernel has 48 regions between barriers.
   static std::string options_for(const ir::kernel& kernel, const description& facts) {
     constexpr u32 most_barriers = 40;
+    if (emit::limits_registers(kernel, facts.dialect))
+      return text(facts.build_options, " -cl-nv-maxrregcount=", kernel.most_registers);
     u32 barriers = 0;
     for (const ir::instruction& i : kernel.body.code)
       barriers += i.op == ir::opcode::barrier ? 1 : i.op == ir::opcode::workgroup_reduce ? 2 : 0;

@@ -13,16 +13,6 @@ class segments_family final : public basic_reduction {
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return space.segmented; }
 
-  /// Where entries are wide, the columns that a lane takes share their bounds. Neighbours still fill a sector.
-  access_pattern pattern_of(const iteration_space& space) const override {
-    constexpr u64 sector = 8, most_columns = 4;
-    access_pattern out = basic_reduction::pattern_of(space);
-    if (space.kept_rank() == 2 && !space.lies_in_rows())
-      out.columns_for_a_lane = static_cast<std::uint8_t>(
-          std::bit_floor(std::clamp<u64>(space.extents[space.reduced_rank] / sector, 1, most_columns)));
-    return out;
-  }
-
   tuning_case case_of(u64 elements) const override { return tuning_case::of_segments(elements, yield::total); }
 
   /// A masked element of a gather still costs its load, which may miss the cache.
@@ -40,9 +30,7 @@ class segments_family final : public basic_reduction {
   void schedule(reduction_scheduler& scheduler, std::size_t kernel, const reduction_piece& piece) const override {
     const launch_target& target = scheduler.target;
     const u64 first = round_up(piece.free, backend::binding_alignment / 4);
-    const reduction_spec& last = scheduler.specs.all.back();
-    const bool has_first_pass = kernel == 0 && last.is_first_pass && !piece.carry.is_used() &&
-                                (last.outputs_in_flight == 1 || piece.space.kept_rank() == 2);
+    const bool has_first_pass = kernel == 0 && scheduler.specs.all.back().is_first_pass && !piece.carry.is_used();
     segment_passes passes({scheduler.specs.all[kernel], target.policy, piece.space}, first, scheduler.room_words(first),
                           has_first_pass);
     if (passes.parts.any()) return scheduler.cut(piece, passes.parts);

@@ -40,7 +40,6 @@ class per_lane_pass {
         counter_(k.b.word(size_ * k.reduction.state_words)) {}
 
   void build() const {
-    if (k_.reduction.outputs_in_flight > 1) return reduce_columns();
     if (!has_teams(k_.reduction)) return agent(0).build();
     k_.group.reserve_shared(shared_words(k_.reduction));
     ir::when(k_.group.index() == 0, [&] { shared_store(counter_, k_.b.word(0)); });
@@ -69,39 +68,6 @@ class per_lane_pass {
 
   segment_agent agent(u32 lane_bits) const {
     return {k_, s_, bound_, k_.b.word(static_cast<u32>(segment_pass::all)), k_.b.word(lane_bits), false};
-  }
-
-  /// A lane takes several columns of a segment, a share of the row apart. Its neighbours have the same segment.
-  void reduce_columns() const {
-    const u32 count = k_.reduction.outputs_in_flight;
-    const value columns = s_.segments.columns, apart = ir::divide_up(columns, count), zero = k_.b.word(0);
-    ir::loop(k_.group_id() * size_ + k_.group.index(), k_.g.outputs / columns * apart, k_.group_count() * size_,
-             [&](value task) {
-               const value segment = task / apart, first = task - segment * apart;
-               const auto kept = [&](u32 j) { return values{ir::lesser(first + j * apart, columns - 1), segment}; };
-               const segment_bindings::segment found = bound_.load(s_.segments, kept(0));
-               const value length = found.here.end - found.here.begin;
-               const auto list = [&] {
-                 ir::loop(first, columns, apart,
-                          [&](value column) { agent(0).run(segment * columns + column, k_.b.truth(true)); });
-               };
-               ir::when(length > s_.small_limit, list, [&] {
-                 std::vector<row_source> rows;
-                 for (u32 j = 0; j < count; ++j)
-                   rows.emplace_back(k_, team{zero, zero}, kept(j), found.here.begin, length);
-                 const states totals = accumulate(k_, k_.op, count, {zero, rows[0].tiles(), k_.b.word(1)},
-                                                  [&](value tile, const accumulators& into) {
-                                                    std::vector<batch> batches;
-                                                    for (const row_source& row : rows)
-                                                      batches.push_back(row.read(tile, true)[0]);
-                                                    into.add(lift_all(k_, batches));
-                                                  });
-                 const value shift = k_.origin() - join(found.first.low, found.first.high);
-                 for (u32 j = 0; j < count; ++j)
-                   ir::when(first + j * apart < columns,
-                            [&] { k_.deliver(kept(j), zero, k_.op.advance(totals[j], shift)); });
-               });
-             });
   }
 
   void reduce_in_lane(value task, value listed_before) const {

@@ -3,6 +3,7 @@
 
 #include "wavefold/algorithms/sort/buckets/spec.hpp"
 #include "wavefold/ir/bits.hpp"
+#include "wavefold/kernels/invocations.hpp"
 #include "wavefold/kernels/team_scan.hpp"
 #include "wavefold/ops/extremum.hpp"
 
@@ -70,7 +71,9 @@ class bucket_context : public context {
   /// A kernel's own words of shared memory follow those of the collectives.
   u32 own_shared() const { return own.collective_words(); }
   generated_kernel finish_as(std::string_view role, u32 shared_words) const {
-    return finish(group.pinned_subgroup_size(), own_shared() + shared_words).in_role(role);
+    return finish(group.pinned_subgroup_size(), own_shared() + shared_words)
+        .in_role(role)
+        .within_registers(most_sort_registers);
   }
 
   value key_in(const values& record) const { return own.key_words() == 2 ? join(record[0], record[1]) : record[0]; }

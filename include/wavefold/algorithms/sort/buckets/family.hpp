@@ -19,7 +19,8 @@ class bucket_kernels final : public kernel_set {
   std::vector<kernels::generated_kernel> generate() const override {
     if (spec_.capacity == 0) return {kernels::sample_kernel(spec_).find_range()};
     bucket_spec finishing = spec_;
-    finishing.tuning.workgroup_size = std::min(spec_.lanes(), most_finishing_lanes);
+    finishing.tuning.workgroup_size =
+        std::min(spec_.lanes(), std::bit_ceil(spec_.capacity * (spec_.words() + 1) / finishing_words));
     return {kernels::sample_kernel(spec_).find_range(),
             kernels::sample_kernel(spec_).count_cells(),
             kernels::sample_kernel(spec_).rank_cells(),
@@ -80,14 +81,16 @@ class bucket_kernels final : public kernel_set {
   }
 
  private:
-  /// More lanes would leave each too few records to hide its latencies.
-  static constexpr u32 most_finishing_lanes = 256;
+  /// The words that a lane holds while it sorts a bucket: its records, and one more for each.
+  static constexpr u32 finishing_words = 32;
 
   static bucket_spec specify(const request& work, settings wanted, const device_capabilities& device) {
-    constexpr u32 most_capacity = 4096, most_tile_words = 8192;
+    constexpr u32 most_capacity = 4096;
     wanted.loads_in_flight = 4;
     const u32 words = device.shared_bytes / 4;
-    bucket_spec spec{counting_spec(work, wanted, device, std::min(words / 16, bucket_spec::most_ways)),
+    // Through Vulkan, 512 lanes of 12 keys take so many registers that an H100's compute unit holds one workgroup.
+    const u32 most_lanes = bucket_spec::most_ways / (record_words(*work.order) == 1 ? 2 : 1);
+    bucket_spec spec{counting_spec(work, wanted, device, std::min(words / 16, most_lanes)),
                      work.order,
                      {work.results.begin(), work.results.end() - bucket_sort_extras}};
     const u32 room = words - std::min(words - 2, spec.collective_words() + most_capacity / 32);
@@ -95,8 +98,8 @@ class bucket_kernels final : public kernel_set {
         std::min({most_capacity, 16 * spec.lanes(), std::bit_floor((room - 2) * 2 / (2 * spec.words() + 1))});
     spec.bins = spec.capacity / 2;
     const u32 tile = std::bit_floor(room - std::min(room, kernels::spread_kernel::table_words));
-    spec.loads =
-        std::max(std::min({tile, most_tile_words / std::min(spec.words(), 2U), 16 * spec.lanes()}) / spec.lanes(), 1U);
+    // These leave a lane within 64 registers.
+    spec.loads = std::clamp(tile / spec.lanes(), 1U, spec.words() == 1 ? 12U : 8U);
     const bool has_room = spec.capacity >= bucket_spec::least_capacity && tile >= spec.lanes();
     const u64 longest = 2 * std::bit_floor(work.input_bytes / work.element_bytes);
     if (!has_room || bucket_room(longest) / spec.capacity > bucket_spec::most_ways * bucket_spec::most_ways)

@@ -73,30 +73,33 @@ class bucket_finish_kernel : bucket_context {
 
   /// Leaves the records in shared memory bin by bin, with where each bin begins and the size of the largest.
   key_scale place_in_bins(value bucket, value count) {
+    const value first = bucket * own.capacity, own_first = first + lane;
     std::vector<values> records;
-    values keys, bins, places;
+    values keys;
     for (u32 i = 0; i < each_; ++i) {
-      records.push_back(record_in(extra::buckets, bucket * own.capacity + ir::lesser(i * lanes + lane, count - 1)));
+      records.push_back(record_in(extra::buckets, ir::lesser(own_first + i * lanes, first + count - 1)));
       keys.push_back(key_in(records[i]));
     }
     clear_shared(bins_at(), word_at(0) - bins_at());
     const key_scale scale = scale_between(bounds_of(keys));
     group.barrier();
+    values places;  // A record's rank in its bin, above the bin.
     for (u32 i = 0; i < each_; ++i) {
+      const value bin = place_of(bin_of(scale, records[i]));
       const ir::variable place(b.word(0));
-      bins.push_back(place_of(bin_of(scale, records[i])));
-      ir::when(i * lanes + lane < count, [&] { place.set(shared_atomic_add(bins[i] + bins_at(), b.word(1))); });
+      ir::when(is_below(lane, i * lanes, count),
+               [&] { place.set((shared_atomic_add(bin + bins_at(), b.word(1)) << 16) + bin); });
       places.push_back(place.get());
     }
-    const value most = fold_halves(places, ir::greater);
+    const value most = fold_halves(places, ir::greater) >> 16;
     ir::when(most > 8, [&] { shared_atomic_max(b.word(largest_at()), most); });
     group.barrier();
-    scan_shared(bins_at(), own.bins, [](value /*bin*/, value /*members*/, value /*before*/) {});
     ir::when(lane == 0, [&] { shared_store(place_of(b.word(own.bins)), count, bins_at()); });
+    scan_shared(bins_at(), own.bins, [](value /*bin*/, value /*members*/, value /*before*/) {});
+    for (value& place : places) place = (place >> 16) + shared_load(place & 0xffffU, bins_at());
     for (u32 i = 0; i < each_; ++i) {
-      ir::when(i * lanes + lane < count, [&] {
-        const value slot = places[i] + shared_load(bins[i], bins_at());
-        for (u32 word = 0; word < own.words(); ++word) shared_store(slot, records[i][word], word_at(word));
+      ir::when(is_below(lane, i * lanes, count), [&] {
+        for (u32 word = 0; word < own.words(); ++word) shared_store(places[i], records[i][word], word_at(word));
       });
     }
     group.barrier();

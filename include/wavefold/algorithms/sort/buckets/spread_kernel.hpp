@@ -37,7 +37,7 @@ class spread_kernel : bucket_context {
   }
 
  private:
-  // The records past a tile's end form one more group, and have one more place.
+  // The records past a tile's end form one more group.
   u32 ranks_at() const { return own_shared(); }
   u32 counts_at() const { return ranks_at() + bucket_spec::cells + 1; }
   u32 offsets_at() const { return counts_at() + bucket_spec::most_ways * 33 / 32 + 1; }
@@ -62,49 +62,54 @@ class spread_kernel : bucket_context {
     shared_atomic_max(b.word(stop_at()), b.word(1));
   }
 
+  /// A record's way stays in the upper half of its `place`, which saves a register for each.
   void spread(const key_scale& scale, value region, value first, value length) {
-    const auto record = [&](u32 i) {
-      const value index = ir::lesser(first + i * lanes + lane, length - 1);
-      return from_regions_ ? record_in(extra::regions, region * a.region_capacity + index) : record_at(index);
-    };
+    const value start = region * a.region_capacity, own_first = start + first + lane, count = length - first;
     std::vector<values> records;
-    for (u32 i = 0; i < spec.loads; ++i) records.push_back(record(i));
+    for (u32 i = 0; i < spec.loads; ++i) {
+      const value index = ir::lesser(own_first + i * lanes, start + length - 1);
+      records.push_back(from_regions_ ? record_in(extra::regions, index) : record_at(index));
+    }
     clear_shared(counts_at(), offsets_at() - counts_at());
     group.barrier();
-    values places;  // At first, the index of a record's count above its rank in its group.
+    values places;
     value has_nan = b.truth(false);
     for (u32 i = 0; i < spec.loads; ++i) {
       const value key = key_in(records[i]);
       if (own.order->spreads_floats && !from_regions_) has_nan = has_nan || is_nan(from_ordered_bits(key));
-      const value at =
-          count_of(select(first + i * lanes + lane < length, way_of(scale(key), region), bucket_spec::most_ways));
-      places.push_back(at << 16 | shared_atomic_add(at + counts_at(), b.word(1)));
+      const value way = select(is_below(lane, i * lanes, count), way_of(scale(key), region), bucket_spec::most_ways);
+      places.push_back((way << 16) + shared_atomic_add(count_of(way) + counts_at(), b.word(1)));
     }
     ir::when(has_nan, [&] { stop(); });
     group.barrier();
-    const value count = scan_shared(counts_at(), bucket_spec::most_ways, [&](value way, value members, value before) {
+    ir::when(lane == 0, [&] { shared_store(count_of(b.word(bucket_spec::most_ways)), count, counts_at()); });
+    scan_shared(counts_at(), bucket_spec::most_ways, [&](value way, value members, value before) {
       ir::when(members != 0,
                [&] { shared_store(way, claim((region << a.bucket_bits) + way, members) - before, offsets_at()); });
     });
-    for (u32 i = 0; i < spec.loads; ++i) {
-      const value place = (places[i] & 0xffffU) + shared_load(places[i] >> 16, counts_at());
-      places[i] = select(first + i * lanes + lane < length, place, own.tile());
-    }
+    for (value& place : places) place = place + shared_load(count_of(place >> 16), counts_at());
     const value written = select(shared_load(b.word(stop_at())) == 0, count, 0);
     for (u32 word = 0; word < own.words(); ++word) {
-      if (word != 0) group.barrier();
-      for (u32 i = 0; i < spec.loads; ++i) shared_store(places[i], records[i][word], words_at());
-      group.barrier();
-      for (u32 i = 0; i < spec.loads; ++i) records[i][word] = shared_load(lane, words_at() + i * lanes);
+      const values staged = stage(places, [&](u32 i) { return records[i][word]; });
+      for (u32 i = 0; i < spec.loads; ++i) records[i][word] = staged[i];
     }
-    // Finding a record's way again costs less than passing it through shared memory.
+    const values targets =
+        stage(places, [&](u32 i) { return (places[i] & 0xffffU) + shared_load(places[i] >> 16, offsets_at()); });
     for (u32 i = 0; i < spec.loads; ++i) {
-      ir::when(i * lanes + lane < written, [&] {
-        const value offset = shared_load(way_of(scale(key_in(records[i])), region), offsets_at());
-        store_record(from_regions_ ? extra::buckets : extra::regions, offset + i * lanes + lane, records[i]);
-      });
+      ir::when(is_below(lane, i * lanes, written),
+               [&] { store_record(from_regions_ ? extra::buckets : extra::regions, targets[i], records[i]); });
     }
+  }
+
+  /// Passes a word of each record through its place, and gives those of neighbouring places to neighbouring lanes.
+  template <std::invocable<u32> WordOf>
+  values stage(const values& places, const WordOf& word_of) {
+    for (u32 i = 0; i < spec.loads; ++i) shared_store(places[i] & 0xffffU, word_of(i), words_at());
     group.barrier();
+    values staged;
+    for (u32 i = 0; i < spec.loads; ++i) staged.push_back(shared_load(lane, words_at() + i * lanes));
+    group.barrier();
+    return staged;
   }
 
   /// Where in a region or a bucket that many more records go.

@@ -38,10 +38,11 @@ class merge_kernels final : public kernel_set {
     if (spec_.offset_type) launch(find_segments, divide_up(tiles, spec_.lanes()));
     launch(sort_tiles, space.outputs() * tiles);
     // A round that finds nothing to do ends sooner with few workgroups.
-    const u64 lanes = std::max(target.policy.resident_lanes(spec_.lanes()), divide_up(32 * elements, max_iterations));
+    const u64 tasks = space.outputs() * tiles * spec_.tile;
+    const u64 lanes = std::max(target.policy.resident_lanes(spec_.lanes()), divide_up(32 * tasks, max_iterations));
     for (; u64{1} << a.run_bits < tiles; a.run_bits += static_cast<u32>(std::countr_zero(spec_.fan_in))) {
       std::swap(a.from, a.to);
-      launch(merge_runs, divide_up(std::min(elements, lanes), spec_.lanes()));
+      launch(merge_runs, divide_up(std::min(tasks, lanes), spec_.lanes()));
     }
     return true;
   }
@@ -57,7 +58,7 @@ class merge_kernels final : public kernel_set {
 
   /// A small input waits for its launches, and a large one for its searches.
   static merge_spec specify(const request& work, const settings& tuning, const device_capabilities& device) {
-    constexpr u64 most_for_wide_rounds = 1 << 19;
+    constexpr u64 most_for_wide_rounds = 1 << 17;
     merge_spec spec{sort_spec::of(work, tuning, device)};
     spec.results.pop_back();
     if (work.layout.segmented) spec.offset_type = work.offset_type;
@@ -96,7 +97,7 @@ class merge_family final : public family {
   iteration_space space_of(const call& c, const reducer* /*op*/) const override { return sort_space(c, 1); }
   /// A larger tile costs more stages, and pays only where it saves a large input's long segments a round.
   access_pattern pattern_of(const iteration_space& space) const override {
-    constexpr u64 least_length = 1 << 22, least_mean = 1024;
+    constexpr u64 least_length = 1 << 21, least_mean = 128;
     access_pattern out = access_pattern::general(space.kept_rank(), space.reduced_rank);
     out.segmented = space.offsets().is_stored;
     const u64 mean = space.length() / static_cast<u64>(space.offsets().record + 1);

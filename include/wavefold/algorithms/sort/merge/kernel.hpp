@@ -15,7 +15,9 @@ class merge_kernel : context {
         offsets_(what.offset_type ? bind(ir::access::read) : ir::buffer{}),
         workspace_(sinks.back()),
         start_(g.sinks[what.results.size()].first),
-        tiles_(ir::divide_up(g.length, what.tile)) {}
+        tiles_(ir::divide_up(g.length, what.tile)) {
+    if (what.offset_type) covered_ = {bound(b.word(0)), bound(a_.offset_count - 1)};
+  }
 
   /// Fills the table, with a lane for each tile.
   generated_kernel find_segments() {
@@ -57,8 +59,10 @@ class merge_kernel : context {
   generated_kernel merge_runs() {
     const value run_tiles = b.word(1) << a_.run_bits;
     const value has_work = own_.offset_type ? a_.run_bits == 0 || workspace_.load(start_) > run_tiles : b.truth(true);
-    for_each_task(*this, select(has_work, g.outputs * g.length, 0), [&](value task) {
-      const value row = spec.kept_rank == 0 ? b.word(0) : task / g.length, position = task - row * g.length;
+    for_each_task(*this, select(has_work, g.outputs * tiles_ * own_.tile, 0), [&](value task) {
+      // The work is mostly at the tiles' ends, so each tile deals its elements to the lanes in another order.
+      const value tile = task / own_.tile, row = spec.kept_rank == 0 ? b.word(0) : tile / tiles_;
+      const value position = (task ^ (tile * 0x9e3779b1U >> 22 << 5) % own_.tile) - row * tiles_ * own_.tile;
       const segment around = segment_at(position / own_.tile, position);
       ir::when(around.tiles > run_tiles, [&] {
         const values record = load_words(workspace_, at(a_.from, row, position), own_.key_words() + 1, plane());
@@ -91,7 +95,7 @@ class merge_kernel : context {
 
   /// The segment of a position, if it is its tile's first or last. Any other spans no tiles.
   segment segment_at(value tile, value position) {
-    if (!own_.offset_type) return {b.word(0), g.length, tiles_};
+    if (!own_.offset_type) return {b.word(0), g.length, select(position < g.length, tiles_, 0)};
     const values entry = load_words(workspace_, entry_of(tile), tile_entry::words);
     const value is_head = position < entry[tile_entry::head_end];
     const value begin = select(is_head, entry[tile_entry::head_begin], entry[tile_entry::tail_begin]);
@@ -99,9 +103,7 @@ class merge_kernel : context {
     return {begin, end, select(begin <= position && position < end, (end - 1) / own_.tile - begin / own_.tile + 1, 0)};
   }
 
-  value is_in_a_segment(value position) {
-    return bound(b.word(0)) <= position && position < bound(a_.offset_count - 1);
-  }
+  value is_in_a_segment(value position) const { return covered_[0] <= position && position < covered_[1]; }
 
   /// Each key under its label. An element that is in no segment has the key 0, and so stays in place.
   std::vector<values> labelled_keys(const sorted_row& elements, value tile, const values& positions) {
@@ -203,6 +205,7 @@ class merge_kernel : context {
   const merge_arguments<value> a_;
   const ir::buffer offsets_, workspace_;
   const value start_, tiles_;
+  values covered_;  ///< The first offset and the last.
 };
 
 }  // namespace wavefold::detail::kernels

@@ -63,7 +63,7 @@ inline bool can_merge(const sort_records& records, u32 label_bits) {
 
 /// Segments that are long on average take few radix passes for their numbers, and many rounds.
 inline bool merges_segments(const sort_records& records, const array& offsets) {
-  constexpr u64 longest_mean = 1 << 16, least_for_radix = 1 << 19;
+  constexpr u64 longest_mean = 4096, least_for_radix = 1 << 18;
   const u64 length = records.in.extents[0], count = offsets.where.size();
   const byte_range bytes = byte_range::of(offsets.where.span(), bytes_of(offsets.type));
   return (length < least_for_radix || length / count < longest_mean) && offsets.where.steps[0] == 1 &&

@@ -28,13 +28,13 @@ class radix_move_kernel : radix_context {
     ir::when(mine_.begin < mine_.end, [&] {
       const value is_one_digit = find_starts();
       if (lanes == 1) return move_in_turn();
-      ir::loop(mine_.begin, mine_.end, own.tile, [&](value first) {
-        ir::when(
-            is_one_digit, [&] { copy_tile(first); }, [&] { move_tile(first); });
-      });
+      ir::loop(mine_.begin, select(is_one_digit, mine_.end, 0), own.tile, [&](value first) { copy_tile(first); });
+      ir::loop(mine_.begin, select(is_one_digit, 0, mine_.end), own.tile, [&](value first) { move_tile(first); });
       write_leftovers();
     });
-    return finish(group.pinned_subgroup_size(), own.shared_words()).in_role("move");
+    return finish(group.pinned_subgroup_size(), own.shared_words())
+        .in_role("move")
+        .within_registers(lanes > digit_count ? most_sort_registers : 0);
   }
 
  private:
@@ -96,17 +96,20 @@ class radix_move_kernel : radix_context {
     });
   }
 
+  /// Lanes past the run's end copy its last element again.
   void copy_tile(value first) {
+    const value own_first = first + lane;
+    const auto position = [&](u32 i) { return ir::lesser(own_first + i * lanes, mine_.end - 1); };
     std::vector<sorted_row::record> records;
-    for (u32 i = 0; i < spec.loads; ++i) records.push_back(mine_.at(first + i * lanes + lane));
-    for (u32 i = 0; i < spec.loads; ++i)
-      ir::when(records[i].counts, [&] { mine_.elements.write(first + i * lanes + lane, records[i]); });
+    for (u32 i = 0; i < spec.loads; ++i) records.push_back(mine_.elements.at(position(i)));
+    for (u32 i = 0; i < spec.loads; ++i) mine_.elements.write(position(i), records[i]);
   }
 
   /// An element is loaded once for its digit, and again for each output, which saves a third of the registers.
   void move_tile(value first) {
     const u32 strip = own.strip();
-    const auto record = [&](u32 i) { return mine_.at(first + (lane / strip * spec.loads + i) * strip + lane % strip); };
+    const value own_first = first + (lane / strip * spec.loads * strip + lane % strip);
+    const auto record = [&](u32 i) { return mine_.at(own_first + i * strip); };
     values cells;
     for (u32 i = 0; i < spec.loads; ++i) {
       const sorted_row::record r = record(i);
@@ -208,7 +211,7 @@ class radix_move_kernel : radix_context {
     }
     for (u32 i = 0; i < left.size(); ++i) leftovers_[output][i].set(left[i]);
     for (u32 i = 0; i < staged.size(); ++i) {
-      ir::when(i * lanes + lane < due, [&] {
+      ir::when(is_below(lane, i * lanes, due), [&] {
         const value first = shared_load(lane / sector_, own.targets_at() + i * lanes / sector_);
         const value target = first / sector_ * sector_ + lane % sector_;
         staged[i].push_back(staged_word(i));
