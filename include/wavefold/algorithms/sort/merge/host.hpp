@@ -36,7 +36,8 @@ class merge_oracle final : public plan_base {
   void sort_part(const call& c, u64 first, u64 count, u64 begin) const {
     std::vector<array> outputs(c.outputs.begin(), c.outputs.end() - 1);
     for (array& output : outputs) output.where = sliced(output.where, first, count, 1);
-    sorter_->enqueue({beginning_at(sliced(c.in, first, count, 1), begin), {.yields = yield::mapped}, outputs});
+    const grouping rows{.reduced_axes = c.groups.reduced_axes, .yields = yield::mapped};
+    sorter_->enqueue({beginning_at(sliced(c.in, first, count, 1), begin), rows, outputs});
   }
 
   std::shared_ptr<const plan_engine> sorter_;
