@@ -61,7 +61,7 @@ class radix_kernels final : public sort_kernels<radix_spec> {
       return spec;
     };
     for (u32 lanes = std::min(2 * digit_count, device.max_workgroup_size); lanes >= least_lanes; lanes /= 2) {
-      const radix_spec spec = with(lanes);
+      radix_spec spec = with(lanes);
       if (4 * spec.shared_words() <= device.shared_bytes) return spec;
     }
     return with(1);
