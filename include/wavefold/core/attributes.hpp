@@ -35,3 +35,8 @@
 #else
 #define WAVEFOLD_FLATTEN
 #endif
+
+/// These enclose an algorithm's loops over elements on the host, which keep the program's optimisation where
+/// `engine/include_part.hpp` lowers that of the rest.
+#define WAVEFOLD_BEGIN_HOT
+#define WAVEFOLD_END_HOT

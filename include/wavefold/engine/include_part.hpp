@@ -41,12 +41,21 @@
 
 #ifdef WAVEFOLD_SPARES_GCC
 #pragma GCC optimize("Og", "no-devirtualize")
+#undef WAVEFOLD_BEGIN_HOT
+#undef WAVEFOLD_END_HOT
+#define WAVEFOLD_BEGIN_HOT \
+  _Pragma("GCC pop_options") _Pragma("GCC push_options") _Pragma("GCC optimize(\"no-devirtualize\")")
+#define WAVEFOLD_END_HOT _Pragma("GCC optimize(\"Og\", \"no-devirtualize\")")
 #endif
 
 #include WAVEFOLD_ENGINE_PART
 
 #ifdef WAVEFOLD_SPARES_GCC
 #undef WAVEFOLD_SPARES_GCC
+#undef WAVEFOLD_BEGIN_HOT
+#undef WAVEFOLD_END_HOT
+#define WAVEFOLD_BEGIN_HOT
+#define WAVEFOLD_END_HOT
 #pragma GCC pop_options
 #endif
 #pragma pop_macro("small")

@@ -16,7 +16,7 @@ constexpr ir::type row_type(scalar element) {
 }
 
 /// The operands' parts for a batch of elements, from a parameter for each of their channels in turn, element by
-/// element. The row of an iota or a number holds places.
+/// element. The row of an iota or a number holds places, in 32 bits for a number of up to that size.
 inline std::vector<ir::values> channel_parts(ir::builder& b, std::span<const operand> operands, u32 depth) {
   std::vector<ir::values> out(depth);
   std::vector<ir::values> decoded(operands.size());
@@ -24,7 +24,11 @@ inline std::vector<ir::values> channel_parts(ir::builder& b, std::span<const ope
     for (std::size_t i = 0; i < decoded.size(); ++i) {
       const operand& o = operands[i];
       ir::values rows(o.kind->is_stored ? ir::parts_of(o.type) : 1);
-      for (ir::value& row : rows) row = b.parameter(o.kind->is_stored ? row_type(o.type) : ir::type::int64);
+      const bool is_word = !o.kind->is_stored && !o.kind->varies && bytes_of(o.type) <= 4;
+      for (ir::value& row : rows) {
+        row = is_word ? zero_extend(b.parameter(ir::type::int32))
+                      : b.parameter(o.kind->is_stored ? row_type(o.type) : ir::type::int64);
+      }
       if (o.kind->varies || decoded[i].empty()) decoded[i] = o.kind->decode(to_words(rows), o.type);
       parts.insert(parts.end(), decoded[i].begin(), decoded[i].end());
     }
@@ -292,7 +296,8 @@ inline vector_frame frame_over(const std::vector<input_channel>& channels, const
                                std::size_t first, std::size_t lanes) {
   vector_frame f(code, lanes);
   for (std::size_t i = 0; i < channels.size(); ++i) {
-    if (!channels[i].varies) fill_row(f.room(first + i), lanes, ir::type::int64, channels[i].kept.at(0, 1).place);
+    if (!channels[i].varies)
+      fill_row(f.room(first + i), lanes, code.parameter_type(first + i), channels[i].kept.at(0, 1).place);
   }
   return f;
 }
@@ -336,8 +341,15 @@ class output_channels {
     }
   }
 
-  void write(const vector_frame& from, u64 first, std::size_t count, const std::byte* wanted = nullptr) const {
-    for (std::size_t i = 0; i < all.size(); ++i) all[i].write(all[i].runs, first, count, from.result(i), wanted);
+  /// The frame's next run fetches the memory that follows, so that its stores need not wait.
+  void write(vector_frame& from, u64 first, std::size_t count, const std::byte* wanted = nullptr) const {
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      const output_channel& to = all[i];
+      to.write(to.runs, first, count, from.result(i), wanted);
+      const run_finder::run r = to.runs.at(first, count);
+      if (const std::byte* row = r.count == count ? to.as_row(r.place, r.step, count) : nullptr)
+        from.expect(reinterpret_cast<std::uintptr_t>(row) + 2 * count * to.row_bytes(), to.row_bytes());
+    }
   }
 
   struct output_channel : channel {

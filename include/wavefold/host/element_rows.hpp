@@ -29,11 +29,12 @@ inline std::vector<input_channel> channels_in_turn(input in, const grouping& gro
 
 /// `trace` takes an element and parameters of the `extra` types, which come first, and gives the rows that are wanted.
 template <std::invocable<const item&, const ir::values&> Trace>
-vector_program trace_rows(const input& in, std::initializer_list<ir::type> extra, const Trace& trace) {
+vector_program trace_rows(const input& in, std::initializer_list<ir::type> extra, const Trace& trace,
+                          passed_through passing = passed_through::copied) {
   ir::builder b;
   ir::values given;
   for (const ir::type t : extra) given.push_back(b.parameter(t));
-  return vector_program(b.finish(trace(channel_items(b, in, 1)[0], given)));
+  return vector_program(b.finish(trace(channel_items(b, in, 1)[0], given)), passing);
 }
 
 /// One thread's frame of such a program, over channels that reduce all their axes.

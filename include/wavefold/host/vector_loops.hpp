@@ -238,6 +238,20 @@ WAVEFOLD_VECTOR_TARGET void key_of_float(const row_operation& /*what*/, std::byt
 
 #undef WAVEFOLD_VECTOR_TARGET
 
+/// Lane j of the four at `to[i]` becomes lane i of those at `from[j]`.
+template <class Word, class Byte>
+void transpose_square(const std::array<Byte*, 4>& from, const std::array<std::byte*, 4>& to) {
+  using four = typename vector_of<Word, 4>::type;
+  const auto at = [&](std::size_t j) { return reinterpret_cast<const four*>(from[j]); };
+  const four a = *at(0), b = *at(1), c = *at(2), d = *at(3);
+  const four first_ab{a[0], b[0], a[1], b[1]}, last_ab{a[2], b[2], a[3], b[3]};
+  const four first_cd{c[0], d[0], c[1], d[1]}, last_cd{c[2], d[2], c[3], d[3]};
+  *reinterpret_cast<four*>(to[0]) = four{first_ab[0], first_ab[1], first_cd[0], first_cd[1]};
+  *reinterpret_cast<four*>(to[1]) = four{first_ab[2], first_ab[3], first_cd[2], first_cd[3]};
+  *reinterpret_cast<four*>(to[2]) = four{last_ab[0], last_ab[1], last_cd[0], last_cd[1]};
+  *reinterpret_cast<four*>(to[3]) = four{last_ab[2], last_ab[3], last_cd[2], last_cd[3]};
+}
+
 // These are null on a processor that has no such loop.
 inline row_loop selecting_loop() { return has_vectors() ? select_if_less : nullptr; }
 inline row_loop keying_loop(bool reversed) {
@@ -306,6 +320,11 @@ inline row_loop loop_for(const row_operation& /*what*/) { return lane_by_lane; }
 inline row_loop selecting_loop() { return nullptr; }
 inline row_loop keying_loop(bool /*reversed*/) { return nullptr; }
 inline void prefetch(std::uintptr_t /*address*/) {}
+
+template <class Word, class Byte>
+void transpose_square(const std::array<Byte*, 4>& from, const std::array<std::byte*, 4>& to) {
+  for (std::size_t i = 0; i < 16; ++i) set_lane(to[i / 4], i % 4, lane_of<Word>(from[i % 4], i / 4));
+}
 
 #endif
 

@@ -33,11 +33,17 @@ class row_block {
   std::unique_ptr<line[]> data_;
 };
 
+/// What becomes of a result that is one of the parameters.
+enum class passed_through {
+  copied,   ///< It has a row of its own, so storing another result over that parameter leaves it whole.
+  borrowed  ///< It is the row that the parameter is bound to.
+};
+
 /// A function whose values have been given rows. A row is reused once its value is dead.
 class vector_program {
  public:
-  explicit vector_program(const ir::function& f)
-      : parameters_(f.parameters), rows_(static_cast<u32>(f.parameters.size())) {
+  explicit vector_program(const ir::function& f, passed_through passing = passed_through::copied)
+      : parameters_(f.parameters), is_read_(f.parameters.size()), rows_(static_cast<u32>(f.parameters.size())) {
     std::vector<step> all(f.code.size());
     for (ir::id at = 0; at < all.size(); ++at) {
       if (!is_leaf(f.code[at].op)) all[at] = step_for(f, f.code[at]);
@@ -54,7 +60,7 @@ class vector_program {
     for (ir::id at = 0; at < all.size(); ++at) {
       const ir::instruction& i = f.code[at];
       if (last_use[at] == 0) continue;
-      if (i.op == ir::opcode::parameter) all[at].row = static_cast<u32>(i.immediate);
+      if (i.op == ir::opcode::parameter) is_read_[all[at].row = static_cast<u32>(i.immediate)] = 1;
       if (i.op == ir::opcode::constant) constants_.push_back({all[at].row = rows_++, i.result, i.immediate});
       if (is_leaf(i.op)) continue;
       if (unused.empty()) unused.push_back(rows_++);
@@ -68,11 +74,13 @@ class vector_program {
       }
     }
     for (const ir::id result : f.results) {
-      results_.push_back(own_row(all[behind_bitcasts(f, result)].row, f.code[result].result));
+      const u32 row = all[behind_bitcasts(f, result)].row;
+      results_.push_back(passing == passed_through::copied ? own_row(row, f.code[result].result) : row);
     }
   }
 
   std::size_t parameter_count() const { return parameters_.size(); }
+  ir::type parameter_type(std::size_t index) const { return parameters_[index]; }
   std::size_t result_count() const { return results_.size(); }
 
  private:
@@ -140,7 +148,6 @@ class vector_program {
     return s;
   }
 
-  /// A result that is a parameter is copied, so that storing another result over that parameter leaves it whole.
   u32 own_row(u32 row, ir::type t) {
     if (row >= parameters_.size()) return row;
     const ir::type bits = lane_bytes(t) == 8 ? ir::type::int64 : t == ir::type::boolean ? t : ir::type::int32;
@@ -150,7 +157,8 @@ class vector_program {
   }
 
   std::vector<ir::type> parameters_;
-  u32 rows_;  ///< The parameters come first.
+  std::vector<char> is_read_;  ///< For each parameter.
+  u32 rows_;                   ///< The parameters come first.
   std::vector<constant> constants_;
   std::vector<step> steps_;
   std::vector<u32> results_;
@@ -172,34 +180,40 @@ class vector_frame {
   /// Binds a row of the input, and guesses that the next one lies as far again from the last.
   void stream(std::size_t parameter, const std::byte* row) {
     const std::byte* last = std::exchange(rows_[parameter], row);
-    if (row == room(parameter) || last == room(parameter)) return;
+    if (row == room(parameter) || last == room(parameter) || code_.is_read_[parameter] == 0) return;
     const auto next = 2 * reinterpret_cast<std::uintptr_t>(row) - reinterpret_cast<std::uintptr_t>(last);
-    upcoming_.push_back({next, code_.parameters_[parameter]});
+    expect(next, lane_bytes(code_.parameters_[parameter]));
   }
-  const std::byte* result(std::size_t index) const { return own_[code_.results_[index]]; }
+  /// Has the next run bring a row into the cache.
+  void expect(std::uintptr_t row, std::size_t bytes_of_lane) { upcoming_.push_back({row, bytes_of_lane}); }
+  const std::byte* result(std::size_t index) const { return rows_[code_.results_[index]]; }
 
   void run(std::size_t lanes) {
     lanes = round_up(lanes, lane_multiple);
     // The next run's rows are fetched a little at each step, so that memory and arithmetic overlap.
     std::size_t bytes = 0, row = 0, done = 0;
-    for (const upcoming_row& next : upcoming_) bytes += lanes * lane_bytes(next.type);
+    for (const upcoming_row& next : upcoming_) bytes += lanes * next.bytes_of_lane;
     const std::size_t lines_a_step = bytes == 0 ? 0 : bytes / cache_line / (code_.steps_.size() + 1) + 1;
-    for (const vector_program::step& s : code_.steps_) {
+    const auto fetch_some = [&] {
       for (std::size_t line = 0; line < lines_a_step && row < upcoming_.size(); ++line) {
         prefetch(upcoming_[row].address + done);
         done += cache_line;
-        if (done >= lanes * lane_bytes(upcoming_[row].type)) ++row, done = 0;
+        if (done >= lanes * upcoming_[row].bytes_of_lane) ++row, done = 0;
       }
+    };
+    for (const vector_program::step& s : code_.steps_) {
+      fetch_some();
       const auto [a, b, c, d] = s.operands;
       s.run(s.what, own_[s.row], {rows_[a], rows_[b], rows_[c], rows_[d]}, lanes);
     }
+    fetch_some();
     upcoming_.clear();
   }
 
  private:
   struct upcoming_row {
     std::uintptr_t address;
-    ir::type type;
+    std::size_t bytes_of_lane;
   };
 
   const vector_program& code_;

@@ -7,6 +7,7 @@
 #include "wavefold/algorithms/by_key/order.hpp"
 #include "wavefold/host/element_program.hpp"
 
+WAVEFOLD_BEGIN_HOT
 namespace wavefold::detail::host {
 
 class bin_finder {
@@ -61,3 +62,4 @@ class bin_finder {
 };
 
 }  // namespace wavefold::detail::host
+WAVEFOLD_END_HOT

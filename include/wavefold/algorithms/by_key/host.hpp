@@ -11,6 +11,7 @@
 #include "wavefold/host/many_states.hpp"
 #include "wavefold/host/plan_base.hpp"
 
+WAVEFOLD_BEGIN_HOT
 namespace wavefold::detail::host {
 
 class keyed_run {
@@ -127,3 +128,4 @@ class keyed_plan final : public plan_base {
 };
 
 }  // namespace wavefold::detail::host
+WAVEFOLD_END_HOT

@@ -9,6 +9,7 @@
 #include "wavefold/host/vector_plan.hpp"
 #include "wavefold/ir/approximation.hpp"
 
+WAVEFOLD_BEGIN_HOT
 namespace wavefold::detail::host {
 
 /// A total for each cell and each field of a built-in operator's state. Floats are added as doubles, and doubles carry
@@ -20,7 +21,7 @@ class builtin_table {
       totals_.emplace_back(cells * (field.type == ir::type::float64 ? 2 : 1));
   }
 
-  void add(std::size_t field, const std::byte* row, std::span<const std::size_t> cells) {
+  void add(std::size_t field, const std::byte* row, std::span<const u32> cells) {
     u64* const totals = totals_[field].data();
     const auto for_each = [=]<class T>(T, const auto& update) {
       const std::size_t count = cells.size();
@@ -96,12 +97,21 @@ class vector_keyed_plan final : public plan_base {
   void run(const call& c) const override {
     const u64 size = size_of(c.in.extents), cells = c.outputs[0].where.size();
     if (cells == 0) return;
-    is_builtin() ? tally(c, size, static_cast<std::size_t>(cells)) : plain_.run(c);
+    // A table has a further key, for the elements that have none. As a word, a negative key lies beyond it.
+    is_builtin() && (cells + cells / c.groups.keys->count) >> 31 == 0 ? tally(c, size, static_cast<std::size_t>(cells))
+                                                                      : plain_.run(c);
   }
 
  private:
   static constexpr u64 most_tables = 16;
-  enum result : std::size_t { floor, ceiling, has_floor, counts, guess, first_field };
+  enum parameter : std::size_t { key_count, lowest_edge, bins_in_a_unit };
+  /// With bins, the states' fields are followed by the element's `bin_finder::codes`.
+  enum result : std::size_t { key, first_field };
+
+  /// The codes that a bin holds.
+  struct interval {
+    u64 first, size;
+  };
 
   bool is_builtin() const {
     return op_->builtin != ir::builtin::none && std::ranges::all_of(fields_.fields, [](const auto& field) {
@@ -109,58 +119,70 @@ class vector_keyed_plan final : public plan_base {
            });
   }
 
-  /// It takes the lowest edge and the bins in a unit, from which it guesses the bin as if they were even.
+  /// An element that has no key gets the number of keys. The key of a bin is a guess, as if the bins were even.
   vector_program trace(const input& in, const key_rule& rule) const {
-    return trace_rows(in, {ir::type::float32, ir::type::float32}, [&](item element, const ir::values& given) {
-      ir::values rows = bin_finder::traced_codes(rule, element.parts[0], rule.type);
-      rows.push_back(std::exchange(element.valid, element.valid.owner->truth(true)));
-      rows.push_back(
-          rule.has_bins()
-              ? whole_to_word((ir::cast(element.parts[0], rule.type, scalar::float32) - given[0]) * given[1] - 0.5)
-              : rows.back());
+    const auto rows_of = [&](item element, const ir::values& given) {
+      const ir::value x = element.parts[0], none = given[key_count];
+      ir::value counts = std::exchange(element.valid, x.owner->truth(true)), found;
+      ir::values codes;
+      if (rule.has_bins()) {
+        codes = bin_finder::traced_codes(rule, x, rule.type);
+        counts = counts && codes[2] != 0;
+        const ir::value place = (ir::cast(x, rule.type, scalar::float32) - given[lowest_edge]) * given[bins_in_a_unit];
+        found = whole_to_word(place - 0.5);
+        found = select(found < none, found, 0);
+      } else {
+        found = ir::cast(x, rule.type, scalar::uint32);
+        counts = counts &&
+                 (bytes_of(rule.type) == 8 ? ir::cast(x, rule.type, scalar::uint64) < zero_extend(none) : found < none);
+      }
+      ir::values rows{select(counts, found, none)};
       for (const ir::value field : is_builtin() ? op_->lift({element}) : ir::values{}) rows.push_back(field);
+      rows.insert(rows.end(), codes.begin(), codes.end());
       return rows;
-    });
+    };
+    return trace_rows(in, {ir::type::int32, ir::type::float32, ir::type::float32}, rows_of, passed_through::borrowed);
   }
 
-  static std::size_t key_or_none(u64 key, const std::byte* valid, std::size_t lane, u64 none) {
-    return static_cast<std::size_t>(std::min(key | ~static_cast<u64>(lane_of<i32>(valid, lane)), none));
+  /// After the bins comes one for the elements that do not count.
+  static std::vector<interval> intervals_of(const bin_finder& finder) {
+    std::vector<interval> out;
+    for (std::size_t i = 1; i < finder.edges.size(); ++i) {
+      const u64 first = finder.edges[i - 1].ceiling;
+      out.push_back({first, std::max(finder.edges[i].ceiling, first) - first});
+    }
+    out.push_back({0, ~u64{0}});
+    return out;
   }
 
-  static void find_keys(const element_rows& rows, u64 none, std::span<std::size_t> found) {
-    const std::byte *const keys = rows.result(floor), *const valid = rows.result(counts);
+  void correct_guesses(const element_rows& rows, const bin_finder& finder, std::span<const interval> bins,
+                       std::span<u32> found) const {
+    const std::size_t first_code = first_field + fields_.fields.size();
+    const std::byte *const floors = rows.result(first_code), *const ceilings = rows.result(first_code + 1);
     const std::size_t count = found.size();
 #pragma GCC unroll 4
-    for (std::size_t lane = 0; lane < count; ++lane)
-      found[lane] = key_or_none(lane_of<u64>(keys, lane), valid, lane, none);
-  }
-
-  static void find_bins(const element_rows& rows, const bin_finder& finder, u64 none, std::span<std::size_t> found) {
-    const std::byte *const floors = rows.result(floor), *const valid = rows.result(counts);
-    const std::byte *const guesses = rows.result(guess), *const signs = rows.result(has_floor);
-    const std::span edges(finder.edges);
-    for (std::size_t lane = 0; lane < found.size(); ++lane) {
-      const u64 code = lane_of<u64>(floors, lane), bin = lane_of<u32>(guesses, lane), sign = lane_of<u64>(signs, lane);
-      const bool is_right =
-          bin + 1 < edges.size() && sign != 0 && code >= edges[bin].ceiling && code < edges[bin + 1].ceiling;
-      found[lane] = key_or_none(is_right ? bin : finder.key_of({code, lane_of<u64>(rows.result(ceiling), lane), sign}),
-                                valid, lane, none);
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      const u64 code = lane_of<u64>(floors, lane);
+      const interval& guessed = bins[found[lane]];
+      if (code - guessed.first >= guessed.size && &guessed != &bins.back()) [[unlikely]]
+        found[lane] = static_cast<u32>(finder.key_of({code, lane_of<u64>(ceilings, lane), 1}));
     }
   }
 
   /// Gives `use` each row of the program and its elements' keys, which are `keys.count` for those that have none.
-  template <std::invocable<const element_rows&, u64, std::span<std::size_t>> Use>
+  template <std::invocable<const element_rows&, u64, std::span<u32>> Use>
   void for_each_row(const std::vector<input_channel>& channels, const keying& keys, const bin_finder& finder, u64 first,
                     u64 end, const Use& use) const {
     element_rows rows(code_, channels);
-    const std::size_t bins = std::max<std::size_t>(finder.edges.size(), 1) - 1;
-    fill_row(rows.room(0), most_lanes, ir::type::float32, ir::bits_of(finder.lowest));
-    fill_row(rows.room(1), most_lanes, ir::type::float32,
-             ir::bits_of(static_cast<float>(bins) / (finder.highest - finder.lowest)));
-    std::array<std::size_t, most_lanes> found{};
+    const std::vector<interval> bins = intervals_of(finder);
+    fill_row(rows.room(key_count), most_lanes, ir::type::int32, keys.count);
+    fill_row(rows.room(lowest_edge), most_lanes, ir::type::float32, ir::bits_of(finder.lowest));
+    fill_row(rows.room(bins_in_a_unit), most_lanes, ir::type::float32,
+             ir::bits_of(static_cast<float>(keys.count) / (finder.highest - finder.lowest)));
+    std::array<u32, most_lanes> found{};
     rows.for_each_row(first, end, [&](u64 position, std::size_t count) {
-      bins != 0 ? find_bins(rows, finder, keys.count, std::span(found).first(count))
-                : find_keys(rows, keys.count, std::span(found).first(count));
+      std::memcpy(found.data(), rows.result(key), 4 * count);
+      if (keys.rule.has_bins()) correct_guesses(rows, finder, bins, std::span(found).first(count));
       use(rows, position, std::span(found).first(count));
     });
   }
@@ -176,9 +198,10 @@ class vector_keyed_plan final : public plan_base {
     std::vector<builtin_table> tables(static_cast<std::size_t>(parts), {fields_, op_->builtin, cells + columns});
     const u64 each = round_up(divide_up(size, parts), most_lanes);
     thread_group(hardware_threads()).for_each(parts, size, [&](u64 part) {
-      const auto add = [&](const element_rows& rows, u64 position, std::span<std::size_t> places) {
+      const auto add = [&](const element_rows& rows, u64 position, std::span<u32> places) {
         for (std::size_t lane = 0, column = position % columns; lane < places.size() && columns > 1; ++lane)
-          places[lane] = places[lane] * columns + std::exchange(column, column + 1 == columns ? 0 : column + 1);
+          places[lane] =
+              static_cast<u32>(places[lane] * columns + std::exchange(column, column + 1 == columns ? 0 : column + 1));
         for (std::size_t field = 0; field < fields_.fields.size(); ++field)
           tables[static_cast<std::size_t>(part)].add(field, rows.result(first_field + field), places);
       };
@@ -199,3 +222,4 @@ class vector_keyed_plan final : public plan_base {
 };
 
 }  // namespace wavefold::detail::host
+WAVEFOLD_END_HOT

@@ -7,6 +7,7 @@
 #include "wavefold/host/plan_base.hpp"
 #include "wavefold/kernels/encode.hpp"
 
+WAVEFOLD_BEGIN_HOT
 namespace wavefold::detail::host {
 
 class indexed_writer {
@@ -88,3 +89,4 @@ class vector_indexed_store_plan final : public plan_base {
 };
 
 }  // namespace wavefold::detail::host
+WAVEFOLD_END_HOT

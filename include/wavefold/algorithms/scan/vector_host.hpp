@@ -11,6 +11,7 @@
 #include "wavefold/host/state_rows.hpp"
 #include "wavefold/ops/restarting.hpp"
 
+WAVEFOLD_BEGIN_HOT
 namespace wavefold::detail::host {
 
 struct vector_scan_code : vector_states {
@@ -21,16 +22,17 @@ struct vector_scan_code : vector_states {
       : vector_states(op),
         restarts(restarting),
         indexed(op.indexed),
-        lift(trace_rows(in, {ir::type::int32, ir::type::int32, ir::type::int64},
-                        [&](item element, const ir::values& given) {
-                          if (restarts) element.valid = element.valid && given[is_counted] != 0;
-                          const ir::values own = op.lift({element});
-                          const ir::value origin = given[position].owner->word(0);
-                          return op.advance(
-                              restarts ? restarting_reducer::marked(own, given[is_head] != 0, origin) : own,
-                              given[position]);
-                        })),
-        finish(trace_finish(op)) {}
+        lift(trace_rows(
+            in, {ir::type::int32, ir::type::int32, ir::type::int64},
+            [&](item element, const ir::values& given) {
+              if (restarts) element.valid = element.valid && given[is_counted] != 0;
+              const ir::values own = op.lift({element});
+              const ir::value origin = given[position].owner->word(0);
+              return op.advance(restarts ? restarting_reducer::marked(own, given[is_head] != 0, origin) : own,
+                                given[position]);
+            },
+            passed_through::borrowed)),
+        finish(trace_finish(op), passed_through::borrowed) {}
 
   bool restarts, indexed;
   vector_program lift;
@@ -160,18 +162,25 @@ class vector_scanner : state_rows {
   /// The same for four steps, whose elements are neighbours in the row.
   template <bool IntoSteps, class Word, class Byte>
   static void transpose_steps(std::array<std::byte*, 4> steps, std::size_t lane, Byte* row, std::size_t count) {
-    for (std::size_t at = 0; at < count; at += depth, ++lane) {
-      std::array<Word, 4> run{};
+    const auto in_row = [=](std::size_t at) { return row + at * sizeof(Word); };
+    std::size_t at = 0;
+    for (; at + 3 * depth + 4 <= count; at += 4 * depth, lane += 4) {
+      const std::size_t from = lane * sizeof(Word);
+      const std::array runs{in_row(at), in_row(at + depth), in_row(at + 2 * depth), in_row(at + 3 * depth)};
+      const std::array lanes{steps[0] + from, steps[1] + from, steps[2] + from, steps[3] + from};
       if constexpr (IntoSteps) {
-        std::memcpy(run.data(), row + at * sizeof(Word), sizeof run);
-#pragma GCC unroll 4
-        for (std::size_t i = 0; i < 4; ++i) {
-          if (at + i < count) set_lane(steps[i], lane, run[i]);
-        }
+        transpose_square<Word>(runs, lanes);
       } else {
-#pragma GCC unroll 4
-        for (std::size_t i = 0; i < 4; ++i) run[i] = lane_of<Word>(steps[i], lane);
-        std::memcpy(row + at * sizeof(Word), run.data(), sizeof run);
+        transpose_square<Word>(lanes, runs);
+      }
+    }
+    for (; at < count; at += depth, ++lane) {
+      for (std::size_t i = 0; i < 4 && at + i < count; ++i) {
+        if constexpr (IntoSteps) {
+          set_lane(steps[i], lane, lane_of<Word>(row, at + i));
+        } else {
+          set_lane(row, at + i, lane_of<Word>(steps[i], lane));
+        }
       }
     }
   }
@@ -272,3 +281,4 @@ class vector_scan_plan final : public plan_base {
 };
 
 }  // namespace wavefold::detail::host
+WAVEFOLD_END_HOT

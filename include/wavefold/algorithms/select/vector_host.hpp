@@ -11,6 +11,7 @@
 #include "wavefold/host/element_rows.hpp"
 #include "wavefold/host/plan_base.hpp"
 
+WAVEFOLD_BEGIN_HOT
 namespace wavefold::detail::host {
 
 /// One thread's keys. It keeps the last row of them, which the next short row of the input may begin in.
@@ -277,3 +278,4 @@ class vector_select_plan final : public plan_base {
 };
 
 }  // namespace wavefold::detail::host
+WAVEFOLD_END_HOT

@@ -8,6 +8,7 @@
 #include "wavefold/algorithms/store/algorithm.hpp"
 #include "wavefold/data/merge.hpp"
 
+WAVEFOLD_BEGIN_HOT
 namespace wavefold::detail::host {
 
 class sort_plan final : public plan_base {
@@ -119,3 +120,4 @@ class sort_plan final : public plan_base {
 };
 
 }  // namespace wavefold::detail::host
+WAVEFOLD_END_HOT

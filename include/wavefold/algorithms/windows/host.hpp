@@ -8,6 +8,7 @@
 #include "wavefold/host/element_program.hpp"
 #include "wavefold/host/plan_base.hpp"
 
+WAVEFOLD_BEGIN_HOT
 namespace wavefold::detail::host {
 
 class windows_plan final : public plan_base {
@@ -137,3 +138,4 @@ class windows_plan final : public plan_base {
 };
 
 }  // namespace wavefold::detail::host
+WAVEFOLD_END_HOT
