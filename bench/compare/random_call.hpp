@@ -90,9 +90,8 @@ class random_caller {
     if (job == "count_nonzero") return reducing(op::count_nonzero, by...);
     if (job == "cummax") return scanning(op::max, by...);
     if (job == "top_k")
-      return calling([=, k = case_.parameter](const lazy<T>& in, const options& how) {
-        return std::get<0>(top_k(in, k, by..., how));
-      });
+      return calling(
+          [=, k = case_.parameter](const lazy<T>& in, const options& how) { return top_k(in, k, by..., how); });
     if constexpr (is_real) {
       if (job == "variance") return reducing(op::variance, by...);
       if (job == "norm2") return reducing(op::norm2, by...);

@@ -64,14 +64,23 @@ inline wide_real operator+(const wide_real& a, const wide_real& b) {
 
 inline wide_real operator-(const wide_real& a, const wide_real& b) { return a + -b; }
 
+/// The 128 bits of the product of two int64.
+struct full_product {
+  full_product(value a, value b) {
+    const auto times = [](value x, value y) { return join(x * y, multiply_high(x, y)); };
+    const value lowest = times(low(a), low(b)), one_side = times(high(a), low(b)) + zero_extend(high(lowest));
+    const value middle = times(low(a), high(b)) + zero_extend(low(one_side));
+    upper = times(high(a), high(b)) + zero_extend(high(one_side)) + zero_extend(high(middle));
+    lower = join(low(lowest), low(middle));
+  }
+
+  value upper, lower;
+};
+
 inline wide_real operator*(const wide_real& a, const wide_real& b) {
-  const auto times = [](value x, value y) { return join(x * y, multiply_high(x, y)); };
-  const value lowest = times(low(a.digits), low(b.digits));
-  const value one_side = times(high(a.digits), low(b.digits)) + zero_extend(high(lowest));
-  const value middle = times(low(a.digits), high(b.digits)) + zero_extend(low(one_side));
-  const value upper = times(high(a.digits), high(b.digits)) + zero_extend(high(one_side)) + zero_extend(high(middle));
+  const auto [upper, lower] = full_product(a.digits, b.digits);
   const value spare = as_word(!is_negative(upper));  // The product has 127 digits or 128.
-  const value next = low(middle) >> 31 & spare, lost = (low(middle) << spare | low(lowest)) != 0;
+  const value next = high(lower) >> 31 & spare, lost = (high(lower) << spare | low(lower)) != 0;
   return wide_real::normalised(a.negative ^ b.negative, upper << spare | zero_extend(next | as_word(lost)),
                                a.exponent + b.exponent + 64 - spare);
 }

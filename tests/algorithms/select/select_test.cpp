@@ -1,6 +1,7 @@
 // Top-k, medians and quantiles: known answers, a stable sort on hostile elements, and every route to them.
 #include <bit>
 #include <cmath>
+#include <random>
 #include <wavefold/algorithms/select/sampling.hpp>
 
 #include "support/checks.hpp"
@@ -80,6 +81,26 @@ TEST_CASE("a quantile loses nothing to overflow, subnormals, large integers or t
     constexpr std::int64_t large = std::int64_t{1} << 62;
     CHECK(median(buffer<std::int64_t>(dev, {-large - 1, large + 2}), brief()) == 0.5F);
   });
+}
+
+TEST_CASE("quantiles of short rows have the host's bits, however far apart the neighbours are and whatever cancels") {
+  constexpr std::uint32_t rows = 6000;
+  std::mt19937 random(5);
+  const std::vector<double> q{0.5, 0.9, 1.0 / 3, 1e-5};
+  floats pairs;
+  for (std::uint32_t row = 0; row < rows; ++row) {
+    const auto bits = static_cast<std::uint32_t>(random()), more = static_cast<std::uint32_t>(random());
+    const auto first = std::bit_cast<float>(row % 7 == 0 ? bits & 0x81ffffff : row % 11 == 0 ? bits << 20 : bits);
+    const auto cancelling = static_cast<float>(first * (1 - 1 / q[more % 4]));
+    const float scaled =
+        std::ldexp(std::bit_cast<float>((more & 0x807fffff) | 0x3f800000), -static_cast<int>(row % 45));
+    pairs.insert(pairs.end(), {first, row % 5 == 0 ? cancelling : row % 13 == 0 ? 0 : first * scaled});
+  }
+  const auto bits_on = [&](const device& dev) {
+    return quantiles(buffer<float>(dev, pairs).reshape({rows, 2}), q, axes{1}).as<std::uint32_t>().read();
+  };
+  const std::vector<std::uint32_t> expected = bits_on(device("host"));
+  on_every_device([&](const device& dev) { CHECK(bits_on(dev) == expected); });
 }
 
 TEST_CASE("a quantile has the type and the interpolation that are asked for") {

@@ -148,7 +148,13 @@ class register_rows_kernel : context {
       };
       const auto between = [&] {
         const value upper = key_at(from.keys, low(place.rank) + 1);
-        write(0, row, b.word(i), quantile_words(order_, lower, upper, fraction(i), zero_extend(count)));
+        const auto in_full = [&] {
+          write(0, row, b.word(i), quantile_words(order_, lower, upper, fraction(i), zero_extend(count)));
+        };
+        if (!order_.keeps_elements() || order_.in_doubles || order_.method != interpolation::linear) return in_full();
+        const fixed_point_interpolation quick(order_.element_for(lower), order_.element_for(upper), place.part);
+        ir::when(quick.holds, [&] { write(0, row, b.word(i), {quick.bits}); });
+        ir::when(!quick.holds, in_full);
       };
       ir::when(b.word(i) < a_.wanted,
                [&] { order_.keeps_elements() ? ir::when(place.part.digits == 0, as_it_is, between) : between(); });
