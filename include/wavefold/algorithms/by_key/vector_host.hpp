@@ -144,14 +144,14 @@ class vector_keyed_plan final : public plan_base {
     return trace_rows(in, {ir::type::int32, ir::type::float32, ir::type::float32}, rows_of, passed_through::borrowed);
   }
 
-  /// After the bins comes one for the elements that do not count.
-  static std::vector<interval> intervals_of(const bin_finder& finder) {
-    std::vector<interval> out;
+  /// Bins past the elements' range have no edges, and hold nothing. Last comes one for the elements that do not count.
+  static std::vector<interval> intervals_of(const bin_finder& finder, u64 bins) {
+    std::vector<interval> out(finder.edges.empty() ? 0 : static_cast<std::size_t>(bins + 1));
     for (std::size_t i = 1; i < finder.edges.size(); ++i) {
       const u64 first = finder.edges[i - 1].ceiling;
-      out.push_back({first, std::max(finder.edges[i].ceiling, first) - first});
+      out[i - 1] = {first, std::max(finder.edges[i].ceiling, first) - first};
     }
-    out.push_back({0, ~u64{0}});
+    if (!out.empty()) out.back() = {0, ~u64{0}};
     return out;
   }
 
@@ -174,11 +174,11 @@ class vector_keyed_plan final : public plan_base {
   void for_each_row(const std::vector<input_channel>& channels, const keying& keys, const bin_finder& finder, u64 first,
                     u64 end, const Use& use) const {
     element_rows rows(code_, channels);
-    const std::vector<interval> bins = intervals_of(finder);
+    const std::vector<interval> bins = intervals_of(finder, keys.count);
     fill_row(rows.room(key_count), most_lanes, ir::type::int32, keys.count);
     fill_row(rows.room(lowest_edge), most_lanes, ir::type::float32, ir::bits_of(finder.lowest));
     fill_row(rows.room(bins_in_a_unit), most_lanes, ir::type::float32,
-             ir::bits_of(static_cast<float>(keys.count) / (finder.highest - finder.lowest)));
+             ir::bits_of((static_cast<float>(finder.edges.size()) - 1) / (finder.highest - finder.lowest)));
     std::array<u32, most_lanes> found{};
     rows.for_each_row(first, end, [&](u64 position, std::size_t count) {
       std::memcpy(found.data(), rows.result(key), 4 * count);
