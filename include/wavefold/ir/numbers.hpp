@@ -116,11 +116,15 @@ inline values encode(std::span<const value> parts, scalar s) {
 
 /// Truncates towards zero and saturates; NaN gives 0. C++ and both APIs leave those cases undefined.
 inline value float_to_integer(value x, scalar to) {
-  const value size = absolute(x);
-  const value whole = unary(opcode::to_integer, type_of(to), size);
-  const value fits = size < static_cast<double>((highest_of(to) >> 1) + 1) * 2;
-  const value below =
-      is_signed_integer(to) ? select(fits, 0 - whole, lowest_of(to)) : x.owner->constant(whole.type(), 0);
+  const double end = static_cast<double>((highest_of(to) >> 1) + 1) * 2;
+  if (!is_signed_integer(to)) {
+    // As unsigned bits, the numbers that fit come first, then those up to infinity, and then NaN and the negative ones.
+    const value bits = to_bits(x), highest = x.owner->constant(type_of(to), highest_of(to));
+    const value beyond = select(bits < infinity_bits(x.type()) + 1, highest, 0);
+    return select(bits < to_bits(x.owner->real(x.type(), end)), unary(opcode::to_integer, type_of(to), x), beyond);
+  }
+  const value size = absolute(x), whole = unary(opcode::to_integer, type_of(to), size), fits = size < end;
+  const value below = select(fits, 0 - whole, lowest_of(to));
   return select(is_nan(x), 0, select(is_negative(x), below, select(fits, whole, highest_of(to))));
 }
 
