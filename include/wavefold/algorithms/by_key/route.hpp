@@ -46,9 +46,9 @@ class keyed_route {
   static constexpr u64 least_elements_to_sort = 1 << 22, small_table_bytes = 32 << 20;
   /// What a sort's temporaries take for each entry, and so what a table may take for each element.
   static constexpr u64 sort_bytes_per_entry = 16;
-  /// A table that scratch cannot hold is filled in blocks, each of which reads the input. One of plain counts or
-  /// extremes is no larger than its results, and may take this many blocks.
-  static constexpr u64 most_narrow_blocks = 4;
+  /// A table that scratch cannot hold is filled in blocks, each of which reads the input. It may take this many if its
+  /// cells are plain counts or extremes, or so few that the words in use stay in a large GPU's cache.
+  static constexpr u64 most_blocks = 4, most_cached_cells = 1 << 20;
 
   bool sorting_beats_atomics() const {
     if (cells_ <= most_cells_on_chip) return false;
@@ -57,9 +57,9 @@ class keyed_route {
     const u64 cell_bytes =
         u64{4} * kernels::atomic_form(op_, {sample.parts, sample.b.truth(true), sample.b.word(0)}).words();
     const u64 scratch = device_capabilities{}.max_binding_bytes;
-    const u64 most_bytes = cell_bytes <= 8 ? most_narrow_blocks * scratch
-                                           : std::clamp(sort_bytes_per_entry * elements_, small_table_bytes, scratch);
-    return cells_ * cell_bytes > most_bytes;
+    if (cell_bytes <= 8) return cells_ * cell_bytes > most_blocks * scratch;
+    const u64 blocks = cells_ <= most_cached_cells ? most_blocks : 1;
+    return cells_ * cell_bytes > std::clamp(sort_bytes_per_entry * elements_, small_table_bytes, blocks * scratch);
   }
 
   const input& in_;

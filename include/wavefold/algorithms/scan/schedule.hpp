@@ -21,7 +21,7 @@ class scan_scheduler : public prefix_scheduler {
   scan_scheduler(const prefix_choice& choice, const launch_target& target)
       : prefix_scheduler(choice, target),
         words_(specs.all[0].state_words),
-        totals_at_(specs.all[0].segmented ? (target.scratch_bytes - segmented_state_bytes) / 4 : marks_at),
+        totals_at_(specs.all[0].segmented ? (target.scratch_bytes - bytes_beside_marks()) / 4 : marks_at),
         half_room_((target.scratch_bytes / 4 - totals_at_) / words_ / 2) {}
 
   /// False if a piece needs the kernels for any layout, and there are none.
@@ -46,7 +46,13 @@ class scan_scheduler : public prefix_scheduler {
  private:
   /// Scratch holds the ticket, any marks, the totals of runs, and two banks of carries that the pieces use in turn.
   static constexpr u64 marks_at = ticket_bytes / 4;
-  static constexpr u64 segmented_state_bytes = 3 << 18;
+
+  /// The marks limit a piece's length, so one column of small states leaves them three quarters of a small scratch.
+  u64 bytes_beside_marks() const {
+    constexpr u64 most_bytes = 3 << 18, most_small_words = 8;
+    const bool is_narrow = specs.all[0].kept_rank == 0 && words_ <= most_small_words;
+    return is_narrow ? std::min(target_.scratch_bytes / 4, most_bytes) : most_bytes;
+  }
 
   /// Splitting rows costs a second reading of the input, so it must give work to 4 times as many teams.
   in_order_costs costs() const { return {half_room_, 4}; }
