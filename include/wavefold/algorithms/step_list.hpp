@@ -30,7 +30,10 @@ class step_list {
       const input in = computed(c.in, what.options);
       return add(what, {in, c.groups, c.outputs, c.unfinished});
     }
-    if (what.algorithm.families.empty()) return what.algorithm.add_steps(*this, what, c);
+    if (what.algorithm.families.empty()) {
+      const trap_guard masked;  // Once here, in place of once for each step's builder.
+      return what.algorithm.add_steps(*this, what, c);
+    }
     if (is_host_ || !what.algorithm.add_relaid || !what.algorithm.add_relaid(*this, what, c)) add_with_binder(what, c);
   }
 

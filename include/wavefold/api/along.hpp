@@ -5,7 +5,7 @@
 
 namespace wavefold::detail {
 
-// algorithms/map_along/tracer.hpp
+// algorithms/map_along/stages.hpp
 /// Records a reduction of the terms, and sets a term for each part of its result.
 WAVEFOLD_ENGINE_ENTRY void trace_across(std::span<const any_term> value, const reducer_ptr& op, any_term* result);
 

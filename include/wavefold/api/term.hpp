@@ -11,15 +11,15 @@
 namespace wavefold::detail {
 
 namespace ir {
-class builder;
+class recording;
 }
 
 using scalar_list = std::span<const scalar>;
 
 struct any_term {
   scalar type = scalar::boolean;
-  ir::builder* owner = nullptr;  ///< Null for a constant.
-  u64 content = 0;               ///< The instruction that gives it, or a constant's bits as `ir` holds them.
+  ir::recording* owner = nullptr;  ///< Null for a constant.
+  u64 content = 0;                 ///< The operation that gives it, or a constant's bits as `ir` holds them.
 };
 
 // clang-format off

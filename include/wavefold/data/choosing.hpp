@@ -10,11 +10,11 @@ namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY input masked(const input& in, const input& mask) {
   const std::initializer_list<input> members{in, mask};
-  composer map(members);
-  const ir::value chosen = map.parts.back();
-  map.require(chosen.type() == ir::type::boolean ? chosen : is_nonzero(chosen));
-  map.parts.pop_back();
-  return map.with(map.parts);
+  return composed(members, memo("mask"), [](composer& map) {
+    const ir::value chosen = map.parts.back();
+    map.require(chosen.type() == ir::type::boolean ? chosen : is_nonzero(chosen));
+    return ir::values(map.parts.begin(), map.parts.end() - 1);
+  });
 }
 
 inline void require_entries(const input& in, std::string_view function) {
@@ -37,10 +37,11 @@ WAVEFOLD_ENGINE_ENTRY input limited(const input& in, const array& count) {
                    nullptr};
 
   const std::initializer_list<input> members{in, pair};
-  composer map(members);
-  const auto entry = map.parts.end() - 2;
-  map.require(entry[0] < limit_as(entry[1], count.type, type));
-  return map.with({map.parts.begin(), entry});
+  return composed(members, memo("limit"), [&](composer& map) {
+    const auto entry = map.parts.end() - 2;
+    map.require(entry[0] < limit_as(entry[1], count.type, type));
+    return ir::values(map.parts.begin(), entry);
+  });
 }
 
 /// A gather's operands are those of the indices, the count of entries and each source's step, and then the sources.
@@ -75,10 +76,14 @@ class gatherer {
     for (operand& o : from_.operands) o.where = below_indices(o.where, index_rank);
     from_.extents = from_.operands[0].where.extents;
 
-    const std::initializer_list<input> members{indices_, numbers_, from_};
-    composer map(members);
-    map.require(is_within(map.parts[0], map.parts[1]));
-    return map.with({map.parts.begin() + static_cast<std::ptrdiff_t>(1 + numbers_.operands.size()), map.parts.end()});
+    const auto first_source = 1 + std::ssize(numbers_.operands);
+    const std::array members{std::move(indices_), std::move(numbers_), std::move(from_)};
+    memo known("gather");
+    known.add(index_type_);
+    return composed(members, std::move(known), [&](composer& map) {
+      map.require(is_within(map.parts[0], map.parts[1]));
+      return ir::values(map.parts.begin() + first_source, map.parts.end());
+    });
   }
 
  private:
@@ -116,6 +121,20 @@ class gatherer {
   }
 
   void make_indirect(std::size_t source, std::size_t step_number) {
+    operand& o = from_.operands[source];
+    memo known("shift");
+    add_elements(known, indices_);
+    add_parts(known, numbers_.operands);
+    add_parts(known, std::span(from_.operands).first(source));
+    known.add(index_type_);
+    known.add(step_number);
+    if (o.moved.shift) known.add(*o.moved.shift);
+    o.moved.shift = known.recall(from_.device, [&] { return ir::expression(shift_for(source, step_number)); })->whole();
+    // A vector takes one distance, and where gathers nest it is not known that its elements share it.
+    o.moved.strides |= is_nested_ ? 1 : magnitude(step_of(o));
+  }
+
+  ir::function shift_for(std::size_t source, std::size_t step_number) const {
     ir::builder b;
     ir::values earlier;
     add_parameters(b, indices_.operands, earlier);
@@ -124,7 +143,7 @@ class gatherer {
     add_parameters(b, numbers_.operands, earlier);
     add_parameters(b, std::span(from_.operands).first(source), earlier);
 
-    operand& o = from_.operands[source];
+    const operand& o = from_.operands[source];
     const ir::value step = earlier[numbers + step_number];
     const bool is_wide = step.type() == ir::type::int64;
     ir::value shift = select(is_within(index, earlier[numbers]),
@@ -133,9 +152,7 @@ class gatherer {
       const ir::value inner = shift_of(*o.moved.shift, earlier);
       shift = shift + (inner.type() == shift.type() ? inner : sign_extend(inner));
     }
-    o.moved.shift = std::make_shared<const ir::function>(b.finish({&shift, 1}));
-    // A vector takes one distance, and where gathers nest it is not known that its elements share it.
-    o.moved.strides |= is_nested_ ? 1 : magnitude(step_of(o));
+    return b.finish({&shift, 1});
   }
 
   /// Whether some element's entries lie too far apart for one kernel to choose among them.

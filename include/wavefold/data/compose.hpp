@@ -72,6 +72,13 @@ inline input within_bounds(input in) {
   return in;
 }
 
+/// Where every element now counts, no kernel may stop at the limit of a `first_n`.
+inline void read_past_limits(input& in) {
+  for (operand& o : in.operands) {
+    if (o.kind == &entry_operand) o.kind = &filled_entry_operand;
+  }
+}
+
 /// Joins inputs, which must outlive it, and adds a step to the function from their operands to their elements.
 class composer {
  public:
@@ -97,11 +104,9 @@ class composer {
   /// An element counts only if this holds, and it counts in every member.
   void require(ir::value condition) { guard = guard ? *guard && condition : condition; }
 
-  /// Whether an element counted. Now all do, so no kernel may stop at the limit of a `first_n`.
+  /// Whether an element counted. Now all do.
   std::optional<ir::value> take_guard() {
-    for (operand& o : joined_.operands) {
-      if (o.kind == &entry_operand) o.kind = &filled_entry_operand;
-    }
+    read_past_limits(joined_);
     return std::exchange(guard, std::nullopt);
   }
 
@@ -110,18 +115,13 @@ class composer {
     ir::function step = step_for(std::move(results));
     memo known("step");
     known.add(step);
-    return with_step(std::move(known), [&] { return std::move(step); });
+    for (const ir::expression* source : sources_) known.add_source(source);
+    joined_.map = known.recall(joined_.device, [&] { return ir::expression(std::move(step), sources_); });
+    return within_bounds(std::move(joined_));
   }
-
-  /// The same, where the parts are made only if they are not remembered. Beside the members, they depend on `known`.
-  template <std::invocable MakeParts>
-  input with_remembered(memo known, const MakeParts& make_parts) {
-    known.add(parts.size());
-    for (const ir::value part : parts) known.add(part.type());
-    return with_step(std::move(known), [&] { return step_for(make_parts()); });
+  ir::expression expression_for(ir::values results) const {
+    return ir::expression(step_for(std::move(results)), sources_);
   }
-
-  const std::shared_ptr<device_engine>& device() const { return joined_.device; }
 
   ir::builder b;
   ir::values parts;  ///< Of the members' elements, one after another.
@@ -135,58 +135,87 @@ class composer {
     return step;
   }
 
-  template <std::invocable MakeStep>
-  input with_step(memo known, const MakeStep& make_step) {
-    for (const ir::expression* source : sources_) known.add_source(source);
-    joined_.map = known.recall(joined_.device, [&] { return ir::expression(make_step(), sources_); });
-    return within_bounds(std::move(joined_));
-  }
-
   input joined_;
   std::vector<const ir::expression*> sources_;
 };
 
+inline void add_parts(memo& known, std::span<const operand> operands) {
+  known.add(operands.size());
+  for (const operand& o : operands) known.add(static_cast<u32>(o.type) << 8 | o.kind->parts(o.type));
+}
+
+/// Adds all that a step sees of an input.
+inline void add_elements(memo& known, const input& in) {
+  known.add_source(in.map.get());
+  if (!in.map) add_parts(known, in.operands);
+}
+
+/// As `composer::with`, but nothing is built if the step is remembered. Beside the members, it depends only on `known`.
+template <std::invocable<composer&> MakeParts>
+input composed(std::span<const input> members, memo known, const MakeParts& make_parts) {
+  input out = joined(members);
+  for (const input& member : members) add_elements(known, member);
+  out.map = known.recall(out.device, [&] {
+    composer map(members);
+    return map.expression_for(make_parts(map));
+  });
+  return within_bounds(std::move(out));
+}
+
+/// The same for a step that takes the guard, which it gets as its second argument.
+template <std::invocable<composer&, ir::value> MakeParts>
+input composed_with_guard(std::span<const input> members, memo known, const MakeParts& make_parts) {
+  input out = composed(members, std::move(known),
+                       [&](composer& map) { return make_parts(map, map.take_guard().value_or(map.b.truth(true))); });
+  read_past_limits(out);
+  return out;
+}
+
 WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members) {
-  for (const input& member : members) {
-    if (!member.map) continue;
-    composer zip(members);
-    return zip.with(zip.parts);
-  }
-  return within_bounds(joined(members));
+  if (std::ranges::none_of(members, [](const input& member) { return member.map != nullptr; }))
+    return within_bounds(joined(members));
+  return composed(members, memo("zip"), [](composer& zip) { return zip.parts; });
 }
 
 WAVEFOLD_ENGINE_ENTRY input mapped(std::initializer_list<input> members, const any_lambda& lambda) {
-  composer map(members);
-  return map.with(ir::run(map.b, lambda, map.parts, lambda.results));
+  ir::recording done;
+  done.run(lambda, lambda.results);
+  memo known("map");
+  known.add(done);
+  return composed(members, std::move(known),
+                  [&](composer& map) { return ir::expansion(done, map.b).resume(map.parts); });
 }
 
 /// The input with each component converted as by `cast`. A real one becomes the real part of a complex one.
 inline input converted(const input& in, scalar_list from, scalar_list to) {
-  const std::initializer_list<input> members{in};
-  composer map(members);
-  ir::values results;
-  for (std::size_t i = 0, first = 0; i < from.size(); first += ir::parts_of(from[i++])) {
-    for (u32 part = 0; part < ir::parts_of(to[i]); ++part) {
-      results.push_back(part < ir::parts_of(from[i])
-                            ? ir::cast(map.parts[first + part], part_of(from[i]), part_of(to[i]))
-                            : map.b.real(ir::type_of(to[i]), 0));
+  memo known("cast");
+  known.add(from);
+  known.add(to);
+  return composed({&in, 1}, std::move(known), [&](composer& map) {
+    ir::values results;
+    for (std::size_t i = 0, first = 0; i < from.size(); first += ir::parts_of(from[i++])) {
+      for (u32 part = 0; part < ir::parts_of(to[i]); ++part) {
+        results.push_back(part < ir::parts_of(from[i])
+                              ? ir::cast(map.parts[first + part], part_of(from[i]), part_of(to[i]))
+                              : map.b.real(ir::type_of(to[i]), 0));
+      }
     }
-  }
-  return map.with(results);
+    return results;
+  });
 }
 
 WAVEFOLD_ENGINE_ENTRY input filled(const input& in, const input& numbers) {
   if (!is_guarded(in)) return in;
   const std::initializer_list<input> members{in, numbers};
-  composer map(members);
-  const ir::value counts = *map.take_guard();
-  const std::size_t own = map.parts.size() - numbers.operands.size();
-  ir::values results;
-  for (std::size_t i = 0; i < own; ++i) {
-    const ir::value other = numbers.operands.empty() ? map.b.constant(map.parts[i].type(), 0) : map.parts[own + i];
-    results.push_back(select(counts, map.parts[i], other));
-  }
-  return map.with(results);
+  return composed_with_guard(members, memo("fill"), [&](composer& map, ir::value counts) {
+    const std::size_t own = map.parts.size() - numbers.operands.size();
+    ir::values results;
+    for (std::size_t i = 0; i < own; ++i) {
+      const ir::value other = numbers.operands.empty() ? map.b.constant(map.parts[i].type(), 0) : map.parts[own + i];
+      results.push_back(select(counts, map.parts[i], other));
+    }
+    return results;
+  });
 }
 
 WAVEFOLD_ENGINE_ENTRY input zero_filled(const input& in) { return filled(in, {}); }

@@ -11,22 +11,38 @@
 namespace wavefold::detail {
 namespace ir {
 
-inline any_term record_count(value (*function)(value, scalar), const any_term& x) {
-  return record(scalar::int32, {x}, [&](builder& b) { return function(value_of(b, x, x.type), x.type); });
+template <value (*Function)(value)>
+any_term record_of_one(scalar operand, const any_term& x) {
+  return recording::record([](const arguments& given) { return Function(given[0]); }, operand, operand, {x});
 }
 
-inline any_term record_of_two(value (*function)(value, value), scalar operand, const any_term& x, const any_term& y) {
-  return record(operand, {x, y}, [&](builder& b) {
-    const value first = value_of(b, x, operand);
-    return function(first, value_of(b, y, operand));
-  });
+template <value (*Function)(value, value)>
+any_term record_of_two(scalar operand, const any_term& x, const any_term& y) {
+  const auto expand = [](const arguments& given) {
+    const value first = given[0];
+    return Function(first, given[1]);
+  };
+  return recording::record(expand, operand, operand, {x, y});
+}
+
+template <value (*Function)(value, scalar)>
+any_term record_count(const any_term& x) {
+  const auto expand = [](const arguments& given) { return Function(given[0], given.call.operand); };
+  return recording::record(expand, scalar::int32, x.type, {x});
+}
+
+/// The builder makes each instruction once, so the two parts share their steps.
+template <std::size_t Part>
+value part_of_quotient(const arguments& given) {
+  const std::array x{given[0], given[1], given[2], given[3]};
+  return complex_quotient(x[0], x[1], x[2], x[3])[Part];
 }
 
 }  // namespace ir
 
-#define WAVEFOLD_REAL_ENTRY(name)                                                                           \
-  WAVEFOLD_ENGINE_ENTRY any_term apply_##name(scalar operand, const any_term& x) {                          \
-    return ir::record(operand, {x}, [&](ir::builder& b) { return ir::name(ir::value_of(b, x, operand)); }); \
+#define WAVEFOLD_REAL_ENTRY(name)                                                  \
+  WAVEFOLD_ENGINE_ENTRY any_term apply_##name(scalar operand, const any_term& x) { \
+    return ir::record_of_one<ir::name>(operand, x);                                \
   }
 
 WAVEFOLD_REAL_ENTRY(rsqrt)
@@ -42,34 +58,29 @@ WAVEFOLD_REAL_ENTRY(cos)
 #undef WAVEFOLD_REAL_ENTRY
 
 WAVEFOLD_ENGINE_ENTRY any_term apply_pow(scalar operand, const any_term& x, const any_term& y) {
-  return ir::record_of_two(ir::pow, operand, x, y);
+  return ir::record_of_two<ir::pow>(operand, x, y);
 }
 WAVEFOLD_ENGINE_ENTRY any_term apply_atan2(scalar operand, const any_term& y, const any_term& x) {
-  return ir::record_of_two(ir::atan2, operand, y, x);
+  return ir::record_of_two<ir::atan2>(operand, y, x);
 }
 WAVEFOLD_ENGINE_ENTRY any_term apply_modulus(scalar operand, const any_term& re, const any_term& im) {
-  return ir::record_of_two(ir::modulus, operand, re, im);
+  return ir::record_of_two<ir::modulus>(operand, re, im);
 }
 
-/// The builder makes each instruction once, so the two parts share their steps.
 WAVEFOLD_ENGINE_ENTRY std::array<any_term, 2> apply_complex_divide(scalar operand, const any_term& a, const any_term& b,
                                                                    const any_term& c, const any_term& d) {
-  const auto part = [&](std::size_t which) {
-    return ir::record(operand, {a, b, c, d}, [&](ir::builder& owner) {
-      ir::values given;
-      for (const any_term& term : {a, b, c, d}) given.push_back(ir::value_of(owner, term, operand));
-      return ir::complex_quotient(given[0], given[1], given[2], given[3])[which];
-    });
-  };
-  return {part(0), part(1)};
+  return {ir::recording::record(ir::part_of_quotient<0>, operand, operand, {a, b, c, d}),
+          ir::recording::record(ir::part_of_quotient<1>, operand, operand, {a, b, c, d})};
 }
 
-WAVEFOLD_ENGINE_ENTRY any_term apply_popcount(const any_term& x) { return ir::record_count(ir::popcount, x); }
-WAVEFOLD_ENGINE_ENTRY any_term apply_countl_zero(const any_term& x) { return ir::record_count(ir::countl_zero, x); }
+WAVEFOLD_ENGINE_ENTRY any_term apply_popcount(const any_term& x) { return ir::record_count<ir::popcount>(x); }
+WAVEFOLD_ENGINE_ENTRY any_term apply_countl_zero(const any_term& x) { return ir::record_count<ir::countl_zero>(x); }
 
 WAVEFOLD_ENGINE_ENTRY any_term apply_bit_cast(scalar result, const any_term& x) {
-  return ir::record(result, {x},
-                    [&](ir::builder& b) { return ir::bit_cast(ir::value_of(b, x, x.type), x.type, result); });
+  const auto expand = [](const ir::arguments& given) {
+    return ir::bit_cast(given.as(0, given.call.types[0]), given.call.types[0], given.call.operand);
+  };
+  return ir::recording::record(expand, result, result, {x});
 }
 
 }  // namespace wavefold::detail

@@ -1,21 +1,12 @@
 // Turns what a lambda does into instructions, under the rules of C++.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "wavefold/api/term.hpp"
 #include "wavefold/ir/math.hpp"
+#include "wavefold/ir/recording.hpp"
 
 namespace wavefold::detail {
 
 namespace ir {
-
-inline value value_of(builder& b, const any_term& term, scalar as) {
-  const value own = term.owner != nullptr ? value{term.owner, static_cast<id>(term.content)}
-                                          : b.constant(type_of(term.type), term.content);
-  return cast(own, term.type, as);
-}
 
 inline value perform(primitive which, scalar of, value x, value y, value z) {
   const bool real = is_floating(of);
@@ -59,49 +50,35 @@ inline value perform(primitive which, scalar of, value x, value y, value z) {
   }
 }
 
-/// Lets `step` build on the arguments where they were recorded. If all are constants, so is the result.
-template <std::invocable<builder&> Step>
-any_term record(scalar result, std::initializer_list<any_term> arguments, const Step& step) {
-  builder* owner = nullptr;
-  for (const any_term& argument : arguments) owner = owner != nullptr ? owner : argument.owner;
-  std::optional<builder> folder;
-  const id made = step(owner != nullptr ? *owner : folder.emplace()).id;
-  return {result, owner, owner != nullptr ? made : (*folder)[made].immediate};
+inline value expand_primitive(const arguments& given) {
+  const primitive which = given.call.which;
+  std::array<value, 3> x;
+  for (std::size_t at = 0; at < given.call.count; ++at) {
+    const bool is_condition = which == primitive::select && at == 0;
+    const bool is_count = (which == primitive::shift_left || which == primitive::shift_right) && at == 1;
+    x[at] = given.as(at, is_condition ? scalar::boolean : is_count ? scalar::uint32 : given.call.operand);
+  }
+  return perform(which, given.call.operand, x[0], x[1], x[2]);
 }
 
-/// Runs the lambda once, on the parts of its parameters, and converts what it returns to the parts of `results`.
-inline values run(builder& b, const any_lambda& lambda, const values& arguments, scalar_list results) {
-  const std::vector<scalar> taken = parts_of(lambda.parameters);
-  const std::vector<scalar> wanted = parts_of(results);
-  std::vector<any_term> terms(taken.size() + wanted.size());
-  for (std::size_t i = 0; i < taken.size(); ++i) terms[i] = {taken[i], &b, arguments[i].id};
-  lambda.call(lambda.target, terms.data(), terms.data() + taken.size());
-  values out;
-  for (std::size_t i = 0; i < wanted.size(); ++i) out.push_back(value_of(b, terms[taken.size() + i], wanted[i]));
-  return out;
+inline values parameters_of(builder& b, scalar_list types) {
+  values parts;
+  for (const scalar part : parts_of(types)) parts.push_back(b.parameter(type_of(part)));
+  return parts;
 }
 
 inline function trace(const any_lambda& lambda, scalar_list results) {
+  recording done;
+  done.run(lambda, results);
   builder b;
-  values arguments;
-  for (const scalar part : parts_of(lambda.parameters)) arguments.push_back(b.parameter(type_of(part)));
-  return b.finish(run(b, lambda, arguments, results));
+  return b.finish(expansion(done, b).resume(parameters_of(b, lambda.parameters)));
 }
 
 }  // namespace ir
 
 WAVEFOLD_ENGINE_ENTRY any_term apply_primitive(primitive which, scalar result, scalar operand,
                                                std::initializer_list<any_term> arguments) {
-  return ir::record(result, arguments, [&](ir::builder& b) {
-    std::array<ir::value, 3> given;
-    std::size_t at = 0;
-    for (const any_term& argument : arguments) {
-      const bool is_condition = which == primitive::select && at == 0;
-      const bool is_count = (which == primitive::shift_left || which == primitive::shift_right) && at == 1;
-      given[at++] = ir::value_of(b, argument, is_condition ? scalar::boolean : is_count ? scalar::uint32 : operand);
-    }
-    return ir::perform(which, operand, given[0], given[1], given[2]);
-  });
+  return ir::recording::record(ir::expand_primitive, result, operand, arguments, which);
 }
 
 }  // namespace wavefold::detail

@@ -81,7 +81,7 @@ WAVEFOLD_ENGINE_ENTRY reducer_ptr make_custom(scalar_list from, std::span<const 
                                               const any_lambda& combine) {
   ir::builder b;
   ir::values neutral;
-  for (const any_term& field : identity) neutral.push_back(ir::value_of(b, field, field.type));
+  for (const any_term& field : identity) neutral.push_back(b.constant(ir::type_of(field.type), field.content));
   const scalar_list fields = combine.parameters.first(identity.size());
   reducer_ptr op = make_reducer<custom_reducer>(from, fields, b.finish(neutral), ir::trace(combine, fields));
   require_lawful_identity(*op);

@@ -1,6 +1,7 @@
 // The operator concept: an identity, a lift, an associative combine, and a finish, all written in `ir`.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <vector>
@@ -65,6 +66,10 @@ class reducer : immovable {
     (ir::add_to_key(key, parameters), ...);
     results = std::move(fields);
   }
+
+ private:
+  friend u32 state_words(const reducer& op);
+  mutable std::atomic<u32> known_state_words_ = 0;
 };
 
 template <std::derived_from<reducer> Reducer, class... Arguments>
@@ -121,8 +126,11 @@ inline ir::values combine_items(const reducer& op, const batch& items) {
 
 /// The words in which a state is stored, as `ir::to_words` orders them.
 inline u32 state_words(const reducer& op) {
-  ir::builder b;
-  return static_cast<u32>(ir::to_words(op.identity(b)).size());
+  if (op.known_state_words_ == 0) {
+    ir::builder b;
+    op.known_state_words_ = static_cast<u32>(ir::to_words(op.identity(b)).size());
+  }
+  return op.known_state_words_;
 }
 
 /// Whether the operator's `combine` takes longer than moving an element does.

@@ -13,9 +13,10 @@ namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY input mapped_along(input_list members, const any_lambda& lambda, const per_axis<i64>& axes) {
   static constexpr algorithm row_steps{{}, add_row_steps};
-  const grouping rows = along_axes(joined(members), axes, true);
+  const input all = joined(members);
+  const grouping rows = along_axes(all, axes, true);
   const auto reduction = [&](const input& in, const reducer_ptr& op) { return job{axis_reduction(), op, in, rows}; };
-  input out = row_tracer(lambda).over(members, {reduction});
+  input out = row_function::of(lambda, all.device)->over(members, {reduction});
   out.along = &row_steps;
   out.row_axes = rows.reduced_axes;
   return out;
@@ -29,14 +30,16 @@ WAVEFOLD_ENGINE_ENTRY input mapped_along(input_list members, const any_lambda& l
   };
   const u64 count = offsets.where.size() - 1;
   const scalar type = (count + 2) >> 32 == 0 ? scalar::uint32 : scalar::uint64;
-  return row_tracer(lambda).over(members, {reduction, segment_labels(offsets, all.extents[0], type), type, count});
+  return row_function::of(lambda, all.device)
+      ->over(members, {reduction, segment_labels(offsets, all.extents[0], type), type, count});
 }
 
 WAVEFOLD_ENGINE_ENTRY input mapped_along(input_list members, const any_lambda& lambda, const keying_ptr& keys,
                                          job (*by_key)(const input&, const keying_ptr&, const reducer_ptr&)) {
-  by_keys(joined(members), keys);
+  const input all = joined(members);
+  by_keys(all, keys);
   const auto reduction = [&](const input& in, const reducer_ptr& op) { return by_key(in, keys, op); };
-  return row_tracer(lambda).over(members, {reduction, keys->source, keys->rule.type, keys->count});
+  return row_function::of(lambda, all.device)->over(members, {reduction, keys->source, keys->rule.type, keys->count});
 }
 
 }  // namespace wavefold::detail

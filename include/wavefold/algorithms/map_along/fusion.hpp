@@ -46,6 +46,8 @@ class row_fusion {
   struct fused {
     row_program program;
     ir::expression map;
+
+    std::size_t size() const { return map.size(); }
   };
 
   std::size_t first_part_of(std::size_t index) const {
@@ -55,7 +57,7 @@ class row_fusion {
   }
 
   /// Whether an operand is the first result of a reduction of the very rows of this input, whose own operands stand
-  /// just before it, as `row_tracer` left them.
+  /// just before it, as `row_function` left them.
   bool is_stage(std::size_t index) const {
     const operand& first = given_.operands[index];
     if (!is_deferred(first) || first.data->field != 0 || stages_.size() == most_stages) return false;

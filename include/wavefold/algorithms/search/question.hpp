@@ -12,16 +12,21 @@ inline input search_question(const input& table, const input& queries, scalar_li
                              bool or_equal) {
   const input index{table.device, {}, {{{nullptr, scalar::uint32, {}}, &supplied_operand}}, nullptr};
   const std::array members{queries, gathered(table, index, scalar::uint32)};
-  composer map(members);
-  ir::value is_before = map.b.truth(or_equal);
-  for (std::size_t i = types.size(); i-- > 0;) {
-    const ir::value query = sort_key(map.parts[i], types[i]);
-    const ir::value element = sort_key(ir::cast(map.parts[types.size() + i], table_types[i], types[i]), types[i]);
-    is_before = !is_before.known() ? element < query || (element == query && is_before)
-                : or_equal         ? element <= query
-                                   : element < query;
-  }
-  input out = map.with({is_before && *map.take_guard()});
+  memo known("search");
+  known.add(table_types);
+  known.add(types);
+  known.add(or_equal);
+  input out = composed_with_guard(members, std::move(known), [&](composer& map, ir::value counts) {
+    ir::value is_before = map.b.truth(or_equal);
+    for (std::size_t i = types.size(); i-- > 0;) {
+      const ir::value query = sort_key(map.parts[i], types[i]);
+      const ir::value element = sort_key(ir::cast(map.parts[types.size() + i], table_types[i], types[i]), types[i]);
+      is_before = !is_before.known() ? element < query || (element == query && is_before)
+                  : or_equal         ? element <= query
+                                     : element < query;
+    }
+    return ir::values{is_before && counts};
+  });
   out.along = nullptr;
   return out;
 }

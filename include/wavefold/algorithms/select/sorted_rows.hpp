@@ -152,29 +152,26 @@ class sorted_rows {
       const u64 count = std::min(fractions_in_a_launch, all.size() - first);
       std::vector members{iota_input(device, scalar::uint32, count)};
       for (std::size_t i = 0; i < fractions_in_a_launch; ++i) members.push_back(number(first + i));
-      composer map(members);
-      const auto choose = [&] {
+      const auto choose = [](composer& map) {
         ir::value bits = map.parts[1];
         for (u32 i = 1; i < fractions_in_a_launch; ++i) bits = select(map.parts[0] == i, map.parts[1 + i], bits);
         return ir::values{bits};
       };
       steps_.assign({table.data, table.type, sliced(table.where, first, count, 1)},
-                    map.with_remembered(memo("fractions"), choose));
+                    composed(members, memo("fractions"), choose));
     }
     return input_of({table.data, table.type, layout::dense(rank_shape())});
   }
 
   void read_quantiles(const input& bounds) const {
     const std::array asked{bounds, fractions(bounds.device)};
-    composer place(asked), begin({&bounds, 1});
-    const input at = place.with_remembered(memo("places"), [&] {
+    composer begin({&bounds, 1});
+    const input at = composed(asked, memo("places"), [](composer& place) {
       return ir::values{place.parts[0] + quantile_place(place.parts[2], place.parts[1]).rank};
     });
     const std::array members{asked[0], asked[1], gathered(zipped({keys_from(0), keys_from(1)}), at, scalar::uint64),
                              gathered(keys_from(0), begin.with({begin.parts[0]}), scalar::uint64)};
-    composer map(members);
-    map.take_guard();
-    const auto interpolate = [&] {
+    const auto interpolate = [&](composer& map, ir::value /*counts*/) {
       const ir::value count = map.parts[1], fraction = map.parts[2], least = key.whole(map.parts[5]);
       const ir::value lower = select(key.order.is_nan_key(least), least, key.whole(map.parts[3]));
       return ir::values{quantile_bits(key.order, lower, key.whole(map.parts[4]), fraction, count)};
@@ -183,7 +180,7 @@ class sorted_rows {
     known.add(std::string_view(best_key_reducer(ranks_.rule).key));
     // Written as integers, so that no driver can flush a subnormal.
     const array bits{outputs_[0].data, key.order.in_doubles ? scalar::uint64 : scalar::uint32, outputs_[0].where};
-    write({&bits, 1}, map.with_remembered(std::move(known), interpolate));
+    write({&bits, 1}, composed_with_guard(members, std::move(known), interpolate));
   }
 
   step_list& steps_;

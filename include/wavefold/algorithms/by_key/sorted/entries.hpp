@@ -14,9 +14,10 @@ constexpr scalar index_type_for(u64 greatest) { return greatest < ~u32{0} ? scal
 
 /// Every element counts, and has one more part before the others, which says whether it did.
 inline input with_guard_as_part(const input& in) {
-  composer map({&in, 1});
-  map.parts.insert(map.parts.begin(), map.take_guard().value_or(map.b.truth(true)));
-  return map.with(map.parts);
+  return composed_with_guard({&in, 1}, memo("guard as part"), [](composer& map, ir::value counts) {
+    map.parts.insert(map.parts.begin(), counts);
+    return map.parts;
+  });
 }
 
 class sorted_entries {

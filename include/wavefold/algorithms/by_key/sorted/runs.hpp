@@ -27,8 +27,9 @@ inline input run_bounds(const array& padded, neighbour side) {
   const scalar type = length >> 32 == 0 ? scalar::uint32 : scalar::uint64;
   const std::array members{input_of(padded), neighbours_in(padded, side), iota_input(device_of(padded), type, length),
                            number_input(type, side == neighbour::before ? 0 : length - 1)};
-  composer map(members);
-  return map.with({map.parts[0] != map.parts[1] || map.parts[2] == map.parts[3]});
+  return composed(members, memo("run bounds"), [](composer& map) {
+    return ir::values{map.parts[0] != map.parts[1] || map.parts[2] == map.parts[3]};
+  });
 }
 
 /// Makes a scan restart with each run. An item's parts are whether it is a bound of its run, whether it counts, and
