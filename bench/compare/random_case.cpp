@@ -111,7 +111,10 @@ row row_of(const random_case& c, const std::string& prefix) {
   // Where PyTorch gives no answer, the host device's stands in.
   const auto of_host = [=] {
     std::vector<expected_field> wanted;
-    for (const field& sample : ours(device("host"), {}).entry.read())
+    const contender entry = ours(device("host"), {}).entry;
+    entry.poison();  // A call may add to what its output holds.
+    entry.enqueue();
+    for (const field& sample : entry.read())
       wanted.push_back({tabulate(sample.count, sample.at), is_sort(c.job) ? 1e-6 : 0x1p-7, 1e-3});
     return wanted;
   };
