@@ -94,6 +94,22 @@ TEST_CASE("count gives the elements that count, in every grouping") {
   });
 }
 
+TEST_CASE("segment_of is right on many entries, among long segments and crowds of empty ones") {
+  std::mt19937 random(3);
+  std::vector<int> offsets{5};
+  counts wanted(5, 0);
+  for (std::uint64_t segment = 1; wanted.size() < 40000; ++segment) {
+    const std::size_t length = segment % 900 > 600 ? 0 : segment % 500 == 0 ? 3000 : random() % 9;
+    wanted.resize(wanted.size() + length, segment);
+    offsets.push_back(static_cast<int>(wanted.size()));
+  }
+  wanted.resize(wanted.size() + 37, 0);
+  on_quick_devices([&](const device& dev) {
+    const auto from_one = map([](auto i) { return i + 1; }, segment_of(buffer(dev, offsets), wanted.size()));
+    CHECK(evaluate(from_one).read() == wanted);
+  });
+}
+
 TEST_CASE_TEMPLATE("segment_of gives each entry's segment, and leaves out those in none", I, int, std::uint64_t) {
   constexpr std::uint64_t none = 999999;
   std::mt19937 random(5);

@@ -67,6 +67,44 @@ TEST_CASE("every half widens on rows as it does alone") {
   CHECK(wrong == 0);
 }
 
+TEST_CASE("the exponentials of floats on rows are within 1.5 ulp, down to subnormal results and past the range") {
+  std::vector<float> given{0,
+                           -0.0F,
+                           1,
+                           -1,
+                           88.72283F,
+                           88.72284F,
+                           127.99999F,
+                           128,
+                           -103.97F,
+                           -149,
+                           -150,
+                           3e38F,
+                           -3e38F,
+                           std::numeric_limits<float>::infinity(),
+                           -std::numeric_limits<float>::infinity()};
+  for (u32 bits = 0x30000000; bits < 0x43400000; bits += 4099)
+    given.insert(given.end(), {std::bit_cast<float>(bits), -std::bit_cast<float>(bits)});
+  given.push_back(std::numeric_limits<float>::quiet_NaN());
+  for (const ir::opcode base : {ir::opcode::exp, ir::opcode::exp2}) {
+    ir::builder b;
+    const host::vector_program code(b.finish(ir::values{exponential(base, b.parameter(ir::type::float32))}));
+    host::vector_frame f(code, given.size());
+    host::fill_row(f.room(0), given.size(), ir::type::float32, 0);
+    std::memcpy(f.room(0), given.data(), given.size() * sizeof(float));
+    f.run(given.size());
+    u32 wrong = 0;
+    for (std::size_t i = 0; i + 1 < given.size(); ++i) {
+      const double exact = base == ir::opcode::exp ? std::exp(double{given[i]}) : std::exp2(double{given[i]});
+      const double found = host::lane_of<float>(f.result(0), i);
+      const double ulp = std::ldexp(1.0, std::max(std::ilogb(std::clamp(exact, 1e-50, 1e50)), -126) - 23);
+      wrong += (exact >= 0x1p128 ? std::isinf(found) : std::abs(found - exact) <= 1.5 * ulp) ? 0U : 1U;
+    }
+    CHECK(wrong == 0);
+    CHECK(std::isnan(host::lane_of<float>(f.result(0), given.size() - 1)));
+  }
+}
+
 TEST_CASE("a float's key, which takes one loop, is right, and so is what only looks like one") {
   constexpr u32 lanes = 200, sign = 0x80000000;
   ir::builder b;

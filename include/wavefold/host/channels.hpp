@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 #include <vector>
 
 #include "wavefold/host/elements.hpp"
@@ -28,6 +27,7 @@ inline std::vector<ir::values> channel_parts(ir::builder& b, std::span<const ope
       for (ir::value& row : rows) {
         row = is_word ? zero_extend(b.parameter(ir::type::int32))
                       : b.parameter(o.kind->is_stored ? row_type(o.type) : ir::type::int64);
+        if (o.moved.shift) row = gathered_parameter(row, shift_of(*o.moved.shift, parts));
       }
       if (o.kind->varies || decoded[i].empty()) decoded[i] = o.kind->decode(to_words(rows), o.type);
       parts.insert(parts.end(), decoded[i].begin(), decoded[i].end());
@@ -90,6 +90,25 @@ class run_finder {
     return {merged_.place_of(index / length_) + within * step_, step_,
             static_cast<std::size_t>(std::min<u64>(most, length_ - within))};
   }
+  /// Gives `use` each run of `count` elements from `first` on, and how many of them came before it.
+  template <std::invocable<run, std::size_t> Use>
+  void for_each(u64 first, std::size_t count, const Use& use) const {
+    if (count == 0) return;
+    if (merged_.extents.rank() == 0) return use(at(first, count), 0);
+    const std::size_t last = merged_.extents.rank() - 1;
+    const u64 step = step_, length = length_, side = merged_.extents[last],
+              apart = static_cast<u64>(merged_.steps[last]);
+    u64 index = first / length, within = first % length;
+    for (std::size_t done = 0; done < count;) {
+      // Only the first of the runs that lie side by side takes divisions.
+      u64 start = merged_.place_of(index);
+      for (const u64 end = index + side - index % side; index < end && done < count; ++index, start += apart) {
+        const auto some = static_cast<std::size_t>(std::min<u64>(count - done, length - within));
+        use(run{start + std::exchange(within, 0) * step, step, some}, done);
+        done += some;
+      }
+    }
+  }
   u64 step() const { return step_; }
   u64 length() const { return length_; }
 
@@ -112,29 +131,43 @@ class channel {
 
   /// A row of `lanes` lanes, with `count` elements from `first` on, `base` places further. It lies in place, or else is
   /// copied to `room`. In both forms, a gather has a row of `shifts` that move each lane's place.
-  const std::byte* read(const run_finder& runs, u64 base, u64 first, std::size_t count, std::size_t lanes,
-                        const std::byte* shifts, std::byte* room) const {
-    for (std::size_t done = 0; done < count;) {
-      const run_finder::run r = runs.at(first + done, count - done);
-      const auto place = [start = base + r.place, step = r.step](std::size_t i) { return start + i * step; };
-      if (shifts != nullptr && r.step == 0 && data_ != nullptr && data_->parts.size() == 1) {
-        gather_around(locator_of()(base + r.place), shifts + 4 * done, r.count, room + done * row_bytes());
-      } else if (shifts != nullptr) {
-        gather(r.count, room + done * row_bytes(),
-               [=](std::size_t i) { return place(i) + shift_at(shifts, done + i); });
-      } else if (const std::byte* row = r.count == lanes ? as_row(base + r.place, r.step, count) : nullptr) {
-        return row;
-      } else {
-        gather(r.count, room + done * row_bytes(), place);
-      }
-      done += r.count;
+  WAVEFOLD_FLATTEN const std::byte* read(const run_finder& runs, u64 base, u64 first, std::size_t count,
+                                         std::size_t lanes, const std::byte* shifts, std::byte* room) const {
+    if (count == lanes && shifts == nullptr) {
+      const run_finder::run r = runs.at(first, count);
+      if (const std::byte* row = r.count == count ? as_row(base + r.place, r.step, count) : nullptr) return row;
     }
+    if (shifts == nullptr && is_in_one_part()) {
+      by_size([&, origin = locator_of()]<class Stored, class Lane>(Stored, Lane) {
+        runs.for_each(first, count, [&](run_finder::run r, std::size_t done) {
+          move_run<Stored, Lane>(origin(base + r.place), bytes_apart(r), room + done * sizeof(Lane), sizeof(Lane),
+                                 r.count);
+        });
+      });
+      return padded(room, count, lanes);
+    }
+    runs.for_each(first, count, [&](run_finder::run r, std::size_t done) {
+      const auto place = [start = base + r.place, step = r.step](std::size_t i) { return start + i * step; };
+      std::byte* const to = room + done * row_bytes();
+      if (shifts == nullptr) return gather(r.count, to, place);
+      if (r.step == 0 && is_in_one_part()) return gather_around(locator_of()(place(0)), shifts + 4 * done, r.count, to);
+      gather(r.count, to, [=](std::size_t i) { return place(i) + shift_at(shifts, done + i); });
+    });
     return padded(room, count, lanes);
   }
 
   /// The row of the elements `further` past each of `places`. A lane that is not `wanted` takes the first one that is.
-  const std::byte* read(std::span<const u64> places, u64 further, const std::byte* wanted, const std::byte* shifts,
-                        std::byte* room) const {
+  WAVEFOLD_FLATTEN const std::byte* read(std::span<const u64> places, u64 further, const std::byte* wanted,
+                                         const std::byte* shifts, std::byte* room) const {
+    if (wanted == nullptr && shifts == nullptr && is_in_one_part()) {
+      by_size([=, first = locator_of()(0), apart = u64{element_bytes_}]<class Stored, class Lane>(Stored, Lane) {
+        const std::size_t count = places.size();
+#pragma GCC unroll 4
+        for (std::size_t i = 0; i < count; ++i)
+          move<Stored, Lane>(first + (places[i] + further) * apart, room + i * sizeof(Lane));
+      });
+      return padded(room, places.size(), places.size());
+    }
     const auto is_wanted = [wanted](std::size_t i) {
       return wanted == nullptr || read_lane(wanted, i, ir::type::int32) != 0;
     };
@@ -157,26 +190,29 @@ class channel {
   }
 
   /// With a row of `wanted`, it leaves out the lanes that are 0 there.
-  void write(const run_finder& runs, u64 first, std::size_t count, const std::byte* row,
-             const std::byte* wanted = nullptr) const {
+  WAVEFOLD_FLATTEN void write(const run_finder& runs, u64 first, std::size_t count, const std::byte* row,
+                              const std::byte* wanted = nullptr) const {
     if (wanted != nullptr && all_true(wanted, count)) wanted = nullptr;
-    for (std::size_t done = 0; done < count;) {
-      const run_finder::run r = runs.at(first + done, count - done);
-      const std::byte* from = row + done * row_bytes();
-      if (std::byte* to = wanted == nullptr ? as_row(r.place, r.step, round_up(r.count, lane_multiple)) : nullptr) {
-        std::memcpy(to, from, r.count * bytes_);
-      } else {
-        by_size([&]<class Stored, class Lane>(Stored, Lane) {
-          const locator locate = locator_of();
-          const std::byte* const counts = wanted != nullptr ? wanted + 4 * done : nullptr;
-          for (std::size_t i = 0; i < r.count; ++i) {
-            if (counts == nullptr || lane_of<u32>(counts, i) != 0)
-              move<Lane, Stored>(from + i * sizeof(Lane), locate(r.place + i * r.step));
-          }
-        });
+    by_size([&, locate = locator_of()]<class Stored, class Lane>(Stored, Lane) {
+      runs.for_each(first, count, [&](run_finder::run r, std::size_t done) {
+        const std::byte* const from = row + done * sizeof(Lane);
+        if (wanted == nullptr && is_in_one_part())
+          return move_run<Lane, Stored>(from, sizeof(Lane), locate(r.place), bytes_apart(r), r.count);
+        for (std::size_t i = 0; i < r.count; ++i) {
+          if (wanted == nullptr || lane_of<u32>(wanted, done + i) != 0)
+            move<Lane, Stored>(from + i * sizeof(Lane), locate(r.place + i * r.step));
+        }
+      });
+    });
+  }
+
+  /// Writes each lane that is `wanted` to its own place.
+  WAVEFOLD_FLATTEN void write(std::span<const u64> places, const std::byte* row, const std::byte* wanted) const {
+    by_size([=, locate = locator_of()]<class Stored, class Lane>(Stored, Lane) {
+      for (std::size_t i = 0; i < places.size(); ++i) {
+        if (lane_of<u32>(wanted, i) != 0) move<Lane, Stored>(row + i * sizeof(Lane), locate(places[i]));
       }
-      done += r.count;
-    }
+    });
   }
 
  private:
@@ -195,6 +231,10 @@ class channel {
   locator locator_of() const {
     return {data_, data_->parts.size() == 1 ? address_of(*data_, 0) : nullptr, element_bytes_, offset_};
   }
+  bool is_in_one_part() const { return data_ != nullptr && data_->parts.size() == 1; }
+  std::ptrdiff_t bytes_apart(const run_finder::run& r) const {
+    return static_cast<std::ptrdiff_t>(r.step * element_bytes_);
+  }
   static u64 shift_at(const std::byte* shifts, std::size_t lane) {
     return static_cast<u64>(lane_of<i32>(shifts, lane));
   }
@@ -205,6 +245,26 @@ class channel {
     std::memcpy(&item, from, sizeof item);
     const auto converted = static_cast<To>(item);
     std::memcpy(to, &converted, sizeof converted);
+  }
+
+  /// Neighbours are moved in whole vectors.
+  template <class From, class To>
+  static void move_run(const std::byte* from, std::ptrdiff_t from_step, std::byte* to, std::ptrdiff_t to_step,
+                       std::size_t count) {
+    constexpr std::size_t block = 16;
+    if (count >= block && from_step == sizeof(From) && to_step == sizeof(To)) {
+      if constexpr (std::same_as<From, To>) return void(std::memmove(to, from, count * sizeof(To)));
+      for (; count >= block; count -= block, from += block * sizeof(From), to += block * sizeof(To)) {
+        std::array<From, block> given;
+        std::array<To, block> converted;
+        std::memcpy(given.data(), from, sizeof given);
+        for (std::size_t i = 0; i < block; ++i) converted[i] = static_cast<To>(given[i]);
+        std::memcpy(to, converted.data(), sizeof converted);
+      }
+    }
+#pragma GCC unroll 4
+    for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(count); ++i)
+      move<From, To>(from + i * from_step, to + i * to_step);
   }
 
   /// Calls `use` with an integer of a stored part's size, and one of a lane's.
@@ -260,9 +320,7 @@ class channel {
 /// A channel of the input, with its axes dealt to the results and to the elements of one result.
 struct input_channel : channel {
   run_finder kept, reduced;
-  bool varies;
-  /// Of a gathered one. It takes the channels of the operands before its own.
-  std::shared_ptr<const vector_program> shift;
+  bool varies, is_gathered;
 
   static std::vector<input_channel> all_of(const input& in, const grouping& groups) {
     std::vector<input_channel> out;
@@ -273,18 +331,12 @@ struct input_channel : channel {
         side.extents.push_back(in.extents[axis]);
         side.steps.push_back(o.kind->varies ? o.where.steps[axis] : 0);
       }
-      std::shared_ptr<const vector_program> shift;
-      if (o.moved.shift) {
-        ir::builder b;
-        const ir::value distance = shift_of(*o.moved.shift, channel_parts(b, {in.operands.data(), &o}, 1)[0]);
-        shift = std::make_shared<vector_program>(b.finish({&distance, 1}));
-      }
       for (u32 part = 0; part < (o.kind->is_stored ? ir::parts_of(o.type) : 1); ++part) {
         out.push_back({{o.kind->is_stored ? o.data.get() : nullptr, o.type, part},
                        run_finder(kept),
                        run_finder(reduced),
                        o.kind->varies || o.kind->is_stored,
-                       shift});
+                       o.moved.shift != nullptr});
       }
     }
     return out;
@@ -302,33 +354,21 @@ inline vector_frame frame_over(const std::vector<input_channel>& channels, const
   return f;
 }
 
-/// One thread's way to give a frame the rows of an input's channels.
-class channel_binder {
- public:
-  channel_binder(const std::vector<input_channel>& channels, std::size_t lanes)
-      : channels_(channels), lanes_(lanes), shifts_(channels.size()) {}
-
-  /// Binds the parameters from `first` on to `read(channel, shifts, room)`. Those of numbers begin at `numbers`.
-  template <std::invocable<std::size_t, const std::byte*, std::byte*> Read>
-  void bind(vector_frame& f, std::size_t first, std::size_t numbers, std::size_t lanes, const Read& read) {
-    for (std::size_t i = 0; i < channels_.size(); ++i) {
-      if (!channels_[i].varies) continue;
-      std::optional<vector_frame>& shift = shifts_[i];
-      if (channels_[i].shift) {
-        if (!shift) shift.emplace(*channels_[i].shift, lanes_);
-        for (std::size_t earlier = 0; earlier < channels_[i].shift->parameter_count(); ++earlier)
-          shift->bind(earlier, f.row((channels_[earlier].varies ? first : numbers) + earlier));
-        shift->run(lanes);
-      }
-      f.stream(first + i, read(i, shift ? shift->result(0) : nullptr, f.room(first + i)));
+/// Runs a frame whose parameters from `first` on are the channels of `items` items. `read` takes an item, a channel,
+/// any shifts and the room for a row.
+template <std::invocable<std::size_t, std::size_t, const std::byte*, std::byte*> Read>
+void run_over(const std::vector<input_channel>& channels, vector_frame& f, std::size_t first, std::size_t items,
+              std::size_t lanes, const Read& read) {
+  for (std::size_t item = 0, parameter = first; item < items; ++item) {
+    for (std::size_t i = 0; i < channels.size(); ++i, ++parameter) {
+      if (channels[i].varies && !channels[i].is_gathered)
+        f.stream(parameter, read(item, i, nullptr, f.room(parameter)));
     }
   }
-
- private:
-  const std::vector<input_channel>& channels_;
-  std::size_t lanes_;
-  std::vector<std::optional<vector_frame>> shifts_;
-};
+  f.run(lanes, [&](std::size_t parameter, const std::byte* shifts, std::byte* room) {
+    read((parameter - first) / channels.size(), (parameter - first) % channels.size(), shifts, room);
+  });
+}
 
 /// Copies a frame's results, which are `channel_rows`, to the outputs.
 class output_channels {

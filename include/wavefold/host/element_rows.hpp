@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 #include <thread>
 
 #include "wavefold/host/channels.hpp"
@@ -18,6 +19,12 @@ inline layout results_in_turn(const layout& given, const grouping& groups) {
       out.steps.push_back(given.steps[axis]);
     }
   }
+  return out;
+}
+
+inline std::vector<array> results_in_turn(std::span<const array> given, const grouping& groups) {
+  std::vector<array> out(given.begin(), given.end());
+  for (array& each : out) each.where = results_in_turn(each.where, groups);
   return out;
 }
 
@@ -43,17 +50,15 @@ class element_rows : public vector_frame {
   element_rows(const vector_program& code, const std::vector<input_channel>& channels)
       : vector_frame(frame_over(channels, code, code.parameter_count() - channels.size(), most_lanes)),
         channels_(channels),
-        binder_(channels, most_lanes),
         first_channel_(code.parameter_count() - channels.size()) {}
 
   /// Runs it on up to `most_lanes` elements from `first` on.
   void read(u64 first, std::size_t count) {
-    binder_.bind(*this, first_channel_, first_channel_, count,
-                 [&](std::size_t i, const std::byte* shifts, std::byte* to) {
-                   const input_channel& from = channels_[i];
-                   return from.read(from.reduced, from.kept.at(0, 1).place, first, count, count, shifts, to);
-                 });
-    run(count);
+    const auto of_channel = [&](std::size_t /*item*/, std::size_t i, const std::byte* shifts, std::byte* to) {
+      const input_channel& from = channels_[i];
+      return from.read(from.reduced, from.kept.at(0, 1).place, first, count, count, shifts, to);
+    };
+    run_over(channels_, *this, first_channel_, 1, count, of_channel);
   }
 
   /// Calls `use` with the first element and the length of each row, once that has been run.
@@ -68,7 +73,6 @@ class element_rows : public vector_frame {
 
  private:
   const std::vector<input_channel>& channels_;
-  channel_binder binder_;
   std::size_t first_channel_;
 };
 

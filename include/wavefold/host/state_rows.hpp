@@ -63,18 +63,33 @@ class state_rows {
   void combine(const row_block& out, std::size_t at, const row_block& earlier, const row_block& later,
                std::size_t shift, std::size_t lanes) {
     if (!combine_) combine_.emplace(code_.combine, lanes_);
-    for (std::size_t i = 0; i < fields_; ++i) {
-      combine_->bind(i, earlier[i]);
-      combine_->bind(fields_ + i, later[i] + shift * bytes_of_field(i));
+    for (std::size_t done = 0; done < lanes; done += lanes_) {
+      const std::size_t some = std::min(lanes_, lanes - done);
+      for (std::size_t i = 0; i < fields_; ++i) {
+        combine_->bind(i, earlier[i] + done * bytes_of_field(i));
+        combine_->bind(fields_ + i, later[i] + (shift + done) * bytes_of_field(i));
+      }
+      combine_->run(some);
+      for (std::size_t i = 0; i < fields_; ++i)
+        std::memcpy(out[i] + (at + done) * bytes_of_field(i), combine_->result(i), some * bytes_of_field(i));
     }
-    combine_->run(lanes);
-    for (std::size_t i = 0; i < fields_; ++i)
-      std::memcpy(out[i] + at * bytes_of_field(i), combine_->result(i), lanes * bytes_of_field(i));
   }
 
   void copy(const row_block& to, std::size_t at, const row_block& from, std::size_t first, std::size_t lanes) const {
     for (std::size_t i = 0; i < fields_; ++i)
       std::memmove(to[i] + at * bytes_of_field(i), from[i] + first * bytes_of_field(i), lanes * bytes_of_field(i));
+  }
+
+  /// The same for lanes that lie steps apart, in rising order.
+  WAVEFOLD_FLATTEN void copy_stepped(const row_block& to, std::size_t at, std::size_t to_step, const row_block& from,
+                                     std::size_t first, std::size_t from_step, std::size_t lanes) const {
+    for (std::size_t i = 0; i < fields_; ++i) {
+      by_lane_size(bytes_of_field(i), [=, target = to[i], source = from[i]]<class Word>(Word) {
+#pragma GCC unroll 4
+        for (std::size_t lane = 0; lane < lanes; ++lane)
+          set_lane(target, at + lane * to_step, lane_of<Word>(source, first + lane * from_step));
+      });
+    }
   }
 
   /// Gives all the lanes of `to` the state in the first of `from`.
@@ -84,13 +99,6 @@ class state_rows {
   }
 
  protected:
-  /// Runs a frame whose first parameters and whose results are states.
-  void update(vector_frame& f, const row_block& states, std::size_t lanes) const {
-    for (std::size_t i = 0; i < fields_; ++i) f.bind(i, states[i]);
-    f.run(lanes);
-    for (std::size_t i = 0; i < fields_; ++i) std::memcpy(states[i], f.result(i), lanes * bytes_of_field(i));
-  }
-
   const std::size_t lanes_, fields_;
 
  private:

@@ -77,6 +77,24 @@ inline void lane_by_lane(const row_operation& what, std::byte* out, const operan
 
 #ifdef __GNUC__
 
+template <class T>
+inline constexpr ir::type lane_type = std::floating_point<T> ? (sizeof(T) == 4 ? ir::type::float32 : ir::type::float64)
+                                                             : (sizeof(T) == 4 ? ir::type::int32 : ir::type::int64);
+
+/// The same for one instruction that has no vector form. Its second operand is of type `A` too, or is not read.
+template <ir::opcode Op, class A, class Result>
+WAVEFOLD_FLATTEN void by_lanes(const row_operation& /*what*/, std::byte* out, const operand_rows& from,
+                               std::size_t lanes) {
+  using operand_bits = std::conditional_t<sizeof(A) == 4, u32, u64>;
+  using result_bits = std::conditional_t<sizeof(Result) == 4, u32, u64>;
+  const std::byte *const first = from[0], *const second = from[1];
+  for (std::size_t lane = 0; lane < lanes; ++lane) {
+    const u64 bits = evaluate({Op, lane_type<Result>}, lane_type<A>, lane_of<operand_bits>(first, lane),
+                              lane_of<operand_bits>(second, lane), 0);
+    set_lane(out, lane, static_cast<result_bits>(bits));
+  }
+}
+
 // On x86 the loops are for AVX2 whatever the program is compiled for: SSE2 has no variable shifts or 64-bit
 // comparisons.
 #ifdef __x86_64__
@@ -122,7 +140,7 @@ WAVEFOLD_VECTOR_TARGET void by_vectors(const row_operation& what, std::byte* out
   const std::size_t vectors = lanes / count;
 #pragma GCC unroll 4
   for (std::size_t i = 0; i < vectors; ++i) {
-    results r;
+    results r{};
     if constexpr (Op == add) r = a[i] + b[i];
     if constexpr (Op == subtract) r = a[i] - b[i];
     if constexpr (Op == multiply) r = a[i] * b[i];
@@ -138,6 +156,18 @@ WAVEFOLD_VECTOR_TARGET void by_vectors(const row_operation& what, std::byte* out
       // The processor converts only to signed words, so the top bit is taken off first.
       const operands x = a[i] >= 0 && a[i] < 0x1p32F ? a[i] : 0, top = x >= 0x1p31F ? x - x + 0x1p31F : 0;
       r = reinterpret_cast<results>(__builtin_convertvector(x - top, words) + __builtin_convertvector(-top, words));
+    }
+    if constexpr (Op == multiply_high) {
+      using pairs = typename vector_of<u64, count / 2>::type;
+      const auto x = reinterpret_cast<pairs>(a[i]), y = reinterpret_cast<pairs>(b[i]);
+      r = reinterpret_cast<results>((x & 0xffffffff) * (y & 0xffffffff) >> 32 |
+                                    ((x >> 32) * (y >> 32) & ~u64{0} << 32));
+    }
+    if constexpr (Op == leading_zeros) {
+      // The float's exponent gives the highest bit. Clearing the bit below that keeps it from rounding up.
+      const operands top = a[i] & ~(a[i] >> 1);
+      const floats as_float = __builtin_convertvector(reinterpret_cast<words>(top >> 1), floats);
+      r = a[i] > 1 ? 157 - (reinterpret_cast<results>(as_float) >> 23) : 32 - a[i];
     }
     if constexpr (Op == multiply_wide) {
       r = __builtin_convertvector(a[i], results) * __builtin_convertvector(b[i], results);
@@ -168,14 +198,13 @@ WAVEFOLD_VECTOR_TARGET void by_vectors(const row_operation& what, std::byte* out
       r = (bits >> 16 & 0x8000) | (size > 0x7f800000 ? 0x7e00 : finite);
     }
     if constexpr (Op == sqrt || Op == floor || Op == fma) {
-      for (std::size_t k = 0; k < count; ++k) {
-        reinterpret_cast<results*>(out)[i][k] = Op == sqrt    ? std::sqrt(a[i][k])
-                                                : Op == floor ? std::floor(a[i][k])
-                                                              : std::fma(a[i][k], b[i][k], c[i][k]);
-      }
-    } else {
-      reinterpret_cast<results*>(out)[i] = r;
+      // On copies, which the result cannot overlap, the compiler makes one instruction of the lanes' calls.
+      const operands x = a[i], y = b[i], z = c[i];
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < count; ++k)
+        r[k] = Op == sqrt ? std::sqrt(x[k]) : Op == floor ? std::floor(x[k]) : std::fma(x[k], y[k], z[k]);
     }
+    reinterpret_cast<results*>(out)[i] = r;
   }
 }
 
@@ -273,19 +302,20 @@ struct vector_loop {
 
 template <class A, class Result, ir::opcode... Ops>
 inline constexpr std::array<vector_loop, sizeof...(Ops)> loops_of{
-    {{Ops,
-      std::floating_point<A> ? (sizeof(A) == 4 ? ir::type::float32 : ir::type::float64)
-                             : (sizeof(A) == 4 ? ir::type::int32 : ir::type::int64),
-      sizeof(Result), by_vectors<Ops, A, Result>}...}};
+    {{Ops, lane_type<A>, sizeof(Result), by_vectors<Ops, A, Result>}...}};
+template <class A, class Result, ir::opcode... Ops>
+inline constexpr std::array<vector_loop, sizeof...(Ops)> lane_loops_of{
+    {{Ops, lane_type<A>, sizeof(Result), by_lanes<Ops, A, Result>}...}};
 
 inline row_loop loop_for(const row_operation& what) {
   using enum ir::opcode;
   static constexpr std::span<const vector_loop> all[] = {
       loops_of<u32, u32, add, subtract, multiply, bit_and, bit_or, bit_xor, shift_left, shift_right, equal, less,
-               select, widen_half>,
+               select, widen_half, multiply_high, leading_zeros>,
       loops_of<u64, u64, add, subtract, multiply, bit_and, bit_or, bit_xor, shift_left, shift_right, select>,
       loops_of<u64, u32, equal, less>,
       loops_of<i32, i32, shift_right_signed, less_signed>,
+      loops_of<i64, i64, shift_right_signed>,
       loops_of<i64, i32, less_signed>,
       loops_of<i32, i64, multiply_wide>,
       loops_of<u32, float, to_float>,
@@ -297,7 +327,17 @@ inline row_loop loop_for(const row_operation& what) {
       loops_of<float, i32, equal, less, less_equal>,
       loops_of<double, i32, equal, less, less_equal>,
       loops_of<float, double, convert>,
-      loops_of<double, float, convert>};
+      loops_of<double, float, convert>,
+      lane_loops_of<u32, u32, divide, remainder, popcount>,
+      lane_loops_of<u64, u64, divide, remainder>,
+      lane_loops_of<u32, double, to_float>,
+      lane_loops_of<u64, float, to_float, to_float_signed>,
+      lane_loops_of<u64, double, to_float, to_float_signed>,
+      lane_loops_of<float, u64, to_integer>,
+      lane_loops_of<double, u32, to_integer>,
+      lane_loops_of<double, u64, to_integer>,
+      lane_loops_of<float, float, log, log2>,
+      lane_loops_of<double, double, exp, exp2, log, log2>};
   const ir::opcode op = what.code.op;
   ir::type operand = what.operand_types[op == select ? 1 : 0];
   // These take their operands as bits.
@@ -317,6 +357,7 @@ inline row_loop loop_for(const row_operation& what) {
 #else
 
 inline row_loop loop_for(const row_operation& /*what*/) { return lane_by_lane; }
+inline bool has_vectors() { return false; }
 inline row_loop selecting_loop() { return nullptr; }
 inline row_loop keying_loop(bool /*reversed*/) { return nullptr; }
 inline void prefetch(std::uintptr_t /*address*/) {}

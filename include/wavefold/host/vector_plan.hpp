@@ -29,7 +29,7 @@ class vector_plan final : public plan_base {
     const u64 count = data.result_count();
     if (count == 0) return;
     job work{input_channel::all_of(c.in, c.groups), thread_group(threads_)};
-    const u64 shortest_along = !c.groups.offsets && lie_side_by_side(work.channels) ? ~u64{0} : long_range;
+    const u64 shortest_along = !c.groups.offsets && lie_side_by_side(work.channels) ? ~u64{0} : long_range(count);
     const u64 share = round_up(count_for_share(count, data.size() + count), most_lanes);
     work.threads.for_each(divide_up(count, share), data.size() + count, [&](u64 index) {
       sweeper own(code_, work.channels, most_lanes);
@@ -56,8 +56,6 @@ class vector_plan final : public plan_base {
   }
 
  private:
-  /// From this length on, a range fills enough lanes to pay for folding them.
-  static constexpr u64 long_range = 256;
   static constexpr u64 batches_in_sweep = 32;
   static constexpr u64 most_parts = 64;
 
@@ -65,6 +63,12 @@ class vector_plan final : public plan_base {
     std::vector<input_channel> channels;
     thread_group threads;
   };
+
+  /// From this length on, a range pays for folding its lanes. That takes as long for each instruction as reading 32
+  /// elements across ranges does, if there are enough ranges to fill the lanes.
+  u64 long_range(u64 ranges) const {
+    return std::max<u64>(most_lanes, ranges < 32 ? 0 : 32 * code_.combine.step_count());
+  }
 
   /// Whether neighbouring results take neighbouring elements, as columns do.
   static bool lie_side_by_side(const std::vector<input_channel>& channels) {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "wavefold/host/vector_exponential.hpp"
 #include "wavefold/host/vector_loops.hpp"
 
 namespace wavefold::detail::host {
@@ -33,6 +34,12 @@ class row_block {
   std::unique_ptr<line[]> data_;
 };
 
+/// A parameter that the frame's caller gathers in the middle of a run, once the lanes' shifts have been computed.
+inline ir::value gathered_parameter(ir::value parameter, ir::value shift) {
+  ir::builder& b = *parameter.owner;
+  return b.emit(ir::opcode::load, parameter.type(), shift, {}, {}, b[parameter.id].immediate);
+}
+
 /// What becomes of a result that is one of the parameters.
 enum class passed_through {
   copied,   ///< It has a row of its own, so storing another result over that parameter leaves it whole.
@@ -42,8 +49,9 @@ enum class passed_through {
 /// A function whose values have been given rows. A row is reused once its value is dead.
 class vector_program {
  public:
-  explicit vector_program(const ir::function& f, passed_through passing = passed_through::copied)
-      : parameters_(f.parameters), is_read_(f.parameters.size()), rows_(static_cast<u32>(f.parameters.size())) {
+  explicit vector_program(const ir::function& given, passed_through passing = passed_through::copied)
+      : parameters_(given.parameters), is_read_(parameters_.size()), rows_(static_cast<u32>(parameters_.size())) {
+    const ir::function f = has_vectors() ? with_exponentials_by_series(given) : given;
     std::vector<step> all(f.code.size());
     for (ir::id at = 0; at < all.size(); ++at) {
       if (!is_leaf(f.code[at].op)) all[at] = step_for(f, f.code[at]);
@@ -82,12 +90,13 @@ class vector_program {
   std::size_t parameter_count() const { return parameters_.size(); }
   ir::type parameter_type(std::size_t index) const { return parameters_[index]; }
   std::size_t result_count() const { return results_.size(); }
+  std::size_t step_count() const { return steps_.size(); }
 
  private:
   friend class vector_frame;
 
   struct step {
-    row_loop run = nullptr;
+    row_loop run = nullptr;  ///< Null for a `gathered_parameter`.
     row_operation what = {};
     std::array<u32, 4> operands = {};  ///< First values, then their rows. A missing one repeats the first.
     u32 row = 0;
@@ -144,7 +153,7 @@ class vector_program {
       if (k < s.what.operand_types.size()) s.what.operand_types[k] = f.code[operand].result;
       s.operands[k] = behind_bitcasts(f, operand);
     }
-    if (s.run == nullptr) s.run = loop_for(s.what);
+    if (s.run == nullptr && i.op != ir::opcode::load) s.run = loop_for(s.what);
     return s;
   }
 
@@ -188,7 +197,13 @@ class vector_frame {
   void expect(std::uintptr_t row, std::size_t bytes_of_lane) { upcoming_.push_back({row, bytes_of_lane}); }
   const std::byte* result(std::size_t index) const { return rows_[code_.results_[index]]; }
 
-  void run(std::size_t lanes) {
+  /// For a program with no `gathered_parameter`.
+  WAVEFOLD_OUT_OF_LINE void run(std::size_t lanes) {
+    run(lanes, [](std::size_t /*parameter*/, const std::byte* /*shifts*/, std::byte* /*room*/) {});
+  }
+
+  template <std::invocable<std::size_t, const std::byte*, std::byte*> Gather>
+  void run(std::size_t lanes, const Gather& gather) {
     lanes = round_up(lanes, lane_multiple);
     // The next run's rows are fetched a little at each step, so that memory and arithmetic overlap.
     std::size_t bytes = 0, row = 0, done = 0;
@@ -204,7 +219,8 @@ class vector_frame {
     for (const vector_program::step& s : code_.steps_) {
       fetch_some();
       const auto [a, b, c, d] = s.operands;
-      s.run(s.what, own_[s.row], {rows_[a], rows_[b], rows_[c], rows_[d]}, lanes);
+      s.run != nullptr ? s.run(s.what, own_[s.row], {rows_[a], rows_[b], rows_[c], rows_[d]}, lanes)
+                       : gather(static_cast<std::size_t>(s.what.code.immediate), rows_[a], own_[s.row]);
     }
     fetch_some();
     upcoming_.clear();

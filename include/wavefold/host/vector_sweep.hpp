@@ -9,6 +9,12 @@
 
 namespace wavefold::detail::host {
 
+/// From a state's fields to the channels of its result.
+inline ir::function trace_channels(const reducer& op) {
+  ir::builder b;
+  return b.finish(channel_rows(finished_words(op, field_parameters(b, op)), op.results));
+}
+
 /// An operator's steps as vector programs. Each takes a state's fields first.
 struct vector_operator : vector_states {
   vector_operator(const input& in, const reducer& op)
@@ -17,7 +23,7 @@ struct vector_operator : vector_states {
         indexed(op.indexed),
         batch_step(trace_step(in, op, depth, false)),
         masked_step(trace_step(in, op, 1, true)),
-        finish(trace_finish(op)) {}
+        finish(trace_channels(op)) {}
 
   u32 depth;  ///< The items of a batch.
   bool indexed;
@@ -42,11 +48,6 @@ struct vector_operator : vector_states {
       if (op.indexed && !masked) items[i].position = words[i];
     }
     return b.finish(select(valid, op.combine(state, op.advance(op.lift(items), origin)), state));
-  }
-
-  static ir::function trace_finish(const reducer& op) {
-    ir::builder b;
-    return b.finish(channel_rows(finished_words(op, field_parameters(b, op)), op.results));
   }
 };
 
@@ -99,7 +100,7 @@ struct lane_plan {
 class sweeper : public state_rows {
  public:
   sweeper(const vector_operator& op, const std::vector<input_channel>& channels, std::size_t lanes)
-      : state_rows(op, lanes), op_(op), channels_(channels), binder_(channels, lanes) {}
+      : state_rows(op, lanes), op_(op), channels_(channels) {}
 
   row_block sweep(const lane_plan& plan, u64 step, u64 end) {
     row_block states = identities(plan.lanes);
@@ -138,14 +139,12 @@ class sweeper : public state_rows {
       }
     }
     const std::byte* wanted = step < plan.full_steps ? nullptr : f.room(fields_ + 1);
-    const std::size_t first = fields_ + 1 + depth;
-    for (u32 i = 0; i < depth; ++i) {
-      binder_.bind(f, first + i * channels_.size(), first, plan.lanes,
-                   [&](std::size_t c, const std::byte* shifts, std::byte* room) {
-                     return read(plan, c, step + i, wanted, shifts, room);
-                   });
-    }
-    update(f, states, plan.lanes);
+    for (std::size_t i = 0; i < fields_; ++i) f.bind(i, states[i]);
+    run_over(channels_, f, fields_ + 1 + depth, depth, plan.lanes,
+             [&](std::size_t item, std::size_t c, const std::byte* shifts, std::byte* room) {
+               return read(plan, c, step + item, wanted, shifts, room);
+             });
+    for (std::size_t i = 0; i < fields_; ++i) std::memcpy(states[i], f.result(i), plan.lanes * bytes_of_field(i));
   }
 
   const std::byte* read(const lane_plan& plan, std::size_t index, u64 step, const std::byte* wanted,
@@ -166,7 +165,6 @@ class sweeper : public state_rows {
 
   const vector_operator& op_;
   const std::vector<input_channel>& channels_;
-  channel_binder binder_;
   std::optional<vector_frame> batch_, masked_;
 };
 

@@ -6,13 +6,10 @@
 
 #include "wavefold/core/capabilities.hpp"
 #include "wavefold/ir/elementary.hpp"
+#include "wavefold/ir/rewrite.hpp"
 #include "wavefold/ir/word_pair.hpp"
 
 namespace wavefold::detail::ir {
-
-inline value emit_like(builder& b, const instruction& i, type result, value x, value y = {}, value z = {}) {
-  return b.emit(i.op, result, x, y, z, i.immediate, i.buffer);
-}
 
 /// Every half is a normal float32, so no step here meets a subnormal.
 inline value expand_widen_half(value bits) {
@@ -63,18 +60,11 @@ inline value expand(const instruction& i, value x, value y, value z, const devic
 }
 
 inline function expand_built_ins(const function& f, const device_capabilities& capabilities) {
-  builder b;
-  for (const type t : f.parameters) b.parameter(t);
-  values copy;
-  for (const instruction& i : f.code) {
-    const auto source = [&](std::size_t k) { return i.operands[k] == no_id ? value{} : copy[i.operands[k]]; };
-    const value x = is_round_trip(f, i) ? half_bits(copy[f.code[i.operands[0]].operands[0]]) : source(0);
-    copy.push_back(must_expand(i, capabilities) ? expand(i, x, source(1), source(2), capabilities)
-                                                : emit_like(b, i, i.result, x, source(1), source(2)));
-  }
-  values results;
-  for (const id result : f.results) results.push_back(copy[result]);
-  return b.finish(results);
+  return rewritten(f, [&](builder& b, const instruction& i, std::array<value, 3> x, const values& copy) {
+    if (is_round_trip(f, i)) x[0] = half_bits(copy[f.code[i.operands[0]].operands[0]]);
+    return must_expand(i, capabilities) ? expand(i, x[0], x[1], x[2], capabilities)
+                                        : emit_like(b, i, i.result, x[0], x[1], x[2]);
+  });
 }
 
 /// An instruction that gives or takes an int64. Any other value is held in `low` alone.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "wavefold/algorithms/by_key/order.hpp"
-#include "wavefold/host/element_program.hpp"
+#include "wavefold/host/element_rows.hpp"
 
 WAVEFOLD_BEGIN_HOT
 namespace wavefold::detail::host {
@@ -31,17 +31,21 @@ class bin_finder {
   explicit bin_finder(const keying& keys) : count_(keys.count) {
     if (!keys.rule.has_bins()) return;
     const input given{nullptr, keys.edges.where.extents, {stored(keys.edges)}, nullptr};
-    const auto trace = [&](const item& edge, ir::value /*position*/) {
+    const vector_program code = trace_rows(given, {}, [&](const item& edge, const ir::values& /*extra*/) {
       ir::values out = traced_codes(keys.rule, edge.parts[0], keys.edges.type);
       out.push_back(ir::cast(edge.parts[0], keys.edges.type, scalar::float32));
       return out;
-    };
-    element_program(given, {}, trace)
-        .for_each(elements(given, {}), {.end = size_of(given.extents)},
-                  [&](const frame& f, u64 position, std::size_t lane) {
-                    edges.push_back({f.result(0)[lane], f.result(1)[lane], f.result(2)[lane]});
-                    (position == 0 ? lowest : highest) = ir::float_from(f.result(3)[lane]);
-                  });
+    });
+    const std::vector<input_channel> channels = input_channel::all_of(given, {});
+    element_rows rows(code, channels);
+    edges.reserve(static_cast<std::size_t>(size_of(given.extents)));
+    rows.for_each_row(0, size_of(given.extents), [&](u64 first, std::size_t count) {
+      const std::byte *const floors = rows.result(0), *const ceilings = rows.result(1), *const signs = rows.result(2);
+      for (std::size_t i = 0; i < count; ++i)
+        edges.push_back({lane_of<u64>(floors, i), lane_of<u64>(ceilings, i), lane_of<u64>(signs, i)});
+      if (first == 0) lowest = lane_of<float>(rows.result(3), 0);
+      highest = lane_of<float>(rows.result(3), count - 1);
+    });
   }
 
   /// It is at least the number of keys if the element has none.

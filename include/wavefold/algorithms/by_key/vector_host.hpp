@@ -55,16 +55,13 @@ class builtin_table {
     }
   }
 
-  void words_of_state(std::size_t cell, u32* to) const {
-    for (std::size_t field = 0; field < totals_.size(); ++field) {
-      const ir::type type = op_.fields[field].type;
-      u64 bits = totals_[field][cell];
-      if (type == ir::type::float32) bits = ir::bits_of(static_cast<float>(ir::double_from(bits)));
-      // The error of a sum that is not finite is NaN.
-      if (type == ir::type::float64 && (~bits & ir::infinity_bits(type)) != 0)
-        bits = ir::bits_of(ir::double_from(bits) + ir::double_from(totals_[field][cells_ + cell]));
-      for (u32 word = 0; word < ir::words_of(type); ++word) *to++ = static_cast<u32>(bits >> 32 * word);
-    }
+  u64 state_of(std::size_t cell, std::size_t field) const {
+    const ir::type type = op_.fields[field].type;
+    const u64 bits = totals_[field][cell];
+    if (type == ir::type::float32) return ir::bits_of(static_cast<float>(ir::double_from(bits)));
+    // The error of a sum that is not finite is NaN.
+    if (type != ir::type::float64 || (~bits & ir::infinity_bits(type)) == 0) return bits;
+    return ir::bits_of(ir::double_from(bits) + ir::double_from(totals_[field][cells_ + cell]));
   }
 
  private:
@@ -91,8 +88,8 @@ class vector_keyed_plan final : public plan_base {
         op_(work.op),
         plain_(family, op_, {}),
         fields_(*op_),
-        states_(*op_),
-        code_(trace(in, work.layout.keys)) {}
+        code_(trace(in, work.layout.keys)),
+        finish_(trace_channels(*op_)) {}
 
   void run(const call& c) const override {
     const u64 size = size_of(c.in.extents), cells = c.outputs[0].where.size();
@@ -208,17 +205,38 @@ class vector_keyed_plan final : public plan_base {
       for_each_row(channels, keys, finder, part * each, std::min(size, (part + 1) * each), add);
     });
     for (std::size_t part = 1; part < tables.size(); ++part) tables[0].merge(tables[part]);
-    std::vector<u32> words(states_.words());
-    states_.deliver(
-        [&](u64 cell) { return tables[0].words_of_state(static_cast<std::size_t>(cell), words.data()), words.data(); },
-        c);
+    c.unfinished ? store_states(tables[0], cells, c.outputs[0]) : finish(tables[0], cells, c.outputs);
+  }
+
+  void store_states(const builtin_table& table, std::size_t cells, const array& output) const {
+    std::vector<u32> words;
+    for (std::size_t cell = 0; cell < cells; ++cell, words.clear()) {
+      for (std::size_t field = 0; field < fields_.fields.size(); ++field) {
+        for (u32 word = 0; word < ir::words_of(fields_.fields[field].type); ++word)
+          words.push_back(static_cast<u32>(table.state_of(cell, field) >> 32 * word));
+      }
+      store_state(words.data(), words.size(), output, cell);
+    }
+  }
+
+  void finish(const builtin_table& table, std::size_t cells, std::span<const array> to) const {
+    const output_channels outputs(to);
+    vector_frame results(finish_, most_lanes);
+    for (std::size_t first = 0; first < cells; first += most_lanes) {
+      const std::size_t count = std::min(most_lanes, cells - first);
+      for (std::size_t field = 0; field < fields_.fields.size(); ++field) {
+        for (std::size_t lane = 0; lane < count; ++lane)
+          write_lane(results.room(field), lane, fields_.fields[field].type, table.state_of(first + lane, field));
+      }
+      results.run(count);
+      outputs.write(results, first, count);
+    }
   }
 
   reducer_ptr op_;
   keyed_plan plain_;
   vector_states fields_;
-  many_states states_;
-  vector_program code_;
+  vector_program code_, finish_;
 };
 
 }  // namespace wavefold::detail::host

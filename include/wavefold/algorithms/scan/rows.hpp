@@ -12,9 +12,8 @@ struct scanned_rows {
       : data(c.in, {c.groups.reduced_axes}),
         length(data.range_of(0).end),
         end(length),
-        exclusive(c.groups.yields == yield::exclusive) {
-    for (const array& output : c.outputs)
-      outputs.push_back({output.data, output.type, results_in_turn(output.where, c.groups)});
+        exclusive(c.groups.yields == yield::exclusive),
+        outputs(results_in_turn(c.outputs, c.groups)) {
     if (!c.groups.offsets) return;
     heads.resize(static_cast<std::size_t>(length) + 1);
     const u64 count = c.groups.offsets->where.size();

@@ -117,7 +117,7 @@ class search_family final : public family {
     return make_shared_opaque<host::search_plan>(in, work.results[0], rewrite);
   }
   std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const override {
-    return make_shared_opaque<host::search_plan>(in, work.results[0], std::nullopt);
+    return make_shared_opaque<host::search_plan>(in, work.results[0], std::nullopt, QueriesRise);
   }
 
  private:

@@ -88,7 +88,8 @@ class vector_select_plan final : public plan_base {
                            const ir::value key = order.key_for(element.parts[0]);
                            return ir::values{order.key_words() == 1 ? zero_extend(key) : key, element.valid};
                          })),
-        result_(trace_result(order)) {
+        result_(trace_result(order, false)),
+        whole_result_(trace_result(order, true)) {
     ir::builder b;
     if (is_floating(order.type)) nan_key_ = order.nan_key(b).known();
   }
@@ -127,11 +128,17 @@ class vector_select_plan final : public plan_base {
     return outputs;
   }
 
-  static vector_program trace_result(const ranker& order) {
+  /// A quantile that lies `at_whole_rank` is that of its one element, which needs no interpolation.
+  static vector_program trace_result(const ranker& order, bool at_whole_rank) {
     ir::builder b;
+    ir::values words = kernels::result_words(b, order);
+    if (at_whole_rank && !order.picks) {
+      const ir::function general = b.finish(words);
+      const ir::value key{&b, 0};
+      words = b.call(general, ir::values{key, key, b.constant(ir::type::int64, 0), b.constant(ir::type::int64, 1)});
+    }
     const std::array types{ranked_type(order), scalar::uint64};
-    return vector_program(
-        b.finish(channel_rows(kernels::result_words(b, order), std::span(types).first(order.picks ? 2 : 1))));
+    return vector_program(b.finish(channel_rows(words, std::span(types).first(order.picks ? 2 : 1))));
   }
 
   /// One thread's rows, whose results follow one another.
@@ -142,6 +149,7 @@ class vector_select_plan final : public plan_base {
           work_(work),
           reader_(new_reader()),
           results_(plan.result_, most_lanes),
+          whole_results_(plan.whole_result_, most_lanes),
           next_result_(first_result) {}
 
     void select_from(const range& row) {
@@ -151,8 +159,10 @@ class vector_select_plan final : public plan_base {
 
     void flush() {
       if (waiting_ == 0) return;
-      results_.run(waiting_);
-      work_.outputs.write(results_, next_result_, waiting_);
+      whole_results_.bind(0, results_.room(0));
+      vector_frame& results = std::exchange(interpolates_, false) || plan_.order_.picks ? results_ : whole_results_;
+      results.run(waiting_);
+      work_.outputs.write(results, next_result_, waiting_);
       next_result_ += std::exchange(waiting_, 0);
     }
 
@@ -258,14 +268,18 @@ class vector_select_plan final : public plan_base {
         const double q = work_.ranks.fractions[i];
         const auto at = keys_.begin() + static_cast<std::ptrdiff_t>(count == 0 ? 0 : rank_of(q, count) - left_out_[i]);
         std::nth_element(keys_.begin(), at, keys_.end());
-        put({*at, count == 0 ? *at : *std::min_element(at + 1, keys_.end()), std::bit_cast<u64>(q), count});
+        const bool is_whole =
+            count != 0 && q * static_cast<double>(count - 1) == static_cast<double>(rank_of(q, count));
+        interpolates_ = interpolates_ || !is_whole;
+        put({*at, count == 0 || is_whole ? *at : *std::min_element(at + 1, keys_.end()), std::bit_cast<u64>(q), count});
       }
     }
 
     const vector_select_plan& plan_;
     const job& work_;
     key_reader reader_;
-    vector_frame results_;
+    vector_frame results_, whole_results_;
+    bool interpolates_ = false;  ///< For some result that is waiting.
     u64 next_result_;
     std::size_t waiting_ = 0;
     best_entries best_;
@@ -273,7 +287,7 @@ class vector_select_plan final : public plan_base {
   };
 
   ranker order_;
-  vector_program keys_, result_;
+  vector_program keys_, result_, whole_result_;
   std::optional<u64> nan_key_;
 };
 

@@ -46,13 +46,14 @@ class sort_plan final : public plan_base {
     for (const scalar type : types_) columns.push_back(private_array(memory, type, listed.extents, {}));
     lister_->enqueue({listed, grouping::elementwise(), columns});
 
+    const output_channels outputs(results_in_turn(c.outputs, c.groups));
     const u64 rows = size / length, each = divide_up(thread_group::elements_per_thread, length);
     thread_group(hardware_threads()).for_each(divide_up(rows, each), size, [&](u64 index) {
       std::vector<entry> order, spare;
+      const row_block room(1, most_lanes);
       for (u64 row = index * each; row < std::min(rows, (index + 1) * each); ++row) {
         sort_row(columns, row * length, length, order, spare);
-        for (std::size_t i = 0; i < c.outputs.size(); ++i)
-          deliver(columns[key_words_ + i], order, c.outputs[i], c.groups, row * length);
+        deliver(std::span(columns).subspan(key_words_), order, outputs, row * length, room[0]);
       }
     });
   }
@@ -60,10 +61,10 @@ class sort_plan final : public plan_base {
  private:
   /// One word of an element's key, above its position in the row.
   using entry = u64;
-  static constexpr u32 radix_bits = 11;
-  static constexpr std::size_t least_for_radix = 1024;
+  static constexpr std::size_t most_to_insert = 80, least_for_wide_digits = 2048;
 
   static u64 position_of(entry e) { return e & 0xffffffffU; }
+  static u32 word_of(entry e) { return static_cast<u32>(e >> 32); }
 
   void sort_row(std::span<const array> columns, u64 first, u64 length, std::vector<entry>& order,
                 std::vector<entry>& spare) const {
@@ -74,40 +75,52 @@ class sort_plan final : public plan_base {
     for (const array& words : columns.first(key_words_)) {
       for (entry& e : order)
         e = u64{lane_of<u32>(address_of(*words.data, 4 * (first + position_of(e))), 0)} << 32 | position_of(e);
-      if (is_oracle_ || order.size() < least_for_radix) {
-        std::ranges::stable_sort(order, {}, [](entry e) { return e >> 32; });
-        continue;
-      }
-      spare.resize(order.size());
-      for (u32 shift = 32; shift < 64; shift += radix_bits) {
-        if (distribute(order, spare, shift)) order.swap(spare);
+      if (is_oracle_) {
+        std::ranges::stable_sort(order, {}, word_of);
+      } else if (order.size() <= most_to_insert) {
+        sort_by_insertion(order);
+      } else {
+        order.size() < least_for_wide_digits ? sort_by_digits<8>(order, spare) : sort_by_digits<11>(order, spare);
       }
     }
   }
 
-  /// False if all have the same digit, and so stay where they are.
-  static bool distribute(std::span<const entry> from, std::span<entry> to, u32 shift) {
-    std::array<std::size_t, 1U << radix_bits> next{};
-    const auto digit_of = [shift](entry e) { return static_cast<std::size_t>(e >> shift) % (1U << radix_bits); };
-    for (const entry e : from) ++next[digit_of(e)];
-    if (next[digit_of(from[0])] == from.size()) return false;
-    std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
-    for (const entry e : from) to[next[digit_of(e)]++] = e;
-    return true;
+  static void sort_by_insertion(std::span<entry> order) {
+    for (std::size_t next = 1; next < order.size(); ++next) {
+      const entry moved = order[next];
+      std::size_t at = next;
+      for (; at != 0 && word_of(moved) < word_of(order[at - 1]); --at) order[at] = order[at - 1];
+      order[at] = moved;
+    }
   }
 
-  static void deliver(const array& from, std::span<const entry> order, const array& to, const grouping& groups,
-                      u64 first) {
-    const run_finder places(results_in_turn(to.where, groups));
-    row_block row(1, std::min(order.size(), most_lanes));
+  template <u32 Bits>
+  static void sort_by_digits(std::vector<entry>& order, std::vector<entry>& spare) {
+    spare.resize(order.size());
+    for (u32 shift = 32; shift < 64; shift += Bits) {
+      std::array<u32, 1U << Bits> next{};
+      const auto digit_of = [shift](entry e) { return static_cast<std::size_t>(e >> shift) % (1U << Bits); };
+      for (const entry e : order) ++next[digit_of(e)];
+      if (next[digit_of(order[0])] == order.size()) continue;
+      std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+      for (const entry e : order) spare[next[digit_of(e)]++] = e;
+      order.swap(spare);
+    }
+  }
+
+  static void deliver(std::span<const array> columns, std::span<const entry> order, const output_channels& outputs,
+                      u64 first, std::byte* room) {
     std::array<u64, most_lanes> sources;
     for (std::size_t done = 0; done < order.size(); done += most_lanes) {
       const std::size_t count = std::min(most_lanes, order.size() - done);
       for (std::size_t i = 0; i < count; ++i) sources[i] = position_of(order[done + i]);
-      for (u32 part = 0; part < ir::parts_of(to.type); ++part) {
-        channel(from.data.get(), from.type, part)
-            .read(std::span(sources).first(count), first, nullptr, nullptr, row[0]);
-        channel(to.data.get(), to.type, part).write(places, first + done, count, row[0]);
+      const array* from = columns.data();
+      for (auto to = outputs.all.begin(); to != outputs.all.end(); ++from) {
+        for (u32 part = 0; part < ir::parts_of(from->type); ++part, ++to) {
+          channel(from->data.get(), from->type, part)
+              .read(std::span(sources).first(count), first, nullptr, nullptr, room);
+          to->write(to->runs, first + done, count, room);
+        }
       }
     }
   }

@@ -192,8 +192,8 @@ class row_sorter {
     }
     std::vector<std::pair<array, array>> deliveries;
     for (std::size_t i = 0; i < given.columns.size(); ++i) {
-      sort_column c = given.columns[i];
-      const std::optional<array> output = std::exchange(c.output, std::nullopt);
+      const auto& [own_type, key_bits, descending, output, is_index, holds_floats] = given.columns[i];
+      sort_column c{own_type, key_bits, descending, {}, is_index, holds_floats};
       if (in_blocks && output && c.is_index) c.type = output->type;
       const std::optional<operand> uncopied = in_blocks ? std::nullopt : operand_for(given, i);
       if (uncopied) copy.in.operands.push_back(*uncopied), copy.columns.push_back(c);

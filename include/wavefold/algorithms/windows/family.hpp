@@ -3,6 +3,7 @@
 
 #include "wavefold/algorithms/windows/host.hpp"
 #include "wavefold/algorithms/windows/schedule.hpp"
+#include "wavefold/algorithms/windows/vector_host.hpp"
 #include "wavefold/ops/sum.hpp"
 #include "wavefold/verify/kernel_check.hpp"
 
@@ -99,6 +100,9 @@ class windows_family final : public family {
   std::shared_ptr<const plan_engine> host_plan(const input& in, const request& work,
                                                const host::rewrite& rewrite) const override {
     return make_shared_opaque<host::windows_plan>(in, *work.op, rewrite);
+  }
+  std::shared_ptr<const plan_engine> fast_host_plan(const input& in, const request& work) const override {
+    return make_shared_opaque<host::vector_windows_plan>(in, *work.op);
   }
 };
 

@@ -8,7 +8,6 @@
 #include "wavefold/host/element_program.hpp"
 #include "wavefold/host/plan_base.hpp"
 
-WAVEFOLD_BEGIN_HOT
 namespace wavefold::detail::host {
 
 class windows_plan final : public plan_base {
@@ -138,4 +137,3 @@ class windows_plan final : public plan_base {
 };
 
 }  // namespace wavefold::detail::host
-WAVEFOLD_END_HOT
