@@ -52,6 +52,7 @@ class recording : immovable {
  public:
   /// Runs the lambda on unknowns, and converts what it returns to the parts of `result_types`.
   WAVEFOLD_OUT_OF_LINE void run(const any_lambda& lambda, scalar_list result_types) {
+    const trap_guard masked;  // The lambda may compute with plain numbers too.
     operations_.reserve(first_capacity);
     std::vector<any_term> terms;
     terms.reserve(2 * (lambda.parameters.size() + result_types.size()));

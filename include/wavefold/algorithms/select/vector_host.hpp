@@ -32,9 +32,9 @@ class key_reader {
         rows_.read(begin_, static_cast<std::size_t>(end_ - begin_));
       }
       const u64 origin = begin_, stop = std::min(end, end_);
-      auto lane = static_cast<std::size_t>(first - origin);
-      for (const u64 bound = greatest; lane < stop - origin && lane_of<u64>(keys, lane) > bound;) ++lane;
-      for (; lane < stop - origin; ++lane) {
+      const auto count = static_cast<std::size_t>(stop - origin);
+      for (std::size_t lane = skipped(keys, static_cast<std::size_t>(first - origin), count, greatest); lane < count;
+           ++lane) {
         if (lane_of<u32>(counts, lane) != 0) use(lane_of<u64>(keys, lane), origin + lane);
       }
       first = stop;
@@ -42,6 +42,15 @@ class key_reader {
   }
 
  private:
+  /// Moves past the keys above the bound, four at a time.
+  static std::size_t skipped(const std::byte* keys, std::size_t lane, std::size_t count, u64 bound) {
+    const auto least_of_two = [keys](std::size_t at) {
+      return std::min(lane_of<u64>(keys, at), lane_of<u64>(keys, at + 1));
+    };
+    while (lane + 4 <= count && std::min(least_of_two(lane), least_of_two(lane + 2)) > bound) lane += 4;
+    return lane;
+  }
+
   element_rows rows_;
   u64 size_, begin_ = 0, end_ = 0;
 };

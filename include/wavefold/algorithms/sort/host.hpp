@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "wavefold/algorithms/sort/host_radix.hpp"
 #include "wavefold/algorithms/sort/spec.hpp"
 #include "wavefold/algorithms/store/algorithm.hpp"
 #include "wavefold/data/merge.hpp"
@@ -59,12 +60,7 @@ class sort_plan final : public plan_base {
   }
 
  private:
-  /// One word of an element's key, above its position in the row.
-  using entry = u64;
-  static constexpr std::size_t most_to_insert = 80, least_for_wide_digits = 2048;
-
-  static u64 position_of(entry e) { return e & 0xffffffffU; }
-  static u32 word_of(entry e) { return static_cast<u32>(e >> 32); }
+  using entry = sort_entry;
 
   void sort_row(std::span<const array> columns, u64 first, u64 length, std::vector<entry>& order,
                 std::vector<entry>& spare) const {
@@ -77,34 +73,10 @@ class sort_plan final : public plan_base {
         e = u64{lane_of<u32>(address_of(*words.data, 4 * (first + position_of(e))), 0)} << 32 | position_of(e);
       if (is_oracle_) {
         std::ranges::stable_sort(order, {}, word_of);
-      } else if (order.size() <= most_to_insert) {
-        sort_by_insertion(order);
       } else {
-        order.size() < least_for_wide_digits ? sort_by_digits<8>(order, spare) : sort_by_digits<11>(order, spare);
+        spare.resize(order.size());
+        radix_sorter::sort(order, spare);
       }
-    }
-  }
-
-  static void sort_by_insertion(std::span<entry> order) {
-    for (std::size_t next = 1; next < order.size(); ++next) {
-      const entry moved = order[next];
-      std::size_t at = next;
-      for (; at != 0 && word_of(moved) < word_of(order[at - 1]); --at) order[at] = order[at - 1];
-      order[at] = moved;
-    }
-  }
-
-  template <u32 Bits>
-  static void sort_by_digits(std::vector<entry>& order, std::vector<entry>& spare) {
-    spare.resize(order.size());
-    for (u32 shift = 32; shift < 64; shift += Bits) {
-      std::array<u32, 1U << Bits> next{};
-      const auto digit_of = [shift](entry e) { return static_cast<std::size_t>(e >> shift) % (1U << Bits); };
-      for (const entry e : order) ++next[digit_of(e)];
-      if (next[digit_of(order[0])] == order.size()) continue;
-      std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
-      for (const entry e : order) spare[next[digit_of(e)]++] = e;
-      order.swap(spare);
     }
   }
 
