@@ -7,6 +7,7 @@
 #include <cstring>
 #include <span>
 
+#include "wavefold/core/attributes.hpp"
 #include "wavefold/ir/evaluate.hpp"
 
 namespace wavefold::detail::host {

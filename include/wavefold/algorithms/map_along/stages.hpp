@@ -1,6 +1,7 @@
 // Records the lambda of `map_along`, and sorts its calls of `across` into stages.
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 
 #include "wavefold/api/along.hpp"

@@ -87,7 +87,7 @@ struct fixed_point_interpolation {
     const auto biased_exponent = [](ir::value x) { return magnitude_bits(x) >> 23; };
     const ir::value exponent = greater(biased_exponent(lower), biased_exponent(upper));
     const ir::value zeros = 0U - 64 - part.exponent, share = part.digits >> (zeros & 63);
-    holds = zeros < 64 && share << (zeros & 63) == part.digits;
+    holds = zeros < 64 && (share << (zeros & 63)) == part.digits;
     const auto fixed = [&](ir::value x) {
       const ir::value gap = exponent - biased_exponent(x), is_zero = magnitude_bits(x) == 0;
       holds = holds && (is_zero || (gap <= spare_bits && biased_exponent(x) != 0));
