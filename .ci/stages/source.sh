@@ -25,7 +25,10 @@ each_header() { # COMPILER [FLAG]...
     -DWAVEFOLD_SEPARATE_COMPILATION
 }
 
-stage_headers() { each_header g++; }
+# Where g++ only type-checks, collecting its garbage takes a fifth of the time.
+uncollected=--param=ggc-min-heapsize=2000000
+
+stage_headers() { each_header g++ $uncollected; }
 
 stage_clang_headers() { each_header clang++-14 -fpch-instantiate-templates; }
 
@@ -41,7 +44,7 @@ stage_compilers() {
 stage_algorithm_headers() {
   local header calls
   while read -r header calls; do
-    g++ "${strict[@]}" -fsyntax-only -x c++ - <<<"#include <wavefold/$header.hpp>
+    g++ $uncollected "${strict[@]}" -fsyntax-only -x c++ - <<<"#include <wavefold/$header.hpp>
       using namespace wavefold;
       void use(const buffer<int>& x) { const auto in = map([](auto v) { return v + 1; }, where(x, x)); $calls }"
   done <<'END'
