@@ -7,6 +7,7 @@
 #include "wavefold/algorithms/sort/host_radix.hpp"
 #include "wavefold/algorithms/sort/spec.hpp"
 #include "wavefold/algorithms/store/algorithm.hpp"
+#include "wavefold/data/copy.hpp"
 #include "wavefold/data/merge.hpp"
 
 WAVEFOLD_BEGIN_HOT
@@ -44,7 +45,10 @@ class sort_plan final : public plan_base {
     listed.extents = listed.operands[0].where.extents;
     device memory;
     std::vector<array> columns;
-    for (const scalar type : types_) columns.push_back(private_array(memory, type, listed.extents, {}));
+    for (const scalar type : types_) {
+      columns.push_back(is_oracle_ ? private_array(memory, type, listed.extents, {})
+                                   : allocate_array(c.in.device, type, listed.extents));
+    }
     lister_->enqueue({listed, grouping::elementwise(), columns});
 
     const output_channels outputs(results_in_turn(c.outputs, c.groups));

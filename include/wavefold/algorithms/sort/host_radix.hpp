@@ -23,25 +23,25 @@ class radix_sorter {
  public:
   using entries = std::span<sort_entry>;
 
-  /// `spare` is as long as `data`. The words differ only in their lowest `digits`.
-  static void sort(entries data, entries spare, u32 digits = 32 / digit_bits) {
-    if (digits == 0) return;
+  /// `spare` is as long as `data`. The words differ only in their lowest `bits`.
+  static void sort(entries data, entries spare, u32 bits = 32) {
+    if (bits == 0) return;
     if (data.size() <= most_to_insert) return sort_by_insertion(data);
-    if (data.size() <= most_in_cache) return sort_from_lowest(data, spare, digits);
-    bucket_ends ends;
-    if (!distribute(data, spare, digits - 1, ends)) return sort(data, spare, digits - 1);
+    if (data.size() <= most_in_cache) return sort_from_lowest(data, spare, bits);
+    const u32 rest = bits - narrow_digit;
+    std::array<u32, 1 << narrow_digit> ends;
+    if (!distribute(data, spare, rest, ends)) return sort(data, spare, rest);
     thread_group(hardware_threads()).for_each(ends.size(), data.size(), [&](u64 bucket) {
       const u32 first = bucket == 0 ? 0 : ends[static_cast<std::size_t>(bucket - 1)];
       const entries part = spare.subspan(first, ends[static_cast<std::size_t>(bucket)] - first);
-      sort(part, data.subspan(first, part.size()), digits - 1);
+      sort(part, data.subspan(first, part.size()), rest);
       std::ranges::copy(part, data.subspan(first).begin());
     });
   }
 
  private:
-  static constexpr u32 digit_bits = 8;
-  static constexpr std::size_t most_to_insert = 80, most_in_cache = 1 << 16;
-  using bucket_ends = std::array<u32, 1 << digit_bits>;
+  static constexpr u32 narrow_digit = 8, wide_digit = 12;
+  static constexpr std::size_t most_to_insert = 80, least_for_wide_digits = 2048, most_in_cache = 1 << 16;
 
   static void sort_by_insertion(entries data) {
     for (std::size_t next = 1; next < data.size(); ++next) {
@@ -52,21 +52,21 @@ class radix_sorter {
     }
   }
 
-  static void sort_from_lowest(entries data, entries spare, u32 digits) {
+  static void sort_from_lowest(entries data, entries spare, u32 bits) {
+    const u64 passes = divide_up(bits, data.size() < least_for_wide_digits ? narrow_digit : wide_digit);
+    const auto width = static_cast<u32>(divide_up(bits, passes));
+    std::array<u32, 1 << wide_digit> ends;
     entries from = data;
-    bucket_ends ends;
-    for (u32 digit = 0; digit < digits; ++digit) {
-      if (distribute(from, spare, digit, ends)) std::swap(from, spare);
+    for (u32 shift = 0; shift < bits; shift += width) {
+      if (distribute(from, spare, shift, std::span(ends).first(std::size_t{1} << width))) std::swap(from, spare);
     }
     if (from.data() != data.data()) std::ranges::copy(from, data.begin());
   }
 
-  /// False if all have the same digit, and so stay where they are.
-  static bool distribute(entries from, entries to, u32 digit, bucket_ends& ends) {
-    const auto bucket_of = [shift = digit * digit_bits](sort_entry e) {
-      return (word_of(e) >> shift) % (1U << digit_bits);
-    };
-    ends = {};
+  /// By a digit with as many values as there are `ends`. False if all have the same, and so stay where they are.
+  static bool distribute(entries from, entries to, u32 shift, std::span<u32> ends) {
+    const auto bucket_of = [shift, mask = ends.size() - 1](sort_entry e) { return word_of(e) >> shift & mask; };
+    std::ranges::fill(ends, 0);
     for (const sort_entry e : from) ++ends[bucket_of(e)];
     if (ends[bucket_of(from[0])] == from.size()) return false;
     std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);
