@@ -143,7 +143,7 @@ class expansion {
  private:
   const std::vector<operation>& operations_;
   builder& b_;
-  values made_;  ///< For each operation so far.
+  values made_;  ///< The value of each operation that has been expanded.
 };
 
 }  // namespace wavefold::detail::ir

@@ -46,8 +46,8 @@ class keyed_route {
   static constexpr u64 least_elements_to_sort = 1 << 22, small_table_bytes = 32 << 20;
   /// What a sort's temporaries take for each entry, and so what a table may take for each element.
   static constexpr u64 sort_bytes_per_entry = 16;
-  /// A table that scratch cannot hold is filled in blocks, each of which reads the input. It may take this many if its
-  /// cells are plain counts or extremes, or so few that the words in use stay in a large GPU's cache.
+  /// A table that scratch cannot hold is filled in blocks, each of which reads the input. It may take 4 blocks if its
+  /// cells are plain counts or extremes, or number at most 2^20, whose words in use stay in a large GPU's cache.
   static constexpr u64 most_blocks = 4, most_cached_cells = 1 << 20;
 
   bool sorting_beats_atomics() const {

@@ -84,13 +84,12 @@ class ranker : public rank_rule {
 struct fixed_point_interpolation {
   fixed_point_interpolation(ir::value lower, ir::value upper, const ir::wide_real& part) {
     constexpr u32 spare_bits = 38;
-    const auto biased_exponent = [](ir::value x) { return magnitude_bits(x) >> 23; };
-    const ir::value exponent = greater(biased_exponent(lower), biased_exponent(upper));
+    const ir::value exponent = greater(exponent_of(lower), exponent_of(upper));
     const ir::value zeros = 0U - 64 - part.exponent, share = part.digits >> (zeros & 63);
     holds = zeros < 64 && (share << (zeros & 63)) == part.digits;
     const auto fixed = [&](ir::value x) {
-      const ir::value gap = exponent - biased_exponent(x), is_zero = magnitude_bits(x) == 0;
-      holds = holds && (is_zero || (gap <= spare_bits && biased_exponent(x) != 0));
+      const ir::value gap = exponent - exponent_of(x), is_zero = magnitude_bits(x) == 0;
+      holds = holds && (is_zero || (gap <= spare_bits && exponent_of(x) != 0));
       const ir::value digits = select(is_zero, 0, (to_bits(x) & 0x7fffff) | 0x800000);
       return sign_extend(select(is_negative(x), 0 - digits, digits)) << ((spare_bits - gap) & 63);
     };
