@@ -1,4 +1,4 @@
-// The demanding suite: plain calls that huge results, very short rows or arithmetic make hard to keep fast.
+// The demanding suite: plain calls that huge results, short rows or arithmetic make hard to keep fast.
 #include "compare/random_case.hpp"
 
 namespace wavefold::bench {
@@ -39,6 +39,12 @@ std::vector<row> demanding_suite(const workload& shared) {
           {shared.share_of_flat_sum(0.5)});
       add({job, k, "float32", "plain", {length, count / 4 / length}, "dense", "axes", {0}},
           {shared.share_of_flat_sum(0.5)});
+    }
+  }
+  for (const u64 length : {100U, 250U, 1000U, 6000U}) {
+    for (const auto& [job, k] : {std::pair("median", 0U), {"top_k", 8U}}) {
+      add({job, k, "float32", "plain", {count / 4 / length, length}, "dense", "axes", {1}}, {pytorch});
+      add({job, k, "float32", "plain", {length, count / 4 / length}, "dense", "axes", {0}}, {pytorch});
     }
   }
   add({"evaluate", 0, "float16", "gelu", {count / 4}, "dense", "whole"}, {pytorch});

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "wavefold/algorithms/family.hpp"
+#include "wavefold/algorithms/select/held/limits.hpp"
 
 namespace wavefold::detail {
 
@@ -32,13 +33,15 @@ class relayout {
     if (groups_.keys && groups_.keys->edges.data) edges = !can_be_bound(groups_.keys->edges);
     if (!what.op || groups_.keys || rank_ < 2 || size_of(c.in.extents) == 0) return;
     for (std::size_t axis = 0; axis < rank_; ++axis) (groups_.reduces(axis) ? length_ : rows_) *= c.in.extents[axis];
+    u32 crossed = 0;  // Either these operands or the results are copied, whichever are smaller.
     for (std::size_t i = 0; i < c.in.operands.size(); ++i) {
       const operand& o = c.in.operands[i];
       if (o.kind != &buffer_operand || o.moved.shift) continue;
       const bool is_large = for_speed && o.where.size() * bytes_of(o.type) >= least_bytes && !is_broadcast(o.where);
       if (is_cut_too_finely(o) || (is_large && is_read_across(o.where))) operands |= 1U << i;
-      if (is_large && is_written_across(o)) results_follow = &o.where;
+      if (is_large && is_written_across(o)) results_follow = &o.where, crossed |= 1U << i;
     }
+    if (crossed != 0 && bytes_of_results() > 1U * bytes_of_operands(crossed)) operands |= crossed;
     if (for_speed && operands == 0) operands = reused_across_results();
     is_outer_product_ = is_outer_product_ && operands != 0;
     if (for_speed && has_narrow_columns()) results_follow = &c.outputs[0].where;
@@ -50,7 +53,7 @@ class relayout {
   /// The order of an operand's copy: each row together, unless neighbouring lanes take neighbouring rows.
   std::array<u64, max_rank> nesting_of_operands() const {
     std::array<u64, max_rank> out{};
-    const bool keeps_nesting = groups_.scans() || is_in_registers();
+    const bool keeps_nesting = groups_.scans() || takes_columns();
     for (std::size_t axis = 0; axis < rank_ && !keeps_nesting; ++axis)
       out[axis] = groups_.reduces(axis) != is_outer_product_ ? 1 : 0;
     return out;
@@ -96,6 +99,17 @@ class relayout {
   /// The scratch that a selection needs for each row that is cut, roughly.
   static constexpr u64 selection_state_bytes = 16384;
 
+  u64 bytes_of_operands(u32 which) const {
+    u64 each = 0;
+    for (std::size_t i = 0; i < c_.in.operands.size(); ++i) each += (which >> i & 1) * bytes_of(c_.in.operands[i].type);
+    return each * length_ * rows_;
+  }
+  u64 bytes_of_results() const {
+    u64 all = 0;
+    for (const array& output : c_.outputs) all += output.where.size() * bytes_of(output.type);
+    return all;
+  }
+
   /// Edges are exempt from a limit on bindings that the caller lowered.
   bool can_be_bound(const array& bin_edges) const {
     const u64 most = std::max(c_.in.device->capabilities().max_binding_bytes, device_capabilities{}.max_binding_bytes);
@@ -109,7 +123,12 @@ class relayout {
            magnitude(bounds.where.steps[0]) * size <= c_.in.device->capabilities().max_binding_bytes / 2;
   }
 
-  bool is_in_registers() const { return groups_.ranks && !groups_.offsets && length_ <= longest_register_row; }
+  /// Whether a selection's kernel takes interleaved rows as they lie. A CPU's workgroups are too small for teams.
+  bool takes_columns() const {
+    if (!groups_.ranks || groups_.offsets) return false;
+    return c_.in.device->info().kind == device_kind::cpu ? length_ <= longest_register_row
+                                                         : can_hold_rows(*groups_.ranks, length_, false);
+  }
   bool keeps_order() const {
     return groups_.yields != yield::total || what_.op->ordered || (groups_.ranks && groups_.ranks->rule.picks);
   }
@@ -166,7 +185,7 @@ class relayout {
     const auto is_reduced = [&](std::size_t axis) { return groups_.reduces(axis); };
     const std::size_t finest = finest_axis(where, is_any);
     if (groups_.scans()) return product_after(finest, is_any) > most_streams;
-    if (is_in_registers()) return false;
+    if (takes_columns()) return false;
     if (!groups_.reduces(finest)) return groups_.ranks != nullptr;
     return keeps_order() && product_after(finest, is_reduced) > most_streams;
   }

@@ -26,8 +26,8 @@ class relayout_steps {
   }
 
  private:
-  /// A block's copy stays in the cache of a large GPU.
-  static constexpr u64 block_bytes = 16 << 20;
+  /// Blocks of 16 MiB would stay in an H100's cache, but their launches make a call 10 to 30% slower.
+  static constexpr u64 block_bytes = 64 << 20;
   /// A thinner block would leave part of each cache line unused, and too few rows to fill a GPU.
   static constexpr u64 least_block_entries = 256;
   static constexpr u64 most_blocks = 1024;
@@ -43,7 +43,7 @@ class relayout_steps {
 
   void add_in_blocks_of_segments() const {
     const device_capabilities& device = c_.in.device->capabilities();
-    const u64 bytes = std::min({device.max_binding_bytes / 2, device.max_allocation_bytes / 2, 4 * block_bytes});
+    const u64 bytes = std::min({device.max_binding_bytes / 2, device.max_allocation_bytes / 2, block_bytes});
     const u64 segments = c_.groups.offsets->where.size() - 1, each = bytes / bytes_of(c_.groups.offsets->type) - 1;
     for (u64 first = 0; first < segments; first += each) {
       const u64 count = std::min(each, segments - first);

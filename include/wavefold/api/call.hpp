@@ -47,9 +47,6 @@ struct rank_rule {
   std::uint8_t slot_bits = 0;
 };
 
-/// A selection holds a row of up to this many elements in one invocation's registers.
-inline constexpr u64 longest_register_row = 32;
-
 /// What a selection takes of the elements that go together.
 struct ranking {
   rank_rule rule;

@@ -1,7 +1,7 @@
 // The on-device check of a selection. It lowers `select_bounds`, so that a few thousand elements take every code path.
 #pragma once
 
-#include "wavefold/algorithms/select/register_rows.hpp"
+#include "wavefold/algorithms/select/held/schedule.hpp"
 #include "wavefold/algorithms/select/schedule.hpp"
 #include "wavefold/verify/kernel_check.hpp"
 
@@ -38,27 +38,39 @@ class select_check {
     });
   }
 
-  void run_register_rows() {
-    const register_rows_spec& spec = *specs_.register_rows;
+  void run_held_rows() {
+    const held_rows_spec& spec = *specs_.held_rows;
     checker_.skips_declined_rounds = false;
-    // A row of several axes has its least prime factor in the first.
+    for (const u64 kinds : {0U, 3U}) {
+      const kernel_check::mirrored_input t = make(spec, spec.team == 1 ? lanes_rows(spec) : teams_rows(spec), kinds);
+      checker_.compare("rows that are held", t, t.result_shape(), spec.map ? strictness::rounding : strictness::bits,
+                       [&](const call& c, const launch_target& target) {
+                         return schedule_held_rows(spec, built_.back(), selection_space(c), target);
+                       });
+    }
+  }
+
+ private:
+  /// A row of several axes has its least prime factor in the first.
+  static synthetic_layout lanes_rows(const held_rows_spec& spec) {
     shape extents = row_extents(spec.reduced_rank, std::min<u32>(spec.reduced_rank + spec.kept_rank, max_rank), 1,
                                 3 * spec.tile_rows() + 3);
     u64 factor = 2;
     while (spec.reduced_rank > 1 && spec.length % factor != 0) ++factor;
     for (u32 axis = 0; axis < spec.reduced_rank; ++axis) extents[axis] = axis == 0 ? factor : 1;
     extents[spec.reduced_rank - 1] = spec.reduced_rank > 1 ? spec.length / factor : spec.length;
-    for (const u64 kinds : {0U, 3U}) {
-      const kernel_check::mirrored_input t =
-          make(spec, synthetic_layout::with_gaps(extents, spec.reduced_rank - 1, 1, 1), kinds);
-      checker_.compare("rows in registers", t, t.result_shape(), spec.map ? strictness::rounding : strictness::bits,
-                       [&](const call& c, const launch_target& target) {
-                         return schedule_register_rows(spec, built_.back(), selection_space(c), target);
-                       });
-    }
+    return synthetic_layout::with_gaps(extents, spec.reduced_rank - 1, 1, 1);
   }
 
- private:
+  /// The longest that fit. Those of one axis begin inside a vector.
+  static synthetic_layout teams_rows(const held_rows_spec& spec) {
+    const u64 length = spec.reduced_rank == 1 ? spec.length - spec.width + 1
+                                              : round_down(spec.length, spec.width << (spec.reduced_rank - 1));
+    synthetic_layout shaped = row_layout(spec, length, 2 * spec.tile_rows() + 1);
+    if (spec.reduced_rank == 1 && spec.width > 1) ++shaped.where.offset;
+    return shaped;
+  }
+
   ranking wanted() const {
     const rank_rule& order = specs_.results.ranks;
     if (order.picks) return {order, std::clamp<u64>((u64{1} << std::min<u32>(order.count_bits, 6)) - 1, 1, 37)};

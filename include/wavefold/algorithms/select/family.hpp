@@ -4,6 +4,8 @@
 #include "wavefold/algorithms/select/check.hpp"
 #include "wavefold/algorithms/select/control_kernel.hpp"
 #include "wavefold/algorithms/select/filter_kernel.hpp"
+#include "wavefold/algorithms/select/held/planes_kernel.hpp"
+#include "wavefold/algorithms/select/held/registers_kernel.hpp"
 #include "wavefold/algorithms/select/host.hpp"
 #include "wavefold/algorithms/select/passes_kernel.hpp"
 #include "wavefold/algorithms/select/vector_host.hpp"
@@ -27,20 +29,21 @@ class select_kernels final : public kernel_set {
     if (specs_.long_segments)
       out.push_back(kernels::whole_rows_kernel(*specs_.long_segments).generate().in_role("long"));
     if (specs_.searches()) out.push_back(kernels::results_kernel(specs_.results).generate().in_role("results"));
-    if (specs_.register_rows)
-      out.push_back(kernels::register_rows_kernel(*specs_.register_rows).generate().in_role("registers"));
+    if (const std::optional<held_rows_spec>& held = specs_.held_rows)
+      out.push_back(held->team == 1 ? kernels::register_rows_kernel(*held).generate()
+                                    : kernels::bit_planes_kernel(*held).generate());
     return out;
   }
 
   bool schedule(iteration_space space, bool /*finishes*/, const launch_target& target) const override {
-    if (specs_.register_rows && schedule_register_rows(*specs_.register_rows, built.back(), space, target)) return true;
+    if (specs_.held_rows && schedule_held_rows(*specs_.held_rows, built.back(), space, target)) return true;
     return specs_.searches() && select_scheduler(specs_, specs_.preferred, built, target).schedule(std::move(space));
   }
 
   void check(kernel_check& checker) const override {
     for (const select_specs::readers* each : {&specs_.preferred, &specs_.general})
       select_check(checker, specs_, *each, built).run();
-    if (specs_.register_rows) select_check(checker, specs_, specs_.preferred, built).run_register_rows();
+    if (specs_.held_rows) select_check(checker, specs_, specs_.preferred, built).run_held_rows();
   }
 
  private:

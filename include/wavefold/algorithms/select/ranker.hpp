@@ -79,33 +79,45 @@ class ranker : public rank_rule {
   extremum_reducer extremum() const { return {type, greatest}; }
 };
 
-/// `ranker::interpolate` for two floats in fixed point, at a third of the instructions. It holds if their digits fit 62
-/// bits together, and the result is normal and has lost under 26 bits to cancellation. Both are then correctly rounded.
-struct fixed_point_interpolation {
-  fixed_point_interpolation(ir::value lower, ir::value upper, const ir::wide_real& part) {
-    constexpr u32 spare_bits = 38;
-    const ir::value exponent = greater(exponent_of(lower), exponent_of(upper));
-    const ir::value zeros = 0U - 64 - part.exponent, share = part.digits >> (zeros & 63);
-    holds = zeros < 64 && (share << (zeros & 63)) == part.digits;
-    const auto fixed = [&](ir::value x) {
-      const ir::value gap = exponent - exponent_of(x), is_zero = magnitude_bits(x) == 0;
-      holds = holds && (is_zero || (gap <= spare_bits && exponent_of(x) != 0));
-      const ir::value digits = select(is_zero, 0, (to_bits(x) & 0x7fffff) | 0x800000);
-      return sign_extend(select(is_negative(x), 0 - digits, digits)) << ((spare_bits - gap) & 63);
-    };
-    const ir::value from = fixed(lower);
-    const ir::full_product step(fixed(upper) - from, share);
-    const ir::value sum = (from + step.upper) | zero_extend(as_word(step.lower != 0)), size = absolute(sum);
-    const ir::value shift = leading_zeros(high(size)) - 1, aligned = size << (shift & 63);
-    const ir::value top = high(aligned) | as_word(low(aligned) != 0);
-    const ir::value rounded = ((exponent - shift) << 23) + ((top + 0x3f + (top >> 7 & 1)) >> 7);
-    const ir::value are_equal = to_bits(lower) == to_bits(upper);
-    holds = exponent < 255 && (are_equal || (holds && high(size) >= 16 && shift <= exponent));
-    bits = select(are_equal, to_bits(lower), rounded | (high(sum) & 0x80000000U));
-  }
-
+/// The bits of a quantile by a shorter way than `ranker::interpolate`, and whether that way holds.
+struct quick_quantile {
   ir::value holds, bits;
 };
+
+/// For two doubles and a `part` of one half, as in a median. Their sum is rounded once, and halving it is exact if they
+/// and it lie well within the normal numbers.
+inline quick_quantile halfway(ir::value lower, ir::value upper, const ir::wide_real& part) {
+  const ir::value sum = lower + upper;
+  const auto is_ordinary = [](ir::value x) { return exponent_of(x) - 2 < 2044; };
+  const ir::wide_real half = ir::wide_real::of_bits(sum.owner->word(std::bit_cast<u32>(0.5F)));
+  return {part.digits == half.digits && part.exponent == half.exponent && is_ordinary(lower) && is_ordinary(upper) &&
+              is_ordinary(sum),
+          to_bits(sum * 0.5)};
+}
+
+/// `ranker::interpolate` for two floats in fixed point, at a third of the instructions. It holds if their digits fit 62
+/// bits together, and the result is normal and has lost under 26 bits to cancellation. Both are then correctly rounded.
+inline quick_quantile in_fixed_point(ir::value lower, ir::value upper, const ir::wide_real& part) {
+  constexpr u32 spare_bits = 38;
+  const ir::value exponent = greater(exponent_of(lower), exponent_of(upper));
+  const ir::value zeros = 0U - 64 - part.exponent, share = part.digits >> (zeros & 63);
+  ir::value holds = zeros < 64 && (share << (zeros & 63)) == part.digits;
+  const auto fixed = [&](ir::value x) {
+    const ir::value gap = exponent - exponent_of(x), is_zero = magnitude_bits(x) == 0;
+    holds = holds && (is_zero || (gap <= spare_bits && exponent_of(x) != 0));
+    const ir::value digits = select(is_zero, 0, (to_bits(x) & 0x7fffff) | 0x800000);
+    return sign_extend(select(is_negative(x), 0 - digits, digits)) << ((spare_bits - gap) & 63);
+  };
+  const ir::value from = fixed(lower);
+  const ir::full_product step(fixed(upper) - from, share);
+  const ir::value sum = (from + step.upper) | zero_extend(as_word(step.lower != 0)), size = absolute(sum);
+  const ir::value shift = leading_zeros(high(size)) - 1, aligned = size << (shift & 63);
+  const ir::value top = high(aligned) | as_word(low(aligned) != 0);
+  const ir::value rounded = ((exponent - shift) << 23) + ((top + 0x3f + (top >> 7 & 1)) >> 7);
+  const ir::value are_equal = to_bits(lower) == to_bits(upper);
+  holds = exponent < 255 && (are_equal || (holds && high(size) >= 16 && shift <= exponent));
+  return {holds, select(are_equal, to_bits(lower), rounded | (high(sum) & 0x80000000U))};
+}
 
 /// Where a quantile lies among `count` sorted elements. As in NumPy, that is q (count - 1), rounded to a double.
 struct quantile_place {

@@ -8,9 +8,7 @@
 #include <bit>
 #include <optional>
 
-#include "wavefold/algorithms/family.hpp"
-#include "wavefold/algorithms/select/ranker.hpp"
-#include "wavefold/kernels/strategies.hpp"
+#include "wavefold/algorithms/select/held/spec.hpp"
 
 namespace wavefold::detail {
 
@@ -52,26 +50,6 @@ struct select_spec : kernels::kernel_spec {
     return digits_in(order().key_bits()) + digits_in(position_bits);
   }
 };
-
-/// The kernel for rows that fit in registers. `loads` counts the rows that an invocation holds at once.
-struct register_rows_spec : kernels::kernel_spec {
-  rank_rule ranks = {};
-  u32 length = 0;
-  bool through_shared = false;  ///< A tile is loaded in the order of memory, and its rows are then dealt to the lanes.
-  u64 resident_lanes = 0;       ///< Launched on each compute unit.
-
-  u32 tile_rows() const { return tuning.workgroup_size * loads; }
-  /// Odd, so that the lanes' rows begin in different banks.
-  u32 pitch() const { return length | 1; }
-  /// A key, and under a mask whether it counts.
-  u32 element_words() const { return ranker(ranks).key_words() + (map && map->is_guarded ? 1 : 0); }
-  u32 shared_words() const { return through_shared ? tile_rows() * pitch() * element_words() : 0; }
-};
-
-inline bool suits_registers(const iteration_space& space) {
-  return !space.segmented && space.length() - 1 < longest_register_row && space.outputs() != 0 &&
-         space.ranks->count - 1 < 4 * longest_register_row;
-}
 
 /// The kernels put up to this many picks in order, by counting, in quadratic time. They leave more in any order.
 inline constexpr u32 most_ordered_picks = 255;
@@ -134,12 +112,7 @@ inline access_pattern selection_pattern(const iteration_space& space) {
       static_cast<std::uint8_t>(std::countr_zero(std::bit_ceil(std::clamp<u64>(usual, 128, 1U << most_entry_bits))));
   out.segmented = space.segmented;
   out.ranks = space.ranks->rule;
-  if (suits_registers(space)) {
-    out.longest_row = static_cast<std::uint8_t>(space.length());
-    out.lies_in_rows = space.lies_in_rows();
-    out.widths.fill(1);
-    out.fields = {};
-  }
+  describe_held_rows(space, out);
   return out;
 }
 
@@ -165,7 +138,7 @@ struct select_specs {
   struct readers {
     std::optional<select_spec> whole_rows, filter;
   };
-  std::optional<register_rows_spec> register_rows;  ///< If it has only this, it has no `results` either.
+  std::optional<held_rows_spec> held_rows;  ///< If it has only this, it has no `results` either.
   readers preferred, general;
   std::optional<select_spec> passes, control, long_segments;
   select_spec results;
@@ -173,7 +146,7 @@ struct select_specs {
 
   bool searches() const { return preferred.whole_rows || preferred.filter; }
 
-  /// In the order in which they are built. That of `register_rows` comes last.
+  /// In the order in which they are built. That of `held_rows` comes last.
   std::vector<const select_spec*> all() const {
     std::vector<const select_spec*> out;
     for (const auto* spec : {&preferred.whole_rows, &preferred.filter, &general.whole_rows, &general.filter, &passes,
@@ -199,9 +172,10 @@ class select_specifier {
   select_specs specify(bool rows_are_short) const {
     const bool is_general = work_.general != nullptr;
     const access_pattern any = work_.any_layout();
-    select_specs out{for_registers(), {}, {}, {}, {}, {}, without_input(any), tuning_};
-    if (out.register_rows && !is_general) {
-      out.lowered = out.register_rows->tuning;
+    select_specs out{
+        held_rows_specifier(work_, tuning_, device_).specify(), {}, {}, {}, {}, {}, without_input(any), tuning_};
+    if (out.held_rows && !is_general) {
+      out.lowered = out.held_rows->tuning;
       return out;
     }
     const bool fits_one =
@@ -231,26 +205,6 @@ class select_specifier {
   u32 most_lanes() const { return std::min(shared_words_ / 8, 1024U); }
 
   bool has_vectors() const { return std::ranges::count(work_.layout.widths, 1) == 0; }
-
-  /// Rows of up to 16 bytes are loaded directly, since a subgroup's loads then share their cache lines.
-  std::optional<register_rows_spec> for_registers() const {
-    constexpr u32 most_lanes = 128, direct_row_bytes = 16, loads_in_flight = 12;
-    const access_pattern& layout = work_.layout;
-    if (layout.longest_row == 0 ||
-        kernels::binding_count(work_.operands) + work_.results.size() > kernels::most_bindings(device_))
-      return std::nullopt;
-    register_rows_spec spec{{tuning_, device_, work_.op, work_.operands, work_.map}, order(), layout.longest_row};
-    spec.kept_rank = layout.kept_rank;
-    spec.reduced_rank = layout.reduced_rank;
-    spec.resident_lanes = u64{4} * tuning_.workgroup_size * tuning_.groups_per_unit;
-    u32& lanes = spec.tuning.workgroup_size = std::min(tuning_.workgroup_size, most_lanes);
-    spec.through_shared = layout.lies_in_rows && spec.length * work_.element_bytes > direct_row_bytes &&
-                          tuning_.traversal == traversal::striped;
-    while (spec.shared_words() > shared_words_ && lanes > 32) lanes /= 2;
-    if (spec.shared_words() > shared_words_) spec.through_shared = false;
-    if (!spec.through_shared) spec.loads = std::clamp(loads_in_flight / spec.length, 1U, 4U);
-    return spec;
-  }
 
   /// Quadruples a workgroup of 128 lanes or more, for launches in which it has a compute unit to itself.
   settings widened() const {
