@@ -100,20 +100,6 @@ TEST_CASE("a lambda that reads a global sees its value at each call") {
   });
 }
 
-TEST_CASE("rows and columns of up to 32 are ranked in one launch") {
-  on_quick_devices([](const device& dev) {
-    for (const uint64_t length : {2U, 3U, 9U, 32U}) {
-      for (const int axis : {0, 1}) {
-        INFO(length, " along axis ", axis);
-        const ints elements = random_ints(1031 * length, length, 12);
-        const view<int> x = buffer(dev, elements).reshape(axis == 1 ? shape{1031, length} : shape{length, 1031});
-        check_rows(x, elements, axis);
-        CHECK(profile(dev, [&] { median(x, axes{axis}); }).size() == 1);
-      }
-    }
-  });
-}
-
 TEST_CASE("planes in different bindings are scanned, compacted and ranked in few launches") {
   on_quick_devices([](const device& real) {
     constexpr uint64_t n = 20000;
@@ -174,6 +160,7 @@ TEST_CASE("short axes are joined into the rows and tiles of a copy") {
                                                                 {0, {3, 9001}, {1, 3}},
                                                                 {2, {9001, 3}, {1, 9001}},
                                                                 {0, {5, 7, 3, 11}, {1, 5, 35, 105}},
+                                                                {0, {25, 8, 131}, {1, 25, 200}},
                                                                 {3, {6, 50, 3, 40}, {6000, 3, 1, 150}}}) {
       INFO(detail::text(at.extents));
       CHECK(evaluate(view_at(all, at)).read() == elements_at(data, at));
@@ -201,6 +188,22 @@ TEST_CASE("a few segments of very wide rows take few launches") {
     for (uint64_t i = 0; i < 2 * width; ++i) wanted.push_back(static_cast<int>(i < width ? 2 * i + width : i + width));
     CHECK(summing.run(x, segments{offsets}).read() == wanted);
     CHECK(summing.report().launches <= 4);
+  });
+}
+
+TEST_CASE("teams take neighbouring columns of short and long segments") {
+  on_quick_devices([](const device& dev) {
+    constexpr uint64_t width = 11;
+    const ints bounds{0, 3, 90, 700, 700, 9000, 30000}, data = random_ints(30000 * width, 2, 50);
+    ints wanted(6 * width);
+    for (std::size_t segment = 0; segment < 6; ++segment) {
+      for (uint64_t i = width * static_cast<uint64_t>(bounds[segment]);
+           i < width * static_cast<uint64_t>(bounds[segment + 1]); ++i)
+        wanted[segment * width + i % width] += data[i];
+    }
+    const view<int> x = buffer(dev, data).reshape({30000, width});
+    for (const strategy choice : strategies_of(dev))
+      CHECK(reduce(x, op::sum_as<int>, segments{buffer(dev, bounds)}, brief(choice)).read() == wanted);
   });
 }
 

@@ -56,6 +56,12 @@ class reduction_check {
     compare(round, make(layout_for(length, outputs, 1), benign()));
   }
 
+  void check_interleaved(u64 length, u64 outputs) {
+    const shape extents = layout_for(length, outputs, 0).where.extents;
+    compare("columns that lie side by side",
+            make(synthetic_layout::with_gaps(extents, extents.rank() - 1, 1, 1), benign()));
+  }
+
   /// Random data puts each result's extreme in a different lane. Sparse data, in which 1 element in `rarity` differs,
   /// does the same for operators such as `any` and `all`.
   void check_shape(u64 length, u64 outputs, u64 rarity = 0) {

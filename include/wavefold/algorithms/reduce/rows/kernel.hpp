@@ -6,15 +6,17 @@
 
 namespace wavefold::detail::kernels {
 
-/// A workgroup cut into teams of neighbours.
+/// A workgroup cut into teams. The lanes of `spacing` neighbouring teams interleave.
 struct row_teams {
-  row_teams(reduction_context& k, value lane_bits)
+  row_teams(reduction_context& k, value lane_bits) : row_teams(k, lane_bits, k.b.word(0)) {}
+  row_teams(reduction_context& k, value lane_bits, value spacing_bits)
       : lanes(k.b.word(1) << lane_bits),
-        mine{k.group.index() & (lanes - 1), lane_bits},
-        index(k.group.index() >> lane_bits),
+        spacing(k.b.word(1) << spacing_bits),
+        mine{k.group.index() >> spacing_bits & (lanes - 1), lane_bits},
+        index(k.group.index() >> (spacing_bits + lane_bits) << spacing_bits | (k.group.index() & (spacing - 1))),
         count(k.b.word(k.group.size()) >> lane_bits) {}
 
-  value lanes;
+  value lanes, spacing;
   team mine;
   value index, count;
 };

@@ -16,7 +16,7 @@ class segment_agent {
         bound_(bound),
         scratch_(bound.scratch),
         pass_(pass),
-        teams_(k, lane_bits),
+        teams_(k, lane_bits, k.spec.kept_rank == 1 || lane_bits.known() == 0 ? k.b.word(0) : arguments.spacing_bits),
         accumulator_(k, 1),
         has_earlier_(k.b.truth(may_carry) && s_.carry.has_earlier != 0),
         has_later_(k.b.truth(may_carry) && s_.carry.has_later != 0) {}
@@ -75,10 +75,10 @@ class segment_agent {
     ir::when(in(segment_pass::blocks), find_block, find_segment);
 
     const index_range mine{begin.get(), select(is_mine.get(), end.get(), begin.get())};
-    // A whole workgroup takes a block, so for an unmarked block all its lanes can skip the barriers.
-    const value lanes = select(in(segment_pass::blocks) && !is_mine.get(), 1, teams_.lanes);
-    const values state =
-        k_.group.reduce_teams({accumulate_range(kept, output % columns(), mine)}, lanes, k_.b.word(1))[0];
+    // If a whole workgroup takes an unmarked block, all its lanes can skip the barriers.
+    const value is_idle = in(segment_pass::blocks) && !is_mine.get() && teams_.spacing == 1;
+    const values state = k_.group.reduce_teams({accumulate_range(kept, output % columns(), mine)},
+                                               select(is_idle, 1, teams_.lanes * teams_.spacing), teams_.spacing)[0];
     // The slot is first used here, so the latency of the atomic that reserved it overlaps the loads.
     ir::when(slot.get() < s_.list_capacity,
              [&] { scratch_.store(s_.lists_at + pass_ * s_.list_capacity + slot.get(), output); });
@@ -92,6 +92,8 @@ class segment_agent {
           });
     });
   }
+
+  value team_index() const { return teams_.index; }
 
  private:
   value in(segment_pass pass) const { return pass_ == static_cast<u32>(pass); }

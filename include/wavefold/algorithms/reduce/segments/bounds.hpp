@@ -28,7 +28,8 @@ template <class Word>
 struct segment_arguments {
   segment_addressing<Word> segments;
   Word pass, lane_bits;
-  Word per_lane_limit;             ///< The longest segment that one lane of a `per_lane_pass` reduces by itself.
+  Word spacing_bits;    ///< The teams of 2^spacing_bits neighbouring columns interleave, as their elements do.
+  Word per_lane_limit;  ///< The longest segment that one lane of a `per_lane_pass` reduces by itself.
   Word small_limit, medium_limit;  ///< The longest segments of the first two passes.
   Word block_bits, blocks;
   Word list_capacity;

@@ -69,6 +69,7 @@ class segments_family final : public basic_reduction {
     checker.make_offsets = mixed_offsets;
     checker.check_shape(9 * checker.tile() + 6000, 2, 16);
     checker.check_benign("segments of one lane each", 600, 2);
+    if (checker.spec.width == 1 && checker.spec.kept_rank > 1) checker.check_interleaved(checker.tile() + 3000, 5);
     checker.make_offsets = similar_offsets;
     checker.check_benign("short segments that lanes hand to teams", 2 * count * checker.tile() / checker.lanes(), 2);
   }

@@ -81,8 +81,9 @@ class per_lane_pass {
 
   void reduce_in_teams(value count) const {
     ir::loop(k_.b.word(0), count, size_ >> team_bits, [&](value first) {
-      const value entry = first + (k_.group.index() >> team_bits);
-      agent(team_bits).run(shared_load(counter_ + 1 + ir::lesser(entry, count - 1)), entry < count);
+      segment_agent teams = agent(team_bits);
+      const value entry = first + teams.team_index();
+      teams.run(shared_load(counter_ + 1 + ir::lesser(entry, count - 1)), entry < count);
     });
   }
 

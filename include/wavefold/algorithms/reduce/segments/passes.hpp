@@ -22,8 +22,10 @@ class segment_passes {
         items_(u64{sizes.spec.loads} * sizes.spec.width),
         length_(sizes.space.length()),
         outputs_(sizes.space.outputs()),
-        columns_(outputs_ / sizes.space.extents[sizes.space.rank - 1]) {
-    const u64 size = sizes.workgroup(), state_words = sizes.spec.state_words;
+        columns_(outputs_ / sizes.space.extents[sizes.space.rank - 1]),
+        spacing_(spacing_for(sizes, columns_)),
+        widest_team_(sizes.workgroup() / spacing_) {
+    const u64 size = widest_team_, state_words = sizes.spec.state_words;
     // The blocks' states get half of the room.
     const u64 most_blocks =
         std::min({max_blocks, size * kernels::max_tiles_per_lane, room_words / 2 / (columns_ * state_words + 1)});
@@ -35,7 +37,7 @@ class segment_passes {
     // A large mean length may come from one giant segment among tiny ones, so the first pass never has wide teams.
     const u64 mean_tiles = length_ / (outputs_ / columns_) / items_;
     const u64 small_lanes = sizes.allowed(mean_tiles < 8 ? std::bit_floor(std::max<u64>(mean_tiles / 2, 1)) : 1);
-    const u64 medium_lanes = sizes.allowed(narrow_team);
+    const u64 medium_lanes = std::min(sizes.allowed(narrow_team), size);
     const u64 lane_limit = items_ * std::min<u64>(4 * sizes.policy.tiles_per_lane, kernels::cascade_run);
     starts_per_lane = has_first_pass && small_lanes == 1;
     lists_for_teams_ = starts_per_lane && kernels::per_lane_pass::has_teams(sizes.spec);
@@ -50,6 +52,7 @@ class segment_passes {
     arguments = {.segments = {},
                  .pass = 0,
                  .lane_bits = 0,
+                 .spacing_bits = static_cast<u32>(std::countr_zero(spacing_)),
                  .per_lane_limit = word(lane_limit / 2),
                  .small_limit = word(small_limit),
                  .medium_limit = word(medium_limit),
@@ -99,12 +102,20 @@ class segment_passes {
   /// The lanes of a subgroup wait for the longest of their segments, which may take this many times the mean.
   static constexpr u64 imbalance = 8;
 
+  /// Where columns lie side by side, enough teams interleave to read whole sectors of memory.
+  static u64 spacing_for(const team_sizes& sizes, u64 columns) {
+    constexpr u64 most_bytes = 64;
+    if (!sizes.has_teams() || sizes.spec.width > 1 || sizes.space.lies_in_rows()) return 1;
+    const u64 fitting = most_bytes / std::clamp(sizes.space.lead().element_bytes, 2U, 16U);
+    return std::max<u64>(std::min({std::bit_ceil(columns), fitting, sizes.workgroup() / first_pass_team}), 1);
+  }
+
   parts_needed parts_for(u64 most_blocks) const {
     const launch_policy& policy = sizes_.policy;
     const bool needs_room =
-        length_ >= sizes_.workgroup() * items_ * least_block_tiles || length_ * columns_ > policy.max_work;
+        length_ >= widest_team_ * items_ * least_block_tiles || length_ * columns_ > policy.max_work;
     if (needs_room && most_blocks < least_blocks && columns_ > 1) return {1, 2};
-    const u64 longest_block = sizes_.workgroup() * items_ * kernels::max_tiles_per_lane / 4;
+    const u64 longest_block = widest_team_ * items_ * kernels::max_tiles_per_lane / 4;
     const u64 longest =
         std::min(std::max<u64>(most_blocks, 1) * longest_block, std::max<u64>(policy.max_work / columns_, 1));
     return {divide_up(length_, longest),
@@ -143,7 +154,7 @@ class segment_passes {
   }
 
   team_sizes sizes_;
-  u64 items_, length_, outputs_, columns_;
+  u64 items_, length_, outputs_, columns_, spacing_, widest_team_;
   std::array<pass, 4> passes_{};
   std::size_t pass_count_ = 0;
   bool lists_for_teams_ = false;
