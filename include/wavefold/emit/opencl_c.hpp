@@ -210,6 +210,7 @@ class opencl_printer final : public printer {
       case shared_atomic_add: return "atomic_add(scratch + $a, $b)";
       case shared_atomic_max: return "atomic_max(scratch + $a, $b)";
       case barrier:
+        if (n == 2 && ptx) return R"(asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");)";
         return n == 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);" : "barrier(CLK_LOCAL_MEM_FENCE);";
       default: return std::string(common_pattern(i.op));
     }

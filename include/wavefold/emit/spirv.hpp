@@ -283,8 +283,9 @@ class translator {
       case opcode::shared_atomic_max:
         return atomic(op::atomic_u_max, declared_.shared_pointer(a), word(scope::workgroup), b);
       case opcode::barrier: {
-        const id order = ordering(semantics::workgroup | (n != 0 ? semantics::buffers : 0));
-        return perform(op::control_barrier, {word(scope::workgroup), word(scope::workgroup), order});
+        const id order = ordering(semantics::workgroup | (n == 1 ? semantics::buffers : 0));
+        const id among = word(n == 2 ? scope::subgroup : scope::workgroup);
+        return perform(op::control_barrier, {among, among, order});
       }
       case opcode::variable: {
         const id type = declared_.pointer(storage::function, declared_.type(i.result));

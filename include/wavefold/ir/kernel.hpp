@@ -91,7 +91,8 @@ enum class opcode : std::uint8_t {
   shared_store,       ///< Sets shared word a + n to b.
   shared_atomic_add,  ///< Adds b to shared word a, relaxed, and gives the old word.
   shared_atomic_max,  ///< Raises shared word a to the unsigned b, relaxed, and gives the old word.
-  barrier,            ///< Of the workgroup. It orders shared memory, and with n = 1 buffers too.
+  barrier,  ///< Of the workgroup. It orders shared memory, and with n = 1 buffers too. With n = 2, only the subgroups
+            ///< need meet.
 
   // Control flow. A value is visible from its definition to the end of its block.
   if_begin,  ///< On a.

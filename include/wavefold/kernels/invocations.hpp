@@ -9,8 +9,8 @@ inline value lane_of(context& k) {
   return k.spec.tuning.workgroup_size == 1 ? k.b.word(0) : k.b.emit(ir::opcode::local_id, ir::type::int32);
 }
 
-inline void workgroup_barrier(context& k) {
-  if (k.spec.tuning.workgroup_size > 1) k.b.emit(ir::opcode::barrier, ir::type::none);
+inline void workgroup_barrier(context& k, bool buffers_too = false) {
+  if (k.spec.tuning.workgroup_size > 1) k.b.emit(ir::opcode::barrier, ir::type::none, {}, {}, {}, buffers_too ? 1 : 0);
 }
 
 /// Gives the old word. A CPU's workgroups have one invocation, which needs no locked instruction.

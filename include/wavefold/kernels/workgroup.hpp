@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "wavefold/kernels/strategies.hpp"
@@ -50,6 +51,11 @@ class workgroup {
     if (size() > 1) b_.emit(ir::opcode::barrier, ir::type::none, {}, {}, {}, buffers_too ? 1 : 0);
   }
 
+  /// For aligned runs of that many lanes, which then share only what their own lanes wrote. All must reach it.
+  void barrier_within(u32 lanes) const {
+    lanes <= pinned_ ? void(b_.emit(ir::opcode::barrier, ir::type::none, {}, {}, {}, 2)) : barrier();
+  }
+
   /// Invocation 0 gets the result; under the workgroup strategy all do. A barrier must come before the next use of
   /// shared memory.
   values reduce(const values& state) {
@@ -91,9 +97,9 @@ class workgroup {
     const value whole = b_.word(span), apart = b_.word(spacing);
     if (tuning_.strategy == strategy::shared_memory)
       return between_runs(trees(all, whole, apart, true), whole, span, spacing);
-    if (tuning_.strategy == strategy::workgroup || span <= pinned_) return butterflies(all, whole, apart, true);
+    if (tuning_.strategy == strategy::workgroup || span <= pinned_) return agreed(all, whole, apart);
     const value run = ir::lesser(whole, ir::greater(width_, apart));
-    return between_runs(butterflies(all, run, apart, true), run, span, spacing);
+    return between_runs(agreed(all, run, apart), run, span, spacing);
   }
 
   /// The same for neighbours, where a team is known to be no wider than a pinned subgroup.
@@ -180,16 +186,61 @@ class workgroup {
     });
   }
 
-  /// If they `must_agree`, both lanes of a pair put the lower one's state first, since rounding may depend on that.
-  states butterflies(const states& all, value span, value last, bool must_agree = false) const {
-    return halving(all, span, last, [&](const values& mine, value offset) {
-      values words = ir::to_words(mine);
-      for (value& word : words) word = shuffle_xor(word, offset);
-      const values other = ir::from_words(mine, words);
-      if (!must_agree || (op_.builtin != ir::builtin::none && mine.size() == 1)) return op_.combine(mine, other);
-      const value is_upper = (index_ & offset) != 0;
-      return op_.combine(select(is_upper, other, mine), select(is_upper, mine, other));
-    });
+  static values shuffled(const values& state, value offset) {
+    values words = ir::to_words(state);
+    for (value& word : words) word = shuffle_xor(word, offset);
+    return ir::from_words(state, words);
+  }
+
+  states butterflies(const states& all, value span, value last) const {
+    return halving(all, span, last,
+                   [&](const values& mine, value offset) { return op_.combine(mine, shuffled(mine, offset)); });
+  }
+
+  /// Both lanes of a pair put the lower one's state first, since rounding may depend on that.
+  values combine_pair(const reducer& op, const values& mine, value offset) const {
+    const values other = shuffled(mine, offset);
+    if (op.builtin != ir::builtin::none && mine.size() == 1) return op.combine(mine, other);
+    const value is_upper = (index_ & offset) != 0;
+    return op.combine(select(is_upper, other, mine), select(is_upper, mine, other));
+  }
+
+  class shuffle_exchange final : public team_exchange {
+   public:
+    shuffle_exchange(const workgroup& group, value span, value last) : group_(group), span_(span), last_(last) {}
+
+    values sums(const values& own) const override {
+      return levels(own, [](values mine, value offset) {
+        for (value& term : mine) term = term + shuffled({term}, offset)[0];
+        return mine;
+      });
+    }
+    value greatest(value own) const override {
+      return levels({own}, [](const values& mine, value offset) {
+        return values{ir::greater(mine[0], shuffled(mine, offset)[0])};
+      })[0];
+    }
+    values combined(const reducer& op, const values& own) const override {
+      return levels(own, [&](const values& mine, value offset) { return group_.combine_pair(op, mine, offset); });
+    }
+
+   private:
+    values levels(const values& own, const std::function<values(const values&, value)>& step) const {
+      return group_.halving({own}, span_, last_, step)[0];
+    }
+
+    const workgroup& group_;
+    value span_, last_;
+  };
+
+  /// Butterflies after which all lanes of a team have the same bits. An operator's own way takes several trees, so it
+  /// is used only where those are unrolled and have more than one level.
+  states agreed(states all, value span, value last) const {
+    if (!tuning_.unrolled_tree || !span.known() || !last.known() || *span.known() <= 2 * *last.known())
+      return halving(all, span, last,
+                     [&](const values& mine, value offset) { return combine_pair(op_, mine, offset); });
+    for (values& state : all) state = op_.combine_team(state, shuffle_exchange(*this, span, last));
+    return all;
   }
 
   /// Completes `all_reduce_teams` through shared memory, once the first `spacing` invocations of each aligned `run`
@@ -215,7 +266,7 @@ class workgroup {
       all[i] = total.get();
     }
     barrier();
-    return butterflies(all, sharers * spacing, b_.word(spacing), true);
+    return agreed(all, sharers * spacing, b_.word(spacing));
   }
 
   /// Every subgroup does the second reduction: PoCL 7 miscompiles one that only the first enters.

@@ -115,6 +115,28 @@ class float_centre final : public centre {
     return out;
   }
 
+  struct pooled {
+    ir::values state;
+    ir::value gap, unit;  ///< This lane's mean less the team's, and its unit, both in the team's unit.
+  };
+
+  /// The mean of a team, in which this lane has `count` of `total` items. A first guess is corrected by the gaps to it.
+  pooled pool(fields own, ir::value count, ir::value total, const team_exchange& team) const {
+    pooled out{identity(*count.owner), {}, count.owner->real(type(), 1)};
+    if (has_unit()) {
+      const ir::value largest = out.state[exponent] = team.greatest(own[exponent]);
+      out.unit = with_exponent(greater(own[exponent] + bias(), largest) - largest, type());
+    }
+    const twofold mean = times_exactly({own[head], own[tail]}, out.unit);
+    const ir::value share = 1 / total, guess = team.sums({mean.head * count})[0] * share;
+    const ir::value sum = team.sums({(mean.head - guess + mean.tail) * count})[0];
+    // As in `lift`, equal inputs must leave a tail of exactly 0.
+    out.state[head] = rounded({guess, sum * share});
+    out.state[tail] = (sum - (out.state[head] - guess) * total) * share;
+    out.gap = mean.head - out.state[head] + (mean.tail - out.state[tail]);
+    return out;
+  }
+
   ir::value power(fields state) const override {
     return has_unit() ? state[exponent] - bias() : state[head].owner->word(0);
   }

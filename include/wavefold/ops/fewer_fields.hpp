@@ -27,6 +27,9 @@ class fewer_fields_reducer final : public adapter {
     }
     return kept;
   }
+  ir::values combine_team(const ir::values& own, const team_exchange& team) const override {
+    return inner->combine_team(own, team);
+  }
   const exact_form* exact() const override { return inner->exact(); }
   ir::values from_spread(const spread& of_items) const override { return inner->from_spread(of_items); }
 

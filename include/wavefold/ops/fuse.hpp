@@ -52,6 +52,11 @@ class fused_reducer final : public reducer {
     return each(a, b,
                 [](const reducer& member, const ir::values& x, const ir::values& y) { return member.combine(x, y); });
   }
+  ir::values combine_team(const ir::values& own, const team_exchange& team) const override {
+    return each(own, own, [&](const reducer& member, const ir::values& x, const ir::values&) {
+      return member.combine_team(x, team);
+    });
+  }
   ir::values advance(const ir::values& state, ir::value count) const override {
     return each(state, state, [&](const reducer& member, const ir::values& x, const ir::values&) {
       return member.advance(x, count);

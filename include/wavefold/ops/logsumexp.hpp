@@ -50,6 +50,16 @@ class logsumexp_reducer final : public reducer {
     return {high[top], sum.head, sum.tail};
   }
 
+  /// Of the lanes that tie for the largest number, all but one add its term.
+  ir::values combine_team(const ir::values& own, const team_exchange& team) const override {
+    const ir::value largest = team.greatest(own[top]), origin = origin_of(largest), is_lower = own[top] < largest;
+    const ir::value moved = (own[head] + own[tail]) * lowering * raised_exponential(origin_of(own[top]) - origin);
+    const ir::value term = select(is_lower, raised_exponential(own[top] - origin), 0);
+    const ir::values sums = team.sums({moved + term, select(is_lower, 0, largest.owner->real(real_, 1))});
+    const twofold sum = plus(with_no_tail(sums[0]), with_no_tail((sums[1] - 1) * raised_exponential(largest - origin)));
+    return {largest, sum.head, sum.tail};
+  }
+
   ir::values finish(const ir::values& state) const override {
     const ir::value largest = state[top];
     const ir::value others =

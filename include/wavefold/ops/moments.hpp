@@ -128,6 +128,17 @@ class float_moments_reducer final : public deviation_reducer {
     describe("moments", {scalar::uint64, to, to, to}, from_, to);
   }
 
+  ir::values combine_team(const ir::values& own, const team_exchange& team) const override {
+    const ir::value total = team.sums({low(own[0])})[0], count = ir::cast(low(own[0]), scalar::uint32, real_);
+    const auto [fields, gap, unit] =
+        float_centre(from_, real_)
+            .pool(centre_in(own, 0), count, ir::cast(greater(total, 1), scalar::uint32, real_), team);
+    ir::values state{zero_extend(total)};
+    state.insert(state.end(), fields.begin(), fields.end());
+    state.push_back(team.sums({fma(gap * count, gap, sum_in(own, 0).head * unit * unit)})[0]);
+    return state;
+  }
+
   ir::values finish(const ir::values& state) const override {
     const float_centre about(from_, real_);
     const centre::fields fields = centre_in(state, 0);

@@ -31,6 +31,19 @@ struct spread {
   ir::value count, head, tail, squared_deviations, exponent;
 };
 
+class reducer;
+
+/// Lanes that each hold a state, of fewer than 2^32 items in all. Every lane gets the same result of each call.
+class team_exchange {
+ public:
+  virtual ir::values sums(const ir::values& own) const = 0;
+  virtual ir::value greatest(ir::value own) const = 0;
+  virtual ir::values combined(const reducer& op, const ir::values& own) const = 0;
+
+ protected:
+  ~team_exchange() = default;
+};
+
 /// An operator bound to the types of its input. Kernels and the host device know operators only through this.
 class reducer : immovable {
  public:
@@ -39,6 +52,10 @@ class reducer : immovable {
   virtual ir::values identity(ir::builder& b) const = 0;
   virtual ir::values lift(const batch& items) const = 0;
   virtual ir::values combine(const ir::values& a, const ir::values& b) const = 0;
+  /// The combined states of a team. A few sums and maxima can cost much less than a `combine` at each level of a tree.
+  virtual ir::values combine_team(const ir::values& own, const team_exchange& team) const {
+    return team.combined(*this, own);
+  }
   /// The parts of the fields in `results`.
   virtual ir::values finish(const ir::values& state) const { return state; }
   /// The state had its items come `count` (an int64) places later. Only an `indexed` operator changes.

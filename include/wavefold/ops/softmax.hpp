@@ -34,6 +34,11 @@ class exp_sum_reducer final : public reducer {
     return {high[0], fma(low[1], relative_exponential(low[0], high[0]), high[1])};
   }
 
+  ir::values combine_team(const ir::values& own, const team_exchange& team) const override {
+    const ir::value top = team.greatest(own[0]);
+    return {top, team.sums({own[1] * relative_exponential(own[0], top)})[0]};
+  }
+
   ir::values finish(const ir::values& state) const override {
     return {state[0], nan_if(!is_finite(state[0]) || !is_nonzero(state[1]), state[1])};
   }

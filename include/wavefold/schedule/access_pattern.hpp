@@ -28,7 +28,8 @@ struct access_pattern {
   bool tiled = false;              ///< It crosses an image, and the family's kernel can walk it in rectangles.
   bool needs_cutting = false;      ///< It may be launched in pieces, whose patterns can differ.
   bool is_ragged = false;          ///< Its rows begin or end inside vectors.
-  bool queries_rise = false;       ///< Of a search.
+  bool is_packed = false;  ///< Its rows follow each other without gaps, in the outputs and the `transposed` operands.
+  bool queries_rise = false;  ///< Of a search.
   /// If the first is not 0, kernels take rows of up to the first times 2 to the second, or with `is_exact` just that.
   std::array<std::uint8_t, 2> length_class{};
   bool is_exact = false;
@@ -37,11 +38,12 @@ struct access_pattern {
   std::array<std::uint8_t, max_operands> widths{};
   std::array<kernels::record_field, max_operands> fields{};
   std::array<std::uint8_t, kernels::max_bindings> sink_widths{};  ///< For families that write vectors.
-  std::array<bool, max_operands> transposed{};                    ///< The operand lies along the second axis.
-  std::array<bool, max_operands> shifted{};  ///< Its vectors are not aligned as the others', but can be shifted.
+  std::array<bool, max_operands> transposed{};  ///< It passes through shared memory, or is walked in blocks.
+  std::array<bool, max_operands> shifted{};     ///< Its vectors are not aligned as the others', but can be shifted.
   /// By key: how keys are found, and the logarithms of the results and the entries, which size tables and scratch.
   key_rule keys = {};
   std::uint8_t cell_bits = 0, entry_bits = 0;
+  bool is_sparse = false;  ///< By key: it has so few elements that a pass over them costs less than its launches.
   rank_rule ranks = {};
   window_class windows = {};
 

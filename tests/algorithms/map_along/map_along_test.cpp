@@ -79,6 +79,35 @@ TEST_CASE("rows of any length, and columns, take one launch") {
   });
 }
 
+TEST_CASE("a team's moments and logsumexp keep their digits on equal, close and lopsided rows of odd length") {
+  on_quick_devices([](const device& dev) {
+    const auto statistics = [](auto v) {
+      const auto row = across(v, op::moments);
+      return std::tuple{v - row.mean, row.variance(), across(v, op::logsumexp)};
+    };
+    for (const std::size_t length : {17U, 301U}) {
+      constexpr float usual = 1e20F / 3, ulp = 0x1p41F;
+      floats rows(3 * length, usual);
+      rows[2 * length - 1] += ulp;
+      std::fill_n(&rows[2 * length], length, 0.1F);
+      rows[2 * length] = -1e6F;
+      const options teams{.settings = settings{strategies_of(dev).back(), 32, 16, 1}};
+      const view<float> x = buffer(dev, rows).reshape({3, length});
+      const buffer<float> centred(dev, rows.size()), variances(dev, 3), logarithms(dev, 3);
+      assign(std::tuple{centred.reshape({3, length}), variances.reshape({3, 1}), logarithms.reshape({3, 1})},
+             map_along(statistics, axes{1}, x), teams);
+      const auto n = static_cast<double>(length);
+      const auto near = [](double wanted) { return doctest::Approx(wanted).epsilon(1e-6); };
+      CHECK(centred.slice(0, length).read() == floats(length, 0));
+      CHECK(centred.read().back() == near(1000000.1 / n));
+      CHECK(variances.read()[0] == 0);
+      CHECK(variances.read()[1] == near(double{ulp} * ulp * (n - 1) / n / n));
+      CHECK(variances.read()[2] == near(1000000.1 * 1000000.1 * (n - 1) / n / n));
+      CHECK(logarithms.read()[2] == near(0.1 + std::log(n - 1)));
+    }
+  });
+}
+
 TEST_CASE("an update and its norm take one pass at any length") {
   on_quick_devices([](const device& dev) {
     for (const std::size_t n : {0U, 1U, 1000U, 300001U}) {

@@ -51,6 +51,7 @@ class along_check {
     synthetic_layout shaped =
         synthetic_layout::with_gaps(extents, along, spec_.width, spec_.is_ragged ? skew : spec_.width);
     shaped.room += spec_.width;
+    if (spec_.is_packed) shaped.where.steps = layout::dense(extents).steps;
     kernel_check::mirrored_input t = checker_.make(spec_, shaped, [&](std::size_t o, scalar type, u64 i) {
       // One float in 64 is 8 times the others, so that each lane's share changes its row's result.
       const u64 random = checker_.random(o, i), bits = benign_bits(type, random);

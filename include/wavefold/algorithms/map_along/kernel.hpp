@@ -32,7 +32,7 @@ class along_kernel : context {
       : own_.splits()  ? in_splits(rows, round, group_id() % sharers)
                        : in_passes(rows);
     });
-    u32 shared_words = 0;
+    u32 shared_words = own_.is_packed ? own_.tuning.workgroup_size * own_.loads : 0;
     for (const workgroup& group : groups_) shared_words = std::max(shared_words, group.shared_words());
     return finish(groups_[0].pinned_subgroup_size(), shared_words).in_role(own_.is_fold ? "fold" : "");
   }

@@ -85,7 +85,9 @@ struct along_scheduler {
     if (space.length() < spec.least_length || space.length() > spec.most_length) return false;
     access_pattern pattern{.lies_in_rows = !spec.in_columns, .is_ragged = spec.is_ragged};
     describe_row_vectors(space, pattern);
-    return keeps_vectors(spec, pattern);
+    if (spec.is_packed) describe_packing(space, pattern);
+    return keeps_vectors(spec, pattern) && pattern.is_packed == spec.is_packed &&
+           pattern.transposed == spec.packed_operands;
   }
 };
 

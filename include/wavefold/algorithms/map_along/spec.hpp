@@ -21,7 +21,10 @@ struct along_spec : kernels::kernel_spec {
   bool is_ragged = false;    ///< A row may begin and end inside a vector.
   bool is_resident = false;  ///< A row is one tile, which stays in registers. Otherwise each pass reads it again.
   bool is_fold = false;      ///< It finishes rows whose splits an earlier launch has left in scratch.
-  u32 team = 1;              ///< The lanes that share a row.
+  /// A workgroup loads and stores its rows as one run, and exchanges the elements through shared memory.
+  bool is_packed = false;
+  std::array<bool, max_operands> packed_operands = {};
+  u32 team = 1;  ///< The lanes that share a row.
   u64 least_length = 1, most_length = 0;
 
   /// Workgroups may share a row where nothing is written after its reduction but the row's own outputs.
@@ -61,6 +64,10 @@ class along_specifier {
     spec.most_length = u64{layout.length_class[0]} << layout.length_class[1];
     const u64 below = spec.most_length - (u64{1} << layout.length_class[1]) + 1;
     spec.least_length = layout.is_exact ? spec.most_length : below;
+    if (layout.is_packed) {
+      along_spec packed = spec;
+      if (shape_packed(packed)) return packed;
+    }
     choose_vectors(spec);
     spec.is_ragged = spec.is_ragged && spec.width > 1;
     spec.in_columns ? shape_columns(spec) : shape_rows(spec);
@@ -160,18 +167,36 @@ class along_specifier {
     const u32 most = bounds_.workgroup_size;
     const u64 vectors = std::max<u64>(spec.most_length / spec.width, 1);
     const u32 least_team = spec.is_ragged                  ? spec.width
-                           : is_costly_ && spec.width >= 4 ? (vectors > 4 ? 2 : 1)
+                           : is_costly_ && spec.width >= 4 ? (vectors > 2 ? 2 : 1)
                                                            : least_row_team;
     // A row that is read only once gains nothing from a workgroup that is large enough to hold it.
     const u32 most_team = spec.rows->is_one_pass() ? std::min(most, 256U) : most;
     shape_tile(spec, vectors, least_team, most_team, most_team);
     const u32 fewer = spec.team / 2, more_loads = static_cast<u32>(divide_up(vectors, std::max(fewer, 1U)));
-    if (is_costly_ && fewer >= std::max(least_team, least_row_team) && spec.loads * spec.width < usual_items() &&
+    // Each lane pays for an exchange, and for a ragged row's ends, however few elements it holds.
+    const bool has_spare_places =
+        (is_costly_ && spec.loads * spec.width < usual_items()) || (true && spec.is_ragged && vectors % spec.team != 0);
+    if (has_spare_places && fewer >= std::max(least_team, least_row_team) &&
         more_loads * spec.width <= most_items(fewer))
       spec.team = fewer, spec.loads = more_loads;
     if (spec.splits()) spec.team = most_team;
     spec.tuning.workgroup_size = std::max(spec.team, std::min(most, std::max(shared_workgroup, device_.subgroup_size)));
     if (!spec.is_resident) shape_passes(spec, std::max(usual_items() / spec.width, spec.splits() ? 2U : 1U));
+  }
+
+  /// False if the rows of a workgroup do not fit.
+  bool shape_packed(along_spec& spec) const {
+    constexpr u32 longest_share = 32;
+    const u32 most = bounds_.workgroup_size;
+    spec.is_packed = true;
+    spec.packed_operands = work_.layout.transposed;
+    spec.wide_sinks.resize(spec.results.size());
+    spec.team = static_cast<u32>(std::bit_ceil(divide_up(spec.most_length, std::min(most_items(most), longest_share))));
+    spec.loads = static_cast<u32>(divide_up(spec.most_length, spec.team));
+    spec.is_resident = true;
+    const u32 lanes = spec.tuning.workgroup_size =
+        std::min(most, std::max({spec.team, shared_workgroup, device_.subgroup_size}));
+    return lanes >= std::max(spec.team, 2U) && 4 * lanes * spec.loads <= device_.shared_bytes;
   }
 
   void shape_columns(along_spec& spec) const {

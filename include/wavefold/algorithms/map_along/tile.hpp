@@ -2,7 +2,7 @@
 // weights take no registers while the row is being reduced.
 #pragma once
 
-#include "wavefold/algorithms/map_along/spec.hpp"
+#include "wavefold/algorithms/map_along/packed_run.hpp"
 #include "wavefold/kernels/load.hpp"
 #include "wavefold/kernels/workgroup.hpp"
 #include "wavefold/kernels/write_vector.hpp"
@@ -17,7 +17,8 @@ struct team_rows {
               spec.rows_per_lane()),
         is_inside(first < k.g.outputs),
         kept(k.kept_coordinates(ir::lesser(first, k.g.outputs - spec.rows_per_lane()))),
-        head(k.b.word(0)) {
+        head(k.b.word(0)),
+        run(k, spec, index, round) {
     // The access pattern gives all wide accesses the same head.
     for (std::size_t i = 0; i < spec.operands.size() && spec.is_ragged; ++i) {
       if (spec.operands[i].mode == load_mode::wide)
@@ -35,6 +36,7 @@ struct team_rows {
   values kept;
   value head;     ///< The elements before the row's first aligned vector.
   value vectors;  ///< The whole ones.
+  packed_run run;
 };
 
 class row_tile {
@@ -74,6 +76,7 @@ class row_tile {
   void write_elements(const states& supplied) {
     if (std::popcount(spec_.rows->row_outputs) == std::ssize(spec_.results)) return;
     std::vector<batch> all = outputs(false, supplied);
+    if (spec_.is_packed && all[0][0].valid.known() == 1) return write_packed(all);
     for (u32 i = 0; i < all.size(); ++i) write(i, all[i], rows_.is_inside, spec_.rows->row_outputs);
   }
 
@@ -109,6 +112,15 @@ class row_tile {
         left_out);
   }
 
+  void write_packed(const std::vector<batch>& loads) const {
+    for (std::size_t sink = 0; sink < spec_.results.size(); ++sink) {
+      if (spec_.rows->is_row_output(sink)) continue;
+      std::vector<values> words;
+      for (const batch& items : loads) words.push_back(stored_words(items[0].parts, spec_.results)[sink]);
+      rows_.run.store(sink, std::move(words));
+    }
+  }
+
   /// A batch for each load. The operands that are not `wanted` are taken as 0.
   std::vector<batch> through(const ir::function& map, u32 wanted, const states& supplied, bool masks) {
     std::vector<batch> out(places_.size());
@@ -138,6 +150,9 @@ class row_tile {
   }
 
   void append_operand(std::size_t i, u32 load, std::vector<values>& elements) {
+    if (spec_.packed_operands[i] && loaded_[i].empty()) {
+      for (const values& parts : rows_.run.load(i)) loaded_[i].push_back({parts});
+    }
     if (loaded_[i].size() == load) loaded_[i].push_back(fetch(i, load, elements));
     for (u32 j = 0; j < elements.size(); ++j) {
       const values& parts = loaded_[i][load][j];
