@@ -1,6 +1,6 @@
 // Fits an input to a kernel's bindings. Equal operands merge, and the views of one buffer share a binding. If that
 // leaves too many, steps copy the smallest buffers into one temporary. A gather from a table that no binding
-// holds is fetched into a temporary, in a pass for each part of the table.
+// holds is fetched into a temporary, from a few parts of the table at a time.
 #pragma once
 
 #include "wavefold/algorithms/step_list.hpp"
@@ -51,6 +51,27 @@ inline input places_in_table(const input& in, std::size_t far_one, u64 origin) {
   return out;
 }
 
+/// Each element counts in at most one of the inputs. A pass reads as many of them as a kernel has room for.
+inline void assign_from_any(step_list& steps, const array& to, std::span<const input> all) {
+  const u32 bindings = kernels::most_bindings(all[0].device->capabilities());
+  const std::size_t fitting = std::min<std::size_t>(max_operands / all[0].operands.size(),
+                                                    (bindings - 1) / kernels::binding_count(all[0].operands));
+  const std::size_t each = std::clamp<std::size_t>(fitting, 1, 4);
+  for (std::size_t first = 0; first < all.size(); first += each) {
+    std::vector<input> members;
+    for (const input& in : all.subspan(first, std::min(each, all.size() - first)))
+      members.push_back(with_guard_as_part(in));
+    composer map(members);
+    const auto stride = std::ssize(map.parts) / std::ssize(members);
+    ir::values chosen(map.parts.begin(), map.parts.begin() + stride);
+    for (auto next = map.parts.begin() + stride; next != map.parts.end(); next += stride)
+      chosen = select(*next, ir::values(next, next + stride), chosen);
+    // The first pass writes every element, and so whole vectors.
+    if (first != 0) map.require(chosen[0]);
+    steps.assign(to, map.with({chosen.begin() + 1, chosen.end()}));
+  }
+}
+
 inline void fetch_far_operand(step_list& steps, input& in, std::size_t far_one) {
   operand& o = in.operands[far_one];
   const input places = places_in_table(in, far_one, 0);
@@ -61,12 +82,14 @@ inline void fetch_far_operand(step_list& steps, input& in, std::size_t far_one) 
     const u64 most_bytes = std::min<u64>(in.device->capabilities().max_binding_bytes, size << 29);
     const u64 most = round_down(std::min<u64>(most_bytes, 1U << 31), backend::binding_alignment) / size;
     const auto [lowest, highest] = reachable(o).where.span();
+    std::vector<input> parts;
     for (u64 first = round_down(lowest, backend::binding_alignment / size), count = 0; first <= highest;
          first += count) {
       count = std::min({most, part - first % part, highest + 1 - first});
-      steps.assign(fetched, gathered(input_of({o.data, o.type, {first, count, 1}}), places_in_table(in, far_one, first),
-                                     scalar::uint64));
+      parts.push_back(
+          gathered(input_of({o.data, o.type, {first, count, 1}}), places_in_table(in, far_one, first), scalar::uint64));
     }
+    assign_from_any(steps, fetched, parts);
   }
   o = stored({fetched.data, o.type, stretch(fetched.where, in.extents)});
 }

@@ -171,6 +171,14 @@ input composed_with_guard(std::span<const input> members, memo known, const Make
   return out;
 }
 
+/// Every element counts, and has one more part before the others, which says whether it did.
+inline input with_guard_as_part(const input& in) {
+  return composed_with_guard({&in, 1}, memo("guard as part"), [](composer& map, ir::value counts) {
+    map.parts.insert(map.parts.begin(), counts);
+    return map.parts;
+  });
+}
+
 WAVEFOLD_ENGINE_ENTRY input zipped(std::initializer_list<input> members) {
   if (std::ranges::none_of(members, [](const input& member) { return member.map != nullptr; }))
     return within_bounds(joined(members));

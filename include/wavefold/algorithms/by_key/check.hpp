@@ -23,7 +23,9 @@ class keyed_check {
     const u64 length = std::max<u64>(2 * facts_.tile + facts_.tile / 3 + 3, 1200);
     compare("many keys", length, 600, values::benign);
     compare("few keys", length / 2, 3, facts_.adds_exactly ? values::spread : values::benign);
+    checker_.policy.tiles_for_a_launch = 16;
     compare("a short input with a head and a tail", spec_.width + 2, 3, values::benign);
+    checker_.policy.tiles_for_a_launch = 0;
     if (facts_.adds_exactly && !checker_.work.has_user_code()) compare("infinities", 99, 16, values::infinite);
     if (facts_.sliced_cells != 0 && !checker_.work.has_user_code())
       compare("slices of the keys", length, facts_.sliced_cells, values::far_apart);

@@ -28,7 +28,9 @@ struct table_block {
   const launch_target& target;
   /// Which of `readers()` to launch. Only a check asks for any but the first.
   std::size_t reader;
-  u32 pass = 0;  ///< The current pass over the input.
+  u64 elements;                  ///< Of the input, for the block's columns.
+  u32 pass = 0;                  ///< The current pass over the input.
+  std::size_t first_launch = 0;  ///< The place in the target's commands of the first that adds to the table.
 
   u64 cells() const { return key_count * columns; }
 
@@ -170,12 +172,14 @@ class keyed_kernels : public kernel_set {
       return true;
     }
     const u64 keys = space.extents[space.rank - 1];
-    table_block block{*space.keys, space.offsets().first, keys, space.outputs() / keys, target, reader};
+    table_block block{*space.keys, space.offsets().first,           keys, space.outputs() / keys, target,
+                      reader,      space.product(0, space.rank - 1)};
     strided_access cells;
     for (u32 axis = space.reduced_rank; axis < space.rank; ++axis)
       cells.steps[axis] = static_cast<i64>(space.product(space.reduced_rank, axis));
 
     clear(block);
+    block.first_launch = target.out.commands.size();
     iteration_space entries = space;
     entries.accesses.resize(space.first_sink());
     entries.accesses.back() = cells;

@@ -18,6 +18,7 @@ struct purpose {
   static constexpr u32 starts_clock = 2;
   static constexpr u32 stops_clock = 4;
   static constexpr u32 timing = starts_clock | stops_clock;
+  static constexpr u32 copying = 8;  ///< It has no commands but a copy to or from the host.
 };
 
 /// Safe to call from several threads.
@@ -93,7 +94,8 @@ class queue final : public stoppable, immovable {
            const VkBufferCopy& region, std::byte* destination = nullptr) {
     const std::lock_guard lock(mutex_);
     flush();
-    const auto chosen = record([&](encoder& out, slot&) { out.copy(native(*from), native(*to), region); });
+    key_ = {purpose::copying, serial_of(*from), serial_of(*to), region.srcOffset, region.dstOffset, region.size};
+    const auto chosen = recorded_as_key([&](encoder& out, slot&) { out.copy(native(*from), native(*to), region); });
     return start(chosen, [&](slot& s) {
       s.held = {from, to};
       if (destination != nullptr) s.arriving = {native(*to).mapped(), static_cast<std::size_t>(region.size)};
@@ -220,21 +222,26 @@ class queue final : public stoppable, immovable {
     return idle_.begin();
   }
 
-  u64 send(const command_list& list, u32 why) {
-    describe(list, why);
+  /// A slot that holds the commands which `key_` describes. `body` records them if none does yet.
+  template <std::invocable<encoder&, slot&> Body>
+  slots::iterator recorded_as_key(const Body& body) {
     u64 digest = 0;
     for (const u64 word : key_) digest = std::rotl(digest, 7) + word;
-    auto chosen = find_recorded(digest);
-    if (chosen == idle_.end()) {
-      chosen = record([&](encoder& out, slot& s) {
-        if ((why & purpose::starts_clock) != 0) out.timestamp(timestamps(), 0);
-        out.encode(list, s.descriptors, arguments_);
-        if ((why & purpose::stops_clock) != 0) out.timestamp(timestamps(), 1);
-        if (why == purpose::readback) out.barrier(launches | transfers, host_reads);
-      });
-      chosen->key = key_;
-      chosen->digest = digest;
-    }
+    if (const auto found = find_recorded(digest); found != idle_.end()) return found;
+    const auto made = record(body);
+    made->key = key_;
+    made->digest = digest;
+    return made;
+  }
+
+  u64 send(const command_list& list, u32 why) {
+    describe(list, why);
+    const auto chosen = recorded_as_key([&](encoder& out, slot& s) {
+      if ((why & purpose::starts_clock) != 0) out.timestamp(timestamps(), 0);
+      out.encode(list, s.descriptors, arguments_);
+      if ((why & purpose::stops_clock) != 0) out.timestamp(timestamps(), 1);
+      if (why == purpose::readback) out.barrier(launches | transfers, host_reads);
+    });
     return start(chosen, [&](slot& s) { hold(s.held, list); });
   }
 

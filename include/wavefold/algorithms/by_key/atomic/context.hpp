@@ -12,8 +12,9 @@ struct atomic_arguments {
   key_arguments<Word> keys;
   Word cells, columns;
   sharing<Word> tiles;
-  Word is_first;     ///< 1 in the first launch since the table was cleared.
-  Word first_entry;  ///< The index of the piece's first entry.
+  Word is_first;        ///< 1 in the first launch since the table was cleared.
+  Word words_to_clear;  ///< Of the table. If not 0, the launch has one workgroup.
+  Word first_entry;     ///< The index of the piece's first entry.
   Word pass;
 };
 
@@ -34,7 +35,10 @@ class atomic_context : public context {
         a(declare_arguments<atomic_arguments>()),
         scratch(bind(ir::access::write), a.cells),
         lane(lane_of(*this)),
-        finder_(*this, what.rule, a.keys) {}
+        finder_(*this, what.rule, a.keys) {
+    ir::loop(lane, a.words_to_clear, lanes, [&](value word) { scratch.clear(word); });
+    workgroup_barrier(*this, true);
+  }
 
   std::vector<keyed_item> locate(const batch& items) const {
     const std::vector<found_key> keys = finder_.find(items);

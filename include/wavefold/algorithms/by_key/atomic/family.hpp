@@ -14,6 +14,7 @@ class tally_family final : public keyed_family {
     access_pattern out = ranks_and_keys(space);
     iteration_space piece = space;
     --piece.rank;
+    out.is_sparse = space.outputs() > few_cells && piece.product(0, piece.rank) <= few_elements;
     describe_loads(as_one_run(std::move(piece)), out);
     return out;
   }
@@ -29,6 +30,10 @@ class tally_family final : public keyed_family {
 
   tuning_case case_of(u64 elements) const override { return case_with(1024, elements); }
   reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::sum.bind<float>().op); }
+
+ private:
+  /// A table of this many cells fits shared memory, so a small input needs no kernel of its own.
+  static constexpr u64 few_cells = 1024, few_elements = 1 << 18;
 };
 
 }  // namespace wavefold::detail

@@ -28,7 +28,7 @@ class atomic_kernels final : public keyed_kernels {
   atomic_kernels(const request& work, const settings& wanted, const device_capabilities& device)
       : keyed_kernels(work, wanted, device),
         form_(kernels::form_of(work)),
-        table_(*form_, 1U << work.layout.cell_bits, lowered.workgroup_size, device) {
+        table_(*form_, 1U << work.layout.cell_bits, lowered.workgroup_size, device, work.layout.is_sparse) {
     // Slicing makes a workgroup loop several times as long.
     if (lowered.workgroup_size >= 128 && !device.cuts_long_loops && form_->has_reals()) slice_ = table_.slice(*form_);
     // The hybrid strategy allows a shuffle, which the kernel uses only to reconverge a subgroup.
@@ -100,9 +100,18 @@ class atomic_kernels final : public keyed_kernels {
     return form_->state(*cell.owner, table.load(cell, form_->words()), down_shifts);
   }
 
+  u64 table_words(const table_block& block) const {
+    return std::max<u64>(block.cells() * form_->words() + form_->totals.size(), 1);
+  }
+
+  /// Whether one workgroup takes so few elements and cells. It then clears the table too, which saves a command.
+  bool is_brief(const table_block& block) const {
+    const u64 most = 2 * block.target.policy.tiles_for_a_launch * lowered.workgroup_size;
+    return block.elements - 1 < most && block.reachable_keys() != 0 && table_words(block) <= most / 2 && !slice_;
+  }
+
   void clear(const table_block& block) const override {
-    const u64 words = std::max<u64>(block.cells() * form_->words() + form_->totals.size(), 1);
-    block.target.out.add_zeroing({block.target.scratch, ticket_bytes, 4 * words});
+    if (!is_brief(block)) block.target.out.add_zeroing({block.target.scratch, ticket_bytes, 4 * table_words(block)});
   }
 
   /// Whether a kernel gives the right answer on the run, at any size.
@@ -148,16 +157,18 @@ class atomic_kernels final : public keyed_kernels {
     // Clearing and flushing a workgroup's table must not cost more than reading its share of the input.
     const u64 useful = std::min(tiles, divide_up(run.length(), table_.words));
     const u64 slices = slice_ ? divide_up(block.cells(), slice_->slots) : 1;
-    const u64 groups = std::max({least, slices, std::min(useful, policy.busy_groups())});
-    const bool is_first = block.target.out.commands.back().kernel == nullptr;
+    const u64 groups = is_brief(block) ? 1 : std::max({least, slices, std::min(useful, policy.busy_groups())});
+    const bool is_first = block.target.out.commands.size() == block.first_launch;
     launch_writer into = writer(kernel, run, block.target);
-    const kernels::atomic_arguments<u32> arguments{key_arguments(block, into),
-                                                   static_cast<u32>(block.cells()),
-                                                   static_cast<u32>(block.columns),
-                                                   policy.share(tiles, groups),
-                                                   is_first ? 1U : 0U,
-                                                   static_cast<u32>(piece.positions().first),
-                                                   block.pass};
+    const kernels::atomic_arguments<u32> arguments{
+        key_arguments(block, into),
+        static_cast<u32>(block.cells()),
+        static_cast<u32>(block.columns),
+        policy.share(tiles, groups),
+        is_first ? 1U : 0U,
+        static_cast<u32>(is_first && is_brief(block) ? table_words(block) : 0),
+        static_cast<u32>(piece.positions().first),
+        block.pass};
     into.launch(groups, arguments);
     return true;
   }

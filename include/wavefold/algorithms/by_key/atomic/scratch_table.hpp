@@ -12,6 +12,8 @@ class scratch_table {
 
   value word(u32 which, value cell) const { return scratch_.load(address(which, cell)); }
 
+  void clear(value word) const { scratch_.store(table_at + word, word.owner->word(0)); }
+
   values load(value cell, u32 words) const {
     values out;
     for (u32 which = 0; which < words; ++which) out.push_back(word(which, cell));

@@ -10,11 +10,11 @@ namespace wavefold::detail::kernels {
 /// Each word of each total has a row of `slots * copies` words. A real total keeps only a window of its digits.
 class shared_table {
  public:
-  /// For up to `cells` cells, a power of two.
-  shared_table(const atomic_form& form, u32 cells, u32 lanes, const device_capabilities& device)
+  /// For up to `cells` cells, a power of two. An input that `is_sparse` is read only once, however many they are.
+  shared_table(const atomic_form& form, u32 cells, u32 lanes, const device_capabilities& device, bool is_sparse)
       : room_(std::min(device.shared_bytes, most_bytes) / 4) {
     packs_counts = cells > fitting(form);
-    is_cache = cells > most_passes * fitting(form) || fitting(form) < least_slots;
+    is_cache = cells > (is_sparse ? 1 : most_passes) * fitting(form) || fitting(form) < least_slots;
     if (is_cache) {
       packs_counts = false;
       extra_window = 1;

@@ -12,14 +12,6 @@ namespace wavefold::detail {
 /// The narrower unsigned type that holds `greatest` and has a value to spare.
 constexpr scalar index_type_for(u64 greatest) { return greatest < ~u32{0} ? scalar::uint32 : scalar::uint64; }
 
-/// Every element counts, and has one more part before the others, which says whether it did.
-inline input with_guard_as_part(const input& in) {
-  return composed_with_guard({&in, 1}, memo("guard as part"), [](composer& map, ir::value counts) {
-    map.parts.insert(map.parts.begin(), counts);
-    return map.parts;
-  });
-}
-
 class sorted_entries {
  public:
   /// The call's input has its key as its first component.
