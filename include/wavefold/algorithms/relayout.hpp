@@ -41,7 +41,7 @@ class relayout {
       if (is_cut_too_finely(o) || (is_large && is_read_across(o.where))) operands |= 1U << i;
       if (is_large && is_written_across(o)) results_follow = &o.where, crossed |= 1U << i;
     }
-    if (crossed != 0 && bytes_of_results() > 1U * bytes_of_operands(crossed)) operands |= crossed;
+    if (crossed != 0 && bytes_of_results() > bytes_of_operands(crossed)) operands |= crossed;
     if (for_speed && operands == 0) operands = reused_across_results();
     is_outer_product_ = is_outer_product_ && operands != 0;
     if (for_speed && has_narrow_columns()) results_follow = &c.outputs[0].where;

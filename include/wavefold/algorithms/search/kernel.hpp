@@ -119,7 +119,7 @@ class search_kernel : context {
   }
 
   /// Neighbouring lanes take neighbouring vectors of queries. After a lane's first search, each doubles its step until
-  /// that passes the query, and only then halves it.
+  /// that passes the query, and only then halves it. If a vector's last query passes no element, none of it does.
   void search_onwards(value tile_first) {
     const u32 width = 16 / bytes_of(own_.result), strip = std::min(spec.tuning.workgroup_size, 8U);
     const ir::variables count({b.word(0)});
@@ -130,18 +130,23 @@ class search_kernel : context {
     };
     for (u32 done = 0; done < spec.loads; done += width) {
       const value first = tile_first + (lane_ / strip * spec.loads + done) * strip + lane_ % strip * width;
-      std::vector<values> found;
-      for (u32 i = 0; i < width; ++i) {
-        const values query = query_at(first + i);
-        if (done + i != 0) {
+      std::vector<values> queries, found;
+      for (u32 i = 0; i < width; ++i) queries.push_back(query_at(first + i));
+      if (done == 0) descend({queries.data(), 1}, count, step, b.word(0));
+      const ir::variables counts(values(width, count.get()[0]));
+      ir::when(is_before(queries.back(), count.get()[0]), [&] {
+        values each = counts.get();
+        for (u32 i = done == 0 ? 1 : 0; i < width; ++i) {
           step.set(b.word(1));
           ir::loop_while(
-              b, [&] { return is_before(query, count.get()[0] + step.get() - 1); }, gallop);
+              b, [&] { return is_before(queries[i], count.get()[0] + step.get() - 1); }, gallop);
           step.set(step.get() / 2);
+          descend({&queries[i], 1}, count, step, b.word(0));
+          each[i] = count.get()[0];
         }
-        descend({&query, 1}, count, step, b.word(0));
-        found.push_back(words_of(count.get()[0]));
-      }
+        counts.set(each);
+      });
+      for (const value each : counts.get()) found.push_back(words_of(each));
       write_vector(first, found);
     }
   }

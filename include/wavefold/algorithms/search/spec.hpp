@@ -37,7 +37,7 @@ struct search_spec : kernels::kernel_spec {
 };
 
 inline search_spec specify_search(const request& work, const settings& wanted, const device_capabilities& device) {
-  constexpr u32 most_cached_levels = 13, rising_run = 16;
+  constexpr u32 most_cached_levels = 13, rising_run = 32;
   constexpr u64 least_queries_to_cache = 1 << 21;
   search_spec spec{{kernels::without_combining(wanted, device), device, nullptr, work.operands, work.map},
                    work.results[0]};

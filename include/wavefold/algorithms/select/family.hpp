@@ -92,7 +92,7 @@ class short_select_family final : public selection_family {
 
   bool accepts(const iteration_space& space, const reducer* /*op*/) const override { return are_short(space); }
   /// Shorter rows would not fill a large workgroup, so the tuner could not compare workgroup sizes.
-  tuning_case case_of(u64 elements) const override { return medians_of({std::max<u64>(elements / 8192, 2), 8192}); }
+  tuning_case case_of(u64 elements) const override { return medians_of({std::max<u64>(elements / 16384, 2), 16384}); }
 };
 
 /// Rows that many workgroups share, and segments that may be as long as such rows.

@@ -87,7 +87,7 @@ inline void search_and_sort_picks(step_list& steps, const task& what, const call
 /// lengthen their keys by about 12 launches, in which time a GPU sorts about 2 million elements.
 inline bool prefers_sorted_rows(u64 picks, u64 length, u64 elements) {
   if (length <= longest_row_in_one_sort) return true;
-  return picks > most_picks_in_one_sort && (picks > length / 4U || elements <= u64{1} << 21);
+  return picks > most_picks_in_one_sort && (picks > length / 4 || elements <= u64{1} << 21);
 }
 
 inline void add_selection_steps(step_list& steps, const task& what, const call& c) {

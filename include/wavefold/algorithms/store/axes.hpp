@@ -21,13 +21,16 @@ inline bool crosses_rows(const strided_access& operand, u32 row_rank, u32 axis, 
          magnitude(operand.steps[axis]) - 1 < magnitude(operand.steps[row_rank - 1]) / factor;
 }
 
+/// Further axes join a tile's side up to this length, since a shorter one leaves much of the tile empty.
+inline constexpr u64 full_tiled_extent = 48;
+
 /// The axes follow the first output. Those along which an operand crosses its rows come next, the finest first.
 inline iteration_space store_space(const call& c) {
   iteration_space space = space_maker::elementwise(c);
   const u32 row_rank = axes_to_fill_a_side(space, 0);
   for (u32 i = 0, next = row_rank; i < space.operand_count && next == row_rank; ++i) {
     const strided_access& operand = space.accesses[i];
-    for (; next < space.rank && space.product(row_rank, next) < least_tiled_extent; ++next) {
+    for (; next < space.rank && space.product(row_rank, next) < full_tiled_extent; ++next) {
       u32 finest = next;
       for (u32 axis = next; axis < space.rank; ++axis) {
         if (magnitude(operand.steps[axis]) - 1 < magnitude(operand.steps[finest]) - 1) finest = axis;
@@ -68,12 +71,18 @@ inline void describe_vectors(const iteration_space& space, access_pattern& patte
 inline access_pattern store_pattern(const iteration_space& space) {
   constexpr u32 full_vector_bytes = 16;
   access_pattern out = access_pattern::with_ranks(space.rank, 0);
-  const u32 row_rank = axes_to_fill_a_side(space, 0), tile_rank = axes_to_fill_a_side(space, row_rank);
+  const u32 row_rank = axes_to_fill_a_side(space, 0);
+  u32 tile_rank = axes_to_fill_a_side(space, row_rank);
   if (row_rank < space.rank && space.product(row_rank, row_rank + tile_rank) >= least_tiled_extent) {
     for (u32 i = 0; i < space.operand_count; ++i)
       out.transposed[i] = crosses_rows(space.accesses[i], row_rank, row_rank + tile_rank - 1, 4);
   }
   if (out.has_transposed()) {
+    const strided_access& crossed =
+        space.accesses[static_cast<u32>(std::ranges::find(out.transposed, true) - out.transposed.begin())];
+    while (row_rank + tile_rank < space.rank && space.product(row_rank, row_rank + tile_rank) < full_tiled_extent &&
+           crosses_rows(crossed, row_rank, row_rank + tile_rank, 4))
+      ++tile_rank;
     out.row_rank = static_cast<std::uint8_t>(row_rank);
     out.tile_rank = static_cast<std::uint8_t>(tile_rank);
   }

@@ -47,6 +47,8 @@ class store_specifier {
   /// Tiles of 64 make runs of 256 bytes on both sides. A side under 8 gives runs shorter than a memory sector.
   static constexpr u32 most_tile_side = 64;
   static constexpr u32 least_tile_side = 8;
+  /// A compute unit then holds more tiles, and loads some while it stores others.
+  static constexpr u32 most_tile_lanes = 256;
   /// The map is copied for each element of a batch, up to about 4096 instructions in all.
   static constexpr u32 batch_instructions = 4096;
 
@@ -54,7 +56,10 @@ class store_specifier {
     spec.transposed = layout.transposed;
     spec.tile_side = most_tile_side;
     while (4 * spec.shared_words() > device_.shared_bytes) spec.tile_side /= 2;
-    if (spec.shared_words() != 0 && spec.tile_side >= least_tile_side) return;
+    if (spec.shared_words() != 0 && spec.tile_side >= least_tile_side) {
+      spec.tuning.workgroup_size = std::min(spec.tuning.workgroup_size, most_tile_lanes);
+      return;
+    }
     spec.tile_side = 0;
     spec.transposed = {};
   }

@@ -26,12 +26,18 @@ inline window_class class_of(const windowing& windows) {
 struct window_runs {
   window_runs(const window_class& windows, u32 words_of_state, const device_capabilities& device)
       : state_words(words_of_state),
-        of_elements(std::min<u32>(windows.longest_run,
-                                  run_within(device.has_few_registers ? 56 / (state_words + 4) : 128 / state_words))),
+        of_elements(std::min({u32{windows.longest_run},
+                              is_faster_in_halves(windows) ? longest_window_run / 2 : longest_window_run,
+                              run_within(device.has_few_registers ? 56 / (state_words + 4) : 128 / state_words)})),
         of_states(run_within(64 / state_words)) {}
 
   u32 run_within(u32 wanted) const {
     return kernels::power_within(wanted, state_words <= 16 ? 4 : 2, longest_window_run);
+  }
+
+  /// Half runs leave room for more lanes. A wide window then has twice the totals, which only one word can afford.
+  bool is_faster_in_halves(const window_class& windows) const {
+    return true && (windows.is_wide ? state_words == 1 : state_words > 4);
   }
 
   u32 state_words, of_elements, of_states;

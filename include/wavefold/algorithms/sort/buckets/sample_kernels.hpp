@@ -15,6 +15,7 @@ class sample_kernel : bucket_context {
     const value step = ir::greater(g.length / (each * lanes), 1);
     values keys;
     for (u32 i = 0; i < each; ++i) keys.push_back(sampled_key(i * lanes + lane, step));
+    const value is_hopeless = own.capacity == 0 ? b.truth(true) : are_repeated(keys);
     values bounds = bounds_of(keys);
     if (own.order->spreads_floats) {
       const value least = from_ordered_bits(bounds[0]), greatest = from_ordered_bits(bounds[1]);
@@ -25,10 +26,10 @@ class sample_kernel : bucket_context {
     }
     ir::when(lane == 0, [&] {
       store_words(scratch, b.word(bucket_scratch::range), ir::to_words(bounds));
-      memory_of(extra::declined_length)
-          .store(start_of(extra::declined_length), own.capacity == 0 ? g.length : b.word(0));
+      scratch.store(b.word(bucket_scratch::declined), as_word(is_hopeless));
+      memory_of(extra::declined_length).store(start_of(extra::declined_length), select(is_hopeless, g.length, 0));
     });
-    return finish_as("range", 0);
+    return finish_as("range", own.capacity);
   }
 
   generated_kernel count_cells() {
@@ -77,6 +78,36 @@ class sample_kernel : bucket_context {
   }
 
  private:
+  /// Whether a key typically has enough copies to fill a bucket, which is then sure to overflow. Half of the sample
+  /// takes slots of a hash table, and those of the other half that meet an equal key there are counted.
+  value are_repeated(const values& keys) {
+    constexpr u32 least_met = 16;
+    const auto slot_of = [&](value key) { return multiply_high(hash_of(key), own.capacity); };
+    const u32 half = static_cast<u32>(keys.size() / 2);
+    clear_shared(own_shared(), own.capacity);
+    group.barrier();
+    for (u32 i = 0; i < 2 * half; i += 2)
+      shared_atomic_max(slot_of(keys[i]) + own_shared(), hash_of(keys[i]) << 12 | 1);
+    group.barrier();
+    value met = b.word(0);
+    for (u32 i = 1; i < 2 * half; i += 2)
+      met = met + as_word(shared_load(slot_of(keys[i]), own_shared()) == (hash_of(keys[i]) << 12 | 1));
+    met = group.all_reduce_teams({{met}}, lanes, 1)[0][0];
+    // Of s keys against s, about s^2 copies / length meet.
+    const auto real = [](value whole) { return ir::unary(ir::opcode::to_float, ir::type::float32, whole); };
+    const double pairs = static_cast<double>(half * lanes) * (half * lanes);
+    return met >= least_met && real(met) * real(g.length) > pairs * own.capacity / 2;
+  }
+
+  static value hash_of(value key) {
+    value hash = key.owner->word(0);
+    for (const value word : ir::to_words(values{key})) {
+      hash = (hash ^ word) * 0x9e3779b1U;
+      hash = (hash ^ hash >> 15) * 0x85ebca6bU;
+    }
+    return hash;
+  }
+
   /// Four neighbours, which cost one access, from each stretch of 4 `step`s. No period in the keys follows their
   /// places.
   value sampled_key(value index, value step) const {

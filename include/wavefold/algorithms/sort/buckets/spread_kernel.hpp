@@ -19,7 +19,7 @@ class spread_kernel : bucket_context {
     ir::loop(lane, bucket_spec::cells + 1, lanes,
              [&](value cell) { shared_store(cell, scratch.load(cell + u32{bucket_scratch::cell_ranks}), ranks_at()); });
     ir::when(lane == 0, [&] {
-      shared_store(b.word(0), from_regions_ ? scratch.load(b.word(bucket_scratch::declined)) : b.word(0), stop_at());
+      shared_store(b.word(0), scratch.atomic_or(b.word(bucket_scratch::declined), b.word(0)), stop_at());
     });
     group.barrier();
     const value each = ir::divide_up(from_regions_ ? a.region_capacity : g.length, own.tile());

@@ -44,6 +44,7 @@ class radix_kernels final : public sort_kernels<radix_spec> {
   /// The most lanes for which shared memory and registers suffice, and with whole sectors if they can be had.
   static radix_spec specify(const request& work, settings wanted, const device_capabilities& device) {
     constexpr u32 least_lanes = 64, most_tile = 4096, sector = 8, most_leftover_words = 24;
+    constexpr u64 cached_bytes = 8 << 20;  // The cache completes the sectors of such an input.
     if (wanted.strategy == strategy::workgroup) wanted.strategy = strategy::hybrid;
     // NVIDIA's Vulkan driver 580 misplaces elements in a workgroup of one subgroup. So there are 64 lanes or more,
     // or 1.
@@ -56,7 +57,8 @@ class radix_kernels final : public sort_kernels<radix_spec> {
       spec.loads = kernels::power_within(std::min(32 / widest, most_tile / spec.lanes()), 1,
                                          std::min(4 * spec.tuning.loads_in_flight, 16U));
       spec.tile = spec.lanes() * spec.loads;
-      if (spec.lanes() >= digit_count && words * sector * digit_count <= most_leftover_words * spec.lanes())
+      if (work.input_bytes > cached_bytes && spec.lanes() >= digit_count &&
+          words * sector * digit_count <= most_leftover_words * spec.lanes())
         spec.sector = sector;
       return spec;
     };

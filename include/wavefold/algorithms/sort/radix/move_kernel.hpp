@@ -135,9 +135,9 @@ class radix_move_kernel : radix_context {
     values ranks;
     for (const value& at : cells) {
       shared_atomic_add(at + own.table_at(), bit + 0x10000);
-      group.barrier();
+      group.barrier_within(own.strip());
       const value cell = shared_load(at, own.table_at()), peers = cell & 0xffffU, not_earlier = peers & (0 - bit);
-      group.barrier();
+      &at != &cells.back() ? group.barrier_within(own.strip()) : group.barrier();
       if (&at != &cells.back())
         ir::when(not_earlier == bit, [&] { shared_atomic_add(at + own.table_at(), 0 - peers); });
       ranks.push_back((cell >> 16) - ir::popcount(not_earlier, scalar::uint32));
