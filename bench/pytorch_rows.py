@@ -7,7 +7,7 @@ import torch.nn.functional as F
 
 from pytorch_case import Way, as_tuple, hashed, sampled
 
-EPSILON = 1e-5
+EPSILON = torch.tensor(1e-5, dtype=torch.float32).item()  # The library's lambdas have it as a float.
 
 # Twice the rounding of a 16-bit result. The library computes in float32, where a short row's variance loses digits.
 TOLERANCES = {torch.float16: 2**-10, torch.bfloat16: 2**-7, torch.float32: 1e-4, torch.float64: 1e-11}

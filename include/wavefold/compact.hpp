@@ -24,26 +24,16 @@ job_of<packed_t<In, Bounds..., std::uint64_t>, In> job_for(any_job /*tag*/, cons
   }
 }
 
-/// A first call with no room only counts, so the buffers are no longer than they need be.
 template <class In, class... Bounds>
 packed_t<In, Bounds...> pack(const In& input, packing_recipe<Bounds...> recipe, const options& options) {
   refuse_in_capture(sizeof...(Bounds) == 0 ? "compact" : "runs",
                     "use a plan of op::compact or op::runs, which leaves the count on the device");
   using kept = packed_t<In, Bounds...>;
-  const job work = job_for(any_job{}, input, recipe);
-  const auto count = internals::make<buffer<std::uint64_t>>(allocate_array(work.in.device, scalar::uint64, {}));
-  const auto with_room = [&]<class... T>(type_list<T...>, u64 room) {
-    std::size_t left = sizeof...(T);
-    const auto next_length = [&] { return room + (--left == 0 ? sizeof...(Bounds) : 0); };
-    kept out{internals::make<buffer<T>>(allocate_array(work.in.device, scalar_of<T>, next_length()))...};
-    const auto fields = arrays_of(out);
-    std::vector<array> outputs(fields.begin(), fields.end());
-    outputs.push_back(arrays_of(count)[0]);
-    enqueue_once({work.algorithm, work.op, options}, {work.in, work.groups, outputs});
-    return out;
-  };
-  with_room(elements_t<kept>{}, 0);
-  return with_room(elements_t<kept>{}, count.read()[0]);
+  std::vector<array> found = packed_exactly(job_for(any_job{}, input, recipe), scalars_of(elements_t<kept>{}), options);
+  return [&]<class... T>(type_list<T...>) {
+    auto next = found.begin();
+    return kept{internals::make<buffer<T>>(std::move(*next++))...};
+  }(elements_t<kept>{});
 }
 
 }  // namespace detail

@@ -32,8 +32,15 @@ TEST_CASE("the kernels that a search makes for the smallest size can be timed at
     const tuning::disk_cache no_cache("", real.info(), silent);
     detail::kernel_verifier verifier(engine.driver(), engine.capabilities(), no_cache, {}, silent);
     for (const detail::family* family : detail::every_family()) {
-      if (family->name != kernel_family::select && family->name != kernel_family::short_select) continue;
+      if (!family->runs_on(engine.capabilities())) continue;
+      INFO(to_string(family->name));
       detail::device_benchmark benchmark(engine.driver(), verifier, {family});
+      const detail::access_pattern& made = benchmark.work().layout;
+      const detail::access_pattern larger = family->pattern_of(
+          family->space_of(benchmark.timed_call(tuning::size_class::small_input), benchmark.work().op.get()));
+      CHECK(std::tuple(made.kept_rank, made.longest_row, made.length_class) ==
+            std::tuple(larger.kept_rank, larger.longest_row, larger.length_class));
+      if (family->name != kernel_family::select && family->name != kernel_family::short_select) continue;
       const settings wide = benchmark.prepare({.workgroup_size = 128, .loads_in_flight = 1}).value();
       CHECK(benchmark.seconds(wide, tuning::size_class::small_input) < tuning::never);
     }

@@ -87,6 +87,7 @@ class prefix_specifier {
   static constexpr u32 least_lanes_to_look_back = 16;
   /// A vector's elements are combined one after another, so this bounds their roundings.
   static constexpr u32 most_width = 16;
+  static constexpr u32 few_items = 4;
 
   /// The kernel for the totals, then as many as it takes to bind the fields.
   void add_kernels(std::vector<prefix_spec>& to, const access_pattern& layout, u32 fields) const {
@@ -113,6 +114,8 @@ class prefix_specifier {
     u32 items =
         kernels::power_within(tuning_.load_bytes * tuning_.loads_in_flight / work_.element_bytes, 1, most_items_);
     if (layout.longest_row != 0) items = std::min<u32>(items, layout.longest_row);
+    // A small input waits for a lane's chain of slow combines.
+    if (!is_staged_ && work_.input_bytes < mebibyte && combines_at_length(*op_)) items = std::min(items, few_items);
     const u32 load_bytes = spec.lifts_vectors ? max_vector : tuning_.load_bytes;
     const u32 width = kernels::power_within(load_bytes / work_.element_bytes, 1,
                                             std::min({items, most_width, std::max(load_bytes / widest, 4U)}));

@@ -8,6 +8,7 @@
 
 #include "wavefold/algorithms/family.hpp"
 #include "wavefold/algorithms/select/held/limits.hpp"
+#include "wavefold/schedule/in_order_shape.hpp"
 
 namespace wavefold::detail {
 
@@ -22,6 +23,14 @@ inline layout dense_in_order(const shape& extents, const std::array<u64, max_ran
     }
   }
   return out;
+}
+
+/// The axis along which a layout reaches furthest.
+inline std::size_t furthest_axis(const layout& where) {
+  const auto reach = [&](std::size_t axis) { return (where.extents[axis] - 1) * magnitude(where.steps[axis]); };
+  std::size_t found = 0;
+  for (std::size_t axis = 0; axis < where.extents.rank(); ++axis) found = reach(axis) > reach(found) ? axis : found;
+  return found;
 }
 
 class relayout {
@@ -165,10 +174,8 @@ class relayout {
     const u64 size = bytes_of(o.type), most = c_.in.device->capabilities().max_binding_bytes;
     const byte_range bytes = byte_range::of(o.where.span(), size);
     if (bytes.fits(o.data->part_bytes, most)) return false;
-    const auto reach = [&](std::size_t axis) { return (o.where.extents[axis] - 1) * magnitude(o.where.steps[axis]); };
-    std::size_t furthest = 0;
+    const std::size_t furthest = furthest_axis(o.where);
     u64 earlier_entries = 1;
-    for (std::size_t axis = 0; axis < rank_; ++axis) furthest = reach(axis) > reach(furthest) ? axis : furthest;
     if (!groups_.reduces(furthest)) return false;
     for (std::size_t axis = 0; axis < furthest; ++axis)
       earlier_entries *= groups_.reduces(axis) ? o.where.extents[axis] : 1;
@@ -221,7 +228,7 @@ class relayout {
     const array& output = c_.outputs[0];
     if (!groups_.scans() || output.where.size() * bytes_of(output.type) < least_bytes) return false;
     const u64 columns = product_after(groups_.last_reduced(c_.in.extents), [](std::size_t /*axis*/) { return true; });
-    return columns > 1 && columns < most_streams &&
+    return columns > 1 && !fills_sectors(columns, bytes_of(output.type)) &&
            output.where.steps[groups_.last_reduced(c_.in.extents)] == static_cast<i64>(columns);
   }
 
@@ -233,7 +240,7 @@ class relayout {
     const std::size_t finest = finest_axis(o.where, is_kept);
     if (finest == rank_ || length_ * bytes_of(o.type) > 4 * least_share * c_.outputs.size()) return false;
     const u64 ranks = groups_.ranks ? groups_.ranks->count : 1;
-    return magnitude(c_.outputs[0].where.steps[result_axis(finest)]) > most_streams * ranks;
+    return magnitude(c_.outputs[0].where.steps[result_axis(finest)]) > most_streams / 2 * ranks;
   }
 
   const task& what_;

@@ -31,6 +31,7 @@ class relayout_steps {
   /// A thinner block would leave part of each cache line unused, and too few rows to fill a GPU.
   static constexpr u64 least_block_entries = 256;
   static constexpr u64 most_blocks = 1024;
+  static constexpr u32 most_copy_parts = 4;
 
   relayout_steps(step_list& to, const task& what, const call& c)
       : steps_(to), what_(what), c_(c), copies_(what, c, !to.is_for_a_plan()) {}
@@ -82,7 +83,10 @@ class relayout_steps {
           output.where = sliced(output.where, first, count, 1, static_cast<i64>(copies_.result_axis(*axis)));
       }
       copy_operands(block);
-      steps_.add_with_binder(what_, {block, c_.groups, outputs, c_.unfinished});
+      const call part{block, c_.groups, outputs, c_.unfinished};
+      relayout_steps further(steps_, what_, part);
+      further.copies_.results_follow != nullptr ? further.add_through_temporaries()
+                                                : steps_.add_with_binder(what_, part);
     }
   }
 
@@ -101,8 +105,24 @@ class relayout_steps {
       }
       const array to{steps_.temporary(from.type, from.where.extents).data, from.type,
                      dense_in_order(from.where.extents, copies_.nesting_of_operands())};
-      steps_.assign(to, input_of(from));
+      copy_in_parts(to, from, most_copy_parts);
       in.operands[i] = stored({to.data, to.type, stretch(to.where, in.extents)});
+    }
+  }
+
+  /// A store that is cut to fit its bindings keeps the kernel of its whole shape, or else takes the plainest. Parts
+  /// that are cut here each get the kernel that suits them.
+  void copy_in_parts(const array& to, const array& from, u32 most_parts) const {
+    const byte_range bytes = byte_range::of(from.where.span(), bytes_of(from.type));
+    if (most_parts == 1 || bytes.fits(from.data->part_bytes, c_.in.device->capabilities().max_binding_bytes))
+      return steps_.assign(to, input_of(from));
+    const std::size_t axis = furthest_axis(from.where);
+    const u64 extent = from.where.extents[axis];
+    for (const auto& [first, count] : {std::pair(u64{0}, extent / 2), {extent / 2, extent - extent / 2}}) {
+      const auto part = [&, first = first, count = count](const array& whole) {
+        return array{whole.data, whole.type, sliced(whole.where, first, count, 1, static_cast<i64>(axis))};
+      };
+      copy_in_parts(part(to), part(from), most_parts / 2);
     }
   }
 

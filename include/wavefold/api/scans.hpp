@@ -22,5 +22,7 @@ WAVEFOLD_ENGINE_ENTRY const algorithm& plain_scan();
 WAVEFOLD_ENGINE_ENTRY const algorithm& segmented_scan();
 WAVEFOLD_ENGINE_ENTRY const algorithm& offsets_scan();
 WAVEFOLD_ENGINE_ENTRY const algorithm& compaction();
+/// The plain call of a compaction, in new arrays of these types. It waits for their length.
+WAVEFOLD_ENGINE_ENTRY std::vector<array> packed_exactly(const job& work, scalar_list types, const options& options);
 
 }  // namespace wavefold::detail

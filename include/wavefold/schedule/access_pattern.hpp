@@ -43,7 +43,7 @@ struct access_pattern {
   /// By key: how keys are found, and the logarithms of the results and the entries, which size tables and scratch.
   key_rule keys = {};
   std::uint8_t cell_bits = 0, entry_bits = 0;
-  bool is_sparse = false;  ///< By key: it has so few elements that a pass over them costs less than its launches.
+  bool is_sparse = false;  ///< By key: it has many results, and few elements for each.
   rank_rule ranks = {};
   window_class windows = {};
 

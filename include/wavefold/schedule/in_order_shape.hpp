@@ -19,11 +19,13 @@ struct in_order_costs {
   u64 head = 0;                 ///< The most elements that are loaded before a row's first.
 };
 
+/// Whether so many rows interleave that neighbouring lanes on neighbouring rows use half a sector of memory or more.
+constexpr bool fills_sectors(u64 columns, u64 element_bytes) {
+  return columns >= 8 || (columns > 2 && columns * element_bytes >= 16);
+}
+
 class in_order_shape {
  public:
-  /// With 8 or more interleaved rows, neighbouring lanes on neighbouring rows use whole memory sectors.
-  static constexpr u64 least_columns = 8;
-
   in_order_shape(const kernels::kernel_spec& spec, const launch_policy& policy, const iteration_space& space,
                  const in_order_costs& costs)
       : policy_(policy), size_(spec.tuning.workgroup_size), rows_(space.outputs()) {
@@ -78,10 +80,9 @@ class in_order_shape {
 
   u64 team_lanes(const kernels::kernel_spec& spec, const iteration_space& space, u64 strip_tiles, u64 resident) const {
     const strided_access& lead = space.yields == yield::total ? space.lead() : space.accesses.back();
-    const u32 across = space.reduced_rank;
-    if (space.kept_rank() != 0 && space.extents[across] >= least_columns &&
-        magnitude(lead.steps[across]) - 1 < magnitude(lead.steps[0]) - 1)
-      return 1;
+    u32 end = space.reduced_rank;
+    while (end < space.rank && magnitude(lead.steps[end]) - 1 < magnitude(lead.steps[0]) - 1) ++end;
+    if (fills_sectors(space.product(space.reduced_rank, end), lead.element_bytes)) return 1;
     const u64 to_fill_device = std::bit_ceil(divide_up(2 * resident, rows_));
     const u64 to_bound_work = std::bit_ceil(divide_up(strip_tiles, kernels::cascade_run));
     const u64 lanes =

@@ -246,7 +246,7 @@ compaction element=4 state=4 size=large origin=default strategy=hybrid workgroup
 image element=16 state=16 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8
 map_along element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=4096
 ordered element=4 state=8 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=16 single_launch=0
-search element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=4 loads_in_flight=4 groups_per_unit=64 single_launch=0
+search element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=64 single_launch=0
 select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 short_select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
 short_sort element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=256 single_launch=0

@@ -90,6 +90,27 @@ TEST_CASE("an index by key goes with its extreme when fused, masked or NaN") {
   });
 }
 
+TEST_CASE("a 64-bit extreme by key takes its lower word only from the elements that have its upper") {
+  on_kernel_devices([](const device& dev) {
+    std::mt19937_64 random(3);
+    for (const std::size_t count : {7U, 9000U}) {
+      if (builds_slowly(dev) && count != 7) continue;
+      ints labels(20011);
+      std::vector<std::int64_t> x(labels.size()), least(count, INT64_MAX), greatest(count, INT64_MIN);
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        const std::size_t key = random() % (count - 1);
+        labels[i] = static_cast<int>(key);
+        x[i] = static_cast<std::int64_t>(random() >> 30) - (std::int64_t{1} << 33);
+        least[key] = std::min(least[key], x[i]);
+        greatest[key] = std::max(greatest[key], x[i]);
+      }
+      const auto [low, high] = minmax(buffer(dev, x), keys{buffer(dev, labels), count});
+      CHECK(low.read() == least);
+      CHECK(high.read() == greatest);
+    }
+  });
+}
+
 TEST_CASE("an input that the compiler knows to be constant reduces by key, even if it equals the identity") {
   on_quick_devices([](const device& dev) {
     const keys by{buffer<int>(dev, {0, 1, 2, 1, 0, 2, 1}), 4};
@@ -108,7 +129,7 @@ TEST_CASE("an input that the compiler knows to be constant reduces by key, even 
 TEST_CASE("counts that share a word carry without disturbing each other") {
   on_kernel_devices([](const device& dev) {
     // One workgroup for each compute unit, and enough for each that both halves of a word overflow.
-    const std::uint64_t each = std::uint64_t{detail::internals::of(dev)->capabilities().compute_units} * 150001;
+    const std::uint64_t each = std::uint64_t{detail::internals::of(dev)->capabilities().compute_units} * 300001;
     const options few{.settings = settings{strategy::shared_memory, 32, 16, 1, 1}};
     const auto values =
         map([](auto i) { return select(i % 3U == 2U, 12498U, 6U + i % 3U); }, iota<unsigned>(dev, 3 * each));

@@ -81,6 +81,21 @@ TEST_CASE("what is masked, past first_n or gathered from outside is skipped by s
   });
 }
 
+TEST_CASE("a long input gives exactly its runs, whether they are fewer than the first call has room for or more") {
+  on_quick_devices([](const device& dev) {
+    constexpr unsigned size = 1 << 20;
+    for (const unsigned length : {size / 3 + 1, 32U, 31U}) {
+      const auto [unique, bounds] =
+          runs(map([](auto i, auto each) { return i / each; }, iota<unsigned>(dev, size), length));
+      counts wanted;
+      for (unsigned first = 0; first < size; first += length) wanted.push_back(first);
+      CHECK(unique.read() == counting<unsigned>(wanted.size()));
+      wanted.push_back(size);
+      CHECK(bounds.read() == wanted);
+    }
+  });
+}
+
 TEST_CASE("no keys have no runs and one bound") {
   on_quick_devices([](const device& dev) {
     const auto [unique, bounds] = runs(buffer<int>(dev, 0));

@@ -108,6 +108,26 @@ TEST_CASE("a team's moments and logsumexp keep their digits on equal, close and 
   });
 }
 
+TEST_CASE(
+    "an output that lies across its input is turned after one kernel, and a masked one keeps its other elements") {
+  on_quick_devices([](const device& dev) {
+    constexpr std::size_t rows = 30001;
+    const view<float> x = buffer(dev, counting<float>(3 * rows)).reshape({3, rows}).permute({1, 0});
+    const buffer<float> out(dev, floats(3 * rows, 7));
+    floats wanted;
+    for (std::size_t row = 0; row < rows; ++row) wanted.insert(wanted.end(), {7, rows / -2.0F, rows / 2.0F});
+    assign(out.reshape({rows, 3}),
+           map_along(less_its_mean, axes{1}, where(x, map([](auto v) { return v >= float{rows}; }, x))));
+    CHECK(out.read() == wanted);
+    for (std::size_t i = 0; i < wanted.size(); ++i) wanted[i] = static_cast<float>(i % 3 * rows) - rows;
+    const std::size_t count = launches(dev, [&] {
+      assign(out.reshape({rows, 3}), map_along(less_its_mean, axes{1}, x));
+    });
+    CHECK(out.read() == wanted);
+    if (dev.info().id != "host") CHECK(count == 2);
+  });
+}
+
 TEST_CASE("an update and its norm take one pass at any length") {
   on_quick_devices([](const device& dev) {
     for (const std::size_t n : {0U, 1U, 1000U, 300001U}) {

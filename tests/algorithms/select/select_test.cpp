@@ -60,6 +60,11 @@ TEST_CASE("narrow floats and truths are ranked too") {
     const std::vector<half> best = std::get<0>(top_k(x, 2, brief())).read();
     CHECK(floats{best[0], best[1]} == floats{65504, 0x1p-24F});
     CHECK(median(x, brief()) == 0x1p-25F);
+    const buffer<bfloat16> y(dev,
+                             {bfloat16(0.0F), bfloat16(infinity), bfloat16(-0.0F), bfloat16(nan), bfloat16(-infinity)});
+    const auto [least, at] = bottom_k(y, 6, brief());
+    CHECK(at.read() == places{3, 4, 2, 0, 1, no_index});
+    CHECK(least.as<std::uint16_t>().read() == std::vector<std::uint16_t>{0x7fc0, 0xff80, 0x8000, 0, 0x7f80, 0x7f80});
     const auto is_negative = map([](auto v) { return v < 0; }, x);
     CHECK(std::get<0>(top_k(is_negative, 2, brief())).read() == std::vector<std::uint8_t>{1, 0});
   });

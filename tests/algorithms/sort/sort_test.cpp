@@ -147,17 +147,18 @@ TEST_CASE("offsets that fall move no element outside the output") {
 }
 
 TEST_CASE("radix passes that write whole sectors keep rows of an odd length apart") {
-  constexpr uint64_t rows = 3, length = 20011;
-  std::mt19937_64 random(3);
-  std::vector<std::uint16_t> keys(rows * length);
-  for (std::uint16_t& key : keys) key = static_cast<std::uint16_t>(random() >> (48 + random() % 16));
-  places wanted;
-  for (uint64_t row = 0; row < rows; ++row) {
-    places order = counting<uint64_t>(length);
-    std::ranges::stable_sort(order, {}, [&](uint64_t i) { return keys[row * length + i]; });
-    wanted.insert(wanted.end(), order.begin(), order.end());
-  }
-  on_quick_devices([&](const device& dev) {
+  on_quick_devices([](const device& dev) {
+    // A smaller input is left to the cache.
+    const uint64_t rows = 3, length = 22000 * uint64_t{detail::internals::of(dev)->capabilities().compute_units} + 11;
+    std::mt19937_64 random(3);
+    std::vector<std::uint16_t> keys(rows * length);
+    for (std::uint16_t& key : keys) key = static_cast<std::uint16_t>(random() >> (48 + random() % 16));
+    places wanted;
+    for (uint64_t row = 0; row < rows; ++row) {
+      places order = counting<uint64_t>(length);
+      std::ranges::stable_sort(order, {}, [&](uint64_t i) { return keys[row * length + i]; });
+      wanted.insert(wanted.end(), order.begin(), order.end());
+    }
     const options wide{.settings = settings{strategy::shared_memory, 512, 16, 4, 2}};
     CHECK(argsort(buffer(dev, keys).reshape({rows, length}), axes{1}, wide).read() == wanted);
   });

@@ -86,7 +86,9 @@ class packing_kernel : prefix_context<packing_arguments> {
     const ir::word_pair shift = so_far.base - slice();
     const ir::word_pair furthest = shift + ir::as_pair(so_far.state[0]) + ir::as_pair(rows_.run_length());
     const value may_hit = furthest.high == 0 && furthest.low < a_.slice_length + rows_.run_length();
-    rows_.scan(t, select(may_hit, a_.prefix.runs.tiles, 0), so_far.state, lifter(), packer(shift.low));
+    const values own_total = load_state(scratch_, a_.prefix.totals_at + t.run * words_, op_);
+    const value keeps_any = op_.combine(so_far.state, own_total)[0] != so_far.state[0];
+    rows_.scan(t, select(may_hit && keeps_any, a_.prefix.runs.tiles, 0), so_far.state, lifter(), packer(shift.low));
   }
 
   /// There is one slice, and the whole piece is one run.

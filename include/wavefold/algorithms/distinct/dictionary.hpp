@@ -13,19 +13,6 @@
 
 namespace wavefold::detail {
 
-inline void assign_once(const array& to, const input& from) {
-  enqueue_once({assignment(), nullptr, {strategy::shared_memory}}, {from, grouping::elementwise(), {&to, 1}});
-}
-
-/// Runs a job whose last output is a count, and waits for that.
-inline u64 counted_into(std::vector<array> outputs, const job& work, const options& options) {
-  outputs.push_back(allocate_array(work.in.device, scalar::uint64, {}));
-  enqueue_once({work.algorithm, work.op, options}, {work.in, work.groups, outputs});
-  u64 count = 0;
-  read_elements(outputs.back(), 0, std::as_writable_bytes(std::span(&count, 1)));
-  return count;
-}
-
 class key_dictionary {
  public:
   /// Positions have 32 bits. A look-up reads the input three times over, which must stay within `max_operands`, and

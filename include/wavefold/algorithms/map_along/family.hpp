@@ -62,9 +62,11 @@ class map_along_family final : public family {
 
   /// Rows that need the largest workgroup, each divided by its sum.
   tuning_case case_of(u64 elements) const override {
-    const u64 length = std::min<u64>(elements, 16384);
-    return {
-        .extents = {elements / length, length}, .reduced_axes = 0b10, .yields = yield::mapped, .complete = normalise};
+    constexpr u64 length = 16384;
+    return {.extents = {std::max<u64>(elements / length, 2), length},
+            .reduced_axes = 0b10,
+            .yields = yield::mapped,
+            .complete = normalise};
   }
   reducer_ptr tuning_operator() const override { return nullptr; }
 

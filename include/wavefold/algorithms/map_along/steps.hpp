@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wavefold/algorithms/map_along/family.hpp"
+#include "wavefold/algorithms/relayout.hpp"
 #include "wavefold/algorithms/step_list.hpp"
 #include "wavefold/data/overlap.hpp"
 
@@ -34,7 +35,21 @@ class fused_call {
     const iteration_space space = row_space(c);
     if (space.length() > groups.rows->longest_row || !keeps_rows_whole(space) || !is_faster(space, *groups.rows))
       return false;
-    steps.add(whole, c);
+    const u32 crossed = crossed_outputs(space, *groups.rows);
+    if (crossed == 0) return steps.add(whole, c), true;
+    if (is_masked(*in.map)) return false;
+
+    const layout along_input = dense_in_order(in.extents, nesting_of(in));
+    std::vector<array> written = fused_.outputs;
+    for (std::size_t i = 0; i < written.size(); ++i) {
+      if ((crossed >> i & 1) != 0)
+        written[i] = {steps.temporary(written[i].type, in.extents).data, written[i].type, along_input};
+    }
+    if (!keeps_rows_whole(row_space({in, groups, written}))) return false;
+    steps.add(whole, {in, groups, written});
+    for (std::size_t i = 0; i < written.size(); ++i) {
+      if ((crossed >> i & 1) != 0) steps.assign(fused_.outputs[i], input_of(written[i]));
+    }
     return true;
   }
 
@@ -69,15 +84,43 @@ class fused_call {
     });
   }
 
-  /// The general form splits a few long rows between workgroups, and turns a transposed output in tiles.
+  /// A bit for each output that lies across the input. It is written to a temporary, which is then turned in tiles.
+  static u32 crossed_outputs(const iteration_space& space, const row_program& program) {
+    if (space.product(0, space.rank) <= small_input || space.kept_rank() == 0) return 0;
+    u32 found = 0;
+    for (std::size_t i = 0; i < space.sinks().size(); ++i) {
+      const std::array<i64, max_axes>& steps = space.sinks()[i].steps;
+      const bool in_rows = magnitude(steps[0]) <= magnitude(steps[space.reduced_rank]);
+      if (!program.is_row_output(i) && in_rows != space.lies_in_rows()) found |= 1U << i;
+    }
+    return found;
+  }
+
+  /// Whether some elements may be left unwritten.
+  static bool is_masked(const ir::expression& map) {
+    const ir::function& whole = *map.whole();
+    const ir::instruction& guard = whole.code[whole.results.back()];
+    return guard.op != ir::opcode::constant || guard.immediate == 0;
+  }
+
+  /// That of the operand which is broadcast least.
+  static std::array<u64, max_rank> nesting_of(const input& in) {
+    const auto repeats = [](const operand& o) {
+      u64 product = o.kind->is_stored ? 1 : size_of(o.where.extents);
+      for (std::size_t axis = 0; axis < o.where.steps.rank(); ++axis)
+        product *= o.kind->is_stored && o.where.steps[axis] == 0 ? o.where.extents[axis] : 1;
+      return product;
+    };
+    const layout& lead = std::ranges::min_element(in.operands, {}, repeats)->where;
+    std::array<u64, max_rank> out{};
+    for (std::size_t axis = 0; axis < in.extents.rank(); ++axis) out[axis] = ~magnitude(lead.steps[axis]);
+    return out;
+  }
+
+  /// The general form splits a few long rows between workgroups.
   bool is_faster(const iteration_space& space, const row_program& program) const {
     if (space.product(0, space.rank) <= small_input) return true;
     const bool in_rows = space.lies_in_rows();
-    for (std::size_t i = 0; i < space.sinks().size() && space.kept_rank() != 0; ++i) {
-      const std::array<i64, max_axes>& steps = space.sinks()[i].steps;
-      if (!program.is_row_output(i) && in_rows != (magnitude(steps[0]) <= magnitude(steps[space.reduced_rank])))
-        return false;
-    }
     if (program.is_one_pass() || space.length() <= (in_rows ? resident_row : resident_column)) return true;
     return in_rows && space.outputs() >= u64{2} * device_.compute_units;
   }

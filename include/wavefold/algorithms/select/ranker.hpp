@@ -31,15 +31,22 @@ class ranker : public rank_rule {
 
   u32 key_words() const { return bytes_of(type) == 8 ? 2 : 1; }
   /// The bits at the top of a key that can be other than 0.
-  u32 key_bits() const { return is_floating(type) ? 32 * key_words() : 8 * bytes_of(type); }
+  u32 key_bits() const { return type == scalar::half ? 19 : 8 * bytes_of(type); }
   ir::value zero_key(ir::builder& b) const { return extremum().identity(b)[0]; }
 
   ir::value key_for(ir::value x) const {
-    const ir::value key = extremum().key_of(x);
-    return ~(is_floating(type) ? lesser(key, extremum().nan_key()) : key) << (32 * key_words() - key_bits());
+    const ir::value rank = extremum().key_of(x);
+    return key_of_rank(is_floating(type) ? lesser(rank, extremum().nan_key()) : rank);
   }
-  ir::value element_for(ir::value key) const { return extremum().finish({~key >> (32 * key_words() - key_bits())})[0]; }
-  ir::value nan_key(ir::builder& b) const { return b.constant(zero_key(b).type(), ~extremum().nan_key()); }
+  ir::value element_for(ir::value key) const {
+    const ir::value rank = ~key >> spare_bits();
+    if (!is_short_float()) return extremum().finish({rank})[0];
+    const u64 zero = ir::infinity_bits(ir::type::float32) >> spare_bits();
+    const ir::value last = as_word(rank > zero) + as_word(rank > 2 * zero + 1);
+    return extremum().finish({((rank - last) << spare_bits()) + last})[0];
+  }
+  ir::value nan_key(ir::builder& b) const { return key_of_rank(b.constant(zero_key(b).type(), extremum().nan_key())); }
+  u32 spare_bits() const { return 32 * key_words() - key_bits(); }
   ir::value is_nan_key(ir::value key) const {
     return is_floating(type) ? key == nan_key(*key.owner) : key.owner->truth(false);
   }
@@ -77,6 +84,13 @@ class ranker : public rank_rule {
 
  private:
   extremum_reducer extremum() const { return {type, greatest}; }
+  bool is_short_float() const { return is_floating(type) && bytes_of(type) == 2; }
+
+  /// A 16-bit float is ranked as a float, whose spare bits are then 0 up to one zero, 1 from the other on, and 2 in a
+  /// NaN.
+  ir::value key_of_rank(ir::value rank) const {
+    return ~(is_short_float() ? (rank >> spare_bits()) + (rank & 3) : rank) << spare_bits();
+  }
 };
 
 /// The bits of a quantile by a shorter way than `ranker::interpolate`, and whether that way holds.

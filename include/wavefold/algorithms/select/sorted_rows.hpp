@@ -16,15 +16,12 @@ class short_keys {
 
   scalar type() const {
     const u32 bits = order.key_bits();
-    return bits == 8 ? scalar::uint8 : bits == 16 ? scalar::uint16 : bits == 32 ? scalar::uint32 : scalar::uint64;
+    return bits == 8 ? scalar::uint8 : bits == 16 ? scalar::uint16 : bits <= 32 ? scalar::uint32 : scalar::uint64;
   }
-  ir::value of(ir::value element) const { return order.key_for(element) >> spare_bits(); }
-  ir::value whole(ir::value key) const { return key << spare_bits(); }
+  ir::value of(ir::value element) const { return order.key_for(element) >> order.spare_bits(); }
+  ir::value whole(ir::value key) const { return key << order.spare_bits(); }
 
   const ranker order;
-
- private:
-  u32 spare_bits() const { return 32 * order.key_words() - order.key_bits(); }
 };
 
 /// Temporaries for the keys of all the rows, one row after another, and for picks their positions.

@@ -239,9 +239,11 @@ class select_specifier {
     return spec;
   }
 
-  /// Each search keeps its bins in scratch, and segments may need very many searches, so they get fewer bins.
+  /// Each search keeps its bins in scratch, so segments that may need very many searches get fewer bins.
   select_spec for_long_rows(const access_pattern& layout) const {
-    select_spec spec = reading(layout, tuning_, segmented_ ? 256 : 2048, most_items);
+    constexpr u32 long_segment = 1 << 17;
+    const bool may_be_many = segmented_ && (order().slot_bits != 0 || usual_length() < long_segment);
+    select_spec spec = reading(layout, tuning_, may_be_many ? 256 : 2048, most_items);
     const u32 spare_words = shared_words_ - 32;
     spec.staged_entries = std::min(spare_words / (spec.order().brackets * spec.ranked_words()), most_staged_entries);
     return spec;

@@ -14,7 +14,8 @@ class tally_family final : public keyed_family {
     access_pattern out = ranks_and_keys(space);
     iteration_space piece = space;
     --piece.rank;
-    out.is_sparse = space.outputs() > few_cells && piece.product(0, piece.rank) <= few_elements;
+    out.is_sparse = space.outputs() > few_cells &&
+                    piece.product(0, piece.rank) <= std::min(elements_for_a_cell * space.outputs(), few_elements);
     describe_loads(as_one_run(std::move(piece)), out);
     return out;
   }
@@ -32,8 +33,8 @@ class tally_family final : public keyed_family {
   reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::sum.bind<float>().op); }
 
  private:
-  /// A table of this many cells fits shared memory, so a small input needs no kernel of its own.
-  static constexpr u64 few_cells = 1024, few_elements = 1 << 18;
+  /// Clearing and flushing a table of over `few_cells` in each workgroup takes longer than so few atomics in scratch.
+  static constexpr u64 few_cells = 4096, elements_for_a_cell = 64, few_elements = 1 << 21;
 };
 
 }  // namespace wavefold::detail

@@ -1,7 +1,8 @@
 // Expresses an operator as totals that integer atomics can keep: counts, sums and maxima. The form is derived from the
 // operator's `ir`, so any operator that only adds or takes maxima has one, even if fused or custom. Floats are added
 // exactly, as integers, and rounded once, so the order of additions changes no bit and each key keeps its own accuracy.
-// The index of a maximum is a second maximum, and a variance follows from the sums of floats and of their squares.
+// The index of a maximum, or its lower word, is a second maximum. A variance follows from the sums of floats and of
+// their squares.
 #pragma once
 
 #include <algorithm>
@@ -44,6 +45,17 @@ class atomic_form {
       field_source& source = sources_.emplace_back();
       const bool has_index = field + 1 < merges.size() && merges[field + 1] == merge::first_index;
       if (term.known() == u64{0} && !has_index) continue;
+      if (merges[field] == merge::wide_maximum) {
+        source.total = totals.size();
+        seen.insert(seen.end(), 2, {total_kind::maximum, ir::no_id});
+        append({.kind = total_kind::maximum, .type = ir::type::int32, .field = field, .is_half = true});
+        append({.kind = total_kind::maximum,
+                .type = ir::type::int32,
+                .field = field,
+                .is_half = true,
+                .paired_maximum = source.total});
+        continue;
+      }
       if (merges[field] == merge::first_index) {
         source.total = totals.size();
         seen.emplace_back(total_kind::maximum, ir::no_id);
@@ -67,7 +79,9 @@ class atomic_form {
 
   u32 words() const { return totals.empty() ? 0 : totals.back().first_word + totals.back().words(); }
   bool has_reals() const { return std::ranges::any_of(totals, &total::is_real); }
-  u32 passes() const { return op_.indexed ? 2 : 1; }
+  u32 passes() const {
+    return std::ranges::any_of(totals, [](const total& t) { return t.paired_maximum.has_value(); }) ? 2 : 1;
+  }
 
   /// A valid item's term for each total. The item's position is its index, which is less than 2^32 - 1.
   values terms(const item& i) const {
@@ -77,7 +91,10 @@ class atomic_form {
     values out;
     for (const total& t : totals) {
       const value term = lifted[t.field];
-      out.push_back(t.paired_maximum ? ~low(term) : t.is_scaled ? unscaled(term) : term);
+      out.push_back(t.is_half          ? (t.paired_maximum ? low(term) : high(term))
+                    : t.paired_maximum ? ~low(term)
+                    : t.is_scaled      ? unscaled(term)
+                                       : term);
     }
     return out;
   }
@@ -104,6 +121,7 @@ class atomic_form {
       const total& t = totals[*index];
       const std::span<const value> words = cell.subspan(t.first_word);
       out[field] = t.is_real()        ? nearest(t, exact(*index), power)
+                   : t.is_half        ? join(words[1], words[0])
                    : t.paired_maximum ? select(words[0] == 0, out[field], zero_extend(~words[0]))
                                       : from_words(t.type, words);
     }
@@ -113,7 +131,7 @@ class atomic_form {
   std::vector<total> totals;
 
  private:
-  enum class merge { add, add_with_error, maximum, first_index };
+  enum class merge { add, add_with_error, maximum, wide_maximum, first_index };
 
   /// A field with no total stays 0.
   struct field_source {
@@ -146,8 +164,8 @@ class atomic_form {
       if (type == ir::type::int32 && i + 1 < both.size() && identity[i + 1].known() == no_index &&
           better_or_earlier({first[i], first[i + 1]}, {second[i], second[i + 1]})[1].id == both[i + 1].id) {
         out.insert(out.end(), {merge::maximum, merge::first_index});
-      } else if (type == ir::type::int32 && greater(first[i], second[i]).id == both[i].id) {
-        out.push_back(merge::maximum);
+      } else if (!is_float(type) && greater(first[i], second[i]).id == both[i].id) {
+        out.push_back(type == ir::type::int32 ? merge::maximum : merge::wide_maximum);
       } else if ((first[i] + second[i]).id != both[i].id) {
         return {};
       } else if (is_float(type) && i + 1 < both.size() && first[i + 1].type() == type &&

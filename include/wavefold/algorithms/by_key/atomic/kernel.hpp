@@ -36,13 +36,18 @@ class atomic_kernel : atomic_context {
       });
     });
     workgroup_barrier(*this);
-    for (std::size_t i = 0; i < totals.size(); ++i) totals[i].is_real() ? flush_real(i) : flush(i);
+    for (std::size_t i = 0; i < totals.size(); ++i)
+      ir::when(is_of_this_pass(i), [&] { totals[i].is_real() ? flush_real(i) : flush(i); });
     return finish(0, std::max(table.words, own.slice.value_or(table).words));
   }
 
  private:
   /// The initial value of a window's digits, so that a digit can change sign without a carry.
   static constexpr u32 bias = 1U << 31;
+
+  value is_of_this_pass(std::size_t total) {
+    return own.form->passes() == 1 ? b.truth(true) : a.pass == (totals[total].paired_maximum ? 1 : 0);
+  }
 
   /// `measure` of the layout that the sample pass chose: the whole table or a slice.
   template <std::invocable<const shared_table&> Measure>
@@ -80,6 +85,22 @@ class atomic_kernel : atomic_context {
                [&](value at) { shared_store(at + first_words_[i], b.word(totals[i].is_real() ? bias : 0)); });
     }
     workgroup_barrier(*this);
+    if (own.form->passes() > 1 && !table.is_cache) recall_maxima();
+  }
+
+  /// For the second pass, the maxima that the first has left in scratch.
+  void recall_maxima() {
+    ir::loop(lane, select(a.pass == 1, slots_, 0), lanes, [&](value slot) {
+      with_cell(slot, [&](value cell, const auto& word) {
+        for (const total& t : totals) {
+          if (!t.paired_maximum) continue;
+          const value maximum = scratch.word(totals[*t.paired_maximum].first_word, cell);
+          for (u32 copy = 0; copy < table.copies; ++copy)
+            shared_store(word(copy) + first_words_[*t.paired_maximum], maximum);
+        }
+      });
+    });
+    workgroup_barrier(*this);
   }
 
   /// For each item of a batch: whether it counts and has a slot in shared memory, and its word within a row.
@@ -96,21 +117,23 @@ class atomic_kernel : atomic_context {
       to.words.push_back(word_of(slot, lane % table.copies));
     }
     for (std::size_t i = 0; i < totals.size(); ++i) {
-      ir::when(own.form->passes() == 1 ? b.truth(true) : a.pass == (totals[i].paired_maximum ? 1 : 0), [&] {
-        if (totals[i].paired_maximum) return add_index(i, items, to);
+      ir::when(is_of_this_pass(i), [&] {
+        if (totals[i].paired_maximum) return add_paired(i, items, to);
         if (!totals[i].is_real()) return add_integer(i, items, to);
         for (u32 fragment = 0; fragment < totals[i].fragments(); ++fragment) add_fragment(i, fragment, items, to);
       });
     }
   }
 
-  /// Adds the indices of the items that equal their cell's maximum, which the first pass has left in scratch.
-  void add_index(std::size_t index, std::vector<keyed_item> items, route to) {
+  /// Adds the indices, or lower words, of the items that equal their cell's maximum.
+  void add_paired(std::size_t index, std::vector<keyed_item> items, route to) {
     const std::size_t paired_maximum = *totals[index].paired_maximum;
     for (std::size_t i = 0; i < items.size(); ++i) {
       keyed_item& p = items[i];
-      p.counts = p.counts && p.terms[paired_maximum] ==
-                                 scratch.word(totals[paired_maximum].first_word, select(p.counts, p.cell, 0));
+      const value maximum = table.is_cache
+                                ? scratch.word(totals[paired_maximum].first_word, select(p.counts, p.cell, 0))
+                                : shared_load(select(p.counts, to.words[i], 0) + first_words_[paired_maximum]);
+      p.counts = p.counts && p.terms[paired_maximum] == maximum;
       to.in_shared[i] = to.in_shared[i] && p.counts;
     }
     add_integer(index, items, to);

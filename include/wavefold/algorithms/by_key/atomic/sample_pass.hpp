@@ -111,15 +111,16 @@ class sample_pass {
   /// The sample with the highest id takes a slot, so a cell's chance is its share of the slot's samples. Row 0 holds
   /// ids.
   void choose_cells() {
+    const u32 samples = std::min(tag_samples, k_.table.slots);
     ir::loop(k_.lane, k_.table.slots, k_.lanes, [&](value slot) {
       shared_store(slot, k_.b.word(0));
       shared_store(slot, k_.b.word(no_key), k_.tags_at());
     });
     workgroup_barrier(k_);
-    for_each_sample(tag_samples, k_.group_id(),
+    for_each_sample(samples, k_.group_id(),
                     [&](value id, const keyed_item& p) { k_.shared_max(k_.hashed_slot(p.cell), id); });
     workgroup_barrier(k_);
-    for_each_sample(tag_samples, k_.group_id(), [&](value id, const keyed_item& p) {
+    for_each_sample(samples, k_.group_id(), [&](value id, const keyed_item& p) {
       const value slot = k_.hashed_slot(p.cell);
       ir::when(shared_load(slot) == id, [&] { shared_store(slot, p.cell, k_.tags_at()); });
     });

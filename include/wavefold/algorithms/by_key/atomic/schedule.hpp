@@ -128,7 +128,7 @@ class atomic_kernels final : public keyed_kernels {
     return std::max<u64>(max_iterations / (32 + u64{8} * spec.loads * spec.width * form_->totals.size()), 1);
   }
 
-  u64 entry_step(const table_block& block) const { return form_->passes() > 1 ? block.columns : 0; }
+  u64 entry_step(const table_block& block) const { return specs_[0].op->indexed ? block.columns : 0; }
 
   static u64 tiles_of(const kernels::atomic_spec& spec, const iteration_space& run) {
     return spec.tiled ? kernels::tile_shape(spec).count(run.extents[0], run.product(1, run.rank))

@@ -10,11 +10,12 @@ namespace wavefold::detail::kernels {
 /// Each word of each total has a row of `slots * copies` words. A real total keeps only a window of its digits.
 class shared_table {
  public:
-  /// For up to `cells` cells, a power of two. An input that `is_sparse` is read only once, however many they are.
+  /// For up to `cells` cells, a power of two. An input that `is_sparse` gets only a small cache, for its commonest
+  /// cells.
   shared_table(const atomic_form& form, u32 cells, u32 lanes, const device_capabilities& device, bool is_sparse)
-      : room_(std::min(device.shared_bytes, most_bytes) / 4) {
+      : room_(std::min(device.shared_bytes, is_sparse ? small_cache_bytes : most_bytes) / 4) {
     packs_counts = cells > fitting(form);
-    is_cache = cells > (is_sparse ? 1 : most_passes) * fitting(form) || fitting(form) < least_slots;
+    is_cache = is_sparse || cells > most_passes * fitting(form) || fitting(form) < least_slots;
     if (is_cache) {
       packs_counts = false;
       extra_window = 1;
@@ -65,7 +66,7 @@ class shared_table {
 
  private:
   /// A larger table would leave a compute unit too few workgroups.
-  static constexpr u32 most_bytes = 48 << 10;
+  static constexpr u32 most_bytes = 48 << 10, small_cache_bytes = 4 << 10;
   /// Reading the input this many times, once for each block of cells, costs about as much as atomics in scratch.
   static constexpr u32 most_passes = 8;
   static constexpr u32 least_slots = 16;

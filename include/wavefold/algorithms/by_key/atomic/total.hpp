@@ -34,8 +34,9 @@ struct total {
   bool is_scaled = false;  ///< The lift scales terms by a power of two, which is deferred to the end.
   u32 first_word = 0;      ///< Within a cell of the table.
   bool squares = false;    ///< The total adds the exact square of each float32.
-  /// For an index, the total that holds its maximum. Only items that equal the maximum count, which takes a second
-  /// pass.
+  bool is_half = false;    ///< It is one of the two words of a 64-bit maximum. The upper comes first.
+  /// For an index or a lower word, the total that holds its maximum. Only items that equal the maximum count, which
+  /// takes a second pass.
   std::optional<std::size_t> paired_maximum = {};
 
   bool is_real() const { return kind == total_kind::real; }

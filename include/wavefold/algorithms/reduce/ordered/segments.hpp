@@ -66,7 +66,7 @@ class ordered_segments_family final : public ordered_family {
     pass(const reduction_spec& spec, const launch_policy& policy, u64 columns, u64 ranges, u64 usual, u64 longest)
         : tasks(columns * ranges) {
       const u64 size = spec.tuning.workgroup_size, items = u64{spec.loads} * spec.width;
-      const u64 wanted = columns >= in_order_shape::least_columns ? 1 : usual / items / policy.tiles_per_lane;
+      const u64 wanted = fills_sectors(columns, 1) ? 1 : usual / items / policy.tiles_per_lane;
       lanes = std::min(size, std::bit_ceil(std::max(wanted, divide_up(longest / items, max_iterations / 2))));
       if (lanes > 1 && !kernels::workgroup::has_teams(spec.tuning, spec.device)) lanes = size;
       iterations = longest / items / lanes + 16 + lanes;

@@ -36,14 +36,16 @@ class segment_passes {
         std::bit_ceil(std::max(size * items_ * least_block_tiles, divide_up(length_, std::max<u64>(most_blocks, 1))));
     // A large mean length may come from one giant segment among tiny ones, so the first pass never has wide teams.
     const u64 mean_tiles = length_ / (outputs_ / columns_) / items_;
-    const u64 small_lanes = sizes.allowed(mean_tiles < 8 ? std::bit_floor(std::max<u64>(mean_tiles / 2, 1)) : 1);
+    const std::optional<u64> only_team = team_for_one_pass();
+    const u64 small_lanes =
+        only_team.value_or(sizes.allowed(mean_tiles < 8 ? std::bit_floor(std::max<u64>(mean_tiles / 2, 1)) : 1));
     const u64 medium_lanes = std::min(sizes.allowed(narrow_team), size);
     const u64 lane_limit = items_ * std::min<u64>(4 * sizes.policy.tiles_per_lane, kernels::cascade_run);
     starts_per_lane = has_first_pass && small_lanes == 1;
     lists_for_teams_ = starts_per_lane && kernels::per_lane_pass::has_teams(sizes.spec);
     // The long segments may all fall to a few workgroups. Only a device that is full anyway hides that imbalance.
     const bool fills_teams = lists_for_teams_ && outputs_ >= sizes.resident_lanes();
-    const u64 small_limit = lane_limit * (fills_teams ? first_pass_team : small_lanes);
+    const u64 small_limit = only_team ? length_ : lane_limit * (fills_teams ? first_pass_team : small_lanes);
     const u64 medium_limit = std::max(medium_lanes * items_ * medium_tiles, small_limit);
     const u64 blocks = length_ / block;
     const u64 states_at = counter_words + blocks;
@@ -108,6 +110,16 @@ class segment_passes {
     if (!sizes.has_teams() || sizes.spec.width > 1 || sizes.space.lies_in_rows()) return 1;
     const u64 fitting = most_bytes / std::clamp(sizes.space.lead().element_bytes, 2U, 16U);
     return std::max<u64>(std::min({std::bit_ceil(columns), fitting, sizes.workgroup() / first_pass_team}), 1);
+  }
+
+  /// A team that could take the whole input sooner than the later passes are launched, if every segment can have one.
+  std::optional<u64> team_for_one_pass() const {
+    constexpr u64 bytes_of_four_tiles = 256;  // For a lane. The later passes and their clearing are four commands.
+    const u64 share = std::min(widest_team_, std::bit_floor(sizes_.resident_lanes() / outputs_));
+    if (share < first_pass_team || sizes_.allowed(share) != share ||
+        length_ * sizes_.space.lead().element_bytes > share * bytes_of_four_tiles * sizes_.policy.tiles_for_a_launch)
+      return {};
+    return std::min(share, sizes_.allowed(std::bit_ceil(divide_up(length_, items_))));
   }
 
   parts_needed parts_for(u64 most_blocks) const {

@@ -77,7 +77,7 @@ class bit_planes_kernel : held_rows_context {
     const auto store = [&](u32 which, value word) {
       shared_store(slot_of(team, lane), word, which * own.plane_pitch());
     };
-    const u64 nan = is_floating(order.type) ? *order.nan_key(b).known() : 0;
+    const u64 nan = is_floating(order.type) ? *order.nan_key(b).known() >> order.spare_bits() : 0;
     value are_nan = counted;
     for (u32 bit = 0; bit < bits_; ++bit) {
       const value word = words[bit / 32][31 - bit % 32];
@@ -114,7 +114,7 @@ class bit_planes_kernel : held_rows_context {
   void narrow_by_keys(std::span<const search> searches) {
     ir::loop(b.word(0), bits_, 1, [&](value bit) { narrow(searches, plane(bit)); });
   }
-  value key_of(const search& s) const { return s.key.get() << (32 * order.key_words() - bits_); }
+  value key_of(const search& s) const { return s.key.get() << order.spare_bits(); }
 
   void find_quantiles(value row) {
     const value counted = plane(b.word(bits_));

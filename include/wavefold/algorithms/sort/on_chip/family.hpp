@@ -9,7 +9,10 @@ namespace wavefold::detail {
 class on_chip_kernels final : public sort_kernels<on_chip_spec> {
  public:
   on_chip_kernels(const request& work, const settings& wanted, const device_capabilities& device)
-      : sort_kernels(kernel_family::short_sort, specify(work, wanted, device)) {}
+      : sort_kernels(kernel_family::short_sort, specify(work, wanted, device)) {
+    // A search that timed short rows must not leave the long ones their narrower workgroup.
+    lowered.workgroup_size = kernels::without_combining(wanted, device).workgroup_size;
+  }
 
   std::vector<kernels::generated_kernel> generate() const override { return {kernels::on_chip_kernel(spec_)}; }
 
@@ -71,8 +74,10 @@ class short_sort_family final : public sort_family {
 
   /// Rows that any device's shared memory holds.
   tuning_case case_of(u64 elements) const override {
-    return {
-        .extents = {elements / 1024, 1024}, .reduced_axes = 0b10, .yields = yield::mapped, .complete = key_by_bits<32>};
+    return {.extents = {std::max<u64>(elements / 1024, 2), 1024},
+            .reduced_axes = 0b10,
+            .yields = yield::mapped,
+            .complete = key_by_bits<32>};
   }
 };
 

@@ -44,7 +44,7 @@ class radix_kernels final : public sort_kernels<radix_spec> {
   /// The most lanes for which shared memory and registers suffice, and with whole sectors if they can be had.
   static radix_spec specify(const request& work, settings wanted, const device_capabilities& device) {
     constexpr u32 least_lanes = 64, most_tile = 4096, sector = 8, most_leftover_words = 24;
-    constexpr u64 cached_bytes = 8 << 20;  // The cache completes the sectors of such an input.
+    const u64 cached_bytes = u64{device.compute_units} << 16;  // The cache completes the sectors of such an input.
     if (wanted.strategy == strategy::workgroup) wanted.strategy = strategy::hybrid;
     // NVIDIA's Vulkan driver 580 misplaces elements in a workgroup of one subgroup. So there are 64 lanes or more,
     // or 1.
@@ -57,7 +57,7 @@ class radix_kernels final : public sort_kernels<radix_spec> {
       spec.loads = kernels::power_within(std::min(32 / widest, most_tile / spec.lanes()), 1,
                                          std::min(4 * spec.tuning.loads_in_flight, 16U));
       spec.tile = spec.lanes() * spec.loads;
-      if (work.input_bytes > cached_bytes && spec.lanes() >= digit_count &&
+      if (u64{work.element_bytes} << work.layout.entry_bits > cached_bytes && spec.lanes() >= digit_count &&
           words * sector * digit_count <= most_leftover_words * spec.lanes())
         spec.sector = sector;
       return spec;
@@ -104,7 +104,9 @@ class radix_family final : public sort_family {
   constexpr radix_family() : sort_family(kernel_family::sort) {}
 
   access_pattern pattern_of(const iteration_space& space) const override {
-    return access_pattern::general(space.kept_rank(), space.reduced_rank);
+    access_pattern out = access_pattern::general(space.kept_rank(), space.reduced_rank);
+    out.entry_bits = static_cast<std::uint8_t>(std::bit_width(space.product(0, space.rank) / 2));
+    return out;
   }
   u32 other_bindings(const call& c) const override { return static_cast<u32>(c.outputs.size()) + 1; }
 
@@ -116,7 +118,9 @@ class radix_family final : public sort_family {
   u64 scratch_bytes(const request& work) const override { return mebibyte + scratch_for_input(work.input_bytes, 16); }
 
   tuning_case case_of(u64 elements) const override {
-    return {.extents = elements / 2, .yields = yield::mapped, .complete = key_by_bits<digit_bits>};
+    tuning_case out{.extents = elements / 2, .yields = yield::mapped, .complete = key_by_bits<digit_bits>};
+    out.entry_bits = 26;
+    return out;
   }
 };
 
