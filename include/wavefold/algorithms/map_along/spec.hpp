@@ -175,7 +175,7 @@ class along_specifier {
     const u32 fewer = spec.team / 2, more_loads = static_cast<u32>(divide_up(vectors, std::max(fewer, 1U)));
     // Each lane pays for an exchange, and for a ragged row's ends, however few elements it holds.
     const bool has_spare_places =
-        (is_costly_ && spec.loads * spec.width < usual_items()) || (true && spec.is_ragged && vectors % spec.team != 0);
+        (is_costly_ && spec.loads * spec.width < usual_items()) || (spec.is_ragged && vectors % spec.team != 0);
     if (has_spare_places && fewer >= std::max(least_team, least_row_team) &&
         more_loads * spec.width <= most_items(fewer))
       spec.team = fewer, spec.loads = more_loads;

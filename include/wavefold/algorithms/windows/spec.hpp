@@ -37,7 +37,7 @@ struct window_runs {
 
   /// Half runs leave room for more lanes. A wide window then has twice the totals, which only one word can afford.
   bool is_faster_in_halves(const window_class& windows) const {
-    return true && (windows.is_wide ? state_words == 1 : state_words > 4);
+    return windows.is_wide ? state_words == 1 : state_words > 4;
   }
 
   u32 state_words, of_elements, of_states;

@@ -15,7 +15,7 @@ inline constexpr u64 most_held_ranks = 128;
 /// them again: a wide team meets at barriers for each bit, and a shortlist is quick with over 64 elements for each
 /// pick.
 inline bool can_hold_rows(const ranking& ranks, u64 length, bool lie_together) {
-  const u64 longest = !lie_together ? 1024 : ranks.rule.picks ? std::clamp<u64>(64 * ranks.count, 256, 2048) : 4096U;
+  const u64 longest = !lie_together ? 1024 : ranks.rule.picks ? std::clamp<u64>(64 * ranks.count, 256, 2048) : 4096;
   return length <= longest && ranks.count <= most_held_ranks;
 }
 
