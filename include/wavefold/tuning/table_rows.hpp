@@ -21,8 +21,19 @@ flat element=4 state=4 size=small origin=measured strategy=shared_memory workgro
 device backend="opencl" kind="cpu" driver="Portable Computing Language"
 flat element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=1 load_bytes=64 loads_in_flight=4 groups_per_unit=4 traversal=contiguous unrolled_tree=0
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
+indexed_store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=1024 load_bytes=4 loads_in_flight=4 groups_per_unit=64 traversal=contiguous single_launch=0
+indexed_store element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=128 load_bytes=4 loads_in_flight=4 groups_per_unit=16 single_launch=0
+indexed_store element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=4 groups_per_unit=8 single_launch=0
+indexed_store element=4 state=4 size=small origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=4 groups_per_unit=8 single_launch=0
+indexed_store element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=4 groups_per_unit=8 single_launch=0
+map_along element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=4096 single_launch=0
+map_along element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=4096 single_launch=0
+map_along element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=4096 single_launch=0
+map_along element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=4096 single_launch=0
 ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
 ordered element=4 state=8 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=32 loads_in_flight=4 groups_per_unit=16 single_launch=0 tiles_per_lane=32
+search element=8 state=4 size=large origin=measured strategy=shared_memory workgroup_size=512 load_bytes=4 loads_in_flight=4 groups_per_unit=16 single_launch=0
+search element=8 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=64 single_launch=0
 segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0 tiles_per_lane=4
 select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0
 select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=6 single_launch=0 tiles_per_lane=32
@@ -30,7 +41,14 @@ select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_s
 short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=32 traversal=contiguous single_launch=0
 short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=1 groups_per_unit=64 single_launch=0
 short_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=1 groups_per_unit=64 single_launch=0
+short_select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 traversal=contiguous single_launch=0
+short_sort element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=256 single_launch=0
+short_sort element=4 state=4 size=small origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=256 single_launch=0
 tally element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=2 groups_per_unit=1 single_launch=0
+windows element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=128 load_bytes=4 loads_in_flight=1 groups_per_unit=32 single_launch=0
+windows element=4 state=4 size=small origin=measured strategy=shared_memory workgroup_size=128 load_bytes=4 loads_in_flight=1 groups_per_unit=8 single_launch=0
+windows element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=128 load_bytes=4 loads_in_flight=1 groups_per_unit=128 single_launch=0
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
 device backend="opencl" name="NVIDIA H200"
 columns element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=48
@@ -67,13 +85,13 @@ axis_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup
 axis_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=8 single_launch=0
 scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 short_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=256 single_launch=0
-short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
 device backend="opencl" name="NVIDIA H200"
 device backend="vulkan" name="NVIDIA H200"
 device backend="vulkan" name="NVIDIA H100 80GB HBM3"
 device kind="gpu" vendor="nvidia"
 compaction element=4 state=12 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
+compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
 compaction element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=4 groups_per_unit=16
 exact element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 exact element=4 state=84 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
@@ -98,27 +116,38 @@ store element=4 state=4 size=huge origin=measured strategy=shared_memory workgro
 tally element=1 state=8 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=1 single_launch=0
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
 device backend="opencl" name="NVIDIA H200"
-device backend="vulkan" name="NVIDIA H200"
-device kind="gpu" vendor="nvidia"
-device backend="vulkan" name="NVIDIA H100 80GB HBM3"
-compaction element=4 state=12 size=large origin=default strategy=hybrid workgroup_size=128 load_bytes=64 loads_in_flight=1 groups_per_unit=32 single_launch=0
-device backend="opencl" name="NVIDIA H100 80GB HBM3"
-device backend="opencl" name="NVIDIA H200"
 device kind="gpu" vendor="nvidia"
 columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48
 partition element=4 state=12 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+)rows",
+R"rows(
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
 device backend="vulkan" name="NVIDIA H100 80GB HBM3"
 flat element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4
+map_along element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=1024 load_bytes=16 loads_in_flight=4 groups_per_unit=4096 single_launch=0
+search element=8 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=4 groups_per_unit=64 single_launch=0
+search element=8 state=4 size=small origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=64 single_launch=0
+search element=8 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=64 single_launch=0
 segmented_scan element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=16 single_launch=0
 segmented_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0
+short_select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_sort element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=256 single_launch=0
+short_sort element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=256 single_launch=0
+sort element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+sort element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
+sort element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=4096 single_launch=0
+windows element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=64 load_bytes=4 loads_in_flight=1 groups_per_unit=64 single_launch=0
+windows element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=64 load_bytes=4 loads_in_flight=1 groups_per_unit=64 single_launch=0
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
 device backend="vulkan" name="NVIDIA H100 80GB HBM3"
 device kind="gpu" vendor="nvidia"
 rows element=2 state=24 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
 rows element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=64 tiles_per_lane=4
+short_sort element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=256 single_launch=0
 device backend="opencl" name="NVIDIA H100 80GB HBM3"
 device backend="vulkan" name="NVIDIA H200"
 ordered_segments element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
@@ -133,8 +162,6 @@ select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_si
 select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 short_scan element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=4 single_launch=0
 short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=32 single_launch=0
-)rows",
-R"rows(
 device backend="opencl" name="NVIDIA H200"
 device backend="vulkan" name="NVIDIA H200"
 ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
@@ -144,6 +171,7 @@ short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgrou
 short_select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
 short_select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
 short_select element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_select element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
 store element=2 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
 device backend="opencl" name="NVIDIA H200"
 device backend="vulkan" name="NVIDIA H200"
@@ -166,6 +194,11 @@ axis_scan element=4 state=4 size=small origin=measured strategy=workgroup workgr
 axis_scan element=4 state=4 size=tiny origin=measured strategy=workgroup workgroup_size=32 load_bytes=32 loads_in_flight=8 groups_per_unit=64 single_launch=0
 columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
 compaction element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=3 single_launch=0
+indexed_store element=4 state=4 size=huge origin=measured strategy=shared_memory workgroup_size=512 load_bytes=4 loads_in_flight=2 groups_per_unit=64 traversal=contiguous single_launch=0
+indexed_store element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=128 load_bytes=4 loads_in_flight=2 groups_per_unit=64 traversal=contiguous single_launch=0
+indexed_store element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=2 groups_per_unit=8 traversal=contiguous single_launch=0
+indexed_store element=4 state=4 size=small origin=measured strategy=shared_memory workgroup_size=512 load_bytes=4 loads_in_flight=1 groups_per_unit=4 single_launch=0
+indexed_store element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=2 groups_per_unit=8 single_launch=0
 ordered element=4 state=8 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=32 loads_in_flight=2 groups_per_unit=64 single_launch=0
 ordered element=4 state=8 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=8 single_launch=0
 ordered element=4 state=8 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=32 loads_in_flight=2 groups_per_unit=32 single_launch=0
@@ -181,12 +214,25 @@ partition element=4 state=12 size=medium origin=measured strategy=shared_memory 
 partition element=4 state=12 size=small origin=measured strategy=shared_memory workgroup_size=32 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
 scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
+search element=8 state=4 size=large origin=measured strategy=shared_memory workgroup_size=512 load_bytes=4 loads_in_flight=4 groups_per_unit=32 single_launch=0
+search element=8 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=64 traversal=contiguous single_launch=0
 segmented_scan element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=6 single_launch=0
 segmented_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=1 groups_per_unit=32 single_launch=0
 segmented_scan element=4 state=4 size=tiny origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=2 groups_per_unit=8 single_launch=0 tiles_per_lane=16
 select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 select element=4 state=4 size=medium origin=measured strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=2 groups_per_unit=2 single_launch=0
 short_scan element=4 state=4 size=small origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=2 groups_per_unit=64 single_launch=0
+short_select element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=64 single_launch=0
+short_select element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
+short_sort element=4 state=4 size=large origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=32 single_launch=0
+short_sort element=4 state=4 size=small origin=measured strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=256 traversal=contiguous single_launch=0
+sort element=4 state=4 size=huge origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=3 single_launch=0
+sort element=4 state=4 size=large origin=measured strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=2 single_launch=0
+windows element=4 state=4 size=medium origin=measured strategy=shared_memory workgroup_size=64 load_bytes=4 loads_in_flight=1 groups_per_unit=64 single_launch=0
+windows element=4 state=4 size=small origin=measured strategy=shared_memory workgroup_size=128 load_bytes=4 loads_in_flight=1 groups_per_unit=128 single_launch=0
+windows element=4 state=4 size=tiny origin=measured strategy=shared_memory workgroup_size=64 load_bytes=4 loads_in_flight=1 groups_per_unit=64 single_launch=0
+)rows",
+R"rows(
 device backend="vulkan" name="NVIDIA H200"
 columns element=4 state=24 size=huge origin=measured strategy=hybrid workgroup_size=256 load_bytes=8 loads_in_flight=8 groups_per_unit=48 single_launch=0
 columns element=4 state=48 size=huge origin=measured strategy=hybrid workgroup_size=128 load_bytes=16 loads_in_flight=8 groups_per_unit=48 single_launch=0
@@ -249,7 +295,6 @@ ordered element=4 state=8 size=huge origin=default strategy=hybrid workgroup_siz
 search element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=64 single_launch=0
 select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=256 load_bytes=16 loads_in_flight=4 groups_per_unit=8 single_launch=0
 short_select element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=32 single_launch=0
-short_sort element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=256 load_bytes=4 loads_in_flight=1 groups_per_unit=256 single_launch=0
 sort element=4 state=4 size=huge origin=default strategy=hybrid workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=4 single_launch=0
 store element=2 state=4 size=huge origin=default strategy=shared_memory workgroup_size=512 load_bytes=16 loads_in_flight=4 groups_per_unit=128 single_launch=0
 windows element=4 state=4 size=huge origin=default strategy=shared_memory workgroup_size=128 load_bytes=4 loads_in_flight=1 groups_per_unit=128 single_launch=0
