@@ -181,7 +181,8 @@ class drawn_case {
       case 1: return axes(list[0]);
       case 2: return axes(list[0], list[1]);
       case 3: return axes(list[0], list[1], list[2]);
-      default: return axes(list[0], list[1], list[2], list[3]);
+      case 4: return axes(list[0], list[1], list[2], list[3]);
+      default: return axes(list);
     }
   }
 

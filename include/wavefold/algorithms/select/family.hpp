@@ -100,8 +100,9 @@ class select_family final : public selection_family {
  public:
   constexpr select_family() : selection_family(kernel_family::select, kernels::cascade_run) {}
 
+  /// A shorter row would be held on the chip.
   tuning_case case_of(u64 elements) const override {
-    tuning_case out = medians_of({1, elements});
+    tuning_case out = medians_of({1, std::max<u64>(elements, 8192)});
     out.entry_bits = most_entry_bits;
     return out;
   }

@@ -13,7 +13,7 @@ namespace wavefold::detail {
 inline bool is_outer_product(const iteration_space& space) {
   constexpr u64 least_neighbours = 16;
   const u32 axis = space.reduced_rank;
-  if (space.kept_rank() == 0 || space.extents[axis] < least_neighbours || space.lead().steps[axis] != 0) return false;
+  if (space.kept_rank() < 2 || space.extents[axis] < least_neighbours || space.lead().steps[axis] != 0) return false;
   const auto stored = std::span(space.accesses).first(space.operand_count);
   return std::ranges::any_of(stored, [&](const strided_access& o) { return o.is_stored && o.steps[axis] == 1; }) &&
          std::ranges::none_of(stored, [&](const strided_access& o) { return o.is_stored && o.steps[axis] >> 1 != 0; });
