@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(wavefold VERSION 1.1.0 DESCRIPTION "Reductions for any GPU, on OpenCL and Vulkan" LANGUAGES CXX)
+project(wavefold VERSION 1.2.0 DESCRIPTION "Reductions for any GPU, on OpenCL and Vulkan" LANGUAGES CXX)
 
 option(WAVEFOLD_OPENCL "Compile the OpenCL back end" ON)
 option(WAVEFOLD_VULKAN "Compile the Vulkan back end" ON)
