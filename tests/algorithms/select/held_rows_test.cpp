@@ -61,7 +61,7 @@ void check_rows(const device& dev, uint64_t length, int axis, const options& how
     medians.push_back(median_of(given, order));
     ++row;
   }
-  const view<T> x =
+  view<T> x =
       buffer(dev, elements).slice(1, count * length).reshape(axis == 1 ? shape{count, length} : shape{length, count});
   const auto in = [&] {
     if constexpr (std::integral<T>) {
@@ -87,6 +87,22 @@ TEST_CASE("rows and columns of up to 32 are ranked in one launch") {
     for (const uint64_t length : {2U, 3U, 9U, 32U}) {
       for (const int axis : {0, 1}) check_rows<int>(dev, length, axis, {});
     }
+  });
+}
+
+TEST_CASE("columns that pass a binding are cut between their planes, and stay in registers") {
+  on_quick_devices([](const device& real) {
+    const device dev = open(real.info().id, {.limits = {.binding_bytes = 1 << 16}});
+    constexpr uint64_t planes = 6, length = 3, columns = 4000;
+    const view<float> x = buffer(dev, counting<float>(planes * length * columns)).reshape({planes, length, columns});
+    std::vector<float> got, wanted;
+    const std::size_t launches = profile(dev, [&] { got = median(x, axes{1}).read(); }).size();
+    for (uint64_t i = 0; i < planes * columns; ++i) {
+      const uint64_t plane = i / columns;
+      wanted.push_back(static_cast<float>((plane * length + 1) * columns + i % columns));
+    }
+    CHECK(got == wanted);
+    CHECK(launches <= planes);
   });
 }
 

@@ -14,6 +14,17 @@ inline bool holds_rows_of(const held_rows_spec& spec, const iteration_space& spa
          space.length() + (is_skewed(space, layout, spec.width) ? spec.width - 1 : 0) <= spec.length;
 }
 
+/// The kept axis along which an access that does not fit reaches furthest, or else the longest. There are several rows.
+inline u32 axis_to_halve(const iteration_space& rows, const strided_access* unfit) {
+  const auto rank_of = [&](u32 axis) {
+    const u64 further = rows.extents[axis] - 1;
+    return std::pair(unfit != nullptr ? further * magnitude(unfit->steps[axis]) : 0, further);
+  };
+  u32 found = rows.reduced_rank;
+  for (u32 axis = found + 1; axis < rows.rank; ++axis) found = rank_of(axis) > rank_of(found) ? axis : found;
+  return found;
+}
+
 /// It appends nothing and gives false unless the kernel serves the space, and every row lies in one binding.
 inline bool schedule_held_rows(const held_rows_spec& spec, const built_kernel& built, iteration_space whole,
                                const launch_target& target) {
@@ -31,13 +42,12 @@ inline bool schedule_held_rows(const held_rows_spec& spec, const built_kernel& b
   const u64 most_rows = std::min(policy.max_work / whole.length(), policy.max_groups * tiles_each * spec.tile_rows());
   std::vector<iteration_space> pieces;
   const std::function<bool(const iteration_space&)> add = [&](const iteration_space& rows) {
-    std::optional<axis_cut> cut;
-    if (misfit(rows, policy.max_binding_bytes) != nullptr || rows.outputs() > most_rows) {
-      if (rows.outputs() == 1 || pieces.size() > 64 * max_parts) return false;
-      cut = cut_evenly(rows, parts_needed{1, 2}, policy);
-    }
-    if (!cut) pieces.push_back(rows);
-    return cut ? add(cut->part(rows, 0)) && add(cut->part(rows, 1)) : holds_rows_of(spec, rows);
+    const strided_access* const unfit = misfit(rows, policy.max_binding_bytes);
+    if (unfit == nullptr && rows.outputs() <= most_rows) return pieces.push_back(rows), holds_rows_of(spec, rows);
+    if (rows.outputs() == 1 || pieces.size() > 64 * max_parts) return false;
+    const u32 axis = axis_to_halve(rows, unfit);
+    const axis_cut halves = cut_evenly(rows, axis, axis + 1, 2, policy);
+    return add(halves.part(rows, 0)) && add(halves.part(rows, 1));
   };
   if (!add(whole)) return false;
 

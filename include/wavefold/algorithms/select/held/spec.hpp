@@ -109,8 +109,11 @@ class held_rows_specifier {
     const u32 room = std::min(spec_.device.shared_bytes, 32768U) / 4;
     spec_.length = work_.layout.longest_row;
     u32& lanes = spec_.tuning.workgroup_size = std::min(spec_.lanes(), usual_lanes);
-    spec_.through_shared = work_.layout.lies_in_rows && spec_.length * work_.element_bytes > direct_row_bytes &&
-                           spec_.tuning.traversal == traversal::striped;
+    // A CPU gains nothing by the exchange. A search may give a GPU either traversal.
+    const bool coalesces =
+        spec_.tuning.traversal == traversal::striped || (lanes >= 32 && !spec_.device.cuts_long_loops);
+    spec_.through_shared =
+        coalesces && work_.layout.lies_in_rows && spec_.length * work_.element_bytes > direct_row_bytes;
     while (spec_.shared_words() > room && lanes > 32) lanes /= 2;
     if (spec_.shared_words() > room) spec_.through_shared = false;
     if (!spec_.through_shared) spec_.loads = std::clamp(loads_in_flight / spec_.length, 1U, 4U);
