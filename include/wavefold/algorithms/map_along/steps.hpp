@@ -36,7 +36,10 @@ class fused_call {
     if (space.length() > groups.rows->longest_row || !keeps_rows_whole(space) || !is_faster(space, *groups.rows))
       return false;
     const u32 crossed = crossed_outputs(space, *groups.rows);
-    if (crossed == 0) return steps.add(whole, c), true;
+    if (crossed == 0) {
+      steps.add(whole, c);
+      return true;
+    }
     if (is_masked(*in.map)) return false;
 
     const layout along_input = dense_in_order(in.extents, nesting_of(in));

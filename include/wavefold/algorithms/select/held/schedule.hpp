@@ -43,7 +43,10 @@ inline bool schedule_held_rows(const held_rows_spec& spec, const built_kernel& b
   std::vector<iteration_space> pieces;
   const std::function<bool(const iteration_space&)> add = [&](const iteration_space& rows) {
     const strided_access* const unfit = misfit(rows, policy.max_binding_bytes);
-    if (unfit == nullptr && rows.outputs() <= most_rows) return pieces.push_back(rows), holds_rows_of(spec, rows);
+    if (unfit == nullptr && rows.outputs() <= most_rows) {
+      pieces.push_back(rows);
+      return holds_rows_of(spec, rows);
+    }
     if (rows.outputs() == 1 || pieces.size() > 64 * max_parts) return false;
     const u32 axis = axis_to_halve(rows, unfit);
     const axis_cut halves = cut_evenly(rows, axis, axis + 1, 2, policy);
