@@ -128,7 +128,7 @@ TEST_CASE("every strategy ranks the rows of teams") {
 
 TEST_CASE("the median of two doubles is rounded once, and neither overflows nor underflows") {
   on_quick_devices([](const device& dev) {
-    if (!dev.supports<double>()) return;
+    if (!dev.supports<double>()) return skip(dev.info().id + " has no double");
     const buffer<double> pairs(dev, {1, 0x1.0000000000003p0, 0x1.8p1023, 0x1.cp1023, 0x1p-1074, 0x5p-1074, -3, 3,
                                      -0x1p-1021, 0x1.0000000000001p-1021, 0, 7});
     CHECK(median(pairs.reshape({6, 2}), axes{1}).read() ==
