@@ -118,12 +118,14 @@ class relayout_steps {
       return steps_.assign(to, input_of(from));
     const std::size_t axis = furthest_axis(from.where);
     const u64 extent = from.where.extents[axis];
-    for (const auto& [first, count] : {std::pair(u64{0}, extent / 2), {extent / 2, extent - extent / 2}}) {
-      const auto part = [&, first = first, count = count](const array& whole) {
+    const auto copy = [&](u64 first, u64 count) {
+      const auto part = [&](const array& whole) {
         return array{whole.data, whole.type, sliced(whole.where, first, count, 1, static_cast<i64>(axis))};
       };
       copy_in_parts(part(to), part(from), most_parts / 2);
-    }
+    };
+    copy(0, extent / 2);
+    copy(extent / 2, extent - extent / 2);
   }
 
   /// A field that is not stored has the next one's output, and so gets its temporary.
