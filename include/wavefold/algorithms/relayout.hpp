@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "wavefold/algorithms/family.hpp"
-#include "wavefold/algorithms/select/held/limits.hpp"
+#include "wavefold/schedule/held_rows.hpp"
 #include "wavefold/schedule/in_order_shape.hpp"
 
 namespace wavefold::detail {

@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "wavefold/algorithms/family.hpp"
-#include "wavefold/algorithms/select/held/limits.hpp"
 #include "wavefold/algorithms/select/ranker.hpp"
 #include "wavefold/kernels/strategies.hpp"
 #include "wavefold/ops/sum.hpp"
+#include "wavefold/schedule/held_rows.hpp"
 
 namespace wavefold::detail {
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "wavefold/api/call.hpp"
+
 namespace wavefold::detail {
 
 /// One invocation's registers hold a row of up to this many elements.
