@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "wavefold/algorithms/store/algorithm.hpp"
 #include "wavefold/data/overlap.hpp"
 #include "wavefold/data/permute.hpp"
 #include "wavefold/data/slicing.hpp"
@@ -148,8 +149,7 @@ class transfer {
         for (std::size_t axis = 0; axis < side->steps.rank(); ++axis) side->steps[axis] *= pieces;
       }
       if (writes) std::swap(from, to);
-      enqueue_once({assignment(), nullptr, {strategy::shared_memory}},
-                   {{view_.data->device, where_.extents, {stored(from)}, nullptr}, grouping::elementwise(), {&to, 1}});
+      assign_once(to, {view_.data->device, where_.extents, {stored(from)}, nullptr});
     }
   }
 

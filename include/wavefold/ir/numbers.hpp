@@ -3,6 +3,7 @@
 // Narrow integers are held extended to int32, and 16-bit floats as the float32 that they equal. Floats are classified
 // by their bits, because a driver may assume that no NaN or infinity exists, and may flush subnormals.
 #pragma once
+
 #include "wavefold/core/scalar.hpp"
 #include "wavefold/ir/arithmetic.hpp"
 

@@ -19,7 +19,7 @@ struct in_order_costs {
   u64 head = 0;                 ///< The most elements that are loaded before a row's first.
 };
 
-/// Whether so many rows interleave that neighbouring lanes on neighbouring rows use half a sector of memory or more.
+/// Whether lanes on neighbouring columns use memory sectors well: with 8 columns, or 3 or more that span 16 bytes.
 constexpr bool fills_sectors(u64 columns, u64 element_bytes) {
   return columns >= 8 || (columns > 2 && columns * element_bytes >= 16);
 }

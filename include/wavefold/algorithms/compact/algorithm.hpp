@@ -9,10 +9,6 @@ namespace wavefold::detail {
 
 WAVEFOLD_ENGINE_ENTRY const algorithm& compaction() { return relaying_algorithm_of<compaction_family>(); }
 
-inline void assign_once(const array& to, const input& from) {
-  enqueue_once({assignment(), nullptr, {strategy::shared_memory}}, {from, grouping::elementwise(), {&to, 1}});
-}
-
 /// Enqueues a job whose last output is a count, and gives the array for that.
 inline array enqueue_counted(std::vector<array> outputs, const job& work, const options& options) {
   outputs.push_back(allocate_array(work.in.device, scalar::uint64, {}));

@@ -26,7 +26,7 @@ struct select_bounds {
 /// 512 rows fill a GPU by themselves, and up to 8 × `short_row` elements a row stays cached between digit passes.
 inline bool are_short(const iteration_space& space, const select_bounds& bounds = {}) {
   return space.length() <= bounds.short_row ||
-         (!space.segmented && space.outputs() >= 512U && space.length() <= 8 * bounds.short_row);
+         (!space.segmented && space.outputs() >= 512 && space.length() <= 8 * bounds.short_row);
 }
 
 class select_shape {

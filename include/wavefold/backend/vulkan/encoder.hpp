@@ -3,6 +3,7 @@
 // Each command opens with a barrier against the launches before it, and each transfer also closes with one. So a launch
 // waits for the compute stage alone, whatever came before it.
 #pragma once
+
 #include <array>
 
 #include "wavefold/backend/vulkan/image.hpp"

@@ -33,7 +33,8 @@ class tally_family final : public keyed_family {
   reducer_ptr tuning_operator() const override { return make_reducer<keyed_reducer>(op::sum.bind<float>().op); }
 
  private:
-  /// Clearing and flushing a table of over `few_cells` in each workgroup takes longer than so few atomics in scratch.
+  /// With over 4096 cells, at most 64 elements for each and 2^21 in all, atomics in scratch take less time than
+  /// clearing and flushing a table in each workgroup.
   static constexpr u64 few_cells = 4096, elements_for_a_cell = 64, few_elements = 1 << 21;
 };
 

@@ -104,7 +104,7 @@ class atomic_kernels final : public keyed_kernels {
     return std::max<u64>(block.cells() * form_->words() + form_->totals.size(), 1);
   }
 
-  /// Whether one workgroup takes so few elements and cells. It then clears the table too, which saves a command.
+  /// Whether the block is small enough for one workgroup, which then clears the table too and saves a command.
   bool is_brief(const table_block& block) const {
     const u64 most = 2 * block.target.policy.tiles_for_a_launch * lowered.workgroup_size;
     return block.elements - 1 < most && block.reachable_keys() != 0 && table_words(block) <= most / 2 && !slice_;
